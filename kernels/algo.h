@@ -1,0 +1,52 @@
+// The table of algorithms: all that the rest of Adit knows about hashing.
+// Nonces, hashes and targets are big-endian numbers of the algorithm's width.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernels/kernel.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { ALGO_MAX = 8 }; // Room for an array indexed by algo_index().
+
+// A published solution, which every device must reproduce before it takes work.
+struct known_answer {
+    uint8_t template_bytes[TEMPLATE_MAX];
+    uint8_t nonce[NONCE_MAX];
+    uint8_t hash[HASH_MAX];
+};
+
+struct algo {
+    const char *name;
+    size_t template_size, nonce_size, hash_size;
+    bool target_solves; // Whether a hash equal to the target is a solution.
+
+    // Exact, portable and thread-safe. It is the judge of every other implementation.
+    void (*hash)(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash);
+
+    const struct known_answer *known;
+};
+
+// The algorithms of this build, in order; NULL past the last.
+const struct algo *algo_at(size_t index);
+size_t algo_index(const struct algo *algo);
+
+bool algo_solves(const struct algo *algo, const uint8_t *hash, const uint8_t *target);
+
+// An algorithm's search kernels. They hang apart from it so that a program that only verifies
+// links no CUDA. Both lists end with NULL and begin with the kernel that is usually fastest.
+struct kernel_set {
+    const struct cpu_kernel *const *cpu;
+    const struct gpu_kernel *const *gpu;
+};
+
+const struct kernel_set *algo_kernels(const struct algo *algo);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,126 @@
+// What kernel bodies are written in. Under nvcc each function is an instruction or two. Under a
+// host compiler it is plain C++ with the same result, so that the bodies are tested with no GPU.
+#pragma once
+
+#include "kernels/kernel.h"
+
+#ifdef __CUDACC__
+#define DEVICE_FN __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#else
+#define DEVICE_FN inline
+#define UNROLLED
+#define ROLLED
+#endif
+
+// These are PTX, though C could say the same, because the compiler would otherwise regroup the
+// sums, and ptxas would then miss the three-input adds and the free addends of IMAD.WIDE.
+#ifdef __CUDACC__
+
+DEVICE_FN uint32_t lo(uint64_t x) {
+    uint32_t word;
+    asm("mov.b64 {%0, _}, %1;" : "=r"(word) : "l"(x));
+    return word;
+}
+
+DEVICE_FN uint32_t hi(uint64_t x) {
+    uint32_t word;
+    asm("mov.b64 {_, %0}, %1;" : "=r"(word) : "l"(x));
+    return word;
+}
+
+DEVICE_FN uint64_t pair(uint32_t low, uint32_t high) {
+    uint64_t x;
+    asm("mov.b64 %0, {%1, %2};" : "=l"(x) : "r"(low), "r"(high));
+    return x;
+}
+
+DEVICE_FN uint64_t wide(uint32_t a, uint32_t b) {
+    uint64_t x;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(x) : "r"(a), "r"(b));
+    return x;
+}
+
+DEVICE_FN uint64_t add3(uint64_t a, uint64_t b, uint64_t c) {
+    asm("{.reg .u64 t; add.u64 t, %1, %2; add.u64 %0, t, %3;}" : "=l"(a) : "l"(a), "l"(b), "l"(c));
+    return a;
+}
+
+DEVICE_FN uint64_t sub3(uint64_t a, uint64_t b, uint64_t c) {
+    asm("{.reg .u64 t; sub.u64 t, %1, %2; sub.u64 %0, t, %3;}" : "=l"(a) : "l"(a), "l"(b), "l"(c));
+    return a;
+}
+
+// a * b + c modulo 2^64. What carries out is added to `carries`.
+DEVICE_FN uint64_t wide_add(uint32_t a, uint32_t b, uint64_t c, uint32_t &carries) {
+    uint32_t low, high;
+    asm("mad.lo.cc.u32 %0, %3, %4, %5; madc.hi.cc.u32 %1, %3, %4, %6; addc.u32 %2, %2, 0;"
+        : "=&r"(low), "=&r"(high), "+r"(carries)
+        : "r"(a), "r"(b), "r"(lo(c)), "r"(hi(c)));
+    return pair(low, high);
+}
+
+// low += lo(a) * lo(b) and high += hi(a) * hi(b), as the halves of one 128-bit number.
+DEVICE_FN void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high) {
+    uint32_t w0 = lo(low), w1 = hi(low), w2 = lo(high), w3 = hi(high);
+    asm("mad.lo.cc.u32 %0, %4, %6, %0; madc.hi.cc.u32 %1, %4, %6, %1;"
+        "madc.lo.cc.u32 %2, %5, %7, %2; madc.hi.u32 %3, %5, %7, %3;"
+        : "+&r"(w0), "+&r"(w1), "+&r"(w2), "+&r"(w3)
+        : "r"(lo(a)), "r"(hi(a)), "r"(lo(b)), "r"(hi(b)));
+    low = pair(w0, w1);
+    high = pair(w2, w3);
+}
+
+DEVICE_FN uint64_t swap_bytes(uint64_t x) {
+    return pair(__byte_perm(hi(x), 0, 0x0123), __byte_perm(lo(x), 0, 0x0123));
+}
+
+DEVICE_FN void record_hit(hits *record, uint32_t index) {
+    uint32_t slot = atomicAdd(&record->count, 1);
+    if (slot < HITS_MAX)
+        record->index[slot] = index;
+}
+
+#else
+
+inline uint32_t lo(uint64_t x) {
+    return uint32_t(x);
+}
+
+inline uint32_t hi(uint64_t x) {
+    return uint32_t(x >> 32);
+}
+
+inline uint64_t pair(uint32_t low, uint32_t high) {
+    return uint64_t(high) << 32 | low;
+}
+
+inline uint64_t wide(uint32_t a, uint32_t b) {
+    return uint64_t(a) * b;
+}
+
+inline uint64_t add3(uint64_t a, uint64_t b, uint64_t c) {
+    return a + b + c;
+}
+
+inline uint64_t sub3(uint64_t a, uint64_t b, uint64_t c) {
+    return a - b - c;
+}
+
+inline uint64_t wide_add(uint32_t a, uint32_t b, uint64_t c, uint32_t &carries) {
+    carries += __builtin_add_overflow(wide(a, b), c, &c);
+    return c;
+}
+
+inline void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high) {
+    uint32_t carry = 0;
+    low = wide_add(lo(a), lo(b), low, carry);
+    high += wide(hi(a), hi(b)) + carry;
+}
+
+inline uint64_t swap_bytes(uint64_t x) {
+    return __builtin_bswap64(x);
+}
+
+#endif

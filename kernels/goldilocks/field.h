@@ -1,0 +1,53 @@
+// The Goldilocks field, p = 2^64 - 2^32 + 1, in exact portable C.
+// Arguments may be any 64-bit word; results are below p.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GL_P UINT64_C(0xffffffff00000001)
+#define GL_EPSILON UINT64_C(0xffffffff) // 2^64 mod p
+
+typedef unsigned __int128 gl_wide;
+
+// Any 128-bit number, by 2^64 = epsilon and 2^96 = -1.
+static inline uint64_t gl_reduce(gl_wide x) {
+    uint64_t high = (uint64_t)(x >> 64), r;
+    if (__builtin_sub_overflow((uint64_t)x, high >> 32, &r))
+        r -= GL_EPSILON;
+    // This carry is a coin toss, so it is a mask where the two rare cases are branches.
+    uint64_t carry = __builtin_add_overflow(r, (high & GL_EPSILON) * GL_EPSILON, &r);
+    r += -carry & GL_EPSILON;
+    return __builtin_expect(r >= GL_P, 0) ? r - GL_P : r;
+}
+
+static inline uint64_t gl_add(uint64_t a, uint64_t b) {
+    return gl_reduce((gl_wide)a + b);
+}
+
+static inline uint64_t gl_sub(uint64_t a, uint64_t b) {
+    return gl_reduce((gl_wide)a + 2 * (gl_wide)GL_P - b);
+}
+
+static inline uint64_t gl_mul(uint64_t a, uint64_t b) {
+    return gl_reduce((gl_wide)a * b);
+}
+
+static inline uint64_t gl_pow7(uint64_t x) {
+    uint64_t x2 = gl_mul(x, x);
+    return gl_mul(gl_mul(x2, x), gl_mul(x2, x2));
+}
+
+uint64_t gl_inverse(uint64_t x);
+
+// Row-reduces a matrix of `rows` rows and at least as many columns, until its first `rows`
+// columns are the identity. They must be independent. The other columns are then the solutions.
+void gl_solve(uint64_t *matrix, size_t rows, size_t columns);
+
+#ifdef __cplusplus
+}
+#endif

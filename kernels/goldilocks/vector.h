@@ -1,0 +1,43 @@
+// Exact Goldilocks arithmetic on VECTOR_LANES elements at once. Elements are any 64-bit word.
+// The file that includes this defines VECTOR_LANES, and VECTOR_MUL32(a, b) as the product of the
+// low halves of each pair of lanes.
+#pragma once
+
+#include "kernels/goldilocks/field.h"
+
+typedef uint64_t vector __attribute__((vector_size(8 * VECTOR_LANES)));
+
+#define VECTOR_FN static inline __attribute__((always_inline))
+
+VECTOR_FN vector vector_all(uint64_t word) {
+    return (vector){0} + word;
+}
+
+// x + top * 2^64, for the low half of `top`. After one wrap there is no room for a second.
+VECTOR_FN vector vector_fold(vector x, vector top) {
+    vector sum = x + VECTOR_MUL32(top, vector_all(GL_EPSILON));
+    return sum + ((vector)(sum < x) >> 32);
+}
+
+// low + high * 2^32, for sums of halves below 2^63.
+VECTOR_FN vector vector_join(vector low, vector high) {
+    high += low >> 32;
+    return vector_fold(high << 32 | (low & GL_EPSILON), high >> 32);
+}
+
+// a * b + c. A product of halves has room for two more halves, so no step overflows.
+VECTOR_FN vector vector_mul_add(vector a, vector b, vector c) {
+    vector low = VECTOR_MUL32(a, b) + (c & GL_EPSILON);
+    vector cross = VECTOR_MUL32(a >> 32, b) + (low >> 32) + (c >> 32);
+    vector middle = VECTOR_MUL32(a, b >> 32) + (cross & GL_EPSILON);
+    vector high = VECTOR_MUL32(a >> 32, b >> 32) + (cross >> 32) + (middle >> 32);
+    low = middle << 32 | (low & GL_EPSILON);
+    vector difference = low - (high >> 32);
+    return vector_fold(difference - ((vector)(low < difference) >> 32), high);
+}
+
+// x^7 + c
+VECTOR_FN vector vector_pow7_add(vector x, vector c) {
+    vector zero = {0}, x2 = vector_mul_add(x, x, zero);
+    return vector_mul_add(vector_mul_add(x2, x, zero), vector_mul_add(x2, x2, zero), c);
+}

@@ -1,0 +1,56 @@
+// What a search kernel is given, and what it returns.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TEMPLATE_MAX = 128, NONCE_MAX = 64, HASH_MAX = 64, HITS_MAX = 1023 };
+
+// The most nonces in one launch. It leaves a 32-bit index room to step past the end.
+#define LAUNCH_MAX (UINT32_C(1) << 31)
+
+// Nonce i is start + i * stride. The caller sees to it that none carries out of the low 64 bits.
+struct launch {
+    uint8_t template_bytes[TEMPLATE_MAX];
+    uint8_t start[NONCE_MAX];
+    uint8_t target[HASH_MAX];
+    uint64_t stride;
+    uint32_t count;
+    bool exact; // When false, a kernel may hash under 1 nonce in 100,000 wrongly.
+};
+
+// The indices of the nonces that may solve, in any order; the caller hashes each again.
+// `count` goes on rising once `index` is full, which is how an overflow shows.
+struct hits {
+    uint32_t count;
+    uint32_t index[HITS_MAX];
+};
+
+// For CPU kernels, whose threads share one record.
+static inline void hits_add(struct hits *hits, uint32_t index) {
+    uint32_t slot = __atomic_fetch_add(&hits->count, 1, __ATOMIC_RELAXED);
+    if (slot < HITS_MAX)
+        hits->index[slot] = index;
+}
+
+struct cpu_kernel {
+    const char *name;
+    bool (*supported)(void);
+    // Searches indices first to end - 1 of the launch, exactly.
+    void (*search)(const struct launch *launch, uint32_t first, uint32_t end, struct hits *hits);
+};
+
+struct gpu_call {
+    unsigned grid, block;
+    struct CUstream_st *stream;
+    struct hits *hits; // In device memory, with a count of zero.
+};
+
+struct gpu_kernel {
+    const char *name;
+    // The __global__ function of either form, for CUDA's attribute and occupancy calls.
+    const void *(*entry)(bool exact);
+    // Puts the search on the stream. A failure shows in cudaGetLastError().
+    void (*enqueue)(const struct launch *launch, const struct gpu_call *call);
+};
