@@ -1,0 +1,70 @@
+#include "common/file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_read_text(const char *path, char *text, size_t size, struct error *error) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail(error, "cannot read %s: %s", path, strerror(errno));
+    size_t length = fread(text, 1, size, file);
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (cause)
+        return fail(error, "cannot read %s: %s", path, strerror(cause));
+    if (length == size)
+        return fail(error, "%s is larger than %zu bytes", path, size - 1);
+    text[length] = '\0';
+    if (strlen(text) != length)
+        return fail(error, "%s is not UTF-8 text: it holds a NUL byte, as UTF-16 does", path);
+    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
+        memmove(text, text + 3, length - 2);
+    return true;
+}
+
+bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error) {
+    static const char space[] = " \t\r\n";
+    char text[4096];
+    if (!file_read_text(path, text, sizeof text, error))
+        return false;
+    const char *word = text + strspn(text, space), *end = word;
+    while (isgraph((unsigned char)*end))
+        end++;
+    if (end == word || end - word >= TOKEN_MAX || end[strspn(end, space)])
+        return fail(error, "%s must hold one token and nothing else", path);
+    snprintf(token, TOKEN_MAX, "%.*s", (int)(end - word), word);
+    return true;
+}
+
+bool file_write_text(const char *path, const char *text, struct error *error) {
+    char draft[PATH_MAX + 8];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
+    int file = mkstemp(draft);
+    bool written =
+        file >= 0 && dprintf(file, "%s", text) >= 0 && fsync(file) == 0 && rename(draft, path) == 0;
+    if (!written)
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
+    if (file >= 0) {
+        close(file);
+        if (!written)
+            unlink(draft);
+    }
+    return written;
+}
+
+bool file_make_folder(const char *path, struct error *error) {
+    char prefix[PATH_MAX];
+    for (size_t length = 0; path[length];) {
+        length += 1 + strcspn(path + length + 1, "/");
+        snprintf(prefix, sizeof prefix, "%.*s", (int)length, path);
+        if (mkdir(prefix, 0700) != 0 && errno != EEXIST)
+            return fail(error, "cannot make the folder %s: %s", path, strerror(errno));
+    }
+    return true;
+}

@@ -1,0 +1,20 @@
+// Small files, read and written whole. Messages name the path.
+#pragma once
+
+#include <stddef.h>
+
+#include "common/error.h"
+
+enum { TOKEN_MAX = 256 };
+
+// Reads at most size - 1 bytes of text, less any byte-order mark, and ends them with a NUL.
+MUST_USE bool file_read_text(const char *path, char *text, size_t size, struct error *error);
+
+// Reads one word of printable ASCII, with any white space around it.
+MUST_USE bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error);
+
+// Replaces the file, with mode 0600. After a crash it holds the old text or the new.
+MUST_USE bool file_write_text(const char *path, const char *text, struct error *error);
+
+// Makes a folder and its parents, with mode 0700. One that exists is left as it is.
+MUST_USE bool file_make_folder(const char *path, struct error *error);

@@ -1,0 +1,23 @@
+// Allocation that cannot fail: with no memory left the program says so and aborts.
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+#include "common/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+// Copies text into a char array that the caller knows to be large enough.
+#define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
+
+// For what fails only when the system has run out of something: logs the message and aborts.
+void require(bool condition, const char *message);
+
+// Zeroed.
+MUST_USE __attribute__((returns_nonnull)) void *allocate(size_t size);
+
+// Returns an array with room for `count` items, growing `*capacity` geometrically.
+MUST_USE __attribute__((returns_nonnull)) void *reserve(void *items, size_t *capacity, size_t count,
+                                                        size_t item_size);

@@ -1,0 +1,200 @@
+#include "common/program.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+
+enum { FLAGS_MAX = 128, WORDS_MAX = 3 };
+
+struct command_line {
+    struct flag {
+        const struct setting *setting;
+        const char *value;
+    } flags[FLAGS_MAX];
+    const char *words[WORDS_MAX + 1];
+    size_t flag_count, word_count;
+    const char *config;
+    bool help, version;
+};
+
+// Reads the flag at *argument, and steps over its value if that is the next argument.
+static bool read_flag(const struct program *program, char ***argument, struct command_line *line,
+                      struct error *error) {
+    const char *text = **argument, *value = strchr(text, '=');
+    char flag[64];
+    snprintf(flag, sizeof flag, "%.*s", (int)strcspn(text, "="), text);
+    bool config = strcmp(flag, "--config") == 0;
+    const struct setting *setting =
+        strncmp(flag, "--", 2) == 0 ? settings_find(program->settings, flag + 2) : NULL;
+    if (!setting && !config)
+        return fail(error, "there is no option %s", flag);
+
+    if (value)
+        value++;
+    else if (setting && !setting->value_name)
+        value = "true";
+    else if ((*argument)[1] && strncmp((*argument)[1], "--", 2) != 0)
+        value = *++*argument;
+    else
+        return fail(error, "%s needs a value", flag);
+
+    if (config)
+        line->config = value;
+    else if (line->flag_count < FLAGS_MAX)
+        line->flags[line->flag_count++] = (struct flag){setting, value};
+    else
+        return fail(error, "there are more than %d options", FLAGS_MAX);
+    return true;
+}
+
+static bool read_arguments(const struct program *program, char **argv, struct command_line *line,
+                           struct error *error) {
+    for (char **argument = argv + 1; *argument; argument++) {
+        if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0)
+            line->help = true;
+        else if (strcmp(*argument, "--version") == 0)
+            line->version = true;
+        else if (**argument != '-' && line->word_count < WORDS_MAX)
+            line->words[line->word_count++] = *argument;
+        else if (**argument != '-')
+            return fail(error, "did not expect \"%s\"", *argument);
+        else if (!read_flag(program, &argument, line, error))
+            return false;
+    }
+    return true;
+}
+
+// The words that follow the command's name, or NULL if they do not begin with it.
+static const char *const *words_after(const char *name, const char *const *words) {
+    for (; *name; words++) {
+        size_t length = strcspn(name, " ");
+        if (!*words || strlen(*words) != length || strncmp(*words, name, length) != 0)
+            return NULL;
+        name += length + (name[length] == ' ');
+    }
+    return words;
+}
+
+// The command with the longest name that the words begin with.
+static const struct command *find_command(const struct program *program, const char *const *words) {
+    const struct command *best = NULL;
+    for (const struct command *command = program->commands; command->name; command++)
+        if (words_after(command->name, words) &&
+            (!best || strlen(command->name) > strlen(best->name)))
+            best = command;
+    return best;
+}
+
+static unsigned command_bit(const struct program *program, const struct command *command) {
+    return command ? 1U << (command - program->commands) : 0;
+}
+
+static void print_option(const char *name, const char *value, const char *help,
+                         const char *fallback) {
+    char usage[64];
+    snprintf(usage, sizeof usage, "--%s %s", name, value ? value : "");
+    printf(fallback ? "  %-26s %s (default %s)\n" : "  %-26s %s\n", usage, help, fallback);
+}
+
+static void print_help(const struct program *program, const struct command *command) {
+    if (command && *command->name) {
+        printf("Usage: %s %s%s%s [options]\n%s\n", program->name, command->name,
+               command->operand ? " " : "", command->operand ? command->operand : "",
+               command->help ? command->help : "");
+    } else {
+        bool has_commands = program->commands[1].name;
+        printf("Usage: %s %s[options]\n%s\n", program->name, has_commands ? "[command] " : "",
+               program->help);
+        printf(has_commands ? "\nCommands, each with its own --help:\n" : "");
+        for (const struct command *other = program->commands; other->name; other++)
+            if (other->help)
+                printf("  %s %-*s %s\n", other->name, 25 - (int)strlen(other->name),
+                       other->operand ? other->operand : "", other->help);
+    }
+    printf("\nOptions:\n");
+    for (const struct setting *setting = program->settings; setting->name; setting++)
+        if (setting_serves(setting, command_bit(program, command)))
+            print_option(setting->name, setting->value_name, setting->help, setting->fallback);
+    printf("  %-26s an INI file of these options, under [%s]; flags override it\n", "--config FILE",
+           program->section);
+    print_option("help", NULL, "show this", NULL);
+    print_option("version", NULL, "show the version", NULL);
+}
+
+static bool read_operand(const struct command *command, const char *const *words,
+                         const char **operand, struct error *error) {
+    if (words[0] && (!command || !*command->name))
+        return fail(error, "there is no command \"%s\"", words[0]);
+    if (!command)
+        return fail(error, "name a command");
+    words = words_after(command->name, words);
+    assert(words);
+    if (command->operand && !(*operand = *words++))
+        return fail(error, "%s needs a %s", command->name, command->operand);
+    return !*words || fail(error, "did not expect \"%s\"", *words);
+}
+
+static bool fill_options(const struct program *program, const struct command *command,
+                         const struct command_line *line, void *options, struct error *error) {
+    const struct setting *table = program->settings;
+    for (const struct setting *setting = table; setting->name; setting++)
+        if (setting->fallback && !setting_apply(setting, setting->fallback, options, error))
+            return fail(error, "the default of --%s %s", setting->name, error->message);
+
+    unsigned bit = command_bit(program, command);
+    uint64_t given = 0;
+    if (line->config &&
+        !settings_read_file(table, line->config, program->section, bit, options, &given, error))
+        return false;
+
+    for (const struct flag *flag = line->flags; flag < line->flags + line->flag_count; flag++) {
+        if (!setting_serves(flag->setting, bit))
+            return fail(error, "--%s does not go with this command", flag->setting->name);
+        if (!setting_apply(flag->setting, flag->value, options, error))
+            return fail(error, "--%s %s", flag->setting->name, error->message);
+        given |= UINT64_C(1) << (flag->setting - table);
+    }
+
+    for (const struct setting *setting = table; setting->name; setting++)
+        if (setting->required & bit && !(given >> (setting - table) & 1))
+            return fail(error, "--%s %s is needed", setting->name, setting->value_name);
+    return true;
+}
+
+static int complain(const struct program *program, struct error *error, int status) {
+    text_defuse(error->message);
+    fprintf(stderr, "%s: %s\n", program->name, error->message);
+    if (status == EXIT_USAGE)
+        fprintf(stderr, "Try '%s --help'.\n", program->name);
+    return status;
+}
+
+int program_run(const struct program *program, void *options, char **argv) {
+    signal(SIGPIPE, SIG_IGN);
+    struct error error;
+    struct command_line line = {0};
+    if (!read_arguments(program, argv, &line, &error))
+        return complain(program, &error, EXIT_USAGE);
+
+    const struct command *command = find_command(program, line.words);
+    struct invocation invocation = {.options = options, .argv = argv};
+    if (line.help)
+        print_help(program, command);
+    else if (line.version)
+        printf("%s %s\n", program->name, ADIT_VERSION);
+    else if (!read_operand(command, line.words, &invocation.operand, &error) ||
+             !fill_options(program, command, &line, options, &error))
+        return complain(program, &error, EXIT_USAGE);
+    else if (!command->run(&invocation, &error))
+        return complain(program, &error, EXIT_FAILURE);
+
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    error_set(&error, "cannot write the output: %s", strerror(errno));
+    return errno == EPIPE ? EXIT_FAILURE : complain(program, &error, EXIT_FAILURE);
+}

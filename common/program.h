@@ -1,0 +1,33 @@
+// What the three programs share: commands, flags over an INI file over defaults, --help, --version.
+#pragma once
+
+#include "common/settings.h"
+
+#define ADIT_VERSION "0.1.0"
+
+// Besides EXIT_SUCCESS and EXIT_FAILURE: the command line or the settings are wrong.
+enum { EXIT_USAGE = 2 };
+
+struct invocation {
+    const void *options;
+    const char *operand; // The word after the command, if it takes one.
+    char **argv;
+};
+
+typedef bool command_runner(const struct invocation *invocation, struct error *error);
+
+struct command {
+    const char *name;    // One or two words, or "" for what the program does by default.
+    const char *operand; // The name of the word that follows, or NULL.
+    command_runner *run;
+    const char *help; // NULL for a command that --help does not list.
+};
+
+struct program {
+    const char *name, *section, *help;
+    const struct command *commands; // Ends with a command that has no name.
+    const struct setting *settings;
+};
+
+// Fills the zeroed `options`, runs the command and returns the exit status.
+int program_run(const struct program *program, void *options, char **argv);

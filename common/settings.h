@@ -1,0 +1,49 @@
+// A setting is a field of a program's options, set by a flag or by a line of an INI file.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+struct setting;
+typedef bool setting_parser(const struct setting *setting, const char *text, void *field,
+                            struct error *error);
+
+struct setting {
+    const char *name;       // "share-difficulty" is the flag --share-difficulty, and the INI key.
+    const char *value_name; // NULL for a switch.
+    size_t offset, size;
+    setting_parser *parse;
+    const char *fallback; // The default, as a user would type it. With none the field is zero.
+    uint64_t min, max;    // For numbers.
+    const char *const *choices;
+    unsigned commands; // A bit for each command that takes it; 0 for all.
+    unsigned required; // A bit for each command that needs it.
+    const char *help;
+};
+
+#define SETTING_FIELD(type, member) offsetof(type, member), sizeof(((type *)0)->member)
+
+setting_parser setting_switch; // bool
+setting_parser setting_text;   // char[]
+setting_parser setting_whole;  // uint64_t
+setting_parser setting_real;   // double
+setting_parser setting_choice; // unsigned
+
+// Tables end with a setting that has no name, and hold at most 64. Case is ignored, and '_' is '-'.
+const struct setting *settings_find(const struct setting *table, const char *name);
+
+static inline bool setting_serves(const struct setting *setting, unsigned command) {
+    return !setting->commands || setting->commands & command;
+}
+
+MUST_USE bool setting_apply(const struct setting *setting, const char *text, void *options,
+                            struct error *error);
+
+// Reads the keys of `section` and any before the first section. The other programs' sections are
+// passed over, so that one file can serve a host, and so are keys for other commands than the one
+// whose bit is `command`. Sets a bit of `given` for each key read.
+MUST_USE bool settings_read_file(const struct setting *table, const char *path, const char *section,
+                                 unsigned command, void *options, uint64_t *given,
+                                 struct error *error);

@@ -1,0 +1,175 @@
+#include "proto/client.h"
+
+#include <curl/curl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "common/program.h"
+
+enum { REPLY_MAX = 64 << 20, CONNECT_MILLISECONDS = 5000 };
+
+struct client {
+    CURLM *multi;
+    struct curl_slist *headers;
+    char url[SERVER_URL_MAX];
+};
+
+struct transfer {
+    CURL *easy;
+    char *reply;
+    size_t size, capacity;
+    char cause[CURL_ERROR_SIZE];
+};
+
+static bool url_has(CURLU *url, CURLUPart part) {
+    char *text = NULL;
+    bool has = curl_url_get(url, part, &text, 0) == CURLUE_OK;
+    curl_free(text);
+    return has;
+}
+
+bool setting_server_url(const struct setting *setting, const char *text, void *field,
+                        struct error *error) {
+    CURLU *url = curl_url();
+    char *whole = NULL;
+    bool valid = curl_url_set(url, CURLUPART_URL, text, CURLU_GUESS_SCHEME) == CURLUE_OK &&
+                 !url_has(url, CURLUPART_USER) && !url_has(url, CURLUPART_QUERY) &&
+                 !url_has(url, CURLUPART_FRAGMENT) &&
+                 curl_url_get(url, CURLUPART_URL, &whole, 0) == CURLUE_OK &&
+                 strncmp(whole, "http", 4) == 0 && strlen(whole) < setting->size;
+    if (valid) {
+        size_t length = strlen(whole);
+        snprintf(field, setting->size, "%.*s", (int)length - (whole[length - 1] == '/'), whole);
+    }
+    curl_free(whole);
+    curl_url_cleanup(url);
+    return valid || fail(error, "must be a URL such as http://pool:8390, with no user or query");
+}
+
+struct client *client_open(const char *url, const char *token, struct error *error) {
+    CURLM *multi = curl_multi_init();
+    if (!multi) {
+        error_set(error, "cannot start libcurl");
+        return NULL;
+    }
+    struct client *client = allocate(sizeof *client);
+    client->multi = multi;
+    COPY_TEXT(client->url, url);
+    // A connection for each kind of call, kept between calls.
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 8L);
+    client->headers = curl_slist_append(NULL, "Content-Type: application/json");
+    if (*token) {
+        char header[TOKEN_MAX + 32];
+        snprintf(header, sizeof header, "Authorization: Bearer %s", token);
+        client->headers = curl_slist_append(client->headers, header);
+    }
+    return client;
+}
+
+void client_close(struct client *client) {
+    curl_multi_cleanup(client->multi);
+    curl_slist_free_all(client->headers);
+    free(client);
+}
+
+static size_t receive(char *data, size_t unit, size_t count, void *user) {
+    struct transfer *transfer = user;
+    size_t size = unit * count;
+    if (transfer->size + size > REPLY_MAX)
+        return 0;
+    transfer->reply = reserve(transfer->reply, &transfer->capacity, transfer->size + size + 1, 1);
+    memcpy(transfer->reply + transfer->size, data, size);
+    transfer->size += size;
+    transfer->reply[transfer->size] = '\0';
+    return size;
+}
+
+void client_start(struct client *client, struct call *call, const char *method, const char *path,
+                  cJSON *body, double timeout_seconds) {
+    client_end(client, call);
+    struct transfer *transfer = call->transfer = allocate(sizeof *transfer);
+    CURL *easy = transfer->easy = curl_easy_init();
+    char url[SERVER_URL_MAX + 2048];
+    snprintf(url, sizeof url, "%s%s", client->url, path);
+    curl_easy_setopt(easy, CURLOPT_URL, url);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, client->headers);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "adit/" ADIT_VERSION);
+    curl_easy_setopt(easy, CURLOPT_PROXY, ""); // The token goes only to the server named.
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, lround(timeout_seconds * 1000));
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->cause);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
+    if (body) {
+        char *text = cJSON_PrintUnformatted(body);
+        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, text);
+        free(text);
+        cJSON_Delete(body);
+    }
+    curl_multi_add_handle(client->multi, easy);
+    call->state = CALL_RUNNING;
+}
+
+static void read_refusal(const struct client *client, struct call *call, const cJSON *json) {
+    const cJSON *details = cJSON_GetObjectItemCaseSensitive(json, "error");
+    const char *message =
+        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(details, "message"));
+    error_set(&call->error, "%s answered %ld: %s", client->url, call->status,
+              message ? message : "that is not an Adit server's answer");
+}
+
+static void finish(const struct client *client, struct call *call, CURLcode code) {
+    const struct transfer *transfer = call->transfer;
+    call->state = CALL_FINISHED;
+    if (code != CURLE_OK) {
+        error_set(&call->error, "cannot reach %s: %s", client->url,
+                  *transfer->cause ? transfer->cause : curl_easy_strerror(code));
+        return;
+    }
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &call->status);
+    if (call->status == 204)
+        return;
+    cJSON *json = json_parse(transfer->reply ? transfer->reply : "", transfer->size, &call->error);
+    if (!call_succeeded(call)) {
+        read_refusal(client, call, json);
+        cJSON_Delete(json);
+    } else if (json) {
+        call->reply = json;
+    } else {
+        call->status = 0;
+        error_set(&call->error, "%s is not an Adit server: %s", client->url, call->error.message);
+    }
+}
+
+void client_wait(struct client *client, int descriptor, double seconds) {
+    struct curl_waitfd extra = {.fd = descriptor, .events = CURL_WAIT_POLLIN};
+    int milliseconds = (int)ceil(fmax(seconds, 0) * 1000), count;
+    curl_multi_poll(client->multi, &extra, descriptor >= 0, milliseconds, NULL);
+    curl_multi_perform(client->multi, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
+        char *call;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+        finish(client, (struct call *)call, message->data.result);
+    }
+}
+
+void client_wake(struct client *client) {
+    curl_multi_wakeup(client->multi);
+}
+
+void client_end(struct client *client, struct call *call) {
+    if (call->transfer) {
+        curl_multi_remove_handle(client->multi, call->transfer->easy);
+        curl_easy_cleanup(call->transfer->easy);
+        free(call->transfer->reply);
+        free(call->transfer);
+    }
+    cJSON_Delete(call->reply);
+    *call = (struct call){0};
+}

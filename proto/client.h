@@ -1,0 +1,45 @@
+// The HTTP client of a pool. Calls run side by side on the one thread that drives the client.
+#pragma once
+
+#include "common/settings.h"
+#include "proto/json.h"
+
+enum { SERVER_URL_MAX = 512 };
+
+// char[SERVER_URL_MAX]: an http or https URL, kept with no slash at its end.
+setting_parser setting_server_url;
+
+struct client;
+
+// One request at a time. Zero it at first; it keeps its outcome until it is started again.
+struct call {
+    enum { CALL_IDLE, CALL_RUNNING, CALL_FINISHED } state;
+    long status;        // 0 if there was no usable answer.
+    cJSON *reply;       // Set if the status is 200 or 201.
+    struct error error; // Set unless call_succeeded().
+    struct transfer *transfer;
+};
+
+// The token may be empty.
+MUST_USE struct client *client_open(const char *url, const char *token, struct error *error);
+
+// Every call must be ended first.
+void client_close(struct client *client);
+
+// Takes the body, which may be NULL.
+void client_start(struct client *client, struct call *call, const char *method, const char *path,
+                  cJSON *body, double timeout_seconds);
+
+// Returns when a call finishes, client_wake() is called, the descriptor (if not -1) can be read,
+// or the time is up, and perhaps sooner.
+void client_wait(struct client *client, int descriptor, double seconds);
+
+// Safe from any thread.
+void client_wake(struct client *client);
+
+// Abandons the call if it is running, frees its reply and makes it idle.
+void client_end(struct client *client, struct call *call);
+
+static inline bool call_succeeded(const struct call *call) {
+    return call->status >= 200 && call->status < 300;
+}

@@ -1,0 +1,43 @@
+#include "proto/difficulty.h"
+
+#include <gmp.h>
+#include <string.h>
+
+static struct difficulty from_number(const struct algo *algo, const mpz_t number) {
+    struct difficulty result = {
+        .capped = mpz_fits_ulong_p(number) ? mpz_get_ui(number) : UINT64_MAX,
+    };
+    mpz_get_str(result.decimal, 10, number);
+
+    mpz_t target;
+    mpz_init(target);
+    mpz_setbit(target, 8 * algo->hash_size);
+    mpz_sub_ui(target, target, 1);
+    mpz_fdiv_q(target, target, number);
+    size_t size = mpz_sizeinbase(target, 256);
+    mpz_export(result.target + algo->hash_size - size, NULL, 1, 1, 1, 0, target);
+    mpz_clear(target);
+    return result;
+}
+
+struct difficulty difficulty_of(const struct algo *algo, uint64_t number) {
+    mpz_t wide;
+    mpz_init_set_ui(wide, number);
+    struct difficulty result = from_number(algo, wide);
+    mpz_clear(wide);
+    return result;
+}
+
+bool difficulty_parse(const struct algo *algo, const char *text, struct difficulty *difficulty,
+                      struct error *error) {
+    size_t bits = 8 * algo->hash_size, digits = strspn(text, "0123456789");
+    mpz_t number;
+    mpz_init(number);
+    bool valid = !text[digits] && digits < sizeof difficulty->decimal &&
+                 mpz_set_str(number, text, 10) == 0 && mpz_sgn(number) > 0 &&
+                 mpz_sizeinbase(number, 2) <= bits;
+    if (valid)
+        *difficulty = from_number(algo, number);
+    mpz_clear(number);
+    return valid || fail(error, "must be a whole number from 1 to 2^%zu - 1", bits);
+}

@@ -1,0 +1,50 @@
+#include "proto/job.h"
+
+#include <math.h>
+
+const char *const job_stop_names[] = {"first", "lowest", "all", NULL};
+const char *const job_state_names[] = {"running", "done", "cancelled", "replaced", NULL};
+
+static void read_difficulty(struct json_reader *reader, struct job *job) {
+    const cJSON *item = cJSON_GetObjectItemCaseSensitive(reader->object, "difficulty");
+    struct short_text spare;
+    struct error cause;
+    const char *digits = json_digits(reader, item, "difficulty", &spare);
+    if (!difficulty_parse(job->algo, digits, &job->difficulty, &cause))
+        json_refuse(reader, "difficulty", cause.message);
+}
+
+static void read_priority(struct json_reader *reader, struct job *job) {
+    double priority = json_real(reader, "priority", -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX);
+    if (priority != floor(priority))
+        json_refuse(reader, "priority", "must be a whole number");
+    job->priority = (int)priority;
+}
+
+bool job_decode(const cJSON *json, struct job *job, struct error *error) {
+    // A misspelt field would change what a farm does for hours, so none is passed over.
+    static const char *const keys[] = {"algo",  "template", "difficulty", "start",
+                                       "count", "priority", "stop",       NULL};
+    struct json_reader reader = {json, error, false};
+    json_allow_keys(&reader, keys);
+    *job = (struct job){.algo = json_algo(&reader), .range.stride = 1};
+    if (!job->algo)
+        return false;
+    size_t nonce_size = job->algo->nonce_size;
+    json_hex(&reader, "template", job->template_bytes, job->algo->template_size);
+    read_difficulty(&reader, job);
+    if (json_has(&reader, "start"))
+        json_hex(&reader, "start", job->range.start, nonce_size);
+    job->range.count = json_has(&reader, "count") ? json_whole(&reader, "count", 1, RANGE_MAX)
+                                                  : range_room(&job->range, nonce_size);
+    if (json_has(&reader, "priority"))
+        read_priority(&reader, job);
+    if (json_has(&reader, "stop"))
+        job->stop = json_choice(&reader, "stop", job_stop_names);
+    if (reader.failed || !range_check(&job->range, nonce_size, error))
+        return false;
+    if (job->stop == STOP_ALL && job->range.count / job->difficulty.capped > JOB_SOLUTIONS_MAX)
+        return fail(error, "with stop \"all\", count may be at most %d times the difficulty",
+                    JOB_SOLUTIONS_MAX);
+    return true;
+}

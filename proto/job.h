@@ -1,0 +1,37 @@
+// A job, and POST /v1/jobs, by which a user posts one.
+#pragma once
+
+#include "proto/difficulty.h"
+#include "proto/json.h"
+#include "proto/range.h"
+
+enum { UPSTREAM_NAME_MAX = 64, JOB_PRIORITY_MAX = 1000000, JOB_SOLUTIONS_MAX = 1000000 };
+
+enum job_stop { STOP_FIRST, STOP_LOWEST, STOP_ALL };
+enum job_state { JOB_RUNNING, JOB_DONE, JOB_CANCELLED, JOB_REPLACED };
+
+extern const char *const job_stop_names[], *const job_state_names[];
+
+struct job {
+    int64_t id;
+    char upstream[UPSTREAM_NAME_MAX]; // Empty for a posted job.
+    const struct algo *algo;
+    uint8_t template_bytes[TEMPLATE_MAX];
+    struct difficulty difficulty;
+    enum job_state state;
+    int64_t created, ended;
+
+    uint64_t height; // For an upstream's job: of the block that would solve it.
+
+    // For a posted job:
+    struct range range;
+    int priority; // The highest goes first; among equals, the oldest.
+    enum job_stop stop;
+};
+
+static inline bool job_is_posted(const struct job *job) {
+    return !*job->upstream;
+}
+
+// Fills what the poster decides; the rest is zero.
+MUST_USE bool job_decode(const cJSON *json, struct job *job, struct error *error);

@@ -1,0 +1,59 @@
+// Strict JSON over cJSON, which by itself lets through much that is not JSON and rounds numbers.
+#pragma once
+
+#include <cjson/cJSON.h>
+#include <stdint.h>
+
+#include "common/text.h"
+#include "kernels/algo.h"
+
+enum { JSON_DEPTH_MAX = 16, JSON_KEYS_MAX = 64 };
+
+// Parses one object. text[size] must be NUL. cJSON keeps a global here: parse on one thread.
+MUST_USE cJSON *json_parse(const char *text, size_t size, struct error *error);
+
+// Reads an object's fields. The first failure is kept, and later reads give zeros, so a decoder
+// reads all that it wants and looks at `failed` once. A null counts as a missing field.
+struct json_reader {
+    const cJSON *object;
+    struct error *error;
+    bool failed;
+};
+
+// Fails with "KEY <cause>". The cause may be reader->error->message.
+void json_refuse(struct json_reader *reader, const char *key, const char *cause);
+
+// Fails if the object has a key that is not in the list, which ends with NULL.
+void json_allow_keys(struct json_reader *reader, const char *const *keys);
+
+bool json_has(const struct json_reader *reader, const char *key);
+const char *json_string(struct json_reader *reader, const char *key);
+bool json_bool(struct json_reader *reader, const char *key);
+double json_real(struct json_reader *reader, const char *key, double min, double max);
+unsigned json_choice(struct json_reader *reader, const char *key, const char *const *choices);
+const cJSON *json_array(struct json_reader *reader, const char *key, int most);
+const cJSON *json_object(struct json_reader *reader, const char *key);
+void json_hex(struct json_reader *reader, const char *key, uint8_t *bytes, size_t size);
+
+// A string of 1 to size - 1 printable ASCII characters.
+void json_text(struct json_reader *reader, const char *key, char *text, size_t size);
+
+// The field "algo". NULL once the reader has failed.
+const struct algo *json_algo(struct json_reader *reader);
+
+// The digits of a whole number: a string as it is, or a JSON integer that a double holds exactly,
+// written into `spare`. `name` is for messages.
+const char *json_digits(struct json_reader *reader, const cJSON *item, const char *name,
+                        struct short_text *spare);
+uint64_t json_whole_item(struct json_reader *reader, const cJSON *item, const char *name,
+                         uint64_t min, uint64_t max);
+uint64_t json_whole(struct json_reader *reader, const char *key, uint64_t min, uint64_t max);
+
+void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size);
+void json_put_whole(cJSON *object, const char *key, uint64_t value); // As a decimal string.
+
+// Appends an empty object to an array, and returns it.
+cJSON *json_append_object(cJSON *array);
+
+// On standard output.
+void json_print_line(const cJSON *json);

@@ -1,0 +1,19 @@
+// The names that cross the wire: workers', algorithms' and jobs'.
+#pragma once
+
+#include "common/settings.h"
+#include "common/text.h"
+#include "kernels/algo.h"
+
+enum { WORKER_NAME_MAX = 128 }; // With its NUL.
+
+// A worker is "host/device" or just "host". Each part begins with a letter or a digit, and goes on
+// with those, '.', '_' and '-'. So a name is plain text in any page, log, metric or spreadsheet.
+MUST_USE bool worker_name_check(const char *name, struct error *error);
+
+MUST_USE bool algo_parse(const char *text, const struct algo **algo, struct error *error);
+setting_parser setting_algo; // const struct algo *
+
+// A job's id is a positive number that clients see as opaque text. Text that is no id gives 0.
+struct short_text job_id_text(int64_t id);
+int64_t job_id_parse(const char *text);
