@@ -1,0 +1,218 @@
+#include "db/db.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "db/migrations.h"
+#include "db/sql.h"
+#include "proto/names.h"
+
+enum { APPLICATION_ID = 0x41646974 /* "Adit" */, STATEMENTS_MAX = 128 };
+
+struct db {
+    sqlite3 *handle;
+    struct {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } prepared[STATEMENTS_MAX];
+    double deadline;
+    bool failed;
+    struct error error;
+};
+
+void db_fail(struct db *db, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!db->failed)
+        vsnprintf(db->error.message, sizeof db->error.message, format, arguments);
+    va_end(arguments);
+    db->failed = true;
+}
+
+static bool check(struct db *db, int code) {
+    if (code == SQLITE_INTERRUPT)
+        db_fail(db, "the query took too long: ask for less");
+    else if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
+        db_fail(db, "%s", sqlite3_errmsg(db->handle));
+    return !db->failed;
+}
+
+static void execute(struct db *db, const char *script) {
+    if (!db->failed)
+        check(db, sqlite3_exec(db->handle, script, NULL, NULL, NULL));
+}
+
+static int bind(sqlite3_stmt *statement, const struct db_value *value) {
+    int index = sqlite3_bind_parameter_index(statement, value->name);
+    switch (index ? value->type : SQLITE_NULL) {
+    case SQLITE_INTEGER:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, index, value->real);
+    case SQLITE_TEXT:
+        return sqlite3_bind_text(statement, index, value->bytes, -1, SQLITE_STATIC);
+    case SQLITE_BLOB:
+        return sqlite3_bind_blob(statement, index, value->bytes, (int)value->integer,
+                                 SQLITE_STATIC);
+    default:
+        return SQLITE_OK;
+    }
+}
+
+sqlite3_stmt *db_query(struct db *db, const char *sql, const struct db_value *values) {
+    size_t slot = 0;
+    while (db->prepared[slot].sql && db->prepared[slot].sql != sql)
+        slot++;
+    assert(slot + 1 < STATEMENTS_MAX);
+    sqlite3_stmt **statement = &db->prepared[slot].statement;
+    if (db->failed ||
+        (!*statement && !check(db, sqlite3_prepare_v3(db->handle, sql, -1,
+                                                      SQLITE_PREPARE_PERSISTENT, statement, NULL))))
+        return NULL;
+    db->prepared[slot].sql = sql;
+    sqlite3_clear_bindings(*statement);
+    for (; values && values->name; values++)
+        check(db, bind(*statement, values));
+    return *statement;
+}
+
+bool db_next(struct db *db, sqlite3_stmt *statement) {
+    int code = db->failed ? SQLITE_DONE : sqlite3_step(statement);
+    if (check(db, code) && code == SQLITE_ROW)
+        return true;
+    sqlite3_reset(statement);
+    return false;
+}
+
+int db_run(struct db *db, const char *sql, const struct db_value *values) {
+    db_next(db, db_query(db, sql, values));
+    return db->failed ? 0 : sqlite3_changes(db->handle);
+}
+
+int64_t db_integer(struct db *db, const char *sql, const struct db_value *values) {
+    sqlite3_stmt *row = db_query(db, sql, values);
+    int64_t value = db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
+    sqlite3_reset(row);
+    return value;
+}
+
+const char *db_text(sqlite3_stmt *row, int column) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? text : "";
+}
+
+void db_blob(struct db *db, sqlite3_stmt *row, int column, uint8_t *bytes, size_t size) {
+    const void *blob = sqlite3_column_blob(row, column);
+    if ((size_t)sqlite3_column_bytes(row, column) == size)
+        memcpy(bytes, blob, size);
+    else
+        db_fail(db, "a stored %s is not %zu bytes long", sqlite3_column_name(row, column), size);
+}
+
+void db_begin(struct db *db, double seconds) {
+    db->deadline = seconds > 0 ? clock_steady() + seconds : 0;
+    db_run(db, sqlite3_db_readonly(db->handle, "main") ? "BEGIN" : "BEGIN IMMEDIATE", NULL);
+}
+
+bool db_commit(struct db *db, struct error *error) {
+    db->deadline = 0;
+    db_run(db, "COMMIT", NULL);
+    if (!db->failed)
+        return true;
+    *error = db->error;
+    db->failed = false;
+    if (!sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+static int past_deadline(void *user) {
+    const struct db *db = user;
+    return db->deadline > 0 && clock_steady() > db->deadline;
+}
+
+// The SQL function for a C function from an integer to text.
+static void call_to_text(sqlite3_context *context, sqlite3_value *value,
+                         struct short_text (*to_text)(int64_t)) {
+    if (sqlite3_value_type(value) != SQLITE_NULL)
+        sqlite3_result_text(context, to_text(sqlite3_value_int64(value)).text, -1,
+                            SQLITE_TRANSIENT);
+}
+
+static void call_time_text(sqlite3_context *context, int count, sqlite3_value **values) {
+    call_to_text(context, values[0], time_text);
+}
+
+static void call_job_text(sqlite3_context *context, int count, sqlite3_value **values) {
+    call_to_text(context, values[0], job_id_text);
+}
+
+static struct db *connect(const char *path, int flags) {
+    struct db *db = allocate(sizeof *db);
+    if (!check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+        return db;
+    sqlite3_busy_timeout(db->handle, 5000);
+    sqlite3_progress_handler(db->handle, 10000, past_deadline, db);
+    sqlite3_create_function(db->handle, "time_text", 1, SQLITE_UTF8, NULL, call_time_text, NULL,
+                            NULL);
+    sqlite3_create_function(db->handle, "job_text", 1, SQLITE_UTF8, NULL, call_job_text, NULL,
+                            NULL);
+    return db;
+}
+
+static struct db *opened(struct db *db, const char *path, struct error *error) {
+    if (!db->failed)
+        return db;
+    error_set(error, "cannot open %s: %s", path, db->error.message);
+    db_close(db);
+    return NULL;
+}
+
+// The number of migrations that the database has had.
+static int schema_version(struct db *db) {
+    sqlite3_stmt *row = db_query(db, sql_schema_state, NULL);
+    if (!db_next(db, row))
+        return 0;
+    int version = sqlite3_column_int(row, 1);
+    bool empty = version == 0 && sqlite3_column_int(row, 2) == 0;
+    if (!empty && (sqlite3_column_int(row, 0) != APPLICATION_ID || version < 1))
+        db_fail(db, "it is not an Adit database");
+    else if (version > MIGRATIONS_COUNT)
+        db_fail(db, "a newer Adit wrote it (format %d; this one reads up to %d)", version,
+                MIGRATIONS_COUNT);
+    sqlite3_reset(row);
+    return version;
+}
+
+struct db *db_open_writable(const char *path, struct error *error) {
+    struct db *db = connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    if (!db->failed && sqlite3_db_readonly(db->handle, "main"))
+        db_fail(db, "it is not writable");
+    int version = schema_version(db);
+    execute(db, sql_connection_write);
+    for (; version < MIGRATIONS_COUNT && !db->failed; version++) {
+        char stamp[96];
+        snprintf(stamp, sizeof stamp,
+                 "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
+                 version + 1);
+        db_begin(db, 0);
+        execute(db, migrations_all[version]);
+        execute(db, stamp);
+    }
+    return opened(db, path, error);
+}
+
+struct db *db_open_readonly(const char *path, struct error *error) {
+    return opened(connect(path, SQLITE_OPEN_READONLY), path, error);
+}
+
+void db_close(struct db *db) {
+    for (size_t slot = 0; db->prepared[slot].sql; slot++)
+        sqlite3_finalize(db->prepared[slot].statement);
+    sqlite3_close(db->handle);
+    free(db);
+}

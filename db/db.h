@@ -1,0 +1,62 @@
+// One SQLite connection, used by one thread at a time. Its first failure is kept and makes later
+// statements do nothing, so a caller runs all that it wants and looks once, at db_commit().
+#pragma once
+
+#include <sqlite3.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+struct db;
+
+// Creates or migrates the database. One that is newer, or not Adit's, is refused untouched.
+// There must be only one such connection: see "Storage" in docs/architecture.md.
+MUST_USE struct db *db_open_writable(const char *path, struct error *error);
+MUST_USE struct db *db_open_readonly(const char *path, struct error *error);
+void db_close(struct db *db);
+
+// With `seconds` above 0, statements fail once the transaction has lasted that long.
+void db_begin(struct db *db, double seconds);
+
+// Commits, or after a failure rolls back. Either way the connection is ready for more.
+MUST_USE bool db_commit(struct db *db, struct error *error);
+
+PRINTF_LIKE(2) void db_fail(struct db *db, const char *format, ...);
+
+// A value for the statement's parameter of that name, if it has one. Nothing is copied.
+struct db_value {
+    const char *name;
+    int type;
+    int64_t integer; // Or the size of a blob.
+    double real;
+    const void *bytes;
+};
+
+#define DB_INT(name, value)                                                                        \
+    { ":" name, SQLITE_INTEGER, .integer = (int64_t)(value) }
+#define DB_REAL(name, value)                                                                       \
+    { ":" name, SQLITE_FLOAT, .real = (value) } // NAN is NULL.
+#define DB_TEXT(name, text)                                                                        \
+    { ":" name, SQLITE_TEXT, .bytes = (text) } // NULL is NULL.
+#define DB_BLOB(name, data, size)                                                                  \
+    { ":" name, SQLITE_BLOB, (int64_t)(size), .bytes = (data) }
+#define DB_INT_IF(name, given, value)                                                              \
+    { ":" name, (given) ? SQLITE_INTEGER : SQLITE_NULL, .integer = (int64_t)(value) }
+#define DB_VALUES(...) ((const struct db_value[]){__VA_ARGS__, {0}})
+
+// `sql` is one of the embedded statements, prepared at its first use. `values` may be NULL.
+// Call db_next() until it is false, or end early with sqlite3_reset().
+sqlite3_stmt *db_query(struct db *db, const char *sql, const struct db_value *values);
+bool db_next(struct db *db, sqlite3_stmt *statement);
+
+// Returns how many rows the statement changed.
+int db_run(struct db *db, const char *sql, const struct db_value *values);
+
+// The first column of the first row, or 0 if there is none.
+int64_t db_integer(struct db *db, const char *sql, const struct db_value *values);
+
+const char *db_text(sqlite3_stmt *row, int column);
+
+// Fails the connection unless the blob is of this size.
+void db_blob(struct db *db, sqlite3_stmt *row, int column, uint8_t *bytes, size_t size);

@@ -1,0 +1,118 @@
+#include "db/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "db/sql.h"
+
+static void put_column(cJSON *object, sqlite3_stmt *row, int column) {
+    const char *name = sqlite3_column_name(row, column);
+    const char *declared = sqlite3_column_decltype(row, column);
+    int type = sqlite3_column_type(row, column);
+    if (type == SQLITE_NULL)
+        cJSON_AddNullToObject(object, name);
+    else if (type == SQLITE_TEXT)
+        cJSON_AddStringToObject(object, name, db_text(row, column));
+    else if (type == SQLITE_BLOB)
+        json_put_hex(object, name, sqlite3_column_blob(row, column),
+                     (size_t)sqlite3_column_bytes(row, column));
+    else if (declared && strcmp(declared, "BOOLEAN") == 0)
+        cJSON_AddBoolToObject(object, name, sqlite3_column_int(row, column));
+    else
+        cJSON_AddNumberToObject(object, name, sqlite3_column_double(row, column));
+}
+
+cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object) {
+    static const struct {
+        const char *name, *sql;
+    } pages[] = {
+        [PAGE_SHARES] = {"shares", sql_page_shares},
+        [PAGE_BLOCKS] = {"blocks", sql_page_blocks},
+        [PAGE_JOBS] = {"jobs", sql_page_jobs},
+        [PAGE_SOLUTIONS] = {"solutions", sql_page_solutions},
+    };
+    int64_t cursor = filter->cursor ? strtoll(filter->cursor, NULL, 10) : 0;
+    // One row more than the limit tells whether there is a next page.
+    sqlite3_stmt *row =
+        db_query(db, pages[page].sql,
+                 DB_VALUES(DB_TEXT("worker", filter->worker), DB_TEXT("host", filter->host),
+                           DB_TEXT("account", filter->account), DB_TEXT("state", filter->state),
+                           DB_TEXT("algo", filter->algo ? filter->algo->name : NULL),
+                           DB_INT_IF("job", filter->job, filter->job), DB_INT("from", filter->from),
+                           DB_INT("to", filter->to), DB_INT_IF("cursor", filter->cursor, cursor),
+                           DB_INT("limit", filter->limit + 1)));
+    cJSON *rows = cJSON_AddArrayToObject(object, pages[page].name);
+    bool more;
+    for (uint64_t count = 0; (more = db_next(db, row)) && count < filter->limit; count++) {
+        cJSON *item = json_append_object(rows);
+        cursor = sqlite3_column_int64(row, 0);
+        for (int column = 1; column < sqlite3_column_count(row); column++)
+            put_column(item, row, column);
+    }
+    sqlite3_reset(row);
+    if (more)
+        json_put_whole(object, "next", (uint64_t)cursor);
+    else
+        cJSON_AddNullToObject(object, "next");
+    return rows;
+}
+
+sqlite3_stmt *query_workers(struct db *db, const struct filter *filter) {
+    return db_query(db, sql_workers_select,
+                    DB_VALUES(DB_TEXT("worker", filter->worker), DB_TEXT("host", filter->host),
+                              DB_TEXT("account", filter->account),
+                              DB_TEXT("after", filter->cursor)));
+}
+
+bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *worker) {
+    if (!db_next(db, query))
+        return false;
+    *worker = (struct worker_row){
+        .id = sqlite3_column_int64(query, 0),
+        .name = db_text(query, 1),
+        .host = db_text(query, 2),
+        .account = db_text(query, 3),
+        .device = db_text(query, 4),
+        .first_seen = sqlite3_column_int64(query, 5),
+        .last_seen = sqlite3_column_int64(query, 6),
+    };
+    return true;
+}
+
+void query_tallies(struct db *db, int64_t worker, const struct filter *filter, int64_t step,
+                   struct tally *tallies) {
+    const struct db_value *values =
+        DB_VALUES(DB_INT("worker", worker), DB_TEXT("algo", filter->algo->name),
+                  DB_INT("from", filter->from), DB_INT("to", filter->to), DB_INT("step", step));
+    for (sqlite3_stmt *row = db_query(db, sql_tally_shares, values); db_next(db, row);) {
+        struct tally *tally = &tallies[sqlite3_column_int64(row, 0)];
+        tally->shares = sqlite3_column_double(row, 1);
+        tally->work = sqlite3_column_double(row, 2);
+        tally->work_squared = sqlite3_column_double(row, 3);
+    }
+    for (sqlite3_stmt *row = db_query(db, sql_tally_samples, values); db_next(db, row);) {
+        struct tally *tally = &tallies[sqlite3_column_int64(row, 0)];
+        tally->hashes = sqlite3_column_double(row, 1);
+        tally->seconds.elapsed = sqlite3_column_double(row, 2);
+        tally->seconds.busy = sqlite3_column_double(row, 3);
+        for (int cause = 0; cause < IDLE_CAUSES; cause++)
+            tally->seconds.idle[cause] = sqlite3_column_double(row, 4 + cause);
+    }
+}
+
+cJSON *query_claim_totals(struct db *db, int64_t worker) {
+    cJSON *totals = cJSON_CreateObject();
+    for (int status = 0; status < CLAIM_STATUSES; status++)
+        cJSON_AddNumberToObject(totals, claim_status_names[status], 0);
+    sqlite3_stmt *row = db_query(db, worker ? sql_claim_totals_of_worker : sql_claim_totals_of_pool,
+                                 DB_VALUES(DB_INT("worker", worker)));
+    while (db_next(db, row)) {
+        cJSON *total = cJSON_GetObjectItemCaseSensitive(totals, db_text(row, 0));
+        cJSON_SetNumberValue(total, sqlite3_column_double(row, 1));
+    }
+    return totals;
+}
+
+int64_t query_block_count(struct db *db) {
+    return db_integer(db, sql_blocks_count, NULL);
+}

@@ -1,0 +1,40 @@
+// The read-only queries behind the REST routes.
+#pragma once
+
+#include "db/db.h"
+#include "db/records.h"
+
+// NULL and 0 select everything. Each query heeds the fields that its rows have.
+struct filter {
+    const char *worker, *host, *account, *state;
+    const struct algo *algo;
+    int64_t job;
+    int64_t from, to; // From is included, and to is not.
+    uint64_t limit;
+    const char *cursor;
+};
+
+enum page { PAGE_SHARES, PAGE_BLOCKS, PAGE_JOBS, PAGE_SOLUTIONS };
+
+// Adds to `object` an array of rows named after the page, and "next": a cursor, or null.
+// The columns of db/sql/page_*.sql are the rows' fields.
+cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object);
+
+// Its text lasts until the next call of query_workers_next().
+struct worker_row {
+    int64_t id, first_seen, last_seen;
+    const char *name, *host, *account, *device;
+};
+
+// By name, beginning after the cursor. End early with sqlite3_reset().
+sqlite3_stmt *query_workers(struct db *db, const struct filter *filter);
+bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *worker);
+
+// Fills a zeroed tally for each `step` of the filter's period, for the filter's algorithm.
+void query_tallies(struct db *db, int64_t worker, const struct filter *filter, int64_t step,
+                   struct tally *tallies);
+
+// An object with a count for each status: one worker's, or with 0 the whole pool's.
+cJSON *query_claim_totals(struct db *db, int64_t worker);
+
+int64_t query_block_count(struct db *db);

@@ -1,0 +1,25 @@
+// Runs queries off the event loop, a few at a time, each on a snapshot of what has been synced.
+#pragma once
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "db/db.h"
+
+struct reader;
+
+// Embed it in what the query needs, and set `run` and `done`.
+struct reading {
+    void (*run)(struct reading *reading, struct db *db);              // On another thread.
+    void (*done)(struct reading *reading, const struct error *error); // On the loop. NULL if well.
+
+    STAILQ_ENTRY(reading) link;
+};
+
+MUST_USE struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *error);
+
+// No reading may be outstanding.
+void reader_close(struct reader *reader);
+
+// If too many are waiting already, `done` is called at once with an error.
+void reader_add(struct reader *reader, struct reading *reading);

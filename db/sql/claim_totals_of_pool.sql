@@ -1,0 +1,1 @@
+SELECT status, sum(count) FROM claim_totals GROUP BY status;

@@ -1,0 +1,1 @@
+SELECT status, count FROM claim_totals WHERE worker = :worker;

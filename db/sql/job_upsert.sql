@@ -1,0 +1,5 @@
+INSERT INTO jobs
+VALUES (:id, :work, nullif(:upstream, ''), :difficulty, :target, :state, :created,
+        nullif(:ended, 0), :height)
+ON CONFLICT (id) DO UPDATE
+SET difficulty = :difficulty, target = :target, state = :state, ended = excluded.ended;

@@ -1,0 +1,22 @@
+-- The IN list lets SQLite walk each worker's newest shares and stop early, with no index on time.
+WITH last AS (SELECT coalesce((SELECT time FROM shares WHERE id = :cursor),
+                              iif(:cursor IS NULL, :to, -1)) AS time),
+page AS (
+    SELECT id FROM shares
+    WHERE worker IN (SELECT id FROM workers
+                     WHERE (:worker IS NULL OR name = :worker) AND (:host IS NULL OR host = :host))
+      AND time BETWEEN :from AND min(:to - 1, (SELECT time FROM last))
+      AND (time < (SELECT time FROM last) OR id < :cursor)
+      AND (:account IS NULL OR account = (SELECT id FROM accounts WHERE name = :account))
+      AND (:algo IS NULL OR :algo = (SELECT algo FROM works WHERE id = work))
+      AND (:job IS NULL OR job = :job)
+    ORDER BY time DESC, id DESC LIMIT :limit)
+SELECT shares.id, workers.name AS worker, accounts.name AS account, job_text(job) AS job, upstream,
+       algo, nonce, CAST(shares.difficulty AS TEXT) AS difficulty, time_text(time) AS time
+FROM page
+CROSS JOIN shares ON shares.id = page.id
+CROSS JOIN workers ON workers.id = worker
+CROSS JOIN accounts ON accounts.id = shares.account
+CROSS JOIN jobs ON jobs.id = job
+CROSS JOIN works ON works.id = shares.work
+ORDER BY shares.time DESC, shares.id DESC;

@@ -1,0 +1,1 @@
+INSERT INTO pool VALUES (1, :secret, :identity) ON CONFLICT DO NOTHING;

@@ -1,0 +1,1 @@
+SELECT secret, identity, (SELECT coalesce(max(id), 0) FROM jobs) FROM pool;

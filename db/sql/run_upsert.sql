@@ -1,0 +1,6 @@
+INSERT INTO runs
+VALUES (:worker, :run, :algo, :hashes, :elapsed, :busy, :waiting, :server_away, :paused)
+ON CONFLICT DO UPDATE
+SET hashes = max(hashes, :hashes), elapsed = :elapsed, busy = max(busy, :busy),
+    waiting = max(waiting, :waiting), server_away = max(server_away, :server_away),
+    paused = max(paused, :paused);

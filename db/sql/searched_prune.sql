@@ -1,0 +1,1 @@
+DELETE FROM searched_ranges WHERE job = :job AND first < :settled AND past <= :settled;

@@ -1,0 +1,1 @@
+SELECT first, past FROM searched_ranges WHERE job = :job;

@@ -1,0 +1,1 @@
+SELECT id FROM shares WHERE work = :work AND nonce = :nonce;

@@ -1,0 +1,1 @@
+INSERT INTO solutions VALUES (:job, :place, :nonce, :hash) ON CONFLICT DO NOTHING;

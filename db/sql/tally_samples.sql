@@ -1,0 +1,5 @@
+SELECT (time - :from) / :step, total(hashes) FILTER (WHERE algo = :algo),
+       total(elapsed), total(busy), total(waiting), total(server_away), total(paused)
+FROM samples
+WHERE worker = :worker AND time >= :from AND time < :to
+GROUP BY 1;

@@ -1,0 +1,1 @@
+SELECT id FROM works WHERE algo = :algo AND template = :template;

@@ -1,0 +1,1 @@
+INSERT INTO works (algo, template) VALUES (:algo, :template);

@@ -1,0 +1,7 @@
+SELECT workers.id, workers.name, host, accounts.name, device, first_seen, last_seen
+FROM workers CROSS JOIN accounts ON accounts.id = account
+WHERE workers.name > coalesce(:after, '')
+  AND (:worker IS NULL OR workers.name = :worker)
+  AND (:host IS NULL OR host = :host)
+  AND (:account IS NULL OR accounts.name = :account)
+ORDER BY workers.name;

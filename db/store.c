@@ -1,0 +1,201 @@
+#include "db/store.h"
+
+#include "common/memory.h"
+#include "db/sql.h"
+
+#define QUEUE(writer, apply, type) (*(type *)writer_add(writer, apply, sizeof(type), NULL, NULL))
+
+static int64_t worker_id(struct db *db, const char *name, const char *device, int64_t time) {
+    const struct db_value *values =
+        DB_VALUES(DB_TEXT("name", name), DB_TEXT("device", device), DB_INT("time", time));
+    db_run(db, sql_worker_upsert, values);
+    return db_integer(db, sql_worker_id, values);
+}
+
+static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *template_bytes) {
+    const struct db_value *values = DB_VALUES(
+        DB_TEXT("algo", algo->name), DB_BLOB("template", template_bytes, algo->template_size));
+    int64_t id = db_integer(db, sql_work_id, values);
+    if (id)
+        return id;
+    db_run(db, sql_work_insert, values);
+    return db_integer(db, sql_work_id, values);
+}
+
+struct sighting {
+    char worker[WORKER_NAME_MAX];
+    int64_t time;
+};
+
+static void write_sighting(struct db *db, void *payload) {
+    const struct sighting *sighting = payload;
+    worker_id(db, sighting->worker, NULL, sighting->time);
+}
+
+void store_worker_seen(struct writer *writer, const char *worker, int64_t time) {
+    struct sighting *sighting = &QUEUE(writer, write_sighting, struct sighting);
+    COPY_TEXT(sighting->worker, worker);
+    sighting->time = time;
+}
+
+struct job_write {
+    struct job job;
+    struct job_progress progress;
+};
+
+static void write_job(struct db *db, void *payload) {
+    const struct job_write *write = payload;
+    const struct job *job = &write->job;
+    const struct job_progress *progress = &write->progress;
+    db_run(db, sql_job_upsert,
+           DB_VALUES(
+               DB_INT("id", job->id), DB_INT("work", work_id(db, job->algo, job->template_bytes)),
+               DB_TEXT("upstream", job->upstream), DB_TEXT("difficulty", job->difficulty.decimal),
+               DB_BLOB("target", job->difficulty.target, job->algo->hash_size),
+               DB_TEXT("state", job_state_names[job->state]), DB_INT("created", job->created),
+               DB_INT("ended", job->ended), DB_INT("height", job->height)));
+    if (!job_is_posted(job))
+        return;
+    db_run(db, sql_posted_job_upsert,
+           DB_VALUES(DB_INT("job", job->id),
+                     DB_BLOB("start", job->range.start, job->algo->nonce_size),
+                     DB_INT("count", job->range.count), DB_INT("priority", job->priority),
+                     DB_TEXT("stop", job_stop_names[job->stop]), DB_INT("bound", progress->bound),
+                     DB_INT("leased", progress->leased), DB_INT("settled", progress->settled),
+                     DB_INT("searched", progress->searched)));
+    uint64_t settled = job->state == JOB_RUNNING ? progress->settled : RANGE_MAX;
+    db_run(db, sql_searched_prune, DB_VALUES(DB_INT("job", job->id), DB_INT("settled", settled)));
+}
+
+void store_job(struct writer *writer, const struct job *job, struct job_progress progress) {
+    QUEUE(writer, write_job, struct job_write) = (struct job_write){*job, progress};
+}
+
+struct searched_write {
+    int64_t job;
+    uint64_t first, past;
+};
+
+static void write_searched(struct db *db, void *payload) {
+    const struct searched_write *write = payload;
+    db_run(db, sql_searched_upsert,
+           DB_VALUES(DB_INT("job", write->job), DB_INT("first", write->first),
+                     DB_INT("past", write->past)));
+}
+
+void store_searched(struct writer *writer, int64_t job, uint64_t first, uint64_t past) {
+    QUEUE(writer, write_searched, struct searched_write) =
+        (struct searched_write){job, first, past};
+}
+
+struct solution_write {
+    int64_t job;
+    const struct algo *algo;
+    bool alone;
+    struct solution solution;
+};
+
+static void write_solution(struct db *db, void *payload) {
+    const struct solution_write *write = payload;
+    const struct db_value *values =
+        DB_VALUES(DB_INT("job", write->job), DB_INT("place", write->solution.offset),
+                  DB_BLOB("nonce", write->solution.nonce, write->algo->nonce_size),
+                  DB_BLOB("hash", write->solution.hash, write->algo->hash_size));
+    if (write->alone)
+        db_run(db, sql_solutions_clear, values);
+    db_run(db, sql_solution_insert, values);
+}
+
+void store_solution(struct writer *writer, const struct job *job, const struct solution *solution) {
+    QUEUE(writer, write_solution, struct solution_write) =
+        (struct solution_write){job->id, job->algo, job->stop != STOP_ALL, *solution};
+}
+
+static void write_block(struct db *db, void *payload) {
+    static const char *const state_names[] = {"submitted", "final"};
+    const struct block *block = payload;
+    const struct job *job = &block->job;
+    db_run(db, sql_block_insert,
+           DB_VALUES(DB_TEXT("upstream", job->upstream), DB_INT("worthless", block->worthless),
+                     DB_INT("height", job->height),
+                     DB_INT("work", work_id(db, job->algo, job->template_bytes)),
+                     DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
+                     DB_BLOB("hash", block->solution.hash, job->algo->hash_size),
+                     DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
+                     DB_INT("worker", worker_id(db, block->worker, NULL, block->time)),
+                     DB_TEXT("state", state_names[block->state]), DB_INT("time", block->time)));
+}
+
+void store_block(struct writer *writer, const struct block *block) {
+    QUEUE(writer, write_block, struct block) = *block;
+}
+
+struct report_write {
+    struct report report;
+    int64_t time;
+};
+
+static void write_report(struct db *db, void *payload) {
+    const struct report_write *write = payload;
+    const struct report *report = &write->report;
+    const double *idle = report->seconds.idle;
+    const struct db_value *values = DB_VALUES(
+        DB_INT("worker", worker_id(db, report->worker, report->device, write->time)),
+        DB_INT("time", write->time), DB_TEXT("run", report->run),
+        DB_TEXT("algo", report->algo->name), DB_INT("hashes", report->hashes),
+        DB_REAL("elapsed", report->seconds.elapsed), DB_REAL("busy", report->seconds.busy),
+        DB_REAL("waiting", idle[IDLE_WAITING]), DB_REAL("server_away", idle[IDLE_SERVER_AWAY]),
+        DB_REAL("paused", idle[IDLE_PAUSED]), DB_REAL("celsius", report->celsius),
+        DB_REAL("watts", report->watts));
+    if (db_run(db, sql_sample_insert, values))
+        db_run(db, sql_run_upsert, values);
+}
+
+void store_report(struct writer *writer, const struct report *report, int64_t time) {
+    QUEUE(writer, write_report, struct report_write) = (struct report_write){*report, time};
+}
+
+// Being stored outranks being stale, so that a late retry learns that its share counted.
+static enum claim_status write_claim(struct db *db, const struct claim_batch *batch, int64_t worker,
+                                     int64_t work, const struct judged_claim *claim) {
+    if (claim->verdict != CLAIM_ACCEPTED && claim->verdict != CLAIM_STALE)
+        return claim->verdict;
+    const struct db_value *values = DB_VALUES(
+        DB_INT("work", work), DB_BLOB("nonce", claim->nonce, batch->terms.algo->nonce_size),
+        DB_INT("job", batch->job), DB_INT("worker", worker),
+        DB_INT("difficulty", batch->terms.difficulty), DB_INT("time", batch->time));
+    bool duplicate = claim->verdict == CLAIM_STALE ? db_integer(db, sql_share_id, values) != 0
+                                                   : db_run(db, sql_share_insert, values) == 0;
+    return duplicate ? CLAIM_DUPLICATE : claim->verdict;
+}
+
+static void write_claims(struct db *db, void *payload) {
+    struct claim_batch *batch = payload;
+    const struct algo *algo = batch->terms.algo;
+    int64_t worker = algo ? worker_id(db, batch->worker, NULL, batch->time) : 0;
+    int64_t work = algo ? work_id(db, algo, batch->terms.template_bytes) : 0;
+    size_t counts[CLAIM_STATUSES] = {0};
+    for (struct judged_claim *claim = batch->claims; claim < batch->claims + batch->count;
+         claim++) {
+        claim->status = algo ? write_claim(db, batch, worker, work, claim) : CLAIM_UNKNOWN_LEASE;
+        counts[claim->status]++;
+    }
+    for (int status = 0; status < CLAIM_STATUSES; status++)
+        if (counts[status])
+            db_run(db, sql_claim_totals_add,
+                   DB_VALUES(DB_INT("worker", worker),
+                             DB_TEXT("status", claim_status_names[status]),
+                             DB_INT("count", counts[status])));
+}
+
+struct claim_batch *store_claims(struct writer *writer, size_t count, write_done *done,
+                                 void *context) {
+    size_t size = sizeof(struct claim_batch) + count * sizeof(struct judged_claim);
+    struct claim_batch *batch = writer_add(writer, write_claims, size, done, context);
+    batch->count = count;
+    return batch;
+}
+
+void store_sync(struct writer *writer, write_done *done, void *context) {
+    writer_add(writer, NULL, 0, done, context);
+}

@@ -1,0 +1,185 @@
+#include "db/writer.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+
+enum { BACKLOG_MAX = 32 << 20 }; // Bytes of payload.
+#define RETRY_NANOSECONDS UINT64_C(1000000000)
+
+struct write {
+    STAILQ_ENTRY(write) stage;
+    TAILQ_ENTRY(write) unanswered;
+    write_apply *apply;
+    write_done *done;
+    void *context;
+    size_t size;
+    alignas(max_align_t) char payload[];
+};
+
+STAILQ_HEAD(writes, write);
+
+struct writer {
+    struct db *db;
+    uv_thread_t thread;
+
+    // The loop's own.
+    uv_prepare_t turn;
+    uv_async_t news;
+    struct writes fresh;
+    TAILQ_HEAD(, write) unanswered;
+    size_t backlog;
+    bool stalled;
+    struct error trouble;
+
+    // Under the mutex.
+    uv_mutex_t mutex;
+    uv_cond_t changed;
+    struct writes queued, committed;
+    bool closing, failing;
+    struct error failure;
+};
+
+static bool commit(struct db *db, struct writes *batch, struct error *error) {
+    db_begin(db, 0);
+    struct write *write;
+    STAILQ_FOREACH (write, batch, stage)
+        if (write->apply)
+            write->apply(db, write->payload);
+    return db_commit(db, error);
+}
+
+static void write_batches(void *argument) {
+    struct writer *writer = argument;
+    struct writes batch = STAILQ_HEAD_INITIALIZER(batch);
+    uv_mutex_lock(&writer->mutex);
+    for (bool last = false; !last;) {
+        if (writer->failing && !writer->closing)
+            (void)uv_cond_timedwait(&writer->changed, &writer->mutex, RETRY_NANOSECONDS);
+        while (!writer->failing && !writer->closing && STAILQ_EMPTY(&writer->queued))
+            uv_cond_wait(&writer->changed, &writer->mutex);
+        last = writer->closing;
+        STAILQ_CONCAT(&batch, &writer->queued);
+        uv_mutex_unlock(&writer->mutex);
+
+        struct error error;
+        bool committed = commit(writer->db, &batch, &error);
+
+        uv_mutex_lock(&writer->mutex);
+        writer->failing = !committed;
+        if (committed)
+            STAILQ_CONCAT(&writer->committed, &batch);
+        else
+            writer->failure = error;
+        uv_async_send(&writer->news);
+    }
+    STAILQ_CONCAT(&writer->committed, &batch); // Only to be freed.
+    uv_mutex_unlock(&writer->mutex);
+}
+
+static void hand_over(uv_prepare_t *turn) {
+    struct writer *writer = turn->data;
+    if (STAILQ_EMPTY(&writer->fresh))
+        return;
+    uv_mutex_lock(&writer->mutex);
+    STAILQ_CONCAT(&writer->queued, &writer->fresh);
+    if (!writer->failing)
+        uv_cond_signal(&writer->changed);
+    uv_mutex_unlock(&writer->mutex);
+}
+
+static void answer(struct writer *writer, struct write *write, bool stored) {
+    write_done *done = write->done;
+    if (!done)
+        return;
+    write->done = NULL;
+    TAILQ_REMOVE(&writer->unanswered, write, unanswered);
+    done(write->context, stored);
+}
+
+static void hear_news(uv_async_t *news) {
+    struct writer *writer = news->data;
+    struct writes committed = STAILQ_HEAD_INITIALIZER(committed);
+    bool was_stalled = writer->stalled;
+    uv_mutex_lock(&writer->mutex);
+    STAILQ_CONCAT(&committed, &writer->committed);
+    writer->stalled = writer->failing;
+    if (writer->failing)
+        error_set(&writer->trouble, "cannot write to the database: %s", writer->failure.message);
+    uv_mutex_unlock(&writer->mutex);
+
+    if (writer->stalled && !was_stalled)
+        log_error("%s", writer->trouble.message);
+    else if (was_stalled && !writer->stalled)
+        log_info("the database can be written again");
+
+    for (struct write *write = STAILQ_FIRST(&committed), *next; write; write = next) {
+        next = STAILQ_NEXT(write, stage);
+        answer(writer, write, true);
+        writer->backlog -= write->size;
+        free(write);
+    }
+    while (writer->stalled && !TAILQ_EMPTY(&writer->unanswered))
+        answer(writer, TAILQ_FIRST(&writer->unanswered), false);
+}
+
+struct writer *writer_open(uv_loop_t *loop, struct db *db) {
+    struct writer *writer = allocate(sizeof *writer);
+    writer->db = db;
+    STAILQ_INIT(&writer->fresh);
+    STAILQ_INIT(&writer->queued);
+    STAILQ_INIT(&writer->committed);
+    TAILQ_INIT(&writer->unanswered);
+    writer->turn.data = writer->news.data = writer;
+    uv_prepare_init(loop, &writer->turn);
+    uv_prepare_start(&writer->turn, hand_over);
+    require(uv_async_init(loop, &writer->news, hear_news) == 0 &&
+                uv_mutex_init(&writer->mutex) == 0 && uv_cond_init(&writer->changed) == 0 &&
+                uv_thread_create(&writer->thread, write_batches, writer) == 0,
+            "cannot start the database's thread");
+    return writer;
+}
+
+static void free_writer(uv_handle_t *handle) {
+    free(handle->data);
+}
+
+static void close_turn(uv_handle_t *news) {
+    struct writer *writer = news->data;
+    uv_close((uv_handle_t *)&writer->turn, free_writer);
+}
+
+void writer_close(struct writer *writer) {
+    hand_over(&writer->turn);
+    uv_mutex_lock(&writer->mutex);
+    writer->closing = true;
+    uv_cond_signal(&writer->changed);
+    uv_mutex_unlock(&writer->mutex);
+    uv_thread_join(&writer->thread);
+    hear_news(&writer->news);
+    db_close(writer->db);
+    uv_cond_destroy(&writer->changed);
+    uv_mutex_destroy(&writer->mutex);
+    uv_close((uv_handle_t *)&writer->news, close_turn);
+}
+
+void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
+                 void *context) {
+    size += sizeof(struct write);
+    struct write *write = allocate(size);
+    *write = (struct write){.apply = apply, .done = done, .context = context, .size = size};
+    STAILQ_INSERT_TAIL(&writer->fresh, write, stage);
+    if (done)
+        TAILQ_INSERT_TAIL(&writer->unanswered, write, unanswered);
+    writer->backlog += size;
+    return write->payload;
+}
+
+const char *writer_trouble(const struct writer *writer) {
+    if (writer->stalled)
+        return writer->trouble.message;
+    return writer->backlog > BACKLOG_MAX ? "the disk is behind" : NULL;
+}

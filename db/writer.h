@@ -1,0 +1,32 @@
+// The one thread that writes. Its functions and callbacks all run on the event loop.
+//
+// Writes reach the disk in order, and those added in one turn of the loop commit together. A commit
+// that fails is tried again until it succeeds, so the disk never falls out of step with memory.
+#pragma once
+
+#include <uv.h>
+
+#include "db/db.h"
+
+struct writer;
+
+// Runs on the writer's thread, and again if the commit fails.
+typedef void write_apply(struct db *db, void *payload);
+
+// Called once. With `stored` true, this write and all before it are synced. With false the disk is
+// failing: promise nothing, and leave the payload alone.
+typedef void write_done(void *context, bool stored);
+
+// Takes the connection.
+struct writer *writer_open(uv_loop_t *loop, struct db *db);
+
+// Stores what is left, if it can. No callback may be outstanding.
+void writer_close(struct writer *writer);
+
+// Returns a zeroed payload to fill before the loop turns. It lives until `done` has returned.
+// `apply` may be NULL, just to wait for earlier writes; so may `done`.
+void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
+                 void *context);
+
+// Why new work should be turned away for now, or NULL if it is welcome.
+const char *writer_trouble(const struct writer *writer);
