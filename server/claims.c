@@ -1,0 +1,122 @@
+// The way of a claim: the judge, then the upstream or the posted job if it solves one, then the
+// disk, and only then the answer.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "server/coordinator_private.h"
+#include "server/pool/judge.h"
+
+struct pending_claims {
+    struct coordinator *coordinator;
+    struct claim_batch *batch;
+    struct caller caller;
+};
+
+static void answer_claims(const struct pending_claims *pending) {
+    const struct claim_batch *batch = pending->batch;
+    enum claim_status statuses[CLAIMS_MAX];
+    uint64_t accepted = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        statuses[i] = batch->claims[i].status;
+        accepted += statuses[i] == CLAIM_ACCEPTED;
+    }
+    int64_t now = clock_now();
+    struct worker *worker =
+        accepted ? roster_greet(&pending->coordinator->pool.roster, batch->worker, now) : NULL;
+    if (worker)
+        vardiff_credit(&worker->vardiff[algo_index(batch->terms.algo)], batch->terms.difficulty,
+                       accepted, now);
+    pending->caller.functions->judged(pending->caller.context, statuses, batch->count);
+}
+
+static void finish_claims(void *context, bool stored) {
+    struct pending_claims *pending = context;
+    if (stored)
+        answer_claims(pending);
+    else
+        pending->caller.functions->unavailable(pending->caller.context,
+                                               writer_trouble(pending->coordinator->writer));
+    free(pending);
+}
+
+static void submit_block(struct coordinator *coordinator, const struct job *job,
+                         const struct ticket *ticket, const struct solution *solution,
+                         int64_t now) {
+    struct upstream *upstream = coordinator->upstream;
+    struct block block = {.job = *job, .solution = *solution, .time = now};
+    if (!upstream || !upstream->kind->submit(upstream, &block.job, solution->nonce, &block.state))
+        return;
+    block.worthless = upstream->kind->worthless;
+    COPY_TEXT(block.worker, ticket->worker);
+    store_block(coordinator->writer, &block);
+    log_info("%s found %s block %" PRIu64 "%s at difficulty %s", block.worker, job->upstream,
+             job->height, block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
+}
+
+// A duplicate solves too: a job that was posted twice has the same shares twice.
+static void take_solution(struct coordinator *coordinator, struct pool_job *job,
+                          const struct ticket *ticket, const struct solution *solution,
+                          int64_t now) {
+    if (!job_is_posted(&job->job))
+        submit_block(coordinator, &job->job, ticket, solution, now);
+    else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
+        store_solution(coordinator->writer, &job->job, solution);
+}
+
+static void advance_posted(struct coordinator *coordinator, struct pool_job *job,
+                           const struct ticket *ticket, const struct claims *claims, int64_t now) {
+    if (claims->has_searched || claims->release) {
+        struct pool *pool = &coordinator->pool;
+        const struct worker *holder =
+            claims->release ? NULL : roster_greet(&pool->roster, ticket->worker, now);
+        pool_advance(pool, job, ticket, claims->searched, holder, now);
+        store_searched(coordinator->writer, job->job.id, ticket->first,
+                       ticket->first + claims->searched);
+    }
+    if (spans_finished(&job->spans))
+        jobs_end(coordinator, job, JOB_DONE, now);
+    else
+        jobs_store(coordinator, job);
+}
+
+static void judge_batch(struct coordinator *coordinator, const struct ticket *ticket,
+                        const struct claims *claims, struct claim_batch *batch) {
+    int64_t now = batch->time = clock_now();
+    COPY_TEXT(batch->worker, ticket->worker);
+    batch->job = ticket->job;
+    batch->terms = ticket->terms;
+
+    struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
+    for (size_t i = 0; i < claims->count; i++) {
+        struct verdict verdict = judge(ticket, claims->offsets[i], job ? &job->job : NULL,
+                                       pool_grace(&coordinator->pool), now);
+        batch->claims[i].verdict = verdict.status;
+        memcpy(batch->claims[i].nonce, verdict.solution.nonce, NONCE_MAX);
+        if (job && verdict.solves_job)
+            take_solution(coordinator, job, ticket, &verdict.solution, now);
+    }
+    if (job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING)
+        advance_posted(coordinator, job, ticket, claims, now);
+}
+
+bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
+                       struct caller caller, struct error *error) {
+    struct ticket ticket;
+    bool genuine = ticket_open(claims->lease, coordinator->keys.secret, &ticket);
+    if (genuine && claims->searched > ticket.terms.range.count)
+        return fail(error, "searched is more than the lease's count, %" PRIu64,
+                    ticket.terms.range.count);
+    if (!coordinator_admit(coordinator, caller))
+        return true;
+    struct pending_claims *pending = allocate(sizeof *pending);
+    struct claim_batch *batch =
+        store_claims(coordinator->writer, claims->count, finish_claims, pending);
+    *pending = (struct pending_claims){coordinator, batch, caller};
+    if (genuine)
+        judge_batch(coordinator, &ticket, claims, batch);
+    return true;
+}

@@ -1,0 +1,142 @@
+// The commands for posted jobs.
+#include <stdio.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "server/ctl/commands.h"
+
+static const char *text_of(const cJSON *object, const char *key) {
+    char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    if (!text)
+        return "";
+    text_defuse(text);
+    return text;
+}
+
+bool list_jobs(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"JOB", "job", CELL_TEXT},
+        {"STATE", "state", CELL_TEXT},
+        {"ALGO", "algo", CELL_TEXT},
+        {"STOP", "stop", CELL_TEXT},
+        {"PRIORITY", "priority", CELL_NUMBER},
+        {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"SEARCHED", "searched", CELL_NUMBER},
+        {"SOLUTIONS", "solution_count", CELL_NUMBER},
+        {"POSTED", "created", CELL_TIME},
+        {0},
+    };
+    const struct options *options = invocation->options;
+    return print_list(options, "jobs", options->limit, columns, error);
+}
+
+static bool print_job(const struct options *options, const char *id, struct error *error) {
+    static const struct column fields[] = {
+        {"Job", "job", CELL_TEXT},
+        {"State", "state", CELL_TEXT},
+        {"Algorithm", "algo", CELL_TEXT},
+        {"Template", "template", CELL_TEXT},
+        {"Difficulty", "difficulty", CELL_NUMBER},
+        {"Stop", "stop", CELL_TEXT},
+        {"Nonces", "count", CELL_NUMBER},
+        {"Searched", "searched", CELL_NUMBER},
+        {"Posted", "created", CELL_TIME},
+        {"Ended", "ended", CELL_TIME},
+        {0},
+    };
+    static const struct column columns[] = {
+        {"NONCE", "nonce", CELL_TEXT}, {"HASH", "hash", CELL_HEX_HEAD}, {0}};
+    struct path path = path_of("/v1/jobs/", id);
+    cJSON *job = session_list(options, &path, "solutions", 0, error);
+    if (!job)
+        return false;
+    if (options->json) {
+        json_print_line(job);
+    } else {
+        table_print_fields(job, fields);
+        table_print(cJSON_GetObjectItemCaseSensitive(job, "solutions"), columns, "No solutions.");
+    }
+    cJSON_Delete(job);
+    return true;
+}
+
+// Waits for the job's end, and prints it. Fails if it was cancelled.
+static bool await(const struct options *options, const char *id, bool show_progress,
+                  struct error *error) {
+    struct path path = path_of("/v1/jobs/", id);
+    path_add(&path, "wait_seconds", show_progress ? "1" : "30");
+    path_add(&path, "limit", "1");
+    for (;;) {
+        cJSON *job = session_call(options, "GET", path.text, NULL, error);
+        if (!job)
+            return false;
+        bool running = strcmp(text_of(job, "state"), "running") == 0;
+        bool done = strcmp(text_of(job, "state"), "done") == 0;
+        if (running && show_progress)
+            fprintf(stderr, "%s nonces searched, %.0f solutions\n", text_of(job, "searched"),
+                    cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(job, "solution_count")));
+        cJSON_Delete(job);
+        if (!running)
+            return print_job(options, id, error) && (done || fail(error, "the job was cancelled"));
+    }
+}
+
+static void put_if_set(cJSON *object, const char *key, const char *text) {
+    if (*text)
+        cJSON_AddStringToObject(object, key, text);
+}
+
+static cJSON *describe_job(const struct options *options) {
+    cJSON *job = cJSON_CreateObject();
+    put_if_set(job, "algo", *options->algo ? options->algo : algo_at(0)->name);
+    put_if_set(job, "template", options->template_hex);
+    // The wire takes only digits, which can be wider than 64 bits. People also type 1e9.
+    uint64_t difficulty;
+    bool small = whole_parse(options->difficulty, 1, UINT64_MAX, &difficulty, &(struct error){""});
+    put_if_set(job, "difficulty", small ? decimal_text(difficulty).text : options->difficulty);
+    put_if_set(job, "start", options->start);
+    put_if_set(job, "stop", options->stop);
+    if (options->count)
+        json_put_whole(job, "count", options->count);
+    cJSON_AddNumberToObject(job, "priority", options->priority);
+    return job;
+}
+
+bool post_job(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    cJSON *posted = session_call(options, "POST", "/v1/jobs", describe_job(options), error);
+    if (!posted)
+        return false;
+    bool succeeded = true;
+    if (options->wait) {
+        fprintf(stderr, "Posted %s\n", text_of(posted, "job"));
+        succeeded = await(options, text_of(posted, "job"), false, error);
+    } else if (options->json) {
+        json_print_line(posted);
+    } else {
+        puts(text_of(posted, "job"));
+    }
+    cJSON_Delete(posted);
+    return succeeded;
+}
+
+bool show_job(const struct invocation *invocation, struct error *error) {
+    return print_job(invocation->options, invocation->operand, error);
+}
+
+bool follow_job(const struct invocation *invocation, struct error *error) {
+    return await(invocation->options, invocation->operand, true, error);
+}
+
+bool wait_for_job(const struct invocation *invocation, struct error *error) {
+    return await(invocation->options, invocation->operand, false, error);
+}
+
+bool cancel_job(const struct invocation *invocation, struct error *error) {
+    struct path path = path_of("/v1/jobs/", invocation->operand);
+    cJSON *job = session_call(invocation->options, "DELETE", path.text, NULL, error);
+    if (!job)
+        return false;
+    cJSON_Delete(job);
+    return show_job(invocation, error);
+}

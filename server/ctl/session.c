@@ -1,0 +1,85 @@
+#include "server/ctl/session.h"
+
+#include <curl/curl.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+
+enum { CALL_SECONDS = 60, PAGE_ROWS = 10000 };
+
+static bool read_token(const struct options *options, char token[TOKEN_MAX], struct error *error) {
+    char in_folder[PATH_MAX];
+    snprintf(in_folder, sizeof in_folder, "%s/admin.token", options->data);
+    const char *path = *options->token_file || !*options->data ? options->token_file : in_folder;
+    return !*path || file_read_token(path, token, error);
+}
+
+cJSON *session_call(const struct options *options, const char *method, const char *path,
+                    cJSON *body, struct error *error) {
+    char token[TOKEN_MAX] = "";
+    struct client *client =
+        read_token(options, token, error) ? client_open(options->server, token, error) : NULL;
+    if (!client) {
+        cJSON_Delete(body);
+        return NULL;
+    }
+    struct call call = {0};
+    client_start(client, &call, method, path, body, CALL_SECONDS);
+    while (call.state == CALL_RUNNING)
+        client_wait(client, -1, CALL_SECONDS);
+    cJSON *reply = call.reply;
+    call.reply = NULL;
+    if (call.status == 401 && !*token)
+        error_set(error, "%s needs a token: give --token-file FILE, or --data DIR",
+                  options->server);
+    else if (!reply)
+        error_set(error, "%s",
+                  call_succeeded(&call) ? "the server's answer is empty" : call.error.message);
+    client_end(client, &call);
+    client_close(client);
+    return reply;
+}
+
+static void append_escaped(struct path *path, const char *before, const char *text) {
+    char *escaped = curl_easy_escape(NULL, text, 0);
+    size_t used = strlen(path->text);
+    snprintf(path->text + used, sizeof path->text - used, "%s%s", before, escaped);
+    curl_free(escaped);
+}
+
+struct path path_of(const char *route, const char *last_segment) {
+    struct path path = {""};
+    append_escaped(&path, route, last_segment ? last_segment : "");
+    return path;
+}
+
+void path_add(struct path *path, const char *name, const char *value) {
+    if (!*value)
+        return;
+    append_escaped(path, strchr(path->text, '?') ? "&" : "?", name);
+    append_escaped(path, "=", value);
+}
+
+cJSON *session_list(const struct options *options, const struct path *path, const char *name,
+                    uint64_t limit, struct error *error) {
+    cJSON *rows = cJSON_CreateArray(), *page = NULL;
+    const char *cursor = "";
+    for (uint64_t room = limit ? limit : UINT64_MAX; cursor && room > 0;) {
+        struct path next = *path;
+        path_add(&next, "limit", decimal_text(MIN(room, PAGE_ROWS)).text);
+        path_add(&next, "cursor", cursor);
+        cJSON_Delete(page);
+        if (!(page = session_call(options, "GET", next.text, NULL, error)))
+            break;
+        cJSON *row, *page_rows = cJSON_GetObjectItemCaseSensitive(page, name);
+        for (; room > 0 && (row = cJSON_DetachItemFromArray(page_rows, 0)); room--)
+            cJSON_AddItemToArray(rows, row);
+        cursor = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(page, "next"));
+    }
+    if (!cJSON_HasObjectItem(page, name) ||
+        !cJSON_ReplaceItemInObjectCaseSensitive(page, name, rows))
+        cJSON_Delete(rows);
+    return page;
+}

@@ -1,0 +1,38 @@
+// The options of `adit`, and its calls to the server.
+#pragma once
+
+#include <limits.h>
+
+#include "common/program.h"
+#include "proto/client.h"
+#include "proto/names.h"
+
+// Text that the server checks is passed on as it was typed.
+struct options {
+    char server[SERVER_URL_MAX], token_file[PATH_MAX], data[PATH_MAX - 32];
+    bool json, wait;
+    char algo[32], worker[WORKER_NAME_MAX], host[WORKER_NAME_MAX], account[WORKER_NAME_MAX];
+    char from[64], to[64], job[64], state[32], window[32];
+    uint64_t limit;
+    char template_hex[2 * TEMPLATE_MAX + 1], start[2 * NONCE_MAX + 1], difficulty[200], stop[32];
+    uint64_t count;
+    double priority;
+};
+
+// Every request but POST has a NULL body. Returns the reply, for the caller to delete.
+MUST_USE cJSON *session_call(const struct options *options, const char *method, const char *path,
+                             cJSON *body, struct error *error);
+
+// A route with a query string, escaped as it is built.
+struct path {
+    char text[2048];
+};
+
+struct path path_of(const char *route, const char *last_segment);
+
+// Does nothing if the value is empty.
+void path_add(struct path *path, const char *name, const char *value);
+
+// Gets a list, following "next" until it has `limit` rows (0 for all) in the array `name`.
+MUST_USE cJSON *session_list(const struct options *options, const struct path *path,
+                             const char *name, uint64_t limit, struct error *error);

@@ -1,0 +1,111 @@
+// The commands that read the pool's figures.
+#include <stdio.h>
+
+#include "server/ctl/commands.h"
+
+static struct path filtered(const struct options *options, const char *name) {
+    struct path path = path_of("/v1/", name);
+    path_add(&path, "algo", options->algo);
+    path_add(&path, "window", options->window);
+    path_add(&path, "worker", options->worker);
+    path_add(&path, "host", options->host);
+    path_add(&path, "account", options->account);
+    path_add(&path, "from", options->from);
+    path_add(&path, "to", options->to);
+    path_add(&path, "job", options->job);
+    path_add(&path, "state", options->state);
+    return path;
+}
+
+bool show_status(const struct invocation *invocation, struct error *error) {
+    static const struct column fields[] = {
+        {"Algorithm", "algo", CELL_TEXT},
+        {"Upstream", "upstream.name", CELL_TEXT},
+        {"  worthless", "upstream.worthless", CELL_TEXT},
+        {"  next block", "upstream.height", CELL_NUMBER},
+        {"  difficulty", "upstream.difficulty", CELL_NUMBER},
+        {"Proven hashrate", "hashrate", CELL_HASHRATE},
+        {"  95% interval", "hashrate_interval", CELL_INTERVAL},
+        {"Reported hashrate", "reported_hashrate", CELL_HASHRATE},
+        {"Duty cycle", "duty_cycle", CELL_PERCENT},
+        {"Workers online", "workers_online", CELL_NUMBER},
+        {"Shares accepted", "shares.accepted", CELL_NUMBER},
+        {"  duplicate", "shares.duplicate", CELL_NUMBER},
+        {"  stale", "shares.stale", CELL_NUMBER},
+        {"  low difficulty", "shares.low_difficulty", CELL_NUMBER},
+        {"  out of range", "shares.out_of_range", CELL_NUMBER},
+        {"  unknown lease", "shares.unknown_lease", CELL_NUMBER},
+        {"Blocks", "blocks", CELL_NUMBER},
+        {"Posted jobs running", "jobs_running", CELL_NUMBER},
+        {"Up since", "started", CELL_TIME},
+        {0},
+    };
+    const struct options *options = invocation->options;
+    cJSON *pool = session_call(options, "GET", filtered(options, "pool").text, NULL, error);
+    if (!pool)
+        return false;
+    if (options->json)
+        json_print_line(pool);
+    else
+        table_print_fields(pool, fields);
+    cJSON_Delete(pool);
+    return true;
+}
+
+bool print_list(const struct options *options, const char *name, uint64_t limit,
+                const struct column *columns, struct error *error) {
+    struct path path = filtered(options, name);
+    cJSON *list = session_list(options, &path, name, limit, error);
+    if (!list)
+        return false;
+    char none[32];
+    snprintf(none, sizeof none, "No %s.", name);
+    if (options->json)
+        json_print_line(list);
+    else
+        table_print(cJSON_GetObjectItemCaseSensitive(list, name), columns, none);
+    cJSON_Delete(list);
+    return true;
+}
+
+bool list_workers(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"WORKER", "name", CELL_TEXT},
+        {"ONLINE", "online", CELL_TEXT},
+        {"PROVEN", "hashrate", CELL_HASHRATE},
+        {"95% INTERVAL", "hashrate_interval", CELL_INTERVAL},
+        {"REPORTED", "reported_hashrate", CELL_HASHRATE},
+        {"DUTY", "duty_cycle", CELL_PERCENT},
+        {"ACCEPTED", "shares.accepted", CELL_NUMBER},
+        {"STALE", "shares.stale", CELL_NUMBER},
+        {"DEVICE", "device", CELL_TEXT},
+        {0},
+    };
+    return print_list(invocation->options, "workers", 0, columns, error);
+}
+
+bool list_shares(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"TIME", "time", CELL_TIME},       {"WORKER", "worker", CELL_TEXT},
+        {"JOB", "job", CELL_TEXT},         {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"NONCE", "nonce", CELL_HEX_TAIL}, {0},
+    };
+    const struct options *options = invocation->options;
+    return print_list(options, "shares", options->limit, columns, error);
+}
+
+bool list_blocks(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"TIME", "time", CELL_TIME},
+        {"UPSTREAM", "upstream", CELL_TEXT},
+        {"HEIGHT", "height", CELL_NUMBER},
+        {"STATE", "state", CELL_TEXT},
+        {"WORTHLESS", "worthless", CELL_TEXT},
+        {"WORKER", "worker", CELL_TEXT},
+        {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"HASH", "hash", CELL_HEX_HEAD},
+        {0},
+    };
+    const struct options *options = invocation->options;
+    return print_list(options, "blocks", options->limit, columns, error);
+}

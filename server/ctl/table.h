@@ -1,0 +1,27 @@
+// JSON as people read it: aligned tables and lists of fields.
+#pragma once
+
+#include <cjson/cJSON.h>
+
+enum cell_format {
+    CELL_TEXT,
+    CELL_NUMBER,
+    CELL_HASHRATE,
+    CELL_INTERVAL, // Of hashrates.
+    CELL_PERCENT,
+    CELL_TIME,
+    CELL_HEX_HEAD, // The start of a hash,
+    CELL_HEX_TAIL, // and the end of a nonce, are what tell them apart.
+};
+
+// Lists of columns end with one that has no title.
+struct column {
+    const char *title;
+    const char *field; // A key, or "key.key".
+    enum cell_format format;
+};
+
+void table_print(const cJSON *rows, const struct column *columns, const char *when_empty);
+
+// One field a line. Those that the object lacks are left out.
+void table_print_fields(const cJSON *object, const struct column *columns);

@@ -1,0 +1,22 @@
+// The folder that holds a pool: its database and its first two tokens. One server at a time.
+#pragma once
+
+#include <limits.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+enum role { ROLE_NONE, ROLE_WORKER, ROLE_ADMIN, ROLES };
+
+struct data_folder {
+    int lock;
+    char database[PATH_MAX];
+    uint8_t token_digests[ROLES][32];
+};
+
+// Makes what is missing. The lock lasts until the folder is closed or the process ends.
+MUST_USE bool data_folder_open(struct data_folder *folder, const char *path, struct error *error);
+void data_folder_close(struct data_folder *folder);
+
+// Takes the same time whichever token it is.
+enum role data_folder_role(const struct data_folder *folder, const char *token);

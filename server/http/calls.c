@@ -1,0 +1,137 @@
+// The routes that call the coordinator, and how its answers are put in HTTP.
+#include "server/http/query.h"
+#include "server/http/routes.h"
+
+static void answer_unavailable(void *request, const char *cause) {
+    http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", cause);
+}
+
+static bool is_connected(void *request) {
+    return http_connected(request);
+}
+
+static void answer_lease(void *request, const struct lease *lease) {
+    http_reply(request, MHD_HTTP_OK, lease_encode(lease));
+}
+
+static void answer_nothing(void *request) {
+    http_send(request, MHD_HTTP_NO_CONTENT, "");
+}
+
+static void reply_with_field(void *request, unsigned status, const char *key, const char *text) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, key, text);
+    http_reply(request, status, json);
+}
+
+static void answer_idle(void *request, const char *cause) {
+    reply_with_field(request, MHD_HTTP_OK, "idle", cause);
+}
+
+static void answer_judged(void *request, const enum claim_status *statuses, size_t count) {
+    http_reply(request, MHD_HTTP_OK, claim_results_encode(statuses, count));
+}
+
+static void answer_posted(void *request, int64_t job) {
+    reply_with_field(request, MHD_HTTP_CREATED, "job", job_id_text(job).text);
+}
+
+static void answer_job(void *request) {
+    route_stored_job(request);
+}
+
+static struct caller caller_of(struct http_request *request) {
+    static const struct caller_functions functions = {
+        .unavailable = answer_unavailable,
+        .connected = is_connected,
+        .lease = answer_lease,
+        .carry_on = answer_nothing,
+        .idle = answer_idle,
+        .judged = answer_judged,
+        .reported = answer_nothing,
+        .posted = answer_posted,
+        .show_job = answer_job,
+    };
+    return (struct caller){request, &functions};
+}
+
+// Decodes the body and makes the call. Returns false if the body is not as it should be.
+typedef bool body_handler(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                          struct error *error);
+
+static void with_body(struct http_request *request, body_handler *handle) {
+    struct error error;
+    cJSON *body = json_parse(request->body ? request->body : "", request->body_size, &error);
+    if (!body)
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_json", "%s", error.message);
+    else if (!handle(request->service->coordinator, body, caller_of(request), &error))
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", error.message);
+    cJSON_Delete(body);
+}
+
+static bool call_work(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                      struct error *error) {
+    struct work_request work;
+    if (!work_request_decode(body, &work, error))
+        return false;
+    coordinator_work(coordinator, &work, caller);
+    return true;
+}
+
+static bool call_claim(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                       struct error *error) {
+    struct claims claims;
+    return claims_decode(body, &claims, error) &&
+           coordinator_claim(coordinator, &claims, caller, error);
+}
+
+static bool call_report(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                        struct error *error) {
+    struct report report;
+    if (!report_decode(body, &report, error))
+        return false;
+    coordinator_report(coordinator, &report, caller);
+    return true;
+}
+
+static bool call_post_job(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                          struct error *error) {
+    struct job job;
+    if (!job_decode(body, &job, error))
+        return false;
+    coordinator_post_job(coordinator, &job, caller);
+    return true;
+}
+
+void route_work(struct http_request *request) {
+    with_body(request, call_work);
+}
+
+void route_claims(struct http_request *request) {
+    with_body(request, call_claim);
+}
+
+void route_reports(struct http_request *request) {
+    with_body(request, call_report);
+}
+
+void route_post_job(struct http_request *request) {
+    with_body(request, call_post_job);
+}
+
+void route_job(struct http_request *request) {
+    struct query query;
+    if (!query_parse(request, PARAMETERS_OF_A_JOB, &query))
+        return;
+    if (query.wait_seconds > 0)
+        coordinator_await_job(request->service->coordinator, request->job, query.wait_seconds,
+                              caller_of(request));
+    else
+        route_stored_job(request);
+}
+
+void route_cancel_job(struct http_request *request) {
+    struct query query;
+    if (query_parse(request, 0, &query))
+        coordinator_cancel_job(request->service->coordinator, request->job, caller_of(request));
+}

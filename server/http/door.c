@@ -1,0 +1,266 @@
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "common/memory.h"
+#include "server/http/routes.h"
+
+enum {
+    // MHD goes deaf after its connection limit unless it is run again, so it is run regardless.
+    TICK_MILLISECONDS = 100,
+    IDLE_SECONDS = 75,
+    CONNECTIONS_MAX = 65536,
+    SPARE_DESCRIPTORS = 64, // For SQLite and the upstreams.
+    // A refused body is read to its end, up to this, or the client might never see the refusal.
+    DISCARD_MAX = 32 << 20,
+};
+
+struct http_door {
+    struct http_service service;
+    struct MHD_Daemon *daemon;
+    uv_poll_t poll;
+    uv_timer_t tick;
+    uv_idle_t soon;
+    int open_handles;
+    size_t suspended;
+    void (*closed)(void *context); // Set once it is closing.
+    void *closed_context;
+};
+
+static void release_handle(uv_handle_t *handle) {
+    struct http_door *door = handle->data;
+    if (--door->open_handles == 0)
+        free(door);
+}
+
+static void finish_closing(struct http_door *door) {
+    uv_close((uv_handle_t *)&door->poll, release_handle); // Before MHD closes its descriptor.
+    uv_close((uv_handle_t *)&door->tick, release_handle);
+    uv_close((uv_handle_t *)&door->soon, release_handle);
+    MHD_stop_daemon(door->daemon);
+    door->closed(door->closed_context);
+}
+
+static void on_soon(uv_idle_t *soon);
+
+static void run(struct http_door *door) {
+    uv_idle_stop(&door->soon);
+    MHD_run(door->daemon);
+    MHD_UNSIGNED_LONG_LONG timeout;
+    if (door->closed && door->suspended == 0) {
+        MHD_run(door->daemon); // A resumed connection takes one more run to send its answer.
+        finish_closing(door);
+    } else if (MHD_get_timeout(door->daemon, &timeout) == MHD_YES && timeout == 0) {
+        uv_idle_start(&door->soon, on_soon);
+    }
+}
+
+static void on_soon(uv_idle_t *soon) {
+    run(soon->data);
+}
+
+static void on_tick(uv_timer_t *tick) {
+    run(tick->data);
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events) {
+    run(poll->data);
+}
+
+void http_send(struct http_request *request, unsigned status, const char *text) {
+    request->status = status;
+    request->response =
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
+    if (*text)
+        http_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    if (request->suspended) {
+        // Resuming does not wake MHD, and it must not be run from inside its own callbacks.
+        request->suspended = false;
+        request->door->suspended--;
+        MHD_resume_connection(request->connection);
+        uv_idle_start(&request->door->soon, on_soon);
+    }
+}
+
+void http_add_header(struct http_request *request, const char *name, const char *value) {
+    MHD_add_response_header(request->response, name, value);
+}
+
+void http_reply(struct http_request *request, unsigned status, cJSON *json) {
+    char *text = cJSON_PrintUnformatted(json);
+    require(text, "out of memory");
+    http_send(request, status, text);
+    free(text);
+    cJSON_Delete(json);
+}
+
+void http_refuse(struct http_request *request, unsigned status, const char *code,
+                 const char *format, ...) {
+    char message[sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    // The message may quote the request, which need not be UTF-8.
+    for (char *next = message; *next; next++)
+        if (!isprint((unsigned char)*next))
+            *next = '?';
+
+    cJSON *json = cJSON_CreateObject(), *details = cJSON_AddObjectToObject(json, "error");
+    cJSON_AddStringToObject(details, "code", code);
+    cJSON_AddStringToObject(details, "message", message);
+    http_reply(request, status, json);
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+}
+
+bool http_connected(const struct http_request *request) {
+    int socket =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    ssize_t size = recv(socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT);
+    return size > 0 || (size < 0 && errno == EAGAIN);
+}
+
+struct framing {
+    int headers; // That say where the body ends.
+    uint64_t length;
+    bool awaits_leave; // The client sends no body until it is told to.
+};
+
+static enum MHD_Result read_framing(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value) {
+    struct framing *framing = context;
+    bool is_length = strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0;
+    if (is_length)
+        framing->length = strtoull(value, NULL, 10);
+    framing->headers += is_length || strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
+    framing->awaits_leave |= strcasecmp(name, MHD_HTTP_HEADER_EXPECT) == 0;
+    return MHD_YES;
+}
+
+static void refuse_size(struct http_request *request) {
+    http_refuse(request, MHD_HTTP_CONTENT_TOO_LARGE, "too_large",
+                "the body is larger than %d bytes", BODY_MAX);
+}
+
+static enum MHD_Result queue_answer(const struct http_request *request) {
+    return MHD_queue_response(request->connection, request->status, request->response);
+}
+
+// The headers are in. An answer queued now ends the connection with the body unread.
+static enum MHD_Result begin(struct http_request *request, const char *method, const char *path) {
+    struct framing framing = {0};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, read_framing, &framing);
+    if (framing.headers > 1) {
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
+                    "more than one Content-Length or Transfer-Encoding header");
+        return queue_answer(request);
+    }
+    if (routes_admit(request, method, path) && framing.length > BODY_MAX)
+        refuse_size(request);
+    bool hopeless = request->response && (framing.awaits_leave || framing.length > DISCARD_MAX);
+    return hopeless ? queue_answer(request) : MHD_YES;
+}
+
+static enum MHD_Result receive(struct http_request *request, const char *piece, size_t size) {
+    size_t before = request->body_size;
+    request->body_size += size;
+    if (!request->response && request->body_size > BODY_MAX)
+        refuse_size(request);
+    if (request->response)
+        return request->body_size > DISCARD_MAX ? MHD_NO : MHD_YES;
+    request->body = reserve(request->body, &request->body_capacity, request->body_size + 1, 1);
+    memcpy(request->body + before, piece, size);
+    request->body[request->body_size] = '\0';
+    return MHD_YES;
+}
+
+static enum MHD_Result dispatch(struct http_request *request) {
+    if (!request->response && request->door->closed)
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "the server is stopping");
+    if (!request->response)
+        request->route->handle(request);
+    if (request->response)
+        return queue_answer(request);
+    request->suspended = true;
+    request->door->suspended++;
+    MHD_suspend_connection(request->connection);
+    return MHD_YES;
+}
+
+// MHD calls this for the headers, for each piece of the body, at its end, and after a resume.
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *piece, size_t *size, void **state) {
+    struct http_door *door = context;
+    struct http_request *request = *state;
+    if (!request) {
+        request = *state = allocate(sizeof *request);
+        *request = (struct http_request){
+            .service = &door->service, .door = door, .connection = connection};
+        return begin(request, method, path);
+    }
+    size_t received = *size;
+    *size = 0;
+    return received ? receive(request, piece, received) : dispatch(request);
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode code) {
+    struct http_request *request = *state;
+    if (!request)
+        return;
+    MHD_destroy_response(request->response);
+    free(request->body);
+    free(request);
+}
+
+// Raises the limit on descriptors as far as it goes, and returns how many connections fit.
+static unsigned connection_limit(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t room = limit.rlim_max - MIN(limit.rlim_max / 2, SPARE_DESCRIPTORS);
+    return (unsigned)MIN(room, CONNECTIONS_MAX);
+}
+
+struct http_door *http_door_open(uv_loop_t *loop, int socket, const struct http_service *service,
+                                 struct error *error) {
+    struct http_door *door = allocate(sizeof *door);
+    door->service = *service;
+    // clang-format off
+    door->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, door,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_END);
+    // clang-format on
+    if (!door->daemon) {
+        error_set(error, "cannot start libmicrohttpd: %s", strerror(errno));
+        free(door);
+        return NULL;
+    }
+    door->poll.data = door->tick.data = door->soon.data = door;
+    door->open_handles = 3;
+    uv_poll_init(loop, &door->poll,
+                 MHD_get_daemon_info(door->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_start(&door->poll, UV_READABLE, on_poll);
+    uv_timer_init(loop, &door->tick);
+    uv_timer_start(&door->tick, on_tick, 0, TICK_MILLISECONDS);
+    uv_idle_init(loop, &door->soon);
+    return door;
+}
+
+void http_door_close(struct http_door *door, void (*closed)(void *context), void *context) {
+    door->closed = closed;
+    door->closed_context = context;
+    uv_idle_start(&door->soon, on_soon);
+}

@@ -1,0 +1,144 @@
+#include "server/http/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+enum { PERIOD_SECONDS_MAX = 400 * 86400 };
+
+// In the order of enum parameter's bits.
+static const char *const parameter_names[] = {
+    "worker", "host",  "account", "algo", "from",  "to",           "step",
+    "window", "limit", "cursor",  "job",  "state", "wait_seconds", NULL,
+};
+
+static bool parse_name(const char *text, const char **name, struct error *error) {
+    *name = text;
+    return worker_name_check(text, error);
+}
+
+static bool parse_state(const char *text, const char **state, struct error *error) {
+    unsigned index;
+    if (!choice_parse(text, job_state_names, &index, error) || index == JOB_REPLACED)
+        return fail(error, "must be running, done or cancelled");
+    *state = job_state_names[index];
+    return true;
+}
+
+static bool parse_value(struct query *query, enum parameter parameter, const char *text,
+                        struct error *error) {
+    struct filter *filter = &query->filter;
+    switch (parameter) {
+    case PARAMETER_WORKER:
+        return parse_name(text, &filter->worker, error);
+    case PARAMETER_HOST:
+        return parse_name(text, &filter->host, error);
+    case PARAMETER_ACCOUNT:
+        return parse_name(text, &filter->account, error);
+    case PARAMETER_ALGO:
+        return algo_parse(text, &filter->algo, error);
+    case PARAMETER_FROM:
+        return time_parse(text, &filter->from, error);
+    case PARAMETER_TO:
+        return time_parse(text, &filter->to, error);
+    case PARAMETER_STEP:
+        return whole_parse(text, 1, PERIOD_SECONDS_MAX, &query->step_seconds, error);
+    case PARAMETER_WINDOW:
+        return whole_parse(text, 1, PERIOD_SECONDS_MAX, &query->window_seconds, error);
+    case PARAMETER_LIMIT:
+        return whole_parse(text, 1, PAGE_LIMIT_MAX, &filter->limit, error);
+    case PARAMETER_CURSOR:
+        return parse_name(text, &filter->cursor, error) ||
+               fail(error, "must be the \"next\" of an earlier page");
+    case PARAMETER_JOB:
+        return (filter->job = job_id_parse(text)) || fail(error, "must be a job's id");
+    case PARAMETER_STATE:
+        return parse_state(text, &filter->state, error);
+    default:
+        return real_parse(text, 0, WAIT_SECONDS_MAX, &query->wait_seconds, error);
+    }
+}
+
+struct parsing {
+    struct query *query;
+    unsigned allowed;
+    bool failed;
+    struct error error;
+};
+
+static bool parse_parameter(struct parsing *parsing, const char *name, const char *text,
+                            bool whole) {
+    unsigned index;
+    struct error *error = &parsing->error;
+    if (!choice_parse(name, parameter_names, &index, error) || !(parsing->allowed >> index & 1))
+        return fail(error, "is not a parameter of this route");
+    if (parsing->query->given >> index & 1)
+        return fail(error, "is given twice");
+    parsing->query->given |= 1U << index;
+    return whole ? parse_value(parsing->query, 1 << index, text, error)
+                 : fail(error, "holds a NUL");
+}
+
+static enum MHD_Result on_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                    size_t name_size, const char *value, size_t value_size) {
+    struct parsing *parsing = context;
+    const char *text = value ? value : "";
+    bool whole = strlen(name) == name_size && strlen(text) == value_size;
+    if ((name_size == 0 && !value) || parse_parameter(parsing, name, text, whole))
+        return MHD_YES;
+    error_set(&parsing->error, "%.64s %s", name, parsing->error.message);
+    parsing->failed = true;
+    return MHD_NO;
+}
+
+bool query_parse(struct http_request *request, unsigned allowed, struct query *query) {
+    *query = (struct query){
+        .now = clock_now(),
+        .status = coordinator_status(request->service->coordinator),
+    };
+    struct parsing parsing = {.query = query, .allowed = allowed};
+    MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, on_parameter, &parsing);
+    if (!parsing.failed && query->given & PARAMETER_TO && query->filter.from > query->filter.to) {
+        error_set(&parsing.error, "from is later than to");
+        parsing.failed = true;
+    }
+    if (parsing.failed)
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", parsing.error.message);
+    return !parsing.failed;
+}
+
+struct pending_query {
+    struct reading reading;
+    struct http_request *request;
+    struct query query;
+    query_builder *build;
+    char *text;
+};
+
+static void run(struct reading *reading, struct db *db) {
+    struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
+    cJSON *json = pending->build(db, &pending->query);
+    pending->text = cJSON_PrintUnformatted(json);
+    cJSON_Delete(json);
+}
+
+static void finish(struct reading *reading, const struct error *error) {
+    struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
+    struct http_request *request = pending->request;
+    if (error)
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", error->message);
+    else if (!pending->text)
+        http_refuse(request, MHD_HTTP_NOT_FOUND, "unknown_job", "no job was posted with that id");
+    else
+        http_send(request, MHD_HTTP_OK, pending->text);
+    free(pending->text);
+    free(pending);
+}
+
+void query_answer(struct http_request *request, const struct query *query, query_builder *build) {
+    struct pending_query *pending = allocate(sizeof *pending);
+    *pending = (struct pending_query){{.run = run, .done = finish}, request, *query, build, NULL};
+    coordinator_read(request->service->coordinator, &pending->reading);
+}

@@ -1,0 +1,47 @@
+// Read routes: the query string, and the trip to a reader's thread and back.
+#pragma once
+
+#include "db/query.h"
+#include "server/http/request.h"
+
+enum parameter {
+    PARAMETER_WORKER = 1 << 0,
+    PARAMETER_HOST = 1 << 1,
+    PARAMETER_ACCOUNT = 1 << 2,
+    PARAMETER_ALGO = 1 << 3,
+    PARAMETER_FROM = 1 << 4,
+    PARAMETER_TO = 1 << 5,
+    PARAMETER_STEP = 1 << 6,
+    PARAMETER_WINDOW = 1 << 7,
+    PARAMETER_LIMIT = 1 << 8,
+    PARAMETER_CURSOR = 1 << 9,
+    PARAMETER_JOB = 1 << 10,
+    PARAMETER_STATE = 1 << 11,
+    PARAMETER_WAIT = 1 << 12,
+
+    PARAMETERS_WHO = PARAMETER_WORKER | PARAMETER_HOST | PARAMETER_ACCOUNT,
+    PARAMETERS_PERIOD = PARAMETER_FROM | PARAMETER_TO,
+    PARAMETERS_PAGE = PARAMETER_LIMIT | PARAMETER_CURSOR,
+    PARAMETERS_OF_A_JOB = PARAMETERS_PAGE | PARAMETER_WAIT,
+};
+
+enum { PAGE_LIMIT_MAX = 10000 };
+
+// Its text is the request's.
+struct query {
+    unsigned given; // Parameters. One that was not given is zero.
+    struct filter filter;
+    uint64_t step_seconds, window_seconds;
+    double wait_seconds;
+
+    int64_t now;
+    struct coordinator_status status;
+};
+
+// Refuses the request if a parameter is malformed, repeated or not among those `allowed`.
+MUST_USE bool query_parse(struct http_request *request, unsigned allowed, struct query *query);
+
+// Runs `build` on a reader's thread, and answers with its JSON. NULL means that the request's job
+// does not exist.
+typedef cJSON *query_builder(struct db *db, const struct query *query);
+void query_answer(struct http_request *request, const struct query *query, query_builder *build);

@@ -1,0 +1,40 @@
+// One HTTP request, as a route sees it. It lives until it has been answered, now or later, by one
+// call of http_send(), http_reply() or http_refuse().
+#pragma once
+
+#include <microhttpd.h>
+
+#include "server/http/door.h"
+
+enum { BODY_MAX = 256 * 1024 };
+
+struct http_request {
+    const struct http_service *service;
+    const struct route *route;
+    int64_t job; // From a path that names one; 0 if that is no job's id.
+    char *body;  // Ends with a NUL. May be NULL.
+    size_t body_size;
+
+    // The door's own.
+    struct http_door *door;
+    struct MHD_Connection *connection;
+    size_t body_capacity;
+    struct MHD_Response *response;
+    unsigned status;
+    bool suspended;
+};
+
+// Sends JSON text, which is copied. It is empty for 204.
+void http_send(struct http_request *request, unsigned status, const char *text);
+
+// Takes the JSON.
+void http_reply(struct http_request *request, unsigned status, cJSON *json);
+
+PRINTF_LIKE(4)
+void http_refuse(struct http_request *request, unsigned status, const char *code,
+                 const char *format, ...);
+
+// Sets a header of the answer that has just been given.
+void http_add_header(struct http_request *request, const char *name, const char *value);
+
+bool http_connected(const struct http_request *request);

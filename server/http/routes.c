@@ -1,0 +1,94 @@
+#include "server/http/routes.h"
+
+#include <string.h>
+
+#include "common/memory.h"
+#include "proto/documents.h"
+
+static void route_health(struct http_request *request) {
+    http_send(request, MHD_HTTP_OK, "{\"status\":\"ok\"}");
+}
+
+static void route_openapi(struct http_request *request) {
+    http_send(request, MHD_HTTP_OK, documents_openapi);
+}
+
+static const struct route routes[] = {
+    {"POST", "/v1/claims", ACCESS_WORK, route_claims},
+    {"POST", "/v1/work", ACCESS_WORK, route_work},
+    {"POST", "/v1/reports", ACCESS_WORK, route_reports},
+    {"POST", "/v1/jobs", ACCESS_ADMIN, route_post_job},
+    {"GET", "/v1/jobs", ACCESS_READ, route_jobs},
+    {"GET", "/v1/jobs/{job}", ACCESS_READ, route_job},
+    {"DELETE", "/v1/jobs/{job}", ACCESS_ADMIN, route_cancel_job},
+    {"GET", "/v1/pool", ACCESS_READ, route_pool},
+    {"GET", "/v1/workers", ACCESS_READ, route_workers},
+    {"GET", "/v1/hashrate", ACCESS_READ, route_hashrate},
+    {"GET", "/v1/shares", ACCESS_READ, route_shares},
+    {"GET", "/v1/blocks", ACCESS_READ, route_blocks},
+    {"GET", "/healthz", ACCESS_OPEN, route_health},
+    {"GET", "/openapi.json", ACCESS_OPEN, route_openapi},
+};
+
+static bool path_matches(const char *pattern, const char *path, int64_t *job) {
+    size_t fixed = strcspn(pattern, "{");
+    if (strncmp(pattern, path, fixed) != 0)
+        return false;
+    path += fixed;
+    if (!pattern[fixed])
+        return !*path;
+    *job = job_id_parse(path);
+    return *path && !strchr(path, '/');
+}
+
+static bool find_route(struct http_request *request, const char *method, const char *path) {
+    char allowed[64] = "";
+    const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        if (!path_matches(route->path, path, &request->job))
+            continue;
+        if (strcmp(route->method, wanted) == 0) {
+            request->route = route;
+            return true;
+        }
+        size_t used = strlen(allowed);
+        snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "", route->method);
+    }
+    if (*allowed) {
+        http_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed", "%.64s takes %s",
+                    path, allowed);
+        http_add_header(request, MHD_HTTP_HEADER_ALLOW, allowed);
+    } else {
+        http_refuse(request, MHD_HTTP_NOT_FOUND, "not_found",
+                    "there is no route %.64s: /openapi.json lists them", path);
+    }
+    return false;
+}
+
+static bool check_token(struct http_request *request) {
+    enum access access = request->route->access;
+    if (access == ACCESS_OPEN || (access == ACCESS_READ && request->service->public_stats))
+        return true;
+    const char *header = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND,
+                                                     MHD_HTTP_HEADER_AUTHORIZATION);
+    const char *token = header && strncasecmp(header, "Bearer ", 7) == 0
+                            ? header + 6 + strspn(header + 6, " ")
+                            : NULL;
+    enum role role = token ? data_folder_role(request->service->folder, token) : ROLE_NONE;
+    if (role == ROLE_ADMIN || (role == ROLE_WORKER && access == ACCESS_WORK))
+        return true;
+    if (role == ROLE_WORKER) {
+        http_refuse(request, MHD_HTTP_FORBIDDEN, "forbidden",
+                    "this route needs the admin token, and that is the worker token");
+    } else {
+        http_refuse(request, MHD_HTTP_UNAUTHORIZED, "unauthorized",
+                    token ? "the token is not one of this pool's"
+                          : "a token is needed, as \"Authorization: Bearer TOKEN\"");
+        http_add_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+    }
+    return false;
+}
+
+bool routes_admit(struct http_request *request, const char *method, const char *path) {
+    return find_route(request, method, path) && check_token(request);
+}

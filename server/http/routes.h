@@ -1,0 +1,27 @@
+// The routes, and who may use each.
+#pragma once
+
+#include "server/http/request.h"
+
+enum access { ACCESS_OPEN, ACCESS_READ, ACCESS_WORK, ACCESS_ADMIN };
+
+typedef void route_handler(struct http_request *request);
+
+struct route {
+    const char *method;
+    const char *path; // It may end in "{job}".
+    enum access access;
+    route_handler *handle;
+};
+
+// Finds the request's route and checks its token, or refuses it.
+bool routes_admit(struct http_request *request, const char *method, const char *path);
+
+// calls.c: what the coordinator answers.
+route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
+
+// rates.c: what the estimator answers.
+route_handler route_pool, route_workers, route_hashrate;
+
+// lists.c: what is read from the database as it is.
+route_handler route_shares, route_blocks, route_jobs, route_stored_job;

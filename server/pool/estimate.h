@@ -1,0 +1,25 @@
+// The one estimator of hashrate. A host's or a pool's figures are the sums of its workers', so no
+// two routes can disagree.
+#pragma once
+
+#include "db/records.h"
+
+// Zero it, then add each worker.
+struct estimate {
+    double shares;
+    double proven, variance; // Hashes a second that shares prove, and that figure's variance.
+    double reported;         // Hashes a second that the workers say they did.
+    struct duty seconds;
+};
+
+// `seconds` is how much of the period the worker had been known to the pool.
+void estimate_add(struct estimate *estimate, const struct tally *tally, double seconds);
+
+// The 95% interval of the proven rate. With no shares nothing bounds it above, and `high` is NAN.
+struct interval {
+    double low, high;
+};
+struct interval estimate_interval(const struct estimate *estimate);
+
+// A part of the reported time, as a fraction from 0 to 1.
+double estimate_fraction(const struct estimate *estimate, double seconds);

@@ -1,0 +1,134 @@
+// The life of a job, and which one a worker should be on.
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "server/pool/pool.h"
+
+void pool_init(struct pool *pool, const struct pool_rules *rules,
+               const uint8_t prefix[POOL_PREFIX_SIZE], int64_t now) {
+    // Serials begin at the time, to stay clear of those in leases from before a restart.
+    *pool = (struct pool){.rules = *rules, .last_serial = (uint64_t)now};
+    memcpy(pool->prefix, prefix, POOL_PREFIX_SIZE);
+    roster_init(&pool->roster);
+    TAILQ_INIT(&pool->posted);
+    TAILQ_INIT(&pool->ended);
+}
+
+static void free_ended(struct pool *pool, int64_t ended_by) {
+    for (struct pool_job *job = TAILQ_FIRST(&pool->ended), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        if (job->job.ended <= ended_by) {
+            TAILQ_REMOVE(&pool->ended, job, link);
+            spans_destroy(&job->spans);
+            free(job);
+        }
+    }
+}
+
+void pool_destroy(struct pool *pool) {
+    if (pool->mining)
+        TAILQ_INSERT_TAIL(&pool->ended, pool->mining, link);
+    TAILQ_CONCAT(&pool->ended, &pool->posted, link);
+    free_ended(pool, INT64_MAX);
+    roster_destroy(&pool->roster);
+}
+
+static void queue_posted(struct pool *pool, struct pool_job *job) {
+    struct pool_job *before = TAILQ_LAST(&pool->posted, pool_jobs);
+    while (before && before->job.priority < job->job.priority)
+        before = TAILQ_PREV(before, pool_jobs, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&pool->posted, before, job, link);
+    else
+        TAILQ_INSERT_HEAD(&pool->posted, job, link);
+    pool->posted_count++;
+}
+
+struct pool_job *pool_restore_job(struct pool *pool, const struct job *job,
+                                  struct job_progress progress, int64_t now) {
+    struct pool_job *added = allocate(sizeof *added);
+    added->job = *job;
+    spans_init(&added->spans, progress, now + llround(pool->rules.lease_seconds * MICROSECONDS));
+    if (job->state != JOB_RUNNING)
+        TAILQ_INSERT_TAIL(&pool->ended, added, link);
+    else if (job_is_posted(job))
+        queue_posted(pool, added);
+    else
+        pool->mining = added;
+    return added;
+}
+
+struct pool_job *pool_add_job(struct pool *pool, const struct job *job, int64_t now) {
+    struct job new_job = *job;
+    // From the clock, so that an id which was leased but lost in a crash is not used again.
+    new_job.id = pool->last_job = MAX(pool->last_job + 1, now);
+    new_job.created = now;
+    return pool_restore_job(pool, &new_job, (struct job_progress){.bound = job->range.count}, now);
+}
+
+void pool_end_job(struct pool *pool, struct pool_job *job, enum job_state state, int64_t now) {
+    if (job == pool->mining) {
+        pool->mining = NULL;
+    } else {
+        TAILQ_REMOVE(&pool->posted, job, link);
+        pool->posted_count--;
+    }
+    job->job.state = state;
+    job->job.ended = now;
+    TAILQ_INSERT_HEAD(&pool->ended, job, link);
+}
+
+static struct pool_job *find_in(const struct pool_jobs *jobs, int64_t id) {
+    struct pool_job *job = TAILQ_FIRST(jobs);
+    while (job && job->job.id != id)
+        job = TAILQ_NEXT(job, link);
+    return job;
+}
+
+struct pool_job *pool_find_job(const struct pool *pool, int64_t id) {
+    if (pool->mining && pool->mining->job.id == id)
+        return pool->mining;
+    struct pool_job *job = find_in(&pool->posted, id);
+    return job ? job : find_in(&pool->ended, id);
+}
+
+int64_t pool_grace(const struct pool *pool) {
+    return llround(pool->rules.grace_seconds * MICROSECONDS);
+}
+
+void pool_prune(struct pool *pool, int64_t now) {
+    free_ended(pool, now - pool_grace(pool));
+    roster_prune(&pool->roster, now);
+}
+
+struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_MAX], int64_t now) {
+    struct pool_job *job;
+    TAILQ_FOREACH (job, &pool->posted, link)
+        if (algos[algo_index(job->job.algo)] && spans_any_free(&job->spans, now))
+            return job;
+    return pool->mining && algos[algo_index(pool->mining->job.algo)] ? pool->mining : NULL;
+}
+
+bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *worker,
+                     const bool algos[ALGO_MAX], int64_t now) {
+    const struct pool_job *job = pool_find_job(pool, id), *best = pool_choose_job(pool, algos, now);
+    if (!job || job->job.state != JOB_RUNNING)
+        return false;
+    if (job == pool->mining)
+        return job == best;
+    // A lease of a posted job is seen through, unless a more urgent job has nonces to give.
+    return spans_held_by(&job->spans, worker->number, now) &&
+           (!best || best == pool->mining || best->job.priority <= job->job.priority);
+}
+
+bool pool_solve(struct pool_job *job, uint64_t offset) {
+    if (offset >= job->spans.bound)
+        return false;
+    if (job->job.stop != STOP_ALL)
+        spans_cut(&job->spans, job->job.stop == STOP_LOWEST ? offset : 0);
+    return true;
+}

@@ -1,0 +1,16 @@
+// The judge of every claim, whichever door it comes through. It knows nothing of what is stored,
+// so it never says "duplicate": the writer does.
+#pragma once
+
+#include "server/pool/ticket.h"
+
+struct verdict {
+    enum claim_status status;
+    bool solves_job;          // It is accepted, and meets the job's own target too.
+    struct solution solution; // Set unless it is out of range.
+};
+
+// `job` is the ticket's, or NULL if that is long gone. A job that has ended still earns credit
+// until `grace` after its end.
+struct verdict judge(const struct ticket *ticket, uint64_t offset, const struct job *job,
+                     int64_t grace, int64_t now);

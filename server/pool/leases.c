@@ -1,0 +1,99 @@
+// The terms of a lease.
+#include <assert.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "kernels/bytes.h"
+#include "server/pool/pool.h"
+
+enum {
+    // A posted job's lease is a few seconds' work, so that the farm finishes together.
+    POSTED_SECONDS = 2,
+    POSTED_NONCES_MIN = 65536,
+    POSTED_CLAIMS_MAX = 65536,
+    // A mining lease's target is fixed, so its lifetime is how soon vardiff can act.
+    SETTLED_SECONDS = 60,
+    UNSETTLED_SECONDS = 10,
+};
+
+static uint64_t clamp_whole(double value, uint64_t min, uint64_t max) {
+    return value >= (double)max ? max : MAX((uint64_t)value, min);
+}
+
+static void set_target(struct lease_terms *terms, const struct job *job, uint64_t wanted) {
+    struct difficulty difficulty =
+        wanted < job->difficulty.capped ? difficulty_of(job->algo, wanted) : job->difficulty;
+    terms->difficulty = difficulty.capped;
+    memcpy(terms->target, difficulty.target, sizeof terms->target);
+}
+
+static struct hold hold_for(const struct pool *pool, const struct ticket *ticket,
+                            const struct worker *worker, int64_t now) {
+    int64_t term = llround(pool->rules.lease_seconds * MICROSECONDS);
+    return (struct hold){ticket->serial, worker->number, now + term};
+}
+
+static void lease_posted(const struct pool *pool, struct pool_job *job, const struct worker *worker,
+                         double rate, int64_t now, struct ticket *ticket) {
+    struct lease_terms *terms = &ticket->terms;
+    double wanted = fmin(rate * POSTED_SECONDS, (double)terms->difficulty * POSTED_CLAIMS_MAX);
+    uint64_t most =
+        MIN(clamp_whole(wanted, POSTED_NONCES_MIN, RANGE_MAX), pool->rules.lease_nonces);
+    struct span span = spans_take(&job->spans, most, hold_for(pool, ticket, worker, now), now);
+    ticket->first = span.first;
+    range_nonce(&job->job.range, terms->algo->nonce_size, span.first, terms->range.start);
+    terms->range.count = span.past - span.first;
+    terms->exact = true;
+}
+
+// The prefix, zeros, the serial, and 64 bits to count in. It lasts through any outage.
+static void lease_mining(const struct pool *pool, struct ticket *ticket) {
+    struct range *range = &ticket->terms.range;
+    size_t size = ticket->terms.algo->nonce_size;
+    assert(size >= POOL_PREFIX_SIZE + 16);
+    memcpy(range->start, pool->prefix, POOL_PREFIX_SIZE);
+    store_be64(&range->start[size - 16], ticket->serial);
+    range->count = pool->rules.lease_nonces;
+}
+
+double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
+                  double reported_speed, int64_t now, struct ticket *ticket) {
+    const struct algo *algo = job->job.algo;
+    *ticket = (struct ticket){
+        .job = job->job.id,
+        .serial = ++pool->last_serial,
+        .terms = {.algo = algo, .range.stride = 1},
+    };
+    COPY_TEXT(ticket->worker, worker->name);
+    memcpy(ticket->terms.template_bytes, job->job.template_bytes, TEMPLATE_MAX);
+
+    struct vardiff *vardiff = &worker->vardiff[algo_index(algo)];
+    roster_rest(worker, algo);
+    double rate = vardiff_rate(vardiff, reported_speed, now);
+    uint64_t fixed = pool->rules.share_difficulty;
+    set_target(&ticket->terms, &job->job,
+               fixed ? fixed
+                     : clamp_whole(rate * pool->rules.share_seconds, 1, SHARE_DIFFICULTY_MAX));
+    vardiff_issue(vardiff, ticket->terms.difficulty, now);
+
+    if (job_is_posted(&job->job)) {
+        lease_posted(pool, job, worker, rate, now, ticket);
+        return pool->rules.lease_seconds;
+    }
+    lease_mining(pool, ticket);
+    return fixed || vardiff->settled ? SETTLED_SECONDS : UNSETTLED_SECONDS;
+}
+
+void pool_advance(const struct pool *pool, struct pool_job *job, const struct ticket *ticket,
+                  uint64_t searched, const struct worker *holder, int64_t now) {
+    struct span rest = {
+        .first = ticket->first + searched,
+        .past = ticket->first + ticket->terms.range.count,
+        .hold =
+            holder ? hold_for(pool, ticket, holder, now) : (struct hold){.lease = ticket->serial},
+    };
+    spans_finish(&job->spans, ticket->first, rest.first);
+    spans_renew(&job->spans, rest, now);
+}

@@ -1,0 +1,74 @@
+// The rules of jobs and leases: who searches what, at which difficulty, and when a job is done.
+// No sockets and no SQL; time is an argument.
+#pragma once
+
+#include "server/pool/roster.h"
+#include "server/pool/spans.h"
+#include "server/pool/ticket.h"
+
+enum { POOL_PREFIX_SIZE = 16, POSTED_JOBS_MAX = 10000 };
+
+struct pool_rules {
+    uint64_t share_difficulty; // 0 for vardiff.
+    double share_seconds;      // Vardiff's aim.
+    double grace_seconds;      // How long an ended job still earns credit.
+    double lease_seconds;      // How long a posted job's lease may go without news.
+    uint64_t lease_nonces;     // The most in any lease.
+};
+
+struct pool_job {
+    struct job job;
+    struct spans spans; // For a posted job.
+    TAILQ_ENTRY(pool_job) link;
+};
+
+struct pool {
+    struct pool_rules rules;
+    struct roster roster;
+    TAILQ_HEAD(pool_jobs, pool_job) posted; // Running, in the order in which they are served.
+    struct pool_jobs ended;                 // Within their grace.
+    struct pool_job *mining;                // May be NULL.
+    size_t posted_count;
+    int64_t last_job;
+    uint64_t last_serial;
+    uint8_t prefix[POOL_PREFIX_SIZE];
+};
+
+// `prefix` must be random, and new at each start. It leads every mining nonce, so that no search
+// is repeated, even after a restore.
+void pool_init(struct pool *pool, const struct pool_rules *rules,
+               const uint8_t prefix[POOL_PREFIX_SIZE], int64_t now);
+void pool_destroy(struct pool *pool);
+
+// Gives a new job its id and starts it. End the mining job before adding another.
+struct pool_job *pool_add_job(struct pool *pool, const struct job *job, int64_t now);
+struct pool_job *pool_restore_job(struct pool *pool, const struct job *job,
+                                  struct job_progress progress, int64_t now);
+void pool_end_job(struct pool *pool, struct pool_job *job, enum job_state state, int64_t now);
+
+// NULL for a job that is unknown or has been pruned.
+struct pool_job *pool_find_job(const struct pool *pool, int64_t id);
+
+int64_t pool_grace(const struct pool *pool);
+
+// Frees the jobs whose grace is over, and forgets long-silent workers.
+void pool_prune(struct pool *pool, int64_t now);
+
+// The job that a worker with these algorithms should take its next lease from, or NULL.
+struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_MAX], int64_t now);
+
+// Whether a worker on job `id` should carry on with it.
+bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *worker,
+                     const bool algos[ALGO_MAX], int64_t now);
+
+// Leases part of a job that pool_choose_job() has just named. Returns its lifetime in seconds.
+double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
+                  double reported_speed, int64_t now, struct ticket *ticket);
+
+// Takes a solution to a running posted job, and returns whether the job wants it.
+bool pool_solve(struct pool_job *job, uint64_t offset);
+
+// The lease's first `searched` nonces are done. The rest stays with `holder` for another term, or
+// with NULL is given up.
+void pool_advance(const struct pool *pool, struct pool_job *job, const struct ticket *ticket,
+                  uint64_t searched, const struct worker *holder, int64_t now);

@@ -1,0 +1,85 @@
+#include "server/pool/ticket.h"
+
+#include <assert.h>
+#include <gnutls/crypto.h>
+
+#include "common/memory.h"
+#include "kernels/bytes.h"
+
+enum { FORMAT = 1, TAG_SIZE = 16, SEALED_MAX = (LEASE_ID_MAX - 1) / 2 };
+
+static_assert(sizeof(struct ticket) + TAG_SIZE + 32 <= SEALED_MAX, "any ticket fits in an id");
+
+// One description of the layout serves both directions.
+struct codec {
+    uint8_t *next;
+    bool sealing;
+};
+
+static void code_bytes(struct codec *codec, void *bytes, size_t size) {
+    memcpy(codec->sealing ? codec->next : bytes, codec->sealing ? bytes : codec->next, size);
+    codec->next += size;
+}
+
+static uint64_t code_word(struct codec *codec, uint64_t word) {
+    if (codec->sealing)
+        store_be64(codec->next, word);
+    codec->next += 8;
+    return load_be64(codec->next - 8);
+}
+
+static uint8_t code_byte(struct codec *codec, size_t byte) {
+    if (codec->sealing)
+        *codec->next = (uint8_t)byte;
+    return *codec->next++;
+}
+
+static bool code_ticket(struct codec *codec, struct ticket *ticket) {
+    struct lease_terms *terms = &ticket->terms;
+    if (code_byte(codec, FORMAT) != FORMAT ||
+        !(terms->algo = algo_at(code_byte(codec, terms->algo ? algo_index(terms->algo) : 0))))
+        return false;
+    terms->exact = code_byte(codec, terms->exact);
+    ticket->job = (int64_t)code_word(codec, (uint64_t)ticket->job);
+    ticket->serial = code_word(codec, ticket->serial);
+    ticket->first = code_word(codec, ticket->first);
+    terms->range.count = code_word(codec, terms->range.count);
+    terms->range.stride = code_word(codec, terms->range.stride);
+    terms->difficulty = code_word(codec, terms->difficulty);
+    code_bytes(codec, terms->template_bytes, terms->algo->template_size);
+    code_bytes(codec, terms->range.start, terms->algo->nonce_size);
+    code_bytes(codec, terms->target, terms->algo->hash_size);
+    code_bytes(codec, ticket->worker, code_byte(codec, strlen(ticket->worker)));
+    return true;
+}
+
+// Appends the signature to `size` bytes, and writes the whole as text.
+static void sign(uint8_t *bytes, size_t size, const uint8_t *secret, char *id) {
+    uint8_t tag[32];
+    require(gnutls_hmac_fast(GNUTLS_MAC_SHA256, secret, POOL_KEY_SIZE, bytes, size, tag) == 0,
+            "GnuTLS cannot sign a lease");
+    memcpy(bytes + size, tag, TAG_SIZE);
+    hex_encode(bytes, size + TAG_SIZE, id);
+}
+
+void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE],
+                 char id[LEASE_ID_MAX]) {
+    uint8_t bytes[SEALED_MAX];
+    struct codec codec = {bytes, true};
+    struct ticket copy = *ticket;
+    code_ticket(&codec, &copy);
+    sign(bytes, (size_t)(codec.next - bytes), secret, id);
+}
+
+bool ticket_open(const char *id, const uint8_t secret[POOL_KEY_SIZE], struct ticket *ticket) {
+    uint8_t bytes[SEALED_MAX];
+    char genuine[LEASE_ID_MAX];
+    struct error ignored;
+    size_t size = strlen(id) / 2;
+    if (size <= TAG_SIZE || size > SEALED_MAX || !hex_parse(id, bytes, size, &ignored))
+        return false;
+    sign(bytes, size - TAG_SIZE, secret, genuine);
+    *ticket = (struct ticket){0};
+    return gnutls_memcmp(id, genuine, 2 * size) == 0 &&
+           code_ticket(&(struct codec){bytes, false}, ticket);
+}

@@ -1,0 +1,20 @@
+// A lease's id is its own terms under a signature. So giving one out stores nothing, and it is
+// still honoured after a restart.
+#pragma once
+
+#include "db/records.h"
+
+struct ticket {
+    int64_t job;
+    uint64_t serial; // No other lease has it.
+    uint64_t first;  // In a posted job, the offset at which the lease begins.
+    char worker[WORKER_NAME_MAX];
+    struct lease_terms terms;
+};
+
+void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE],
+                 char id[LEASE_ID_MAX]);
+
+// False unless ticket_seal() made exactly this text with this secret.
+MUST_USE bool ticket_open(const char *id, const uint8_t secret[POOL_KEY_SIZE],
+                          struct ticket *ticket);

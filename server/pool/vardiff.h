@@ -1,0 +1,31 @@
+// Follows one worker's speed on one algorithm, to give it a share every few seconds.
+// Shares are counted in windows. A window that agrees with the estimate refines it, and one that
+// plainly does not replaces it, so the level is both quick to find and steady once found.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Zero it at first.
+struct vardiff {
+    double rate;     // Hashes a second; 0 until something is known.
+    double weight;   // The seconds of evidence behind the rate.
+    double reported; // The last reported speed that was believed.
+    bool settled;    // Whether the last window agreed with the rate.
+
+    int64_t opened; // When the window began; 0 while the worker rests.
+    uint64_t issued, shares;
+    double work;
+    unsigned empty_windows;
+};
+
+// The best guess at the worker's speed, given what it now reports (0 for nothing).
+double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now);
+
+// The worker has been given a lease of this difficulty.
+void vardiff_issue(struct vardiff *vardiff, uint64_t difficulty, int64_t now);
+
+void vardiff_credit(struct vardiff *vardiff, uint64_t difficulty, uint64_t shares, int64_t now);
+
+// The worker has nothing to search, so the time until its next lease says nothing of its speed.
+void vardiff_rest(struct vardiff *vardiff);

@@ -1,0 +1,124 @@
+// Giving out leases, at once or at the end of a long poll.
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "server/coordinator_private.h"
+
+struct work_waiter {
+    struct work_request request;
+    int64_t after_job;
+    struct worker *worker;
+    struct caller caller;
+    double deadline;
+    TAILQ_ENTRY(work_waiter) link;
+};
+
+static void answer_lease(struct caller caller, const void *lease) {
+    caller.functions->lease(caller.context, lease);
+}
+
+static void grant(struct coordinator *coordinator, const struct work_waiter *waiter,
+                  struct pool_job *job, int64_t now) {
+    // A caller that has gone would sit on a posted job's nonces for a whole term.
+    struct caller caller = waiter->caller;
+    bool posted = job_is_posted(&job->job);
+    if (posted && !caller.functions->connected(caller.context)) {
+        caller.functions->unavailable(caller.context, "the connection has closed");
+        return;
+    }
+    if (posted && !coordinator_admit(coordinator, caller))
+        return;
+
+    struct ticket ticket;
+    double speed = waiter->request.speeds[algo_index(job->job.algo)];
+    struct lease lease = {
+        .expires_in_seconds =
+            pool_lease(&coordinator->pool, job, waiter->worker, speed, now, &ticket),
+    };
+    lease.terms = ticket.terms;
+    COPY_TEXT(lease.job, job_id_text(ticket.job).text);
+    ticket_seal(&ticket, coordinator->keys.secret, lease.id);
+    if (!posted) {
+        answer_lease(caller, &lease);
+        return;
+    }
+    // Its nonces are reserved on disk first, or after a crash they could be given out twice.
+    jobs_store(coordinator, job);
+    coordinator_after_sync(coordinator, caller, answer_lease, &lease, sizeof lease);
+}
+
+// Returns false if the worker is to go on waiting.
+static bool serve(struct coordinator *coordinator, const struct work_waiter *waiter,
+                  bool time_is_up, int64_t now) {
+    const struct pool *pool = &coordinator->pool;
+    const bool *algos = waiter->request.algos;
+    struct caller caller = waiter->caller;
+    if (pool_job_stands(pool, waiter->after_job, waiter->worker, algos, now)) {
+        if (time_is_up)
+            caller.functions->carry_on(caller.context);
+        return time_is_up;
+    }
+    struct pool_job *job = pool_choose_job(pool, algos, now);
+    if (job) {
+        grant(coordinator, waiter, job, now);
+        return true;
+    }
+    // A worker whose job is dead must hear so now. One that has none may as well wait for one.
+    if (!time_is_up && !*waiter->request.after_job)
+        return false;
+    caller.functions->idle(caller.context, "no_work");
+    return true;
+}
+
+static void unpark(struct coordinator *coordinator, struct work_waiter *waiter) {
+    TAILQ_REMOVE(&coordinator->work_waiters, waiter, link);
+    waiter->worker->waiter = NULL;
+    free(waiter);
+}
+
+void coordinator_work(struct coordinator *coordinator, const struct work_request *request,
+                      struct caller caller) {
+    int64_t now = clock_now();
+    struct worker *worker = coordinator_greet(coordinator, request->worker, now, caller);
+    struct work_waiter waiter = {
+        .request = *request,
+        .after_job = job_id_parse(request->after_job),
+        .worker = worker,
+        .caller = caller,
+        .deadline = clock_steady() + request->wait_seconds,
+    };
+    if (!worker || serve(coordinator, &waiter, request->wait_seconds == 0, now))
+        return;
+    if (!waiter.after_job)
+        roster_rest(worker, NULL);
+
+    // A parked connection hides its own death, so a worker gets to park only one.
+    if (worker->waiter) {
+        serve(coordinator, worker->waiter, true, now);
+        unpark(coordinator, worker->waiter);
+    }
+    worker->waiter = allocate(sizeof waiter);
+    *worker->waiter = waiter;
+    TAILQ_INSERT_TAIL(&coordinator->work_waiters, worker->waiter, link);
+}
+
+void work_reconsider(struct coordinator *coordinator) {
+    int64_t now = clock_now();
+    double steady = clock_steady();
+    for (struct work_waiter *waiter = TAILQ_FIRST(&coordinator->work_waiters), *next; waiter;
+         waiter = next) {
+        next = TAILQ_NEXT(waiter, link);
+        if (serve(coordinator, waiter, steady >= waiter->deadline, now))
+            unpark(coordinator, waiter);
+    }
+}
+
+void work_dismiss(struct coordinator *coordinator) {
+    for (struct work_waiter *waiter = TAILQ_FIRST(&coordinator->work_waiters), *next; waiter;
+         waiter = next) {
+        next = TAILQ_NEXT(waiter, link);
+        waiter->caller.functions->unavailable(waiter->caller.context, "the server is stopping");
+        unpark(coordinator, waiter);
+    }
+}
