@@ -1,0 +1,99 @@
+cmake_minimum_required(VERSION 3.25)
+project(Adit C)
+
+option(ADIT_CUDA "Build the GPU kernels, if the CUDA Toolkit is installed" ON)
+option(ADIT_TESTS "Build the unit tests" OFF)
+option(ADIT_WERROR "Treat warnings as errors" OFF)
+set(ADIT_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+# Without NDEBUG: the assertions are cheap, and guard what is stored.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(cmake/cuda.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package libuv libmicrohttpd libcjson sqlite3 libcurl gnutls gmp inih)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
+add_compile_definitions(_GNU_SOURCE)
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wno-unused-parameter
+             -Wno-missing-field-initializers $<$<BOOL:${ADIT_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-fstack-protector-strong>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+if(ADIT_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${ADIT_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${ADIT_SANITIZE})
+endif()
+
+# Adds to a target the files that match a pattern, as C strings declared in "NAME.h".
+function(adit_embed target name pattern)
+  file(GLOB files CONFIGURE_DEPENDS "${pattern}")
+  set(output "${PROJECT_BINARY_DIR}/generated/${name}")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+  add_custom_command(
+    OUTPUT "${output}.c" "${output}.h"
+    COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${output}" "-DFILES=${files}" -P "${script}"
+    DEPENDS ${files} "${script}"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${output}.c")
+endfunction()
+
+# A static library of the C files that match the patterns, less any main.c.
+function(adit_library target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(${target} STATIC ${sources})
+endfunction()
+
+add_subdirectory(kernels)
+
+adit_library(adit_common common/*.c)
+target_link_libraries(adit_common PUBLIC PkgConfig::inih PkgConfig::gnutls m)
+
+adit_library(adit_proto proto/*.c)
+adit_embed(adit_proto proto/documents proto/openapi.json)
+target_link_libraries(adit_proto PUBLIC adit_common adit_hashes PkgConfig::libcjson
+                                        PkgConfig::libcurl PkgConfig::gmp)
+
+adit_library(adit_db db/*.c)
+adit_embed(adit_db db/sql db/sql/*.sql)
+adit_embed(adit_db db/migrations db/migrations/*.sql)
+target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::libuv)
+
+adit_library(adit_server server/*.c server/pool/*.c server/upstream/*.c server/http/*.c)
+target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd)
+add_executable(adit-server server/main.c)
+target_link_libraries(adit-server adit_server)
+
+adit_library(adit_ctl server/ctl/*.c)
+target_link_libraries(adit_ctl PUBLIC adit_proto)
+add_executable(adit server/ctl/main.c)
+target_link_libraries(adit adit_ctl)
+
+adit_library(adit_worker worker/*.c worker/device/*.c)
+target_link_libraries(adit_worker PUBLIC adit_proto adit_kernels PkgConfig::libuv)
+if(CMAKE_CUDA_COMPILER)
+  file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c)
+  target_sources(adit_worker PRIVATE ${sources})
+endif()
+add_executable(adit-worker worker/main.c)
+target_link_libraries(adit-worker adit_worker)
+
+if(ADIT_TESTS)
+  enable_language(CXX)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+# Turns text files into C strings. Run by adit_embed() as:
+#   cmake -DOUTPUT=dir/name -DFILES=a;b -P embed.cmake
+# For dir/name.c and dir/name.h. A file "first.sql" becomes name_first; name_all lists them in order.
+get_filename_component(prefix "${OUTPUT}" NAME)
+string(TOUPPER "${prefix}" upper)
+list(LENGTH FILES count)
+set(header "#pragma once\n\nenum { ${upper}_COUNT = ${count} };\n")
+string(APPEND header "extern const char *const ${prefix}_all[];\n")
+set(source "")
+set(symbols "")
+foreach(file IN LISTS FILES)
+  get_filename_component(name "${file}" NAME_WE)
+  file(READ "${file}" hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND header "extern const char ${prefix}_${name}[];\n")
+  string(APPEND source "const char ${prefix}_${name}[] = \"${escaped}\";\n")
+  string(APPEND symbols "${prefix}_${name}, ")
+endforeach()
+file(WRITE "${OUTPUT}.h" "${header}")
+file(WRITE "${OUTPUT}.c" "${source}const char *const ${prefix}_all[] = {${symbols}};\n")

@@ -1,0 +1,140 @@
+#include "worker/device/sweep.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/memory.h"
+#include "kernels/bytes.h"
+
+// Two in flight at this length let a new job reach the device within 16 ms.
+#define LAUNCH_SECONDS 0.008
+#define FADE 0.8
+
+void sweep_init(struct sweep *sweep, struct device *device) {
+    *sweep = (struct sweep){.device = device, .hits_per_launch = HITS_MAX / 2.0};
+}
+
+void sweep_destroy(struct sweep *sweep) {
+    free(sweep->solutions);
+}
+
+static struct pace *pace_of(struct sweep *sweep, const struct lease_terms *terms) {
+    return &sweep->paces[algo_index(terms->algo)][terms->exact];
+}
+
+// A device of unknown speed starts with one grain, and is up to length within a few launches.
+static uint64_t launch_size(struct sweep *sweep, const struct lease_terms *terms) {
+    const struct setup *setup = &sweep->device->setups[algo_index(terms->algo)];
+    const struct pace *pace = pace_of(sweep, terms);
+    double speed = pace->seconds > 0 ? pace->hashes / pace->seconds : setup->speed / 2;
+    double seconds = setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS;
+    double timely = fmax(floor(speed * seconds / setup->grain), 1) * setup->grain;
+    double sparse = sweep->hits_per_launch * 0x1p64 / ((double)load_be64(terms->target) + 1);
+    return (uint64_t)fmin(fmin(timely, sparse), LAUNCH_MAX);
+}
+
+static bool submit_piece(struct sweep *sweep, unsigned slot, struct piece piece,
+                         struct error *error) {
+    const struct lease_terms *terms = piece.terms;
+    struct launch launch = {
+        .stride = terms->range.stride, .count = piece.count, .exact = terms->exact};
+    memcpy(launch.template_bytes, terms->template_bytes, TEMPLATE_MAX);
+    memcpy(launch.target, terms->target, HASH_MAX);
+    range_nonce(&terms->range, terms->algo->nonce_size, piece.first, launch.start);
+    return sweep->device->functions->submit(sweep->device, slot, terms->algo, &launch, error);
+}
+
+bool sweep_submit(struct sweep *sweep, const struct lease_terms *terms, uint64_t *offset,
+                  struct error *error) {
+    uint64_t size = launch_size(sweep, terms);
+    uint64_t run = range_run(&terms->range, terms->algo->nonce_size, *offset);
+    unsigned slot = (sweep->oldest + sweep->in_flight++) % DEVICE_SLOTS;
+    sweep->pieces[slot] = (struct piece){terms, *offset, (uint32_t)MIN(size, run)};
+    *offset += sweep->pieces[slot].count;
+    return submit_piece(sweep, slot, sweep->pieces[slot], error);
+}
+
+bool sweep_solves(const struct lease_terms *terms, uint64_t offset) {
+    uint8_t nonce[NONCE_MAX], hash[HASH_MAX];
+    range_nonce(&terms->range, terms->algo->nonce_size, offset, nonce);
+    terms->algo->hash(terms->template_bytes, nonce, hash);
+    return algo_solves(terms->algo, hash, terms->target);
+}
+
+static void confirm(struct sweep *sweep, struct piece piece, const struct hits *hits,
+                    struct outcome *outcome) {
+    sweep->solutions = reserve(sweep->solutions, &sweep->solution_capacity,
+                               sweep->solution_count + hits->count, sizeof *sweep->solutions);
+    for (const uint32_t *index = hits->index; index < hits->index + hits->count; index++) {
+        if (*index < piece.count && sweep_solves(piece.terms, piece.first + *index))
+            sweep->solutions[sweep->solution_count++] = piece.first + *index;
+        else
+            outcome->false_hits++;
+    }
+}
+
+// Collects a slot. If its record has overflowed, searches the piece again there in smaller parts.
+static bool gather(struct sweep *sweep, unsigned slot, struct outcome *outcome,
+                   struct error *error) {
+    struct device *device = sweep->device;
+    struct piece part = outcome->piece;
+    for (uint64_t end = part.first + part.count;;) {
+        const struct hits *hits =
+            device->functions->collect(device, slot, &outcome->busy_seconds, error);
+        if (!hits)
+            return false;
+        if (hits->count > part.count)
+            return fail(error, "the device found more hits than it had nonces");
+        if (hits->count > HITS_MAX) {
+            part.count = (uint32_t)((uint64_t)part.count * (HITS_MAX / 2) / hits->count);
+        } else {
+            confirm(sweep, part, hits, outcome);
+            part.first += part.count;
+            part.count = (uint32_t)MIN(part.count, end - part.first);
+        }
+        if (part.count == 0)
+            return true;
+        if (!submit_piece(sweep, slot, part, error))
+            return false;
+    }
+}
+
+static int compare_offsets(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *error) {
+    unsigned slot = sweep->oldest;
+    sweep->oldest = (slot + 1) % DEVICE_SLOTS;
+    sweep->in_flight--;
+    sweep->solution_count = 0;
+    *outcome = (struct outcome){.piece = sweep->pieces[slot]};
+    if (!gather(sweep, slot, outcome, error))
+        return false;
+    qsort(sweep->solutions, sweep->solution_count, sizeof *sweep->solutions, compare_offsets);
+    outcome->solutions = sweep->solutions;
+    outcome->solution_count = sweep->solution_count;
+
+    struct pace *pace = pace_of(sweep, outcome->piece.terms);
+    pace->hashes = pace->hashes * FADE + outcome->piece.count;
+    pace->seconds = pace->seconds * FADE + outcome->busy_seconds;
+    return true;
+}
+
+bool sweep_range(struct sweep *sweep, const struct lease_terms *terms, outcome_handler *each,
+                 void *context, struct error *error) {
+    uint64_t offset = 0;
+    for (bool wanted = true;;) {
+        while (wanted && offset < terms->range.count && sweep->in_flight < DEVICE_SLOTS)
+            if (!sweep_submit(sweep, terms, &offset, error))
+                return false;
+        struct outcome outcome;
+        if (sweep->in_flight == 0)
+            return true;
+        if (!sweep_collect(sweep, &outcome, error))
+            return false;
+        wanted &= each(context, &outcome);
+    }
+}

@@ -1,0 +1,53 @@
+// Searches ranges on a device: cuts them into launches, keeps two in flight, and turns each
+// launch's hits into solutions that portable C has confirmed.
+#pragma once
+
+#include "proto/work.h"
+#include "worker/device/device.h"
+
+// One launch's part of a range.
+struct piece {
+    const struct lease_terms *terms; // They must last until the piece is collected.
+    uint64_t first;
+    uint32_t count;
+};
+
+struct sweep {
+    struct device *device;
+    double hits_per_launch; // Launches are cut short to expect no more than this.
+
+    struct piece pieces[DEVICE_SLOTS];
+    unsigned oldest, in_flight;
+    struct pace {
+        double hashes, seconds; // Fading sums over recent launches.
+    } paces[ALGO_MAX][2];       // Mining, then exact.
+    uint64_t *solutions;
+    size_t solution_count, solution_capacity;
+};
+
+struct outcome {
+    struct piece piece;
+    const uint64_t *solutions; // Offsets into the range, ascending. They last until the next call.
+    size_t solution_count;
+    uint32_t false_hits;
+    double busy_seconds;
+};
+
+void sweep_init(struct sweep *sweep, struct device *device);
+void sweep_destroy(struct sweep *sweep);
+
+// Starts one launch at `*offset`, which must be within the range, and moves `*offset` past it.
+// There must be fewer than DEVICE_SLOTS in flight.
+MUST_USE bool sweep_submit(struct sweep *sweep, const struct lease_terms *terms, uint64_t *offset,
+                           struct error *error);
+
+// Waits for the oldest launch in flight.
+MUST_USE bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *error);
+
+// Searches a whole range, or until `each` returns false. `each` sees every launch, in order.
+typedef bool outcome_handler(void *context, const struct outcome *outcome);
+MUST_USE bool sweep_range(struct sweep *sweep, const struct lease_terms *terms,
+                          outcome_handler *each, void *context, struct error *error);
+
+// Whether one nonce meets the target, by portable C.
+bool sweep_solves(const struct lease_terms *terms, uint64_t offset);

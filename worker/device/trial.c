@@ -1,0 +1,109 @@
+#include "worker/device/trial.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "worker/device/sweep.h"
+
+// More than a block of threads, and few enough for portable C to hash in some milliseconds.
+enum { WINDOW = 2048 };
+
+static struct lease_terms known_terms(const struct algo *algo, uint64_t count) {
+    struct lease_terms terms = {.algo = algo, .range = {.count = count, .stride = 1}};
+    memcpy(terms.template_bytes, algo->known->template_bytes, TEMPLATE_MAX);
+    memcpy(terms.range.start, algo->known->nonce, NONCE_MAX);
+    terms.range.start[algo->nonce_size - 1] = 0;
+    return terms;
+}
+
+struct comparison {
+    bool expected[WINDOW], found[WINDOW];
+    uint32_t false_hits;
+};
+
+static bool note_solutions(void *context, const struct outcome *outcome) {
+    struct comparison *comparison = context;
+    for (size_t i = 0; i < outcome->solution_count; i++)
+        comparison->found[outcome->solutions[i]] = true;
+    comparison->false_hits += outcome->false_hits;
+    return true;
+}
+
+static bool finds_expected(struct device *device, const struct lease_terms *terms,
+                           struct comparison *comparison, struct error *error) {
+    memset(comparison->found, 0, sizeof comparison->found);
+    struct sweep sweep;
+    sweep_init(&sweep, device);
+    bool ran = sweep_range(&sweep, terms, note_solutions, comparison, error);
+    sweep_destroy(&sweep);
+    if (!ran)
+        return false;
+    return (comparison->false_hits == 0 &&
+            memcmp(comparison->found, comparison->expected, sizeof comparison->found) == 0) ||
+           fail(error, "the %s %s kernel got its known answer wrong", terms->algo->name,
+                device->setups[algo_index(terms->algo)].kernel);
+}
+
+static bool both_forms_find(struct device *device, struct lease_terms terms,
+                            struct comparison *comparison, struct error *error) {
+    struct lease_terms exact = terms;
+    exact.exact = true;
+    return finds_expected(device, &terms, comparison, error) &&
+           finds_expected(device, &exact, comparison, error);
+}
+
+bool trial_known_answer(struct device *device, const struct algo *algo, struct error *error) {
+    // The published solution alone meets a target just above its hash.
+    struct lease_terms terms = known_terms(algo, WINDOW);
+    struct range hash = {.stride = 1};
+    memcpy(hash.start, algo->known->hash, algo->hash_size);
+    range_nonce(&hash, algo->hash_size, 1, terms.target);
+    struct comparison comparison = {0};
+    comparison.expected[algo->known->nonce[algo->nonce_size - 1]] = true;
+    if (!both_forms_find(device, terms, &comparison, error))
+        return false;
+
+    // One nonce in four meets this one, so a fault in any thread of a block would show.
+    terms.target[0] = 0x40;
+    for (uint64_t offset = 0; offset < WINDOW; offset++)
+        comparison.expected[offset] = sweep_solves(&terms, offset);
+    return both_forms_find(device, terms, &comparison, error);
+}
+
+struct timing {
+    struct measurement *measurement;
+    double deadline;
+};
+
+static bool count_hashes(void *context, const struct outcome *outcome) {
+    const struct timing *timing = context;
+    timing->measurement->hashes += outcome->piece.count;
+    timing->measurement->busy_seconds += outcome->busy_seconds;
+    return clock_steady() < timing->deadline;
+}
+
+// The device is idle at both ends, so every hash counted lies wholly within the time.
+static bool run_for(struct sweep *sweep, const struct lease_terms *terms, double seconds,
+                    struct measurement *measurement, struct error *error) {
+    double start = clock_steady();
+    *measurement = (struct measurement){0};
+    bool ran = sweep_range(sweep, terms, count_hashes,
+                           &(struct timing){measurement, start + seconds}, error);
+    measurement->seconds = clock_steady() - start;
+    return ran;
+}
+
+bool trial_speed(struct device *device, const struct algo *algo, bool exact, double seconds,
+                 struct measurement *measurement, struct error *error) {
+    struct lease_terms terms = known_terms(algo, 0);
+    terms.range.count = range_room(&terms.range, algo->nonce_size);
+    terms.exact = exact;
+    terms.target[3] = 1; // About one hit in 2^32, as at a real share difficulty.
+    struct sweep sweep;
+    sweep_init(&sweep, device);
+    bool ran = run_for(&sweep, &terms, fmin(seconds / 4, 0.25), measurement, error) &&
+               run_for(&sweep, &terms, seconds, measurement, error);
+    sweep_destroy(&sweep);
+    return ran;
+}

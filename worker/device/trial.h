@@ -1,0 +1,18 @@
+// Trying a device with its setup as it stands: is it right, and how fast is it?
+#pragma once
+
+#include "worker/device/device.h"
+
+// Both forms of the kernel must find the algorithm's known answer, and around it exactly what
+// portable C finds at an easy target.
+MUST_USE bool trial_known_answer(struct device *device, const struct algo *algo,
+                                 struct error *error);
+
+struct measurement {
+    uint64_t hashes;
+    double seconds, busy_seconds;
+};
+
+// Searches synthetic work for about this long, after a short warm-up.
+MUST_USE bool trial_speed(struct device *device, const struct algo *algo, bool exact,
+                          double seconds, struct measurement *measurement, struct error *error);

@@ -1,0 +1,73 @@
+#include <string.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "worker/device/trial.h"
+#include "worker/options.h"
+
+static bool add_device(struct device_list *list, const char *word, struct error *error) {
+    uint64_t gpu = 0;
+    bool cpu = strcasecmp(word, "cpu") == 0;
+    if (!cpu && !decimal_parse(word + (strncasecmp(word, "gpu", 3) ? 0 : 3), 0, DEVICES_MAX - 2,
+                               &gpu, error))
+        return fail(error, "must be auto, cpu, or GPU numbers such as 0,1");
+    int number = cpu ? DEVICE_CPU : (int)gpu;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->numbers[i] == number)
+            return fail(error, "names %s twice", word);
+    list->numbers[list->count++] = number;
+    return true;
+}
+
+bool setting_devices(const struct setting *setting, const char *text, void *field,
+                     struct error *error) {
+    struct device_list *list = field;
+    list->count = 0;
+    if (strcasecmp(text, "auto") == 0)
+        return true;
+    do {
+        char word[32];
+        size_t length = strcspn(text, ", ");
+        snprintf(word, sizeof word, "%.*s", (int)length, text);
+        if (!add_device(list, word, error))
+            return false;
+        text += length + strspn(text + length, ", ");
+    } while (*text);
+    return true;
+}
+
+bool devices_resolve(const struct options *options, struct device_list *list, struct error *error) {
+    *list = options->devices;
+    if (list->count == 1 && list->numbers[0] == DEVICE_CPU)
+        return true;
+    struct error why_none;
+    int gpus = gpu_count(&why_none);
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->numbers[i] >= gpus && gpus == 0)
+            return fail(error, "there is no gpu%d: %s", list->numbers[i], why_none.message);
+        if (list->numbers[i] >= gpus)
+            return fail(error, "there is no gpu%d: the last is gpu%d", list->numbers[i], gpus - 1);
+    }
+    if (list->count > 0)
+        return true;
+    if (gpus == 0) {
+        log_info("using the CPU, as %s", why_none.message);
+        list->numbers[list->count++] = DEVICE_CPU;
+    }
+    for (int gpu = 0; gpu < gpus && gpu < DEVICES_MAX - 1; gpu++)
+        list->numbers[list->count++] = gpu;
+    return true;
+}
+
+struct device *devices_open(const struct options *options, int number, struct error *error) {
+    return number == DEVICE_CPU ? cpu_open((unsigned)options->threads) : gpu_open(number, error);
+}
+
+bool devices_ready(struct device *device, const struct options *options, const struct algo *algo,
+                   struct error *error) {
+    struct setup *setup = &device->setups[algo_index(algo)];
+    COPY_TEXT(setup->kernel, options->kernel);
+    return (device->functions->prepare(device, algo, error) &&
+            trial_known_answer(device, algo, error)) ||
+           fail(error, "%s: %s", device->name, error->message);
+}

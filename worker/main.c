@@ -1,0 +1,80 @@
+// adit-worker: searches for a pool, or for its own command line.
+#include <string.h>
+
+#include "worker/options.h"
+
+static const struct command commands[] = {
+    {"", NULL, run_supervisor, NULL},
+    {"device", NULL, run_device, NULL}, // What the supervisor starts.
+    {"devices", NULL, run_devices, "list the devices, and the kernels that each can run"},
+    {"hash", NULL, run_hash, "print one hash, from portable C"},
+    {"search", NULL, run_search, "print the offset of every nonce in a range that meets a target"},
+    {"bench", NULL, run_bench, "measure each device's speed"},
+    {0},
+};
+
+// Bits for the commands above, in their order.
+enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32 };
+enum { LAUNCHING = POOL | SEARCH | BENCH };
+
+static bool setting_host(const struct setting *setting, const char *text, void *field,
+                         struct error *error) {
+    if (strchr(text, '/') || !worker_name_check(text, error))
+        return fail(error,
+                    "must be letters, digits, '.', '_' or '-', beginning with a letter or digit");
+    return setting_text(setting, text, field, error);
+}
+
+static bool setting_seconds(const struct setting *setting, const char *text, void *field,
+                            struct error *error) {
+    return real_parse(text, 0.01, 86400, field, error);
+}
+
+#define FIELD(member) SETTING_FIELD(struct options, member)
+
+static const struct setting settings[] = {
+    {"server", "URL", FIELD(server), setting_server_url, .commands = POOL, .required = POOL,
+     .help = "the pool to work for"},
+    {"token-file", "FILE", FIELD(token_file), setting_text, .commands = POOL, .required = POOL,
+     .help = "a file that holds the pool's worker token"},
+    {"name", "HOST", FIELD(name), setting_host, .commands = POOL,
+     .help = "workers are named HOST/gpu0 or HOST/cpu (default this host's name)"},
+    {"report-seconds", "S", FIELD(report_seconds), setting_real, "5", 1, 15, .commands = POOL,
+     .help = "the time between reports"},
+    {"devices", "LIST", FIELD(devices), setting_devices, "auto", .commands = LAUNCHING,
+     .help = "cpu, GPU numbers such as 0,1, or auto: every GPU, else the CPU"},
+    {"threads", "N", FIELD(threads), setting_whole, .min = 1, .max = 4096,
+     .commands = LAUNCHING | DEVICES, .help = "CPU threads (default one per processor)"},
+    {"kernel", "NAME", FIELD(kernel), setting_text, .commands = LAUNCHING,
+     .help = "force one of the kernels that 'adit-worker devices' lists"},
+    {"algo", "NAME", FIELD(algo), setting_algo, .commands = LAUNCHING | HASH,
+     .required = HASH | SEARCH, .help = "use only this algorithm"},
+    {"template", "HEX", FIELD(template_hex), setting_text, .commands = HASH | SEARCH,
+     .required = HASH | SEARCH, .help = "what is hashed with the nonce"},
+    {"nonce", "HEX", FIELD(nonce), setting_text, .commands = HASH, .required = HASH,
+     .help = "the nonce, big-endian"},
+    {"start", "HEX", FIELD(nonce), setting_text, .commands = SEARCH, .required = SEARCH,
+     .help = "the first nonce, big-endian"},
+    {"count", "N", FIELD(count), setting_whole, .max = RANGE_MAX, .commands = SEARCH,
+     .required = SEARCH, .help = "how many nonces"},
+    {"stride", "N", FIELD(stride), setting_whole, "1", 1, UINT64_MAX, .commands = SEARCH,
+     .help = "the step between nonces"},
+    {"target", "HEX", FIELD(target), setting_text, .commands = SEARCH, .required = SEARCH,
+     .help = "the target, big-endian"},
+    {"fast", NULL, FIELD(fast), setting_switch, .commands = SEARCH,
+     .help = "use the mining kernels, which miss under 1 solution in 100,000"},
+    {"seconds", "S", FIELD(seconds), setting_seconds, "5", .commands = BENCH,
+     .help = "how long to measure each algorithm"},
+    {"exact", NULL, FIELD(exact), setting_switch, .commands = BENCH,
+     .help = "measure the exact kernels, which posted jobs use"},
+    {"json", NULL, FIELD(json), setting_switch, .commands = BENCH,
+     .help = "print one JSON object a line"},
+    {0},
+};
+
+int main(int argc, char **argv) {
+    static const struct program program = {
+        "adit-worker", "worker",
+        "With no command, works for a pool on each of this host's devices.", commands, settings};
+    return program_run(&program, &(struct options){0}, argv);
+}
