@@ -44,7 +44,7 @@ struct cpu_kernel {
 struct gpu_call {
     unsigned grid, block;
     struct CUstream_st *stream;
-    struct hits *hits; // In device memory, with a count of zero.
+    struct hits *hits; // Mapped for the device, with a count of zero.
 };
 
 struct gpu_kernel {

@@ -77,8 +77,8 @@ static vector deciding_lane(const struct qpow_plan *plan, const struct qpow_sche
 }
 
 void QPOW_CPU_SEARCH(const struct launch *launch, uint32_t first, uint32_t end, struct hits *hits) {
-    const struct qpow_schedule *schedule = qpow_schedule();
-    struct qpow_plan plan = qpow_plan(launch);
+    const struct qpow_schedule *schedule = qpow_get_schedule();
+    struct qpow_plan plan = qpow_make_plan(launch);
     for (uint32_t index = first; index < end; index += VECTOR_LANES) {
         vector lanes = deciding_lane(&plan, schedule, index);
         for (uint32_t lane = 0; lane < VECTOR_LANES && index + lane < end; lane++)

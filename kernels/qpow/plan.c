@@ -51,13 +51,13 @@ static void derive_schedule(void) {
     pull_back(poseidon2_external, offset, schedule.full[7]);
 }
 
-const struct qpow_schedule *qpow_schedule(void) {
+const struct qpow_schedule *qpow_get_schedule(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, derive_schedule);
     return &schedule;
 }
 
-struct qpow_plan qpow_plan(const struct launch *launch) {
+struct qpow_plan qpow_make_plan(const struct launch *launch) {
     struct qpow_plan plan = {
         .counter = load_be64(&launch->start[56]),
         .stride = launch->stride,

@@ -25,7 +25,7 @@ struct qpow_schedule {
     uint64_t partial[POSEIDON2_PARTIAL];
 };
 
-const struct qpow_schedule *qpow_schedule(void);
+const struct qpow_schedule *qpow_get_schedule(void);
 
 struct qpow_plan {
     uint64_t prestate[POSEIDON2_WIDTH]; // The first S-boxes' inputs, were the counter zero.
@@ -34,7 +34,7 @@ struct qpow_plan {
     uint32_t count;
 };
 
-struct qpow_plan qpow_plan(const struct launch *launch);
+struct qpow_plan qpow_make_plan(const struct launch *launch);
 
 #ifdef __cplusplus
 }

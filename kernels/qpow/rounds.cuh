@@ -13,12 +13,12 @@ using State = uint64_t[WIDTH];
 
 // A kernel's argument. It lies in constant memory, so rolled loops read it at no cost in registers.
 struct Arguments {
-    struct qpow_plan plan;
-    struct qpow_schedule schedule;
+    qpow_plan plan;
+    qpow_schedule schedule;
 };
 
 inline Arguments arguments(const launch *search) {
-    Arguments result = {qpow_plan(search), *qpow_schedule()};
+    Arguments result = {qpow_make_plan(search), *qpow_get_schedule()};
     for (auto &round : result.schedule.full)
         for (uint64_t &addend : round)
             addend = gl_sub(addend, gl::SPLIT_BIAS);
@@ -27,7 +27,7 @@ inline Arguments arguments(const launch *search) {
 
 // The first S-boxes' inputs. The counter is big-endian, and the sponge reads little-endian words.
 template <bool Exact>
-DEVICE_FN void load_nonce(const struct qpow_plan &plan, uint32_t index, State &state) {
+DEVICE_FN void load_nonce(const qpow_plan &plan, uint32_t index, State &state) {
     constexpr uint32_t WEIGHTS6[] = {QPOW_WORD6_WEIGHTS}, WEIGHTS7[] = {QPOW_WORD7_WEIGHTS};
     uint64_t words = swap_bytes(plan.counter + index * plan.stride);
     UNROLLED

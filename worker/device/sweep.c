@@ -7,8 +7,9 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 
-// Two in flight at this length let a new job reach the device within 16 ms.
-#define LAUNCH_SECONDS 0.008
+// Two in flight at this length let a new job reach the device within 20 ms. Shorter ones cost
+// more of the host's time.
+#define LAUNCH_SECONDS 0.0095
 #define FADE 0.8
 
 void sweep_init(struct sweep *sweep, struct device *device) {

@@ -11,8 +11,8 @@
 
 struct gpu_slot {
     cudaStream_t stream;
-    cudaEvent_t started, ended, copied;
-    struct hits *on_device, *on_host;
+    cudaEvent_t started, ended;
+    struct hits *hits; // In host memory that the GPU writes to: hits are rare, and copies cost CPU.
 };
 
 struct gpu {
@@ -84,17 +84,14 @@ static bool gpu_submit(struct device *device, unsigned number, const struct algo
         .grid = MIN(setup->grid, (launch->count + setup->block - 1) / setup->block),
         .block = setup->block,
         .stream = slot->stream,
-        .hits = slot->on_device,
+        .hits = slot->hits,
     };
-    if (!CUDA(cudaMemsetAsync(&slot->on_device->count, 0, sizeof(uint32_t), slot->stream)) ||
-        !CUDA(cudaEventRecord(slot->started, slot->stream)))
+    slot->hits->count = 0;
+    if (!CUDA(cudaEventRecord(slot->started, slot->stream)))
         return false;
     gpu->kernels[algo_index(algo)]->enqueue(launch, &call);
     return succeeded(cudaGetLastError(), "the kernel's launch", error) &&
-           CUDA(cudaEventRecord(slot->ended, slot->stream)) &&
-           CUDA(cudaMemcpyAsync(slot->on_host, slot->on_device, sizeof(struct hits),
-                                cudaMemcpyDeviceToHost, slot->stream)) &&
-           CUDA(cudaEventRecord(slot->copied, slot->stream));
+           CUDA(cudaEventRecord(slot->ended, slot->stream));
 }
 
 static const struct hits *gpu_collect(struct device *device, unsigned number, double *busy,
@@ -102,7 +99,7 @@ static const struct hits *gpu_collect(struct device *device, unsigned number, do
     struct gpu *gpu = as_gpu(device);
     struct gpu_slot *slot = &gpu->slots[number];
     float own, beyond;
-    if (!CUDA(cudaEventSynchronize(slot->copied)) ||
+    if (!CUDA(cudaEventSynchronize(slot->ended)) ||
         !CUDA(cudaEventElapsedTime(&own, slot->started, slot->ended)) ||
         !CUDA(cudaEventElapsedTime(&beyond, gpu->busy_until, slot->ended)))
         return NULL;
@@ -113,7 +110,7 @@ static const struct hits *gpu_collect(struct device *device, unsigned number, do
         gpu->busy_until = slot->ended;
         slot->ended = spare;
     }
-    return slot->on_host;
+    return slot->hits;
 }
 
 static void gpu_list_kernels(struct device *device, const struct algo *algo) {
@@ -129,19 +126,16 @@ static void gpu_close(struct device *device) {
 
 static bool open_slot(struct gpu_slot *slot, struct error *error) {
     return CUDA(cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking)) &&
-           CUDA(cudaEventCreate(&slot->started)) && CUDA(cudaEventCreate(&slot->ended)) &&
-           CUDA(cudaEventCreateWithFlags(&slot->copied,
-                                         cudaEventBlockingSync | cudaEventDisableTiming)) &&
-           CUDA(cudaMalloc((void **)&slot->on_device, sizeof(struct hits))) &&
-           CUDA(cudaMemset(slot->on_device, 0, sizeof(struct hits))) &&
-           CUDA(cudaMallocHost((void **)&slot->on_host, sizeof(struct hits)));
+           CUDA(cudaEventCreate(&slot->started)) &&
+           CUDA(cudaEventCreateWithFlags(&slot->ended, cudaEventBlockingSync)) &&
+           CUDA(cudaHostAlloc((void **)&slot->hits, sizeof *slot->hits, cudaHostAllocMapped));
 }
 
 static bool open_context(struct gpu *gpu, int number, struct error *error) {
     return CUDA(cudaGetDeviceProperties(&gpu->properties, number)) && CUDA(cudaSetDevice(number)) &&
            CUDA(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync)) &&
            open_slot(&gpu->slots[0], error) && open_slot(&gpu->slots[1], error) &&
-           CUDA(cudaEventCreate(&gpu->busy_until)) &&
+           CUDA(cudaEventCreateWithFlags(&gpu->busy_until, cudaEventBlockingSync)) &&
            CUDA(cudaEventRecord(gpu->busy_until, gpu->slots[0].stream)) &&
            CUDA(cudaDeviceSynchronize());
 }
