@@ -83,7 +83,7 @@ double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker
         return pool->rules.lease_seconds;
     }
     lease_mining(pool, ticket);
-    return fixed || vardiff->settled ? SETTLED_SECONDS : UNSETTLED_SECONDS;
+    return fixed || vardiff_is_settled(vardiff) ? SETTLED_SECONDS : UNSETTLED_SECONDS;
 }
 
 void pool_advance(const struct pool *pool, struct pool_job *job, const struct ticket *ticket,

@@ -10,6 +10,7 @@ enum {
     DUE_WINDOW = 5,       // or when this many were due. None at all is then a 1 in 148 chance.
     REPORT_WEIGHT = 60,   // A reported speed counts as so many seconds of shares.
     WEIGHT_MAX = 300,
+    FLOOD = 3, // A full window at this many times the rate is no luck.
 };
 
 static double best_guess(const struct vardiff *vardiff) {
@@ -23,24 +24,32 @@ static void open_window(struct vardiff *vardiff, int64_t now) {
 }
 
 static void review(struct vardiff *vardiff, int64_t now) {
-    // Claims come in batches, so a very short time understates how long they took.
-    double seconds = fmax((double)(now - vardiff->opened) / MICROSECONDS, 0.25);
-    double rate = best_guess(vardiff), due = rate * seconds / (double)vardiff->issued;
-    if (!vardiff->opened || (vardiff->shares < FULL_WINDOW && due < DUE_WINDOW))
+    double seconds = (double)(now - vardiff->opened) / MICROSECONDS, rate = best_guess(vardiff);
+    if (!vardiff->opened ||
+        (vardiff->shares < FULL_WINDOW && rate * seconds < DUE_WINDOW * (double)vardiff->issued))
         return;
+    // Claims come in batches, so a very short time proves only that the worker is at least so fast.
+    if (seconds < 1) {
+        vardiff->rate = fmax(rate, vardiff->work);
+        if (vardiff->rate > FLOOD * rate)
+            vardiff->weight = 0;
+        return;
+    }
 
-    bool flood = vardiff->shares >= FULL_WINDOW && vardiff->work > 2.5 * rate * seconds;
-    vardiff->settled = vardiff->shares > 0 && !flood;
-    vardiff->empty_windows = vardiff->shares ? 0 : vardiff->empty_windows + 1;
-    if (!vardiff->settled)
+    if (vardiff->shares >= FULL_WINDOW && vardiff->work > FLOOD * rate * seconds)
         vardiff->weight = 0;
+    vardiff->empty_windows = vardiff->shares ? 0 : vardiff->empty_windows + 1;
     if (vardiff->shares)
         rate = (rate * vardiff->weight + vardiff->work) / (vardiff->weight + seconds);
     else
         rate /= pow(8, vardiff->empty_windows);
     vardiff->rate = fmax(rate, 1);
-    vardiff->weight = fmin(vardiff->weight + seconds, vardiff->shares ? WEIGHT_MAX : 0);
+    vardiff->weight = vardiff->shares ? fmin(vardiff->weight + seconds, WEIGHT_MAX) : 0;
     open_window(vardiff, now);
+}
+
+bool vardiff_is_settled(const struct vardiff *vardiff) {
+    return vardiff->weight > REPORT_WEIGHT;
 }
 
 double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now) {

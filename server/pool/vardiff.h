@@ -11,7 +11,6 @@ struct vardiff {
     double rate;     // Hashes a second; 0 until something is known.
     double weight;   // The seconds of evidence behind the rate.
     double reported; // The last reported speed that was believed.
-    bool settled;    // Whether the last window agreed with the rate.
 
     int64_t opened; // When the window began; 0 while the worker rests.
     uint64_t issued, shares;
@@ -21,6 +20,9 @@ struct vardiff {
 
 // The best guess at the worker's speed, given what it now reports (0 for nothing).
 double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now);
+
+// Whether shares have borne the rate out for a while.
+bool vardiff_is_settled(const struct vardiff *vardiff);
 
 // The worker has been given a lease of this difficulty.
 void vardiff_issue(struct vardiff *vardiff, uint64_t difficulty, int64_t now);
