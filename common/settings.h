@@ -23,7 +23,7 @@ struct setting {
     const char *help;
 };
 
-#define SETTING_FIELD(type, member) offsetof(type, member), sizeof(((type *)0)->member)
+#define SETTING_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
 
 setting_parser setting_switch; // bool
 setting_parser setting_text;   // char[]

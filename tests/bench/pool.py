@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+"""Measures one device mining the devnet through a real server, beside its own `bench`."""
+
+import argparse
+import json
+import os
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from harness import Farm, run, until
+
+
+def cpu_seconds(pids):
+    fields = (Path(f"/proc/{pid}/stat").read_text().split() for pid in pids)
+    return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def mine(farm, flags, seconds):
+    server = farm.server("--devnet-block-seconds", 8)
+    worker = farm.worker(server.url, *flags)
+    until(lambda: server.list_all("workers"))
+    pids = [worker.process.pid, *worker.children()]
+    before = cpu_seconds(pids)
+    time.sleep(seconds)
+    host_cpu = (cpu_seconds(pids) - before) / seconds
+    worker.stop()
+    return server.get("/v1/pool"), worker.log(), host_cpu
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--device", default="0")
+    options = parser.parse_args()
+    flags = ["--algo", "qpow", "--devices", options.device, "--threads", os.cpu_count()]
+
+    bench = json.loads(run("adit-worker", "bench", "--json", *flags).stdout)
+    with tempfile.TemporaryDirectory() as folder, Farm(Path(folder)) as farm:
+        pool, log, host_cpu = mine(farm, flags, options.seconds)
+    hashes, elapsed = re.search(r"stopped: .* (\d+) hashes in (\S+) s", log).groups()
+    false_hits, switches, mean, longest, replaced = re.search(
+        r"stopped: .* (\d+) false hits; (\d+) .* mean (\S+) ms, longest (\S+) ms; (\S+)%",
+        log,
+    ).groups()
+    current = int(hashes) / float(elapsed) * (1 - float(replaced) / 100)
+    interval = [(bound or 0) / 1e6 for bound in pool["hashrate_interval"].values()]
+
+    print(f"{bench['model']}, {bench['kernel']} kernel, {elapsed} s")
+    print(f"bench                   {bench['per_second'] / 1e6:.1f} MH/s")
+    print(f"hashes on current jobs  {current / bench['per_second']:.2%} of bench")
+    print(f"proven by shares        {interval[0]:.1f} to {interval[1]:.1f} MH/s")
+    print(f"device busy             {pool['duty_cycle']:.3%}")
+    print(f"job switches            {switches}: mean {mean} ms, longest {longest} ms")
+    print(f"host CPU                {host_cpu:.2%} of a core")
+    print(f"blocks                  {pool['blocks']}")
+    print(f"claims                  {pool['shares']}; {false_hits} false hits")
+
+
+if __name__ == "__main__":
+    main()

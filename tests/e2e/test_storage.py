@@ -1,0 +1,150 @@
+"""What "accepted" promises, and the data folder."""
+
+import contextlib
+import http.client
+import os
+import re
+import resource
+import shutil
+import socket
+import sqlite3
+import stat
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import BIN, nonce_hex, run, until
+
+
+def claim_until_it_dies(server, worker, accepted):
+    with contextlib.suppress(OSError, http.client.HTTPException):
+        lease = server.lease(worker)
+        for first in range(0, 10**6, 8):
+            offsets = range(first, first + 8)
+            assert server.claim(lease, offsets) == ["accepted"] * 8
+            accepted.update(nonce_hex(int(lease["start"], 16) + offset) for offset in offsets)
+
+
+def test_every_accepted_share_survives_kill_9_under_load(steady):
+    accepted = set()
+    for round_number in range(1, 5):
+        server = steady()
+        with ThreadPoolExecutor(8) as threads:
+            loads = [
+                threads.submit(claim_until_it_dies, server, f"w{n}", accepted) for n in range(8)
+            ]
+            try:
+                until(lambda goal=700 * round_number: len(accepted) >= goal)
+            finally:
+                server.kill()
+        for load in loads:
+            load.result()
+
+    server = steady()
+    stored = [share["nonce"] for share in server.list_all("shares", "limit=1000")]
+    assert accepted <= set(stored)
+    assert len(set(stored)) == len(stored) == server.get("/v1/pool")["shares"]["accepted"]
+
+
+def test_no_answer_leaves_before_its_sync(steady, tmp_path):
+    """A kill cannot show this, as the kernel keeps what was not synced. A trace can."""
+    trace = tmp_path / "trace"
+    calls = "trace=pwrite64,fsync,fdatasync,recvfrom,sendto,sendmsg,writev"
+    slow_sync = "inject=fsync,fdatasync:delay_enter=100ms"
+    server = steady(
+        wrapper=["strace", "-f", "-s", 5000, "-o", trace, "-e", calls, "-e", slow_sync],
+        env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"},
+    )
+    lease = server.lease()
+    with ThreadPoolExecutor(2) as threads:
+        answers = sorted(threads.map(lambda _: server.claim(lease, [1])[0], range(2)))
+    assert answers == ["accepted", "duplicate"]
+    os.kill(server.children()[0], 15)
+    assert server.process.wait(60) == 0
+
+    text = trace.read_text()
+    # The page of totals that counts the share is written in the same commit.
+    claimed = text.index("POST /v1/claims")
+    written = claimed + re.search(r"pwrite64.*accepted", text[claimed:]).start()
+    synced = written + re.search(r"f(data)?sync.*= 0", text[written:]).end()
+    for status in answers:
+        assert text.index(f'status\\":\\"{status}') > synced
+
+
+def test_a_full_disk_refuses_claims_and_recovers(steady):
+    server = steady()
+    lease = server.lease()
+    assert server.claim(lease, [0]) == ["accepted"]
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+    body = {"lease": lease["lease"], "offsets": ["1", "2"]}
+    for _ in range(2):
+        error = server.expect(503, "POST", "/v1/claims", body)["error"]
+        assert "cannot write to the database" in error["message"]
+    assert server.get("/v1/pool")["shares"]["accepted"] == 1
+
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    until(lambda: server.request("POST", "/v1/claims", body)[0] == 200)
+    assert len(server.list_all("shares")) == server.get("/v1/pool")["shares"]["accepted"] == 3
+
+
+def test_the_first_start_writes_private_tokens_that_last(farm):
+    server = farm.server()
+    for name in ("admin.token", "worker.token", "adit.db"):
+        assert stat.S_IMODE((server.data / name).stat().st_mode) == 0o600
+    server.stop()
+    again = farm.server()
+    assert again.admin_token == server.admin_token != server.worker_token
+    assert server.admin_token not in server.log() and server.worker_token not in server.log()
+
+
+def failure_to_start(data, listen="127.0.0.1:0"):
+    return run("adit-server", "--data", data, "--listen", listen, status=1).stderr
+
+
+def test_a_folder_in_use_is_refused(farm):
+    server = farm.server()
+    assert "another adit-server is using it" in failure_to_start(server.data)
+    server.lease()
+
+
+def test_a_port_in_use_is_refused(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert f"{address}: Address already in use" in failure_to_start(tmp_path, address)
+
+
+def test_an_unwritable_folder_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    assert "Not a directory" in failure_to_start(tmp_path / "file" / "data")
+
+    with tempfile.TemporaryDirectory() as folder:
+        program = shutil.copy(BIN / "adit-server", folder)
+        Path(folder).chmod(0o555)
+        nobody = {"user": 65534} if os.getuid() == 0 else {}
+        result = subprocess.run(
+            [program, "--data", folder], capture_output=True, text=True, **nobody
+        )
+    assert result.returncode == 1
+    assert f"cannot write in the data folder {folder}: Permission denied" in result.stderr
+
+
+def test_a_database_that_is_not_ours_to_open_is_left_untouched(farm):
+    server = farm.server()
+    server.stop()
+    path = server.data / "adit.db"
+
+    def assert_refused(cause):
+        before = path.read_bytes()
+        assert cause in failure_to_start(server.data)
+        assert path.read_bytes() == before
+
+    for change, cause in [
+        ("user_version = 999", "a newer Adit"),
+        ("application_id = 1", "not an Adit"),
+    ]:
+        with contextlib.closing(sqlite3.connect(path)) as stored:
+            stored.execute(f"PRAGMA {change}")
+        assert_refused(cause)
+    path.write_bytes(b"not a database at all" * 100)
+    assert_refused("not a database")

@@ -1,0 +1,97 @@
+"""The real worker, with a stand-in server that misbehaves on cue."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from harness import TEMPLATE, nonce_hex, search, target_hex, until
+
+LEASE = {
+    "lease": "the-lease", "job": "the-job", "algo": "qpow", "template": TEMPLATE,
+    "start": nonce_hex(2**64 - 7000), "count": "5000", "stride": "3", "target": target_hex(50),
+    "difficulty": "50", "exact": True, "expires_in_seconds": 120,
+}  # fmt: skip
+
+
+class StandIn(ThreadingHTTPServer):
+    """Answers each route from its script, and then as a well-behaved server with no work."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.scripts = {"/v1/work": [], "/v1/claims": [], "/v1/reports": []}
+        self.answered = {path: [] for path in self.scripts}
+
+    def answer(self, path, body):
+        if self.scripts[path]:
+            return self.scripts[path].pop(0)
+        self.answered[path].append(body)
+        if path == "/v1/claims":
+            return 200, {"results": [{"status": "accepted"} for _ in body["offsets"]]}
+        if path == "/v1/work" and "after_job" not in body:
+            return 200, {"idle": "no_work"}
+        return 204, ""
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status, reply = self.server.answer(self.path, body)
+        if status is None:
+            return
+        text = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        self.wfile.write(text)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def stand_in():
+    with StandIn() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def search_the_lease(farm, stand_in):
+    (farm.folder / "token").write_text("any")
+    worker = farm.worker(stand_in.url, token_file=farm.folder / "token")
+    claims = stand_in.answered["/v1/claims"]
+    until(lambda: claims and claims[-1]["searched"] == "5000")
+    worker.stop()
+    expected = search(TEMPLATE, LEASE["start"], 5000, LEASE["target"], "--stride", 3)
+    assert [int(offset) for claim in claims for offset in claim["offsets"]] == expected
+    assert stand_in.answered["/v1/reports"][-1]["hashes"] == "5000"
+    return worker.log()
+
+
+def test_claims_are_sent_until_they_are_answered(farm, stand_in):
+    stand_in.scripts["/v1/work"] = [(200, LEASE)]
+    stand_in.scripts["/v1/claims"] = [
+        (None, None),
+        (503, {"error": {"code": "unavailable", "message": "disk full\nforged line"}}),
+        (200, "<html>a captive portal</html>"),
+        (200, {"results": "none"}),
+        (204, ""),
+    ]
+    log = search_the_lease(farm, stand_in)
+    assert "answered 503: disk full?forged line" in log
+    assert "answer to claims is malformed" in log
+
+
+def test_a_malformed_lease_is_named_and_not_searched(farm, stand_in):
+    stand_in.scripts["/v1/work"] = [
+        (200, {**LEASE, "target": "ff"}),
+        (200, {**LEASE, "start": "f" * 128}),
+        (404, "Not Found"),
+        (200, LEASE),
+    ]
+    log = search_the_lease(farm, stand_in)
+    assert "target must be 128 hex digits" in log
+    assert "runs past the largest nonce" in log
+    assert "404: that is not an Adit server's answer" in log

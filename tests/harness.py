@@ -1,0 +1,192 @@
+"""Runs the real programs on loopback, for the end-to-end tests and the benchmarks."""
+
+import http.client
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(os.environ.get("ADIT_BUILD", ROOT / "build")).resolve() / "bin"
+TEMPLATE = "5a" * 32
+
+
+def until(condition, seconds=60):
+    """Waits for a true value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.03)
+    return value
+
+
+def run(program, *arguments, status=0):
+    result = subprocess.run(
+        [BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def nonce_hex(number):
+    return f"{number:0128x}"
+
+
+def target_hex(difficulty):
+    return f"{(2**512 - 1) // difficulty:0128x}"
+
+
+def search(template, start, count, target, *flags):
+    """The offsets that `adit-worker search` prints."""
+    result = run(
+        "adit-worker", "search", "--algo", "qpow", "--template", template, "--start", start,
+        "--count", count, "--target", target, "--devices", "cpu", *flags,
+    )  # fmt: skip
+    return [int(line) for line in result.stdout.split()]
+
+
+def solve(lease, count):
+    return search(lease["template"], lease["start"], count, lease["target"])
+
+
+class Process:
+    def __init__(self, command, log_path, **options):
+        self.log_path = log_path
+        with open(log_path, "w") as log:
+            self.process = subprocess.Popen(
+                list(map(str, command)), stderr=log, stdout=log, start_new_session=True, **options
+            )
+
+    def log(self):
+        return self.log_path.read_text()
+
+    def logged(self, pattern):
+        def found():
+            running = self.process.poll() is None
+            match = re.search(pattern, self.log())
+            assert match or running, self.log()
+            return match
+
+        return until(found)
+
+    def children(self):
+        pid = self.process.pid
+        return [
+            int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        ]
+
+    def stop(self, number=signal.SIGTERM):
+        """Stops it cleanly, which under a sanitizer also means with no finding."""
+        self.process.send_signal(number)
+        assert self.process.wait(60) == 0, self.log()
+
+    def kill(self):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
+class Server(Process):
+    def __init__(self, data, log_path, flags, port=0, wrapper=(), **options):
+        command = [BIN / "adit-server", "--data", data, "--listen", f"127.0.0.1:{port}", *flags]
+        super().__init__([*wrapper, *command], log_path, **options)
+        self.data = data
+        self.port = int(self.logged(r"listening on http://127.0.0.1:(\d+)")[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.admin_token = (data / "admin.token").read_text().strip()
+        self.worker_token = (data / "worker.token").read_text().strip()
+
+    def request(self, method, path, body=None, token=None):
+        """Returns the status and the JSON. A body of bytes goes as it is; "" sends no token."""
+        token = self.admin_token if token is None else token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        payload = json.dumps(body) if isinstance(body, dict) else body
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        try:
+            connection.request(method, path, payload, headers)
+            response = connection.getresponse()
+            text = response.read()
+        finally:
+            connection.close()
+        return response.status, json.loads(text) if text else None
+
+    def expect(self, status, *arguments, **options):
+        actual, reply = self.request(*arguments, **options)
+        assert actual == status, reply
+        return reply
+
+    def get(self, path):
+        return self.expect(200, "GET", path)
+
+    def list_all(self, name, query=""):
+        rows, cursor = [], ""
+        while cursor is not None:
+            page = self.get(f"/v1/{name}?{query}{cursor and '&cursor=' + cursor}")
+            rows += page[name]
+            cursor = page["next"]
+        return rows
+
+    def work(self, worker="rig/gpu0", **fields):
+        body = {"worker": worker, "algos": ["qpow"], **fields}
+        return self.request("POST", "/v1/work", body, self.worker_token)
+
+    def lease(self, worker="rig/gpu0", **fields):
+        status, reply = self.work(worker, **fields)
+        assert status == 200 and "lease" in reply, reply
+        return reply
+
+    def claim(self, lease, offsets, **fields):
+        body = {"lease": lease["lease"], "offsets": [str(offset) for offset in offsets], **fields}
+        reply = self.expect(200, "POST", "/v1/claims", body, self.worker_token)
+        return [result["status"] for result in reply["results"]]
+
+    def post_job(self, difficulty, **fields):
+        body = {"algo": "qpow", "template": TEMPLATE, "difficulty": str(difficulty), **fields}
+        return self.expect(201, "POST", "/v1/jobs", body)["job"]
+
+    def job(self, job, wait=0):
+        return self.get(f"/v1/jobs/{job}?wait_seconds={wait}")
+
+    def adit(self, *arguments, status=0):
+        return run("adit", "--server", self.url, "--data", self.data, *arguments, status=status)
+
+
+class Farm:
+    """The processes of one test. Leaving it stops those that still run."""
+
+    def __init__(self, folder, server_class=Server):
+        self.folder = folder
+        self.server_class = server_class
+        self.processes = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        try:
+            for process in reversed(self.processes):
+                if process.process.poll() is None:
+                    process.stop()
+        finally:
+            for process in self.processes:
+                if process.process.poll() is None:
+                    process.kill()
+
+    def next_log(self):
+        return self.folder / f"{len(self.processes)}.log"
+
+    def server(self, *flags, **options):
+        self.processes.append(
+            self.server_class(self.folder / "data", self.next_log(), flags, **options)
+        )
+        return self.processes[-1]
+
+    def worker(self, url, *flags, name="rig", token_file=None):
+        token_file = token_file or self.folder / "data" / "worker.token"
+        command = [BIN / "adit-worker", "--server", url, "--token-file", token_file, "--name", name]
+        self.processes.append(
+            Process([*command, "--devices", "cpu", "--threads", 1, *flags], self.next_log())
+        )
+        return self.processes[-1]

@@ -1,0 +1,168 @@
+// The pool's rules: leases, their signatures, and the judge.
+#include "tests/unit/testing.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "kernels/table.h"
+#include "server/pool/judge.h"
+#include "server/pool/pool.h"
+
+#define SECOND MICROSECONDS
+
+enum { SMALL_JOB = 200 };
+
+// What each nonce of a small job should be: searched, or held until some time.
+struct model {
+    bool searched[SMALL_JOB];
+    int64_t deadline[SMALL_JOB];
+    struct span leases[4096];
+    size_t lease_count;
+    uint64_t searched_count;
+};
+
+static void model_take(struct model *model, struct spans *spans, uint64_t most, int64_t now) {
+    uint64_t lowest = 0;
+    while (lowest < SMALL_JOB && (model->searched[lowest] || model->deadline[lowest] > now))
+        lowest++;
+    assert_int_equal(spans_any_free(spans, now), lowest < SMALL_JOB);
+    if (lowest == SMALL_JOB)
+        return;
+    struct hold hold = {model->lease_count + 1, 1, now + 10};
+    struct span span = model->leases[model->lease_count++] = spans_take(spans, most, hold, now);
+    assert_int_equal(span.first, lowest);
+    assert_in_range(span.past, span.first + 1, span.first + most);
+    for (uint64_t i = span.first; i < span.past; i++) {
+        assert_true(i < SMALL_JOB && !model->searched[i] && model->deadline[i] <= now);
+        model->deadline[i] = hold.deadline;
+    }
+}
+
+static void model_finish(struct model *model, struct spans *spans, uint64_t *seed) {
+    struct span span = model->leases[next_random(seed) % model->lease_count];
+    span.past -= next_random(seed) % 2 * (next_random(seed) % (span.past - span.first + 1));
+    spans_finish(spans, span.first, span.past);
+    for (uint64_t i = span.first; i < span.past; i++) {
+        model->searched_count += !model->searched[i];
+        model->searched[i] = true;
+    }
+}
+
+static void a_range_is_wholly_searched_though_leases_are_lost(void **state) {
+    for (uint64_t seed = 0, trial = 0; trial < 200; trial++) {
+        struct model *model = allocate(sizeof *model);
+        struct spans spans;
+        spans_init(&spans, (struct job_progress){.bound = SMALL_JOB}, 0);
+        for (int64_t now = 1; !spans_finished(&spans); now++) {
+            assert_true(now < 4000 && model->searched_count < SMALL_JOB);
+            model_take(model, &spans, 1 + next_random(&seed) % 30, now);
+            model_finish(model, &spans, &seed);
+            assert_int_equal(spans.searched, model->searched_count);
+            for (uint64_t i = 0; i < spans_progress(&spans).settled; i++)
+                assert_true(model->searched[i]);
+        }
+        assert_int_equal(model->searched_count, SMALL_JOB);
+        spans_destroy(&spans);
+        free(model);
+    }
+}
+
+static void a_late_worker_cannot_take_back_a_reissued_lease(void **state) {
+    struct spans spans;
+    spans_init(&spans, (struct job_progress){.bound = 100}, 0);
+    struct span late = spans_take(&spans, 100, (struct hold){1, 1, 10}, 0);
+    spans_take(&spans, 60, (struct hold){2, 2, 30}, 20);
+    late.hold.deadline = 0; // It gives up its lease, which frees nothing of the other's.
+    spans_renew(&spans, late, 21);
+    assert_int_equal(spans_take(&spans, 100, (struct hold){3, 3, 40}, 21).first, 60);
+    assert_true(spans_held_by(&spans, 2, 29));
+    assert_false(spans_held_by(&spans, 1, 21));
+    spans_destroy(&spans);
+}
+
+static struct ticket easy_ticket(void) {
+    struct ticket ticket = {
+        .job = 5,
+        .serial = 6,
+        .first = 1000,
+        .worker = "rig1/gpu0",
+        .terms = {.algo = &qpow_algo, .range = {.count = 10, .stride = 3}, .difficulty = 1},
+    };
+    uint64_t seed = 1;
+    fill_random(&seed, ticket.terms.template_bytes, 32);
+    fill_random(&seed, ticket.terms.range.start, 64);
+    memset(ticket.terms.target, 0xff, 64);
+    return ticket;
+}
+
+static void a_ticket_opens_only_as_it_was_sealed(void **state) {
+    static const uint8_t secret[POOL_KEY_SIZE] = {1}, other_secret[POOL_KEY_SIZE] = {2};
+    struct ticket ticket = easy_ticket(), opened;
+    char id[LEASE_ID_MAX];
+    ticket_seal(&ticket, secret, id);
+    assert_true(ticket_open(id, secret, &opened));
+    assert_memory_equal(&opened, &ticket, offsetof(struct ticket, terms.exact) + 1);
+    assert_false(ticket_open(id, other_secret, &opened));
+    for (char *digit = id; *digit; digit++) {
+        char original = *digit;
+        *digit = original == '0' ? '1' : '0';
+        assert_false(ticket_open(id, secret, &opened));
+        *digit = '\0';
+        assert_false(ticket_open(id, secret, &opened));
+        *digit = original;
+    }
+}
+
+static void the_judge_wants_a_hash_strictly_below_the_target(void **state) {
+    struct ticket ticket = easy_ticket();
+    struct job job = {.algo = &qpow_algo};
+    struct verdict verdict = judge(&ticket, 9, &job, 0, 0);
+    assert_int_equal(verdict.status, CLAIM_ACCEPTED);
+    assert_int_equal(verdict.solution.offset, 1009);
+    assert_false(verdict.solves_job);
+    assert_int_equal(judge(&ticket, 10, &job, 0, 0).status, CLAIM_OUT_OF_RANGE);
+
+    assert_in_range(verdict.solution.hash[63], 1, 254);
+    for (int step = -1; step <= 1; step++) {
+        memcpy(ticket.terms.target, verdict.solution.hash, 64);
+        ticket.terms.target[63] = (uint8_t)(ticket.terms.target[63] + step);
+        memcpy(job.difficulty.target, ticket.terms.target, 64);
+        struct verdict close = judge(&ticket, 9, &job, 0, 0);
+        assert_int_equal(close.status, step > 0 ? CLAIM_ACCEPTED : CLAIM_LOW_DIFFICULTY);
+        assert_int_equal(close.solves_job, step > 0);
+    }
+}
+
+static void grace_runs_from_the_end_of_the_job(void **state) {
+    struct ticket ticket = easy_ticket();
+    struct job job = {.algo = &qpow_algo, .state = JOB_REPLACED, .ended = 100};
+    assert_int_equal(judge(&ticket, 0, &job, 5, 104).status, CLAIM_ACCEPTED);
+    assert_int_equal(judge(&ticket, 0, &job, 5, 105).status, CLAIM_STALE);
+    assert_int_equal(judge(&ticket, 0, NULL, 5, 0).status, CLAIM_STALE);
+}
+
+static void the_roster_forgets_the_silent_and_counts_the_present(void **state) {
+    struct roster roster;
+    roster_init(&roster);
+    struct worker *early = roster_greet(&roster, "a", SECOND);
+    early->vardiff[0].rate = 5;
+    roster_greet(&roster, "b", 20 * SECOND)->vardiff[0].rate = 7;
+    assert_true(roster_hashrate(&roster, &qpow_algo, 25 * SECOND) == 12);
+    assert_true(roster_hashrate(&roster, &qpow_algo, 45 * SECOND) == 7);
+    roster_prune(&roster, 3610 * SECOND);
+    assert_int_equal(roster.count, 1);
+    assert_int_equal(roster_greet(&roster, "b", 3610 * SECOND)->number, 2);
+    assert_int_equal(roster_greet(&roster, "a", 3610 * SECOND)->number, 3);
+    roster_destroy(&roster);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_range_is_wholly_searched_though_leases_are_lost),
+        cmocka_unit_test(a_late_worker_cannot_take_back_a_reissued_lease),
+        cmocka_unit_test(a_ticket_opens_only_as_it_was_sealed),
+        cmocka_unit_test(the_judge_wants_a_hash_strictly_below_the_target),
+        cmocka_unit_test(grace_runs_from_the_end_of_the_job),
+        cmocka_unit_test(the_roster_forgets_the_silent_and_counts_the_present),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
