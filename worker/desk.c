@@ -52,7 +52,7 @@ static bool has_expired(const struct holding *holding, double now) {
 static void make_current(struct desk *desk, struct holding *holding) {
     if (desk->current && !is_of(desk->current, holding->lease.job))
         desk->current->replaced = holding->switched_to = true;
-    if (!is_of(desk->next, holding->lease.job))
+    if (!is_owed(desk->next) || !is_of(desk->next, holding->lease.job))
         desk->next = NULL;
     desk->current = holding;
 }
@@ -106,7 +106,7 @@ bool desk_wants_lease(const struct desk *desk, double speed, double now) {
     if (!current)
         return true;
     double left = (double)(current->lease.terms.range.count - current->dispatched);
-    return !desk->next && (has_expired(current, now) || left < speed * FETCH_AHEAD_SECONDS);
+    return has_expired(current, now) || (!desk->next && left < speed * FETCH_AHEAD_SECONDS);
 }
 
 struct holding *desk_to_search(const struct desk *desk) {

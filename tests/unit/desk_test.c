@@ -58,6 +58,15 @@ static void an_expired_mining_lease_is_mined_until_another_comes(void **state) {
     assert_string_equal(desk_to_search(&desk)->lease.id, "2");
 }
 
+static void a_spare_mining_lease_does_not_hold_off_the_refresh(void **state) {
+    desk_take_polled(&desk, lease_of("1", "a"), "", 0);
+    desk_take_fetched(&desk, lease_of("2", "a"), "a", 0);
+    assert_true(desk_wants_lease(&desk, 1, 20));
+    desk_take_fetched(&desk, lease_of("3", "a"), "a", 20);
+    assert_string_equal(desk.current->lease.id, "3");
+    assert_null(desk.next);
+}
+
 static void a_fetch_that_a_poll_overtook_does_not_bring_back_the_old_job(void **state) {
     desk_take_polled(&desk, lease_of("1", "a"), "", 0);
     desk_take_polled(&desk, lease_of("2", "b"), "a", 1);
@@ -123,6 +132,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(the_lease_fetched_ahead_follows_without_a_gap),
         DESK_TEST(an_expired_mining_lease_is_mined_until_another_comes),
+        DESK_TEST(a_spare_mining_lease_does_not_hold_off_the_refresh),
         DESK_TEST(a_fetch_that_a_poll_overtook_does_not_bring_back_the_old_job),
         DESK_TEST(news_of_the_mining_job_does_not_interrupt_a_posted_one),
         DESK_TEST(searched_never_runs_ahead_of_the_claims),
