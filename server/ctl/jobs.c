@@ -67,7 +67,7 @@ static bool await(const struct options *options, const char *id, bool show_progr
     path_add(&path, "wait_seconds", show_progress ? "1" : "30");
     path_add(&path, "limit", "1");
     for (;;) {
-        cJSON *job = session_call(options, "GET", path.text, NULL, error);
+        cJSON *job = session_insist(options, path.text, error);
         if (!job)
             return false;
         bool running = strcmp(text_of(job, "state"), "running") == 0;

@@ -3,8 +3,10 @@
 #include <curl/curl.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/file.h"
+#include "common/log.h"
 #include "common/memory.h"
 
 enum { CALL_SECONDS = 60, PAGE_ROWS = 10000 };
@@ -16,8 +18,8 @@ static bool read_token(const struct options *options, char token[TOKEN_MAX], str
     return !*path || file_read_token(path, token, error);
 }
 
-cJSON *session_call(const struct options *options, const char *method, const char *path,
-                    cJSON *body, struct error *error) {
+static cJSON *call_once(const struct options *options, const char *method, const char *path,
+                        cJSON *body, bool *away, struct error *error) {
     char token[TOKEN_MAX] = "";
     struct client *client =
         read_token(options, token, error) ? client_open(options->server, token, error) : NULL;
@@ -31,6 +33,7 @@ cJSON *session_call(const struct options *options, const char *method, const cha
         client_wait(client, -1, CALL_SECONDS);
     cJSON *reply = call.reply;
     call.reply = NULL;
+    *away = call.status == 0 || call.status >= 500;
     if (call.status == 401 && !*token)
         error_set(error, "%s needs a token: give --token-file FILE, or --data DIR",
                   options->server);
@@ -40,6 +43,23 @@ cJSON *session_call(const struct options *options, const char *method, const cha
     client_end(client, &call);
     client_close(client);
     return reply;
+}
+
+cJSON *session_call(const struct options *options, const char *method, const char *path,
+                    cJSON *body, struct error *error) {
+    return call_once(options, method, path, body, &(bool){false}, error);
+}
+
+cJSON *session_insist(const struct options *options, const char *path, struct error *error) {
+    for (bool first = true;; first = false) {
+        bool away = false;
+        cJSON *reply = call_once(options, "GET", path, NULL, &away, error);
+        if (!away)
+            return reply;
+        if (first)
+            log_warning("%s; trying again", error->message);
+        sleep(1);
+    }
 }
 
 static void append_escaped(struct path *path, const char *before, const char *text) {

@@ -23,6 +23,10 @@ struct options {
 MUST_USE cJSON *session_call(const struct options *options, const char *method, const char *path,
                              cJSON *body, struct error *error);
 
+// A GET that is tried again, with a word on standard error, for as long as the server is away.
+MUST_USE cJSON *session_insist(const struct options *options, const char *path,
+                               struct error *error);
+
 // A route with a query string, escaped as it is built.
 struct path {
     char text[2048];

@@ -173,8 +173,11 @@ def test_adit_posts_follows_and_cancels_jobs(farm):
     follower.logged("0 nonces searched")
     interrupted.process.send_signal(signal.SIGINT)
     assert interrupted.process.wait(60) == -signal.SIGINT
+    server.stop()
+    follower.logged("trying again")
+    server = farm.server("--upstream", "none", port=server.port)
     assert "cancelled" in server.adit("jobs", "cancel", endless).stdout
-    assert follower.process.wait(60) == 1
+    assert follower.process.wait(60) == 1 and "the job was cancelled" in follower.log()
 
     farm.worker(server.url)
     flags = ["--difficulty", "1e2", "--count", "2e3", "--stop", "all", "--wait", "--json"]
