@@ -19,17 +19,19 @@ struct pending_claims {
 static void answer_claims(const struct pending_claims *pending) {
     const struct claim_batch *batch = pending->batch;
     enum claim_status statuses[CLAIMS_MAX];
-    uint64_t accepted = 0;
+    uint64_t found = 0;
     for (size_t i = 0; i < batch->count; i++) {
         statuses[i] = batch->claims[i].status;
-        accepted += statuses[i] == CLAIM_ACCEPTED;
+        // In a job that was posted twice, duplicates are all that shows a worker's speed.
+        found +=
+            statuses[i] == CLAIM_ACCEPTED || (statuses[i] == CLAIM_DUPLICATE && batch->terms.exact);
     }
     int64_t now = clock_now();
     struct worker *worker =
-        accepted ? roster_greet(&pending->coordinator->pool.roster, batch->worker, now) : NULL;
+        found ? roster_greet(&pending->coordinator->pool.roster, batch->worker, now) : NULL;
     if (worker)
         vardiff_credit(&worker->vardiff[algo_index(batch->terms.algo)], batch->terms.difficulty,
-                       accepted, now);
+                       found, now);
     pending->caller.functions->judged(pending->caller.context, statuses, batch->count);
 }
 
@@ -67,20 +69,14 @@ static void take_solution(struct coordinator *coordinator, struct pool_job *job,
         store_solution(coordinator->writer, &job->job, solution);
 }
 
-static void advance_posted(struct coordinator *coordinator, struct pool_job *job,
-                           const struct ticket *ticket, const struct claims *claims, int64_t now) {
-    if (claims->has_searched || claims->release) {
-        struct pool *pool = &coordinator->pool;
-        const struct worker *holder =
-            claims->release ? NULL : roster_greet(&pool->roster, ticket->worker, now);
-        pool_advance(pool, job, ticket, claims->searched, holder, now);
-        store_searched(coordinator->writer, job->job.id, ticket->first,
-                       ticket->first + claims->searched);
-    }
-    if (spans_finished(&job->spans))
-        jobs_end(coordinator, job, JOB_DONE, now);
-    else
-        jobs_store(coordinator, job);
+static void take_progress(struct coordinator *coordinator, struct pool_job *job,
+                          const struct ticket *ticket, const struct claims *claims, int64_t now) {
+    struct pool *pool = &coordinator->pool;
+    const struct worker *holder =
+        claims->release ? NULL : roster_greet(&pool->roster, ticket->worker, now);
+    pool_advance(pool, job, ticket, claims->searched, holder, now);
+    store_searched(coordinator->writer, job->job.id, ticket->first,
+                   ticket->first + claims->searched);
 }
 
 static void judge_batch(struct coordinator *coordinator, const struct ticket *ticket,
@@ -91,6 +87,9 @@ static void judge_batch(struct coordinator *coordinator, const struct ticket *ti
     batch->terms = ticket->terms;
 
     struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
+    bool posted = job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING;
+    if (posted && (claims->has_searched || claims->release))
+        take_progress(coordinator, job, ticket, claims, now);
     for (size_t i = 0; i < claims->count; i++) {
         struct verdict verdict = judge(ticket, claims->offsets[i], job ? &job->job : NULL,
                                        pool_grace(&coordinator->pool), now);
@@ -99,8 +98,10 @@ static void judge_batch(struct coordinator *coordinator, const struct ticket *ti
         if (job && verdict.solves_job)
             take_solution(coordinator, job, ticket, &verdict.solution, now);
     }
-    if (job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING)
-        advance_posted(coordinator, job, ticket, claims, now);
+    if (posted && spans_finished(&job->spans))
+        jobs_end(coordinator, job, JOB_DONE, now);
+    else if (posted)
+        jobs_store(coordinator, job);
 }
 
 bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,

@@ -34,9 +34,9 @@ def test_a_posted_job_comes_before_mining_and_mining_comes_back(server):
     assert server.work(after_job=job) == (204, None)
 
     first, second, *_ = solve(lease, 100)
-    assert server.claim(lease, [first, second]) == ["accepted", "accepted"]
+    assert server.claim(lease, [first, second], searched="100") == ["accepted", "accepted"]
     done = server.job(job)
-    assert (done["state"], nonces(done)) == ("done", [2**64 - 5 + first])
+    assert (done["state"], done["searched"], nonces(done)) == ("done", "100", [2**64 - 5 + first])
     assert server.lease(after_job=job, wait_seconds=100)["job"] == mining
 
 
@@ -86,6 +86,14 @@ def test_a_job_posted_twice_is_solved_twice_and_its_shares_stored_once(server):
         answers.append(server.job(job)["solutions"])
     assert answers[0] == answers[1]
     assert len(server.list_all("shares")) == len(answers[0]) > 0
+
+
+def test_the_duplicates_of_a_job_posted_twice_still_show_a_workers_speed(farm):
+    server = farm.server("--devnet-difficulty", 10**18)
+    for worker in ("first", "second"):
+        server.post_job(1, count=500, stop="all")
+        finish(server, server.lease(worker, speeds={"qpow": 1}))
+        assert int(server.lease(worker)["difficulty"]) > 100
 
 
 def test_the_unsearched_rest_of_a_silent_lease_goes_to_another_worker(farm):
