@@ -58,7 +58,8 @@ bool time_parse(const char *text, int64_t *time, struct error *error) {
     double seconds;
     if (real_parse(text, 0, 1e11, &seconds, error)) {
         *time = llround(seconds * 1e6);
-        return true;
+        return seconds == 0 || seconds >= 1e8 ||
+               fail(error, "could be a date or Unix seconds: write a date as 2026-12-01");
     }
     return parse_date(text, time) ||
            fail(error, "must be a time such as 2026-12-01T08:00:00Z, a date, or Unix seconds");

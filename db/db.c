@@ -19,7 +19,7 @@ struct db {
         const char *sql;
         sqlite3_stmt *statement;
     } prepared[STATEMENTS_MAX];
-    double deadline;
+    _Atomic double deadline;
     bool failed;
     struct error error;
 };
@@ -116,6 +116,10 @@ void db_blob(struct db *db, sqlite3_stmt *row, int column, uint8_t *bytes, size_
 void db_begin(struct db *db, double seconds) {
     db->deadline = seconds > 0 ? clock_steady() + seconds : 0;
     db_run(db, sqlite3_db_readonly(db->handle, "main") ? "BEGIN" : "BEGIN IMMEDIATE", NULL);
+}
+
+void db_interrupt(struct db *db) {
+    db->deadline = clock_steady();
 }
 
 bool db_commit(struct db *db, struct error *error) {

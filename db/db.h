@@ -19,6 +19,9 @@ void db_close(struct db *db);
 // With `seconds` above 0, statements fail once the transaction has lasted that long.
 void db_begin(struct db *db, double seconds);
 
+// Makes the transaction's time run out now. Safe from any thread.
+void db_interrupt(struct db *db);
+
 // Commits, or after a failure rolls back. Either way the connection is ready for more.
 MUST_USE bool db_commit(struct db *db, struct error *error);
 

@@ -97,6 +97,7 @@ void query_tallies(struct db *db, int64_t worker, const struct filter *filter, i
         tally->seconds.busy = sqlite3_column_double(row, 3);
         for (int cause = 0; cause < IDLE_CAUSES; cause++)
             tally->seconds.idle[cause] = sqlite3_column_double(row, 4 + cause);
+        tally->last_report = sqlite3_column_int64(row, 4 + IDLE_CAUSES);
     }
 }
 
@@ -115,4 +116,8 @@ cJSON *query_claim_totals(struct db *db, int64_t worker) {
 
 int64_t query_block_count(struct db *db) {
     return db_integer(db, sql_blocks_count, NULL);
+}
+
+int64_t query_first_seen(struct db *db) {
+    return db_integer(db, sql_first_seen, NULL);
 }

@@ -38,3 +38,6 @@ void query_tallies(struct db *db, int64_t worker, const struct filter *filter, i
 cJSON *query_claim_totals(struct db *db, int64_t worker);
 
 int64_t query_block_count(struct db *db);
+
+// When the pool saw its first worker.
+int64_t query_first_seen(struct db *db);

@@ -33,14 +33,19 @@ static void run(uv_work_t *work) {
 
 static void finish(uv_work_t *work, int status);
 
-static void fill_lanes(struct reader *reader) {
-    for (struct lane *lane = reader->lanes; lane < reader->lanes + LANES; lane++) {
-        if (lane->reading || !(lane->reading = STAILQ_FIRST(&reader->waiting)))
-            continue;
+static struct reading *take_waiting(struct reader *reader) {
+    struct reading *reading = STAILQ_FIRST(&reader->waiting);
+    if (reading) {
         STAILQ_REMOVE_HEAD(&reader->waiting, link);
         reader->waiting_count--;
-        uv_queue_work(reader->loop, &lane->work, run, finish);
     }
+    return reading;
+}
+
+static void fill_lanes(struct reader *reader) {
+    for (struct lane *lane = reader->lanes; lane < reader->lanes + LANES; lane++)
+        if (!lane->reading && (lane->reading = take_waiting(reader)))
+            uv_queue_work(reader->loop, &lane->work, run, finish);
 }
 
 static void finish(uv_work_t *work, int status) {
@@ -62,6 +67,13 @@ struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *erro
         }
     }
     return reader;
+}
+
+void reader_dismiss(struct reader *reader) {
+    for (struct reading *reading; (reading = take_waiting(reader));)
+        reading->done(reading, &(struct error){"the server is stopping"});
+    for (size_t i = 0; i < LANES; i++)
+        db_interrupt(reader->lanes[i].db);
 }
 
 void reader_close(struct reader *reader) {

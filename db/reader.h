@@ -18,6 +18,9 @@ struct reading {
 
 MUST_USE struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *error);
 
+// Fails the readings that wait, and cuts short those that run.
+void reader_dismiss(struct reader *reader);
+
 // No reading may be outstanding.
 void reader_close(struct reader *reader);
 

@@ -61,4 +61,5 @@ struct tally {
     double shares, work, work_squared; // The count, and sums over the shares' difficulties.
     double hashes;                     // As reported, like the seconds.
     struct duty seconds;
+    int64_t last_report;
 };

@@ -39,5 +39,5 @@ bool difficulty_parse(const struct algo *algo, const char *text, struct difficul
     if (valid)
         *difficulty = from_number(algo, number);
     mpz_clear(number);
-    return valid || fail(error, "must be a whole number from 1 to 2^%zu - 1", bits);
+    return valid || fail(error, "must be a whole number from 1 to 2^%zu - 1, in digits", bits);
 }

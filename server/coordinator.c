@@ -105,6 +105,7 @@ struct coordinator *coordinator_open(uv_loop_t *loop, const char *database,
 
 void coordinator_dismiss(struct coordinator *coordinator) {
     work_dismiss(coordinator);
+    reader_dismiss(coordinator->reader);
     jobs_wake(coordinator, INFINITY);
 }
 

@@ -21,7 +21,7 @@ MUST_USE struct coordinator *coordinator_open(uv_loop_t *loop, const char *datab
                                               const struct coordinator_settings *settings,
                                               struct error *error);
 
-// Ends every wait. The other calls that are outstanding are answered in their own time.
+// Ends every wait and query. The other calls that are outstanding are answered in their own time.
 void coordinator_dismiss(struct coordinator *coordinator);
 
 // No call may be outstanding.

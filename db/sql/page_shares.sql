@@ -1,13 +1,19 @@
 -- The IN list lets SQLite walk each worker's newest shares and stop early, with no index on time.
-WITH last AS (SELECT coalesce((SELECT time FROM shares WHERE id = :cursor),
-                              iif(:cursor IS NULL, :to, -1)) AS time),
+-- A job's shares lie between its start and the longest grace after its end.
+WITH last (time) AS (
+    SELECT coalesce((SELECT time FROM shares WHERE id = :cursor), iif(:cursor IS NULL, :to, -1))),
+life (first, last) AS (
+    SELECT created, coalesce(ended + 600000000, :to) FROM jobs WHERE id = :job
+    UNION ALL SELECT :from, :to WHERE :job IS NULL),
 page AS (
     SELECT id FROM shares
     WHERE worker IN (SELECT id FROM workers
-                     WHERE (:worker IS NULL OR name = :worker) AND (:host IS NULL OR host = :host))
-      AND time BETWEEN :from AND min(:to - 1, (SELECT time FROM last))
+                     WHERE (:worker IS NULL OR name = :worker) AND (:host IS NULL OR host = :host)
+                       AND (:account IS NULL
+                            OR account = (SELECT id FROM accounts WHERE name = :account)))
+      AND time BETWEEN max(:from, (SELECT first FROM life))
+                   AND min(:to - 1, (SELECT last FROM life), (SELECT time FROM last))
       AND (time < (SELECT time FROM last) OR id < :cursor)
-      AND (:account IS NULL OR account = (SELECT id FROM accounts WHERE name = :account))
       AND (:algo IS NULL OR :algo = (SELECT algo FROM works WHERE id = work))
       AND (:job IS NULL OR job = :job)
     ORDER BY time DESC, id DESC LIMIT :limit)

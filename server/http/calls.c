@@ -116,7 +116,8 @@ void route_reports(struct http_request *request) {
 }
 
 void route_post_job(struct http_request *request) {
-    with_body(request, call_post_job);
+    if (query_parse(request, 0, &(struct query){0}))
+        with_body(request, call_post_job);
 }
 
 void route_job(struct http_request *request) {
@@ -131,7 +132,6 @@ void route_job(struct http_request *request) {
 }
 
 void route_cancel_job(struct http_request *request) {
-    struct query query;
-    if (query_parse(request, 0, &query))
+    if (query_parse(request, 0, &(struct query){0}))
         coordinator_cancel_job(request->service->coordinator, request->job, caller_of(request));
 }

@@ -38,10 +38,11 @@ static void estimate_worker(struct db *db, const struct query *query,
     size_t points = point_count(query);
     struct tally *tallies = allocate((points + 1) * sizeof *tallies);
     query_tallies(db, worker->id, filter, step_of(query), tallies);
+    int64_t opened = query_first_seen(db); // A new pool has its true rate from the start.
     for (size_t i = 0; i < points; i++) {
         int64_t from = filter->from + (int64_t)i * step_of(query);
-        int64_t known = MIN(from + step_of(query), filter->to) - MAX(from, worker->first_seen);
-        estimate_add(&estimates[i], &tallies[i], (double)known / MICROSECONDS);
+        estimate_add(&estimates[i], &tallies[i], MAX(from, opened),
+                     MIN(from + step_of(query), filter->to));
     }
     free(tallies);
 }

@@ -2,17 +2,24 @@
 
 #include <math.h>
 
-// A live worker's latest seconds are not reported yet. Only a longer silence counts as no hashes.
-enum { REPORT_LAG_SECONDS = 15 };
+#include "common/clock.h"
 
-void estimate_add(struct estimate *estimate, const struct tally *tally, double seconds) {
-    seconds = fmax(seconds, 1);
+enum { REPORT_SECONDS_MAX = 15 };
+
+// A live worker is taken to have gone on since its last report, and a silent one to have stopped.
+static double reported_rate(const struct tally *tally, double seconds, int64_t to) {
+    double elapsed = tally->seconds.elapsed,
+           since = (double)(to - tally->last_report) / MICROSECONDS;
+    double present = elapsed + (since <= REPORT_SECONDS_MAX ? since : 0);
+    return elapsed > 0 ? tally->hashes / fmax(elapsed, 1e-3) * fmin(present / seconds, 1) : 0;
+}
+
+void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t from, int64_t to) {
+    double seconds = fmax((double)(to - from) / MICROSECONDS, 1);
     estimate->shares += tally->shares;
     estimate->proven += tally->work / seconds;
     estimate->variance += tally->work_squared / (seconds * seconds);
-    if (tally->seconds.elapsed > 0)
-        estimate->reported +=
-            tally->hashes / fmax(fmax(tally->seconds.elapsed, 1e-3), seconds - REPORT_LAG_SECONDS);
+    estimate->reported += reported_rate(tally, seconds, to);
     estimate->seconds.elapsed += tally->seconds.elapsed;
     estimate->seconds.busy += tally->seconds.busy;
     for (int cause = 0; cause < IDLE_CAUSES; cause++)

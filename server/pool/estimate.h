@@ -12,8 +12,9 @@ struct estimate {
     struct duty seconds;
 };
 
-// `seconds` is how much of the period the worker had been known to the pool.
-void estimate_add(struct estimate *estimate, const struct tally *tally, double seconds);
+// Every worker has the same period, however little of it the worker was there for. Otherwise one
+// that had gone and one that took its place would both count in full.
+void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t from, int64_t to);
 
 // The 95% interval of the proven rate. With no shares nothing bounds it above, and `high` is NAN.
 struct interval {

@@ -112,7 +112,7 @@ def test_a_bad_claim_is_refused_whole(server, fields, cause):
         ("/v1/shares?worker=%27%20OR%201", "worker must look like"),
         ("/v1/shares?cursor=x", "cursor must be"),
         ("/v1/shares?from=tuesday", "from must be a time"),
-        ("/v1/shares?from=20&to=10", "from is later than to"),
+        ("/v1/shares?from=2026-02-01&to=2026-01-01", "from is later than to"),
         ("/v1/hashrate?from=0&step=1", "step is too small"),
         ("/v1/pool?algo=md5", "algo must be qpow"),
         ("/v1/pool?worker=a", "worker is not a parameter"),
@@ -120,6 +120,13 @@ def test_a_bad_claim_is_refused_whole(server, fields, cause):
 )
 def test_a_bad_query(server, path, cause):
     assert cause in refusal(server, 400, "GET", path)
+
+
+def test_a_job_is_not_posted_with_a_field_in_the_query(server):
+    body = {"algo": "qpow", "template": TEMPLATE, "difficulty": "100"}
+    assert "priority is not a parameter" in refusal(
+        server, 400, "POST", "/v1/jobs?priority=5", body
+    )
 
 
 def test_an_oversized_body_declared_or_chunked(server):

@@ -23,6 +23,7 @@ def server(steady):
     with contextlib.closing(sqlite3.connect(server.data / "adit.db")) as stored:
         stored.executescript(
             "UPDATE workers SET first_seen = first_seen - 1000e6;"
+            "UPDATE jobs SET created = created - 1000e6;"
             "UPDATE shares SET time = time - 100e6; UPDATE samples SET time = time - 100e6"
         )
     return steady()

@@ -22,6 +22,8 @@ static void one_instant_has_many_spellings(void **state) {
     static const char *const refused[] = {
         "",
         "yesterday",
+        "20261201",
+        "2026",
         "2026-12-01T00:00:00",
         "2026-02-30",
         "01/12/2026",

@@ -82,7 +82,7 @@ static int periods_covered(double seconds, int workers) {
                 tally.shares++;
             tally.work = tally.shares * difficulty;
             tally.work_squared = tally.work * difficulty;
-            estimate_add(&estimate, &tally, seconds);
+            estimate_add(&estimate, &tally, at(0), at(seconds));
             truth += speed;
         }
         struct interval interval = estimate_interval(&estimate);
@@ -99,18 +99,28 @@ static void the_interval_holds_the_truth_95_times_in_100(void **state) {
 
 static void the_interval_matches_the_poisson_tables(void **state) {
     struct estimate estimate = {0};
-    estimate_add(&estimate, &(struct tally){10, 10, 10}, 1);
+    estimate_add(&estimate, &(struct tally){10, 10, 10}, at(0), at(1));
     assert_between(estimate_interval(&estimate).low, 4.78, 4.81);    // 4.795
     assert_between(estimate_interval(&estimate).high, 18.37, 18.41); // 18.390
 }
 
 static void a_silent_workers_reported_rate_falls(void **state) {
-    struct tally tally = {.hashes = 1e4, .seconds = {.elapsed = 100, .busy = 99}};
+    struct tally tally = {
+        .hashes = 1e4, .seconds = {.elapsed = 100, .busy = 99}, .last_report = at(100)};
     struct estimate live = {0}, silent = {0};
-    estimate_add(&live, &tally, 104);
-    estimate_add(&silent, &tally, 515);
+    estimate_add(&live, &tally, at(0), at(104));
+    estimate_add(&silent, &tally, at(0), at(500));
     assert_true(live.reported == 100 && silent.reported == 20);
     assert_true(estimate_fraction(&live, live.seconds.busy) == 0.99);
+}
+
+static void workers_that_take_turns_add_up_to_one(void **state) {
+    struct estimate estimate = {0};
+    for (int turn = 1; turn <= 4; turn++) {
+        struct tally tally = {30, 15000, 7.5e6, 15000, {.elapsed = 150}, at(150 * turn)};
+        estimate_add(&estimate, &tally, at(0), at(600));
+    }
+    assert_true(estimate.proven == 100 && estimate.reported == 100);
 }
 
 int main(void) {
@@ -122,6 +132,7 @@ int main(void) {
         cmocka_unit_test(the_interval_holds_the_truth_95_times_in_100),
         cmocka_unit_test(the_interval_matches_the_poisson_tables),
         cmocka_unit_test(a_silent_workers_reported_rate_falls),
+        cmocka_unit_test(workers_that_take_turns_add_up_to_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

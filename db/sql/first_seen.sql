@@ -1,0 +1,1 @@
+SELECT first_seen FROM workers ORDER BY id LIMIT 1;
