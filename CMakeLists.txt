@@ -85,7 +85,7 @@ add_executable(adit server/ctl/main.c)
 target_link_libraries(adit adit_ctl)
 
 adit_library(adit_worker worker/*.c worker/device/*.c)
-target_link_libraries(adit_worker PUBLIC adit_proto adit_kernels PkgConfig::libuv)
+target_link_libraries(adit_worker PUBLIC adit_proto adit_kernels PkgConfig::libuv ${CMAKE_DL_LIBS})
 if(CMAKE_CUDA_COMPILER)
   file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c)
   target_sources(adit_worker PRIVATE ${sources})

@@ -8,10 +8,13 @@
 #define DEVICE_FN __device__ __forceinline__
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLLED_BY(count) PRAGMA(unroll(count))
 #else
 #define DEVICE_FN inline
 #define UNROLLED
 #define ROLLED
+#define UNROLLED_BY(count)
 #endif
 
 // These are PTX, though C could say the same, because the compiler would otherwise regroup the
@@ -76,6 +79,10 @@ DEVICE_FN uint64_t swap_bytes(uint64_t x) {
     return pair(__byte_perm(hi(x), 0, 0x0123), __byte_perm(lo(x), 0, 0x0123));
 }
 
+DEVICE_FN int count_bits(uint32_t x) {
+    return __popc(x);
+}
+
 DEVICE_FN void record_hit(hits *record, uint32_t index) {
     uint32_t slot = atomicAdd(&record->count, 1);
     if (slot < HITS_MAX)
@@ -117,6 +124,10 @@ inline void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high)
     uint32_t carry = 0;
     low = wide_add(lo(a), lo(b), low, carry);
     high += wide(hi(a), hi(b)) + carry;
+}
+
+inline int count_bits(uint32_t x) {
+    return __builtin_popcount(x);
 }
 
 inline uint64_t swap_bytes(uint64_t x) {

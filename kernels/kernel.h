@@ -43,7 +43,9 @@ struct cpu_kernel {
 
 struct gpu_call {
     unsigned grid, block;
+    size_t shared_bytes;
     struct CUstream_st *stream;
+    const void *table; // The kernel's, in device memory.
     struct hits *hits; // Mapped for the device, with a count of zero.
 };
 
@@ -53,4 +55,16 @@ struct gpu_kernel {
     const void *(*entry)(bool exact);
     // Puts the search on the stream. A failure shows in cudaGetLastError().
     void (*enqueue)(const struct launch *launch, const struct gpu_call *call);
+
+    // A block is any number of groups of threads, with dynamic shared memory for itself and for
+    // each.
+    unsigned group;
+    size_t shared_per_block, shared_per_group;
+
+    // What to copy to the device once, if anything.
+    const void *(*table)(void);
+    size_t table_bytes;
 };
+
+// The launch bound of a kernel on a GPU that lacks its instructions. No group fits it.
+enum { NO_THREADS = 1 };

@@ -17,7 +17,7 @@ foreach(name field qpow range parse pool rates)
   adit_test(${name} ${name}_test)
 endforeach()
 
-foreach(name desk replay)
+foreach(name desk replay tune)
   adit_test_program(${name}_test adit_worker)
   adit_test(${name} ${name}_test)
 endforeach()
@@ -25,7 +25,8 @@ if(CMAKE_CUDA_COMPILER)
   target_sources(replay_test PRIVATE unit/field_probe.cu)
 endif()
 
-# tests/gpu runs this program, and replay_test, on a GPU.
+# tests/gpu runs these programs, and replay_test, on a GPU.
+adit_test_program(miss_rate_test adit_worker)
 adit_test_program(search_test adit_worker)
 adit_test(search_portable search_test cpu portable)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -2,7 +2,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
-#include "worker/device/trial.h"
+
 #include "worker/options.h"
 
 static bool add_device(struct device_list *list, const char *word, struct error *error) {
@@ -63,11 +63,18 @@ struct device *devices_open(const struct options *options, int number, struct er
     return number == DEVICE_CPU ? cpu_open((unsigned)options->threads) : gpu_open(number, error);
 }
 
-bool devices_ready(struct device *device, const struct options *options, const struct algo *algo,
-                   struct error *error) {
-    struct setup *setup = &device->setups[algo_index(algo)];
-    COPY_TEXT(setup->kernel, options->kernel);
-    return (device->functions->prepare(device, algo, error) &&
-            trial_known_answer(device, algo, error)) ||
-           fail(error, "%s: %s", device->name, error->message);
+bool devices_each(const struct options *options, device_task *task, struct error *error) {
+    struct device_list list;
+    bool well = devices_resolve(options, &list, error);
+    for (size_t place = 0; well && place < list.count; place++) {
+        struct device *device = devices_open(options, list.numbers[place], error);
+        if (!device)
+            return false;
+        for (size_t i = 0; well && algo_at(i); i++)
+            if (options_include(options, algo_at(i)))
+                well = task(device, options, algo_at(i), error) ||
+                       fail(error, "%s: %s", device->name, error->message);
+        device->functions->close(device);
+    }
+    return well;
 }

@@ -92,6 +92,12 @@ static void send_next_report(struct link *link, double now) {
     // The device's clock and the host's differ by a hair.
     struct report report = shift->reports[link->next_report];
     report.seconds.busy = fmin(report.seconds.busy, report.seconds.elapsed);
+    // NVML can take milliseconds, which the miner must not wait for.
+    pthread_mutex_unlock(&shift->mutex);
+    struct readings readings = sensors_read(shift->device->sensors);
+    pthread_mutex_lock(&shift->mutex);
+    report.celsius = readings.celsius;
+    report.watts = readings.watts;
     post(link, REPORT, "/v1/reports", report_encode(&report), CALL_SECONDS);
 }
 

@@ -10,11 +10,12 @@ static const struct command commands[] = {
     {"hash", NULL, run_hash, "print one hash, from portable C"},
     {"search", NULL, run_search, "print the offset of every nonce in a range that meets a target"},
     {"bench", NULL, run_bench, "measure each device's speed"},
+    {"tune", NULL, run_tune, "find each device's fastest setup again, and keep it"},
     {0},
 };
 
 // Bits for the commands above, in their order.
-enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32 };
+enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32, TUNE = 64 };
 enum { LAUNCHING = POOL | SEARCH | BENCH };
 
 static bool setting_host(const struct setting *setting, const char *text, void *field,
@@ -41,13 +42,23 @@ static const struct setting settings[] = {
      .help = "workers are named HOST/gpu0 or HOST/cpu (default this host's name)"},
     {"report-seconds", "S", FIELD(report_seconds), setting_real, "5", 1, 15, .commands = POOL,
      .help = "the time between reports"},
-    {"devices", "LIST", FIELD(devices), setting_devices, "auto", .commands = LAUNCHING,
+    {"devices", "LIST", FIELD(devices), setting_devices, "auto", .commands = LAUNCHING | TUNE,
      .help = "cpu, GPU numbers such as 0,1, or auto: every GPU, else the CPU"},
     {"threads", "N", FIELD(threads), setting_whole, .min = 1, .max = 4096,
-     .commands = LAUNCHING | DEVICES, .help = "CPU threads (default one per processor)"},
+     .commands = LAUNCHING | DEVICES | TUNE, .help = "CPU threads (default one per processor)"},
     {"kernel", "NAME", FIELD(kernel), setting_text, .commands = LAUNCHING,
-     .help = "force one of the kernels that 'adit-worker devices' lists"},
-    {"algo", "NAME", FIELD(algo), setting_algo, .commands = LAUNCHING | HASH,
+     .help = "skip tuning, and use this kernel; 'adit-worker devices' lists them"},
+    {"block", "N", FIELD(block), setting_whole, .min = 32, .max = 1024, .commands = LAUNCHING,
+     .help = "threads in a GPU block, in place of the tuned number"},
+    {"grid", "N", FIELD(grid), setting_whole, .min = 1, .max = UINT16_MAX, .commands = LAUNCHING,
+     .help = "blocks in a GPU launch, in place of the tuned number"},
+    {"launch-ms", "MS", FIELD(launch_ms), setting_real, .min = 1, .max = 10, .commands = LAUNCHING,
+     .help = "the length of a launch, in place of the tuned one"},
+    {"pause-ms", "MS", FIELD(pause_ms), setting_real, .max = 1000, .commands = POOL,
+     .help = "rest after each launch, to keep a desktop responsive"},
+    {"cache-dir", "DIR", FIELD(cache_dir), setting_text, .commands = POOL | BENCH | TUNE,
+     .help = "where tuning is kept (default ~/.cache/adit)"},
+    {"algo", "NAME", FIELD(algo), setting_algo, .commands = LAUNCHING | HASH | TUNE,
      .required = HASH | SEARCH, .help = "use only this algorithm"},
     {"template", "HEX", FIELD(template_hex), setting_text, .commands = HASH | SEARCH,
      .required = HASH | SEARCH, .help = "what is hashed with the nonce"},

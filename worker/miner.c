@@ -1,5 +1,6 @@
 // The miner's thread: keeps the device fed from the desk, and never waits for the network.
 #include <math.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -60,24 +61,39 @@ static bool collect(struct shift *shift, struct sweep *sweep, struct error *erro
     return true;
 }
 
+static void enter(struct shift *shift, enum miner_state state) {
+    shift_book(shift);
+    shift->state = state;
+}
+
 static void wait_for_work(struct shift *shift) {
-    shift_book(shift);
-    shift->idle = true;
+    enter(shift, MINER_WAITING);
     pthread_cond_wait(&shift->changed, &shift->mutex);
-    shift_book(shift);
-    shift->idle = false;
+    enter(shift, MINER_SEARCHING);
+}
+
+static bool collect_and_pause(struct shift *shift, struct sweep *sweep, struct error *error) {
+    if (!collect(shift, sweep, error))
+        return false;
+    enter(shift, MINER_PAUSED);
+    pthread_mutex_unlock(&shift->mutex);
+    usleep((useconds_t)(shift->pause_seconds * 1e6));
+    pthread_mutex_lock(&shift->mutex);
+    enter(shift, MINER_SEARCHING);
+    return true;
 }
 
 bool miner_run(struct shift *shift, struct error *error) {
+    // A pause frees the device only if no second launch is queued on it.
+    bool pauses = shift->pause_seconds > 0, well = true;
     struct sweep sweep;
     sweep_init(&sweep, shift->device);
-    bool well = true;
     while (well && (!shift->stopping || sweep.in_flight > 0)) {
         struct holding *holding = desk_to_search(&shift->desk);
-        if (holding && sweep.in_flight < DEVICE_SLOTS)
+        if (holding && sweep.in_flight < (pauses ? 1 : DEVICE_SLOTS))
             well = launch(shift, &sweep, holding, error);
         else if (sweep.in_flight > 0)
-            well = collect(shift, &sweep, error);
+            well = (pauses ? collect_and_pause : collect)(shift, &sweep, error);
         else
             wait_for_work(shift);
         note_switch(shift, &sweep);

@@ -16,11 +16,12 @@ struct device_list {
 
 struct options {
     char server[SERVER_URL_MAX], token_file[PATH_MAX], name[WORKER_NAME_MAX - 16];
-    double report_seconds;
+    double report_seconds, pause_ms;
 
     struct device_list devices;
-    uint64_t threads;
-    char kernel[32];
+    uint64_t threads, block, grid;
+    char kernel[32], cache_dir[PATH_MAX - 64];
+    double launch_ms;
 
     const struct algo *algo; // NULL for all.
     char template_hex[2 * TEMPLATE_MAX + 2], nonce[2 * NONCE_MAX + 2], target[2 * HASH_MAX + 2];
@@ -32,6 +33,7 @@ struct options {
 command_runner run_supervisor;                    // supervisor.c
 command_runner run_device;                        // shift.c
 command_runner run_bench;                         // bench.c
+command_runner run_tune;                          // setups.c
 command_runner run_devices, run_hash, run_search; // tools.c
 
 // devices.c
@@ -45,9 +47,19 @@ MUST_USE bool devices_resolve(const struct options *options, struct device_list 
 MUST_USE struct device *devices_open(const struct options *options, int number,
                                      struct error *error);
 
-// Sets the device up for an algorithm as the options ask, and checks its known answer.
-MUST_USE bool devices_ready(struct device *device, const struct options *options,
-                            const struct algo *algo, struct error *error);
+typedef bool device_task(struct device *device, const struct options *options,
+                         const struct algo *algo, struct error *error);
+
+// Runs a task for each algorithm on each device in turn, until one fails.
+MUST_USE bool devices_each(const struct options *options, device_task *task, struct error *error);
+
+// setups.c. Each leaves the device prepared for the algorithm, with its known answer checked.
+
+// Applies the flags to the setup as it stands, which on a new device is the first kernel that fits.
+MUST_USE device_task setups_override;
+
+// Begins with the tuned setup, unless a kernel is named.
+MUST_USE device_task setups_choose;
 
 static inline bool options_include(const struct options *options, const struct algo *algo) {
     return !options->algo || options->algo == algo;

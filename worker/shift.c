@@ -13,6 +13,7 @@
 #include "common/log.h"
 #include "common/random.h"
 #include "worker/device/trial.h"
+#include "worker/device/tune.h"
 #include "worker/options.h"
 
 #define SPEED_TRIAL_SECONDS 0.2
@@ -21,7 +22,9 @@ void shift_book(struct shift *shift) {
     double now = clock_steady(), passed = now - shift->booked_until;
     struct duty *seconds = &shift->reports[shift->algo].seconds;
     seconds->elapsed += passed;
-    if (shift->idle)
+    if (shift->state == MINER_PAUSED)
+        seconds->idle[IDLE_PAUSED] += passed;
+    else if (shift->state == MINER_WAITING)
         seconds->idle[shift->server_away ? IDLE_SERVER_AWAY : IDLE_WAITING] += passed;
     shift->booked_until = now;
 }
@@ -55,20 +58,20 @@ static bool take_up_algo(struct shift *shift, const struct options *options,
     struct device *device = shift->device;
     size_t index = shift->algo = algo_index(algo);
     struct measurement measured;
-    if (!devices_ready(device, options, algo, error) ||
+    if (!setups_choose(device, options, algo, error) ||
         !trial_speed(device, algo, false, SPEED_TRIAL_SECONDS, &measured, error))
         return false;
-    double speed = device->setups[index].speed = (double)measured.hashes / measured.seconds;
+    double speed = device->setups[index].speed = measured_speed(&measured);
     shift->request.algos[index] = true;
     shift->request.speeds[index] = speed;
 
     struct report *report = &shift->reports[index];
-    *report = (struct report){.algo = algo, .celsius = NAN, .watts = NAN};
+    *report = (struct report){.algo = algo};
     COPY_TEXT(report->worker, shift->request.worker);
     COPY_TEXT(report->run, run);
     COPY_TEXT(report->device, device->model);
-    log_info("%s (%s) passed its %s known answer: %s kernel, about %s", report->worker,
-             device->model, algo->name, device->setups[index].kernel, hashrate_text(speed).text);
+    log_info("%s (%s) passed its %s known answer: %s: about %s", report->worker, device->model,
+             algo->name, setup_text(&device->setups[index]).text, hashrate_text(speed).text);
     return true;
 }
 
@@ -124,15 +127,16 @@ static bool work(struct shift *shift, struct error *error) {
     desk_destroy(&shift->desk);
     if (!miner.succeeded)
         *error = miner.error;
-    return (linked && miner.succeeded) ||
-           fail(error, "%s: %s", shift->request.worker, error->message);
+    return linked && miner.succeeded;
 }
 
 bool run_device(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
-    prctl(PR_SET_PDEATHSIG, SIGTERM); // Never mine on with nobody watching.
+    prctl(PR_SET_NAME, "adit-device"); // Or `top` would show it as "exe".
+    prctl(PR_SET_PDEATHSIG, SIGTERM);  // Never mine on with nobody watching.
     struct shift shift = {
         .report_seconds = options->report_seconds,
+        .pause_seconds = options->pause_ms / 1000,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
@@ -143,7 +147,8 @@ bool run_device(const struct invocation *invocation, struct error *error) {
     bool worked = false;
     if ((shift.device = devices_open(options, options->devices.numbers[0], error))) {
         snprintf(shift.request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shift.device->name);
-        worked = take_up_algos(&shift, options, error) && work(&shift, error);
+        worked = (take_up_algos(&shift, options, error) && work(&shift, error)) ||
+                 fail(error, "%s: %s", shift.request.worker, error->message);
         shift.device->functions->close(shift.device);
     }
     client_close(shift.client);

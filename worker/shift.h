@@ -14,7 +14,7 @@ struct shift {
     struct device *device;
     struct client *client;
     struct work_request request; // The worker's name, algorithms and speeds.
-    double report_seconds;
+    double report_seconds, pause_seconds;
 
     pthread_mutex_t mutex;
     pthread_cond_t changed; // The miner waits on it.
@@ -24,7 +24,7 @@ struct shift {
     // The books. Time goes to the algorithm that was launched last.
     struct report reports[ALGO_MAX];
     size_t algo;
-    bool idle;
+    enum miner_state { MINER_SEARCHING, MINER_WAITING, MINER_PAUSED } state;
     double booked_until;
     uint64_t replaced_hashes, false_hits, answers[CLAIM_STATUSES];
     struct {
@@ -35,7 +35,7 @@ struct shift {
 
 // These are called with the mutex held.
 
-// Brings the books up to now. Call it before `idle`, `server_away` or `algo` changes.
+// Brings the books up to now. Call it before `state`, `server_away` or `algo` changes.
 void shift_book(struct shift *shift);
 
 // Logs the totals so far.

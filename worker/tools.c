@@ -2,8 +2,27 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/memory.h"
 #include "worker/device/sweep.h"
 #include "worker/options.h"
+
+static void list_kernels(struct device *device, const struct algo *algo) {
+    struct kernel_choice choices[KERNELS_MAX];
+    size_t count = device->functions->kernels(device, algo, choices);
+    const struct setup *setup = &device->setups[algo_index(algo)];
+    for (const struct kernel_choice *choice = choices; choice < choices + count; choice++) {
+        struct setup largest = {0};
+        struct error error;
+        COPY_TEXT(largest.kernel, choice->name);
+        printf(choice->group ? "  %-9s %-9s " : "  %-9s %s\n", algo->name, choice->name);
+        if (choice->group && device_set_up(device, algo, largest, &error))
+            printf("%3d registers; with %u threads a block, %zu bytes of shared memory and %.0f%% "
+                   "occupancy\n",
+                   setup->registers, setup->block, setup->shared_bytes, 100 * setup->occupancy);
+        else if (choice->group)
+            puts(error.message);
+    }
+}
 
 bool run_devices(const struct invocation *invocation, struct error *error) {
     struct error cause;
@@ -17,9 +36,10 @@ bool run_devices(const struct invocation *invocation, struct error *error) {
             printf("%s\n", cause.message);
             continue;
         }
-        printf("%s: %s\n", device->name, device->model);
+        printf(*device->driver ? "%s: %s, driver %s\n" : "%s: %s\n", device->name, device->model,
+               device->driver);
         for (size_t i = 0; algo_at(i); i++)
-            device->functions->list_kernels(device, algo_at(i));
+            list_kernels(device, algo_at(i));
         device->functions->close(device);
     }
     return true;
@@ -79,7 +99,7 @@ bool run_search(const struct invocation *invocation, struct error *error) {
         return false;
     struct sweep sweep;
     sweep_init(&sweep, device);
-    bool searched = devices_ready(device, options, terms.algo, error) &&
+    bool searched = setups_override(device, options, terms.algo, error) &&
                     sweep_range(&sweep, &terms, print_solutions, NULL, error);
     sweep_destroy(&sweep);
     device->functions->close(device);

@@ -15,8 +15,8 @@ static void subtract_multiple(uint64_t *row, uint64_t factor, const uint64_t *ot
         row[i] = gl_sub(row[i], gl_mul(factor, other[i]));
 }
 
-void gl_solve(uint64_t *matrix, size_t rows, size_t columns) {
-    for (size_t k = 0; k < rows; k++) {
+void gl_solve(uint64_t *matrix, size_t rows, size_t columns, size_t unknowns) {
+    for (size_t k = 0; k < unknowns; k++) {
         uint64_t *pivot = &matrix[k * columns];
         for (size_t below = k + 1; pivot[k] == 0; below++) {
             assert(below < rows);
@@ -29,4 +29,6 @@ void gl_solve(uint64_t *matrix, size_t rows, size_t columns) {
             if (r != k)
                 subtract_multiple(&matrix[r * columns], matrix[r * columns + k], pivot, columns);
     }
+    for (size_t i = unknowns * columns; i < rows * columns; i++)
+        assert(matrix[i] == 0);
 }

@@ -44,6 +44,14 @@ DEVICE_FN Product square(uint64_t a) {
     return {wide(lo(a), lo(a)), lo(cross) << 1, wide(hi(a), hi(a)) + (cross >> 31)};
 }
 
+// a * a + c
+DEVICE_FN Product square(uint64_t a, uint64_t c) {
+    uint64_t cross = wide(lo(a), hi(a));
+    Product p = {c, lo(cross) << 1, cross >> 31};
+    wide_add_both(a, a, p.low, p.high);
+    return p;
+}
+
 // Brings back a value that lies within 2^63 of [0, 2^64), as one step of 2^64 is one of f - 1.
 DEVICE_FN uint64_t unwrap(__int128 value) {
     return uint64_t(value) + uint64_t(value >> 64) * GL_EPSILON;
@@ -60,6 +68,7 @@ DEVICE_FN uint64_t reduce(Product p) {
     }
     // h1 sits above the column, so that one addition gives h1 + k. Five instructions in all.
     uint64_t column = add3(pair(hi(p.low), hi(p.high)), p.middle, lo(p.high));
+
     return sub3(pair(lo(p.low), lo(column)), p.high, pair(hi(column), -hi(column)));
 }
 
@@ -72,19 +81,38 @@ DEVICE_FN Halves split(Product p) {
             add3(hi(p.low), p.middle, lo(p.high))};
 }
 
-// For halves below 2^62.
+// low + high * f, for any two words. Four instructions.
+template <bool Exact>
+DEVICE_FN uint64_t join_wide(uint64_t low, uint64_t high) {
+    if constexpr (Exact)
+        return reduce<true>({low, lo(high), hi(high)});
+    uint64_t column = add3(pair(hi(low), hi(high)), lo(high), hi(high));
+    return pair(lo(low), lo(column) + hi(column)) - pair(hi(column), hi(high));
+}
+
+// The same in three, for halves so small that the second column seldom carries.
 template <bool Exact>
 DEVICE_FN uint64_t join(Halves x) {
     if constexpr (Exact)
-        return reduce<true>({x.low, lo(x.high), hi(x.high)});
+        return join_wide<true>(x.low, x.high);
     return pair(lo(x.low), hi(x.low) + lo(x.high) + hi(x.high)) - hi(x.high);
 }
 
-// x^7 + c
+template <bool Exact>
+DEVICE_FN uint64_t cube(uint64_t x) {
+    return reduce<Exact>(product(reduce<Exact>(square(x)), x));
+}
+
+// x^7 + c. As x (x^3)^2 it keeps fewer words alive than as x^3 x^4.
 template <bool Exact>
 DEVICE_FN Product pow7(uint64_t x, uint64_t c) {
-    uint64_t x2 = reduce<Exact>(square(x));
-    return product(reduce<Exact>(product(x2, x)), reduce<Exact>(square(x2)), c);
+    return product(reduce<Exact>(square(cube<Exact>(x))), x, c);
+}
+
+// x^7 + b x + c, at the same cost.
+template <bool Exact>
+DEVICE_FN Product pow7(uint64_t x, uint64_t b, uint64_t c) {
+    return product(reduce<Exact>(square(cube<Exact>(x), b)), x, c);
 }
 
 // K * x + c, for halves below 16 f. It is lo(x) * K + hi(x) * (K f mod p), which has 97 bits where
@@ -106,9 +134,10 @@ DEVICE_FN uint64_t scale(uint64_t x, Halves c) {
     if constexpr (Exact)
         return reduce<true>({low, lo(high), pair(hi(high), w3) + w2});
 
+    if constexpr (!HIGH_CARRIES)
+        return join_wide<false>(low, pair(lo(high), w2));
     uint64_t column = add3(pair(hi(low), w2), lo(high), w2);
-    uint64_t head = pair(lo(low), lo(column) + hi(column)), tail = pair(hi(column), w2);
-    return HIGH_CARRIES ? sub3(head, tail, w3) : head - tail;
+    return sub3(pair(lo(low), lo(column) + hi(column)), pair(hi(column), w2), w3);
 }
 
 DEVICE_FN uint64_t canonical(uint64_t x) {

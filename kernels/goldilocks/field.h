@@ -44,9 +44,9 @@ static inline uint64_t gl_pow7(uint64_t x) {
 
 uint64_t gl_inverse(uint64_t x);
 
-// Row-reduces a matrix of `rows` rows and at least as many columns, until its first `rows`
-// columns are the identity. They must be independent. The other columns are then the solutions.
-void gl_solve(uint64_t *matrix, size_t rows, size_t columns);
+// Solves `rows` equations whose first `unknowns` columns are independent, for each of the other
+// columns as the right-hand side. Unknown i is left in row i. There must be a solution.
+void gl_solve(uint64_t *matrix, size_t rows, size_t columns, size_t unknowns);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,8 @@ static const struct cpu_kernel *const cpu[] = {
 
 static const struct gpu_kernel *const gpu[] = {
 #ifdef ADIT_CUDA
+    &qpow_wgmma,
+    &qpow_mma,
     &qpow_scalar,
 #endif
     NULL,

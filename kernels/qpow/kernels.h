@@ -11,7 +11,7 @@ typedef void qpow_cpu_search(const struct launch *launch, uint32_t first, uint32
                              struct hits *hits);
 qpow_cpu_search qpow_search_portable, qpow_search_avx2, qpow_search_avx512;
 
-extern const struct gpu_kernel qpow_scalar;
+extern const struct gpu_kernel qpow_scalar, qpow_mma, qpow_wgmma;
 
 #ifdef __cplusplus
 }

@@ -19,7 +19,7 @@ static void pull_back(void (*layer)(uint64_t *), const uint64_t *output, uint64_
             system[row][column] = unit[row];
         system[column][WIDTH] = output[column];
     }
-    gl_solve((uint64_t *)system, WIDTH, WIDTH + 1);
+    gl_solve((uint64_t *)system, WIDTH, WIDTH + 1, WIDTH);
     for (int row = 0; row < WIDTH; row++)
         input[row] = system[row][WIDTH];
 }

@@ -1,4 +1,4 @@
-// The scalar kernel's body: one nonce a thread, on the integer pipes alone.
+// The scalar kernel's partial rounds, on the integer pipes alone.
 #pragma once
 
 #include "kernels/qpow/rounds.cuh"
@@ -21,26 +21,25 @@ DEVICE_FN void internal_layer(State &state) {
     ((state[i] = gl::scale<Exact, Diagonal>(state[i], sum), i++), ...);
 }
 
-template <bool Exact>
-DEVICE_FN uint64_t scalar_top_word(const Arguments &args, uint32_t index) {
-    State state;
-    load_nonce<Exact>(args.plan, index, state);
-    ROLLED
-    for (int round = 0;; round++) {
-        SplitState split = sbox_layer<Exact>(state, args.schedule.full[round]);
-        if (round == QPOW_FULL_ROUNDS - 1)
-            return top_word<Exact>(split);
-        external_layer<Exact>(split, state);
-        if (round == 7) {
-            external_layer<Exact>(state);
-        } else if (round % 8 == 3) {
-            ROLLED
-            for (uint64_t addend : args.schedule.partial) {
-                state[0] = gl::reduce<Exact>(gl::pow7<Exact>(state[0], addend));
-                internal_layer<Exact, POSEIDON2_DIAGONAL>(state);
-            }
+struct ScalarRounds : IntegerMixer {
+    const Arguments &args;
+
+    template <bool Exact>
+    DEVICE_FN int begin(uint32_t index, State &state) const {
+        load_nonce<Exact>(args.plan, index, state);
+        return 0;
+    }
+
+    template <bool Exact>
+    DEVICE_FN void partial_rounds(SplitState x, State &state) const {
+        external_layer<ScalarRounds>(x);
+        join_lanes<Exact>(x, state);
+        ROLLED
+        for (int round = 0; round < POSEIDON2_PARTIAL; round++) {
+            state[0] = gl::reduce<Exact>(gl::pow7<Exact>(state[0], args.schedule.partial[round]));
+            internal_layer<Exact, POSEIDON2_DIAGONAL>(state);
         }
     }
-}
+};
 
 } // namespace qpow

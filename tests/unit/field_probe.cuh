@@ -5,7 +5,8 @@
 #include "kernels/qpow/poseidon2.h"
 
 struct Results {
-    uint64_t product, product_plus, square, split, join, scaled[POSEIDON2_WIDTH];
+    uint64_t product, product_plus, square, square_plus, split, join, join_wide,
+        scaled[POSEIDON2_WIDTH];
 };
 
 struct Probe {
@@ -24,8 +25,10 @@ DEVICE_FN Results probe_form(uint64_t a, uint64_t b, uint64_t c) {
         gl::reduce<Exact>(gl::product(a, b)),
         gl::reduce<Exact>(gl::product(a, b, c)),
         gl::reduce<Exact>(gl::square(a)),
+        gl::reduce<Exact>(gl::square(a, c)),
         gl::join<Exact>(gl::split(gl::product(a, b, c))),
         gl::join<Exact>(probe_halves(b, c, 84)),
+        gl::join_wide<Exact>(b, c),
         {gl::scale<Exact, K>(a, probe_halves(b, c, 12))...},
     };
 }

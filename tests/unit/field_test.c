@@ -33,7 +33,7 @@ static void vector_arithmetic_is_exact_at_its_edges(void **state) {
 
 static void solving_copes_with_a_zero_pivot(void **state) {
     uint64_t system[] = {0, 2, 6, 5, 1, 23}; // 2y = 6, 5x + y = 23
-    gl_solve(system, 2, 3);
+    gl_solve(system, 2, 3, 2);
     assert_memory_equal(system, ((uint64_t[]){1, 0, 4, 0, 1, 3}), sizeof system);
 }
 

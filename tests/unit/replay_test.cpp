@@ -5,6 +5,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/qpow/scalar.cuh"
+#include "kernels/qpow/tensor.cuh"
 #include "kernels/table.h"
 #include "tests/unit/field_probe.cuh"
 #include "tests/unit/testing.h"
@@ -28,6 +29,8 @@ void assert_right(const Probe &probe, const Results &results) {
     assert_int_equal(results.product % GL_P, a * b % GL_P);
     assert_int_equal(results.product_plus % GL_P, (a * b + c) % GL_P);
     assert_int_equal(results.square % GL_P, a * a % GL_P);
+    assert_int_equal(results.square_plus % GL_P, (a * a + c) % GL_P);
+    assert_int_equal(results.join_wide % GL_P, (b + (c << 32)) % GL_P);
     assert_int_equal(results.split % GL_P, ((a * b + c) % GL_P + gl::SPLIT_BIAS) % GL_P);
     assert_int_equal(results.join % GL_P, value_of(probe_halves(probe.b, probe.c, 84)) % GL_P);
     for (int i = 0; i < POSEIDON2_WIDTH; i++)
@@ -53,23 +56,113 @@ void the_mining_form_is_right_on_random_words(void **state) {
     }
 }
 
-void the_scalar_kernel_gives_the_top_of_the_hash(void **state) {
-    uint64_t seed = 4;
-    for (int trial = 0; trial < 500; trial++) {
-        launch search = {};
-        fill_random(&seed, search.template_bytes, 32);
-        fill_random(&seed, search.start, 64);
-        search.start[56] &= 0x7f;
-        search.stride = next_random(&seed) >> 34;
-        auto index = uint32_t(next_random(&seed));
-        qpow::Arguments args = qpow::arguments(&search);
+// One nonce's row, with plain loops for the tensor cores.
+class HostRow {
+    qpow::OpeningTiles opening_tiles = {};
+    qpow::Four row[QPOW_STEPS] = {};
 
-        uint8_t hash[64];
-        store_be64(&search.start[56], load_be64(&search.start[56]) + index * search.stride);
-        qpow_algo.hash(search.template_bytes, search.start, hash);
-        assert_int_equal(qpow::scalar_top_word<true>(args, index), load_be64(hash));
-        assert_int_equal(qpow::scalar_top_word<false>(args, index), load_be64(hash));
+  public:
+    explicit HostRow(const qpow_opening &opening) {
+        qpow::expand(opening, opening_tiles, 0, 1);
     }
+
+    static const qpow_matrices &matrices() {
+        return *qpow_get_matrices();
+    }
+    const qpow::OpeningTiles &opening() const {
+        return opening_tiles;
+    }
+    void put(int step, qpow::Four four) {
+        row[step] = four;
+    }
+    qpow::Four get(int step) const {
+        return row[step];
+    }
+
+    template <bool Exact>
+    void multiply(const qpow_tile *tile, const uint64_t *addends, unsigned steps, int into) {
+        uint32_t limbs[4][8] = {};
+        for (int step = 0; step < QPOW_STEPS; tile += steps >> step++ & 1)
+            for (int k = 0; k < 32 && steps >> step & 1; k++)
+                for (int i = 0; i < 32; i++)
+                    limbs[i / 8][i % 8] += uint32_t(uint8_t(row[step].at[k / 8] >> k % 8 * 8)) *
+                                           QPOW_TILE_BYTE(*tile, k, i / 8, i % 8);
+        for (int output = 0; output < 4; output++)
+            row[into].at[output] =
+                qpow::from_limbs<Exact>(limbs[output], addends ? addends[output] : 0);
+    }
+};
+
+using HostRounds = qpow::TensorRounds<HostRow, qpow::DoubleMixer>;
+
+void limbs_at_their_largest_do_not_overflow(void **state) {
+    constexpr uint32_t MOST = 32 * QPOW_STEPS * 255 * 255;
+    constexpr uint64_t ADDEND = UINT64_MAX - (uint64_t(1) << 48);
+    for (int full = 0; full < 256; full++) {
+        uint32_t limbs[8];
+        gl_wide sum = gl_wide(ADDEND) << 32;
+        for (int i = 0; i < 8; i++) {
+            limbs[i] = full >> i & 1 ? MOST : 0;
+            sum += gl_wide(limbs[i]) << 8 * i;
+        }
+        assert_int_equal(qpow::from_limbs<true>(limbs, ADDEND) % GL_P, sum % GL_P);
+    }
+}
+
+// Deriving the matrices has already failed unless they are right for every input, as symbols. This
+// checks the bytes, and the code that uses them, against the rounds one by one.
+void the_matrix_form_equals_the_partial_rounds(void **state) {
+    uint64_t seed = 5;
+    launch work = {};
+    qpow::TensorArguments args(&work);
+    for (int trial = 0; trial < 2000; trial++) {
+        qpow::SplitState input;
+        qpow::State expected, actual;
+        for (int i = 0; i < qpow::WIDTH; i++) {
+            expected[i] = next_edge(&seed);
+            input.low[i] = lo(expected[i]);
+            input.high[i] = hi(expected[i]);
+            expected[i] = gl_sub(expected[i], qpow_get_schedule()->full[3][i]);
+        }
+        poseidon2_external(expected);
+        for (uint64_t constant : poseidon2_partial) {
+            expected[0] = gl_pow7(gl_add(expected[0], constant));
+            poseidon2_internal(expected);
+        }
+        HostRounds{{}, args, HostRow(args.opening)}.partial_rounds<true>(input, actual);
+        for (int i = 0; i < qpow::WIDTH; i++)
+            assert_int_equal(actual[i] % GL_P, gl_add(expected[i], poseidon2_terminal[0][i]));
+    }
+}
+
+template <class Rounds>
+void assert_top_word(const qpow::Arguments &args, uint32_t index, Rounds rounds,
+                     uint64_t expected) {
+    assert_int_equal(qpow::top_word<true>(args.schedule, index, rounds), expected);
+    assert_int_equal(qpow::top_word<false>(args.schedule, index, rounds), expected);
+}
+
+void every_kernel_gives_the_top_of_the_hash(void **state) {
+    uint64_t seed = 4;
+    int openings = 0;
+    for (int trial = 0; trial < 600; trial++) {
+        launch work = {};
+        fill_random(&seed, work.template_bytes, 32);
+        fill_random(&seed, work.start, 64);
+        store_be64(&work.start[56], next_edge(&seed) & INT64_MAX);
+        work.stride = 1 + (next_random(&seed) >> (34 + trial % 30));
+        work.count = 1 + uint32_t(next_random(&seed) >> (33 + trial % 31));
+        qpow::TensorArguments args(&work);
+        openings += args.has_opening;
+
+        uint32_t last = work.count - 1;
+        uint8_t hash[64];
+        store_be64(&work.start[56], load_be64(&work.start[56]) + last * work.stride);
+        qpow_algo.hash(work.template_bytes, work.start, hash);
+        assert_top_word(args, last, qpow::ScalarRounds{{}, args}, load_be64(hash));
+        assert_top_word(args, last, HostRounds{{}, args, HostRow(args.opening)}, load_be64(hash));
+    }
+    assert_in_range(openings, 100, 500); // So both ways into the first round are taken.
 }
 
 #ifdef ADIT_CUDA
@@ -102,7 +195,9 @@ int main(int argc, char **argv) {
     const CMUnitTest tests[] = {
         cmocka_unit_test(the_exact_form_is_right_at_every_edge),
         cmocka_unit_test(the_mining_form_is_right_on_random_words),
-        cmocka_unit_test(the_scalar_kernel_gives_the_top_of_the_hash),
+        cmocka_unit_test(limbs_at_their_largest_do_not_overflow),
+        cmocka_unit_test(the_matrix_form_equals_the_partial_rounds),
+        cmocka_unit_test(every_kernel_gives_the_top_of_the_hash),
     };
     return argc > 1 ? run_on_gpu() : cmocka_run_group_tests(tests, nullptr, nullptr);
 }

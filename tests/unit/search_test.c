@@ -1,5 +1,5 @@
 // One kernel on one device, through the worker's own launches, against portable C.
-// Usage: search_test cpu|gpu KERNEL
+// Usage: search_test cpu|gpu KERNEL [PATTERN of the tests to run]
 #include "tests/unit/testing.h"
 
 #include <stdio.h>
@@ -144,6 +144,15 @@ static void a_launch_that_finds_something_counts_in_full(void **state) {
     free(found.offsets);
 }
 
+// Short enough for a race checker: two rounds of a block, by each way into the first round.
+static void briefly_every_path_runs(void **state) {
+    struct lease_terms terms =
+        random_terms(11, 2 * device->setups[algo_index(&qpow_algo)].block + 9, 0x1f);
+    assert_int_equal(assert_finds_all(terms, true).false_hits, 0);
+    terms.range.stride = UINT32_MAX;
+    assert_int_equal(assert_finds_all(terms, true).false_hits, 0);
+}
+
 static void random_ranges_match_portable_c(void **state) {
     uint64_t seed = 10;
     for (int trial = 0; trial < 20; trial++) {
@@ -154,12 +163,28 @@ static void random_ranges_match_portable_c(void **state) {
     }
 }
 
+static void every_block_size_passes_its_known_answer(void **state) {
+    struct error error;
+    struct setup largest = device->setups[algo_index(&qpow_algo)], smaller = largest;
+    if (!largest.block) {
+        print_message("A CPU has no blocks.\n");
+        skip();
+    }
+    for (; smaller.block > 0; smaller.block -= 128)
+        assert_succeeds(device_set_up(device, &qpow_algo, smaller, &error) &&
+                        trial_known_answer(device, &qpow_algo, &error));
+    smaller.block = largest.block + 128;
+    assert_false(device_set_up(device, &qpow_algo, smaller, &error));
+    assert_contains(error.message, "a multiple of 128 threads");
+    assert_succeeds(device_set_up(device, &qpow_algo, largest, &error));
+}
+
 static const struct device_functions *sound_functions;
 
-static const struct hits *collect_one_short(struct device *faulty, unsigned slot, double *busy,
-                                            struct error *error) {
+static const struct hits *collect_one_short(struct device *faulty, unsigned slot, double expected,
+                                            double *busy, struct error *error) {
     static struct hits hits;
-    hits = *sound_functions->collect(faulty, slot, busy, error);
+    hits = *sound_functions->collect(faulty, slot, expected, busy, error);
     hits.count -= hits.count > 1;
     return &hits;
 }
@@ -177,28 +202,32 @@ static void a_device_that_loses_a_hit_fails_its_known_answer(void **state) {
 
 int main(int argc, char **argv) {
     struct error error;
-    bool on_gpu = argc == 3 && strcmp(argv[1], "gpu") == 0;
-    if (argc != 3 || (on_gpu && gpu_count(&error) == 0)) {
-        printf("Skipped: %s.\n", argc == 3 ? error.message : "give cpu or gpu, and a kernel");
-        return argc == 3 ? EXIT_SKIPPED : EXIT_FAILURE;
+    bool on_gpu = argc >= 3 && strcmp(argv[1], "gpu") == 0;
+    if (argc < 3 || (on_gpu && gpu_count(&error) == 0)) {
+        printf("Skipped: %s.\n", argc >= 3 ? error.message : "give cpu or gpu, and a kernel");
+        return argc >= 3 ? EXIT_SKIPPED : EXIT_FAILURE;
     }
     if (!(device = on_gpu ? gpu_open(0, &error) : cpu_open(3))) {
         puts(error.message);
         return EXIT_FAILURE;
     }
-    COPY_TEXT(device->setups[algo_index(&qpow_algo)].kernel, argv[2]);
+    struct setup setup = {.grid = 1}; // Small, so that short launches go round more than once.
+    COPY_TEXT(setup.kernel, argv[2]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_passes_its_known_answer),
+        cmocka_unit_test(every_block_size_passes_its_known_answer),
         cmocka_unit_test(a_device_that_loses_a_hit_fails_its_known_answer),
         cmocka_unit_test(only_a_target_above_the_hash_is_met),
         cmocka_unit_test(every_nonce_is_visited_once_across_a_carry),
         cmocka_unit_test(each_byte_of_the_counter_reaches_its_place),
         cmocka_unit_test(more_hits_than_the_record_holds_are_all_found),
         cmocka_unit_test(a_launch_that_finds_something_counts_in_full),
+        cmocka_unit_test(briefly_every_path_runs),
         cmocka_unit_test(random_ranges_match_portable_c),
     };
+    cmocka_set_test_filter(argv[3]);
     int status;
-    if (device->functions->prepare(device, &qpow_algo, &error)) {
+    if (device_set_up(device, &qpow_algo, setup, &error)) {
         status = cmocka_run_group_tests(tests, NULL, NULL);
     } else {
         status = strstr(error.message, "cannot run") ? EXIT_SKIPPED : EXIT_FAILURE;

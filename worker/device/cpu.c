@@ -84,6 +84,7 @@ static bool cpu_prepare(struct device *device, const struct algo *algo, struct e
         return fail(error, "this processor cannot run the %s kernel", (*kernel)->name);
     cpu->kernels[algo_index(algo)] = *kernel;
     COPY_TEXT(setup->kernel, (*kernel)->name);
+    setup->block = setup->grid = 0;
     setup->grain = CHUNK;
     return true;
 }
@@ -102,8 +103,8 @@ static bool cpu_submit(struct device *device, unsigned slot, const struct algo *
     return true;
 }
 
-static const struct hits *cpu_collect(struct device *device, unsigned number, double *busy,
-                                      struct error *error) {
+static const struct hits *cpu_collect(struct device *device, unsigned number, double expected,
+                                      double *busy, struct error *error) {
     struct cpu *cpu = as_cpu(device);
     const struct cpu_slot *slot = &cpu->slots[number];
     pthread_mutex_lock(&cpu->mutex);
@@ -115,10 +116,13 @@ static const struct hits *cpu_collect(struct device *device, unsigned number, do
     return &slot->hits;
 }
 
-static void cpu_list_kernels(struct device *device, const struct algo *algo) {
+static size_t cpu_kernels(struct device *device, const struct algo *algo,
+                          struct kernel_choice choices[KERNELS_MAX]) {
+    size_t count = 0;
     for (const struct cpu_kernel *const *kernel = algo_kernels(algo)->cpu; *kernel; kernel++)
         if ((*kernel)->supported())
-            printf("  %-10s %s\n", algo->name, (*kernel)->name);
+            choices[count++] = (struct kernel_choice){(*kernel)->name};
+    return count;
 }
 
 static void cpu_close(struct device *device) {
@@ -138,7 +142,7 @@ struct device *cpu_open(unsigned threads) {
         .prepare = cpu_prepare,
         .submit = cpu_submit,
         .collect = cpu_collect,
-        .list_kernels = cpu_list_kernels,
+        .kernels = cpu_kernels,
         .close = cpu_close,
     };
     struct cpu *cpu = allocate(sizeof *cpu);

@@ -3,24 +3,42 @@
 
 #include "common/error.h"
 #include "kernels/algo.h"
+#include "worker/device/sensors.h"
 
-enum { DEVICE_CPU = -1, DEVICES_MAX = 64, DEVICE_SLOTS = 2 };
+enum { DEVICE_CPU = -1, DEVICES_MAX = 64, DEVICE_SLOTS = 2, KERNELS_MAX = 8 };
 
-// How a device runs one algorithm. A field left at zero is chosen by `prepare`.
+// Two in flight at this length let a new job reach the device within 20 ms.
+#define LAUNCH_SECONDS_MAX 0.0098
+
+// How a device runs one algorithm. `prepare` chooses a kernel, block or grid that is left at zero.
 struct setup {
     char kernel[32];
-    unsigned block, grid; // On a GPU.
-    double launch_seconds;
+    unsigned block, grid;  // On a GPU.
+    double launch_seconds; // 0 for the longest.
 
-    uint32_t grain; // Set by `prepare`: launches of a multiple of this leave no thread idle.
-    double speed;   // Mining hashes a second, as last measured; 0 if not yet.
+    // Set by `prepare`.
+    uint32_t grain; // Launches of a multiple of this leave no thread idle.
+    int registers;  // Of a thread, in the mining form. These three are 0 on the CPU.
+    size_t shared_bytes;
+    double occupancy;
+
+    double speed; // Mining hashes a second, as last measured; 0 if not yet.
 };
 
 struct device {
     const struct device_functions *functions;
     char name[16]; // "gpu0" or "cpu"
-    char model[96];
+    char model[96], driver[96];
+    unsigned multiprocessors;
+    size_t allocated_bytes;        // In the GPU's own memory.
+    struct sensors *sensors;       // May be NULL.
     struct setup setups[ALGO_MAX]; // By algo_index(). Each is used only after `prepare`.
+};
+
+// A kernel that a device can run. On a GPU, a block is a multiple of `group`, up to `block_max`.
+struct kernel_choice {
+    const char *name;
+    unsigned group, block_max;
 };
 
 struct device_functions {
@@ -32,15 +50,24 @@ struct device_functions {
                    const struct launch *launch, struct error *error);
 
     // Sleeps until the slot's launch is done, and frees the slot. The hits last until its next use.
-    // Adds to `busy` the seconds of work that no other launch has been credited with.
-    const struct hits *(*collect)(struct device *device, unsigned slot, double *busy,
-                                  struct error *error);
+    // It should take about `expected` seconds, or 0 to say that no other launch is queued behind
+    // it. Adds to `busy` the seconds of work that no other launch has been credited with.
+    const struct hits *(*collect)(struct device *device, unsigned slot, double expected,
+                                  double *busy, struct error *error);
 
-    // Prints a line for each of the algorithm's kernels.
-    void (*list_kernels)(struct device *device, const struct algo *algo);
+    // Lists the algorithm's kernels that this device can run, and returns how many.
+    size_t (*kernels)(struct device *device, const struct algo *algo,
+                      struct kernel_choice choices[KERNELS_MAX]);
 
     void (*close)(struct device *device);
 };
+
+// Replaces an algorithm's setup, and prepares it.
+MUST_USE static inline bool device_set_up(struct device *device, const struct algo *algo,
+                                          struct setup setup, struct error *error) {
+    device->setups[algo_index(algo)] = setup;
+    return device->functions->prepare(device, algo, error);
+}
 
 // With 0 threads, takes one for each processor that the process may use.
 struct device *cpu_open(unsigned threads);

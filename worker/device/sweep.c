@@ -7,9 +7,6 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 
-// Two in flight at this length let a new job reach the device within 20 ms. Shorter ones cost
-// more of the host's time.
-#define LAUNCH_SECONDS 0.0095
 #define FADE 0.8
 
 void sweep_init(struct sweep *sweep, struct device *device) {
@@ -29,7 +26,7 @@ static uint64_t launch_size(struct sweep *sweep, const struct lease_terms *terms
     const struct setup *setup = &sweep->device->setups[algo_index(terms->algo)];
     const struct pace *pace = pace_of(sweep, terms);
     double speed = pace->seconds > 0 ? pace->hashes / pace->seconds : setup->speed / 2;
-    double seconds = setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS;
+    double seconds = setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS_MAX;
     double timely = fmax(floor(speed * seconds / setup->grain), 1) * setup->grain;
     double sparse = sweep->hits_per_launch * 0x1p64 / ((double)load_be64(terms->target) + 1);
     return (uint64_t)fmin(fmin(timely, sparse), LAUNCH_MAX);
@@ -80,9 +77,12 @@ static bool gather(struct sweep *sweep, unsigned slot, struct outcome *outcome,
                    struct error *error) {
     struct device *device = sweep->device;
     struct piece part = outcome->piece;
-    for (uint64_t end = part.first + part.count;;) {
+    const struct pace *pace = pace_of(sweep, part.terms);
+    double expected =
+        sweep->in_flight > 0 && pace->hashes > 0 ? part.count * pace->seconds / pace->hashes : 0;
+    for (uint64_t end = part.first + part.count;; expected = 0) {
         const struct hits *hits =
-            device->functions->collect(device, slot, &outcome->busy_seconds, error);
+            device->functions->collect(device, slot, expected, &outcome->busy_seconds, error);
         if (!hits)
             return false;
         if (hits->count > part.count)

@@ -86,11 +86,12 @@ static bool count_hashes(void *context, const struct outcome *outcome) {
 // The device is idle at both ends, so every hash counted lies wholly within the time.
 static bool run_for(struct sweep *sweep, const struct lease_terms *terms, double seconds,
                     struct measurement *measurement, struct error *error) {
-    double start = clock_steady();
+    double joules = sensors_joules(sweep->device->sensors), start = clock_steady();
     *measurement = (struct measurement){0};
     bool ran = sweep_range(sweep, terms, count_hashes,
                            &(struct timing){measurement, start + seconds}, error);
     measurement->seconds = clock_steady() - start;
+    measurement->joules = sensors_joules(sweep->device->sensors) - joules;
     return ran;
 }
 

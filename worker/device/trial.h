@@ -11,7 +11,12 @@ MUST_USE bool trial_known_answer(struct device *device, const struct algo *algo,
 struct measurement {
     uint64_t hashes;
     double seconds, busy_seconds;
+    double joules; // NAN if the device has no meter.
 };
+
+static inline double measured_speed(const struct measurement *measurement) {
+    return (double)measurement->hashes / measurement->seconds;
+}
 
 // Searches synthetic work for about this long, after a short warm-up.
 MUST_USE bool trial_speed(struct device *device, const struct algo *algo, bool exact,

@@ -1,39 +1,20 @@
 // An NVIDIA GPU as a device. Each slot has a stream of its own, so the next launch fills the
 // multiprocessors as the last one drains from them.
-#include <cuda_runtime_api.h>
+#include "worker/device/cuda/gpu.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
-#include "common/memory.h"
-#include "worker/device/device.h"
+#include "common/clock.h"
 
-struct gpu_slot {
-    cudaStream_t stream;
-    cudaEvent_t started, ended;
-    struct hits *hits; // In host memory that the GPU writes to: hits are rare, and copies cost CPU.
-};
+// A nap runs this much past the launch's expected end, and is taken only for a far longer launch.
+#define NAP_MARGIN 0.0004
+#define NAP_MIN 0.003
 
-struct gpu {
-    struct device device;
-    struct cudaDeviceProp properties;
-    const struct gpu_kernel *kernels[ALGO_MAX];
-    struct gpu_slot slots[DEVICE_SLOTS];
-    cudaEvent_t busy_until;
-};
-
-static struct gpu *as_gpu(struct device *device) {
-    return CONTAINER_OF(device, struct gpu, device);
-}
-
-static bool succeeded(cudaError_t code, const char *call, struct error *error) {
-    return code == cudaSuccess ||
-           fail(error, "%.*s: %s", (int)strcspn(call, "("), call, cudaGetErrorString(code));
-}
-
-// Whether a CUDA call went well. If not, the `error` in scope names the call and the cause.
-#define CUDA(call) succeeded(call, #call, error)
+// Each nap begins a little earlier, so that the two clocks cannot drift into oversleeping.
+#define NAP_CREEP 4e-6
 
 int gpu_count(struct error *error) {
     int count = 0, driver = 0;
@@ -50,43 +31,21 @@ int gpu_count(struct error *error) {
     return code == cudaSuccess ? count : 0;
 }
 
-static bool gpu_prepare(struct device *device, const struct algo *algo, struct error *error) {
-    struct gpu *gpu = as_gpu(device);
-    struct setup *setup = &device->setups[algo_index(algo)];
-    const struct gpu_kernel *const *kernel = algo_kernels(algo)->gpu;
-    while (*kernel && *setup->kernel && strcasecmp((*kernel)->name, setup->kernel) != 0)
-        kernel++;
-    if (!*kernel)
-        return fail(error, "%s has no GPU kernel \"%s\": 'adit-worker devices' lists them",
-                    algo->name, setup->kernel);
-    struct cudaFuncAttributes mining, exact;
-    int resident;
-    if (!CUDA(cudaFuncGetAttributes(&mining, (*kernel)->entry(false))) ||
-        !CUDA(cudaFuncGetAttributes(&exact, (*kernel)->entry(true))))
-        return false;
-    setup->block = (unsigned)MIN(mining.maxThreadsPerBlock, exact.maxThreadsPerBlock);
-    if (!CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, (*kernel)->entry(false),
-                                                            (int)setup->block, 0)))
-        return false;
-    setup->grid = (unsigned)(resident * gpu->properties.multiProcessorCount);
-    setup->grain = setup->grid * setup->block;
-    COPY_TEXT(setup->kernel, (*kernel)->name);
-    gpu->kernels[algo_index(algo)] = *kernel;
-    return true;
-}
-
 static bool gpu_submit(struct device *device, unsigned number, const struct algo *algo,
                        const struct launch *launch, struct error *error) {
     struct gpu *gpu = as_gpu(device);
-    const struct gpu_slot *slot = &gpu->slots[number];
+    struct gpu_slot *slot = &gpu->slots[number];
     const struct setup *setup = &device->setups[algo_index(algo)];
     struct gpu_call call = {
         .grid = MIN(setup->grid, (launch->count + setup->block - 1) / setup->block),
         .block = setup->block,
+        .shared_bytes = setup->shared_bytes,
         .stream = slot->stream,
+        .table = gpu->tables[algo_index(algo)].memory,
         .hits = slot->hits,
     };
     slot->hits->count = 0;
+    slot->submitted = clock_steady();
     if (!CUDA(cudaEventRecord(slot->started, slot->stream)))
         return false;
     gpu->kernels[algo_index(algo)]->enqueue(launch, &call);
@@ -94,18 +53,38 @@ static bool gpu_submit(struct device *device, unsigned number, const struct algo
            CUDA(cudaEventRecord(slot->ended, slot->stream));
 }
 
-static const struct hits *gpu_collect(struct device *device, unsigned number, double *busy,
-                                      struct error *error) {
+// A blocking wait wakes a thread of the driver's as well as this one, which in a virtual machine
+// doubles the host's cost of a launch. While another launch keeps the GPU busy, it is cheaper to
+// sleep until this one should be over, and to block only if it is not.
+static bool is_over_after_nap(const struct gpu_slot *slot, double began, double expected) {
+    if (expected < NAP_MIN)
+        return false;
+    usleep((useconds_t)(1e6 * fmax(began + fmin(expected, LAUNCH_SECONDS_MAX) + NAP_MARGIN -
+                                       clock_steady(),
+                                   0)));
+    if (cudaEventQuery(slot->ended) == cudaSuccess)
+        return true;
+    cudaGetLastError(); // "Not ready" is no fault of the next launch's.
+    return false;
+}
+
+static const struct hits *gpu_collect(struct device *device, unsigned number, double expected,
+                                      double *busy, struct error *error) {
     struct gpu *gpu = as_gpu(device);
     struct gpu_slot *slot = &gpu->slots[number];
+    double began = fmax(slot->submitted, gpu->busy_until_seconds);
+    bool napped = is_over_after_nap(slot, began, expected);
     float own, beyond;
-    if (!CUDA(cudaEventSynchronize(slot->ended)) ||
+    if ((!napped && !CUDA(cudaStreamSynchronize(slot->stream))) ||
         !CUDA(cudaEventElapsedTime(&own, slot->started, slot->ended)) ||
         !CUDA(cudaEventElapsedTime(&beyond, gpu->busy_until, slot->ended)))
         return NULL;
     // Launches overlap, so only the time beyond the latest end so far is new.
     if (beyond > 0) {
-        *busy += (double)fminf(own, beyond) / 1000;
+        double seconds = (double)fminf(own, beyond) / 1000;
+        *busy += seconds;
+        gpu->busy_until_seconds =
+            fmin(napped ? began + seconds - NAP_CREEP : INFINITY, clock_steady());
         cudaEvent_t spare = gpu->busy_until;
         gpu->busy_until = slot->ended;
         slot->ended = spare;
@@ -113,21 +92,16 @@ static const struct hits *gpu_collect(struct device *device, unsigned number, do
     return slot->hits;
 }
 
-static void gpu_list_kernels(struct device *device, const struct algo *algo) {
-    for (const struct gpu_kernel *const *kernel = algo_kernels(algo)->gpu; *kernel; kernel++)
-        printf("  %-10s %s\n", algo->name, (*kernel)->name);
-}
-
 // The process has the GPU's context to itself, so ending it frees everything.
 static void gpu_close(struct device *device) {
+    sensors_close(device->sensors);
     cudaDeviceReset();
     free(as_gpu(device));
 }
 
 static bool open_slot(struct gpu_slot *slot, struct error *error) {
     return CUDA(cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking)) &&
-           CUDA(cudaEventCreate(&slot->started)) &&
-           CUDA(cudaEventCreateWithFlags(&slot->ended, cudaEventBlockingSync)) &&
+           CUDA(cudaEventCreate(&slot->started)) && CUDA(cudaEventCreate(&slot->ended)) &&
            CUDA(cudaHostAlloc((void **)&slot->hits, sizeof *slot->hits, cudaHostAllocMapped));
 }
 
@@ -135,7 +109,7 @@ static bool open_context(struct gpu *gpu, int number, struct error *error) {
     return CUDA(cudaGetDeviceProperties(&gpu->properties, number)) && CUDA(cudaSetDevice(number)) &&
            CUDA(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync)) &&
            open_slot(&gpu->slots[0], error) && open_slot(&gpu->slots[1], error) &&
-           CUDA(cudaEventCreateWithFlags(&gpu->busy_until, cudaEventBlockingSync)) &&
+           CUDA(cudaEventCreate(&gpu->busy_until)) &&
            CUDA(cudaEventRecord(gpu->busy_until, gpu->slots[0].stream)) &&
            CUDA(cudaDeviceSynchronize());
 }
@@ -145,7 +119,7 @@ struct device *gpu_open(int number, struct error *error) {
         .prepare = gpu_prepare,
         .submit = gpu_submit,
         .collect = gpu_collect,
-        .list_kernels = gpu_list_kernels,
+        .kernels = gpu_kernels,
         .close = gpu_close,
     };
     struct gpu *gpu = allocate(sizeof *gpu);
@@ -157,5 +131,13 @@ struct device *gpu_open(int number, struct error *error) {
         return NULL;
     }
     snprintf(gpu->device.model, sizeof gpu->device.model, "%.80s", gpu->properties.name);
+    gpu->device.multiprocessors = (unsigned)gpu->properties.multiProcessorCount;
+    int version = 0;
+    cudaDriverGetVersion(&version);
+    snprintf(gpu->device.driver, sizeof gpu->device.driver, "CUDA %d.%d", version / 1000,
+             version % 1000 / 10);
+    char bus[32];
+    if (cudaDeviceGetPCIBusId(bus, sizeof bus, number) == cudaSuccess)
+        gpu->device.sensors = sensors_open(bus, gpu->device.driver, sizeof gpu->device.driver);
     return &gpu->device;
 }

@@ -1,0 +1,97 @@
+// Tuning, on a pretend GPU whose speeds the test decides.
+#include "tests/unit/testing.h"
+
+#include "common/memory.h"
+#include "kernels/bytes.h"
+#include "kernels/table.h"
+#include "worker/device/tune.h"
+
+// Speeds differ thirtyfold, so that no load on the host can change their order. "quick" is the
+// fastest kernel. "sound" is best at 256 threads and at 384, where it does not fit. Either is best
+// with a grid of 20.
+struct pretend_gpu {
+    struct device device;
+    struct device_functions functions;
+    bool quick_is_faulty, sound_is_faulty;
+    struct hits hits[DEVICE_SLOTS];
+};
+
+static struct pretend_gpu gpu;
+
+static size_t pretend_kernels(struct device *device, const struct algo *algo,
+                              struct kernel_choice choices[KERNELS_MAX]) {
+    choices[0] = (struct kernel_choice){"sound", 128, 512};
+    choices[1] = (struct kernel_choice){"quick", 128, 128};
+    return 2;
+}
+
+static bool is_quick(const struct setup *setup) {
+    return strcmp(setup->kernel, "quick") == 0;
+}
+
+// A trial that runs for a set time with a launch of one grain shows a speed in step with the grain.
+static bool pretend_prepare(struct device *device, const struct algo *algo, struct error *error) {
+    struct setup *setup = &device->setups[0];
+    setup->grid = setup->grid ? setup->grid : 10;
+    uint32_t block_grain = setup->block == 256 || setup->block == 384 ? 30 : 1;
+    setup->grain = 2048 * (is_quick(setup) ? 900 : block_grain) * (setup->grid == 20 ? 30 : 1);
+    error_set(error, "it does not fit");
+    return setup->block != 384;
+}
+
+static bool pretend_submit(struct device *device, unsigned slot, const struct algo *algo,
+                           const struct launch *launch, struct error *error) {
+    struct hits *hits = &gpu.hits[slot];
+    hits->count = 0;
+    bool faulty = is_quick(&device->setups[0]) ? gpu.quick_is_faulty : gpu.sound_is_faulty;
+    bool timing = load_be64(launch->target) == UINT64_C(1) << 32;
+    const struct cpu_kernel *const *kernel = algo_kernels(algo)->cpu;
+    while (!(*kernel)->supported())
+        kernel++;
+    if (!faulty && !timing)
+        (*kernel)->search(launch, 0, launch->count, hits);
+    return true;
+}
+
+static const struct hits *pretend_collect(struct device *device, unsigned slot, double expected,
+                                          double *busy, struct error *error) {
+    *busy += 1e9; // So that launches never grow past one grain.
+    return &gpu.hits[slot];
+}
+
+static bool tune_pretend(bool quick_is_faulty, bool sound_is_faulty, struct error *error) {
+    gpu = (struct pretend_gpu){
+        .device = {&gpu.functions, "gpu0"},
+        .functions = {pretend_prepare, pretend_submit, pretend_collect, pretend_kernels},
+        .quick_is_faulty = quick_is_faulty,
+        .sound_is_faulty = sound_is_faulty,
+    };
+    return tune(&gpu.device, &qpow_algo, 16, error);
+}
+
+static void the_fastest_kernel_wins(void **state) {
+    struct error error;
+    assert_succeeds(tune_pretend(false, false, &error));
+    assert_string_equal(gpu.device.setups[0].kernel, "quick");
+}
+
+static void a_kernel_that_is_wrong_or_does_not_fit_cannot_win(void **state) {
+    struct error error;
+    assert_succeeds(tune_pretend(true, false, &error));
+    assert_contains(setup_text(&gpu.device.setups[0]).text, "sound, 20 blocks of 256");
+}
+
+static void with_no_right_kernel_tuning_fails(void **state) {
+    struct error error;
+    assert_false(tune_pretend(true, true, &error));
+    assert_contains(error.message, "no qpow kernel works");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_fastest_kernel_wins),
+        cmocka_unit_test(a_kernel_that_is_wrong_or_does_not_fit_cannot_win),
+        cmocka_unit_test(with_no_right_kernel_tuning_fails),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,79 @@
+#include "worker/device/sensors.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+// The little of nvml.h that is used. Every call returns 0 if it went well.
+enum { NVML_TEMPERATURE_GPU = 0 };
+struct nvml_process {
+    unsigned pid;
+    uint64_t used_bytes; // UINT64_MAX if it is not known.
+    unsigned gpu_instance, compute_instance;
+};
+
+struct sensors {
+    void *library, *gpu;
+};
+
+// Calls a function of NVML by its name and parameter types. False if it is missing or fails.
+#define NVML(sensors, name, parameters, ...)                                                       \
+    (dlsym((sensors)->library, name) &&                                                            \
+     ((int(*) parameters)dlsym((sensors)->library, name))(__VA_ARGS__) == 0)
+
+struct sensors *sensors_open(const char *pci_bus_id, char *driver, size_t driver_size) {
+    struct sensors found = {dlopen("libnvidia-ml.so.1", RTLD_NOW)};
+    if (!found.library || !NVML(&found, "nvmlInit_v2", (void)) ||
+        !NVML(&found, "nvmlDeviceGetHandleByPciBusId_v2", (const char *, void **), pci_bus_id,
+              &found.gpu) ||
+        !NVML(&found, "nvmlSystemGetDriverVersion", (char *, unsigned), driver,
+              (unsigned)driver_size))
+        return NULL;
+    struct sensors *sensors = allocate(sizeof *sensors);
+    *sensors = found;
+    return sensors;
+}
+
+struct readings sensors_read(const struct sensors *sensors) {
+    struct readings readings = {NAN, NAN};
+    unsigned value;
+    if (!sensors)
+        return readings;
+    if (NVML(sensors, "nvmlDeviceGetTemperature", (void *, int, unsigned *), sensors->gpu,
+             NVML_TEMPERATURE_GPU, &value))
+        readings.celsius = value;
+    if (NVML(sensors, "nvmlDeviceGetPowerUsage", (void *, unsigned *), sensors->gpu, &value))
+        readings.watts = value / 1e3;
+    return readings;
+}
+
+double sensors_joules(const struct sensors *sensors) {
+    uint64_t millijoules;
+    if (sensors && NVML(sensors, "nvmlDeviceGetTotalEnergyConsumption", (void *, uint64_t *),
+                        sensors->gpu, &millijoules))
+        return (double)millijoules / 1e3;
+    return NAN;
+}
+
+double sensors_process_bytes(const struct sensors *sensors) {
+    struct nvml_process processes[64];
+    unsigned count = COUNT_OF(processes);
+    if (sensors &&
+        NVML(sensors, "nvmlDeviceGetComputeRunningProcesses_v3",
+             (void *, unsigned *, struct nvml_process *), sensors->gpu, &count, processes))
+        for (unsigned i = 0; i < count; i++)
+            if (processes[i].pid == (unsigned)getpid() && processes[i].used_bytes != UINT64_MAX)
+                return (double)processes[i].used_bytes;
+    return NAN;
+}
+
+void sensors_close(struct sensors *sensors) {
+    if (sensors)
+        (void)NVML(sensors, "nvmlShutdown", (void));
+    free(sensors);
+}

@@ -1,0 +1,19 @@
+// A GPU's readings from NVML, which is loaded if it is there. Safe from any thread.
+#pragma once
+
+#include <stddef.h>
+
+struct sensors;
+
+struct readings {
+    double celsius, watts;
+};
+
+// NULL if there is no NVML. Otherwise also writes the driver's version.
+struct sensors *sensors_open(const char *pci_bus_id, char *driver, size_t driver_size);
+
+// These take NULL too. A figure that the GPU or the driver does not give is NAN.
+struct readings sensors_read(const struct sensors *sensors);
+double sensors_joules(const struct sensors *sensors);        // Since some time in the past.
+double sensors_process_bytes(const struct sensors *sensors); // On the GPU, its context included.
+void sensors_close(struct sensors *sensors);

@@ -1,0 +1,16 @@
+// Finds a device's fastest setup for an algorithm, by trying them.
+#pragma once
+
+#include "worker/device/device.h"
+
+// Tries each kernel at each block size, and then larger grids and shorter launches for the best.
+// Only a setup that fits the device and passes its known answer can win. It takes about `seconds`
+// at most, logs each trial, and leaves the device prepared with the winner.
+MUST_USE bool tune(struct device *device, const struct algo *algo, double seconds,
+                   struct error *error);
+
+// "wgmma, 132 blocks of 640, 9.8 ms launches"
+struct setup_text {
+    char text[96];
+};
+struct setup_text setup_text(const struct setup *setup);
