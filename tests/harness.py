@@ -13,6 +13,9 @@ ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(os.environ.get("ADIT_BUILD", ROOT / "build")).resolve() / "bin"
 TEMPLATE = "5a" * 32
 
+# Tuning is kept with the build, and out of the user's own cache.
+os.environ["XDG_CACHE_HOME"] = str(BIN.parent / "cache")
+
 
 def until(condition, seconds=60):
     """Waits for a true value. The limit only keeps a broken test from hanging."""

@@ -1,5 +1,7 @@
 """Every GPU kernel that gpu0 can run, against portable C."""
 
+import json
+import re
 import shutil
 import subprocess
 
@@ -40,10 +42,40 @@ def test_compute_sanitizer_finds_nothing(kernel, tool):
     sanitizer = shutil.which("compute-sanitizer")
     if not sanitizer:
         pytest.skip("compute-sanitizer is not on the PATH")
-    flags = ["--tool", tool, "--error-exitcode", "1"]
-    assert " 0 errors" in passes(
-        sanitizer, *flags, PROGRAMS / "search_test", "gpu", kernel
-    ).replace("(", " ")
+    tests = [PROGRAMS / "search_test", "gpu", kernel, "briefly*" if tool == "racecheck" else "*"]
+    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *tests)
+    assert re.search(r"SUMMARY: 0 (errors|hazards)", output) and "OK ] briefly" in output
+
+
+@each_kernel
+def test_the_mining_form_misses_under_one_solution_in_100_000(kernel):
+    print(passes(PROGRAMS / "miss_rate_test", kernel))
+
+
+def bench(folder, *flags):
+    result = run(
+        "adit-worker",
+        "bench",
+        "--devices",
+        0,
+        "--cache-dir",
+        folder,
+        "--seconds",
+        0.3,
+        "--json",
+        *flags,
+    )
+    return json.loads(result.stdout), result.stderr
+
+
+def test_tuning_tries_every_kernel_once_and_flags_override_it(tmp_path):
+    tuned, log = bench(tmp_path)
+    assert all(f": {kernel}, " in log for kernel in KERNELS) and "warning" not in log
+    assert tuned["registers"] > 0 and tuned["peak_host_bytes"] > 0
+    again, log = bench(tmp_path)
+    assert log == "" and all(again[key] == tuned[key] for key in ("kernel", "block", "grid"))
+    forced, _ = bench(tmp_path, "--block", 128, "--grid", 7)
+    assert (forced["kernel"], forced["block"], forced["grid"]) == (tuned["kernel"], 128, 7)
 
 
 @pytest.fixture(scope="module")

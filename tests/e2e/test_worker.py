@@ -115,6 +115,16 @@ def test_it_waits_for_a_server_that_is_not_there_yet(farm):
     until(lambda: accepted(server) and server.get("/v1/pool")["idle"]["server_away"] > 0)
 
 
+def test_a_pause_shows_as_its_own_cause(farm):
+    server = farm.server(*EASY)
+    worker = farm.worker(server.url, "--pause-ms", 50, "--launch-ms", 1)
+    until(lambda: accepted(server) > 3)
+    worker.stop()
+    pool = server.get("/v1/pool")
+    assert pool["idle"]["paused"] > 0 and pool["duty_cycle"] > 0
+    assert pool["duty_cycle"] + sum(pool["idle"].values()) <= 1.001
+
+
 def test_a_wrong_token_ends_it_with_the_reason(farm, tmp_path):
     server = farm.server()
     (tmp_path / "wrong").write_text("not-the-token\n")
