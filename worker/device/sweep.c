@@ -80,13 +80,14 @@ static bool gather(struct sweep *sweep, unsigned slot, struct outcome *outcome,
     const struct pace *pace = pace_of(sweep, part.terms);
     double expected =
         sweep->in_flight > 0 && pace->hashes > 0 ? part.count * pace->seconds / pace->hashes : 0;
-    for (uint64_t end = part.first + part.count;; expected = 0) {
+    for (uint64_t end = part.first + part.count;;) {
         const struct hits *hits =
             device->functions->collect(device, slot, expected, &outcome->busy_seconds, error);
         if (!hits)
             return false;
         if (hits->count > part.count)
             return fail(error, "the device found more hits than it had nonces");
+        expected = 0;
         if (hits->count > HITS_MAX) {
             part.count = (uint32_t)((uint64_t)part.count * (HITS_MAX / 2) / hits->count);
         } else {
