@@ -68,7 +68,6 @@ DEVICE_FN uint64_t reduce(Product p) {
     }
     // h1 sits above the column, so that one addition gives h1 + k. Five instructions in all.
     uint64_t column = add3(pair(hi(p.low), hi(p.high)), p.middle, lo(p.high));
-
     return sub3(pair(lo(p.low), lo(column)), p.high, pair(hi(column), -hi(column)));
 }
 

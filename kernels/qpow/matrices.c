@@ -125,17 +125,17 @@ static void derive_matrices(void) {
     struct qpow_tile *tile = matrices.tiles;
     for (int product = 0; product < QPOW_BLOCKS; product++) {
         struct block block = plan_block(&inputs[4 * product], FIRST_SBOX + 4 * product);
-        tile += solve_product(row, product, block.w, tile, matrices.addends[product]);
+        tile += solve_product(row, product, block.w, tile, matrices.scalars.addends[product]);
         memcpy(row[product % 3], block.w, sizeof row[0]);
         memcpy(row[3 + product % 3], &block.x[1], sizeof row[0]);
         // The rounds are all alike, so these are too. The last block's x3 and x4 get the factor 0.
-        matrices.a = block.feedback[2][1];
-        matrices.b = block.feedback[3][1];
-        matrices.c = block.feedback[3][2];
+        matrices.scalars.a = block.feedback[2][1];
+        matrices.scalars.b = block.feedback[3][1];
+        matrices.scalars.c = block.feedback[3][2];
     }
     for (int product = QPOW_BLOCKS; product < QPOW_PRODUCTS; product++) {
         const struct form *lanes = &outputs[4 * (product - QPOW_BLOCKS)];
-        tile += solve_product(row, product, lanes, tile, matrices.addends[product]);
+        tile += solve_product(row, product, lanes, tile, matrices.scalars.addends[product]);
         memcpy(row[product % 3], lanes, sizeof row[0]);
     }
     assert(tile == matrices.tiles + QPOW_TILES);

@@ -40,11 +40,15 @@ struct qpow_tile {
 #define QPOW_TILE_BYTE(tile, k, output, limb)                                                      \
     (tile).bytes[(limb) / 2][(k) / 16][2 * (output) + (limb) % 2][(k) % 16]
 
-struct qpow_matrices {
-    struct qpow_tile tiles[QPOW_TILES];
+struct qpow_scalars {
     uint64_t addends[QPOW_PRODUCTS][4]; // Each output's constant, over 2^32. Below 2^64 - 2^48.
     uint64_t a, b, c;
-} __attribute__((aligned(16)));
+};
+
+struct qpow_matrices {
+    struct qpow_tile tiles[QPOW_TILES];
+    struct qpow_scalars scalars;
+};
 
 const struct qpow_matrices *qpow_get_matrices(void);
 

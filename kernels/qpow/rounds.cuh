@@ -127,9 +127,8 @@ DEVICE_FN void join_lanes(const SplitState &x, State &state) {
 
 // The hash's top 64 bits. `Rounds` is a Mixer that also has:
 //
-//     begin<Exact>(index, state)        gives the inputs of some full round's S-boxes, and its
-//     number partial_rounds<Exact>(x, state)   goes from the fourth full round's S-boxes to the
-//     fifth's
+//     begin<Exact>(index, state)        returns a full round's number, and sets its S-boxes' inputs
+//     partial_rounds<Exact>(x, state)   goes from the fourth full round's S-boxes to the fifth's
 template <bool Exact, class Rounds>
 DEVICE_FN uint64_t top_word(const qpow_schedule &schedule, uint32_t index, Rounds &rounds) {
     State state;

@@ -14,9 +14,11 @@ struct GroupRows {
 
 struct Shared {
     OpeningTiles opening;
-    qpow_matrices matrices;
-    alignas(128) GroupRows groups[1]; // As many as the block has.
+    qpow_tile tiles[QPOW_TILES];
+    GroupRows groups[1]; // As many as the block has.
 };
+
+static_assert(sizeof(Shared) + sizeof(GroupRows) <= 99 * 1024, "a GeForce must fit two groups");
 
 // For each half: limbs 2 n and 2 n + 1 of a thread's output, for its upper row and then its lower.
 using Limbs = uint32_t[2][4][4];
@@ -37,20 +39,19 @@ struct SharedRow {
     static DEVICE_FN SharedRow load(const qpow_opening &opening, const void *table) {
         extern __shared__ __align__(128) Shared dynamic_shared[];
         expand(opening, dynamic_shared->opening, threadIdx.x, blockDim.x);
-        for (unsigned i = threadIdx.x; i < sizeof(qpow_matrices) / sizeof(uint4); i += blockDim.x)
-            reinterpret_cast<uint4 *>(&dynamic_shared->matrices)[i] =
+        for (unsigned i = threadIdx.x; i < sizeof(Shared::tiles) / sizeof(uint4); i += blockDim.x)
+            reinterpret_cast<uint4 *>(dynamic_shared->tiles)[i] =
                 static_cast<const uint4 *>(table)[i];
         Cores::fence();
         __syncthreads();
-        // The shuffle shows the compiler that a warp has one group, so it goes in a uniform
-        // register.
+        // The shuffle shows the compiler that this belongs in a uniform register.
         unsigned group = __shfl_sync(~0U, threadIdx.x / GROUP, 0);
         return {*dynamic_shared, dynamic_shared->groups[group], threadIdx.x % 32,
                 threadIdx.x / 32 % 4 * 16};
     }
 
-    DEVICE_FN const qpow_matrices &matrices() const {
-        return shared.matrices;
+    DEVICE_FN const qpow_tile *tiles() const {
+        return shared.tiles;
     }
 
     DEVICE_FN const OpeningTiles &opening() const {
@@ -103,7 +104,7 @@ DEVICE_FN void tensor_search(const TensorArguments &args, const void *table, hit
 }
 
 inline const void *tensor_table() {
-    return qpow_get_matrices();
+    return qpow_get_matrices()->tiles;
 }
 
 template <Kernel<TensorArguments> Mining, Kernel<TensorArguments> Exact>
@@ -112,7 +113,7 @@ constexpr gpu_kernel tensor_kernel(const char *name) {
     result.shared_per_block = offsetof(Shared, groups);
     result.shared_per_group = sizeof(GroupRows);
     result.table = tensor_table;
-    result.table_bytes = sizeof(qpow_matrices);
+    result.table_bytes = sizeof(Shared::tiles);
     return result;
 }
 

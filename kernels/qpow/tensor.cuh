@@ -2,9 +2,9 @@
 // A `Row` holds the nonce's six steps, and has:
 //
 //     put(step, four), get(step)
-//     multiply<Exact>(tiles, addends, steps, into)   a product; every thread calls it together
-//     matrices(), opening()                          the tables, where the tensor cores reach them
-//     UNROLL                                         how far to unroll the loop over products
+//     multiply<Exact>(tiles, addends, steps, into)   a product, which all threads call together
+//     tiles(), opening()                             where the tensor cores find the tiles
+//     UNROLL                                         how far to unroll loops over products
 #pragma once
 
 #include "kernels/qpow/matrices.h"
@@ -13,6 +13,7 @@
 namespace qpow {
 
 struct TensorArguments : Arguments {
+    qpow_scalars scalars = qpow_get_matrices()->scalars;
     qpow_opening opening = {};
     bool has_opening;
 
@@ -56,7 +57,7 @@ DEVICE_FN uint64_t from_limbs(const uint32_t (&limbs)[8], uint64_t addend) {
 }
 
 template <bool Exact>
-DEVICE_FN Four run_block(Four w, const qpow_matrices &m, bool whole) {
+DEVICE_FN Four run_block(Four w, const qpow_scalars &m, bool whole) {
     uint64_t x1 = gl::reduce<Exact>(gl::pow7<Exact>(w.at[0], w.at[1]));
     uint64_t x2 = gl::reduce<Exact>(gl::pow7<Exact>(x1, m.a, w.at[2]));
     if (!whole)
@@ -100,8 +101,8 @@ struct TensorRounds : Mixer {
         for (int step = 0; step < 3; step++)
             row.put(step, {state[4 * step], state[4 * step + 1], state[4 * step + 2],
                            state[4 * step + 3]});
-        const qpow_matrices &m = row.matrices();
-        const qpow_tile *tiles = m.tiles;
+        const qpow_scalars &m = args.scalars;
+        const qpow_tile *tiles = row.tiles();
         UNROLLED_BY(Row::UNROLL)
         for (int product = 0; product < QPOW_PRODUCTS; product++) {
             unsigned steps = QPOW_STEPS_READ(product);

@@ -44,7 +44,8 @@ struct GroupCores {
     static DEVICE_FN void accumulate(const SharedRow<GroupCores> &row, const qpow_tile *tiles,
                                      unsigned steps, Limbs &sums) {
         Descriptor a(&row.rows, GROUP, 8), b(tiles, 8, 16);
-        // A `wgmma` reads the whole group's rows, so the whole group must have written them.
+        // PTX does not say which warp's `wgmma` reads a row, so all must have written theirs. No
+        // barrier is needed after: a warp's sums come from its rows alone, and it waits for them.
         fence();
         asm volatile("bar.sync %0, %1;" ::"r"(1 + threadIdx.x / GROUP), "n"(GROUP) : "memory");
         asm volatile("wgmma.fence.sync.aligned;" ::: "memory");

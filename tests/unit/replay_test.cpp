@@ -66,8 +66,8 @@ class HostRow {
         qpow::expand(opening, opening_tiles, 0, 1);
     }
 
-    static const qpow_matrices &matrices() {
-        return *qpow_get_matrices();
+    static const qpow_tile *tiles() {
+        return qpow_get_matrices()->tiles;
     }
     const qpow::OpeningTiles &opening() const {
         return opening_tiles;
