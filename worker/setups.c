@@ -22,8 +22,9 @@ static bool load_or_tune(struct device *device, const struct options *options,
         device_set_up(device, algo, cached, error) && trial_known_answer(device, algo, error))
         return true;
     log_info("%s is being tuned for %s, as %s", device->name, algo->name, error->message);
+    // A kernel that faults spoils the GPU's context for those that are tried after it.
     if (!tune(device, algo, tuning_share(options), error))
-        return false;
+        return fail(error, "%s; --kernel tries one kernel alone", error->message);
     if (!tuning_cache_save(options->cache_dir, device, algo, error))
         log_warning("%s will be tuned again next time: %s", device->name, error->message);
     return true;

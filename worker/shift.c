@@ -63,7 +63,9 @@ static bool take_up_algo(struct shift *shift, const struct options *options,
         return false;
     double speed = device->setups[index].speed = measured_speed(&measured);
     shift->request.algos[index] = true;
-    shift->request.speeds[index] = speed;
+    // The pool sizes leases and shares by this, so it must allow for the pauses.
+    double launch = setup_launch_seconds(&device->setups[index]);
+    shift->request.speeds[index] = speed * launch / (launch + shift->pause_seconds);
 
     struct report *report = &shift->reports[index];
     *report = (struct report){.algo = algo};

@@ -95,3 +95,13 @@ def test_a_malformed_lease_is_named_and_not_searched(farm, stand_in):
     assert "target must be 128 hex digits" in log
     assert "runs past the largest nonce" in log
     assert "404: that is not an Adit server's answer" in log
+
+
+def test_the_speed_that_it_announces_allows_for_its_pauses(farm, stand_in):
+    (farm.folder / "token").write_text("any")
+    flags = ["--kernel", "portable", "--launch-ms", 1, "--pause-ms", 999]
+    worker = farm.worker(stand_in.url, *flags, token_file=farm.folder / "token")
+    announced = until(lambda: stand_in.answered["/v1/work"])[0]["speeds"]["qpow"]
+    number, prefix = worker.logged(r"about (\S+) ([kM]?)H/s").groups()
+    measured = float(number) * {"": 1, "k": 1e3, "M": 1e6}[prefix]
+    assert announced == pytest.approx(measured / 1000, rel=0.01)

@@ -25,6 +25,10 @@ struct setup {
     double speed; // Mining hashes a second, as last measured; 0 if not yet.
 };
 
+static inline double setup_launch_seconds(const struct setup *setup) {
+    return setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS_MAX;
+}
+
 struct device {
     const struct device_functions *functions;
     char name[16]; // "gpu0" or "cpu"

@@ -26,7 +26,7 @@ static uint64_t launch_size(struct sweep *sweep, const struct lease_terms *terms
     const struct setup *setup = &sweep->device->setups[algo_index(terms->algo)];
     const struct pace *pace = pace_of(sweep, terms);
     double speed = pace->seconds > 0 ? pace->hashes / pace->seconds : setup->speed / 2;
-    double seconds = setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS_MAX;
+    double seconds = setup_launch_seconds(setup);
     double timely = fmax(floor(speed * seconds / setup->grain), 1) * setup->grain;
     double sparse = sweep->hits_per_launch * 0x1p64 / ((double)load_be64(terms->target) + 1);
     return (uint64_t)fmin(fmin(timely, sparse), LAUNCH_MAX);

@@ -53,6 +53,15 @@ static bool both_forms_find(struct device *device, struct lease_terms terms,
            finds_expected(device, &exact, comparison, error);
 }
 
+static bool matches_portable_c(struct device *device, struct lease_terms terms,
+                               struct error *error) {
+    struct comparison comparison = {0};
+    terms.target[0] = 0x40; // One nonce in four, so that a fault in any warp would show.
+    for (uint64_t offset = 0; offset < WINDOW; offset++)
+        comparison.expected[offset] = sweep_solves(&terms, offset);
+    return both_forms_find(device, terms, &comparison, error);
+}
+
 bool trial_known_answer(struct device *device, const struct algo *algo, struct error *error) {
     // The published solution alone meets a target just above its hash.
     struct lease_terms terms = known_terms(algo, WINDOW);
@@ -61,14 +70,18 @@ bool trial_known_answer(struct device *device, const struct algo *algo, struct e
     range_nonce(&hash, algo->hash_size, 1, terms.target);
     struct comparison comparison = {0};
     comparison.expected[algo->known->nonce[algo->nonce_size - 1]] = true;
-    if (!both_forms_find(device, terms, &comparison, error))
+    if (!both_forms_find(device, terms, &comparison, error) ||
+        !matches_portable_c(device, terms, error))
         return false;
 
-    // One nonce in four meets this one, so a fault in any thread of a block would show.
-    terms.target[0] = 0x40;
-    for (uint64_t offset = 0; offset < WINDOW; offset++)
-        comparison.expected[offset] = sweep_solves(&terms, offset);
-    return both_forms_find(device, terms, &comparison, error);
+    // Again with more of the nonce changing, and with one block that must go round several times.
+    struct setup *setup = &device->setups[algo_index(algo)];
+    unsigned grid = setup->grid;
+    setup->grid = grid ? 1 : 0;
+    terms.range.stride = algo->nonce_size > 4 ? UINT32_MAX : 3;
+    bool matches = matches_portable_c(device, terms, error);
+    setup->grid = grid;
+    return matches;
 }
 
 struct timing {

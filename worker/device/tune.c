@@ -32,7 +32,7 @@ struct setup_text setup_text(const struct setup *setup) {
     if (setup->block)
         snprintf(shape, sizeof shape, ", %u blocks of %u", setup->grid, setup->block);
     snprintf(result.text, sizeof result.text, "%.20s%s, %.2g ms launches", setup->kernel, shape,
-             1000 * (setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS_MAX));
+             1000 * setup_launch_seconds(setup));
     return result;
 }
 

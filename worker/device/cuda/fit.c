@@ -96,8 +96,9 @@ bool gpu_prepare(struct device *device, const struct algo *algo, struct error *e
         !CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
             &resident, kernel->entry(false), (int)setup->block, setup->shared_bytes)))
         return false;
-    setup->grid = setup->grid ? setup->grid : (unsigned)resident * device->multiprocessors;
-    setup->grain = setup->grid * setup->block;
+    unsigned wave = (unsigned)resident * device->multiprocessors;
+    setup->grid = setup->grid ? setup->grid : wave;
+    setup->grain = MIN(setup->grid, wave) * setup->block;
     setup->registers = attributes.numRegs;
     setup->occupancy =
         resident * (double)setup->block / gpu->properties.maxThreadsPerMultiProcessor;

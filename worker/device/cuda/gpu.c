@@ -59,9 +59,8 @@ static bool gpu_submit(struct device *device, unsigned number, const struct algo
 static bool is_over_after_nap(const struct gpu_slot *slot, double began, double expected) {
     if (expected < NAP_MIN)
         return false;
-    usleep((useconds_t)(1e6 * fmax(began + fmin(expected, LAUNCH_SECONDS_MAX) + NAP_MARGIN -
-                                       clock_steady(),
-                                   0)));
+    double until = began + fmin(expected, LAUNCH_SECONDS_MAX) + NAP_MARGIN;
+    usleep((useconds_t)(1e6 * fmax(until - clock_steady(), 0)));
     if (cudaEventQuery(slot->ended) == cudaSuccess)
         return true;
     cudaGetLastError(); // "Not ready" is no fault of the next launch's.
