@@ -1,9 +1,11 @@
 """Tuning, its cache and the regression benchmark, on the CPU."""
 
 import json
+import runpy
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
 from harness import BIN, ROOT, run
@@ -64,7 +66,7 @@ def test_a_cache_that_cannot_be_written_costs_only_the_tuning(tmp_path):
     assert "will be tuned again next time" in bench(tmp_path / "file" / "cache")[1]
 
 
-def test_the_regression_benchmark_fails_only_on_a_drop_beyond_the_noise(tmp_path):
+def test_the_regression_benchmark_records_and_fails_on_a_drop(tmp_path):
     def regression(*flags):
         script = [sys.executable, ROOT / "tests/bench/regression.py", "--devices", "cpu"]
         command = [*script, "--runs", "2", "--seconds", "0.05", *flags]
@@ -76,12 +78,24 @@ def test_the_regression_benchmark_fails_only_on_a_drop_beyond_the_noise(tmp_path
     assert "commit" in record and {"model", "driver", "kernel", "registers"} <= set(result)
 
     def against(**changes):
-        (tmp_path / "then.json").write_text(json.dumps({"results": [{**result, **changes}]}))
-        return regression("--against", tmp_path / "then.json")
+        then = tmp_path / "then.json"
+        then.write_text(text := json.dumps({"results": [{**result, **changes}]}))
+        outcome = regression("--against", then, "--record", then)
+        assert (then.read_text() == text) == (outcome.returncode == 1)
+        return outcome.returncode, outcome.stdout
 
-    assert against(per_second=1, spread=0).returncode == 0
-    assert against(per_second=1e15, spread=1e15).returncode == 0
-    slower = against(per_second=1e15, spread=0)
-    assert slower.returncode == 1 and "SLOWER" in slower.stdout
-    assert "was not measured" in against(model="Another card").stdout
-    assert against(algo="gone").returncode == 1
+    for changes, verdict in [
+        ({"per_second": 1e15, "spread": 0}, "SLOWER"),
+        ({"per_second": 1e15, "spread": 1e15}, "TOO NOISY"),
+        ({"model": "Another card"}, "was not measured"),
+    ]:
+        status, output = against(**changes)
+        assert status == 1 and verdict in output
+
+
+def test_a_change_within_the_noise_is_no_regression():
+    passes = runpy.run_path(ROOT / "tests/bench/regression.py")["passes"]
+    then = defaultdict(str, per_second=1000, spread=5)
+    assert passes(then, then | {"per_second": 980})
+    assert not passes(then, then | {"per_second": 978})
+    assert passes(then, then | {"per_second": 5000, "spread": 300})
