@@ -176,6 +176,7 @@ static int complain(const struct program *program, struct error *error, int stat
 
 int program_run(const struct program *program, void *options, char **argv) {
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGINT, SIG_DFL); // A shell starts its background jobs with it ignored.
     struct error error;
     struct command_line line = {0};
     if (!read_arguments(program, argv, &line, &error))

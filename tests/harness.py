@@ -189,7 +189,8 @@ class Farm:
     def worker(self, url, *flags, name="rig", token_file=None):
         token_file = token_file or self.folder / "data" / "worker.token"
         command = [BIN / "adit-worker", "--server", url, "--token-file", token_file, "--name", name]
-        self.processes.append(
-            Process([*command, "--devices", "cpu", "--threads", 1, *flags], self.next_log())
-        )
+        return self.start([*command, "--devices", "cpu", "--threads", 1, *flags])
+
+    def start(self, command):
+        self.processes.append(Process(command, self.next_log()))
         return self.processes[-1]

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import BIN, TEMPLATE, Process, nonce_hex, run, search, target_hex
+from harness import BIN, TEMPLATE, nonce_hex, run, search, target_hex
 
 PROGRAMS = ["adit", "adit-server", "adit-worker"]
 ZERO_HASH = (
@@ -159,17 +159,11 @@ def test_adit_posts_follows_and_cancels_jobs(farm):
     post = ["jobs", "post", "--template", TEMPLATE]
     endless = server.adit(*post, "--difficulty", 10**40, "--priority", -5).stdout.strip()
     assert server.adit("jobs").stdout.splitlines()[1].split()[:2] == [endless, "running"]
-    follow = [
-        BIN / "adit",
-        "--server",
-        server.url,
-        "--data",
-        server.data,
-        "jobs",
-        "follow",
-        endless,
-    ]
-    follower, interrupted = (Process(follow, farm.folder / name) for name in ("a.log", "b.log"))
+    follow = [BIN / "adit", "jobs", "follow", endless, "--server", server.url]
+    follow += ["--data", server.data]
+    follower = farm.start(follow)
+    interrupted = farm.start(["env", "--ignore-signal=INT", *follow])
+    interrupted.logged("0 nonces searched")
     follower.logged("0 nonces searched")
     interrupted.process.send_signal(signal.SIGINT)
     assert interrupted.process.wait(60) == -signal.SIGINT
