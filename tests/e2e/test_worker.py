@@ -72,7 +72,7 @@ def test_it_leaves_mining_for_a_posted_job_and_comes_back(farm):
 def test_a_range_is_wholly_searched_though_a_worker_and_the_server_die(farm):
     flags = ["--upstream", "none", "--lease-seconds", 2, "--lease-nonces", 2000]
     server = farm.server(*flags)
-    doomed = farm.worker(server.url, "--kernel", "portable", name="doomed")
+    doomed = farm.worker(server.url, "--pause-ms", 500, name="doomed")
     job = server.post_job(100, count=100000, stop="all")
     until(lambda: int(server.job(job)["searched"]) > 0)
     doomed.kill()
