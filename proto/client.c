@@ -107,7 +107,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
     if (body) {
-        char *text = cJSON_PrintUnformatted(body);
+        char *text = json_print(body);
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, text);
         free(text);
         cJSON_Delete(body);

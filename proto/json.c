@@ -49,12 +49,12 @@ bool json_bool(struct json_reader *reader, const char *key) {
 }
 
 double json_real(struct json_reader *reader, const char *key, double min, double max) {
+    double value = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(reader->object, key));
+    if (!reader->failed && value >= min && value <= max) // What is no number is NAN.
+        return value;
     struct error cause;
     error_set(&cause, "must be a number from %g to %g", min, max);
-    const cJSON *item = field(reader, key, cJSON_IsNumber, cause.message);
-    if (item && item->valuedouble >= min && item->valuedouble <= max)
-        return item->valuedouble;
-    json_refuse(reader, key, cause.message);
+    json_refuse(reader, key, json_has(reader, key) ? cause.message : "is missing");
     return 0;
 }
 
@@ -155,9 +155,14 @@ cJSON *json_append_object(cJSON *array) {
     return object;
 }
 
-void json_print_line(const cJSON *json) {
+char *json_print(const cJSON *json) {
     char *text = cJSON_PrintUnformatted(json);
     require(text, "out of memory");
+    return text;
+}
+
+void json_print_line(const cJSON *json) {
+    char *text = json_print(json);
     puts(text);
     free(text);
 }

@@ -55,5 +55,8 @@ void json_put_whole(cJSON *object, const char *key, uint64_t value); // As a dec
 // Appends an empty object to an array, and returns it.
 cJSON *json_append_object(cJSON *array);
 
-// On standard output.
+// On one line, for the caller to free.
+MUST_USE char *json_print(const cJSON *json);
+
+// The same on standard output.
 void json_print_line(const cJSON *json);

@@ -87,7 +87,7 @@ static void judge_batch(struct coordinator *coordinator, const struct ticket *ti
     batch->terms = ticket->terms;
 
     struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
-    bool posted = job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING;
+    bool posted = pool_is_running_posted(job);
     if (posted && (claims->has_searched || claims->release))
         take_progress(coordinator, job, ticket, claims, now);
     for (size_t i = 0; i < claims->count; i++) {

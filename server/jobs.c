@@ -72,7 +72,7 @@ void coordinator_post_job(struct coordinator *coordinator, const struct job *job
 
 static struct pool_job *find_running(const struct coordinator *coordinator, int64_t id) {
     struct pool_job *job = pool_find_job(&coordinator->pool, id);
-    return job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING ? job : NULL;
+    return pool_is_running_posted(job) ? job : NULL;
 }
 
 static void answer_shown(struct caller caller, const void *data) {

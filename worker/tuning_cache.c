@@ -49,8 +49,7 @@ static bool find_entry(const char *folder, const struct device *device, const st
 
 // Of every other field, so that a changed digit shows as damage.
 static struct short_text checksum(const cJSON *json) {
-    char *text = cJSON_PrintUnformatted(json);
-    require(text, "out of memory");
+    char *text = json_print(json);
     struct short_text sum = digest(text, strlen(text));
     free(text);
     return sum;

@@ -92,8 +92,7 @@ void http_add_header(struct http_request *request, const char *name, const char 
 }
 
 void http_reply(struct http_request *request, unsigned status, cJSON *json) {
-    char *text = cJSON_PrintUnformatted(json);
-    require(text, "out of memory");
+    char *text = json_print(json);
     http_send(request, status, text);
     free(text);
     cJSON_Delete(json);

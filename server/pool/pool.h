@@ -49,6 +49,11 @@ void pool_end_job(struct pool *pool, struct pool_job *job, enum job_state state,
 // NULL for a job that is unknown or has been pruned.
 struct pool_job *pool_find_job(const struct pool *pool, int64_t id);
 
+// Takes NULL too.
+static inline bool pool_is_running_posted(const struct pool_job *job) {
+    return job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING;
+}
+
 int64_t pool_grace(const struct pool *pool);
 
 // Frees the jobs whose grace is over, and forgets long-silent workers.
