@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/text.h"
+
 bool file_read_text(const char *path, char *text, size_t size, struct error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
@@ -29,16 +31,15 @@ bool file_read_text(const char *path, char *text, size_t size, struct error *err
 }
 
 bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error) {
-    static const char space[] = " \t\r\n";
     char text[4096];
     if (!file_read_text(path, text, sizeof text, error))
         return false;
-    const char *word = text + strspn(text, space), *end = word;
+    const char *word = text_trim(text), *end = word;
     while (isgraph((unsigned char)*end))
         end++;
-    if (end == word || end - word >= TOKEN_MAX || end[strspn(end, space)])
+    if (end == word || end - word >= TOKEN_MAX || *end)
         return fail(error, "%s must hold one token and nothing else", path);
-    snprintf(token, TOKEN_MAX, "%.*s", (int)(end - word), word);
+    snprintf(token, TOKEN_MAX, "%s", word);
     return true;
 }
 

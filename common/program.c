@@ -142,16 +142,13 @@ static bool read_operand(const struct command *command, const char *const *words
 static bool fill_options(const struct program *program, const struct command *command,
                          const struct command_line *line, void *options, struct error *error) {
     const struct setting *table = program->settings;
-    for (const struct setting *setting = table; setting->name; setting++)
-        if (setting->fallback && !setting_apply(setting, setting->fallback, options, error))
-            return fail(error, "the default of --%s %s", setting->name, error->message);
-
     unsigned bit = command_bit(program, command);
-    uint64_t given = 0;
-    if (line->config &&
-        !settings_read_file(table, line->config, program->section, bit, options, &given, error))
+    struct settings_reader file = {table, program->section, program->upstreams, bit, options, 0};
+    if (!settings_apply_defaults(table, options, error) ||
+        (line->config && !settings_read_file(&file, line->config, error)))
         return false;
 
+    uint64_t given = file.given;
     for (const struct flag *flag = line->flags; flag < line->flags + line->flag_count; flag++) {
         if (!setting_serves(flag->setting, bit))
             return fail(error, "--%s does not go with this command", flag->setting->name);
@@ -160,10 +157,10 @@ static bool fill_options(const struct program *program, const struct command *co
         given |= UINT64_C(1) << (flag->setting - table);
     }
 
-    for (const struct setting *setting = table; setting->name; setting++)
-        if (setting->required & bit && !(given >> (setting - table) & 1))
-            return fail(error, "--%s %s is needed", setting->name, setting->value_name);
-    return true;
+    const struct setting *missing = settings_missing(table, bit, given);
+    if (missing)
+        return fail(error, "--%s %s is needed", missing->name, missing->value_name);
+    return !program->complete || program->complete(options, error);
 }
 
 static int complain(const struct program *program, struct error *error, int status) {

@@ -27,6 +27,10 @@ struct program {
     const char *name, *section, *help;
     const struct command *commands; // Ends with a command that has no name.
     const struct setting *settings;
+    const struct named_sections *upstreams; // May be NULL.
+
+    // May be NULL. Looks at the options together, once all are read.
+    bool (*complete)(void *options, struct error *error);
 };
 
 // Fills the zeroed `options`, runs the command and returns the exit status.

@@ -1,16 +1,10 @@
 #include "common/settings.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "common/file.h"
-#include "common/memory.h"
 #include "common/text.h"
-
-enum { FILE_MAX = 256 * 1024 };
 
 bool setting_switch(const struct setting *setting, const char *text, void *field,
                     struct error *error) {
@@ -64,70 +58,17 @@ bool setting_apply(const struct setting *setting, const char *text, void *option
     return setting->parse(setting, text, (char *)options + setting->offset, error);
 }
 
-struct reading {
-    const struct setting *table;
-    const char *section;
-    unsigned command;
-    void *options;
-    uint64_t given;
-    struct error *error;
-};
-
-static bool apply_unquoted(const struct setting *setting, const char *value, void *options,
-                           struct error *error) {
-    size_t length = strlen(value);
-    if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
-        return setting_apply(setting, value, options, error);
-    char *inner = memcpy(allocate(length), value + 1, length - 2);
-    bool applied = setting_apply(setting, inner, options, error);
-    free(inner);
-    return applied;
+bool settings_apply_defaults(const struct setting *table, void *options, struct error *error) {
+    for (; table->name; table++)
+        if (table->fallback && !setting_apply(table, table->fallback, options, error))
+            return fail(error, "the default of %s %s", table->name, error->message);
+    return true;
 }
 
-static int read_key(void *user, const char *section, const char *key, const char *value) {
-    static const char *const sections[] = {"server", "worker", "client", NULL};
-    struct reading *reading = user;
-    struct error *error = reading->error;
-    struct error cause;
-    unsigned index;
-    if (*section && !choice_parse(section, sections, &index, &cause))
-        return fail(error, "the section [%s] %s", section, cause.message);
-    if (*section && strcmp(sections[index], reading->section) != 0)
-        return true;
-
-    const struct setting *setting = settings_find(reading->table, key);
-    if (!setting)
-        return fail(error, "there is no setting \"%s\"", key);
-    uint64_t bit = UINT64_C(1) << (setting - reading->table);
-    if (reading->given & bit)
-        return fail(error, "%s is set twice", setting->name);
-    reading->given |= bit;
-    return !setting_serves(setting, reading->command) ||
-           apply_unquoted(setting, value, reading->options, &cause) ||
-           fail(error, "%s %s", setting->name, cause.message);
-}
-
-static bool read_keys(const char *path, const char *text, struct reading *reading) {
-    for (const char *end = text; (end = strchr(end, '\r')); end++)
-        if (end[1] != '\n' && end[1] != '\r' && end[1] != '\0')
-            return fail(reading->error, "%s ends a line with CR alone: use LF or CRLF", path);
-
-    ini_allow_multiline = false; // An indented line is a key like any other.
-    ini_inline_comment_prefixes = ";#";
-    ini_max_line = FILE_MAX + 3;
-    ini_stop_on_first_error = true;
-    error_set(reading->error, "expected \"name = value\" or \"[section]\"");
-    int line = ini_parse_string(text, read_key, reading);
-    return line == 0 ||
-           fail(reading->error, "%s, line %d: %s", path, line, reading->error->message);
-}
-
-bool settings_read_file(const struct setting *table, const char *path, const char *section,
-                        unsigned command, void *options, uint64_t *given, struct error *error) {
-    struct reading reading = {table, section, command, options, 0, error};
-    char *text = allocate(FILE_MAX);
-    bool read = file_read_text(path, text, FILE_MAX, error) && read_keys(path, text, &reading);
-    free(text);
-    *given |= reading.given;
-    return read;
+const struct setting *settings_missing(const struct setting *table, unsigned command,
+                                       uint64_t given) {
+    for (; table->name; table++, given >>= 1)
+        if (table->required & command && !(given & 1))
+            return table;
+    return NULL;
 }

@@ -41,9 +41,36 @@ static inline bool setting_serves(const struct setting *setting, unsigned comman
 MUST_USE bool setting_apply(const struct setting *setting, const char *text, void *options,
                             struct error *error);
 
-// Reads the keys of `section` and any before the first section. The other programs' sections are
-// passed over, so that one file can serve a host, and so are keys for other commands than the one
-// whose bit is `command`. Sets a bit of `given` for each key read.
-MUST_USE bool settings_read_file(const struct setting *table, const char *path, const char *section,
-                                 unsigned command, void *options, uint64_t *given,
+MUST_USE bool settings_apply_defaults(const struct setting *table, void *options,
+                                      struct error *error);
+
+// The first setting that the command needs and that has no bit in `given`, or NULL.
+const struct setting *settings_missing(const struct setting *table, unsigned command,
+                                       uint64_t given);
+
+// What a section such as [upstream NAME] fills begins with this.
+struct named_section {
+    char name[33]; // Empty past the last.
+    uint64_t given;
+};
+
+// Where a program keeps those: an array in its options, with room for one more than `most`.
+struct named_sections {
+    const struct setting *table;
+    size_t offset, item_size, most;
+};
+
+// How a program reads a settings file.
+struct settings_reader {
+    const struct setting *table;
+    const char *section;
+    const struct named_sections *upstreams; // NULL to pass them over.
+    unsigned command;                       // Its bit.
+    void *options;
+    uint64_t given; // Gains a bit for each key read.
+};
+
+// Reads the keys of the program's section and any before the first section. The other programs'
+// sections are passed over, so that one file can serve a host, and so are other commands' keys.
+MUST_USE bool settings_read_file(struct settings_reader *reader, const char *path,
                                  struct error *error);

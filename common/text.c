@@ -97,3 +97,17 @@ void text_defuse(char *text) {
         if (iscntrl((unsigned char)*text))
             *text = '?';
 }
+
+void text_to_ascii(char *text) {
+    for (; *text; text++)
+        if (!isprint((unsigned char)*text))
+            *text = '?';
+}
+
+char *text_trim(char *text) {
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return text;
+}

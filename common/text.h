@@ -39,3 +39,9 @@ struct short_text hashrate_text(double per_second);
 
 // Replaces each control character with '?'.
 void text_defuse(char *text);
+
+// The same for every byte that is not printable ASCII, so that a peer's words can go into JSON.
+void text_to_ascii(char *text);
+
+// Cuts the white space off both ends, in place.
+char *text_trim(char *text);
