@@ -1,6 +1,5 @@
 #include "proto/client.h"
 
-#include <curl/curl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,7 @@ enum { REPLY_MAX = 64 << 20, CONNECT_MILLISECONDS = 5000 };
 struct client {
     CURLM *multi;
     struct curl_slist *headers;
+    const char *peer;
     char url[SERVER_URL_MAX];
 };
 
@@ -49,14 +49,11 @@ bool setting_server_url(const struct setting *setting, const char *text, void *f
     return valid || fail(error, "must be a URL such as http://pool:8390, with no user or query");
 }
 
-struct client *client_open(const char *url, const char *token, struct error *error) {
+struct client *client_open(const char *peer, const char *url, const char *token) {
     CURLM *multi = curl_multi_init();
-    if (!multi) {
-        error_set(error, "cannot start libcurl");
-        return NULL;
-    }
+    require(multi, "cannot start libcurl");
     struct client *client = allocate(sizeof *client);
-    client->multi = multi;
+    *client = (struct client){.multi = multi, .peer = peer};
     COPY_TEXT(client->url, url);
     // A connection for each kind of call, kept between calls.
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 8L);
@@ -100,6 +97,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "adit/" ADIT_VERSION);
     curl_easy_setopt(easy, CURLOPT_PROXY, ""); // The token goes only to the server named.
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); // Or giving up waits for a name look-up.
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, lround(timeout_seconds * 1000));
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->cause);
@@ -120,8 +118,11 @@ static void read_refusal(const struct client *client, struct call *call, const c
     const cJSON *details = cJSON_GetObjectItemCaseSensitive(json, "error");
     const char *message =
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(details, "message"));
-    error_set(&call->error, "%s answered %ld: %s", client->url, call->status,
-              message ? message : "that is not an Adit server's answer");
+    if (message)
+        error_set(&call->error, "%s answered %ld: %s", client->url, call->status, message);
+    else
+        error_set(&call->error, "%s answered %ld: that is not %s's answer", client->url,
+                  call->status, client->peer);
 }
 
 static void finish(const struct client *client, struct call *call, CURLcode code) {
@@ -143,7 +144,7 @@ static void finish(const struct client *client, struct call *call, CURLcode code
         call->reply = json;
     } else {
         call->status = 0;
-        error_set(&call->error, "%s is not an Adit server: %s", client->url, call->error.message);
+        error_set(&call->error, "%s is not %s: %s", client->url, client->peer, call->error.message);
     }
 }
 
@@ -152,6 +153,15 @@ void client_wait(struct client *client, int descriptor, double seconds) {
     int milliseconds = (int)ceil(fmax(seconds, 0) * 1000), count;
     curl_multi_poll(client->multi, &extra, descriptor >= 0, milliseconds, NULL);
     curl_multi_perform(client->multi, &count);
+    client_collect(client);
+}
+
+CURLM *client_multi(struct client *client) {
+    return client->multi;
+}
+
+void client_collect(struct client *client) {
+    int count;
     for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
         char *call;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);

@@ -1,5 +1,8 @@
-// The HTTP client of a pool. Calls run side by side on the one thread that drives the client.
+// The HTTP client of a pool or a node. Calls run side by side on the one thread that drives the
+// client.
 #pragma once
+
+#include <curl/curl.h>
 
 #include "common/settings.h"
 #include "proto/json.h"
@@ -20,8 +23,11 @@ struct call {
     struct transfer *transfer;
 };
 
-// The token may be empty.
-MUST_USE struct client *client_open(const char *url, const char *token, struct error *error);
+#define ADIT_SERVER "an Adit server"
+
+// `peer` says in messages what should be at the URL, and is not copied. The token may be empty.
+MUST_USE __attribute__((returns_nonnull)) struct client *
+client_open(const char *peer, const char *url, const char *token);
 
 // Every call must be ended first.
 void client_close(struct client *client);
@@ -33,6 +39,10 @@ void client_start(struct client *client, struct call *call, const char *method, 
 // Returns when a call finishes, client_wake() is called, the descriptor (if not -1) can be read,
 // or the time is up, and perhaps sooner.
 void client_wait(struct client *client, int descriptor, double seconds);
+
+// An event loop that drives libcurl itself calls client_collect() in place of client_wait().
+CURLM *client_multi(struct client *client);
+void client_collect(struct client *client);
 
 // Safe from any thread.
 void client_wake(struct client *client);

@@ -5,15 +5,6 @@
 const char *const job_stop_names[] = {"first", "lowest", "all", NULL};
 const char *const job_state_names[] = {"running", "done", "cancelled", "replaced", NULL};
 
-static void read_difficulty(struct json_reader *reader, struct job *job) {
-    const cJSON *item = cJSON_GetObjectItemCaseSensitive(reader->object, "difficulty");
-    struct short_text spare;
-    struct error cause;
-    const char *digits = json_digits(reader, item, "difficulty", &spare);
-    if (!difficulty_parse(job->algo, digits, &job->difficulty, &cause))
-        json_refuse(reader, "difficulty", cause.message);
-}
-
 static void read_priority(struct json_reader *reader, struct job *job) {
     double priority = json_real(reader, "priority", -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX);
     if (priority != floor(priority))
@@ -32,7 +23,7 @@ bool job_decode(const cJSON *json, struct job *job, struct error *error) {
         return false;
     size_t nonce_size = job->algo->nonce_size;
     json_hex(&reader, "template", job->template_bytes, job->algo->template_size);
-    read_difficulty(&reader, job);
+    job->difficulty = json_difficulty(&reader, job->algo);
     if (json_has(&reader, "start"))
         json_hex(&reader, "start", job->range.start, nonce_size);
     job->range.count = json_has(&reader, "count") ? json_whole(&reader, "count", 1, RANGE_MAX)

@@ -1,11 +1,14 @@
 // A job, and POST /v1/jobs, by which a user posts one.
 #pragma once
 
+#include <string.h>
+
 #include "proto/difficulty.h"
 #include "proto/json.h"
 #include "proto/range.h"
 
-enum { UPSTREAM_NAME_MAX = 64, JOB_PRIORITY_MAX = 1000000, JOB_SOLUTIONS_MAX = 1000000 };
+enum { UPSTREAM_NAME_MAX = 64, CHAIN_NAME_MAX = 16, JOB_PREFIX_MAX = 16 };
+enum { JOB_PRIORITY_MAX = 1000000, JOB_SOLUTIONS_MAX = 1000000 };
 
 enum job_stop { STOP_FIRST, STOP_LOWEST, STOP_ALL };
 enum job_state { JOB_RUNNING, JOB_DONE, JOB_CANCELLED, JOB_REPLACED };
@@ -21,7 +24,11 @@ struct job {
     enum job_state state;
     int64_t created, ended;
 
-    uint64_t height; // For an upstream's job: of the block that would solve it.
+    // For an upstream's job:
+    char chain[CHAIN_NAME_MAX];     // Whose block would solve it. Empty if it is a public pool's.
+    uint64_t height;                // Of that block, as far as is known, or 0.
+    uint8_t prefix[JOB_PREFIX_MAX]; // What a public pool wants each nonce to begin with.
+    size_t prefix_size;
 
     // For a posted job:
     struct range range;
@@ -31,6 +38,10 @@ struct job {
 
 static inline bool job_is_posted(const struct job *job) {
     return !*job->upstream;
+}
+
+static inline bool job_has_template(const struct job *job, const uint8_t *template_bytes) {
+    return job->algo && memcmp(job->template_bytes, template_bytes, job->algo->template_size) == 0;
 }
 
 // Fills what the poster decides; the rest is zero.

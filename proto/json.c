@@ -138,6 +138,17 @@ uint64_t json_whole(struct json_reader *reader, const char *key, uint64_t min, u
     return json_whole_item(reader, item, key, min, max);
 }
 
+struct difficulty json_difficulty(struct json_reader *reader, const struct algo *algo) {
+    struct short_text spare;
+    struct error cause;
+    struct difficulty difficulty = {0};
+    const cJSON *item = cJSON_GetObjectItemCaseSensitive(reader->object, "difficulty");
+    if (!difficulty_parse(algo, json_digits(reader, item, "difficulty", &spare), &difficulty,
+                          &cause))
+        json_refuse(reader, "difficulty", cause.message);
+    return difficulty;
+}
+
 void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size) {
     char text[2 * TEMPLATE_MAX + 1];
     assert(size <= TEMPLATE_MAX);

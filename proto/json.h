@@ -5,12 +5,16 @@
 #include <stdint.h>
 
 #include "common/text.h"
-#include "kernels/algo.h"
+#include "proto/difficulty.h"
 
 enum { JSON_DEPTH_MAX = 16, JSON_KEYS_MAX = 64 };
 
 // Parses one object. text[size] must be NUL. cJSON keeps a global here: parse on one thread.
 MUST_USE cJSON *json_parse(const char *text, size_t size, struct error *error);
+
+// Where the value of one of the object's fields stands in text that json_parse() has taken, or
+// NULL. It is for a value that must go back as it came, which a parsed number may not.
+const char *json_find_raw(const char *text, const char *key, size_t *size);
 
 // Reads an object's fields. The first failure is kept, and later reads give zeros, so a decoder
 // reads all that it wants and looks at `failed` once. A null counts as a missing field.
@@ -48,6 +52,9 @@ const char *json_digits(struct json_reader *reader, const cJSON *item, const cha
 uint64_t json_whole_item(struct json_reader *reader, const cJSON *item, const char *name,
                          uint64_t min, uint64_t max);
 uint64_t json_whole(struct json_reader *reader, const char *key, uint64_t min, uint64_t max);
+
+// The field "difficulty", which can be as wide as a hash.
+struct difficulty json_difficulty(struct json_reader *reader, const struct algo *algo);
 
 void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size);
 void json_put_whole(cJSON *object, const char *key, uint64_t value); // As a decimal string.

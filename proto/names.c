@@ -26,6 +26,14 @@ bool worker_name_check(const char *name, struct error *error) {
                 WORKER_NAME_MAX);
 }
 
+bool account_name_check(const char *name, struct error *error) {
+    const char *end = skip_part(name);
+    return (end && !*end && end - name < ACCOUNT_NAME_MAX && !strchr(name, '.')) ||
+           fail(error,
+                "must be under %d letters, digits, '_' or '-', beginning with a letter or digit",
+                ACCOUNT_NAME_MAX);
+}
+
 bool algo_parse(const char *text, const struct algo **algo, struct error *error) {
     const char *names[ALGO_MAX + 1] = {0};
     for (size_t i = 0; algo_at(i); i++)

@@ -1,15 +1,18 @@
-// The names that cross the wire: workers', algorithms' and jobs'.
+// The names that cross the wire: workers', accounts', algorithms' and jobs'.
 #pragma once
 
 #include "common/settings.h"
 #include "common/text.h"
 #include "kernels/algo.h"
 
-enum { WORKER_NAME_MAX = 128 }; // With its NUL.
+enum { WORKER_NAME_MAX = 128, ACCOUNT_NAME_MAX = 64 }; // With their NULs.
 
 // A worker is "host/device" or just "host". Each part begins with a letter or a digit, and goes on
 // with those, '.', '_' and '-'. So a name is plain text in any page, log, metric or spreadsheet.
 MUST_USE bool worker_name_check(const char *name, struct error *error);
+
+// Like a host's name but with no '.', which in a Stratum login ends the account.
+MUST_USE bool account_name_check(const char *name, struct error *error);
 
 MUST_USE bool algo_parse(const char *text, const struct algo **algo, struct error *error);
 setting_parser setting_algo; // const struct algo *

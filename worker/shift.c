@@ -143,9 +143,9 @@ bool run_device(const struct invocation *invocation, struct error *error) {
         .changed = PTHREAD_COND_INITIALIZER,
     };
     char token[TOKEN_MAX];
-    if (!file_read_token(options->token_file, token, error) ||
-        !(shift.client = client_open(options->server, token, error)))
+    if (!file_read_token(options->token_file, token, error))
         return false;
+    shift.client = client_open(ADIT_SERVER, options->server, token);
     bool worked = false;
     if ((shift.device = devices_open(options, options->devices.numbers[0], error))) {
         snprintf(shift.request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shift.device->name);

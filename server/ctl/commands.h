@@ -4,11 +4,24 @@
 #include "server/ctl/table.h"
 
 // stats.c
-command_runner show_status, list_workers, list_shares, list_blocks;
+command_runner show_status, list_upstreams, list_workers, list_shares, list_blocks;
 
-// Prints the list `name` of a route, under the filters among the options.
+// How many rows a list of the latest things shows.
+enum { LATEST_ROWS = 20 };
+
+static inline uint64_t latest_rows(const struct options *options) {
+    return options->limit ? options->limit : LATEST_ROWS;
+}
+
+// Get or print the list `name` of a route, under the filters among the options.
+MUST_USE cJSON *fetch_list(const struct options *options, const char *name, uint64_t limit,
+                           struct error *error);
 MUST_USE bool print_list(const struct options *options, const char *name, uint64_t limit,
                          const struct column *columns, struct error *error);
 
 // jobs.c
 command_runner list_jobs, post_job, show_job, follow_job, wait_for_job, cancel_job;
+
+// ledger.c
+command_runner list_accounts, set_account, create_token, list_tokens, revoke_token, correct_reward;
+command_runner list_payouts, list_balances, list_payments, mark_paid;

@@ -5,14 +5,6 @@
 #include "common/memory.h"
 #include "server/ctl/commands.h"
 
-static const char *text_of(const cJSON *object, const char *key) {
-    char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
-    if (!text)
-        return "";
-    text_defuse(text);
-    return text;
-}
-
 bool list_jobs(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"JOB", "job", CELL_TEXT},
@@ -27,7 +19,7 @@ bool list_jobs(const struct invocation *invocation, struct error *error) {
         {0},
     };
     const struct options *options = invocation->options;
-    return print_list(options, "jobs", options->limit, columns, error);
+    return print_list(options, "jobs", latest_rows(options), columns, error);
 }
 
 static bool print_job(const struct options *options, const char *id, struct error *error) {
@@ -79,11 +71,6 @@ static bool await(const struct options *options, const char *id, bool show_progr
         if (!running)
             return print_job(options, id, error) && (done || fail(error, "the job was cancelled"));
     }
-}
-
-static void put_if_set(cJSON *object, const char *key, const char *text) {
-    if (*text)
-        cJSON_AddStringToObject(object, key, text);
 }
 
 static cJSON *describe_job(const struct options *options) {

@@ -1,6 +1,5 @@
 #include "server/ctl/session.h"
 
-#include <curl/curl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -21,12 +20,11 @@ static bool read_token(const struct options *options, char token[TOKEN_MAX], str
 static cJSON *call_once(const struct options *options, const char *method, const char *path,
                         cJSON *body, bool *away, struct error *error) {
     char token[TOKEN_MAX] = "";
-    struct client *client =
-        read_token(options, token, error) ? client_open(options->server, token, error) : NULL;
-    if (!client) {
+    if (!read_token(options, token, error)) {
         cJSON_Delete(body);
         return NULL;
     }
+    struct client *client = client_open(ADIT_SERVER, options->server, token);
     struct call call = {0};
     client_start(client, &call, method, path, body, CALL_SECONDS);
     while (call.state == CALL_RUNNING)
@@ -102,4 +100,17 @@ cJSON *session_list(const struct options *options, const struct path *path, cons
         !cJSON_ReplaceItemInObjectCaseSensitive(page, name, rows))
         cJSON_Delete(rows);
     return page;
+}
+
+void put_if_set(cJSON *object, const char *key, const char *text) {
+    if (*text)
+        cJSON_AddStringToObject(object, key, text);
+}
+
+const char *text_of(const cJSON *object, const char *key) {
+    char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    if (!text)
+        return "";
+    text_defuse(text);
+    return text;
 }

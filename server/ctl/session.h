@@ -10,10 +10,11 @@
 // Text that the server checks is passed on as it was typed.
 struct options {
     char server[SERVER_URL_MAX], token_file[PATH_MAX], data[PATH_MAX - 32];
-    bool json, wait;
+    bool json, csv, wait;
     char algo[32], worker[WORKER_NAME_MAX], host[WORKER_NAME_MAX], account[WORKER_NAME_MAX];
     char from[64], to[64], job[64], state[32], window[32];
-    uint64_t limit;
+    uint64_t limit; // 0 if it was not given.
+    char chain[32], block[32], address[256], amount[64], reference[256];
     char template_hex[2 * TEMPLATE_MAX + 1], start[2 * NONCE_MAX + 1], difficulty[200], stop[32];
     uint64_t count;
     double priority;
@@ -40,3 +41,9 @@ void path_add(struct path *path, const char *name, const char *value);
 // Gets a list, following "next" until it has `limit` rows (0 for all) in the array `name`.
 MUST_USE cJSON *session_list(const struct options *options, const struct path *path,
                              const char *name, uint64_t limit, struct error *error);
+
+// Does nothing if the text is empty.
+void put_if_set(cJSON *object, const char *key, const char *text);
+
+// A field of a reply, made safe for a terminal, or "".
+const char *text_of(const cJSON *object, const char *key);

@@ -14,6 +14,8 @@ static struct path filtered(const struct options *options, const char *name) {
     path_add(&path, "to", options->to);
     path_add(&path, "job", options->job);
     path_add(&path, "state", options->state);
+    path_add(&path, "chain", options->chain);
+    path_add(&path, "block", options->block);
     return path;
 }
 
@@ -21,6 +23,10 @@ bool show_status(const struct invocation *invocation, struct error *error) {
     static const struct column fields[] = {
         {"Algorithm", "algo", CELL_TEXT},
         {"Upstream", "upstream.name", CELL_TEXT},
+        {"  state", "upstream.state", CELL_TEXT},
+        {"  because", "upstream.cause", CELL_TEXT},
+        {"  warning", "upstream.warning", CELL_TEXT},
+        {"  network", "upstream.network", CELL_TEXT},
         {"  worthless", "upstream.worthless", CELL_TEXT},
         {"  next block", "upstream.height", CELL_NUMBER},
         {"  difficulty", "upstream.difficulty", CELL_NUMBER},
@@ -52,10 +58,15 @@ bool show_status(const struct invocation *invocation, struct error *error) {
     return true;
 }
 
+cJSON *fetch_list(const struct options *options, const char *name, uint64_t limit,
+                  struct error *error) {
+    struct path path = filtered(options, name);
+    return session_list(options, &path, name, limit, error);
+}
+
 bool print_list(const struct options *options, const char *name, uint64_t limit,
                 const struct column *columns, struct error *error) {
-    struct path path = filtered(options, name);
-    cJSON *list = session_list(options, &path, name, limit, error);
+    cJSON *list = fetch_list(options, name, limit, error);
     if (!list)
         return false;
     char none[32];
@@ -68,10 +79,42 @@ bool print_list(const struct options *options, const char *name, uint64_t limit,
     return true;
 }
 
+bool list_upstreams(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"UPSTREAM", "name", CELL_TEXT},
+        {"KIND", "kind", CELL_TEXT},
+        {"STATE", "state", CELL_TEXT},
+        {"MINED", "mined", CELL_TEXT},
+        {"SINCE", "since", CELL_TIME},
+        {"HEIGHT", "height", CELL_NUMBER},
+        {"JOB AGE", "job_age_seconds", CELL_NUMBER},
+        {"SENT", "forwarded.sent", CELL_NUMBER},
+        {"ACCEPTED", "forwarded.accepted", CELL_NUMBER},
+        {0},
+    };
+    const struct options *options = invocation->options;
+    cJSON *reply = session_call(options, "GET", "/v1/upstreams", NULL, error);
+    if (!reply)
+        return false;
+    const cJSON *upstreams = cJSON_GetObjectItemCaseSensitive(reply, "upstreams"), *upstream;
+    if (options->json) {
+        json_print_line(reply);
+    } else {
+        table_print(upstreams, columns, "No upstreams.");
+        cJSON_ArrayForEach (upstream, upstreams)
+            for (const char *const *key = (const char *[]){"cause", "warning", NULL}; *key; key++)
+                if (*text_of(upstream, *key))
+                    printf("%s: %s\n", text_of(upstream, "name"), text_of(upstream, *key));
+    }
+    cJSON_Delete(reply);
+    return true;
+}
+
 bool list_workers(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"WORKER", "name", CELL_TEXT},
         {"ONLINE", "online", CELL_TEXT},
+        {"ACCOUNT", "account", CELL_TEXT},
         {"PROVEN", "hashrate", CELL_HASHRATE},
         {"95% INTERVAL", "hashrate_interval", CELL_INTERVAL},
         {"REPORTED", "reported_hashrate", CELL_HASHRATE},
@@ -91,21 +134,18 @@ bool list_shares(const struct invocation *invocation, struct error *error) {
         {"NONCE", "nonce", CELL_HEX_TAIL}, {0},
     };
     const struct options *options = invocation->options;
-    return print_list(options, "shares", options->limit, columns, error);
+    return print_list(options, "shares", latest_rows(options), columns, error);
 }
 
 bool list_blocks(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
-        {"TIME", "time", CELL_TIME},
-        {"UPSTREAM", "upstream", CELL_TEXT},
-        {"HEIGHT", "height", CELL_NUMBER},
-        {"STATE", "state", CELL_TEXT},
-        {"WORTHLESS", "worthless", CELL_TEXT},
-        {"WORKER", "worker", CELL_TEXT},
-        {"DIFFICULTY", "difficulty", CELL_NUMBER},
-        {"HASH", "hash", CELL_HEX_HEAD},
-        {0},
+        {"TIME", "time", CELL_TIME},         {"BLOCK", "block", CELL_NUMBER},
+        {"UPSTREAM", "upstream", CELL_TEXT}, {"HEIGHT", "height", CELL_NUMBER},
+        {"STATE", "state", CELL_TEXT},       {"WORTHLESS", "worthless", CELL_TEXT},
+        {"WORKER", "worker", CELL_TEXT},     {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"REWARD", "reward", CELL_NUMBER},   {"SOURCE", "reward_source", CELL_TEXT},
+        {"HASH", "hash", CELL_HEX_HEAD},     {0},
     };
     const struct options *options = invocation->options;
-    return print_list(options, "blocks", options->limit, columns, error);
+    return print_list(options, "blocks", latest_rows(options), columns, error);
 }

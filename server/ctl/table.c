@@ -9,7 +9,7 @@
 enum { COLUMNS_MAX = 16, HEX_SHOWN = 24 };
 
 struct cell {
-    char text[300];
+    char text[sizeof(struct error)];
 };
 
 static const cJSON *find(const cJSON *object, const char *field) {
@@ -87,6 +87,6 @@ void table_print(const cJSON *rows, const struct column *columns, const char *wh
 
 void table_print_fields(const cJSON *object, const struct column *columns) {
     for (; columns->title; columns++)
-        if (find(object, columns->field))
+        if (find(object, columns->field) && !cJSON_IsNull(find(object, columns->field)))
             printf("%-20s%s\n", columns->title, format_cell(object, columns).text);
 }

@@ -23,5 +23,5 @@ struct column {
 
 void table_print(const cJSON *rows, const struct column *columns, const char *when_empty);
 
-// One field a line. Those that the object lacks are left out.
+// One field a line. Those that are missing or null are left out.
 void table_print_fields(const cJSON *object, const struct column *columns);
