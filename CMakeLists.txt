@@ -23,7 +23,8 @@ include(cmake/cuda.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package libuv libmicrohttpd libcjson sqlite3 libcurl gnutls gmp inih)
+foreach(package libuv libmicrohttpd libcjson sqlite3 libcurl gnutls gmp inih libb2
+                libngtcp2 libngtcp2_crypto_gnutls)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -74,8 +75,10 @@ adit_embed(adit_db db/sql db/sql/*.sql)
 adit_embed(adit_db db/migrations db/migrations/*.sql)
 target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::libuv)
 
-adit_library(adit_server server/*.c server/pool/*.c server/upstream/*.c server/http/*.c)
-target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd)
+adit_library(adit_server server/*.c server/pool/*.c server/net/*.c server/upstream/*.c
+             server/upstream/*/*.c server/http/*.c server/stratum/*.c)
+target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2
+                                         PkgConfig::libngtcp2_crypto_gnutls PkgConfig::libngtcp2)
 add_executable(adit-server server/main.c)
 target_link_libraries(adit-server adit_server)
 

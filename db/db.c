@@ -7,9 +7,9 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "db/functions.h"
 #include "db/migrations.h"
 #include "db/sql.h"
-#include "proto/names.h"
 
 enum { APPLICATION_ID = 0x41646974 /* "Adit" */, STATEMENTS_MAX = 128 };
 
@@ -113,6 +113,23 @@ void db_blob(struct db *db, sqlite3_stmt *row, int column, uint8_t *bytes, size_
         db_fail(db, "a stored %s is not %zu bytes long", sqlite3_column_name(row, column), size);
 }
 
+uint128 db_amount(struct db *db, sqlite3_stmt *row, int column) {
+    struct error error;
+    uint128 amount;
+    if (!amount_parse(db_text(row, column), &amount, &error))
+        db_fail(db, "a stored %s %s", sqlite3_column_name(row, column), error.message);
+    return amount;
+}
+
+unsigned db_choice(struct db *db, sqlite3_stmt *row, int column, const char *const *choices) {
+    struct error error;
+    unsigned index;
+    if (choice_parse(db_text(row, column), choices, &index, &error))
+        return index;
+    db_fail(db, "a stored %s %s", sqlite3_column_name(row, column), error.message);
+    return 0;
+}
+
 void db_begin(struct db *db, double seconds) {
     db->deadline = seconds > 0 ? clock_steady() + seconds : 0;
     db_run(db, sqlite3_db_readonly(db->handle, "main") ? "BEGIN" : "BEGIN IMMEDIATE", NULL);
@@ -139,32 +156,13 @@ static int past_deadline(void *user) {
     return db->deadline > 0 && clock_steady() > db->deadline;
 }
 
-// The SQL function for a C function from an integer to text.
-static void call_to_text(sqlite3_context *context, sqlite3_value *value,
-                         struct short_text (*to_text)(int64_t)) {
-    if (sqlite3_value_type(value) != SQLITE_NULL)
-        sqlite3_result_text(context, to_text(sqlite3_value_int64(value)).text, -1,
-                            SQLITE_TRANSIENT);
-}
-
-static void call_time_text(sqlite3_context *context, int count, sqlite3_value **values) {
-    call_to_text(context, values[0], time_text);
-}
-
-static void call_job_text(sqlite3_context *context, int count, sqlite3_value **values) {
-    call_to_text(context, values[0], job_id_text);
-}
-
 static struct db *connect(const char *path, int flags) {
     struct db *db = allocate(sizeof *db);
     if (!check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
         return db;
     sqlite3_busy_timeout(db->handle, 5000);
     sqlite3_progress_handler(db->handle, 10000, past_deadline, db);
-    sqlite3_create_function(db->handle, "time_text", 1, SQLITE_UTF8, NULL, call_time_text, NULL,
-                            NULL);
-    sqlite3_create_function(db->handle, "job_text", 1, SQLITE_UTF8, NULL, call_job_text, NULL,
-                            NULL);
+    db_add_functions(db->handle);
     return db;
 }
 

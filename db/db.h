@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/error.h"
+#include "proto/amount.h"
 
 struct db;
 
@@ -60,6 +60,10 @@ int db_run(struct db *db, const char *sql, const struct db_value *values);
 int64_t db_integer(struct db *db, const char *sql, const struct db_value *values);
 
 const char *db_text(sqlite3_stmt *row, int column);
+uint128 db_amount(struct db *db, sqlite3_stmt *row, int column);
 
 // Fails the connection unless the blob is of this size.
 void db_blob(struct db *db, sqlite3_stmt *row, int column, uint8_t *bytes, size_t size);
+
+// The index of the column's text in a list that ends with NULL. Fails the connection if it is none.
+unsigned db_choice(struct db *db, sqlite3_stmt *row, int column, const char *const *choices);

@@ -1,5 +1,7 @@
 #include "db/load.h"
 
+#include <sys/param.h>
+
 #include "common/memory.h"
 #include "db/sql.h"
 
@@ -18,48 +20,106 @@ static uint64_t whole(sqlite3_stmt *row, int column) {
     return (uint64_t)sqlite3_column_int64(row, column);
 }
 
-// Reads a row of jobs_live.sql.
-static bool read_job(struct db *db, sqlite3_stmt *row, struct job *job) {
-    struct error error;
-    unsigned state, stop;
+static bool load_job(struct db *db, int64_t id, struct job *job, struct job_progress *progress) {
+    sqlite3_stmt *row = db_query(db, sql_job_select, DB_VALUES(DB_INT("job", id)));
+    if (!db_next(db, row))
+        return false;
     *job = (struct job){
-        .id = sqlite3_column_int64(row, 0),
+        .id = id,
+        .state = db_choice(db, row, 6, job_state_names),
         .created = sqlite3_column_int64(row, 7),
         .ended = sqlite3_column_int64(row, 8),
         .height = whole(row, 9),
         .range = {.count = whole(row, 11), .stride = 1},
         .priority = sqlite3_column_int(row, 12),
+        .stop = db_choice(db, row, 13, job_stop_names),
     };
-    if (!algo_parse(db_text(row, 1), &job->algo, &error) ||
-        !difficulty_parse(job->algo, db_text(row, 4), &job->difficulty, &error) ||
-        !choice_parse(db_text(row, 6), job_state_names, &state, &error) ||
-        !choice_parse(db_text(row, 13), job_stop_names, &stop, &error)) {
-        db_fail(db, "a field of job %s %s", job_id_text(job->id).text, error.message);
-        return false;
-    }
-    job->state = state;
-    job->stop = stop;
+    *progress =
+        (struct job_progress){whole(row, 14), whole(row, 15), whole(row, 16), whole(row, 17)};
     COPY_TEXT(job->upstream, db_text(row, 3));
-    db_blob(db, row, 2, job->template_bytes, job->algo->template_size);
-    db_blob(db, row, 5, job->difficulty.target, job->algo->hash_size);
-    if (job_is_posted(job))
-        db_blob(db, row, 10, job->range.start, job->algo->nonce_size);
-    return true;
+    COPY_TEXT(job->chain, db_text(row, 18));
+    struct error error;
+    bool valid = algo_parse(db_text(row, 1), &job->algo, &error) &&
+                 difficulty_parse(job->algo, db_text(row, 4), &job->difficulty, &error);
+    if (valid) {
+        db_blob(db, row, 2, job->template_bytes, job->algo->template_size);
+        db_blob(db, row, 5, job->difficulty.target, job->algo->hash_size);
+        if (job_is_posted(job))
+            db_blob(db, row, 10, job->range.start, job->algo->nonce_size);
+    } else {
+        db_fail(db, "a field of job %s %s", job_id_text(id).text, error.message);
+    }
+    sqlite3_reset(row);
+    return valid;
 }
 
 void load_jobs(struct db *db, int64_t since, const struct job_loader *loader) {
     sqlite3_stmt *row = db_query(db, sql_jobs_live, DB_VALUES(DB_INT("since", since)));
     while (db_next(db, row)) {
         struct job job;
-        if (!read_job(db, row, &job))
+        struct job_progress progress;
+        if (!load_job(db, sqlite3_column_int64(row, 0), &job, &progress))
             continue;
-        struct job_progress progress = {whole(row, 14), whole(row, 15), whole(row, 16),
-                                        whole(row, 17)};
         loader->job(loader->context, &job, progress);
         sqlite3_stmt *range = db_query(db, sql_searched_select, DB_VALUES(DB_INT("job", job.id)));
         while (db_next(db, range))
             loader->searched(loader->context, job.id, whole(range, 0), whole(range, 1));
     }
+}
+
+void load_accounts(struct db *db, const struct account_loader *loader) {
+    for (sqlite3_stmt *row = db_query(db, sql_accounts_select, NULL); db_next(db, row);)
+        if (loader->account(loader->context, db_text(row, 1)) != sqlite3_column_int64(row, 0))
+            db_fail(db, "the accounts are not numbered from 1");
+    for (sqlite3_stmt *row = db_query(db, sql_tokens_select, NULL); db_next(db, row);) {
+        struct token token = {
+            .id = sqlite3_column_int64(row, 0),
+            .account = sqlite3_column_int64(row, 1),
+            .created = sqlite3_column_int64(row, 3),
+            .revoked = sqlite3_column_int64(row, 4),
+        };
+        db_blob(db, row, 2, token.digest, TOKEN_DIGEST_SIZE);
+        loader->token(loader->context, &token);
+    }
+    for (sqlite3_stmt *row = db_query(db, sql_owners_select, NULL); db_next(db, row);)
+        loader->worker(loader->context, db_text(row, 0), sqlite3_column_int64(row, 1));
+}
+
+void load_followed_blocks(struct db *db, void (*take)(void *context, const struct block *block),
+                          void *context) {
+    for (sqlite3_stmt *row = db_query(db, sql_blocks_followed, NULL); db_next(db, row);) {
+        struct block block = {
+            .state = db_choice(db, row, 4, block_state_names),
+            .chain_hash_size = MIN((size_t)sqlite3_column_bytes(row, 5), HASH_MAX),
+            .time = sqlite3_column_int64(row, 6),
+        };
+        if (!load_job(db, sqlite3_column_int64(row, 0), &block.job, &(struct job_progress){0}))
+            continue;
+        block.job.height = whole(row, 1);
+        db_blob(db, row, 2, block.solution.nonce, block.job.algo->nonce_size);
+        db_blob(db, row, 3, block.solution.hash, block.job.algo->hash_size);
+        if (block.chain_hash_size)
+            db_blob(db, row, 5, block.chain_hash, block.chain_hash_size);
+        if (sqlite3_column_type(row, 7) != SQLITE_NULL) {
+            block.reward = db_amount(db, row, 7);
+            block.reward_source = sqlite3_column_int(row, 8);
+        }
+        take(context, &block);
+    }
+}
+
+bool load_unsolved_job(struct db *db, const char *upstream, const char *chain, struct job *job) {
+    int64_t id = db_integer(db, sql_job_latest,
+                            DB_VALUES(DB_TEXT("upstream", upstream), DB_TEXT("chain", chain)));
+    return load_job(db, id, job, &(struct job_progress){0});
+}
+
+void load_forward_totals(struct db *db, const char *upstream, uint64_t totals[FORWARD_STATUSES]) {
+    for (int status = 0; status < FORWARD_STATUSES; status++)
+        totals[status] =
+            (uint64_t)db_integer(db, sql_forward_total,
+                                 DB_VALUES(DB_TEXT("upstream", upstream),
+                                           DB_TEXT("status", forward_status_names[status])));
 }
 
 struct chain_tip load_chain_tip(struct db *db, const char *upstream, const struct algo *algo) {

@@ -16,4 +16,22 @@ struct job_loader {
 // The jobs that are running or ended after `since`, oldest first.
 void load_jobs(struct db *db, int64_t since, const struct job_loader *loader);
 
+struct account_loader {
+    void *context;
+    int64_t (*account)(void *context, const char *name); // Returns the id that it gave it.
+    void (*token)(void *context, const struct token *token);
+    void (*worker)(void *context, const char *name, int64_t account);
+};
+
+void load_accounts(struct db *db, const struct account_loader *loader);
+
+// The blocks whose fate or reward is not yet known, oldest first.
+void load_followed_blocks(struct db *db, void (*take)(void *context, const struct block *block),
+                          void *context);
+
+// The upstream's last job, if it was for this chain and no block of it is stored.
+bool load_unsolved_job(struct db *db, const char *upstream, const char *chain, struct job *job);
+
+void load_forward_totals(struct db *db, const char *upstream, uint64_t totals[FORWARD_STATUSES]);
+
 struct chain_tip load_chain_tip(struct db *db, const char *upstream, const struct algo *algo);

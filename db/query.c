@@ -30,6 +30,11 @@ cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJ
         [PAGE_BLOCKS] = {"blocks", sql_page_blocks},
         [PAGE_JOBS] = {"jobs", sql_page_jobs},
         [PAGE_SOLUTIONS] = {"solutions", sql_page_solutions},
+        [PAGE_ACCOUNTS] = {"accounts", sql_page_accounts},
+        [PAGE_TOKENS] = {"tokens", sql_page_tokens},
+        [PAGE_PAYOUTS] = {"payouts", sql_page_payouts},
+        [PAGE_BALANCES] = {"balances", sql_page_balances},
+        [PAGE_PAYMENTS] = {"payments", sql_page_payments},
     };
     int64_t cursor = filter->cursor ? strtoll(filter->cursor, NULL, 10) : 0;
     // One row more than the limit tells whether there is a next page.
@@ -37,6 +42,8 @@ cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJ
         db_query(db, pages[page].sql,
                  DB_VALUES(DB_TEXT("worker", filter->worker), DB_TEXT("host", filter->host),
                            DB_TEXT("account", filter->account), DB_TEXT("state", filter->state),
+                           DB_TEXT("chain", filter->chain), DB_INT_IF("id", filter->id, filter->id),
+                           DB_INT_IF("block", filter->block, filter->block),
                            DB_TEXT("algo", filter->algo ? filter->algo->name : NULL),
                            DB_INT_IF("job", filter->job, filter->job), DB_INT("from", filter->from),
                            DB_INT("to", filter->to), DB_INT_IF("cursor", filter->cursor, cursor),

@@ -6,15 +6,26 @@
 
 // NULL and 0 select everything. Each query heeds the fields that its rows have.
 struct filter {
-    const char *worker, *host, *account, *state;
+    const char *worker, *host, *account, *chain, *state;
     const struct algo *algo;
-    int64_t job;
+    int64_t job, block;
+    int64_t id;       // Of the one row that is wanted.
     int64_t from, to; // From is included, and to is not.
     uint64_t limit;
     const char *cursor;
 };
 
-enum page { PAGE_SHARES, PAGE_BLOCKS, PAGE_JOBS, PAGE_SOLUTIONS };
+enum page {
+    PAGE_SHARES,
+    PAGE_BLOCKS,
+    PAGE_JOBS,
+    PAGE_SOLUTIONS,
+    PAGE_ACCOUNTS,
+    PAGE_TOKENS,
+    PAGE_PAYOUTS,
+    PAGE_BALANCES,
+    PAGE_PAYMENTS,
+};
 
 // Adds to `object` an array of rows named after the page, and "next": a cursor, or null.
 // The columns of db/sql/page_*.sql are the rows' fields.

@@ -3,6 +3,7 @@
 
 #include "proto/claims.h"
 #include "proto/job.h"
+#include "proto/ledger.h"
 #include "proto/report.h"
 
 enum { POOL_KEY_SIZE = 32 };
@@ -38,15 +39,61 @@ struct claim_batch {
     } claims[];
 };
 
-enum block_state { BLOCK_SUBMITTED, BLOCK_FINAL };
+extern const char *const block_state_names[], *const scheme_names[], *const forward_status_names[];
+
+enum block_state { BLOCK_SUBMITTED, BLOCK_CONFIRMED, BLOCK_FINAL, BLOCK_ORPHANED };
+
+// A block's reward is not known, is read from its chain, or is computed from the chain's rules.
+// The operator's correction of it is the database's alone.
+enum reward_source { REWARD_UNKNOWN, REWARD_READ, REWARD_COMPUTED };
 
 struct block {
     struct job job;
     struct solution solution;
-    char worker[WORKER_NAME_MAX];
+    char
+        worker[WORKER_NAME_MAX]; // Empty for a block that is not new, or whose finder is not known.
     enum block_state state;
     bool worthless;
     int64_t time;
+    uint8_t chain_hash[HASH_MAX]; // The chain's name for it, while it is in the chain.
+    size_t chain_hash_size;
+    enum reward_source reward_source;
+    uint128 reward;
+};
+
+enum scheme { SCHEME_PPLNS, SCHEME_PROPORTIONAL, SCHEME_SOLO };
+
+// How a block's reward is shared.
+struct credit_terms {
+    unsigned scheme;
+    double pplns_window; // In multiples of the block's difficulty.
+    unsigned fee_millionths;
+};
+
+// The account of the data folder's tokens, and so the operator's own.
+enum { DEFAULT_ACCOUNT = 1 };
+
+// One line of a statement. The fee is account 0's.
+struct part {
+    int64_t account;
+    uint128 work, amount;
+};
+
+enum { TOKEN_DIGEST_SIZE = 32 };
+
+struct token {
+    uint8_t digest[TOKEN_DIGEST_SIZE]; // First, so that a token is its own key.
+    int64_t id, account, created;
+    int64_t revoked; // 0 while it stands.
+};
+
+// Each share that is sent on to a public pool is counted, and then so is the answer to it.
+enum forward_status {
+    FORWARD_SENT,
+    FORWARD_ACCEPTED,
+    FORWARD_STALE,
+    FORWARD_REJECTED,
+    FORWARD_STATUSES
 };
 
 // The last block found for an upstream. Its height is 0 if there is none.

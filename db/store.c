@@ -24,18 +24,52 @@ static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *te
 
 struct sighting {
     char worker[WORKER_NAME_MAX];
-    int64_t time;
+    int64_t account, time;
 };
 
 static void write_sighting(struct db *db, void *payload) {
     const struct sighting *sighting = payload;
-    worker_id(db, sighting->worker, NULL, sighting->time);
+    db_run(db, sql_worker_upsert,
+           DB_VALUES(DB_TEXT("name", sighting->worker), DB_INT("account", sighting->account),
+                     DB_INT("time", sighting->time)));
 }
 
-void store_worker_seen(struct writer *writer, const char *worker, int64_t time) {
+void store_worker_seen(struct writer *writer, const char *worker, int64_t account, int64_t time) {
     struct sighting *sighting = &QUEUE(writer, write_sighting, struct sighting);
+    *sighting = (struct sighting){.account = account, .time = time};
     COPY_TEXT(sighting->worker, worker);
-    sighting->time = time;
+}
+
+struct account_write {
+    int64_t id;
+    struct account_request request;
+};
+
+static void write_account(struct db *db, void *payload) {
+    const struct account_write *write = payload;
+    const struct account_request *request = &write->request;
+    const struct db_value *values =
+        DB_VALUES(DB_INT("account", write->id), DB_TEXT("name", request->account),
+                  DB_TEXT("chain", request->chain), DB_TEXT("address", request->address));
+    db_run(db, sql_account_insert, values);
+    if (*request->address)
+        db_run(db, sql_address_upsert, values);
+}
+
+void store_account(struct writer *writer, int64_t id, const struct account_request *request) {
+    QUEUE(writer, write_account, struct account_write) = (struct account_write){id, *request};
+}
+
+static void write_token(struct db *db, void *payload) {
+    const struct token *token = payload;
+    db_run(db, sql_token_upsert,
+           DB_VALUES(DB_INT("id", token->id), DB_INT("account", token->account),
+                     DB_BLOB("digest", token->digest, TOKEN_DIGEST_SIZE),
+                     DB_INT("created", token->created), DB_INT("revoked", token->revoked)));
+}
+
+void store_token(struct writer *writer, const struct token *token) {
+    QUEUE(writer, write_token, struct token) = *token;
 }
 
 struct job_write {
@@ -53,7 +87,8 @@ static void write_job(struct db *db, void *payload) {
                DB_TEXT("upstream", job->upstream), DB_TEXT("difficulty", job->difficulty.decimal),
                DB_BLOB("target", job->difficulty.target, job->algo->hash_size),
                DB_TEXT("state", job_state_names[job->state]), DB_INT("created", job->created),
-               DB_INT("ended", job->ended), DB_INT("height", job->height)));
+               DB_INT("ended", job->ended), DB_INT("height", job->height),
+               DB_TEXT("chain", job->chain)));
     if (!job_is_posted(job))
         return;
     db_run(db, sql_posted_job_upsert,
@@ -111,23 +146,56 @@ void store_solution(struct writer *writer, const struct job *job, const struct s
         (struct solution_write){job->id, job->algo, job->stop != STOP_ALL, *solution};
 }
 
+struct block_write {
+    struct block block;
+    struct credit_terms terms;
+};
+
 static void write_block(struct db *db, void *payload) {
-    static const char *const state_names[] = {"submitted", "final"};
-    const struct block *block = payload;
+    static const char *const sources[] = {NULL, "chain", "computed"};
+    const struct block_write *write = payload;
+    const struct block *block = &write->block;
     const struct job *job = &block->job;
-    db_run(db, sql_block_insert,
-           DB_VALUES(DB_TEXT("upstream", job->upstream), DB_INT("worthless", block->worthless),
-                     DB_INT("height", job->height),
+    int64_t worker = *block->worker ? worker_id(db, block->worker, NULL, block->time) : 0;
+    struct short_text reward = amount_text(block->reward);
+    db_run(db, sql_block_upsert,
+           DB_VALUES(DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
+                     DB_INT("worthless", block->worthless), DB_INT("height", job->height),
                      DB_INT("work", work_id(db, job->algo, job->template_bytes)),
                      DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
                      DB_BLOB("hash", block->solution.hash, job->algo->hash_size),
+                     DB_BLOB("chain_hash", block->chain_hash_size ? block->chain_hash : NULL,
+                             block->chain_hash_size),
                      DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
-                     DB_INT("worker", worker_id(db, block->worker, NULL, block->time)),
-                     DB_TEXT("state", state_names[block->state]), DB_INT("time", block->time)));
+                     DB_INT("worker", worker), DB_TEXT("state", block_state_names[block->state]),
+                     DB_INT("time", block->time),
+                     DB_TEXT("reward", block->reward_source ? reward.text : NULL),
+                     DB_TEXT("reward_source", sources[block->reward_source]),
+                     DB_TEXT("scheme", scheme_names[write->terms.scheme]),
+                     DB_REAL("pplns_window", write->terms.pplns_window),
+                     DB_INT("fee_millionths", write->terms.fee_millionths)));
 }
 
-void store_block(struct writer *writer, const struct block *block) {
-    QUEUE(writer, write_block, struct block) = *block;
+void store_block(struct writer *writer, const struct block *block, struct credit_terms terms) {
+    QUEUE(writer, write_block, struct block_write) = (struct block_write){*block, terms};
+}
+
+struct forward_write {
+    char upstream[UPSTREAM_NAME_MAX];
+    enum forward_status status;
+};
+
+static void write_forward(struct db *db, void *payload) {
+    const struct forward_write *write = payload;
+    db_run(db, sql_forward_totals_add,
+           DB_VALUES(DB_TEXT("upstream", write->upstream),
+                     DB_TEXT("status", forward_status_names[write->status])));
+}
+
+void store_forward(struct writer *writer, const char *upstream, enum forward_status status) {
+    struct forward_write *write = &QUEUE(writer, write_forward, struct forward_write);
+    COPY_TEXT(write->upstream, upstream);
+    write->status = status;
 }
 
 struct report_write {

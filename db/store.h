@@ -4,7 +4,14 @@
 #include "db/records.h"
 #include "db/writer.h"
 
-void store_worker_seen(struct writer *writer, const char *worker, int64_t time);
+// A new worker becomes the account's, so this must be the first write that names it.
+void store_worker_seen(struct writer *writer, const char *worker, int64_t account, int64_t time);
+
+// Adds the account if it is new, and sets its address if the request has one.
+void store_account(struct writer *writer, int64_t id, const struct account_request *request);
+
+// Adds the token, or revokes it.
+void store_token(struct writer *writer, const struct token *token);
 
 // Adds the job, or brings it up to date. The progress matters only for a posted job.
 void store_job(struct writer *writer, const struct job *job, struct job_progress progress);
@@ -15,7 +22,10 @@ void store_searched(struct writer *writer, int64_t job, uint64_t first, uint64_t
 // Unless the job wants all its solutions, this one replaces any other.
 void store_solution(struct writer *writer, const struct job *job, const struct solution *solution);
 
-void store_block(struct writer *writer, const struct block *block);
+// Adds the block under these terms, or brings up to date what its chain says of it.
+void store_block(struct writer *writer, const struct block *block, struct credit_terms terms);
+
+void store_forward(struct writer *writer, const char *upstream, enum forward_status status);
 void store_report(struct writer *writer, const struct report *report, int64_t time);
 
 // Returns a batch of `count` claims to fill. When `done` is told that it is stored, each claim has

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/clock.h"
-#include "common/log.h"
 #include "common/memory.h"
 #include "server/coordinator_private.h"
 #include "server/pool/judge.h"
@@ -45,26 +44,12 @@ static void finish_claims(void *context, bool stored) {
     free(pending);
 }
 
-static void submit_block(struct coordinator *coordinator, const struct job *job,
-                         const struct ticket *ticket, const struct solution *solution,
-                         int64_t now) {
-    struct upstream *upstream = coordinator->upstream;
-    struct block block = {.job = *job, .solution = *solution, .time = now};
-    if (!upstream || !upstream->kind->submit(upstream, &block.job, solution->nonce, &block.state))
-        return;
-    block.worthless = upstream->kind->worthless;
-    COPY_TEXT(block.worker, ticket->worker);
-    store_block(coordinator->writer, &block);
-    log_info("%s found %s block %" PRIu64 "%s at difficulty %s", block.worker, job->upstream,
-             job->height, block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
-}
-
 // A duplicate solves too: a job that was posted twice has the same shares twice.
 static void take_solution(struct coordinator *coordinator, struct pool_job *job,
                           const struct ticket *ticket, const struct solution *solution,
                           int64_t now) {
     if (!job_is_posted(&job->job))
-        submit_block(coordinator, &job->job, ticket, solution, now);
+        upstreams_submit(coordinator, &job->job, ticket->worker, solution, now);
     else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
         store_solution(coordinator->writer, &job->job, solution);
 }
@@ -104,6 +89,18 @@ static void judge_batch(struct coordinator *coordinator, const struct ticket *ti
         jobs_store(coordinator, job);
 }
 
+void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
+                 const struct claims *claims, struct caller caller) {
+    if (!coordinator_admit(coordinator, caller))
+        return;
+    struct pending_claims *pending = allocate(sizeof *pending);
+    struct claim_batch *batch =
+        store_claims(coordinator->writer, claims->count, finish_claims, pending);
+    *pending = (struct pending_claims){coordinator, batch, caller};
+    if (ticket)
+        judge_batch(coordinator, ticket, claims, batch);
+}
+
 bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
                        struct caller caller, struct error *error) {
     struct ticket ticket;
@@ -111,13 +108,9 @@ bool coordinator_claim(struct coordinator *coordinator, const struct claims *cla
     if (genuine && claims->searched > ticket.terms.range.count)
         return fail(error, "searched is more than the lease's count, %" PRIu64,
                     ticket.terms.range.count);
-    if (!coordinator_admit(coordinator, caller))
-        return true;
-    struct pending_claims *pending = allocate(sizeof *pending);
-    struct claim_batch *batch =
-        store_claims(coordinator->writer, claims->count, finish_claims, pending);
-    *pending = (struct pending_claims){coordinator, batch, caller};
-    if (genuine)
-        judge_batch(coordinator, &ticket, claims, batch);
+    if (genuine && !coordinator_adopt(coordinator, ticket.worker, caller.account, error))
+        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, error->message);
+    else
+        claims_take(coordinator, genuine ? &ticket : NULL, claims, caller);
     return true;
 }

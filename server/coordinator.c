@@ -27,77 +27,72 @@ static void restore_searched(void *context, int64_t job, uint64_t first, uint64_
     spans->searched = counted;
 }
 
-static bool restore(struct coordinator *coordinator, struct db *db, struct chain_tip *tip,
+static int64_t restore_account(void *accounts, const char *name) {
+    return accounts_add(accounts, name);
+}
+
+static void restore_token(void *accounts, const struct token *token) {
+    accounts_add_token(accounts, token);
+}
+
+static void restore_owner(void *accounts, const char *worker, int64_t account) {
+    accounts_adopt(accounts, worker, account);
+}
+
+static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db *db,
                     struct error *error) {
-    const struct coordinator_settings *settings = &coordinator->settings;
+    struct pool *pool = &coordinator->pool;
     random_fill(coordinator->keys.secret, POOL_KEY_SIZE);
     random_fill(coordinator->keys.identity, POOL_KEY_SIZE);
     db_begin(db, 0);
     load_pool(db, &coordinator->keys);
-    coordinator->pool.last_job = coordinator->keys.last_job;
-    load_jobs(db, coordinator->started - pool_grace(&coordinator->pool),
+    pool->last_job = coordinator->keys.last_job;
+    prefixes_mark(&pool->prefixes, coordinator->keys.identity[0]);
+    load_jobs(db, coordinator->started - pool_grace(pool),
               &(struct job_loader){coordinator, restore_job, restore_searched});
-    if (settings->upstream)
-        *tip = load_chain_tip(db, settings->upstream->name, settings->upstream_settings.algo);
+    load_accounts(db, &(struct account_loader){&pool->accounts, restore_account, restore_token,
+                                               restore_owner});
+    upstreams_open(coordinator, loop, db);
     return db_commit(db, error);
-}
-
-static double hashrate(void *context, const struct algo *algo) {
-    const struct coordinator *coordinator = context;
-    return roster_hashrate(&coordinator->pool.roster, algo, clock_now());
 }
 
 static void tick(uv_timer_t *timer) {
     struct coordinator *coordinator = timer->data;
+    upstreams_tick(coordinator);
     work_reconsider(coordinator);
     jobs_wake(coordinator, clock_steady());
     pool_prune(&coordinator->pool, clock_now());
 }
 
-static bool start(struct coordinator *coordinator, uv_loop_t *loop, const char *database,
-                  struct error *error) {
-    const struct coordinator_settings *settings = &coordinator->settings;
-    struct upstream_host host = {
-        .loop = loop,
-        .identity = coordinator->keys.identity,
-        .context = coordinator,
-        .announce = jobs_announce,
-        .hashrate = hashrate,
-    };
+static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct error *error) {
+    const char *database = coordinator->settings.folder->database;
     struct db *db = db_open_writable(database, error);
     if (!db)
         return false;
-    bool restored = restore(coordinator, db, &host.tip, error);
+    bool restored = restore(coordinator, loop, db, error);
     coordinator->writer = writer_open(loop, db);
     if (!restored)
         return fail(error, "cannot read %s: %s", database, error->message);
     if (!(coordinator->reader = reader_open(loop, database, error)))
         return false;
-
-    // The last run's mining job goes on if the upstream announces it again.
-    if (settings->upstream)
-        return (coordinator->upstream =
-                    settings->upstream->open(&settings->upstream_settings, &host, error));
-    if (coordinator->pool.mining)
-        jobs_end(coordinator, coordinator->pool.mining, JOB_REPLACED, coordinator->started);
+    upstreams_start(coordinator);
     return true;
 }
 
-struct coordinator *coordinator_open(uv_loop_t *loop, const char *database,
-                                     const struct coordinator_settings *settings,
+struct coordinator *coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings,
                                      struct error *error) {
     struct coordinator *coordinator = allocate(sizeof *coordinator);
     coordinator->settings = *settings;
     coordinator->started = clock_now();
-    uint8_t prefix[POOL_PREFIX_SIZE];
-    random_fill(prefix, sizeof prefix);
-    pool_init(&coordinator->pool, &settings->rules, prefix, coordinator->started);
+    uint8_t random[POOL_PREFIX_SIZE];
+    random_fill(random, sizeof random);
+    pool_init(&coordinator->pool, &settings->rules, random, coordinator->started);
     TAILQ_INIT(&coordinator->work_waiters);
     TAILQ_INIT(&coordinator->job_waiters);
     coordinator->tick.data = coordinator;
     uv_timer_init(loop, &coordinator->tick);
     uv_timer_start(&coordinator->tick, tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
-    if (start(coordinator, loop, database, error))
+    if (start(coordinator, loop, error))
         return coordinator;
     coordinator_close(coordinator);
     return NULL;
@@ -114,8 +109,7 @@ static void free_coordinator(uv_handle_t *timer) {
 }
 
 void coordinator_close(struct coordinator *coordinator) {
-    if (coordinator->upstream)
-        coordinator->upstream->kind->close(coordinator->upstream);
+    upstreams_close(coordinator);
     // The readers go first, so that the writer, last out, folds the log into the database.
     if (coordinator->reader)
         reader_close(coordinator->reader);
@@ -157,16 +151,36 @@ void coordinator_after_sync(struct coordinator *coordinator, struct caller calle
     store_sync(coordinator->writer, finish_sync, pending);
 }
 
+bool coordinator_adopt(struct coordinator *coordinator, const char *name, int64_t account,
+                       struct error *error) {
+    int64_t owner = accounts_owner(&coordinator->pool.accounts, name);
+    if (owner)
+        return owner == account ||
+               fail(error, "the worker %s is another account's: give this one another name", name);
+    accounts_adopt(&coordinator->pool.accounts, name, account);
+    store_worker_seen(coordinator->writer, name, account, clock_now());
+    return true;
+}
+
+struct worker *coordinator_sight(struct coordinator *coordinator, const char *name, int64_t now) {
+    struct worker *worker = roster_greet(&coordinator->pool.roster, name, now);
+    if (worker && now - worker->last_stored > SIGHTING_LAG &&
+        !writer_trouble(coordinator->writer)) {
+        worker->last_stored = now;
+        store_worker_seen(coordinator->writer, name,
+                          accounts_owner(&coordinator->pool.accounts, name), now);
+    }
+    return worker;
+}
+
 struct worker *coordinator_greet(struct coordinator *coordinator, const char *name, int64_t now,
                                  struct caller caller) {
-    struct worker *worker = roster_greet(&coordinator->pool.roster, name, now);
-    if (!worker) {
-        caller.functions->unavailable(caller.context,
-                                      "the pool has as many workers as it can hold");
-    } else if (now - worker->last_stored > SIGHTING_LAG && !writer_trouble(coordinator->writer)) {
-        worker->last_stored = now;
-        store_worker_seen(coordinator->writer, name, now);
-    }
+    struct error error;
+    struct worker *worker = NULL;
+    if (!coordinator_adopt(coordinator, name, caller.account, &error))
+        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, error.message);
+    else if (!(worker = coordinator_sight(coordinator, name, now)))
+        caller.functions->unavailable(caller.context, POOL_IS_FULL);
     return worker;
 }
 
@@ -191,8 +205,8 @@ void coordinator_read(struct coordinator *coordinator, struct reading *reading) 
 struct coordinator_status coordinator_status(const struct coordinator *coordinator) {
     const struct pool *pool = &coordinator->pool;
     return (struct coordinator_status){
-        .algo = coordinator->settings.upstream_settings.algo,
-        .upstream = coordinator->settings.upstream,
+        .algo = coordinator->settings.algo,
+        .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
         .posted_jobs = pool->posted_count,
         .started = coordinator->started,

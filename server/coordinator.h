@@ -1,4 +1,4 @@
-// The coordinator joins the pool's rules, the database and the upstream on one event loop.
+// The coordinator joins the pool's rules, the database and the upstreams on one event loop.
 // Doors decode a request, call it, and encode what it answers.
 //
 // Each call is answered exactly once, at once or later. No answer speaks of anything that a crash
@@ -6,20 +6,23 @@
 #pragma once
 
 #include "db/reader.h"
+#include "server/data_folder.h"
 #include "server/pool/pool.h"
 #include "server/upstream/upstream.h"
 
 struct coordinator;
 
+// What it points to must outlive the coordinator.
 struct coordinator_settings {
+    const struct data_folder *folder;
     struct pool_rules rules;
-    const struct upstream_kind *upstream; // NULL to serve posted jobs alone.
-    struct upstream_settings upstream_settings;
+    struct credit_terms terms;
+    const struct algo *algo;
+    const struct upstream_settings *upstreams; // Best first, up to one with no name.
 };
 
-MUST_USE struct coordinator *coordinator_open(uv_loop_t *loop, const char *database,
-                                              const struct coordinator_settings *settings,
-                                              struct error *error);
+MUST_USE struct coordinator *
+coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings, struct error *error);
 
 // Ends every wait and query. The other calls that are outstanding are answered in their own time.
 void coordinator_dismiss(struct coordinator *coordinator);
@@ -27,15 +30,34 @@ void coordinator_dismiss(struct coordinator *coordinator);
 // No call may be outstanding.
 void coordinator_close(struct coordinator *coordinator);
 
-// Who is answered. Each call uses `context`, `unavailable`, and the callbacks that it names.
+// What a token stands for.
+struct bearer {
+    enum role role;
+    int64_t account;
+    int64_t token; // Its id, or 0 for one of the data folder's.
+};
+
+struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret);
+
+// Who is answered. Each call uses `context`, `unavailable`, `refused`, and the callbacks that it
+// names.
 struct caller {
     void *context;
     const struct caller_functions *functions;
+    int64_t account;
+};
+
+enum refusal { REFUSAL_FORBIDDEN, REFUSAL_UNKNOWN, REFUSAL_CONFLICT };
+
+struct new_token {
+    int64_t id;
+    char account[ACCOUNT_NAME_MAX], secret[NEW_TOKEN_SIZE];
 };
 
 struct caller_functions {
-    void (*unavailable)(void *context, const char *cause); // Ask again later.
-    bool (*connected)(void *context);                      // False once nobody would hear.
+    void (*unavailable)(void *context, const char *cause);                   // Ask again later.
+    void (*refused)(void *context, enum refusal refusal, const char *cause); // Nothing has changed.
+    bool (*connected)(void *context); // False once nobody would hear.
 
     void (*lease)(void *context, const struct lease *lease);
     void (*carry_on)(void *context);
@@ -43,7 +65,9 @@ struct caller_functions {
     void (*judged)(void *context, const enum claim_status *statuses, size_t count);
     void (*reported)(void *context);
     void (*posted)(void *context, int64_t job);
-    void (*show_job)(void *context); // The database now has it as it stands.
+    void (*show_job)(void *context);          // The database now has it as it stands.
+    void (*saved)(void *context, int64_t id); // And so it has this row.
+    void (*token_made)(void *context, const struct new_token *token);
 };
 
 // Answers with lease, carry_on or idle. A worker's new wait ends its earlier one.
@@ -67,12 +91,34 @@ void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct
 void coordinator_await_job(struct coordinator *coordinator, int64_t job, double seconds,
                            struct caller caller);
 
+// Each makes the account if it is new, and sets its address if one is given. They answer with saved
+// and with token_made, or fail, with no answer and no effect, on a bad chain or address.
+MUST_USE bool coordinator_put_account(struct coordinator *coordinator,
+                                      const struct account_request *request, struct caller caller,
+                                      struct error *error);
+MUST_USE bool coordinator_make_token(struct coordinator *coordinator,
+                                     const struct account_request *request, struct caller caller,
+                                     struct error *error);
+
+// Each answers with saved: the token, the block and the payment.
+void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struct caller caller);
+void coordinator_correct_reward(struct coordinator *coordinator, int64_t block, uint128 reward,
+                                struct caller caller);
+void coordinator_pay(struct coordinator *coordinator, const struct payment *payment,
+                     struct caller caller);
+
 void coordinator_read(struct coordinator *coordinator, struct reading *reading);
+
+// Best first, up to a NULL.
+const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator);
+
+// The account's name as it was first spelt, or NULL if there is none.
+const char *coordinator_account_name(const struct coordinator *coordinator, const char *name);
 
 struct coordinator_status {
     const struct algo *algo;
-    const struct upstream_kind *upstream; // May be NULL.
-    struct job mining;                    // Its id is 0 if there is none.
+    const struct upstream *mined; // NULL if none is. For the loop's thread alone.
+    struct job mining;            // Its id is 0 if there is none.
     size_t posted_jobs;
     int64_t started;
 };

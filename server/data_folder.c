@@ -13,28 +13,32 @@
 #include "common/random.h"
 #include "common/text.h"
 
-static void digest_token(const char *token, uint8_t digest[32]) {
+void token_make(char token[NEW_TOKEN_SIZE]) {
+    uint8_t random[NEW_TOKEN_SIZE / 2];
+    random_fill(random, sizeof random);
+    hex_encode(random, sizeof random, token);
+}
+
+void token_digest(const char *token, uint8_t digest[TOKEN_DIGEST_SIZE]) {
     require(gnutls_hash_fast(GNUTLS_DIG_SHA256, token, strlen(token), digest) == 0,
             "GnuTLS cannot hash a token");
 }
 
-static bool open_token(const char *folder, const char *name, uint8_t digest[32],
+static bool open_token(const char *folder, const char *name, uint8_t digest[TOKEN_DIGEST_SIZE],
                        struct error *error) {
     char path[PATH_MAX], token[TOKEN_MAX];
     snprintf(path, sizeof path, "%s/%s.token", folder, name);
     if (access(path, F_OK) != 0) {
-        uint8_t random[32];
-        char line[2 * sizeof random + 2] = "";
-        random_fill(random, sizeof random);
-        hex_encode(random, sizeof random, line);
-        line[2 * sizeof random] = '\n';
+        char line[NEW_TOKEN_SIZE + 1] = "";
+        token_make(line);
+        line[NEW_TOKEN_SIZE - 1] = '\n';
         if (!file_write_text(path, line, error))
             return false;
         log_info("wrote a new %s token to %s", name, path);
     }
     if (!file_read_token(path, token, error))
         return false;
-    digest_token(token, digest);
+    token_digest(token, digest);
     return true;
 }
 
@@ -66,12 +70,11 @@ void data_folder_close(struct data_folder *folder) {
     close(folder->lock);
 }
 
-enum role data_folder_role(const struct data_folder *folder, const char *token) {
-    uint8_t digest[32];
-    digest_token(token, digest);
+enum role data_folder_role(const struct data_folder *folder,
+                           const uint8_t digest[TOKEN_DIGEST_SIZE]) {
     enum role found = ROLE_NONE;
     for (enum role role = ROLE_WORKER; role < ROLES; role++)
-        if (gnutls_memcmp(digest, folder->token_digests[role], sizeof digest) == 0)
+        if (gnutls_memcmp(digest, folder->token_digests[role], TOKEN_DIGEST_SIZE) == 0)
             found = role;
     return found;
 }

@@ -31,22 +31,36 @@ void jobs_end(struct coordinator *coordinator, struct pool_job *job, enum job_st
 
 static bool same_work(const struct job *a, const struct job *b) {
     return strcmp(a->upstream, b->upstream) == 0 && a->algo == b->algo &&
-           memcmp(a->template_bytes, b->template_bytes, a->algo->template_size) == 0;
+           job_has_template(a, b->template_bytes) && a->prefix_size == b->prefix_size &&
+           memcmp(a->prefix, b->prefix, a->prefix_size) == 0;
 }
 
-void jobs_announce(void *context, const struct job *job) {
-    struct coordinator *coordinator = context;
+static void revise(struct coordinator *coordinator, struct pool_job *current,
+                   const struct job *job) {
+    uint64_t height = job->height ? job->height : current->job.height;
+    if (height == current->job.height &&
+        strcmp(current->job.difficulty.decimal, job->difficulty.decimal) == 0)
+        return;
+    current->job.difficulty = job->difficulty;
+    current->job.height = height;
+    jobs_store(coordinator, current);
+}
+
+void jobs_announce(struct coordinator *coordinator, const struct job *job) {
     struct pool_job *current = coordinator->pool.mining;
-    if (current && same_work(&current->job, job)) {
-        current->job.difficulty = job->difficulty;
-        jobs_store(coordinator, current);
+    if (current && job && same_work(&current->job, job)) {
+        revise(coordinator, current, job);
         return;
     }
+    if (!current && !job)
+        return;
     int64_t now = clock_now();
     if (current)
         jobs_end(coordinator, current, JOB_REPLACED, now);
-    jobs_store(coordinator, pool_add_job(&coordinator->pool, job, now));
+    if (job)
+        jobs_store(coordinator, pool_add_job(&coordinator->pool, job, now));
     work_reconsider(coordinator);
+    miners_notify(coordinator);
 }
 
 static void answer_posted(struct caller caller, const void *job) {

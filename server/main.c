@@ -6,57 +6,28 @@
 #include "common/log.h"
 #include "common/program.h"
 #include "server/http/door.h"
-
-struct options {
-    char data[PATH_MAX - 32];
-    struct address listen;
-    unsigned upstream;
-    bool public_stats;
-    struct pool_rules rules;
-    struct upstream_settings upstream_settings;
-};
-
-static const char *const upstream_names[] = {"devnet", "none", NULL};
-static const struct upstream_kind *const upstream_kinds[] = {&devnet_upstream, NULL};
-
-#define FIELD(member) SETTING_FIELD(struct options, member)
-
-static const struct setting settings[] = {
-    {"data", "DIR", FIELD(data), setting_text, .required = 1,
-     .help = "the folder for the database and the tokens; made if missing"},
-    {"listen", "HOST:PORT", FIELD(listen), setting_address, "127.0.0.1:8390",
-     .help = "where to serve HTTP"},
-    {"upstream", "NAME", FIELD(upstream), setting_choice, "devnet", .choices = upstream_names,
-     .help = "devnet, or none to serve only posted jobs"},
-    {"algo", "NAME", FIELD(upstream_settings.algo), setting_algo, "qpow", .help = "what to mine"},
-    {"public-stats", NULL, FIELD(public_stats), setting_switch,
-     .help = "read routes need no token"},
-    {"share-difficulty", "N", FIELD(rules.share_difficulty), setting_whole, .min = 1,
-     .max = SHARE_DIFFICULTY_MAX, .help = "a fixed share difficulty, in place of vardiff"},
-    {"share-seconds", "S", FIELD(rules.share_seconds), setting_real, "5", 1, 600,
-     .help = "the time between a worker's shares that vardiff aims at"},
-    {"grace-seconds", "S", FIELD(rules.grace_seconds), setting_real, "5", 0, 600,
-     .help = "how long shares on a replaced job still count"},
-    {"lease-seconds", "S", FIELD(rules.lease_seconds), setting_real, "20", 1, 3000,
-     .help = "a silent worker's part of a posted job is reissued after this"},
-    {"lease-nonces", "N", FIELD(rules.lease_nonces), setting_whole, "1e15", 1, RANGE_MAX,
-     .help = "the most nonces in one lease"},
-    {"devnet-block-seconds", "S", FIELD(upstream_settings.devnet_block_seconds), setting_real, "12",
-     1, 86400, .help = "the devnet's mean time between blocks"},
-    {"devnet-difficulty", "N", FIELD(upstream_settings.devnet_difficulty), setting_whole, .min = 1,
-     .max = UINT64_MAX, .help = "a fixed difficulty for the devnet"},
-    {0},
-};
+#include "server/options.h"
 
 struct server {
     struct coordinator *coordinator;
-    struct http_door *door;
+    struct http_door *http;
+    struct stratum_door *stratum;
+    int doors_closing;
     uv_signal_t signals[2];
 };
 
-static void close_coordinator(void *context) {
+static void door_closed(void *context) {
     struct server *server = context;
-    coordinator_close(server->coordinator);
+    if (--server->doors_closing == 0)
+        coordinator_close(server->coordinator);
+}
+
+static void close_doors(struct server *server) {
+    server->doors_closing = server->stratum ? 2 : 1;
+    coordinator_dismiss(server->coordinator);
+    http_door_close(server->http, door_closed, server);
+    if (server->stratum)
+        stratum_door_close(server->stratum, door_closed, server);
 }
 
 // With the handlers gone, a second signal ends the process at once. That loses nothing either.
@@ -65,8 +36,7 @@ static void stop(uv_signal_t *signal, int number) {
     log_info("stopping");
     uv_close((uv_handle_t *)&server->signals[0], NULL);
     uv_close((uv_handle_t *)&server->signals[1], NULL);
-    coordinator_dismiss(server->coordinator);
-    http_door_close(server->door, close_coordinator, server);
+    close_doors(server);
 }
 
 static bool start(struct server *server, uv_loop_t *loop, const struct options *options,
@@ -74,15 +44,21 @@ static bool start(struct server *server, uv_loop_t *loop, const struct options *
     struct listener listener;
     if (!listener_open(&listener, &options->listen, error))
         return false;
-    struct coordinator_settings wanted = {options->rules, upstream_kinds[options->upstream],
-                                          options->upstream_settings};
-    if (!(server->coordinator = coordinator_open(loop, folder->database, &wanted, error))) {
+    struct coordinator_settings wanted = options->coordinator;
+    wanted.folder = folder;
+    if (!(server->coordinator = coordinator_open(loop, &wanted, error))) {
         close(listener.socket);
         return false;
     }
-    struct http_service service = {server->coordinator, folder, options->public_stats};
-    if (!(server->door = http_door_open(loop, listener.socket, &service, error))) {
+    struct http_service service = {server->coordinator, options->public_stats};
+    if (!(server->http = http_door_open(loop, listener.socket, &service, error))) {
         coordinator_close(server->coordinator);
+        return false;
+    }
+    const struct stratum_settings *stratum = &options->stratum;
+    if ((*stratum->plain.host || *stratum->tls.host) &&
+        !(server->stratum = stratum_door_open(loop, server->coordinator, stratum, error))) {
+        close_doors(server);
         return false;
     }
     for (int i = 0; i < 2; i++) {
@@ -90,12 +66,9 @@ static bool start(struct server *server, uv_loop_t *loop, const struct options *
         uv_signal_init(loop, &server->signals[i]);
         uv_signal_start(&server->signals[i], stop, i ? SIGTERM : SIGINT);
     }
-    if (wanted.upstream && wanted.upstream->worthless)
-        log_info("mining %s on the %s, whose blocks are worthless",
-                 options->upstream_settings.algo->name, wanted.upstream->name);
     if (!listener.loopback)
         log_warning("tokens will cross the network in clear text: keep it a private one");
-    log_info("listening on http://%s", listener.name);
+    log_info("listening on http://%s", address_text(&listener.bound).text);
     return true;
 }
 
@@ -118,8 +91,14 @@ static bool serve(const struct invocation *invocation, struct error *error) {
 int main(int argc, char **argv) {
     static const struct command commands[] = {{"", NULL, serve, NULL}, {0}};
     static const struct program program = {
-        "adit-server", "server",
-        "Runs a pool: leases nonces to workers, verifies their claims and records every share.",
-        commands, settings};
+        .name = "adit-server",
+        .section = "server",
+        .help =
+            "Runs a pool: leases nonces to workers, verifies their claims and records every share.",
+        .commands = commands,
+        .settings = server_settings,
+        .upstreams = &server_upstreams,
+        .complete = options_complete,
+    };
     return program_run(&program, &(struct options){0}, argv);
 }

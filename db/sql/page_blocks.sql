@@ -1,12 +1,14 @@
-SELECT blocks.id, upstream, worthless, algo, height, state, hash, template, nonce, difficulty,
-       job_text(job) AS job, workers.name AS worker, time_text(time) AS time
+SELECT blocks.id, CAST(blocks.id AS TEXT) AS block, upstream, chain, worthless, algo, height, state,
+       hash, chain_hash, template, nonce, difficulty, reward, reward_source, job_text(job) AS job,
+       workers.name AS worker, time_text(time) AS time
 FROM blocks
 CROSS JOIN works ON works.id = work
-CROSS JOIN workers ON workers.id = worker
-WHERE blocks.id < coalesce(:cursor, 9e18)
+LEFT JOIN workers ON workers.id = worker
+WHERE blocks.id BETWEEN coalesce(:id, 0) AND coalesce(:id, :cursor - 1, 9e18)
   AND time >= :from AND time < :to
   AND (:worker IS NULL OR workers.name = :worker)
   AND (:host IS NULL OR host = :host)
   AND (:account IS NULL OR account = (SELECT id FROM accounts WHERE name = :account))
   AND (:algo IS NULL OR algo = :algo)
+  AND (:state IS NULL OR state = :state)
 ORDER BY blocks.id DESC LIMIT :limit;

@@ -1,9 +1,22 @@
 // The routes that call the coordinator, and how its answers are put in HTTP.
+#include "common/memory.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 
 static void answer_unavailable(void *request, const char *cause) {
     http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", cause);
+}
+
+static void answer_refused(void *request, enum refusal refusal, const char *cause) {
+    static const struct {
+        unsigned status;
+        const char *code;
+    } answers[] = {
+        [REFUSAL_FORBIDDEN] = {MHD_HTTP_FORBIDDEN, "forbidden"},
+        [REFUSAL_UNKNOWN] = {MHD_HTTP_NOT_FOUND, "not_found"},
+        [REFUSAL_CONFLICT] = {MHD_HTTP_CONFLICT, "conflict"},
+    };
+    http_refuse(request, answers[refusal].status, answers[refusal].code, "%s", cause);
 }
 
 static bool is_connected(void *request) {
@@ -40,9 +53,22 @@ static void answer_job(void *request) {
     route_stored_job(request);
 }
 
+static void answer_saved(void *request, int64_t id) {
+    answer_with_row(request, id);
+}
+
+static void answer_token(void *request, const struct new_token *token) {
+    cJSON *json = cJSON_CreateObject();
+    json_put_whole(json, "id", (uint64_t)token->id);
+    cJSON_AddStringToObject(json, "account", token->account);
+    cJSON_AddStringToObject(json, "token", token->secret);
+    http_reply(request, MHD_HTTP_CREATED, json);
+}
+
 static struct caller caller_of(struct http_request *request) {
     static const struct caller_functions functions = {
         .unavailable = answer_unavailable,
+        .refused = answer_refused,
         .connected = is_connected,
         .lease = answer_lease,
         .carry_on = answer_nothing,
@@ -51,8 +77,10 @@ static struct caller caller_of(struct http_request *request) {
         .reported = answer_nothing,
         .posted = answer_posted,
         .show_job = answer_job,
+        .saved = answer_saved,
+        .token_made = answer_token,
     };
-    return (struct caller){request, &functions};
+    return (struct caller){request, &functions, request->account};
 }
 
 // Decodes the body and makes the call. Returns false if the body is not as it should be.
@@ -103,6 +131,47 @@ static bool call_post_job(struct coordinator *coordinator, const cJSON *body, st
     return true;
 }
 
+static bool call_put_account(struct coordinator *coordinator, const cJSON *body,
+                             struct caller caller, struct error *error) {
+    struct http_request *request = caller.context;
+    struct account_request account;
+    if (!account_request_decode(body, &account, error))
+        return false;
+    COPY_TEXT(request->chain, account.chain);
+    return coordinator_put_account(coordinator, &account, caller, error);
+}
+
+static bool call_make_token(struct coordinator *coordinator, const cJSON *body,
+                            struct caller caller, struct error *error) {
+    struct account_request account;
+    return account_request_decode(body, &account, error) &&
+           coordinator_make_token(coordinator, &account, caller, error);
+}
+
+static bool call_correct_reward(struct coordinator *coordinator, const cJSON *body,
+                                struct caller caller, struct error *error) {
+    const struct http_request *request = caller.context;
+    uint128 reward;
+    if (!reward_decode(body, &reward, error))
+        return false;
+    coordinator_correct_reward(coordinator, request->id, reward, caller);
+    return true;
+}
+
+static bool call_pay(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                     struct error *error) {
+    struct payment payment;
+    if (!payment_decode(body, &payment, error))
+        return false;
+    coordinator_pay(coordinator, &payment, caller);
+    return true;
+}
+
+// An operator's slip must not be passed over.
+static bool has_no_parameters(struct http_request *request) {
+    return query_parse(request, 0, &(struct query){0});
+}
+
 void route_work(struct http_request *request) {
     with_body(request, call_work);
 }
@@ -116,7 +185,7 @@ void route_reports(struct http_request *request) {
 }
 
 void route_post_job(struct http_request *request) {
-    if (query_parse(request, 0, &(struct query){0}))
+    if (has_no_parameters(request))
         with_body(request, call_post_job);
 }
 
@@ -125,13 +194,38 @@ void route_job(struct http_request *request) {
     if (!query_parse(request, PARAMETERS_OF_A_JOB, &query))
         return;
     if (query.wait_seconds > 0)
-        coordinator_await_job(request->service->coordinator, request->job, query.wait_seconds,
+        coordinator_await_job(request->service->coordinator, request->id, query.wait_seconds,
                               caller_of(request));
     else
         route_stored_job(request);
 }
 
 void route_cancel_job(struct http_request *request) {
-    if (query_parse(request, 0, &(struct query){0}))
-        coordinator_cancel_job(request->service->coordinator, request->job, caller_of(request));
+    if (has_no_parameters(request))
+        coordinator_cancel_job(request->service->coordinator, request->id, caller_of(request));
+}
+
+void route_put_account(struct http_request *request) {
+    if (has_no_parameters(request))
+        with_body(request, call_put_account);
+}
+
+void route_make_token(struct http_request *request) {
+    if (has_no_parameters(request))
+        with_body(request, call_make_token);
+}
+
+void route_correct_reward(struct http_request *request) {
+    if (has_no_parameters(request))
+        with_body(request, call_correct_reward);
+}
+
+void route_pay(struct http_request *request) {
+    if (has_no_parameters(request))
+        with_body(request, call_pay);
+}
+
+void route_revoke_token(struct http_request *request) {
+    if (has_no_parameters(request))
+        coordinator_revoke_token(request->service->coordinator, request->id, caller_of(request));
 }

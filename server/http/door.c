@@ -1,10 +1,8 @@
-#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "common/memory.h"
@@ -15,7 +13,6 @@ enum {
     TICK_MILLISECONDS = 100,
     IDLE_SECONDS = 75,
     CONNECTIONS_MAX = 65536,
-    SPARE_DESCRIPTORS = 64, // For SQLite and the upstreams.
     // A refused body is read to its end, up to this, or the client might never see the refusal.
     DISCARD_MAX = 32 << 20,
 };
@@ -73,11 +70,16 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
 }
 
 void http_send(struct http_request *request, unsigned status, const char *text) {
+    http_send_as(request, status, "application/json", text);
+}
+
+void http_send_as(struct http_request *request, unsigned status, const char *type,
+                  const char *text) {
     request->status = status;
     request->response =
         MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
     if (*text)
-        http_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+        http_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     if (request->suspended) {
         // Resuming does not wake MHD, and it must not be run from inside its own callbacks.
         request->suspended = false;
@@ -105,10 +107,7 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    // The message may quote the request, which need not be UTF-8.
-    for (char *next = message; *next; next++)
-        if (!isprint((unsigned char)*next))
-            *next = '?';
+    text_to_ascii(message); // It may quote the request, which need not be UTF-8.
 
     cJSON *json = cJSON_CreateObject(), *details = cJSON_AddObjectToObject(json, "error");
     cJSON_AddStringToObject(details, "code", code);
@@ -219,16 +218,6 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     free(request);
 }
 
-// Raises the limit on descriptors as far as it goes, and returns how many connections fit.
-static unsigned connection_limit(void) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    rlim_t room = limit.rlim_max - MIN(limit.rlim_max / 2, SPARE_DESCRIPTORS);
-    return (unsigned)MIN(room, CONNECTIONS_MAX);
-}
-
 struct http_door *http_door_open(uv_loop_t *loop, int socket, const struct http_service *service,
                                  struct error *error) {
     struct http_door *door = allocate(sizeof *door);
@@ -238,7 +227,7 @@ struct http_door *http_door_open(uv_loop_t *loop, int socket, const struct http_
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, door,
         MHD_OPTION_LISTEN_SOCKET, socket,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+        MHD_OPTION_CONNECTION_LIMIT, MIN(listener_room(), (unsigned)CONNECTIONS_MAX),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_END);
     // clang-format on

@@ -2,15 +2,13 @@
 #pragma once
 
 #include "server/coordinator.h"
-#include "server/data_folder.h"
-#include "server/listener.h"
+#include "server/net/listener.h"
 
 struct http_door;
 
 // What the routes work with.
 struct http_service {
     struct coordinator *coordinator;
-    const struct data_folder *folder;
     bool public_stats;
 };
 

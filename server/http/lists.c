@@ -1,73 +1,124 @@
 // The routes that page through what is stored.
+#include "proto/csv.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 
 enum { DEFAULT_LIMIT = 100 };
 
-static cJSON *build_page(struct db *db, enum page page, const struct filter *filter) {
+static cJSON *build_page(struct db *db, const struct query *query) {
     cJSON *json = cJSON_CreateObject();
-    query_page(db, page, filter, json);
+    query_page(db, query->page, &query->filter, json);
     return json;
 }
 
-static cJSON *build_shares(struct db *db, const struct query *query) {
-    return build_page(db, PAGE_SHARES, &query->filter);
-}
-
-static cJSON *build_blocks(struct db *db, const struct query *query) {
-    return build_page(db, PAGE_BLOCKS, &query->filter);
-}
-
-static cJSON *build_jobs(struct db *db, const struct query *query) {
-    return build_page(db, PAGE_JOBS, &query->filter);
+static cJSON *build_row(struct db *db, const struct query *query) {
+    cJSON *page = build_page(db, query), *row = cJSON_DetachItemFromArray(page->child, 0);
+    cJSON_Delete(page);
+    return row;
 }
 
 static cJSON *build_job(struct db *db, const struct query *query) {
-    if (!query->filter.job)
-        return NULL;
-    cJSON *page = cJSON_CreateObject();
-    cJSON *job = cJSON_DetachItemFromArray(query_page(db, PAGE_JOBS, &query->filter, page), 0);
-    cJSON_Delete(page);
+    cJSON *job = query->filter.job ? build_row(db, query) : NULL;
     if (job)
         query_page(db, PAGE_SOLUTIONS, &query->filter, job);
     return job;
 }
 
-static void list(struct http_request *request, unsigned allowed, uint64_t default_limit,
-                 query_builder *build) {
-    struct query query;
-    struct error error;
-    uint64_t position;
-    if (!query_parse(request, allowed | PARAMETERS_PAGE, &query))
-        return;
-    struct filter *filter = &query.filter;
-    if (filter->cursor && !decimal_parse(filter->cursor, 0, INT64_MAX, &position, &error)) {
-        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
-                    "cursor must be the \"next\" of an earlier page");
-        return;
+struct list {
+    enum page page;
+    unsigned parameters;
+    const char *const *states, *const *csv_fields;
+    bool whole; // Unless a limit is given, the page is as long as can be.
+};
+
+static bool check_list(const struct list *list, struct query *query, struct error *error) {
+    struct filter *filter = &query->filter;
+    unsigned state;
+    if (filter->cursor && !decimal_parse(filter->cursor, 0, INT64_MAX - 1, &(uint64_t){0}, error))
+        return fail(error, "cursor must be the \"next\" of an earlier page");
+    if (filter->state && list->states) {
+        if (!choice_parse(filter->state, list->states, &state, error))
+            return fail(error, "state %s", error->message);
+        filter->state = list->states[state];
     }
-    if (!(query.given & PARAMETER_TO))
+    query->page = list->page;
+    query->csv_fields = list->csv_fields;
+    if (!(query->given & PARAMETER_TO))
         filter->to = INT64_MAX;
     if (!filter->limit)
-        filter->limit = default_limit;
-    if (!filter->job)
-        filter->job = request->job;
-    query_answer(request, &query, build);
+        filter->limit = list->whole || query->csv ? PAGE_LIMIT_MAX : DEFAULT_LIMIT;
+    if (list->page == PAGE_ACCOUNTS && !filter->chain)
+        filter->chain = DEFAULT_CHAIN;
+    return true;
 }
 
+static void answer_list(struct http_request *request, const struct list *list,
+                        query_builder *build) {
+    struct query query;
+    struct error error;
+    unsigned allowed = list->parameters | PARAMETERS_PAGE | (list->states ? PARAMETER_STATE : 0) |
+                       (list->csv_fields ? PARAMETER_FORMAT : 0);
+    if (!query_parse(request, allowed, &query))
+        return;
+    if (!query.filter.job)
+        query.filter.job = request->id;
+    if (check_list(list, &query, &error))
+        query_answer(request, &query, build);
+    else
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", error.message);
+}
+
+#define LIST(request, ...) answer_list(request, &(struct list){__VA_ARGS__}, build_page)
+
 void route_shares(struct http_request *request) {
-    list(request, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO | PARAMETER_JOB,
-         DEFAULT_LIMIT, build_shares);
+    LIST(request, PAGE_SHARES, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO | PARAMETER_JOB);
 }
 
 void route_blocks(struct http_request *request) {
-    list(request, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO, DEFAULT_LIMIT, build_blocks);
+    LIST(request, PAGE_BLOCKS, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO,
+         block_state_names);
 }
 
 void route_jobs(struct http_request *request) {
-    list(request, PARAMETER_STATE, DEFAULT_LIMIT, build_jobs);
+    static const char *const states[] = {"running", "done", "cancelled", NULL};
+    LIST(request, PAGE_JOBS, 0, states);
+}
+
+void route_accounts(struct http_request *request) {
+    LIST(request, PAGE_ACCOUNTS, PARAMETER_CHAIN, .whole = true);
+}
+
+void route_tokens(struct http_request *request) {
+    LIST(request, PAGE_TOKENS, PARAMETER_ACCOUNT, .whole = true);
+}
+
+void route_payouts(struct http_request *request) {
+    static const char *const states[] = {"due", "paid", "fee", NULL};
+    LIST(request, PAGE_PAYOUTS,
+         PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD, states,
+         csv_payout_fields);
+}
+
+void route_balances(struct http_request *request) {
+    LIST(request, PAGE_BALANCES, PARAMETER_ACCOUNT | PARAMETER_CHAIN, NULL, csv_balance_fields,
+         true);
+}
+
+void route_payments(struct http_request *request) {
+    LIST(request, PAGE_PAYMENTS, PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETERS_PERIOD);
 }
 
 void route_stored_job(struct http_request *request) {
-    list(request, PARAMETERS_OF_A_JOB, PAGE_LIMIT_MAX, build_job);
+    answer_list(request, &(struct list){PAGE_JOBS, PARAMETERS_OF_A_JOB, .whole = true}, build_job);
+}
+
+void answer_with_row(struct http_request *request, int64_t id) {
+    struct query query = {
+        .page = request->route->page,
+        .filter = {.id = id,
+                   .chain = *request->chain ? request->chain : NULL,
+                   .to = INT64_MAX,
+                   .limit = 1},
+    };
+    query_answer(request, &query, build_row);
 }

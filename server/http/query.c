@@ -5,13 +5,14 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "proto/csv.h"
 
 enum { PERIOD_SECONDS_MAX = 400 * 86400 };
 
 // In the order of enum parameter's bits.
 static const char *const parameter_names[] = {
-    "worker", "host",  "account", "algo", "from",  "to",           "step",
-    "window", "limit", "cursor",  "job",  "state", "wait_seconds", NULL,
+    "worker", "host", "account", "algo",         "from",  "to",    "step",   "window", "limit",
+    "cursor", "job",  "state",   "wait_seconds", "chain", "block", "format", NULL,
 };
 
 static bool parse_name(const char *text, const char **name, struct error *error) {
@@ -19,12 +20,24 @@ static bool parse_name(const char *text, const char **name, struct error *error)
     return worker_name_check(text, error);
 }
 
-static bool parse_state(const char *text, const char **state, struct error *error) {
+static bool parse_chain(const char *text, const char **chain, struct error *error) {
+    const struct upstream_kind *kind = upstream_kind_of_chain(text, error);
+    *chain = kind ? kind->chain : NULL;
+    return kind;
+}
+
+static bool parse_block(const char *text, int64_t *block, struct error *error) {
+    uint64_t number;
+    bool valid = decimal_parse(text, 1, INT64_MAX, &number, error);
+    *block = (int64_t)number;
+    return valid;
+}
+
+static bool parse_format(const char *text, bool *csv, struct error *error) {
     unsigned index;
-    if (!choice_parse(text, job_state_names, &index, error) || index == JOB_REPLACED)
-        return fail(error, "must be running, done or cancelled");
-    *state = job_state_names[index];
-    return true;
+    bool valid = choice_parse(text, (const char *[]){"json", "csv", NULL}, &index, error);
+    *csv = index == 1;
+    return valid;
 }
 
 static bool parse_value(struct query *query, enum parameter parameter, const char *text,
@@ -55,7 +68,14 @@ static bool parse_value(struct query *query, enum parameter parameter, const cha
     case PARAMETER_JOB:
         return (filter->job = job_id_parse(text)) || fail(error, "must be a job's id");
     case PARAMETER_STATE:
-        return parse_state(text, &filter->state, error);
+        filter->state = text; // Each list has its own.
+        return true;
+    case PARAMETER_CHAIN:
+        return parse_chain(text, &filter->chain, error);
+    case PARAMETER_BLOCK:
+        return parse_block(text, &filter->block, error);
+    case PARAMETER_FORMAT:
+        return parse_format(text, &query->csv, error);
     default:
         return real_parse(text, 0, WAIT_SECONDS_MAX, &query->wait_seconds, error);
     }
@@ -104,6 +124,11 @@ bool query_parse(struct http_request *request, unsigned allowed, struct query *q
         error_set(&parsing.error, "from is later than to");
         parsing.failed = true;
     }
+    const char *account = query->filter.account;
+    if (account && (account = coordinator_account_name(request->service->coordinator, account))) {
+        COPY_TEXT(request->account_name, account);
+        query->filter.account = request->account_name;
+    }
     if (parsing.failed)
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", parsing.error.message);
     return !parsing.failed;
@@ -115,13 +140,33 @@ struct pending_query {
     struct query query;
     query_builder *build;
     char *text;
+    struct short_text next; // For CSV, which has no place for it.
 };
 
 static void run(struct reading *reading, struct db *db) {
     struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
     cJSON *json = pending->build(db, &pending->query);
-    pending->text = cJSON_PrintUnformatted(json);
+    const char *next = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, "next"));
+    COPY_TEXT(pending->next.text, next ? next : "");
+    pending->text = pending->query.csv ? csv_print(json->child, pending->query.csv_fields)
+                                       : cJSON_PrintUnformatted(json);
     cJSON_Delete(json);
+}
+
+// A file that is cut short without its reader knowing would pay some people too little.
+static void send_csv(const struct pending_query *pending) {
+    struct http_request *request = pending->request;
+    bool more = *pending->next.text;
+    if (more && !(pending->query.given & PARAMETER_LIMIT)) {
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
+                    "there are more than %d rows: ask for fewer, or give limit and follow the "
+                    "header Next-Cursor",
+                    PAGE_LIMIT_MAX);
+        return;
+    }
+    http_send_as(request, MHD_HTTP_OK, "text/csv; charset=utf-8", pending->text);
+    if (more)
+        http_add_header(request, "Next-Cursor", pending->next.text);
 }
 
 static void finish(struct reading *reading, const struct error *error) {
@@ -131,8 +176,11 @@ static void finish(struct reading *reading, const struct error *error) {
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", error->message);
     else if (!pending->text)
         http_refuse(request, MHD_HTTP_NOT_FOUND, "unknown_job", "no job was posted with that id");
+    else if (pending->query.csv)
+        send_csv(pending);
     else
         http_send(request, MHD_HTTP_OK, pending->text);
+    cJSON_Delete(pending->query.upstream);
     free(pending->text);
     free(pending);
 }

@@ -18,6 +18,9 @@ enum parameter {
     PARAMETER_JOB = 1 << 10,
     PARAMETER_STATE = 1 << 11,
     PARAMETER_WAIT = 1 << 12,
+    PARAMETER_CHAIN = 1 << 13,
+    PARAMETER_BLOCK = 1 << 14,
+    PARAMETER_FORMAT = 1 << 15,
 
     PARAMETERS_WHO = PARAMETER_WORKER | PARAMETER_HOST | PARAMETER_ACCOUNT,
     PARAMETERS_PERIOD = PARAMETER_FROM | PARAMETER_TO,
@@ -27,15 +30,21 @@ enum parameter {
 
 enum { PAGE_LIMIT_MAX = 10000 };
 
-// Its text is the request's.
+// Its filter's text is the request's.
 struct query {
     unsigned given; // Parameters. One that was not given is zero.
     struct filter filter;
     uint64_t step_seconds, window_seconds;
     double wait_seconds;
+    bool csv;
 
     int64_t now;
     struct coordinator_status status;
+
+    // For the routes that need them.
+    enum page page;
+    const char *const *csv_fields;
+    cJSON *upstream; // query_answer() takes it.
 };
 
 // Refuses the request if a parameter is malformed, repeated or not among those `allowed`.

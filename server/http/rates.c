@@ -73,20 +73,6 @@ static cJSON *begin_reply(const struct query *query, const char *step_name) {
     return json;
 }
 
-static cJSON *describe_upstream(const struct coordinator_status *status) {
-    if (!status->upstream)
-        return cJSON_CreateNull();
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "name", status->upstream->name);
-    cJSON_AddBoolToObject(json, "worthless", status->upstream->worthless);
-    if (status->mining.id) {
-        cJSON_AddStringToObject(json, "job", job_id_text(status->mining.id).text);
-        cJSON_AddNumberToObject(json, "height", (double)status->mining.height);
-        cJSON_AddStringToObject(json, "difficulty", status->mining.difficulty.decimal);
-    }
-    return json;
-}
-
 static cJSON *build_pool(struct db *db, const struct query *query) {
     struct estimate estimate = {0};
     struct worker_row worker;
@@ -102,7 +88,7 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON_AddNumberToObject(json, "blocks", (double)query_block_count(db));
     cJSON_AddNumberToObject(json, "workers_online", online);
     cJSON_AddNumberToObject(json, "jobs_running", (double)query->status.posted_jobs);
-    cJSON_AddItemToObject(json, "upstream", describe_upstream(&query->status));
+    cJSON_AddItemToObject(json, "upstream", cJSON_Duplicate(query->upstream, true));
     cJSON_AddStringToObject(json, "started", time_text(query->status.started).text);
     cJSON_AddStringToObject(json, "version", ADIT_VERSION);
     return json;
@@ -179,6 +165,8 @@ static void answer_window(struct http_request *request, unsigned allowed, query_
         return;
     query.step_seconds = query.window_seconds ? query.window_seconds : WINDOW_SECONDS;
     query.filter.from = query.now - step_of(&query);
+    if (build == build_pool)
+        query.upstream = describe_leading_upstream(request->service->coordinator);
     query_answer(request, &query, build);
 }
 

@@ -11,8 +11,11 @@ enum { BODY_MAX = 256 * 1024 };
 struct http_request {
     const struct http_service *service;
     const struct route *route;
-    int64_t job; // From a path that names one; 0 if that is no job's id.
-    char *body;  // Ends with a NUL. May be NULL.
+    int64_t id;                          // From a path that ends in one; 0 if that is no id.
+    int64_t account;                     // The token's.
+    char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
+    char chain[CHAIN_NAME_MAX];          // From a body that is about one.
+    char *body;                          // Ends with a NUL. May be NULL.
     size_t body_size;
 
     // The door's own.
@@ -26,6 +29,8 @@ struct http_request {
 
 // Sends JSON text, which is copied. It is empty for 204.
 void http_send(struct http_request *request, unsigned status, const char *text);
+void http_send_as(struct http_request *request, unsigned status, const char *type,
+                  const char *text);
 
 // Takes the JSON.
 void http_reply(struct http_request *request, unsigned status, cJSON *json);

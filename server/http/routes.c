@@ -26,18 +26,33 @@ static const struct route routes[] = {
     {"GET", "/v1/hashrate", ACCESS_READ, route_hashrate},
     {"GET", "/v1/shares", ACCESS_READ, route_shares},
     {"GET", "/v1/blocks", ACCESS_READ, route_blocks},
+    {"PATCH", "/v1/blocks/{block}", ACCESS_ADMIN, route_correct_reward, PAGE_BLOCKS},
+    {"GET", "/v1/upstreams", ACCESS_READ, route_upstreams},
+    {"GET", "/v1/accounts", ACCESS_READ, route_accounts},
+    {"POST", "/v1/accounts", ACCESS_ADMIN, route_put_account, PAGE_ACCOUNTS},
+    {"GET", "/v1/tokens", ACCESS_ADMIN, route_tokens},
+    {"POST", "/v1/tokens", ACCESS_ADMIN, route_make_token},
+    {"DELETE", "/v1/tokens/{token}", ACCESS_ADMIN, route_revoke_token, PAGE_TOKENS},
+    {"GET", "/v1/payouts", ACCESS_READ, route_payouts},
+    {"GET", "/v1/balances", ACCESS_READ, route_balances},
+    {"GET", "/v1/payments", ACCESS_READ, route_payments},
+    {"POST", "/v1/payments", ACCESS_ADMIN, route_pay, PAGE_PAYMENTS},
     {"GET", "/healthz", ACCESS_OPEN, route_health},
     {"GET", "/openapi.json", ACCESS_OPEN, route_openapi},
 };
 
-static bool path_matches(const char *pattern, const char *path, int64_t *job) {
+static bool path_matches(const char *pattern, const char *path, int64_t *id) {
     size_t fixed = strcspn(pattern, "{");
     if (strncmp(pattern, path, fixed) != 0)
         return false;
     path += fixed;
     if (!pattern[fixed])
         return !*path;
-    *job = job_id_parse(path);
+    uint64_t number;
+    if (strcmp(&pattern[fixed], "{job}") == 0)
+        *id = job_id_parse(path);
+    else if (decimal_parse(path, 1, INT64_MAX, &number, &(struct error){""}))
+        *id = (int64_t)number;
     return *path && !strchr(path, '/');
 }
 
@@ -45,7 +60,7 @@ static bool find_route(struct http_request *request, const char *method, const c
     char allowed[64] = "";
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (!path_matches(route->path, path, &request->job))
+        if (!path_matches(route->path, path, &request->id))
             continue;
         if (strcmp(route->method, wanted) == 0) {
             request->route = route;
@@ -74,12 +89,15 @@ static bool check_token(struct http_request *request) {
     const char *token = header && strncasecmp(header, "Bearer ", 7) == 0
                             ? header + 6 + strspn(header + 6, " ")
                             : NULL;
-    enum role role = token ? data_folder_role(request->service->folder, token) : ROLE_NONE;
+    struct bearer bearer =
+        token ? coordinator_identify(request->service->coordinator, token) : (struct bearer){0};
+    enum role role = bearer.role;
+    request->account = bearer.account;
     if (role == ROLE_ADMIN || (role == ROLE_WORKER && access == ACCESS_WORK))
         return true;
     if (role == ROLE_WORKER) {
         http_refuse(request, MHD_HTTP_FORBIDDEN, "forbidden",
-                    "this route needs the admin token, and that is the worker token");
+                    "this route needs the admin token, and that is a worker token");
     } else {
         http_refuse(request, MHD_HTTP_UNAUTHORIZED, "unauthorized",
                     token ? "the token is not one of this pool's"

@@ -1,6 +1,7 @@
 // The routes, and who may use each.
 #pragma once
 
+#include "db/query.h"
 #include "server/http/request.h"
 
 enum access { ACCESS_OPEN, ACCESS_READ, ACCESS_WORK, ACCESS_ADMIN };
@@ -9,9 +10,10 @@ typedef void route_handler(struct http_request *request);
 
 struct route {
     const char *method;
-    const char *path; // It may end in "{job}".
+    const char *path; // It may end in "{job}", or in another name in braces for a number.
     enum access access;
     route_handler *handle;
+    enum page page; // For a route that saves a row, and answers with it.
 };
 
 // Finds the request's route and checks its token, or refuses it.
@@ -19,9 +21,19 @@ bool routes_admit(struct http_request *request, const char *method, const char *
 
 // calls.c: what the coordinator answers.
 route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
+route_handler route_put_account, route_make_token, route_revoke_token, route_correct_reward,
+    route_pay;
 
 // rates.c: what the estimator answers.
 route_handler route_pool, route_workers, route_hashrate;
 
 // lists.c: what is read from the database as it is.
 route_handler route_shares, route_blocks, route_jobs, route_stored_job;
+route_handler route_accounts, route_tokens, route_payouts, route_balances, route_payments;
+void answer_with_row(struct http_request *request, int64_t id);
+
+// upstreams.c
+route_handler route_upstreams;
+
+// The one that is mined, or else the first, or else null.
+cJSON *describe_leading_upstream(const struct coordinator *coordinator);

@@ -9,10 +9,10 @@
 #include "server/pool/pool.h"
 
 void pool_init(struct pool *pool, const struct pool_rules *rules,
-               const uint8_t prefix[POOL_PREFIX_SIZE], int64_t now) {
+               const uint8_t random[POOL_PREFIX_SIZE], int64_t now) {
     // Serials begin at the time, to stay clear of those in leases from before a restart.
     *pool = (struct pool){.rules = *rules, .last_serial = (uint64_t)now};
-    memcpy(pool->prefix, prefix, POOL_PREFIX_SIZE);
+    prefixes_init(&pool->prefixes, random);
     roster_init(&pool->roster);
     TAILQ_INIT(&pool->posted);
     TAILQ_INIT(&pool->ended);
@@ -35,6 +35,8 @@ void pool_destroy(struct pool *pool) {
     TAILQ_CONCAT(&pool->ended, &pool->posted, link);
     free_ended(pool, INT64_MAX);
     roster_destroy(&pool->roster);
+    accounts_destroy(&pool->accounts);
+    prefixes_destroy(&pool->prefixes);
 }
 
 static void queue_posted(struct pool *pool, struct pool_job *job) {

@@ -48,42 +48,48 @@ static void lease_posted(const struct pool *pool, struct pool_job *job, const st
     terms->exact = true;
 }
 
-// The prefix, zeros, the serial, and 64 bits to count in. It lasts through any outage.
-static void lease_mining(const struct pool *pool, struct ticket *ticket) {
+// A public pool's prefix if there is one, then ours, zeros, the serial, and 64 bits to count in.
+// It lasts through any outage.
+static void lease_mining(const struct pool *pool, const struct job *job, struct ticket *ticket) {
     struct range *range = &ticket->terms.range;
     size_t size = ticket->terms.algo->nonce_size;
-    assert(size >= POOL_PREFIX_SIZE + 16);
-    memcpy(range->start, pool->prefix, POOL_PREFIX_SIZE);
+    assert(size >= job->prefix_size + POOL_PREFIX_SIZE + 16);
+    memcpy(range->start, job->prefix, job->prefix_size);
+    memcpy(&range->start[job->prefix_size], pool->prefixes.own, POOL_PREFIX_SIZE);
     store_be64(&range->start[size - 16], ticket->serial);
     range->count = pool->rules.lease_nonces;
 }
 
-double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
-                  double reported_speed, int64_t now, struct ticket *ticket) {
-    const struct algo *algo = job->job.algo;
+void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
+                double reported_speed, uint64_t hardest, int64_t now, struct ticket *ticket) {
     *ticket = (struct ticket){
-        .job = job->job.id,
+        .job = job->id,
         .serial = ++pool->last_serial,
-        .terms = {.algo = algo, .range.stride = 1},
+        .terms = {.algo = job->algo, .range.stride = 1},
     };
     COPY_TEXT(ticket->worker, worker->name);
-    memcpy(ticket->terms.template_bytes, job->job.template_bytes, TEMPLATE_MAX);
+    memcpy(ticket->terms.template_bytes, job->template_bytes, TEMPLATE_MAX);
 
-    struct vardiff *vardiff = &worker->vardiff[algo_index(algo)];
-    roster_rest(worker, algo);
-    double rate = vardiff_rate(vardiff, reported_speed, now);
+    struct vardiff *vardiff = &worker->vardiff[algo_index(job->algo)];
+    roster_rest(worker, job->algo);
+    double wanted = vardiff_rate(vardiff, reported_speed, now) * pool->rules.share_seconds;
     uint64_t fixed = pool->rules.share_difficulty;
-    set_target(&ticket->terms, &job->job,
-               fixed ? fixed
-                     : clamp_whole(rate * pool->rules.share_seconds, 1, SHARE_DIFFICULTY_MAX));
+    set_target(&ticket->terms, job,
+               fixed ? MIN(fixed, hardest) : clamp_whole(round(wanted), 1, hardest));
     vardiff_issue(vardiff, ticket->terms.difficulty, now);
+}
 
+double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
+                  double reported_speed, int64_t now, struct ticket *ticket) {
+    pool_terms(pool, &job->job, worker, reported_speed, SHARE_DIFFICULTY_MAX, now, ticket);
+    const struct vardiff *vardiff = &worker->vardiff[algo_index(job->job.algo)];
     if (job_is_posted(&job->job)) {
-        lease_posted(pool, job, worker, rate, now, ticket);
+        lease_posted(pool, job, worker, vardiff_guess(vardiff), now, ticket);
         return pool->rules.lease_seconds;
     }
-    lease_mining(pool, ticket);
-    return fixed || vardiff_is_settled(vardiff) ? SETTLED_SECONDS : UNSETTLED_SECONDS;
+    lease_mining(pool, &job->job, ticket);
+    return pool->rules.share_difficulty || vardiff_is_settled(vardiff) ? SETTLED_SECONDS
+                                                                       : UNSETTLED_SECONDS;
 }
 
 void pool_advance(const struct pool *pool, struct pool_job *job, const struct ticket *ticket,

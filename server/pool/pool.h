@@ -2,11 +2,13 @@
 // No sockets and no SQL; time is an argument.
 #pragma once
 
+#include "server/pool/accounts.h"
+#include "server/pool/prefixes.h"
 #include "server/pool/roster.h"
 #include "server/pool/spans.h"
 #include "server/pool/ticket.h"
 
-enum { POOL_PREFIX_SIZE = 16, POSTED_JOBS_MAX = 10000 };
+enum { POSTED_JOBS_MAX = 10000 };
 
 struct pool_rules {
     uint64_t share_difficulty; // 0 for vardiff.
@@ -25,19 +27,19 @@ struct pool_job {
 struct pool {
     struct pool_rules rules;
     struct roster roster;
+    struct accounts accounts;
+    struct prefixes prefixes;
     TAILQ_HEAD(pool_jobs, pool_job) posted; // Running, in the order in which they are served.
     struct pool_jobs ended;                 // Within their grace.
     struct pool_job *mining;                // May be NULL.
     size_t posted_count;
     int64_t last_job;
     uint64_t last_serial;
-    uint8_t prefix[POOL_PREFIX_SIZE];
 };
 
-// `prefix` must be random, and new at each start. It leads every mining nonce, so that no search
-// is repeated, even after a restore.
+// `random` is for prefixes_init().
 void pool_init(struct pool *pool, const struct pool_rules *rules,
-               const uint8_t prefix[POOL_PREFIX_SIZE], int64_t now);
+               const uint8_t random[POOL_PREFIX_SIZE], int64_t now);
 void pool_destroy(struct pool *pool);
 
 // Gives a new job its id and starts it. End the mining job before adding another.
@@ -65,6 +67,10 @@ struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_
 // Whether a worker on job `id` should carry on with it.
 bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *worker,
                      const bool algos[ALGO_MAX], int64_t now);
+
+// The worker's terms for a job, but no nonces. Their difficulty is at most `hardest`.
+void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
+                double reported_speed, uint64_t hardest, int64_t now, struct ticket *ticket);
 
 // Leases part of a job that pool_choose_job() has just named. Returns its lifetime in seconds.
 double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,

@@ -13,7 +13,7 @@ enum {
     FLOOD = 3, // A full window at this many times the rate is no luck.
 };
 
-static double best_guess(const struct vardiff *vardiff) {
+double vardiff_guess(const struct vardiff *vardiff) {
     return vardiff->rate > 0 ? vardiff->rate : GUESSED_RATE;
 }
 
@@ -24,7 +24,7 @@ static void open_window(struct vardiff *vardiff, int64_t now) {
 }
 
 static void review(struct vardiff *vardiff, int64_t now) {
-    double seconds = (double)(now - vardiff->opened) / MICROSECONDS, rate = best_guess(vardiff);
+    double seconds = (double)(now - vardiff->opened) / MICROSECONDS, rate = vardiff_guess(vardiff);
     if (!vardiff->opened ||
         (vardiff->shares < FULL_WINDOW && rate * seconds < DUE_WINDOW * (double)vardiff->issued))
         return;
@@ -58,7 +58,7 @@ double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now) {
         *vardiff =
             (struct vardiff){.rate = reported, .weight = REPORT_WEIGHT, .reported = reported};
     review(vardiff, now);
-    return best_guess(vardiff);
+    return vardiff_guess(vardiff);
 }
 
 void vardiff_issue(struct vardiff *vardiff, uint64_t difficulty, int64_t now) {

@@ -18,7 +18,10 @@ struct vardiff {
     unsigned empty_windows;
 };
 
-// The best guess at the worker's speed, given what it now reports (0 for nothing).
+// The best guess at the worker's speed.
+double vardiff_guess(const struct vardiff *vardiff);
+
+// The same after a fresh look, given what it now reports (0 for nothing).
 double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now);
 
 // Whether shares have borne the rate out for a while.

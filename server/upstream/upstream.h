@@ -4,47 +4,114 @@
 #include <uv.h>
 
 #include "db/records.h"
+#include "server/upstream/settings.h"
 
-struct upstream_settings {
-    const struct algo *algo;
-    uint64_t devnet_difficulty; // 0 to follow the pool's speed.
-    double devnet_block_seconds;
+enum upstream_state {
+    UPSTREAM_STARTING, // Only until its first success or failure.
+    UPSTREAM_READY,    // Its job is worth mining.
+    UPSTREAM_UNREACHABLE,
+    UPSTREAM_REFUSED, // By either side, for a cause that waiting will not cure.
+    UPSTREAM_SYNCING,
+    UPSTREAM_NO_PEERS,
+    UPSTREAM_MUTE,
 };
 
-// What the coordinator offers an upstream.
+extern const char *const upstream_state_names[];
+
+// Each kind's own state begins with this.
+struct upstream {
+    const struct upstream_kind *kind;
+    const struct upstream_settings *settings;
+    const struct upstream_host *host;
+
+    enum upstream_state state;
+    struct error cause; // Why it is not ready.
+    int64_t since;
+
+    struct job job;     // The latest. Its upstream, algo and chain never change.
+    double job_arrived; // On the steady clock; 0 before the first.
+    double opened;
+
+    char network[64];     // The name that a node gives its network, if known.
+    struct error warning; // What is amiss and does not stop the mining.
+    uint64_t forwarded[FORWARD_STATUSES];
+};
+
+// What the coordinator offers an upstream. None of it may be called from `start` or `follow`.
 struct upstream_host {
     uv_loop_t *loop;
+    const struct algo *algo;
     const uint8_t *identity; // The pool's: POOL_KEY_SIZE bytes.
-    struct chain_tip tip;    // The last block that the pool stored for this upstream.
+    uint8_t mark;            // The first byte of each of the pool's nonces.
     void *context;
 
-    // This is the job to mine now: its upstream, algo, template, difficulty and height are set.
-    // With the template unchanged it is the same job, and only its difficulty moves.
-    void (*announce)(void *context, const struct job *job);
+    // An upstream's state or job has changed.
+    void (*changed)(void *context);
+
+    // A block has moved to another state, has a reward now, or has come to light.
+    void (*followed)(void *context, const struct block *block);
+
+    void (*forwarded)(void *context, struct upstream *upstream, enum forward_status status);
 
     // The speed of the workers that are present, or 0.
     double (*hashrate)(void *context, const struct algo *algo);
 };
 
-// Each kind's own state begins with this.
-struct upstream {
-    const struct upstream_kind *kind;
+// What the pool has stored of an upstream.
+struct upstream_past {
+    struct chain_tip tip; // Its last block.
+
+    // Its last job, unless a block of that is stored, when `algo` is NULL. One may have been sent
+    // just before a crash.
+    struct job unsolved;
 };
 
 struct upstream_kind {
     const char *name;
+    const char *chain; // NULL for a public pool, which keeps its blocks to itself.
     bool worthless;
+    size_t size; // Of its state.
 
-    // May announce a job before it returns.
-    struct upstream *(*open)(const struct upstream_settings *settings,
-                             const struct upstream_host *host, struct error *error);
+    void (*start)(struct upstream *upstream, const struct upstream_past *past);
+    void (*tick)(struct upstream *upstream, double now); // Ten times a second.
+    void (*stop)(struct upstream *upstream);             // May be NULL.
 
-    // Offers a nonce that meets a job's target. Returns false if the upstream can no longer take
-    // it. May announce the next job before it returns.
-    bool (*submit)(struct upstream *upstream, const struct job *job, const uint8_t *nonce,
-                   enum block_state *state);
+    // Offers a solution to one of its jobs. Returns whether it is a block, having set what it
+    // knows of it. May call `changed`.
+    bool (*submit)(struct upstream *upstream, struct block *block);
 
-    void (*close)(struct upstream *upstream);
+    // Takes up a block of an earlier run. NULL where blocks are final at once.
+    void (*follow)(struct upstream *upstream, const struct block *block);
+
+    // NULL where nobody can be paid. The message goes on from "address".
+    bool (*check_address)(const char *address, struct error *error);
 };
 
-extern const struct upstream_kind devnet_upstream;
+extern const struct upstream_kind devnet_upstream, quantus_upstream, stratum_upstream;
+
+MUST_USE const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct error *error);
+
+// The settings and the host must outlive it.
+struct upstream *upstream_open(const struct upstream_settings *settings,
+                               const struct upstream_host *host, const struct upstream_past *past);
+void upstream_tick(struct upstream *upstream);
+void upstream_close(struct upstream *upstream);
+
+static inline const char *upstream_name(const struct upstream *upstream) {
+    return upstream->settings->section.name;
+}
+
+// For the kinds:
+
+// Logs a change, and tells the host. It is also how the host learns of a change to the job.
+void upstream_set_state(struct upstream *upstream, enum upstream_state state, const char *cause);
+
+// Logs a change. "" clears it.
+void upstream_set_warning(struct upstream *upstream, const char *warning);
+
+// Puts these in the job. Returns whether the template is new: only then is the job any younger.
+bool upstream_take_job(struct upstream *upstream, const uint8_t *template_bytes,
+                       const struct difficulty *difficulty);
+
+// Whether the job has stood for longer than the settings allow. If so, says that.
+bool upstream_job_is_old(const struct upstream *upstream, double now, struct error *cause);

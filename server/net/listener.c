@@ -1,40 +1,24 @@
-#include "server/listener.h"
+#include "server/net/listener.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/memory.h"
-#include "common/text.h"
-
-bool setting_address(const struct setting *setting, const char *text, void *field,
-                     struct error *error) {
-    struct address *address = field;
-    const char *colon = strrchr(text, ':');
-    int length = colon ? (int)(colon - text) : 0;
-    bool bracketed = length > 2 && text[0] == '[' && text[length - 1] == ']';
-    uint64_t port;
-    if (length == 0 || (size_t)length >= sizeof address->host ||
-        (!bracketed && strchr(text, ':') != colon) ||
-        !decimal_parse(colon + 1, 0, 65535, &port, error))
-        return fail(error, "must be HOST:PORT, such as 127.0.0.1:8390 or [::]:8390");
-    snprintf(address->host, sizeof address->host, "%.*s", length - 2 * bracketed, text + bracketed);
-    snprintf(address->port, sizeof address->port, "%u", (unsigned)(uint16_t)port);
-    return true;
-}
+enum { SPARE_DESCRIPTORS = 64 }; // For SQLite and the upstreams.
 
 static void describe(struct listener *listener) {
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
-    char host[64] = "", port[8] = "";
+    struct address *name = &listener->bound;
+    *name = (struct address){0};
     if (getsockname(listener->socket, (struct sockaddr *)&bound, &size) == 0)
-        getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
-                    NI_NUMERICHOST | NI_NUMERICSERV);
-    listener->loopback = strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0;
-    snprintf(listener->name, sizeof listener->name, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host,
-             port);
+        getnameinfo((struct sockaddr *)&bound, size, name->host, sizeof name->host, name->port,
+                    sizeof name->port, NI_NUMERICHOST | NI_NUMERICSERV);
+    listener->loopback = strncmp(name->host, "127.", 4) == 0 || strcmp(name->host, "::1") == 0;
 }
 
 bool listener_open(struct listener *listener, const struct address *address, struct error *error) {
@@ -58,4 +42,12 @@ bool listener_open(struct listener *listener, const struct address *address, str
     }
     freeaddrinfo(found);
     return listening;
+}
+
+unsigned listener_room(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return (unsigned)(limit.rlim_max - MIN(limit.rlim_max / 2, SPARE_DESCRIPTORS));
 }

@@ -1,20 +1,17 @@
 // The listening socket of a door.
 #pragma once
 
-#include "common/settings.h"
-
-struct address {
-    char host[256], port[8];
-};
-
-// struct address, from HOST:PORT or [IPV6]:PORT. Port 0 takes any that is free.
-setting_parser setting_address;
+#include "server/net/address.h"
 
 struct listener {
     int socket;
     bool loopback;
-    char name[128]; // HOST:PORT as bound.
+    struct address bound;
 };
 
+// Port 0 takes any that is free.
 MUST_USE bool listener_open(struct listener *listener, const struct address *address,
                             struct error *error);
+
+// Raises the limit on descriptors as far as it goes, and returns how many connections fit.
+unsigned listener_room(void);

@@ -1,0 +1,45 @@
+// Statements and payments. These read what they write, so they run on the writer's connection,
+// inside a write.
+#pragma once
+
+#include "db/db.h"
+#include "db/records.h"
+
+// A final block whose statement is to be written.
+struct open_block {
+    int64_t id;
+    char chain[CHAIN_NAME_MAX];
+    struct credit_terms terms;
+    struct difficulty difficulty; // Only its decimal.
+    uint128 reward;
+    int64_t finder;                  // An account, or 0 if it is not known.
+    int64_t round_after, last_share; // Ids of shares.
+};
+
+bool ledger_next_open(struct db *db, struct open_block *block);
+
+// Returns whether it wants more.
+typedef bool work_visitor(void *context, int64_t account, uint128 work);
+
+// The shares of the block's chain, from its last one back to, but without, the share `after`.
+void ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
+                         work_visitor *visit, void *context);
+
+// The work in the statement that the block had before its reward was corrected, if any.
+void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,
+                            void *context);
+
+// Adds a part to the block's statement, or changes its amount.
+void ledger_put_part(struct db *db, const struct open_block *block, const struct part *part);
+
+void ledger_close(struct db *db, const struct open_block *block, int64_t time);
+
+// Sets a block's reward, which opens the block again. Returns false, with no change, if it is too
+// late for that; `known` tells that from there being no such block.
+MUST_USE bool ledger_correct(struct db *db, int64_t block, uint128 reward, bool *known,
+                             struct error *error);
+
+// Marks as paid the account's oldest due parts, which must add up to the amount. Returns the
+// payment's id, also if it was recorded before, or else 0 with no change.
+MUST_USE int64_t ledger_pay(struct db *db, int64_t account, const struct payment *payment,
+                            int64_t time, struct error *error);

@@ -1,0 +1,1 @@
+INSERT INTO accounts VALUES (:account, :name) ON CONFLICT DO NOTHING;

@@ -1,0 +1,1 @@
+UPDATE blocks SET settled = :time WHERE id = :block;

@@ -1,0 +1,1 @@
+SELECT count FROM forward_totals WHERE upstream = :upstream AND status = :status;

@@ -1,0 +1,1 @@
+SELECT name, account FROM workers;

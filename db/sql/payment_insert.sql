@@ -1,0 +1,4 @@
+INSERT INTO payments (account, chain, address, amount, reference, time)
+VALUES (:account, :chain, (SELECT address FROM addresses WHERE account = :account AND chain = :chain),
+        :amount, :reference, :time)
+RETURNING id;

@@ -1,0 +1,1 @@
+SELECT id, amount FROM payments WHERE account = :account AND chain = :chain AND reference = :reference;

@@ -1,0 +1,1 @@
+SELECT account, work FROM payouts WHERE block = :block AND account != 0;

@@ -1,0 +1,1 @@
+SELECT id, account, digest, created, revoked FROM tokens ORDER BY id;

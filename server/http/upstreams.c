@@ -1,0 +1,54 @@
+// The upstreams, as they are now.
+#include "common/clock.h"
+#include "server/http/query.h"
+#include "server/http/routes.h"
+
+static void put_text(cJSON *json, const char *key, const char *text) {
+    cJSON_AddItemToObject(json, key, *text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+static cJSON *describe(const struct upstream *upstream, const struct coordinator_status *status) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "name", upstream_name(upstream));
+    cJSON_AddStringToObject(json, "kind", upstream->kind->name);
+    cJSON_AddBoolToObject(json, "worthless", upstream->kind->worthless);
+    put_text(json, "network", upstream->network);
+    cJSON_AddStringToObject(json, "state", upstream_state_names[upstream->state]);
+    cJSON_AddStringToObject(json, "since", time_text(upstream->since).text);
+    put_text(json, "cause", upstream->cause.message);
+    put_text(json, "warning", upstream->warning.message);
+    cJSON_AddBoolToObject(json, "mined", upstream == status->mined);
+    if (upstream == status->mined)
+        cJSON_AddStringToObject(json, "job", job_id_text(status->mining.id).text);
+    if (upstream->job.height)
+        cJSON_AddNumberToObject(json, "height", (double)upstream->job.height);
+    if (upstream->job_arrived) {
+        cJSON_AddStringToObject(json, "difficulty", upstream->job.difficulty.decimal);
+        cJSON_AddNumberToObject(json, "job_age_seconds", clock_steady() - upstream->job_arrived);
+    }
+    if (!upstream->kind->chain) {
+        cJSON *totals = cJSON_AddObjectToObject(json, "forwarded");
+        for (int i = 0; i < FORWARD_STATUSES; i++)
+            cJSON_AddNumberToObject(totals, forward_status_names[i],
+                                    (double)upstream->forwarded[i]);
+    }
+    return json;
+}
+
+cJSON *describe_leading_upstream(const struct coordinator *coordinator) {
+    struct coordinator_status status = coordinator_status(coordinator);
+    const struct upstream *upstream =
+        status.mined ? status.mined : coordinator_upstreams(coordinator)[0];
+    return upstream ? describe(upstream, &status) : cJSON_CreateNull();
+}
+
+void route_upstreams(struct http_request *request) {
+    struct query query;
+    if (!query_parse(request, 0, &query))
+        return;
+    cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, "upstreams");
+    for (const struct upstream *const *next = coordinator_upstreams(request->service->coordinator);
+         *next; next++)
+        cJSON_AddItemToArray(list, describe(*next, &query.status));
+    http_reply(request, MHD_HTTP_OK, json);
+}

@@ -1,0 +1,18 @@
+// A host and a port, as the operator names them.
+#pragma once
+
+#include "common/settings.h"
+
+struct address {
+    char host[256], port[8];
+};
+
+// struct address, from HOST:PORT or [IPV6]:PORT.
+setting_parser setting_address;
+
+// The same form again, to be used within one expression.
+struct address_text {
+    char text[sizeof(struct address) + 3];
+};
+
+struct address_text address_text(const struct address *address);

@@ -1,0 +1,30 @@
+// JSON objects, one a line, over TCP or TLS.
+#pragma once
+
+#include <uv.h>
+
+#include "proto/json.h"
+#include "server/net/tls.h"
+
+enum { LINE_SIZE_MAX = 64 * 1024 };
+
+struct lines;
+
+// Neither is called from within a function below, nor after lines_close().
+struct line_handler {
+    // A line that is not blank, less its end. text[size] is NUL.
+    void (*line)(void *context, const char *text, size_t size);
+
+    // The peer has gone, or has broken a limit. The handler must close.
+    void (*ended)(void *context, const char *cause);
+};
+
+// Takes the socket, and the TLS session if that is not NULL.
+struct lines *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
+                         const struct line_handler *handler, void *context);
+
+// Takes the JSON. A peer that leaves a megabyte unread is ended.
+void lines_send(struct lines *lines, cJSON *json);
+
+// What the socket has not yet taken is dropped.
+void lines_close(struct lines *lines);

@@ -1,0 +1,99 @@
+#include "server/net/tls.h"
+
+#include <gnutls/crypto.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+bool pin_parse(const char *text, struct pin *pin, struct error *error) {
+    char digits[2 * sizeof pin->digest + 2] = "";
+    size_t length = 0;
+    for (text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0; *text && length + 1 < sizeof digits;
+         text++)
+        if (*text != ':')
+            digits[length++] = *text;
+    pin->given = hex_parse(digits, pin->digest, sizeof pin->digest, error);
+    return pin->given || fail(error, "must be the certificate's SHA-256, as 64 hex digits");
+}
+
+bool setting_pin(const struct setting *setting, const char *text, void *field,
+                 struct error *error) {
+    return pin_parse(text, field, error);
+}
+
+static bool check_authority(gnutls_session_t session, const char *host, const char *digest,
+                            struct error *error) {
+    unsigned status;
+    gnutls_datum_t words = {0};
+    if (gnutls_certificate_verify_peers3(session, host, &status) < 0)
+        status = GNUTLS_CERT_INVALID;
+    if (status == 0)
+        return true;
+    gnutls_certificate_verification_status_print(status, GNUTLS_CRT_X509, &words, 0);
+    error_set(error, "%.*sTo trust it, set ca-file, or check and set pin = %s", (int)words.size,
+              (const char *)words.data, digest);
+    gnutls_free(words.data);
+    return false;
+}
+
+bool tls_check_peer(gnutls_session_t session, const struct pin *pin, const char *host,
+                    struct error *error) {
+    const gnutls_datum_t *chain = gnutls_certificate_get_peers(session, &(unsigned){0});
+    uint8_t digest[sizeof pin->digest];
+    char text[2 * sizeof digest + 1];
+    if (!chain || gnutls_hash_fast(GNUTLS_DIG_SHA256, chain->data, chain->size, digest) != 0)
+        return fail(error, "it shows no certificate");
+    hex_encode(digest, sizeof digest, text);
+    if (!pin->given)
+        return check_authority(session, host, text, error);
+    return memcmp(digest, pin->digest, sizeof digest) == 0 ||
+           fail(error,
+                "the pin is wrong, or this is another server: its certificate's SHA-256 is %s",
+                text);
+}
+
+static gnutls_certificate_credentials_t new_credentials(void) {
+    gnutls_certificate_credentials_t credentials;
+    require(gnutls_certificate_allocate_credentials(&credentials) == 0, "out of memory");
+    return credentials;
+}
+
+gnutls_certificate_credentials_t tls_client_credentials(const char *ca_file, struct error *error) {
+    gnutls_certificate_credentials_t credentials = new_credentials();
+    if (!ca_file)
+        return credentials;
+    int count =
+        *ca_file ? gnutls_certificate_set_x509_trust_file(credentials, ca_file, GNUTLS_X509_FMT_PEM)
+                 : gnutls_certificate_set_x509_system_trust(credentials);
+    if (count > 0)
+        return credentials;
+    error_set(error, "cannot read any certificate from %s",
+              *ca_file ? ca_file : "the system's authorities");
+    gnutls_certificate_free_credentials(credentials);
+    return NULL;
+}
+
+gnutls_certificate_credentials_t tls_server_credentials(const char *certificate_file,
+                                                        const char *key_file, struct error *error) {
+    gnutls_certificate_credentials_t credentials = new_credentials();
+    int code = gnutls_certificate_set_x509_key_file(credentials, certificate_file, key_file,
+                                                    GNUTLS_X509_FMT_PEM);
+    if (code >= 0)
+        return credentials;
+    error_set(error, "cannot use %s and %s as a certificate and its key, in PEM: %s",
+              certificate_file, key_file, gnutls_strerror(code));
+    gnutls_certificate_free_credentials(credentials);
+    return NULL;
+}
+
+gnutls_session_t tls_session(unsigned flags, gnutls_certificate_credentials_t credentials,
+                             const char *priorities) {
+    gnutls_session_t session;
+    require(gnutls_init(&session, flags | GNUTLS_NONBLOCK) == 0 &&
+                (priorities ? gnutls_priority_set_direct(session, priorities, NULL)
+                            : gnutls_set_default_priority(session)) == 0 &&
+                gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials) == 0,
+            "GnuTLS cannot start a session");
+    return session;
+}

@@ -1,0 +1,33 @@
+// Whom a TLS client trusts, and a TLS server's certificate.
+#pragma once
+
+#include <gnutls/gnutls.h>
+
+#include "common/settings.h"
+
+// The SHA-256 of a whole certificate, in DER.
+struct pin {
+    bool given;
+    uint8_t digest[32];
+};
+
+// 64 hex digits, with or without "0x" or the colons of `openssl x509 -fingerprint`.
+MUST_USE bool pin_parse(const char *text, struct pin *pin, struct error *error);
+setting_parser setting_pin; // struct pin
+
+// For during a handshake. Trusts the peer by its pin if one is given, and otherwise if the
+// session's authorities vouch that it is `host`.
+MUST_USE bool tls_check_peer(gnutls_session_t session, const struct pin *pin, const char *host,
+                             struct error *error);
+
+// With the authorities in the PEM file, or with the system's if that is "", or with none if NULL.
+MUST_USE gnutls_certificate_credentials_t tls_client_credentials(const char *ca_file,
+                                                                 struct error *error);
+
+MUST_USE gnutls_certificate_credentials_t tls_server_credentials(const char *certificate_file,
+                                                                 const char *key_file,
+                                                                 struct error *error);
+
+// Non-blocking. The credentials must outlive it. NULL priorities are the library's own.
+MUST_USE gnutls_session_t tls_session(unsigned flags, gnutls_certificate_credentials_t credentials,
+                                      const char *priorities);

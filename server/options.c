@@ -1,0 +1,108 @@
+#include "server/options.h"
+
+#include <math.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+
+static bool setting_built_in(const struct setting *setting, const char *text, void *field,
+                             struct error *error) {
+    unsigned index;
+    if (!choice_parse(text, (const char *[]){"devnet", "none", NULL}, &index, error))
+        return fail(error, "%s; a real node is an [upstream NAME] of the settings file",
+                    error->message);
+    *(enum built_in *)field = BUILT_IN_DEVNET + index;
+    return true;
+}
+
+// A percentage, with or without its sign, kept in millionths.
+static bool setting_fee(const struct setting *setting, const char *text, void *field,
+                        struct error *error) {
+    char number[64];
+    snprintf(number, sizeof number, "%s", text);
+    char *sign = strrchr(number, '%');
+    if (sign && !sign[1])
+        *sign = '\0';
+    double percent;
+    if (!real_parse(text_trim(number), 0, 100, &percent, error) ||
+        fabs(remainder(percent * 1e4, 1)) > 1e-6)
+        return fail(error,
+                    "must be a number from 0 to 100, with at most four decimals after a point");
+    *(unsigned *)field = (unsigned)lround(percent * 1e4);
+    return true;
+}
+
+#define FIELD(member) SETTING_FIELD(struct options, member)
+#define RULE(member) FIELD(coordinator.rules.member)
+
+const struct setting server_settings[] = {
+    {"data", "DIR", FIELD(data), setting_text, .required = 1,
+     .help = "the folder for the database and the tokens; made if missing"},
+    {"listen", "HOST:PORT", FIELD(listen), setting_address, "127.0.0.1:8390",
+     .help = "where to serve HTTP"},
+    {"upstream", "NAME", FIELD(built_in), setting_built_in,
+     .help = "devnet, or none to serve only posted jobs (default the --config file's, or devnet)"},
+    {"algo", "NAME", FIELD(coordinator.algo), setting_algo, "qpow", .help = "what to mine"},
+    {"public-stats", NULL, FIELD(public_stats), setting_switch,
+     .help = "read routes need no token"},
+    {"stratum", "HOST:PORT", FIELD(stratum.plain), setting_address,
+     .help = "where to admit other miners, over TCP"},
+    {"stratum-tls", "HOST:PORT", FIELD(stratum.tls), setting_address, .help = "and over TLS"},
+    {"stratum-cert", "FILE", FIELD(stratum.certificate_file), setting_text,
+     .help = "the certificate for that, in PEM"},
+    {"stratum-key", "FILE", FIELD(stratum.key_file), setting_text, .help = "and its key"},
+    {"stratum-difficulty", "N", FIELD(stratum.first_difficulty), setting_whole, "1e9", 1,
+     SHARE_DIFFICULTY_MAX, .help = "where vardiff starts for those miners"},
+    {"scheme", "NAME", FIELD(coordinator.terms.scheme), setting_choice, "pplns",
+     .choices = scheme_names, .help = "how a block is shared: pplns, proportional or solo"},
+    {"pplns-window", "N", FIELD(coordinator.terms.pplns_window), setting_real, "2", 0, 1000,
+     .help = "PPLNS pays for this many times a block's difficulty"},
+    {"fee-percent", "P", FIELD(coordinator.terms.fee_millionths), setting_fee, "0",
+     .help = "the part of each block that the operator keeps"},
+    {"share-difficulty", "N", RULE(share_difficulty), setting_whole, .min = 1,
+     .max = SHARE_DIFFICULTY_MAX, .help = "a fixed share difficulty, in place of vardiff"},
+    {"share-seconds", "S", RULE(share_seconds), setting_real, "5", 1, 600,
+     .help = "the time between a worker's shares that vardiff aims at"},
+    {"grace-seconds", "S", RULE(grace_seconds), setting_real, "5", 0, 600,
+     .help = "how long shares on a replaced job still count"},
+    {"lease-seconds", "S", RULE(lease_seconds), setting_real, "20", 1, 3000,
+     .help = "a silent worker's part of a posted job is reissued after this"},
+    {"lease-nonces", "N", RULE(lease_nonces), setting_whole, "1e15", 1, RANGE_MAX,
+     .help = "the most nonces in one lease"},
+    {"devnet-block-seconds", "S", FIELD(devnet[0].devnet_block_seconds), setting_real, "12", 1,
+     86400, .help = "the devnet's mean time between blocks"},
+    {"devnet-difficulty", "N", FIELD(devnet[0].devnet_difficulty), setting_whole, .min = 1,
+     .max = UINT64_MAX, .help = "a fixed difficulty for the devnet"},
+    {0},
+};
+
+const struct named_sections server_upstreams = {
+    upstream_setting_table,
+    offsetof(struct options, upstreams),
+    sizeof(struct upstream_settings),
+    UPSTREAMS_MAX,
+};
+
+bool options_complete(void *untyped, struct error *error) {
+    struct options *options = untyped;
+    const struct stratum_settings *stratum = &options->stratum;
+    if (*stratum->tls.host && (!*stratum->certificate_file || !*stratum->key_file))
+        return fail(error, "--stratum-tls needs --stratum-cert FILE and --stratum-key FILE");
+    if (options->coordinator.terms.pplns_window == 0)
+        return fail(error, "--pplns-window must be more than 0");
+    const struct upstream_settings *named = options->upstreams;
+    for (const struct upstream_settings *next = named; *next->section.name; next++)
+        if (!upstream_settings_check(next, error))
+            return fail(error, "[upstream %s] %s", next->section.name, error->message);
+
+    if (options->built_in != BUILT_IN_NONE) {
+        options->devnet[0].kind = &devnet_upstream;
+        COPY_TEXT(options->devnet[0].section.name, devnet_upstream.name);
+    }
+    bool real = *named->section.name;
+    if (real && options->built_in != BUILT_IN_UNSAID)
+        log_warning("[upstream %s] is not mined, as \"upstream\" is set", named->section.name);
+    options->coordinator.upstreams =
+        real && options->built_in == BUILT_IN_UNSAID ? named : options->devnet;
+    return true;
+}

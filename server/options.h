@@ -1,0 +1,22 @@
+// The options of adit-server.
+#pragma once
+
+#include "server/stratum/door.h"
+
+enum built_in { BUILT_IN_UNSAID, BUILT_IN_DEVNET, BUILT_IN_NONE };
+
+struct options {
+    char data[PATH_MAX - 32];
+    struct address listen;
+    bool public_stats;
+    struct coordinator_settings coordinator;
+    struct stratum_settings stratum;
+    enum built_in built_in;
+    struct upstream_settings devnet[2], upstreams[UPSTREAMS_MAX + 1]; // Each ends with a blank.
+};
+
+extern const struct setting server_settings[];
+extern const struct named_sections server_upstreams;
+
+// Checks them together, and chooses the coordinator's upstreams.
+MUST_USE bool options_complete(void *options, struct error *error);

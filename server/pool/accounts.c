@@ -1,0 +1,78 @@
+#include "server/pool/accounts.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+struct owner {
+    char worker[WORKER_NAME_MAX]; // First, so that it is its own key.
+    int64_t account;
+};
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+// Its time could tell of a token's digest, which tells nothing of the token.
+static int compare_digests(const void *a, const void *b) {
+    return memcmp(a, b, TOKEN_DIGEST_SIZE);
+}
+
+void accounts_destroy(struct accounts *accounts) {
+    tdestroy(accounts->owners, free);
+    tdestroy(accounts->tokens_by_digest, free);
+    free(accounts->tokens);
+    free(accounts->names);
+}
+
+int64_t accounts_find(const struct accounts *accounts, const char *name) {
+    for (size_t i = 0; i < accounts->count; i++)
+        if (strcasecmp(accounts->names[i], name) == 0)
+            return (int64_t)i + 1;
+    return 0;
+}
+
+int64_t accounts_add(struct accounts *accounts, const char *name) {
+    accounts->names =
+        reserve(accounts->names, &accounts->capacity, accounts->count + 1, ACCOUNT_NAME_MAX);
+    COPY_TEXT(accounts->names[accounts->count], name);
+    return (int64_t)++accounts->count;
+}
+
+const char *accounts_name(const struct accounts *accounts, int64_t account) {
+    return accounts->names[account - 1];
+}
+
+struct token *accounts_add_token(struct accounts *accounts, const struct token *token) {
+    accounts->tokens = reserve(accounts->tokens, &accounts->token_capacity,
+                               accounts->token_count + 1, sizeof(struct token *));
+    struct token *added = accounts->tokens[accounts->token_count++] = allocate(sizeof *added);
+    *added = *token;
+    added->id = (int64_t)accounts->token_count;
+    require(tsearch(added, &accounts->tokens_by_digest, compare_digests), "out of memory");
+    return added;
+}
+
+struct token *accounts_token(const struct accounts *accounts, int64_t id) {
+    return id > 0 && (size_t)id <= accounts->token_count ? accounts->tokens[id - 1] : NULL;
+}
+
+const struct token *accounts_find_token(const struct accounts *accounts,
+                                        const uint8_t digest[TOKEN_DIGEST_SIZE]) {
+    const struct token **found = tfind(digest, &accounts->tokens_by_digest, compare_digests);
+    return found ? *found : NULL;
+}
+
+int64_t accounts_owner(const struct accounts *accounts, const char *worker) {
+    const struct owner **found = tfind(worker, &accounts->owners, compare_names);
+    return found ? (*found)->account : 0;
+}
+
+void accounts_adopt(struct accounts *accounts, const char *worker, int64_t account) {
+    struct owner *owner = allocate(sizeof *owner);
+    COPY_TEXT(owner->worker, worker);
+    owner->account = account;
+    require(tsearch(owner, &accounts->owners, compare_names), "out of memory");
+}

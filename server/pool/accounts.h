@@ -1,0 +1,33 @@
+// Who is credited: the accounts, their tokens, and which of them each worker's name belongs to.
+#pragma once
+
+#include "db/records.h"
+
+// Zero it at first. Accounts and tokens are numbered from 1.
+struct accounts {
+    char (*names)[ACCOUNT_NAME_MAX];
+    size_t count, capacity;
+    struct token **tokens;
+    size_t token_count, token_capacity;
+    void *tokens_by_digest, *owners;
+};
+
+void accounts_destroy(struct accounts *accounts);
+
+// Names differ by more than their case. Gives 0 if there is none.
+int64_t accounts_find(const struct accounts *accounts, const char *name);
+int64_t accounts_add(struct accounts *accounts, const char *name);
+const char *accounts_name(const struct accounts *accounts, int64_t account);
+
+// Gives the token the next id.
+struct token *accounts_add_token(struct accounts *accounts, const struct token *token);
+
+// Each gives NULL if there is none. The token may have been revoked.
+struct token *accounts_token(const struct accounts *accounts, int64_t id);
+const struct token *accounts_find_token(const struct accounts *accounts,
+                                        const uint8_t digest[TOKEN_DIGEST_SIZE]);
+
+// A name is for ever the account's that used it first, so that a worker's shares, rates and credit
+// all lie in one account. Gives 0 for a name that is not taken.
+int64_t accounts_owner(const struct accounts *accounts, const char *worker);
+void accounts_adopt(struct accounts *accounts, const char *worker, int64_t account);

@@ -1,0 +1,29 @@
+// How mining nonces begin, so that no two searchers ever try the same one.
+//
+//     a lease:           mark, 00 00 00, 12 bytes that are random at each start
+//     another's miner:   mark, a number from 1 to 2^24 - 1
+//
+// The mark is the pool's for ever. It tells the pool's blocks from those of a node's other miners.
+#pragma once
+
+#include <stdint.h>
+
+enum { POOL_PREFIX_SIZE = 16, EXTRANONCE_SIZE = 4 };
+
+struct prefixes {
+    uint8_t own[POOL_PREFIX_SIZE];
+    uint32_t last_number;
+    uint8_t *taken; // A bit for each number.
+};
+
+// `random` must be new at each start, so that no search is repeated, even after a restore.
+void prefixes_init(struct prefixes *prefixes, const uint8_t random[POOL_PREFIX_SIZE]);
+void prefixes_destroy(struct prefixes *prefixes);
+
+// `seed` is a random byte that the pool keeps. Call it before any prefix is used.
+void prefixes_mark(struct prefixes *prefixes, uint8_t seed);
+
+// One that nobody holds, and that was given back as long ago as can be. Far fewer than 2^24 may
+// be held at once.
+void prefixes_take(struct prefixes *prefixes, uint8_t extranonce[EXTRANONCE_SIZE]);
+void prefixes_give_back(struct prefixes *prefixes, const uint8_t extranonce[EXTRANONCE_SIZE]);

@@ -1,0 +1,21 @@
+// The Stratum door, for other people's miners: the login/job/submit dialect, over TCP and TLS.
+#pragma once
+
+#include "server/coordinator.h"
+#include "server/net/listener.h"
+
+struct stratum_settings {
+    struct address plain, tls; // Either may have no host, and is then not opened.
+    char certificate_file[PATH_MAX], key_file[PATH_MAX];
+    uint64_t first_difficulty;
+};
+
+struct stratum_door;
+
+// The settings must outlive it.
+MUST_USE struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
+                                                const struct stratum_settings *settings,
+                                                struct error *error);
+
+// Takes no more requests, and calls `closed` once those in hand have their answers.
+void stratum_door_close(struct stratum_door *door, void (*closed)(void *context), void *context);

@@ -1,0 +1,111 @@
+#include "server/upstream/quantus/chain.h"
+
+#include <blake2.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/qpow/header.h"
+
+#define COIN ((uint128)1000000000000)
+#define SUPPLY_MAX (21000000 * COIN)
+#define REWARD_STEP (COIN / 100)
+
+static const uint8_t seal_tag[] = {0x05, 'p', 'o', 'w', '_', 0x01, 0x01};
+
+static const char *hex_digits(const cJSON *item) {
+    const char *text = cJSON_GetStringValue(item);
+    return text && strncmp(text, "0x", 2) == 0 ? text + 2 : NULL;
+}
+
+bool chain_hex_decode(const cJSON *item, uint8_t *bytes, size_t size) {
+    const char *digits = hex_digits(item);
+    return digits && hex_parse(digits, bytes, size, &(struct error){""});
+}
+
+cJSON *chain_hash_encode(const uint8_t hash[CHAIN_HASH_SIZE]) {
+    char text[2 + 2 * CHAIN_HASH_SIZE + 1] = "0x";
+    hex_encode(hash, CHAIN_HASH_SIZE, &text[2]);
+    return cJSON_CreateString(text);
+}
+
+static const cJSON *field(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+// An item that is not hex leaves the digest wrong, and so the hash.
+static void hash_with_items(struct qpow_header *header, const cJSON *items, int count,
+                            uint8_t hash[CHAIN_HASH_SIZE]) {
+    memset(header->digest, 0, sizeof header->digest);
+    header->digest[0] = (uint8_t)(4 * count);
+    size_t size = 1;
+    for (const cJSON *item = items->child; item && count-- > 0; item = item->next) {
+        const char *digits = hex_digits(item);
+        for (; digits && digits[0] && digits[1] && size < sizeof header->digest; digits += 2)
+            header->digest[size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], 0}, NULL, 16);
+    }
+    qpow_header_hash(header, hash);
+}
+
+bool chain_header_decode(const cJSON *json, struct chain_header *header) {
+    const cJSON *number = field(json, "number"), *items = field(field(json, "digest"), "logs");
+    *header = (struct chain_header){0};
+    if (!hex_digits(number) || !cJSON_IsArray(items) ||
+        !whole_parse(number->valuestring, 0, UINT32_MAX, &header->height, &(struct error){""}) ||
+        !chain_hex_decode(field(json, "parentHash"), header->parent, CHAIN_HASH_SIZE))
+        return false;
+
+    int count = cJSON_GetArraySize(items);
+    uint8_t seal[sizeof seal_tag + SEAL_SIZE] = {0};
+    header->sealed = chain_hex_decode(cJSON_GetArrayItem(items, count - 1), seal, sizeof seal) &&
+                     memcmp(seal, seal_tag, sizeof seal_tag) == 0;
+    memcpy(header->nonce, &seal[sizeof seal_tag], SEAL_SIZE);
+
+    struct qpow_header fields = {.number = (uint32_t)header->height};
+    memcpy(fields.parent, header->parent, CHAIN_HASH_SIZE);
+    if (chain_hex_decode(field(json, "stateRoot"), fields.state_root, CHAIN_HASH_SIZE) &&
+        chain_hex_decode(field(json, "extrinsicsRoot"), fields.extrinsics_root, CHAIN_HASH_SIZE) &&
+        chain_hex_decode(field(json, "zkTreeRoot"), fields.zk_tree_root, CHAIN_HASH_SIZE)) {
+        hash_with_items(&fields, items, count, header->hash);
+        hash_with_items(&fields, items, count - 1, header->template_bytes);
+    }
+    return true;
+}
+
+bool chain_reward(const cJSON *issuance, uint64_t emission_divisor, uint128 *reward) {
+    uint8_t bytes[sizeof(uint128)];
+    if (!chain_hex_decode(issuance, bytes, sizeof bytes))
+        return false;
+    uint128 issued = 0;
+    for (size_t i = sizeof bytes; i-- > 0;)
+        issued = issued << 8 | bytes[i];
+    *reward = issued < SUPPLY_MAX ? (SUPPLY_MAX - issued) / emission_divisor : 0;
+    *reward -= *reward % REWARD_STEP;
+    return true;
+}
+
+// SS58: in Base58, two bytes that name network 189, the account, and two of a checksum.
+bool chain_check_address(const char *address, struct error *error) {
+    enum { LENGTH = 49, BODY_SIZE = 2 + 32, SIZE = BODY_SIZE + 2 };
+    static const char digits[] = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz";
+    static const char salt[] = "SS58PRE";
+    size_t length = strspn(address, digits);
+    if (address[length])
+        return fail(error, "cannot hold \"%c\", which is its character %zu", address[length],
+                    length + 1);
+    if (length != LENGTH)
+        return fail(error, "must be a Quantus address, of %d characters and not %zu", LENGTH,
+                    length);
+
+    uint8_t salted[sizeof salt - 1 + SIZE] = {0}, *bytes = &salted[sizeof salt - 1], sum[64];
+    memcpy(salted, salt, sizeof salt - 1);
+    for (; *address; address++) {
+        unsigned carry = (unsigned)(strchr(digits, *address) - digits);
+        for (size_t i = SIZE; i-- > 0; carry >>= 8)
+            bytes[i] = (uint8_t)(carry += 58U * bytes[i]);
+    }
+    if (bytes[0] != 0x6f || bytes[1] != 0x40)
+        return fail(error, "is not on the Quantus network, whose addresses begin with qz");
+    blake2b(sum, salted, NULL, sizeof sum, sizeof salt - 1 + BODY_SIZE, 0);
+    return memcmp(sum, &bytes[BODY_SIZE], 2) == 0 ||
+           fail(error, "fails its checksum: a character is mistyped");
+}

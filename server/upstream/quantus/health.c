@@ -1,0 +1,74 @@
+#include "server/upstream/quantus/health.h"
+
+#include "common/memory.h"
+#include "server/upstream/quantus/chain.h"
+
+enum { POLL_SECONDS = 1 };
+
+static void finish(struct health *health, const char *failure) {
+    error_set(&health->failure, "%s", failure);
+    health->busy = false;
+    health->polled(health->context);
+}
+
+static void on_best(void *context, const cJSON *result, const struct error *failure) {
+    struct health *health = context;
+    struct chain_header header;
+    if (!chain_header_decode(result, &header)) {
+        finish(health, failure ? failure->message : "the node gave no usable best header");
+        return;
+    }
+    health->best = header.height;
+    health->answered = health->asked;
+    finish(health, "");
+}
+
+static void on_health(void *context, const cJSON *result, const struct error *failure) {
+    struct health *health = context;
+    struct json_reader reader = {result, &(struct error){""}, false};
+    bool syncing = json_bool(&reader, "isSyncing");
+    uint64_t peers = json_whole(&reader, "peers", 0, UINT64_MAX);
+    // A development chain says that it needs none.
+    bool needs_peers =
+        !json_has(&reader, "shouldHavePeers") || json_bool(&reader, "shouldHavePeers");
+    if (reader.failed) {
+        finish(health, failure ? failure->message : "the node gave no usable health");
+        return;
+    }
+    health->syncing = syncing;
+    health->lacks_peers = needs_peers && peers == 0;
+    RPC_CALL(health->rpc, on_best, "chain_getHeader", NULL);
+}
+
+// The name is only for show, so the poll goes on without it.
+static void on_network(void *context, const cJSON *result, const struct error *failure) {
+    struct health *health = context;
+    if (cJSON_IsString(result))
+        COPY_TEXT(health->network, result->valuestring);
+    text_to_ascii(health->network);
+    RPC_CALL(health->rpc, on_health, "system_health", NULL);
+}
+
+void health_tick(struct health *health, double now) {
+    if (health->busy || now < health->due)
+        return;
+    health->busy = true;
+    health->asked = now;
+    health->due = now + POLL_SECONDS;
+    if (*health->network && !*health->failure.message)
+        RPC_CALL(health->rpc, on_health, "system_health", NULL);
+    else
+        RPC_CALL(health->rpc, on_network, "system_chain", NULL);
+}
+
+void health_hurry(struct health *health) {
+    health->due = 0;
+}
+
+void health_start(struct health *health, uv_loop_t *loop, const char *url, double timeout_seconds) {
+    health->rpc = rpc_open(loop, url, timeout_seconds, health);
+}
+
+void health_stop(struct health *health) {
+    rpc_close(health->rpc);
+}

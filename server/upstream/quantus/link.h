@@ -1,0 +1,39 @@
+// The connection to a Quantus node's miner port, which is made again whenever it is lost.
+#pragma once
+
+#include "server/net/dialer.h"
+#include "server/net/quic.h"
+#include "server/upstream/upstream.h"
+
+enum { FRAME_MAX = 1024, NODE_JOB_ID_MAX = 256 };
+
+struct node_job {
+    char id[NODE_JOB_ID_MAX]; // It names the job for this connection alone.
+    uint8_t template_bytes[32];
+    struct difficulty difficulty;
+};
+
+// Zero it, and set the first part.
+struct node_link {
+    const struct upstream *upstream;
+    void *context;
+    void (*job)(void *context, const struct node_job *job);
+    void (*lost)(void *context, enum upstream_state state, const char *cause);
+
+    struct dialer dialer;
+    struct quic *quic;
+    char *ready;   // The first message, until it is sent.
+    double opened; // When it was; 0 with no connection.
+    uint8_t frame[4 + FRAME_MAX + 1];
+    size_t frame_size;
+};
+
+void link_start(struct node_link *link);
+void link_tick(struct node_link *link, double now);
+void link_stop(struct node_link *link);
+
+// Ends the connection, if there is one, with no word to `lost`. Another follows.
+void link_hang_up(struct node_link *link);
+
+// For a job that came on this connection. The node never answers.
+void link_send_solution(struct node_link *link, const char *job_id, const uint8_t nonce[64]);

@@ -1,0 +1,65 @@
+#include "server/upstream/upstream.h"
+
+static const char *const kind_names[] = {"quantus", "stratum", NULL};
+static const struct upstream_kind *const kinds[] = {&quantus_upstream, &stratum_upstream};
+
+// Bits for the kinds above, in their order. They serve as a program's commands do.
+enum { QUANTUS = 1, STRATUM = 2, ALL = QUANTUS | STRATUM };
+
+static bool setting_kind(const struct setting *setting, const char *text, void *field,
+                         struct error *error) {
+    unsigned index;
+    if (!choice_parse(text, kind_names, &index, error))
+        return false;
+    *(const struct upstream_kind **)field = kinds[index];
+    return true;
+}
+
+#define FIELD(member) SETTING_FIELD(struct upstream_settings, member)
+
+const struct setting upstream_setting_table[] = {
+    {"kind", "quantus or stratum", FIELD(kind), setting_kind, .required = ALL},
+    {"address", "HOST:PORT", FIELD(address), setting_address, .required = ALL},
+    {"pin", "HEX", FIELD(pin), setting_pin},
+    {"failover-seconds", "S", FIELD(failover_seconds), setting_real, "15", 1, 60},
+    {"job-seconds", "S", FIELD(job_seconds), setting_real, "180", 1, 86400},
+    {"rpc", "URL", FIELD(rpc), setting_server_url, .commands = QUANTUS, .required = QUANTUS},
+    {"token-file", "FILE", FIELD(token_file), setting_text, .commands = QUANTUS,
+     .required = QUANTUS},
+    {"pin-file", "FILE", FIELD(pin_file), setting_text, .commands = QUANTUS},
+    {"force-authoring", NULL, FIELD(force_authoring), setting_switch, .commands = QUANTUS},
+    {"emission-divisor", "N", FIELD(emission_divisor), setting_whole, "50000000", 1, UINT64_MAX,
+     .commands = QUANTUS},
+    {"login", "ADDRESS.WORKER", FIELD(login), setting_text, .commands = STRATUM,
+     .required = STRATUM},
+    {"password", "TEXT", FIELD(password), setting_text, "x", .commands = STRATUM},
+    {"tls", NULL, FIELD(tls), setting_switch, .commands = STRATUM},
+    {"ca-file", "FILE", FIELD(ca_file), setting_text, .commands = STRATUM},
+    {0},
+};
+
+bool upstream_settings_check(const struct upstream_settings *settings, struct error *error) {
+    const struct setting *table = upstream_setting_table;
+    uint64_t given = settings->section.given;
+    unsigned index = 0;
+    while (settings->kind && kinds[index] != settings->kind)
+        index++;
+    unsigned kind = 1U << index;
+
+    const struct setting *missing = settings_missing(table, kind, given);
+    if (missing)
+        return fail(error, "needs \"%s = %s\"", missing->name, missing->value_name);
+    for (const struct setting *setting = table; setting->name; setting++, given >>= 1)
+        if (given & 1 && !setting_serves(setting, kind))
+            return fail(error, "is of the kind %s, which takes no %s", kind_names[index],
+                        setting->name);
+    if (strcasecmp(settings->section.name, devnet_upstream.name) == 0)
+        return fail(error, "needs another name, as that is the built-in devnet's");
+    if (kind == QUANTUS && settings->pin.given == (bool)*settings->pin_file)
+        return fail(error, "needs either pin-file or pin, and not both");
+    if (kind == STRATUM && settings->pin.given && *settings->ca_file)
+        return fail(error, "takes either ca-file or pin, and not both");
+    if (kind == STRATUM && !settings->tls && (settings->pin.given || *settings->ca_file))
+        return fail(error, "needs \"tls = true\" to use a pin or a ca-file");
+    return true;
+}

@@ -1,0 +1,38 @@
+// The settings of upstreams: each [upstream NAME] of the settings file, or else the devnet's.
+#pragma once
+
+#include <limits.h>
+
+#include "proto/client.h"
+#include "server/net/address.h"
+#include "server/net/tls.h"
+
+enum { UPSTREAMS_MAX = 16 };
+
+struct upstream_settings {
+    struct named_section section;
+    const struct upstream_kind *kind;
+    struct address address;
+    struct pin pin;
+    double failover_seconds; // The longest that it may go unheard.
+    double job_seconds;      // The longest that one of its jobs is mined.
+
+    // quantus
+    char rpc[SERVER_URL_MAX], token_file[PATH_MAX], pin_file[PATH_MAX];
+    bool force_authoring;
+    uint64_t emission_divisor;
+
+    // stratum
+    char login[256], password[256], ca_file[PATH_MAX];
+    bool tls;
+
+    // devnet
+    uint64_t devnet_difficulty; // 0 to follow the pool's speed.
+    double devnet_block_seconds;
+};
+
+extern const struct setting upstream_setting_table[];
+
+// Checks that a section has what its kind needs, and nothing that is for another kind.
+MUST_USE bool upstream_settings_check(const struct upstream_settings *settings,
+                                      struct error *error);

@@ -1,0 +1,103 @@
+// What all kinds of upstream share.
+#include "server/upstream/upstream.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/memory.h"
+
+const char *const upstream_state_names[] = {
+    "starting", "ready", "unreachable", "refused", "syncing", "no_peers", "mute",
+};
+
+const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct error *error) {
+    static const struct upstream_kind *const kinds[] = {&quantus_upstream, &devnet_upstream};
+    const char *names[COUNT_OF(kinds) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        names[i] = kinds[i]->chain;
+    unsigned index;
+    return choice_parse(chain, names, &index, error) ? kinds[index] : NULL;
+}
+
+struct upstream *upstream_open(const struct upstream_settings *settings,
+                               const struct upstream_host *host, const struct upstream_past *past) {
+    const struct upstream_kind *kind = settings->kind;
+    struct upstream *upstream = allocate(kind->size);
+    *upstream = (struct upstream){
+        .kind = kind,
+        .settings = settings,
+        .host = host,
+        .since = clock_now(),
+        .opened = clock_steady(),
+        .job.algo = host->algo,
+    };
+    COPY_TEXT(upstream->job.upstream, settings->section.name);
+    COPY_TEXT(upstream->job.chain, kind->chain ? kind->chain : "");
+    kind->start(upstream, past);
+    return upstream;
+}
+
+void upstream_tick(struct upstream *upstream) {
+    double now = clock_steady();
+    upstream->kind->tick(upstream, now);
+    if (upstream->state == UPSTREAM_STARTING &&
+        now - upstream->opened > upstream->settings->failover_seconds)
+        upstream_set_state(upstream, UPSTREAM_UNREACHABLE, "there is no answer");
+}
+
+void upstream_close(struct upstream *upstream) {
+    if (upstream->kind->stop)
+        upstream->kind->stop(upstream);
+    free(upstream);
+}
+
+// Returns whether the text has changed. It may quote a peer.
+static bool set_text(struct error *field, const char *text) {
+    struct error clean;
+    error_set(&clean, "%s", text);
+    text_to_ascii(clean.message);
+    bool changed = strcmp(field->message, clean.message) != 0;
+    *field = clean;
+    return changed;
+}
+
+void upstream_set_state(struct upstream *upstream, enum upstream_state state, const char *cause) {
+    bool moved = state != upstream->state, news = set_text(&upstream->cause, cause) || moved;
+    upstream->state = state;
+    if (moved)
+        upstream->since = clock_now();
+    if (news && state != UPSTREAM_READY)
+        log_line(state == UPSTREAM_REFUSED ? "error" : "warning", "upstream %s: %s: %s",
+                 upstream_name(upstream), upstream_state_names[state], upstream->cause.message);
+    else if (news && !upstream->kind->worthless)
+        log_info("upstream %s: ready", upstream_name(upstream));
+    upstream->host->changed(upstream->host->context);
+}
+
+void upstream_set_warning(struct upstream *upstream, const char *warning) {
+    bool began = !*upstream->warning.message;
+    // A cause can name a time or a port, so only its beginning and its end are news.
+    if (set_text(&upstream->warning, warning) && (began || !*warning))
+        log_line(began ? "warning" : "info", "upstream %s: %s", upstream_name(upstream),
+                 began ? upstream->warning.message : "the warning is over");
+}
+
+bool upstream_take_job(struct upstream *upstream, const uint8_t *template_bytes,
+                       const struct difficulty *difficulty) {
+    struct job *job = &upstream->job;
+    bool fresh = !upstream->job_arrived || !job_has_template(job, template_bytes);
+    if (fresh)
+        upstream->job_arrived = clock_steady();
+    memcpy(job->template_bytes, template_bytes, job->algo->template_size);
+    job->difficulty = *difficulty;
+    return fresh;
+}
+
+bool upstream_job_is_old(const struct upstream *upstream, double now, struct error *cause) {
+    double limit = upstream->settings->job_seconds;
+    if (now - upstream->job_arrived <= limit)
+        return false;
+    error_set(cause, "it is connected, and has sent no new job for over %g s (job-seconds)", limit);
+    return true;
+}

@@ -1,0 +1,144 @@
+// The coordinator's upstreams: which of them is mined, and what becomes of their blocks.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "db/load.h"
+#include "server/coordinator_private.h"
+#include "server/settlement.h"
+
+static struct upstream *find_named(const struct coordinator *coordinator, const char *name) {
+    for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
+        if (strcmp(upstream_name(*upstream), name) == 0)
+            return *upstream;
+    return NULL;
+}
+
+// The first that is ready, unless one before it has yet to show whether it is.
+static struct upstream *choose(const struct coordinator *coordinator) {
+    struct upstream *const *upstream = coordinator->upstreams;
+    while (*upstream && (*upstream)->state != UPSTREAM_READY &&
+           (*upstream)->state != UPSTREAM_STARTING)
+        upstream++;
+    return *upstream;
+}
+
+static void review(void *context) {
+    struct coordinator *coordinator = context;
+    struct upstream *chosen = choose(coordinator);
+    if (chosen && chosen->state == UPSTREAM_STARTING)
+        return;
+    if (chosen && chosen != coordinator->mined)
+        log_info("mining %s on %s%s", chosen->job.algo->name, upstream_name(chosen),
+                 chosen->kind->worthless ? ", whose blocks are worthless" : "");
+    else if (!chosen && coordinator->mined)
+        log_warning("mining has stopped, as no upstream is ready");
+    coordinator->mined = chosen;
+    jobs_announce(coordinator, chosen ? &chosen->job : NULL);
+}
+
+static void record_block(struct coordinator *coordinator, const struct block *block) {
+    store_block(coordinator->writer, block, coordinator->settings.terms);
+    if (block->state == BLOCK_FINAL || block->state == BLOCK_ORPHANED)
+        writer_add(coordinator->writer, settle_blocks, 0, NULL, NULL);
+}
+
+static void hear_of_block(void *context, const struct block *block) {
+    record_block(context, block);
+    log_info("%s block %" PRIu64 " is %s", block->job.upstream, block->job.height,
+             block->state == BLOCK_SUBMITTED ? "no longer in the chain, for now"
+                                             : block_state_names[block->state]);
+}
+
+void upstreams_submit(struct coordinator *coordinator, const struct job *job, const char *worker,
+                      const struct solution *solution, int64_t now) {
+    struct upstream *upstream = find_named(coordinator, job->upstream);
+    struct block block = {.job = *job, .solution = *solution, .time = now};
+    if (!upstream || strcmp(job->chain, upstream->job.chain) != 0 ||
+        !upstream->kind->submit(upstream, &block))
+        return;
+    block.worthless = upstream->kind->worthless;
+    COPY_TEXT(block.worker, worker);
+    record_block(coordinator, &block);
+    log_info("%s found %s block %" PRIu64 "%s at difficulty %s", worker, block.job.upstream,
+             block.job.height, block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
+}
+
+static void count_forward(void *context, struct upstream *upstream, enum forward_status status) {
+    const struct coordinator *coordinator = context;
+    upstream->forwarded[status]++;
+    store_forward(coordinator->writer, upstream_name(upstream), status);
+}
+
+static double hashrate(void *context, const struct algo *algo) {
+    const struct coordinator *coordinator = context;
+    return roster_hashrate(&coordinator->pool.roster, algo, clock_now());
+}
+
+static bool can_follow(const struct upstream *upstream, const struct job *job) {
+    return upstream && upstream->kind->follow && strcmp(upstream->job.chain, job->chain) == 0;
+}
+
+// A block whose upstream has been renamed or removed goes to another of its chain.
+static void resume_block(void *context, const struct block *block) {
+    const struct coordinator *coordinator = context;
+    const struct job *job = &block->job;
+    struct upstream *upstream = find_named(coordinator, job->upstream);
+    for (size_t i = 0; !can_follow(upstream, job) && coordinator->upstreams[i]; i++)
+        upstream = coordinator->upstreams[i];
+    if (can_follow(upstream, job))
+        upstream->kind->follow(upstream, block);
+    else
+        log_warning("%s block %" PRIu64 " cannot be followed until there is a %s upstream",
+                    job->upstream, job->height, job->chain);
+}
+
+void upstreams_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
+    coordinator->host = (struct upstream_host){
+        .loop = loop,
+        .algo = coordinator->settings.algo,
+        .identity = coordinator->keys.identity,
+        .mark = coordinator->pool.prefixes.own[0],
+        .context = coordinator,
+        .changed = review,
+        .followed = hear_of_block,
+        .forwarded = count_forward,
+        .hashrate = hashrate,
+    };
+    const struct upstream_settings *settings = coordinator->settings.upstreams;
+    for (struct upstream **upstream = coordinator->upstreams; *settings->section.name; settings++) {
+        const char *name = settings->section.name, *chain = settings->kind->chain;
+        struct upstream_past past = {.tip = load_chain_tip(db, name, coordinator->host.algo)};
+        if (chain && !load_unsolved_job(db, name, chain, &past.unsolved))
+            past.unsolved.algo = NULL;
+        *upstream = upstream_open(settings, &coordinator->host, &past);
+        load_forward_totals(db, name, (*upstream++)->forwarded);
+    }
+    load_followed_blocks(db, resume_block, coordinator);
+}
+
+void upstreams_start(struct coordinator *coordinator) {
+    // The last run's job goes on for now if its upstream might announce it again. A public pool's
+    // was for one connection.
+    const struct pool_job *last = coordinator->pool.mining;
+    const struct upstream *upstream = last ? find_named(coordinator, last->job.upstream) : NULL;
+    if (!upstream || !*last->job.chain || strcmp(last->job.chain, upstream->job.chain) != 0)
+        jobs_announce(coordinator, NULL);
+    upstreams_tick(coordinator);
+}
+
+void upstreams_tick(struct coordinator *coordinator) {
+    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++)
+        upstream_tick(*upstream);
+}
+
+void upstreams_close(struct coordinator *coordinator) {
+    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++)
+        upstream_close(*upstream);
+}
+
+const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator) {
+    return (const struct upstream *const *)coordinator->upstreams;
+}
