@@ -55,6 +55,33 @@ def solve(lease, count):
     return search(lease["template"], lease["start"], count, lease["target"])
 
 
+def blocks_in(lease, difficulty):
+    """The first twenty or so offsets that meet a difficulty."""
+    return solve({**lease, "target": target_hex(difficulty)}, 20 * difficulty)
+
+
+def nonce_at(lease, offset):
+    return nonce_hex(int(lease["start"], 16) + offset)
+
+
+def node_section(node, name="main", **settings):
+    """The settings of a stand-in node as an upstream. None leaves a setting out."""
+    usual = {"kind": "quantus", "address": f"127.0.0.1:{node.port}", "rpc": node.rpc_url}
+    return section(
+        name, usual | {"token_file": node.token_file, "pin_file": node.pin_file} | settings
+    )
+
+
+def pool_section(pool, name="public", **settings):
+    usual = {"kind": "stratum", "address": f"127.0.0.1:{pool.port}", "login": "qz.farm"}
+    return section(name, usual | settings)
+
+
+def section(name, settings):
+    lines = [f"{key} = {value}\n" for key, value in settings.items() if value is not None]
+    return f"[upstream {name}]\n" + "".join(lines)
+
+
 class Process:
     def __init__(self, command, log_path, **options):
         self.log_path = log_path
@@ -131,18 +158,18 @@ class Server(Process):
             cursor = page["next"]
         return rows
 
-    def work(self, worker="rig/gpu0", **fields):
+    def work(self, worker="rig/gpu0", token=None, **fields):
         body = {"worker": worker, "algos": ["qpow"], **fields}
-        return self.request("POST", "/v1/work", body, self.worker_token)
+        return self.request("POST", "/v1/work", body, token or self.worker_token)
 
     def lease(self, worker="rig/gpu0", **fields):
         status, reply = self.work(worker, **fields)
         assert status == 200 and "lease" in reply, reply
         return reply
 
-    def claim(self, lease, offsets, **fields):
+    def claim(self, lease, offsets, token=None, **fields):
         body = {"lease": lease["lease"], "offsets": [str(offset) for offset in offsets], **fields}
-        reply = self.expect(200, "POST", "/v1/claims", body, self.worker_token)
+        reply = self.expect(200, "POST", "/v1/claims", body, token or self.worker_token)
         return [result["status"] for result in reply["results"]]
 
     def post_job(self, difficulty, **fields):
@@ -151,6 +178,36 @@ class Server(Process):
 
     def job(self, job, wait=0):
         return self.get(f"/v1/jobs/{job}?wait_seconds={wait}")
+
+    def token(self, account, **fields):
+        return self.expect(201, "POST", "/v1/tokens", {"account": account, **fields})["token"]
+
+    def upstream(self, name="main"):
+        return next(one for one in self.get("/v1/upstreams")["upstreams"] if one["name"] == name)
+
+    def reaches(self, state, name="main"):
+        return until(lambda: (now := self.upstream(name))["state"] == state and now)
+
+    def lease_of(self, peer, worker="rig/gpu0", **fields):
+        """A lease, once the pool is on the job of this stand-in node or pool."""
+
+        def leased():
+            _, lease = self.work(worker, **fields)
+            return lease.get("template") == peer.job["mining_hash"] and lease
+
+        return until(leased)
+
+    def block_reaches(self, state, index=0):
+        """Waits for a block's state. The index counts from the oldest."""
+
+        def reached():
+            blocks = self.list_all("blocks")[::-1]
+            return index < len(blocks) and blocks[index]["state"] == state and blocks[index]
+
+        return until(reached)
+
+    def stratum_port(self, scheme="tcp"):
+        return int(self.logged(rf"stratum\+{scheme}://127.0.0.1:(\d+)")[1])
 
     def adit(self, *arguments, status=0):
         return run("adit", "--server", self.url, "--data", self.data, *arguments, status=status)
@@ -185,6 +242,11 @@ class Farm:
             self.server_class(self.folder / "data", self.next_log(), flags, **options)
         )
         return self.processes[-1]
+
+    def pool(self, sections, *flags, **options):
+        """A server with these upstreams."""
+        (self.folder / "adit.ini").write_text(sections)
+        return self.server("--config", self.folder / "adit.ini", *flags, **options)
 
     def worker(self, url, *flags, name="rig", token_file=None):
         token_file = token_file or self.folder / "data" / "worker.token"

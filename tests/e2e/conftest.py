@@ -1,3 +1,4 @@
+import contextlib
 import functools
 import json
 import re
@@ -5,6 +6,8 @@ import re
 import jsonschema
 import pytest
 from harness import ROOT, Farm, Server
+from standin.node import Node
+from standin.stratum import Miner, Pool
 
 OPENAPI = json.loads((ROOT / "proto" / "openapi.json").read_text())
 
@@ -49,3 +52,35 @@ def farm(tmp_path):
 def steady(farm):
     """Starts a server whose mining job never changes, and at which every nonce is a share."""
     return functools.partial(farm.server, "--share-difficulty", 1, "--devnet-difficulty", 10**18)
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def make_node(stack, tmp_path_factory):
+    return lambda **options: stack.enter_context(Node(tmp_path_factory.mktemp("node"), **options))
+
+
+@pytest.fixture
+def node(make_node):
+    """Its difficulty is 50."""
+    return make_node()
+
+
+@pytest.fixture
+def make_pool(stack):
+    return lambda **options: stack.enter_context(Pool(**options))
+
+
+@pytest.fixture
+def connect(stack):
+    """Connects a stand-in miner to a server's Stratum door."""
+
+    def connect(server, tls=False):
+        return stack.enter_context(Miner(server.stratum_port("ssl" if tls else "tcp"), tls))
+
+    return connect

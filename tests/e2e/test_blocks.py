@@ -1,0 +1,249 @@
+"""Each block is followed on the node's chain until it is final or orphaned."""
+
+import contextlib
+import sqlite3
+
+import pytest
+from harness import blocks_in, node_section, nonce_at, until
+from standin.stratum import Miner
+
+
+def find_block(server, node):
+    lease = server.lease_of(node)
+    offset = blocks_in(lease, node.difficulty)[0]
+    assert server.claim(lease, [offset]) == ["accepted"]
+    return nonce_at(lease, offset)
+
+
+def passes(node, count=2):
+    """Waits until the pool has looked at the chain again."""
+    goal = node.rpc_calls["chain_getFinalizedHead"] + count
+    until(lambda: node.rpc_calls["chain_getFinalizedHead"] >= goal)
+
+
+def test_a_block_is_confirmed_and_then_final(farm, node):
+    server = farm.pool(node_section(node))
+    nonce = find_block(server, node)
+    block = server.block_reaches("confirmed")
+    (imported,) = node.imported
+    assert (block["nonce"], block["height"], block["worker"]) == (nonce, 1001, "rig/gpu0")
+    assert (block["chain_hash"], block["worthless"]) == (imported.hash.hex(), False)
+    assert (block["reward"], block["reward_source"]) == (str(imported.reward), "computed")
+
+    node.grow(99)
+    passes(node)
+    assert server.list_all("blocks") == [block] and server.list_all("payouts") == []
+    node.grow()
+    assert server.block_reaches("final") == block | {"state": "final"}
+    assert [part["amount"] for part in server.list_all("payouts")] == [block["reward"]]
+
+
+def test_a_reorganised_block_is_orphaned_only_once_its_rival_is_final(farm, node):
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    node.reorganise(1)
+    assert server.block_reaches("submitted")["chain_hash"] is None
+    node.finalize(1000)
+    passes(node)
+    assert server.list_all("blocks")[0]["state"] == "submitted"
+    node.finalize(1001)
+    block = server.block_reaches("orphaned")
+    assert (
+        block["reward"] is None and server.list_all("payouts") == server.list_all("balances") == []
+    )
+    refusal = server.expect(409, "PATCH", f"/v1/blocks/{block['block']}", {"reward": "1"})
+    assert "orphaned" in refusal["error"]["message"]
+
+
+def test_a_reorganised_block_can_come_back(farm, node):
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    block = server.block_reaches("confirmed")
+    node.reorganise(1)
+    server.block_reaches("submitted")
+    node.restore()
+    node.finalize()
+    assert server.block_reaches("final") == block | {"state": "final"}
+
+
+def test_anothers_block_with_our_nonce_is_not_ours(farm, node):
+    server = farm.pool(node_section(node))
+    nonce = find_block(server, node)
+    server.block_reaches("confirmed")
+    node.reorganise(1, seal=bytes.fromhex(nonce))
+    node.finalize()
+    server.block_reaches("orphaned")
+
+
+def test_a_block_that_was_never_imported_is_orphaned(farm, node):
+    node.lose_results = True
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    passes(node)
+    node.grow(120)
+    server.block_reaches("orphaned")
+
+
+def test_a_lost_reply_loses_no_block(farm, node):
+    node.hang_up_on_result = True
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    server.lease_of(node)
+    assert len(server.list_all("blocks")) == len(node.imported) == len(node.results) == 1
+
+
+def test_a_block_whose_packet_is_lost_is_sent_again(farm, node):
+    server = farm.pool(node_section(node))
+    lease = server.lease_of(node)
+    offsets = blocks_in(lease, 50)[:1]
+    node.blackhole = True
+    server.claim(lease, offsets)
+    node.blackhole = False
+    server.block_reaches("confirmed")
+
+
+@pytest.mark.parametrize(
+    ("fault", "methods"),
+    [
+        ("error", None),
+        ("garbage", None),
+        ("http500", None),
+        ("close", None),
+        ("hang", None),
+        ("null", {"chain_getBlockHash"}),
+        ("null", {"chain_getHeader"}),
+        ("error", {"chain_getBlockHash"}),
+        ("error", {"chain_getFinalizedHead"}),
+    ],
+)
+def test_an_rpc_fault_decides_nothing_and_stops_no_mining(farm, node, fault, methods):
+    server = farm.pool(node_section(node, failover_seconds=2))
+    until(lambda: server.upstream().get("height"))
+    node.rpc_fault_methods, node.rpc_fault = methods, fault
+    node.grow(20)  # The pool's idea of the height is now well out of date.
+    find_block(server, node)
+    until(lambda: node.imported)
+    node.grow(110)
+    if methods == {"chain_getBlockHash"} and fault == "null":
+        passes(node)
+    else:
+        until(lambda: "cannot be followed" in (server.upstream()["warning"] or ""))
+    assert server.list_all("blocks")[0]["state"] == "submitted"
+    server.lease_of(node)
+
+    node.rpc_fault = None
+    assert server.block_reaches("final")["height"] == 1021
+    until(lambda: server.upstream()["warning"] is None)
+
+
+def test_a_block_found_before_the_rpc_ever_answered(farm, node):
+    node.rpc_fault = "close"
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    until(lambda: node.imported)
+    node.grow(110)
+    node.rpc_fault = None
+    assert server.block_reaches("final")["height"] == 1001
+
+
+@pytest.mark.parametrize("name", ["main", "renamed"])
+def test_following_outlives_both_sides(farm, node, name):
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    block = server.block_reaches("confirmed")
+    server.kill()
+    node.stop()
+    server = farm.pool(node_section(node, name, failover_seconds=1))
+    server.reaches("unreachable", name)
+    node.pruned = True
+    node.start()
+    node.grow(110)
+    assert server.block_reaches("final") == block | {"state": "final"}
+
+
+def test_a_block_with_no_upstream_to_follow_it_is_pointed_out(farm, node):
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    server.stop()
+    assert "cannot be followed until there is a quantus upstream" in farm.server().log()
+
+
+def test_a_block_that_was_stored_and_not_taken_is_sent_after_a_restart(farm, node):
+    node.lose_results = True
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    until(lambda: node.results)
+    server.kill()
+    node.lose_results = False
+    farm.pool(node_section(node)).block_reaches("confirmed")
+
+
+@pytest.mark.parametrize("door", ["http", "stratum"])
+def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, door):
+    flags = ["--share-difficulty", 1, "--stratum", "127.0.0.1:0"]
+    server = farm.pool(node_section(node), *flags)
+    token = server.token("alice")
+    lease = server.lease_of(node, token=token)
+    offsets = blocks_in(lease, 50)
+    server.claim(lease, [min(set(range(50)) - set(offsets))], token)
+
+    # While another holds the database's lock, the block leaves and nothing is written.
+    with contextlib.closing(sqlite3.connect(server.data / "adit.db")) as stored:
+        stored.execute("BEGIN IMMEDIATE")
+        node.on_import = server.kill
+        with pytest.raises((OSError, AssertionError)):
+            if door == "http":
+                server.claim(lease, offsets[:1], token)
+            else:
+                with Miner(server.stratum_port()) as miner:
+                    miner.login("alice.rig", token)
+                    miner.submit(miner.solve(difficulty=50))
+        assert stored.execute("SELECT count(*) FROM blocks").fetchone() == (0,)
+
+    node.grow(110)
+    server = farm.pool(node_section(node), *flags)
+    block = server.block_reaches("final")
+    assert (block["nonce"], block["worker"]) == (node.imported[0].nonce.hex(), None)
+    parts = [(part["account"], part["amount"]) for part in server.list_all("payouts")]
+    assert parts == [("alice", block["reward"])]
+
+
+def test_a_block_of_the_nodes_other_miners_is_not_claimed(farm, node):
+    server = farm.pool(node_section(node))
+    server.claim(server.lease_of(node), [])
+    server.stop()
+    node.chain.seal(node._template, bytes(63) + b"\1")
+    node.grow(110)
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    assert len(server.list_all("blocks")) == 1
+
+
+def test_a_reward_that_cannot_be_computed_waits_for_the_operator(farm, node):
+    node.pruned = True
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    node.finalize()
+    block = server.block_reaches("final")
+    assert block["reward"] is None and server.list_all("payouts") == []
+    server.adit("blocks", "correct", block["block"], "--reward", 77)
+
+    node.pruned = False
+    server.logged("(?s)is final.*is final")
+    (part,) = server.list_all("payouts")
+    assert (part["amount"], part["reward_source"]) == ("77", "operator")
+
+
+def test_the_operators_reward_outlasts_finality(farm, node):
+    server = farm.pool(node_section(node, emission_divisor=15163560))
+    find_block(server, node)
+    block = server.block_reaches("confirmed")
+    left = 21_000_000 * 10**12 - node.chain.at(1000).issued
+    assert int(block["reward"]) == left // 15163560 // 10**10 * 10**10
+    server.expect(200, "PATCH", f"/v1/blocks/{block['block']}", {"reward": 5})
+    node.finalize()
+    assert server.block_reaches("final")["reward"] == server.list_all("payouts")[0]["amount"] == "5"
