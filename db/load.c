@@ -102,7 +102,8 @@ void load_followed_blocks(struct db *db, void (*take)(void *context, const struc
             db_blob(db, row, 5, block.chain_hash, block.chain_hash_size);
         if (sqlite3_column_type(row, 7) != SQLITE_NULL) {
             block.reward = db_amount(db, row, 7);
-            block.reward_source = sqlite3_column_int(row, 8);
+            block.reward_source =
+                strcmp(db_text(row, 8), "chain") == 0 ? REWARD_READ : REWARD_COMPUTED;
         }
         take(context, &block);
     }

@@ -206,6 +206,7 @@ void route_cancel_job(struct http_request *request) {
 }
 
 void route_put_account(struct http_request *request) {
+    request->page = PAGE_ACCOUNTS;
     if (has_no_parameters(request))
         with_body(request, call_put_account);
 }
@@ -216,16 +217,19 @@ void route_make_token(struct http_request *request) {
 }
 
 void route_correct_reward(struct http_request *request) {
+    request->page = PAGE_BLOCKS;
     if (has_no_parameters(request))
         with_body(request, call_correct_reward);
 }
 
 void route_pay(struct http_request *request) {
+    request->page = PAGE_PAYMENTS;
     if (has_no_parameters(request))
         with_body(request, call_pay);
 }
 
 void route_revoke_token(struct http_request *request) {
+    request->page = PAGE_TOKENS;
     if (has_no_parameters(request))
         coordinator_revoke_token(request->service->coordinator, request->id, caller_of(request));
 }

@@ -114,7 +114,7 @@ void route_stored_job(struct http_request *request) {
 
 void answer_with_row(struct http_request *request, int64_t id) {
     struct query query = {
-        .page = request->route->page,
+        .page = request->page,
         .filter = {.id = id,
                    .chain = *request->chain ? request->chain : NULL,
                    .to = INT64_MAX,

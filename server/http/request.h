@@ -4,6 +4,7 @@
 
 #include <microhttpd.h>
 
+#include "db/query.h"
 #include "server/http/door.h"
 
 enum { BODY_MAX = 256 * 1024 };
@@ -14,9 +15,12 @@ struct http_request {
     int64_t id;                          // From a path that ends in one; 0 if that is no id.
     int64_t account;                     // The token's.
     char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
-    char chain[CHAIN_NAME_MAX];          // From a body that is about one.
     char *body;                          // Ends with a NUL. May be NULL.
     size_t body_size;
+
+    // For a route that saves a row and answers with it: where the row is.
+    enum page page;
+    char chain[CHAIN_NAME_MAX];
 
     // The door's own.
     struct http_door *door;

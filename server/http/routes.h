@@ -1,7 +1,6 @@
 // The routes, and who may use each.
 #pragma once
 
-#include "db/query.h"
 #include "server/http/request.h"
 
 enum access { ACCESS_OPEN, ACCESS_READ, ACCESS_WORK, ACCESS_ADMIN };
@@ -13,7 +12,6 @@ struct route {
     const char *path; // It may end in "{job}", or in another name in braces for a number.
     enum access access;
     route_handler *handle;
-    enum page page; // For a route that saves a row, and answers with it.
 };
 
 // Finds the request's route and checks its token, or refuses it.

@@ -22,7 +22,7 @@ static cJSON *describe(const struct upstream *upstream, const struct coordinator
         cJSON_AddStringToObject(json, "job", job_id_text(status->mining.id).text);
     if (upstream->job.height)
         cJSON_AddNumberToObject(json, "height", (double)upstream->job.height);
-    if (upstream->job_arrived) {
+    if (upstream_has_job(upstream)) {
         cJSON_AddStringToObject(json, "difficulty", upstream->job.difficulty.decimal);
         cJSON_AddNumberToObject(json, "job_age_seconds", clock_steady() - upstream->job_arrived);
     }

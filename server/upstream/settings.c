@@ -42,7 +42,7 @@ bool upstream_settings_check(const struct upstream_settings *settings, struct er
     const struct setting *table = upstream_setting_table;
     uint64_t given = settings->section.given;
     unsigned index = 0;
-    while (settings->kind && kinds[index] != settings->kind)
+    while (kind_names[index + 1] && kinds[index] != settings->kind)
         index++;
     unsigned kind = 1U << index;
 

@@ -86,7 +86,7 @@ void upstream_set_warning(struct upstream *upstream, const char *warning) {
 bool upstream_take_job(struct upstream *upstream, const uint8_t *template_bytes,
                        const struct difficulty *difficulty) {
     struct job *job = &upstream->job;
-    bool fresh = !upstream->job_arrived || !job_has_template(job, template_bytes);
+    bool fresh = !upstream_has_job(upstream) || !job_has_template(job, template_bytes);
     if (fresh)
         upstream->job_arrived = clock_steady();
     memcpy(job->template_bytes, template_bytes, job->algo->template_size);

@@ -101,6 +101,10 @@ static inline const char *upstream_name(const struct upstream *upstream) {
     return upstream->settings->section.name;
 }
 
+static inline bool upstream_has_job(const struct upstream *upstream) {
+    return upstream->job_arrived > 0;
+}
+
 // For the kinds:
 
 // Logs a change, and tells the host. It is also how the host learns of a change to the job.

@@ -50,7 +50,8 @@ static enum upstream_state diagnose(const struct node *node, double now, struct 
     }
     if (!*node->job_id)
         error_set(cause, "it is connected, and has sent no job");
-    else if (node->left_behind && now - node->left_behind > upstream->settings->failover_seconds)
+    else if (node->left_behind > 0 &&
+             now - node->left_behind > upstream->settings->failover_seconds)
         error_set(cause, "it is connected, and has sent no new job though its chain has moved on");
     else if (!upstream_job_is_old(upstream, now, cause))
         return UPSTREAM_READY;
@@ -60,7 +61,7 @@ static enum upstream_state diagnose(const struct node *node, double now, struct 
 // A node acknowledges a token only by not hanging up, so until then the last state stands.
 static void review(struct node *node, double now) {
     const struct node_link *link = &node->link;
-    if (!link->opened || (!*node->job_id && now - link->opened < FIRST_JOB_SECONDS))
+    if (link->opened == 0 || (!*node->job_id && now - link->opened < FIRST_JOB_SECONDS))
         return;
     struct error cause = {""};
     upstream_set_state(&node->upstream, diagnose(node, now, &cause), cause.message);
@@ -83,7 +84,7 @@ static void on_job(void *context, const struct node_job *job) {
     struct node *node = context;
     if (upstream_take_job(&node->upstream, job->template_bytes, &job->difficulty)) {
         // It is at least this, until the node has been asked.
-        node->upstream.job.height = node->health.answered ? node->health.best + 1 : 0;
+        node->upstream.job.height = node->health.answered > 0 ? node->health.best + 1 : 0;
         node->height_is_fresh = false;
         node->left_behind = 0;
         node->job_id[0] = '\0';
@@ -105,13 +106,13 @@ static void on_lost(void *context, enum upstream_state state, const char *cause)
 static void learn_height(struct node *node) {
     const struct health *health = &node->health;
     struct job *job = &node->upstream.job;
-    if (!node->upstream.job_arrived || health->asked < node->upstream.job_arrived)
+    if (!upstream_has_job(&node->upstream) || health->asked < node->upstream.job_arrived)
         return;
     if (!node->height_is_fresh)
         job->height = health->best + 1;
     node->height_is_fresh = true;
     // One block past it could be a race with the job that came with that block.
-    if (health->best > job->height && !node->left_behind)
+    if (health->best > job->height && node->left_behind == 0)
         node->left_behind = health->asked;
 }
 
@@ -135,7 +136,7 @@ static void on_polled(void *context) {
 static void node_tick(struct upstream *upstream, double now) {
     struct node *node = node_of(upstream);
     // If it is the stream that is stuck and not the node, a new one cures it.
-    if (upstream->state == UPSTREAM_MUTE && node->link.opened &&
+    if (upstream->state == UPSTREAM_MUTE && node->link.opened > 0 &&
         now - node->link.opened > upstream->settings->job_seconds) {
         link_hang_up(&node->link);
         node->job_id[0] = '\0';
@@ -160,7 +161,8 @@ static bool is_forestalled(const struct node *node, const struct block *block) {
 // With no connection the block is kept, in case the node comes back with the same job.
 static bool node_submit(struct upstream *upstream, struct block *block) {
     struct node *node = node_of(upstream);
-    if ((upstream->job_arrived && !job_has_template(&upstream->job, block->job.template_bytes)) ||
+    if ((upstream_has_job(upstream) &&
+         !job_has_template(&upstream->job, block->job.template_bytes)) ||
         is_forestalled(node, block))
         return false;
     if (*node->job_id)
