@@ -1,8 +1,10 @@
 #include "proto/client.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/memory.h"
@@ -14,6 +16,7 @@ struct client {
     CURLM *multi;
     struct curl_slist *headers;
     const char *peer;
+    const struct trust *trust;
     char url[SERVER_URL_MAX];
 };
 
@@ -47,6 +50,46 @@ bool setting_server_url(const struct setting *setting, const char *text, void *f
     curl_free(whole);
     curl_url_cleanup(url);
     return valid || fail(error, "must be a URL such as http://pool:8390, with no user or query");
+}
+
+bool setting_key_pin(const struct setting *setting, const char *text, void *field,
+                     struct error *error) {
+    // libcurl would take anything else for the name of a file.
+    for (const char *pin = text;; pin++) {
+        int length = 0;
+        sscanf(pin, "sha256//%*43[A-Za-z0-9+/]=%n", &length);
+        pin += length;
+        if (length != 52 || (*pin && *pin != ';'))
+            return fail(error, "must be sha256//BASE64, as the server logs it");
+        if (!*pin)
+            return setting_text(setting, text, field, error);
+    }
+}
+
+bool trust_check(const struct trust *trust, const char *url, struct error *error) {
+    if (*trust->ca_file && *trust->pin)
+        return fail(error, "give --ca-file or --pin, and not both");
+    if (*trust->ca_file && access(trust->ca_file, R_OK) != 0)
+        return fail(error, "cannot read %s: %s", trust->ca_file, strerror(errno));
+    return (!*trust->ca_file && !*trust->pin) || strncmp(url, "https:", 6) == 0 ||
+           fail(error, "--ca-file and --pin are for https, and the server is %s", url);
+}
+
+void client_trust(struct client *client, const struct trust *trust) {
+    client->trust = trust;
+}
+
+static void apply_trust(CURL *easy, const struct trust *trust) {
+    if (*trust->ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, trust->ca_file);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    }
+    if (*trust->pin) {
+        require(curl_easy_setopt(easy, CURLOPT_PINNEDPUBLICKEY, trust->pin) == CURLE_OK,
+                "libcurl cannot check a pin");
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
 }
 
 struct client *client_open(const char *peer, const char *url, const char *token) {
@@ -104,6 +147,8 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
+    if (client->trust)
+        apply_trust(easy, client->trust);
     if (body) {
         char *text = json_print(body);
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, text);

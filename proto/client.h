@@ -3,6 +3,7 @@
 #pragma once
 
 #include <curl/curl.h>
+#include <limits.h>
 
 #include "common/settings.h"
 #include "proto/json.h"
@@ -23,11 +24,26 @@ struct call {
     struct transfer *transfer;
 };
 
+// Whom to believe over HTTPS. With neither, it is the system's authorities.
+struct trust {
+    char ca_file[PATH_MAX];
+    char pin[256]; // Of public keys, as curl takes them. No authority or name is then checked.
+};
+
+// char[]: "sha256//BASE64", or several with ';' between them.
+setting_parser setting_key_pin;
+
+// Refuses trust that would go unused, as it would over plain HTTP.
+MUST_USE bool trust_check(const struct trust *trust, const char *url, struct error *error);
+
 #define ADIT_SERVER "an Adit server"
 
 // `peer` says in messages what should be at the URL, and is not copied. The token may be empty.
 MUST_USE __attribute__((returns_nonnull)) struct client *
 client_open(const char *peer, const char *url, const char *token);
+
+// The trust is not copied.
+void client_trust(struct client *client, const struct trust *trust);
 
 // Every call must be ended first.
 void client_close(struct client *client);

@@ -1,8 +1,31 @@
 #include "proto/report.h"
 
 #include <math.h>
+#include <string.h>
 
-const char *const idle_cause_names[IDLE_CAUSES] = {"waiting", "server_away", "paused"};
+const char *const idle_cause_names[IDLE_CAUSES] = {
+    "waiting", "server_away", "paused", "stale", "too_hot", "restarting",
+};
+const char *const throttle_names[THROTTLES] = {"power", "thermal", "hardware"};
+
+cJSON *throttles_encode(unsigned throttles) {
+    cJSON *list = cJSON_CreateArray();
+    for (int i = 0; i < THROTTLES; i++)
+        if (throttles >> i & 1)
+            cJSON_AddItemToArray(list, cJSON_CreateString(throttle_names[i]));
+    return list;
+}
+
+// A later worker may know more of them.
+static unsigned read_throttles(struct json_reader *reader) {
+    unsigned throttles = 0;
+    const cJSON *name, *names = json_array(reader, "throttles", JSON_KEYS_MAX);
+    cJSON_ArrayForEach (name, names)
+        for (int i = 0; i < THROTTLES; i++)
+            if (cJSON_IsString(name) && strcmp(name->valuestring, throttle_names[i]) == 0)
+                throttles |= 1U << i;
+    return throttles;
+}
 
 cJSON *report_encode(const struct report *report) {
     cJSON *json = cJSON_CreateObject();
@@ -21,6 +44,10 @@ cJSON *report_encode(const struct report *report) {
         cJSON_AddNumberToObject(json, "celsius", report->celsius);
     if (!isnan(report->watts))
         cJSON_AddNumberToObject(json, "watts", report->watts);
+    if (report->throttles)
+        cJSON_AddItemToObject(json, "throttles", throttles_encode(report->throttles));
+    if (*report->fault)
+        cJSON_AddStringToObject(json, "fault", report->fault);
     return json;
 }
 
@@ -49,5 +76,9 @@ bool report_decode(const cJSON *json, struct report *report, struct error *error
         read_idle(&reader, &report->seconds);
     report->celsius = json_has(&reader, "celsius") ? json_real(&reader, "celsius", -100, 300) : NAN;
     report->watts = json_has(&reader, "watts") ? json_real(&reader, "watts", 0, 1e5) : NAN;
+    if (json_has(&reader, "throttles"))
+        report->throttles = read_throttles(&reader);
+    if (json_has(&reader, "fault"))
+        json_text(&reader, "fault", report->fault, sizeof report->fault);
     return !reader.failed;
 }

@@ -3,9 +3,22 @@
 
 #include "proto/work.h"
 
-enum idle_cause { IDLE_WAITING, IDLE_SERVER_AWAY, IDLE_PAUSED, IDLE_CAUSES };
+enum idle_cause {
+    IDLE_WAITING,
+    IDLE_SERVER_AWAY,
+    IDLE_PAUSED,
+    IDLE_STALE, // The device worked, on a job that had been replaced.
+    IDLE_TOO_HOT,
+    IDLE_RESTARTING,
+    IDLE_CAUSES
+};
 
-extern const char *const idle_cause_names[IDLE_CAUSES];
+// Why a GPU holds its own clocks down.
+enum throttle { THROTTLE_POWER, THROTTLE_THERMAL, THROTTLE_HARDWARE, THROTTLES };
+
+enum { FAULT_MAX = 200 };
+
+extern const char *const idle_cause_names[IDLE_CAUSES], *const throttle_names[THROTTLES];
 
 // Where the time went. What is neither busy nor idle was spent between launches.
 struct duty {
@@ -20,7 +33,12 @@ struct report {
     uint64_t hashes;
     struct duty seconds;
     double celsius, watts; // Readings at the time of the report, or NAN.
+    unsigned throttles;    // Likewise: a bit for each.
+    char fault[FAULT_MAX]; // Why the device has been set aside, in printable ASCII, or "".
 };
+
+// A list of names, for a bit each.
+cJSON *throttles_encode(unsigned throttles);
 
 cJSON *report_encode(const struct report *report);
 MUST_USE bool report_decode(const cJSON *json, struct report *report, struct error *error);
