@@ -1,7 +1,10 @@
 #include "db/functions.h"
 
+#include <gmp.h>
+#include <stdlib.h>
+
 #include "common/clock.h"
-#include "proto/amount.h"
+#include "common/memory.h"
 #include "proto/names.h"
 
 // The SQL function for a C function from an integer to text.
@@ -20,22 +23,35 @@ static void call_job_text(sqlite3_context *context, int count, sqlite3_value **v
     call_to_text(context, values[0], job_id_text);
 }
 
-// SQLite aligns an aggregate's memory to only 8 bytes.
-typedef uint128 loose_sum __attribute__((aligned(8)));
+// SQLite zeroes an aggregate's memory.
+struct sum {
+    bool begun;
+    mpz_t value;
+};
 
 static void add_amount(sqlite3_context *context, int count, sqlite3_value **values) {
-    loose_sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
+    struct sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
     const char *text = (const char *)sqlite3_value_text(values[0]);
-    uint128 amount;
-    if (sum && text && amount_parse(text, &amount, &(struct error){""}) && amount <= ~*sum)
-        *sum += amount;
+    require(sum, "out of memory");
+    if (!sum->begun)
+        mpz_init(sum->value);
+    sum->begun = true;
+    mpz_t amount;
+    if (mpz_init_set_str(amount, text ? text : "", 10) == 0)
+        mpz_add(sum->value, sum->value, amount);
     else
-        sqlite3_result_error(context, "the amounts do not add up within 128 bits", -1);
+        sqlite3_result_error(context, "a stored amount is no number", -1);
+    mpz_clear(amount);
 }
 
 static void finish_sum(sqlite3_context *context) {
-    const loose_sum *sum = sqlite3_aggregate_context(context, 0);
-    sqlite3_result_text(context, amount_text(sum ? *sum : 0).text, -1, SQLITE_TRANSIENT);
+    struct sum *sum = sqlite3_aggregate_context(context, 0);
+    if (!sum) {
+        sqlite3_result_text(context, "0", -1, SQLITE_STATIC);
+        return;
+    }
+    sqlite3_result_text(context, mpz_get_str(NULL, 10, sum->value), -1, free);
+    mpz_clear(sum->value);
 }
 
 void db_add_functions(sqlite3 *handle) {

@@ -85,9 +85,10 @@ void load_accounts(struct db *db, const struct account_loader *loader) {
         loader->worker(loader->context, db_text(row, 0), sqlite3_column_int64(row, 1));
 }
 
-void load_followed_blocks(struct db *db, void (*take)(void *context, const struct block *block),
-                          void *context) {
-    for (sqlite3_stmt *row = db_query(db, sql_blocks_followed, NULL); db_next(db, row);) {
+void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *take, void *context) {
+    sqlite3_stmt *row =
+        db_query(db, sql_blocks_followed, DB_VALUES(DB_INT("orphans_since", orphans_since)));
+    while (db_next(db, row)) {
         struct block block = {
             .state = db_choice(db, row, 4, block_state_names),
             .chain_hash_size = MIN((size_t)sqlite3_column_bytes(row, 5), HASH_MAX),
@@ -96,6 +97,8 @@ void load_followed_blocks(struct db *db, void (*take)(void *context, const struc
         if (!load_job(db, sqlite3_column_int64(row, 0), &block.job, &(struct job_progress){0}))
             continue;
         block.job.height = whole(row, 1);
+        COPY_TEXT(block.genesis, db_text(row, 9));
+        db_blob(db, row, 10, block.job.template_bytes, block.job.algo->template_size);
         db_blob(db, row, 2, block.solution.nonce, block.job.algo->nonce_size);
         db_blob(db, row, 3, block.solution.hash, block.job.algo->hash_size);
         if (block.chain_hash_size)
@@ -109,10 +112,22 @@ void load_followed_blocks(struct db *db, void (*take)(void *context, const struc
     }
 }
 
-bool load_unsolved_job(struct db *db, const char *upstream, const char *chain, struct job *job) {
-    int64_t id = db_integer(db, sql_job_latest,
-                            DB_VALUES(DB_TEXT("upstream", upstream), DB_TEXT("chain", chain)));
-    return load_job(db, id, job, &(struct job_progress){0});
+void load_note_crash(struct db *db, const char *chain) {
+    db_run(db, sql_crash_insert, DB_VALUES(DB_TEXT("chain", chain)));
+}
+
+void load_crashes(struct db *db, block_taker *take, void *context) {
+    for (sqlite3_stmt *row = db_query(db, sql_crashes_select, NULL); db_next(db, row);) {
+        struct block block = {.last_share = sqlite3_column_int64(row, 1)};
+        if (!load_job(db, sqlite3_column_int64(row, 0), &block.job, &(struct job_progress){0}))
+            continue;
+        block.time = block.job.created;
+        take(context, &block);
+    }
+}
+
+bool load_has_mined_for_real(struct db *db) {
+    return db_integer(db, sql_chain_was_mined, NULL);
 }
 
 void load_forward_totals(struct db *db, const char *upstream, uint64_t totals[FORWARD_STATUSES]) {

@@ -25,12 +25,19 @@ struct account_loader {
 
 void load_accounts(struct db *db, const struct account_loader *loader);
 
-// The blocks whose fate or reward is not yet known, oldest first.
-void load_followed_blocks(struct db *db, void (*take)(void *context, const struct block *block),
-                          void *context);
+typedef void block_taker(void *context, const struct block *block);
 
-// The upstream's last job, if it was for this chain and no block of it is stored.
-bool load_unsolved_job(struct db *db, const char *upstream, const char *chain, struct job *job);
+// The blocks whose fate or reward is not yet known, and the latest orphans. Oldest first.
+void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *take, void *context);
+
+// If the last run crashed, notes that the chain is to be searched for what it lost.
+void load_note_crash(struct db *db, const char *chain);
+
+// For each such note, a block with no solution: the last job and share that had been stored.
+void load_crashes(struct db *db, block_taker *take, void *context);
+
+// Whether any chain but the devnet has been mined.
+bool load_has_mined_for_real(struct db *db);
 
 void load_forward_totals(struct db *db, const char *upstream, uint64_t totals[FORWARD_STATUSES]);
 

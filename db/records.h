@@ -6,7 +6,7 @@
 #include "proto/ledger.h"
 #include "proto/report.h"
 
-enum { POOL_KEY_SIZE = 32 };
+enum { POOL_KEY_SIZE = 32, NONCE_TAG_SIZE = 8 };
 
 struct pool_record {
     uint8_t secret[POOL_KEY_SIZE], identity[POOL_KEY_SIZE];
@@ -57,6 +57,8 @@ struct block {
     int64_t time;
     uint8_t chain_hash[HASH_MAX]; // The chain's name for it, while it is in the chain.
     size_t chain_hash_size;
+    char genesis[65];   // Of the network that it is on, in hex, or "" until that is known.
+    int64_t last_share; // That it pays for, if it was lost for a time. Otherwise 0.
     enum reward_source reward_source;
     uint128 reward;
 };

@@ -168,7 +168,8 @@ static void write_block(struct db *db, void *payload) {
                              block->chain_hash_size),
                      DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
                      DB_INT("worker", worker), DB_TEXT("state", block_state_names[block->state]),
-                     DB_INT("time", block->time),
+                     DB_INT("time", block->time), DB_TEXT("genesis", block->genesis),
+                     DB_INT("last_share", block->last_share),
                      DB_TEXT("reward", block->reward_source ? reward.text : NULL),
                      DB_TEXT("reward_source", sources[block->reward_source]),
                      DB_TEXT("scheme", scheme_names[write->terms.scheme]),
@@ -178,6 +179,22 @@ static void write_block(struct db *db, void *payload) {
 
 void store_block(struct writer *writer, const struct block *block, struct credit_terms terms) {
     QUEUE(writer, write_block, struct block_write) = (struct block_write){*block, terms};
+}
+
+static void write_crash_searched(struct db *db, void *job) {
+    db_run(db, sql_crash_delete, DB_VALUES(DB_INT("job", *(int64_t *)job)));
+}
+
+void store_crash_searched(struct writer *writer, int64_t job) {
+    QUEUE(writer, write_crash_searched, int64_t) = job;
+}
+
+static void write_running(struct db *db, void *running) {
+    db_run(db, sql_pool_running, DB_VALUES(DB_INT("running", *(bool *)running)));
+}
+
+void store_running(struct writer *writer, bool running) {
+    QUEUE(writer, write_running, bool) = running;
 }
 
 struct forward_write {

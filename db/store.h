@@ -25,6 +25,12 @@ void store_solution(struct writer *writer, const struct job *job, const struct s
 // Adds the block under these terms, or brings up to date what its chain says of it.
 void store_block(struct writer *writer, const struct block *block, struct credit_terms terms);
 
+// The chain has no more lost blocks from the crash that came after this job.
+void store_crash_searched(struct writer *writer, int64_t job);
+
+// A start that finds this still true knows of a crash.
+void store_running(struct writer *writer, bool running);
+
 void store_forward(struct writer *writer, const char *upstream, enum forward_status status);
 void store_report(struct writer *writer, const struct report *report, int64_t time);
 

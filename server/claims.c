@@ -82,6 +82,8 @@ static void judge_batch(struct coordinator *coordinator, const struct ticket *ti
         memcpy(batch->claims[i].nonce, verdict.solution.nonce, NONCE_MAX);
         if (job && verdict.solves_job)
             take_solution(coordinator, job, ticket, &verdict.solution, now);
+        else if (verdict.status == CLAIM_STALE && !ticket->terms.exact)
+            upstreams_submit_late(coordinator, ticket, &verdict.solution, now);
     }
     if (posted && spans_finished(&job->spans))
         jobs_end(coordinator, job, JOB_DONE, now);
@@ -89,10 +91,24 @@ static void judge_batch(struct coordinator *coordinator, const struct ticket *ti
         jobs_store(coordinator, job);
 }
 
+// While the disk is failing or behind, shares must come again. A block cannot wait for that.
+static void rescue_blocks(struct coordinator *coordinator, const struct ticket *ticket,
+                          const struct claims *claims) {
+    int64_t now = clock_now();
+    for (size_t i = 0; i < claims->count; i++) {
+        struct verdict verdict = judge(ticket, claims->offsets[i], NULL, 0, now);
+        if (verdict.status == CLAIM_STALE)
+            upstreams_submit_late(coordinator, ticket, &verdict.solution, now);
+    }
+}
+
 void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
                  const struct claims *claims, struct caller caller) {
-    if (!coordinator_admit(coordinator, caller))
+    if (!coordinator_admit(coordinator, caller)) {
+        if (ticket && !ticket->terms.exact)
+            rescue_blocks(coordinator, ticket, claims);
         return;
+    }
     struct pending_claims *pending = allocate(sizeof *pending);
     struct claim_batch *batch =
         store_claims(coordinator->writer, claims->count, finish_claims, pending);

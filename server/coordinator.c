@@ -47,7 +47,7 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
     db_begin(db, 0);
     load_pool(db, &coordinator->keys);
     pool->last_job = coordinator->keys.last_job;
-    prefixes_mark(&pool->prefixes, coordinator->keys.identity[0]);
+    prefixes_tag(&pool->prefixes, coordinator->keys.identity);
     load_jobs(db, coordinator->started - pool_grace(pool),
               &(struct job_loader){coordinator, restore_job, restore_searched});
     load_accounts(db, &(struct account_loader){&pool->accounts, restore_account, restore_token,
@@ -75,6 +75,7 @@ static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct error
         return fail(error, "cannot read %s: %s", database, error->message);
     if (!(coordinator->reader = reader_open(loop, database, error)))
         return false;
+    store_running(coordinator->writer, true);
     upstreams_start(coordinator);
     return true;
 }
@@ -111,8 +112,10 @@ static void free_coordinator(uv_handle_t *timer) {
 void coordinator_close(struct coordinator *coordinator) {
     upstreams_close(coordinator);
     // The readers go first, so that the writer, last out, folds the log into the database.
-    if (coordinator->reader)
+    if (coordinator->reader) {
         reader_close(coordinator->reader);
+        store_running(coordinator->writer, false);
+    }
     if (coordinator->writer)
         writer_close(coordinator->writer);
     pool_destroy(&coordinator->pool);

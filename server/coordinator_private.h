@@ -65,6 +65,10 @@ void upstreams_close(struct coordinator *coordinator);
 void upstreams_submit(struct coordinator *coordinator, const struct job *job, const char *worker,
                       const struct solution *solution, int64_t now);
 
+// The same for a stale share, whose template may have come back, or be a node's that is away.
+void upstreams_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
+                           const struct solution *solution, int64_t now);
+
 // work.c
 
 // Answers the waiting workers who should be on another job, and those whose time is up.

@@ -9,6 +9,9 @@
 #include "server/coordinator_private.h"
 #include "server/settlement.h"
 
+// For so long an orphan is given another look, in case it was judged on the wrong network.
+#define ORPHAN_MEMORY (7 * 86400 * MICROSECONDS)
+
 static struct upstream *find_named(const struct coordinator *coordinator, const char *name) {
     for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
         if (strcmp(upstream_name(*upstream), name) == 0)
@@ -52,6 +55,18 @@ static void hear_of_block(void *context, const struct block *block) {
                                              : block_state_names[block->state]);
 }
 
+static bool can_follow(const struct upstream *upstream, const struct job *job) {
+    return upstream && upstream->kind->follow && strcmp(upstream->job.chain, job->chain) == 0;
+}
+
+// Has every node of the block's chain follow it in this role, but for one.
+static void spread(const struct coordinator *coordinator, const struct block *block,
+                   enum following role, const struct upstream *except) {
+    for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
+        if (*upstream != except && can_follow(*upstream, &block->job))
+            (*upstream)->kind->follow(*upstream, block, role);
+}
+
 void upstreams_submit(struct coordinator *coordinator, const struct job *job, const char *worker,
                       const struct solution *solution, int64_t now) {
     struct upstream *upstream = find_named(coordinator, job->upstream);
@@ -60,10 +75,29 @@ void upstreams_submit(struct coordinator *coordinator, const struct job *job, co
         !upstream->kind->submit(upstream, &block))
         return;
     block.worthless = upstream->kind->worthless;
+    spread(coordinator, &block, FOLLOW_WITNESS, upstream);
     COPY_TEXT(block.worker, worker);
     record_block(coordinator, &block);
     log_info("%s found %s block %" PRIu64 "%s at difficulty %s", worker, block.job.upstream,
              block.job.height, block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
+}
+
+void upstreams_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
+                           const struct solution *solution, int64_t now) {
+    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++) {
+        struct job job = (*upstream)->job;
+        job.id = ticket->job;
+        job.created = now;
+        if (*job.chain && job.algo == ticket->terms.algo &&
+            job_has_template(&job, ticket->terms.template_bytes) &&
+            algo_solves(job.algo, solution->hash, job.difficulty.target))
+            upstreams_submit(coordinator, &job, ticket->worker, solution, now);
+    }
+}
+
+static void hear_searched(void *context, int64_t job) {
+    const struct coordinator *coordinator = context;
+    store_crash_searched(coordinator->writer, job);
 }
 
 static void count_forward(void *context, struct upstream *upstream, enum forward_status status) {
@@ -77,22 +111,25 @@ static double hashrate(void *context, const struct algo *algo) {
     return roster_hashrate(&coordinator->pool.roster, algo, clock_now());
 }
 
-static bool can_follow(const struct upstream *upstream, const struct job *job) {
-    return upstream && upstream->kind->follow && strcmp(upstream->job.chain, job->chain) == 0;
-}
-
 // A block whose upstream has been renamed or removed goes to another of its chain.
 static void resume_block(void *context, const struct block *block) {
     const struct coordinator *coordinator = context;
     const struct job *job = &block->job;
-    struct upstream *upstream = find_named(coordinator, job->upstream);
-    for (size_t i = 0; !can_follow(upstream, job) && coordinator->upstreams[i]; i++)
-        upstream = coordinator->upstreams[i];
-    if (can_follow(upstream, job))
-        upstream->kind->follow(upstream, block);
+    struct upstream *owner = find_named(coordinator, job->upstream);
+    for (size_t i = 0; !can_follow(owner, job) && coordinator->upstreams[i]; i++)
+        owner = coordinator->upstreams[i];
+    if (block->state == BLOCK_ORPHANED)
+        owner = NULL;
+    else if (can_follow(owner, job))
+        owner->kind->follow(owner, block, FOLLOW_OWN);
     else
         log_warning("%s block %" PRIu64 " cannot be followed until there is a %s upstream",
                     job->upstream, job->height, job->chain);
+    spread(coordinator, block, FOLLOW_WITNESS, owner);
+}
+
+static void resume_search(void *context, const struct block *start) {
+    spread(context, start, FOLLOW_LOST, NULL);
 }
 
 void upstreams_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
@@ -100,23 +137,29 @@ void upstreams_open(struct coordinator *coordinator, uv_loop_t *loop, struct db 
         .loop = loop,
         .algo = coordinator->settings.algo,
         .identity = coordinator->keys.identity,
-        .mark = coordinator->pool.prefixes.own[0],
+        .tag = coordinator->pool.prefixes.own,
         .context = coordinator,
         .changed = review,
         .followed = hear_of_block,
+        .searched = hear_searched,
         .forwarded = count_forward,
         .hashrate = hashrate,
     };
     const struct upstream_settings *settings = coordinator->settings.upstreams;
     for (struct upstream **upstream = coordinator->upstreams; *settings->section.name; settings++) {
-        const char *name = settings->section.name, *chain = settings->kind->chain;
-        struct upstream_past past = {.tip = load_chain_tip(db, name, coordinator->host.algo)};
-        if (chain && !load_unsolved_job(db, name, chain, &past.unsolved))
-            past.unsolved.algo = NULL;
-        *upstream = upstream_open(settings, &coordinator->host, &past);
+        const char *name = settings->section.name;
+        struct chain_tip tip = load_chain_tip(db, name, coordinator->host.algo);
+        *upstream = upstream_open(settings, &coordinator->host, &tip);
         load_forward_totals(db, name, (*upstream++)->forwarded);
+        if (settings->kind->follow)
+            load_note_crash(db, settings->kind->chain);
+        if (settings->kind->worthless && load_has_mined_for_real(db))
+            log_warning(
+                "this pool has mined a real chain, and is now on the %s: is --config missing?",
+                name);
     }
-    load_followed_blocks(db, resume_block, coordinator);
+    load_followed_blocks(db, coordinator->started - ORPHAN_MEMORY, resume_block, coordinator);
+    load_crashes(db, resume_search, coordinator);
 }
 
 void upstreams_start(struct coordinator *coordinator) {

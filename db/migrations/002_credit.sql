@@ -3,7 +3,17 @@
 -- Whose blocks a job could find. NULL for a posted job, and for a public pool's.
 ALTER TABLE jobs ADD COLUMN chain TEXT;
 UPDATE jobs SET chain = upstream WHERE upstream IS NOT NULL;
-CREATE INDEX jobs_by_upstream ON jobs (upstream);
+CREATE INDEX jobs_by_chain ON jobs (chain);
+
+-- Whether a server is using the database, or crashed while it was.
+ALTER TABLE pool ADD COLUMN running BOOLEAN NOT NULL DEFAULT 0;
+
+-- The last job and share before each crash, until the chain has been searched for the blocks that
+-- were sent after them and not stored.
+CREATE TABLE crashes (
+    job        INTEGER PRIMARY KEY REFERENCES jobs,
+    last_share INTEGER NOT NULL
+);
 
 CREATE TABLE tokens (
     id      INTEGER PRIMARY KEY,
@@ -23,6 +33,7 @@ CREATE TABLE addresses (
 -- A block's worker is 0 if the block was found again on its chain, and not yet its finder.
 ALTER TABLE blocks ADD COLUMN chain TEXT;
 ALTER TABLE blocks ADD COLUMN chain_hash BLOB;    -- the chain's name for it, while it is in the chain
+ALTER TABLE blocks ADD COLUMN genesis TEXT;       -- tells its network from another
 ALTER TABLE blocks ADD COLUMN reward TEXT;
 ALTER TABLE blocks ADD COLUMN reward_source TEXT;
 ALTER TABLE blocks ADD COLUMN scheme TEXT;        -- these four are fixed when it is found

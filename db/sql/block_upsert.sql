@@ -1,17 +1,22 @@
--- A verdict stands once it is final or orphaned, and so does the operator's word on a reward.
+-- A final block stays final, and nothing but that undoes an orphan. The operator's word on a reward
+-- stands.
 INSERT INTO blocks (upstream, worthless, height, work, nonce, hash, difficulty, job, worker, state,
-                    time, chain, chain_hash, reward, reward_source, scheme, pplns_window,
+                    time, chain, chain_hash, genesis, reward, reward_source, scheme, pplns_window,
                     fee_millionths, last_share)
 VALUES (:upstream, :worthless, :height, :work, :nonce, :hash, :difficulty, :job, :worker, :state,
-        :time, :chain, :chain_hash, :reward, :reward_source, :scheme, :pplns_window,
-        :fee_millionths,
+        :time, :chain, :chain_hash, nullif(:genesis, ''), :reward, :reward_source, :scheme,
+        :pplns_window, :fee_millionths,
         coalesce((SELECT id FROM shares WHERE work = :work AND nonce = :nonce),
-                 (SELECT max(id) FROM shares), 0))
+                 nullif(:last_share, 0), (SELECT max(id) FROM shares), 0))
 ON CONFLICT DO UPDATE
 SET state = :state, height = :height, chain_hash = :chain_hash,
-    reward = iif(reward_source = 'operator' AND :state != 'orphaned', reward, :reward),
-    reward_source = iif(reward_source = 'operator' AND :state != 'orphaned', reward_source,
-                        :reward_source),
+    genesis = coalesce(excluded.genesis, genesis),
+    reward = CASE WHEN :state = 'orphaned' THEN NULL
+                  WHEN reward_source = 'operator' THEN reward
+                  ELSE coalesce(:reward, reward) END,
+    reward_source = CASE WHEN :state = 'orphaned' THEN NULL
+                         WHEN reward_source = 'operator' THEN reward_source
+                         ELSE coalesce(:reward_source, reward_source) END,
     worker = coalesce(nullif(worker, 0),
                       (SELECT worker FROM shares WHERE work = :work AND nonce = :nonce), 0)
-WHERE settled IS NULL AND (state = :state OR state NOT IN ('final', 'orphaned'));
+WHERE settled IS NULL AND (:state = 'final' OR state NOT IN ('final', 'orphaned'));

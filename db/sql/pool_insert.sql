@@ -1,1 +1,1 @@
-INSERT INTO pool VALUES (1, :secret, :identity) ON CONFLICT DO NOTHING;
+INSERT INTO pool (id, secret, identity) VALUES (1, :secret, :identity) ON CONFLICT DO NOTHING;

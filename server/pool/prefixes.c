@@ -23,8 +23,9 @@ void prefixes_destroy(struct prefixes *prefixes) {
     free(prefixes->taken);
 }
 
-void prefixes_mark(struct prefixes *prefixes, uint8_t seed) {
-    prefixes->own[0] = seed % 255 + 1; // Never 0, where many miners begin.
+void prefixes_tag(struct prefixes *prefixes, const uint8_t identity[POOL_KEY_SIZE]) {
+    prefixes->own[0] = identity[0] % 255 + 1; // Never 0, where many miners begin.
+    memcpy(&prefixes->own[EXTRANONCE_SIZE], &identity[1], NONCE_TAG_SIZE - EXTRANONCE_SIZE);
 }
 
 void prefixes_take(struct prefixes *prefixes, uint8_t extranonce[EXTRANONCE_SIZE]) {

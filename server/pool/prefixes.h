@@ -1,12 +1,12 @@
 // How mining nonces begin, so that no two searchers ever try the same one.
 //
-//     a lease:           mark, 00 00 00, 12 bytes that are random at each start
+//     a lease:           mark, 00 00 00, 4 more of the pool's own, 8 that are random at each start
 //     another's miner:   mark, a number from 1 to 2^24 - 1
 //
-// The mark is the pool's for ever. It tells the pool's blocks from those of a node's other miners.
+// All before the random bytes is the pool's tag for ever. It tells the pool's blocks on a chain.
 #pragma once
 
-#include <stdint.h>
+#include "db/records.h"
 
 enum { POOL_PREFIX_SIZE = 16, EXTRANONCE_SIZE = 4 };
 
@@ -20,8 +20,8 @@ struct prefixes {
 void prefixes_init(struct prefixes *prefixes, const uint8_t random[POOL_PREFIX_SIZE]);
 void prefixes_destroy(struct prefixes *prefixes);
 
-// `seed` is a random byte that the pool keeps. Call it before any prefix is used.
-void prefixes_mark(struct prefixes *prefixes, uint8_t seed);
+// Call it before any prefix is used.
+void prefixes_tag(struct prefixes *prefixes, const uint8_t identity[POOL_KEY_SIZE]);
 
 // One that nobody holds, and that was given back as long ago as can be. Far fewer than 2^24 may
 // be held at once.

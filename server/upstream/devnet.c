@@ -47,11 +47,11 @@ static void retarget(struct upstream *devnet, double tolerance) {
         job->difficulty = difficulty_of(job->algo, (uint64_t)wanted);
 }
 
-static void devnet_start(struct upstream *devnet, const struct upstream_past *past) {
-    uint64_t resumed = past->tip.height ? past->tip.difficulty.capped : FIRST_DIFFICULTY;
+static void devnet_start(struct upstream *devnet, const struct chain_tip *tip) {
+    uint64_t resumed = tip->height ? tip->difficulty.capped : FIRST_DIFFICULTY;
     uint64_t fixed = devnet->settings->devnet_difficulty;
     devnet->job.difficulty = difficulty_of(devnet->job.algo, fixed ? fixed : resumed);
-    build_on(devnet, past->tip.height, past->tip.hash);
+    build_on(devnet, tip->height, tip->hash);
 }
 
 static void devnet_tick(struct upstream *upstream, double now) {

@@ -15,7 +15,8 @@ enum { LOGIN_ID = 1, PING_ID, FIRST_SHARE_ID, JOBS_KEPT = 4, NONCES_KEPT = 1024,
 
 struct pool_session {
     struct lines *lines;
-    double opened, heard, pinged;
+    double opened, heard;
+    double asked; // When the first request since `heard` was sent, or 0.
     bool logged_in, takes_pings;
     char id[ID_MAX];
     struct error distrust;
@@ -66,6 +67,8 @@ static void request(struct public_pool *pool, uint64_t id, const char *method, c
         cJSON_AddStringToObject(parameters, "id", pool->session.id);
     cJSON_AddItemToObject(message, "params", parameters);
     lines_send(pool->session.lines, message);
+    if (pool->session.asked == 0)
+        pool->session.asked = clock_steady();
 }
 
 static void review(struct public_pool *pool, double now) {
@@ -172,6 +175,7 @@ static void on_line(void *context, const char *text, size_t size) {
     struct public_pool *pool = context;
     struct error error;
     pool->session.heard = clock_steady();
+    pool->session.asked = 0;
     cJSON *message = json_parse(text, size, &error);
     if (!message)
         error_set(&error, "the pool sent a broken line: %s", error.message);
@@ -241,9 +245,12 @@ static void stratum_tick(struct upstream *upstream, double now) {
     dialer_tick(&pool->dialer, now);
     if (!session->lines)
         return;
-    // A pool that takes no pings may be silent for as long as its job is good.
-    if ((!session->logged_in || session->takes_pings) &&
-        now - session->heard > settings->failover_seconds) {
+    // A pool that takes no pings, and is asked nothing, may be silent for as long as its job is
+    // good.
+    double since = !session->logged_in    ? session->opened
+                   : session->takes_pings ? session->heard
+                                          : session->asked;
+    if (since > 0 && now - since > settings->failover_seconds) {
         lose(pool, UPSTREAM_UNREACHABLE,
              session->logged_in ? "it has stopped answering"
                                 : "it does not answer the login: is tls set as it should be?");
@@ -251,11 +258,8 @@ static void stratum_tick(struct upstream *upstream, double now) {
         hang_up(pool);
     } else if (session->logged_in) {
         double ping_seconds = settings->failover_seconds / 2;
-        if (session->takes_pings && now - session->heard > ping_seconds &&
-            session->pinged < session->heard) {
-            session->pinged = now;
+        if (session->takes_pings && now - session->heard > ping_seconds && session->asked == 0)
             request(pool, PING_ID, "keepalived", cJSON_CreateObject());
-        }
         review(pool, now);
     }
 }
@@ -290,7 +294,7 @@ static bool stratum_submit(struct upstream *upstream, struct block *block) {
     return false;
 }
 
-static void stratum_start(struct upstream *upstream, const struct upstream_past *past) {
+static void stratum_start(struct upstream *upstream, const struct chain_tip *tip) {
     pool_of(upstream)->dialer = (struct dialer){
         .loop = upstream->host->loop,
         .address = &upstream->settings->address,

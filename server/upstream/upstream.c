@@ -21,7 +21,8 @@ const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct err
 }
 
 struct upstream *upstream_open(const struct upstream_settings *settings,
-                               const struct upstream_host *host, const struct upstream_past *past) {
+                               const struct upstream_host *host,
+                               const struct chain_tip *last_block) {
     const struct upstream_kind *kind = settings->kind;
     struct upstream *upstream = allocate(kind->size);
     *upstream = (struct upstream){
@@ -34,7 +35,7 @@ struct upstream *upstream_open(const struct upstream_settings *settings,
     };
     COPY_TEXT(upstream->job.upstream, settings->section.name);
     COPY_TEXT(upstream->job.chain, kind->chain ? kind->chain : "");
-    kind->start(upstream, past);
+    kind->start(upstream, last_block);
     return upstream;
 }
 

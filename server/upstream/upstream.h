@@ -42,7 +42,7 @@ struct upstream_host {
     uv_loop_t *loop;
     const struct algo *algo;
     const uint8_t *identity; // The pool's: POOL_KEY_SIZE bytes.
-    uint8_t mark;            // The first byte of each of the pool's nonces.
+    const uint8_t *tag;      // What each lease's nonces begin with: NONCE_TAG_SIZE bytes.
     void *context;
 
     // An upstream's state or job has changed.
@@ -51,19 +51,20 @@ struct upstream_host {
     // A block has moved to another state, has a reward now, or has come to light.
     void (*followed)(void *context, const struct block *block);
 
+    void (*searched)(void *context, int64_t job);
     void (*forwarded)(void *context, struct upstream *upstream, enum forward_status status);
 
     // The speed of the workers that are present, or 0.
     double (*hashrate)(void *context, const struct algo *algo);
 };
 
-// What the pool has stored of an upstream.
-struct upstream_past {
-    struct chain_tip tip; // Its last block.
-
-    // Its last job, unless a block of that is stored, when `algo` is NULL. One may have been sent
-    // just before a crash.
-    struct job unsolved;
+// What a node is asked to do about a block.
+enum following {
+    FOLLOW_OWN,     // To report each change.
+    FOLLOW_WITNESS, // To report it if it is final, in case its own node cannot.
+    // It is no block, but the last job that was stored before a crash. To report those of the
+    // pool's blocks that the chain has from there on, and then to say that it has searched.
+    FOLLOW_LOST,
 };
 
 struct upstream_kind {
@@ -72,7 +73,7 @@ struct upstream_kind {
     bool worthless;
     size_t size; // Of its state.
 
-    void (*start)(struct upstream *upstream, const struct upstream_past *past);
+    void (*start)(struct upstream *upstream, const struct chain_tip *last_block);
     void (*tick)(struct upstream *upstream, double now); // Ten times a second.
     void (*stop)(struct upstream *upstream);             // May be NULL.
 
@@ -80,8 +81,8 @@ struct upstream_kind {
     // knows of it. May call `changed`.
     bool (*submit)(struct upstream *upstream, struct block *block);
 
-    // Takes up a block of an earlier run. NULL where blocks are final at once.
-    void (*follow)(struct upstream *upstream, const struct block *block);
+    // Takes up a block of an earlier run, or of another node. NULL where blocks are final at once.
+    void (*follow)(struct upstream *upstream, const struct block *block, enum following role);
 
     // NULL where nobody can be paid. The message goes on from "address".
     bool (*check_address)(const char *address, struct error *error);
@@ -93,7 +94,8 @@ MUST_USE const struct upstream_kind *upstream_kind_of_chain(const char *chain, s
 
 // The settings and the host must outlive it.
 struct upstream *upstream_open(const struct upstream_settings *settings,
-                               const struct upstream_host *host, const struct upstream_past *past);
+                               const struct upstream_host *host,
+                               const struct chain_tip *last_block);
 void upstream_tick(struct upstream *upstream);
 void upstream_close(struct upstream *upstream);
 

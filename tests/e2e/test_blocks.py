@@ -1,6 +1,8 @@
 """Each block is followed on the node's chain until it is final or orphaned."""
 
 import contextlib
+import dataclasses
+import resource
 import sqlite3
 
 import pytest
@@ -167,7 +169,9 @@ def test_a_block_with_no_upstream_to_follow_it_is_pointed_out(farm, node):
     server = farm.pool(node_section(node))
     find_block(server, node)
     server.stop()
-    assert "cannot be followed until there is a quantus upstream" in farm.server().log()
+    log = farm.server().log()
+    assert "cannot be followed until there is a quantus upstream" in log
+    assert "is --config missing?" in log
 
 
 def test_a_block_that_was_stored_and_not_taken_is_sent_after_a_restart(farm, node):
@@ -202,18 +206,109 @@ def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, 
                     miner.submit(miner.solve(difficulty=50))
         assert stored.execute("SELECT count(*) FROM blocks").fetchone() == (0,)
 
+    # The search outlasts a run that cannot make it, and that run's shares come after the block.
     node.grow(110)
+    node.rpc_fault = "close"
+    server = farm.pool(node_section(node), *flags)
+    lease = server.lease_of(node, "late")
+    server.claim(lease, [min(set(range(50)) - set(blocks_in(lease, 50)))])
+    server.stop()
+    node.rpc_fault = None
     server = farm.pool(node_section(node), *flags)
     block = server.block_reaches("final")
+    until(lambda: server.list_all("payouts"))
     assert (block["nonce"], block["worker"]) == (node.imported[0].nonce.hex(), None)
     parts = [(part["account"], part["amount"]) for part in server.list_all("payouts")]
     assert parts == [("alice", block["reward"])]
 
 
+@pytest.mark.parametrize("ending", ["recovery", "kill"])
+def test_blocks_get_through_while_the_disk_is_full(farm, node, ending):
+    server = farm.pool(node_section(node))
+    server.claim(server.lease_of(node), [])
+    until(lambda: server.upstream().get("height"))
+    # The log is a file too, and stays below this.
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (8192, resource.RLIM_INFINITY))
+    node.grow(10)
+    server.logged("cannot write to the database")
+    for count in (1, 2):
+        lease = server.lease_of(node)
+        body = {"lease": lease["lease"], "offsets": blocks_in(lease, 50)[:1]}
+        server.expect(503, "POST", "/v1/claims", body)
+        until(lambda count=count: len(node.imported) == count)
+
+    if ending == "recovery":
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    else:
+        server.kill()
+        server = farm.pool(node_section(node))
+    node.grow(110)
+    found = [server.block_reaches("final", index)["chain_hash"] for index in range(2)]
+    assert found == [block.hash.hex() for block in node.imported]
+
+
+def on_another_network(node):
+    """Makes a node's block 0 another, and takes its chain well past any block of the test's."""
+    first, at = dataclasses.replace(node.chain.at(0), hash=b"\xee" * 32), node.chain.at
+    node.chain.at = lambda height, tip=None: at(height, tip) if height else first
+    node.grow(120)
+    return node
+
+
+def test_an_rpc_on_another_network_orphans_nothing(farm, node, make_node):
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    block = server.block_reaches("confirmed")
+    server.stop()
+    server = farm.pool(node_section(node, rpc=on_another_network(make_node()).rpc_url))
+    server.logged("does not show the network that block 1001 is on")
+    assert server.list_all("blocks") == [block]
+
+
+def test_a_block_orphaned_by_an_rpc_that_was_always_wrong_is_found_again(farm, node, make_node):
+    wrong = on_another_network(make_node())
+    server = farm.pool(node_section(node, rpc=wrong.rpc_url))
+    find_block(server, node)
+    passes(wrong)
+    wrong.grow(120)
+    server.block_reaches("orphaned")
+    server.stop()
+    node.finalize()
+    server = farm.pool(node_section(node))
+    assert server.block_reaches("final")["height"] == 1001
+    assert len(server.list_all("payouts")) == 1
+
+
+def test_a_spare_sees_a_dead_nodes_block_to_its_end(farm, node, make_node):
+    spare = make_node()
+    server = farm.pool(node_section(node) + node_section(spare, "spare"))
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    node.stop()
+    spare.chain = node.chain
+    spare.grow(110)
+    assert server.block_reaches("final")["upstream"] == "main"
+
+
+def test_a_node_that_has_fallen_behind_orphans_nothing(farm, node):
+    server = farm.pool(node_section(node))
+    until(lambda: server.upstream().get("height"))
+    node.rpc_fault = "close"
+    server.logged("cannot be followed")
+    node.grow(20)
+    find_block(server, node)
+    tip = until(lambda: node.imported)[0]
+    node.chain.best, node.rpc_fault = node.chain.at(1000), None
+    passes(node)
+    node.chain.best = tip
+    node.grow(110)
+    assert server.block_reaches("final")["height"] == 1021
+
+
 def test_a_block_of_the_nodes_other_miners_is_not_claimed(farm, node):
     server = farm.pool(node_section(node))
     server.claim(server.lease_of(node), [])
-    server.stop()
+    server.kill()
     node.chain.seal(node._template, bytes(63) + b"\1")
     node.grow(110)
     server = farm.pool(node_section(node))

@@ -123,7 +123,8 @@ def test_a_new_extranonce_is_a_new_job_and_old_shares_stay_home(farm, make_pool)
 def test_door_miners_wait_while_a_public_pool_is_mined(farm, node, make_pool, connect):
     pool = make_pool()
     sections = node_section(node) + pool_section(pool)
-    server = farm.pool(sections, "--stratum", "127.0.0.1:0", "--grace-seconds", 0)
+    flags = ["--stratum", "127.0.0.1:0", "--grace-seconds", 0, "--share-difficulty", 2]
+    server = farm.pool(sections, *flags)
     server.lease_of(node)
     early, late = connect(server), connect(server)
     early.login("default.early", server.worker_token)
@@ -131,13 +132,13 @@ def test_door_miners_wait_while_a_public_pool_is_mined(farm, node, make_pool, co
     server.lease_of(pool)
     assert late.login("default.late", server.worker_token)["result"]["job"] is None
     pool.new_job()
-    assert "stale" in early.submit(early.solve())["error"]["message"]
+    assert "stale" in early.submit(early.solve(unless=50))["error"]["message"]
     assert early.quiet(0.3) and len(early.jobs) == 1
 
     # The node comes back with the job that it had. A miner that is on it is not disturbed.
     node.syncing = False
     assert late.next_job()["mining_hash"] == node.job["mining_hash"]
-    assert early.submit(early.solve())["result"] == {"status": "OK"}
+    assert early.submit(early.solve(difficulty=50))["result"] == {"status": "OK"}
     until(lambda: node.imported)
     assert early.next_job()["mining_hash"] != early.jobs[0]["mining_hash"]
 
@@ -153,6 +154,16 @@ def test_a_pool_that_falls_silent_is_left(farm, node, make_pool):
     server.logged("it has stopped answering")
     pool.silent = False
     server.lease_of(pool)
+
+
+def test_a_pool_that_leaves_a_share_unanswered_is_left(farm, make_pool):
+    pool = make_pool()
+    pool.keepalive = False
+    server = farm.pool(pool_section(pool, failover_seconds=1))
+    lease = server.lease_of(pool)
+    pool.silent = True
+    server.claim(lease, blocks_in(lease, 20)[:1])
+    server.logged("it has stopped answering")
 
 
 def test_a_pool_that_takes_no_pings_is_judged_by_its_jobs(farm, make_pool):

@@ -58,21 +58,18 @@ def test_only_the_first_solution_of_the_current_job_goes_to_the_node(farm, node)
     first = nonce_at(lease, blocks_in(lease, 50)[0])
     assert until(lambda: node.results)[0]["work"] == first
     assert [block["nonce"] for block in server.list_all("blocks")] == [first]
-    assert len(node.results) == 1
+    assert {result["work"] for result in node.results} == {first}
 
 
-def test_a_job_that_outlives_its_solution_gets_another(farm, node):
+def test_a_solution_is_sent_again_while_its_job_stands(farm, node):
     node.lose_results = True
     server = farm.pool(node_section(node))
     lease = server.lease_of(node)
-    first, second, *_ = blocks_in(lease, 50)
+    first = blocks_in(lease, 50)[0]
     server.claim(lease, [first])
     until(lambda: node.results)
     node.lose_results = False
-    time.sleep(2.1)
-    assert server.claim(lease, [first, second]) == ["duplicate", "accepted"]
-    assert until(lambda: node.imported)[0].nonce.hex() == nonce_at(lease, second)
-    assert len(node.results) == 2
+    assert until(lambda: node.imported)[0].nonce.hex() == nonce_at(lease, first)
 
 
 def test_job_ids_start_again_when_the_node_does(farm, node):
@@ -92,11 +89,11 @@ def test_job_ids_start_again_when_the_node_does(farm, node):
 
 def test_a_block_found_while_the_node_is_away_is_sent_under_its_new_id(farm, node):
     node.new_job()
-    server = farm.pool(node_section(node, failover_seconds=2), "--grace-seconds", 600)
+    server = farm.pool(node_section(node, failover_seconds=2), "--grace-seconds", 0)
     lease = server.lease_of(node)
     node.stop()
     server.reaches("unreachable")
-    server.claim(lease, blocks_in(lease, 50)[:1])
+    assert server.claim(lease, blocks_in(lease, 50)[:1]) == ["stale"]
     node.start(same_template=True)
     server.block_reaches("confirmed")
     assert [result["job_id"] for result in node.results] == ["1"]
@@ -259,6 +256,18 @@ def test_a_node_whose_chain_moves_on_without_a_job_is_mute_sooner(farm, node):
     node.mute = True
     node.grow(2)
     assert "its chain has moved on" in server.reaches("mute")["cause"]
+
+
+def test_a_job_from_before_a_sync_is_not_mined_after_it(farm, node):
+    server = farm.pool(node_section(node, failover_seconds=60))
+    until(lambda: server.upstream().get("height") and node.rpc_calls["system_health"] > 2)
+    node.mute = node.syncing = True
+    node.grow(30)
+    polls = node.rpc_calls["system_health"]
+    until(lambda: node.rpc_calls["system_health"] > polls + 1)
+    node.syncing = False
+    server.logged("(?s)syncing.*mute")
+    assert server.log().count("mining qpow") == 1
 
 
 def test_a_node_with_no_job_is_mute(farm, node):

@@ -92,8 +92,8 @@ static void an_amount_takes_128_bits_and_no_more(void **state) {
 
 static void an_extranonce_is_never_held_twice_nor_the_leases(void **state) {
     struct prefixes prefixes;
-    prefixes_init(&prefixes, (const uint8_t[POOL_PREFIX_SIZE]){9, 0xff, 0xff, 0xfe, 7});
-    prefixes_mark(&prefixes, 255);
+    prefixes_init(&prefixes, (const uint8_t[POOL_PREFIX_SIZE]){9, 0xff, 0xff, 0xfe});
+    prefixes_tag(&prefixes, (const uint8_t[POOL_KEY_SIZE]){255, 7});
     assert_memory_equal(prefixes.own, "\1\0\0\0\7", 5);
     uint8_t held[EXTRANONCE_SIZE], passing[EXTRANONCE_SIZE];
     prefixes_take(&prefixes, held);

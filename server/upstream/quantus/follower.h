@@ -6,13 +6,13 @@
 
 #include <sys/queue.h>
 
-#include "server/net/rpc.h"
-#include "server/upstream/quantus/chain.h"
+#include "server/upstream/quantus/health.h"
 #include "server/upstream/upstream.h"
 
 struct followed {
     struct block block;
-    bool suspected;       // Only its job is known: a crash may have lost the rest.
+    enum following role;
+    bool height_is_old;   // Its job came while the node's height was not to be had.
     uint64_t first, last; // The heights where it may still be. `last` is 0 until it is known.
     double added;         // On the steady clock.
     TAILQ_ENTRY(followed) link;
@@ -22,14 +22,15 @@ struct follower {
     const struct upstream *upstream;
     struct rpc *rpc;
     TAILQ_HEAD(, followed) blocks;
-    struct error failure; // Of the last pass, or "".
+    struct error failure; // What was amiss in the last pass, or "".
 
     // The pass that is under way.
     bool busy;
-    uint64_t best, finalized;
-    double began;
+    struct health_facts node;
+    uint64_t finalized;
+    struct error remark;
     struct followed *current;
-    uint64_t height;
+    uint64_t height, stop_height;
     uint8_t hash[CHAIN_HASH_SIZE]; // Of the chain's block at that height.
 };
 
@@ -37,11 +38,12 @@ void follower_start(struct follower *follower, const struct upstream *upstream,
                     double timeout_seconds);
 void follower_stop(struct follower *follower);
 
-void follower_add(struct follower *follower, const struct block *block);
+struct followed *follower_add(struct follower *follower, const struct block *block,
+                              enum following role);
 
-// Looks for a block of this job that has one of the pool's nonces.
-void follower_suspect(struct follower *follower, const struct job *job);
+// The block of this template that is being followed, or NULL.
+const struct followed *follower_find(const struct follower *follower,
+                                     const uint8_t *template_bytes);
 
-// Goes over every block, unless it is doing so already. `best` is the height of a node that is
-// in touch with its network, as it was asked for at the time `asked`.
-void follower_pass(struct follower *follower, uint64_t best, double asked);
+// Goes over every block, unless it is doing so already. The node must be in touch with its network.
+void follower_pass(struct follower *follower, const struct health_facts *node);

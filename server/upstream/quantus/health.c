@@ -1,7 +1,6 @@
 #include "server/upstream/quantus/health.h"
 
 #include "common/memory.h"
-#include "server/upstream/quantus/chain.h"
 
 enum { POLL_SECONDS = 1 };
 
@@ -18,8 +17,8 @@ static void on_best(void *context, const cJSON *result, const struct error *fail
         finish(health, failure ? failure->message : "the node gave no usable best header");
         return;
     }
-    health->best = header.height;
-    health->answered = health->asked;
+    health->draft.best = header.height;
+    health->facts = health->draft;
     finish(health, "");
 }
 
@@ -35,30 +34,37 @@ static void on_health(void *context, const cJSON *result, const struct error *fa
         finish(health, failure ? failure->message : "the node gave no usable health");
         return;
     }
-    health->syncing = syncing;
-    health->lacks_peers = needs_peers && peers == 0;
+    health->draft.syncing = syncing;
+    health->draft.lacks_peers = needs_peers && peers == 0;
     RPC_CALL(health->rpc, on_best, "chain_getHeader", NULL);
 }
 
-// The name is only for show, so the poll goes on without it.
-static void on_network(void *context, const cJSON *result, const struct error *failure) {
+// The network's name and its first block are for telling it from another. The poll goes on without.
+static void on_genesis(void *context, const cJSON *result, const struct error *failure) {
     struct health *health = context;
-    if (cJSON_IsString(result))
-        COPY_TEXT(health->network, result->valuestring);
-    text_to_ascii(health->network);
+    uint8_t hash[CHAIN_HASH_SIZE];
+    health->draft.genesis[0] = '\0';
+    if (chain_hex_decode(result, hash, sizeof hash))
+        hex_encode(hash, sizeof hash, health->draft.genesis);
     RPC_CALL(health->rpc, on_health, "system_health", NULL);
 }
 
+static void on_network(void *context, const cJSON *result, const struct error *failure) {
+    struct health *health = context;
+    if (cJSON_IsString(result))
+        COPY_TEXT(health->draft.network, result->valuestring);
+    text_to_ascii(health->draft.network);
+    RPC_CALL(health->rpc, on_genesis, "chain_getBlockHash", cJSON_CreateNumber(0));
+}
+
+// Another node can be behind the same URL from one poll to the next.
 void health_tick(struct health *health, double now) {
     if (health->busy || now < health->due)
         return;
     health->busy = true;
-    health->asked = now;
+    health->draft.asked = now;
     health->due = now + POLL_SECONDS;
-    if (*health->network && !*health->failure.message)
-        RPC_CALL(health->rpc, on_health, "system_health", NULL);
-    else
-        RPC_CALL(health->rpc, on_network, "system_chain", NULL);
+    RPC_CALL(health->rpc, on_network, "system_chain", NULL);
 }
 
 void health_hurry(struct health *health) {

@@ -2,21 +2,25 @@
 #pragma once
 
 #include "server/net/rpc.h"
+#include "server/upstream/quantus/chain.h"
+
+struct health_facts {
+    double asked; // When, on the steady clock; 0 if the node has never answered.
+    char network[64], genesis[2 * CHAIN_HASH_SIZE + 1]; // Its name, and the hash of its block 0.
+    bool syncing, lacks_peers;
+    uint64_t best;
+};
 
 // Zero it, and set the first part.
 struct health {
     void *context;
     void (*polled)(void *context);
 
-    // What the last poll learned. After a failure, the rest is from an earlier one.
-    struct error failure; // "" if there was none.
-    double asked;         // When it began, on the steady clock.
-    double answered;      // The same for the last that succeeded, or 0.
-    char network[64];
-    bool syncing, lacks_peers;
-    uint64_t best;
+    struct health_facts facts; // From the last poll that succeeded.
+    struct error failure;      // Of the last poll, or "".
 
     struct rpc *rpc;
+    struct health_facts draft;
     bool busy;
     double due;
 };

@@ -5,14 +5,13 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "server/upstream/quantus/follower.h"
-#include "server/upstream/quantus/health.h"
 #include "server/upstream/quantus/link.h"
 
 enum {
     // A node that has a job sends it as soon as it has the token.
     FIRST_JOB_SECONDS = 1,
     // A job that stands so long after its solution was sent has lost that solution.
-    RESULT_SECONDS = 2,
+    RESEND_SECONDS = 2,
     RPC_SECONDS = 5,
 };
 
@@ -24,7 +23,8 @@ struct node {
 
     char job_id[NODE_JOB_ID_MAX]; // Empty until this connection has brought a job.
     bool height_is_fresh;         // The job's height was read after it came.
-    double left_behind;           // When the chain was first seen to be past the job, or 0.
+    double dead_by;               // Set once the chain is seen to be past the job.
+    double solution_sent;
 };
 
 static struct node *node_of(struct upstream *upstream) {
@@ -32,15 +32,15 @@ static struct node *node_of(struct upstream *upstream) {
 }
 
 static bool is_alone(const struct node *node) {
-    return node->health.lacks_peers && !node->upstream.settings->force_authoring;
+    return node->health.facts.lacks_peers && !node->upstream.settings->force_authoring;
 }
 
 static enum upstream_state diagnose(const struct node *node, double now, struct error *cause) {
     const struct upstream *upstream = &node->upstream;
     const struct health *health = &node->health;
     // With no answer since, only a new job shows that the node has got over what it last said.
-    bool believed = !*health->failure.message || upstream->job_arrived <= health->answered;
-    if (believed && health->syncing) {
+    bool believed = !*health->failure.message || upstream->job_arrived <= health->facts.asked;
+    if (believed && health->facts.syncing) {
         error_set(cause, "the node is syncing");
         return UPSTREAM_SYNCING;
     }
@@ -50,8 +50,7 @@ static enum upstream_state diagnose(const struct node *node, double now, struct 
     }
     if (!*node->job_id)
         error_set(cause, "it is connected, and has sent no job");
-    else if (node->left_behind > 0 &&
-             now - node->left_behind > upstream->settings->failover_seconds)
+    else if (now >= node->dead_by)
         error_set(cause, "it is connected, and has sent no new job though its chain has moved on");
     else if (!upstream_job_is_old(upstream, now, cause))
         return UPSTREAM_READY;
@@ -67,32 +66,29 @@ static void review(struct node *node, double now) {
     upstream_set_state(&node->upstream, diagnose(node, now, &cause), cause.message);
 }
 
-static bool solves_current_job(const struct node *node, const struct followed *followed) {
-    return !followed->suspected &&
-           job_has_template(&followed->block.job, node->upstream.job.template_bytes);
-}
-
-// What was sent under another id or on another connection, or never, can still win.
-static void send_solutions_again(struct node *node) {
-    const struct followed *followed;
-    TAILQ_FOREACH (followed, &node->follower.blocks, link)
-        if (followed->block.state == BLOCK_SUBMITTED && solves_current_job(node, followed))
-            link_send_solution(&node->link, node->job_id, followed->block.solution.nonce);
+// What was sent under another id, or lost, or never sent, can win for as long as its job stands.
+static void send_solution(struct node *node) {
+    const struct followed *found =
+        follower_find(&node->follower, node->upstream.job.template_bytes);
+    node->solution_sent = clock_steady();
+    if (*node->job_id && found && found->block.state == BLOCK_SUBMITTED)
+        link_send_solution(&node->link, node->job_id, found->block.solution.nonce);
 }
 
 static void on_job(void *context, const struct node_job *job) {
     struct node *node = context;
+    const struct health_facts *facts = &node->health.facts;
     if (upstream_take_job(&node->upstream, job->template_bytes, &job->difficulty)) {
         // It is at least this, until the node has been asked.
-        node->upstream.job.height = node->health.answered > 0 ? node->health.best + 1 : 0;
+        node->upstream.job.height = facts->asked > 0 ? facts->best + 1 : 0;
         node->height_is_fresh = false;
-        node->left_behind = 0;
+        node->dead_by = INFINITY;
         node->job_id[0] = '\0';
         health_hurry(&node->health);
     }
     if (strcmp(node->job_id, job->id) != 0) {
         COPY_TEXT(node->job_id, job->id);
-        send_solutions_again(node);
+        send_solution(node);
     }
     review(node, clock_steady());
 }
@@ -103,28 +99,31 @@ static void on_lost(void *context, enum upstream_state state, const char *cause)
     upstream_set_state(&node->upstream, state, cause);
 }
 
-static void learn_height(struct node *node) {
-    const struct health *health = &node->health;
+static void learn_height(struct node *node, bool in_touch) {
+    const struct health_facts *facts = &node->health.facts;
     struct job *job = &node->upstream.job;
-    if (!upstream_has_job(&node->upstream) || health->asked < node->upstream.job_arrived)
+    if (!upstream_has_job(&node->upstream) || facts->asked < node->upstream.job_arrived)
         return;
-    if (!node->height_is_fresh)
-        job->height = health->best + 1;
-    node->height_is_fresh = true;
+    if (!node->height_is_fresh && in_touch) {
+        job->height = facts->best + 1;
+        node->height_is_fresh = true;
+    }
     // One block past it could be a race with the job that came with that block.
-    if (health->best > job->height && node->left_behind == 0)
-        node->left_behind = health->asked;
+    double patience = in_touch ? node->upstream.settings->failover_seconds : 0;
+    if (node->height_is_fresh && facts->best > job->height)
+        node->dead_by = fmin(node->dead_by, facts->asked + patience);
 }
 
 static void on_polled(void *context) {
     struct node *node = context;
-    const struct health *health = &node->health;
-    const char *failure = health->failure.message;
-    COPY_TEXT(node->upstream.network, health->network);
-    if (!*failure && !health->syncing && !is_alone(node)) {
-        learn_height(node);
-        follower_pass(&node->follower, health->best, health->asked);
-    }
+    const struct health_facts *facts = &node->health.facts;
+    const char *failure = node->health.failure.message;
+    bool in_touch = !facts->syncing && !is_alone(node);
+    COPY_TEXT(node->upstream.network, facts->network);
+    if (!*failure)
+        learn_height(node, in_touch);
+    if (!*failure && in_touch)
+        follower_pass(&node->follower, facts);
     struct error warning = {""};
     if (*failure || *node->follower.failure.message)
         error_set(&warning, "blocks cannot be followed for now: %s",
@@ -141,41 +140,33 @@ static void node_tick(struct upstream *upstream, double now) {
         link_hang_up(&node->link);
         node->job_id[0] = '\0';
     }
+    if (upstream->state == UPSTREAM_READY && now - node->solution_sent > RESEND_SECONDS)
+        send_solution(node);
     link_tick(&node->link, now);
     health_tick(&node->health, now);
     review(node, now);
 }
 
-// Only a job's first solution can win, and a flood of others would fill the node's queue.
-static bool is_forestalled(const struct node *node, const struct block *block) {
-    const struct followed *other;
-    TAILQ_FOREACH (other, &node->follower.blocks, link)
-        if (!other->suspected && job_has_template(&other->block.job, block->job.template_bytes) &&
-            (other->block.state != BLOCK_SUBMITTED ||
-             clock_steady() - other->added < RESULT_SECONDS ||
-             memcmp(other->block.solution.nonce, block->solution.nonce, SEAL_SIZE) == 0))
-            return true;
-    return false;
-}
-
-// With no connection the block is kept, in case the node comes back with the same job.
+// Only a job's first solution can win, and a flood of others would fill the node's queue. With no
+// connection the block is kept, in case the node comes back with the same job.
 static bool node_submit(struct upstream *upstream, struct block *block) {
     struct node *node = node_of(upstream);
-    if ((upstream_has_job(upstream) &&
-         !job_has_template(&upstream->job, block->job.template_bytes)) ||
-        is_forestalled(node, block))
+    const uint8_t *template_bytes = block->job.template_bytes;
+    if ((upstream_has_job(upstream) && !job_has_template(&upstream->job, template_bytes)) ||
+        follower_find(&node->follower, template_bytes))
         return false;
-    if (*node->job_id)
-        link_send_solution(&node->link, node->job_id, block->solution.nonce);
-    follower_add(&node->follower, block);
+    COPY_TEXT(block->genesis, node->health.facts.genesis);
+    struct followed *followed = follower_add(&node->follower, block, FOLLOW_OWN);
+    followed->height_is_old = !node->height_is_fresh && *node->health.failure.message;
+    send_solution(node);
     return true;
 }
 
-static void node_follow(struct upstream *upstream, const struct block *block) {
-    follower_add(&node_of(upstream)->follower, block);
+static void node_follow(struct upstream *upstream, const struct block *block, enum following role) {
+    follower_add(&node_of(upstream)->follower, block, role);
 }
 
-static void node_start(struct upstream *upstream, const struct upstream_past *past) {
+static void node_start(struct upstream *upstream, const struct chain_tip *tip) {
     struct node *node = node_of(upstream);
     node->link =
         (struct node_link){.upstream = upstream, .context = node, .job = on_job, .lost = on_lost};
@@ -184,8 +175,6 @@ static void node_start(struct upstream *upstream, const struct upstream_past *pa
     link_start(&node->link);
     health_start(&node->health, upstream->host->loop, upstream->settings->rpc, timeout);
     follower_start(&node->follower, upstream, timeout);
-    if (past->unsolved.algo)
-        follower_suspect(&node->follower, &past->unsolved);
 }
 
 static void node_stop(struct upstream *upstream) {
