@@ -163,6 +163,13 @@ static bool fill_options(const struct program *program, const struct command *co
     return !program->complete || program->complete(options, error);
 }
 
+bool program_reread(const struct invocation *invocation, void *options, struct error *error) {
+    const struct program *program = invocation->program;
+    struct command_line line = {0};
+    return read_arguments(program, invocation->argv, &line, error) &&
+           fill_options(program, find_command(program, line.words), &line, options, error);
+}
+
 static int complain(const struct program *program, struct error *error, int status) {
     text_defuse(error->message);
     fprintf(stderr, "%s: %s\n", program->name, error->message);
@@ -180,7 +187,7 @@ int program_run(const struct program *program, void *options, char **argv) {
         return complain(program, &error, EXIT_USAGE);
 
     const struct command *command = find_command(program, line.words);
-    struct invocation invocation = {.options = options, .argv = argv};
+    struct invocation invocation = {.program = program, .options = options, .argv = argv};
     if (line.help)
         print_help(program, command);
     else if (line.version)

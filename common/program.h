@@ -9,6 +9,7 @@
 enum { EXIT_USAGE = 2 };
 
 struct invocation {
+    const struct program *program;
     const void *options;
     const char *operand; // The word after the command, if it takes one.
     char **argv;
@@ -35,3 +36,7 @@ struct program {
 
 // Fills the zeroed `options`, runs the command and returns the exit status.
 int program_run(const struct program *program, void *options, char **argv);
+
+// Fills another zeroed `options` from the same command line, and the settings file as it is now.
+MUST_USE bool program_reread(const struct invocation *invocation, void *options,
+                             struct error *error);

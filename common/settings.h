@@ -21,6 +21,7 @@ struct setting {
     unsigned commands; // A bit for each command that takes it; 0 for all.
     unsigned required; // A bit for each command that needs it.
     const char *help;
+    bool reloads; // A running server takes a change up at SIGHUP.
 };
 
 #define SETTING_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))

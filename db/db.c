@@ -7,22 +7,8 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "db/db_private.h"
 #include "db/functions.h"
-#include "db/migrations.h"
-#include "db/sql.h"
-
-enum { APPLICATION_ID = 0x41646974 /* "Adit" */, STATEMENTS_MAX = 128 };
-
-struct db {
-    sqlite3 *handle;
-    struct {
-        const char *sql;
-        sqlite3_stmt *statement;
-    } prepared[STATEMENTS_MAX];
-    _Atomic double deadline;
-    bool failed;
-    struct error error;
-};
 
 void db_fail(struct db *db, const char *format, ...) {
     va_list arguments;
@@ -33,17 +19,19 @@ void db_fail(struct db *db, const char *format, ...) {
     db->failed = true;
 }
 
-static bool check(struct db *db, int code) {
+bool db_check(struct db *db, int code) {
     if (code == SQLITE_INTERRUPT)
         db_fail(db, "the query took too long: ask for less");
+    else if (code == SQLITE_CORRUPT)
+        db_fail(db, "it is damaged: %s", sqlite3_errmsg(db->handle));
     else if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
         db_fail(db, "%s", sqlite3_errmsg(db->handle));
     return !db->failed;
 }
 
-static void execute(struct db *db, const char *script) {
+void db_execute(struct db *db, const char *script) {
     if (!db->failed)
-        check(db, sqlite3_exec(db->handle, script, NULL, NULL, NULL));
+        db_check(db, sqlite3_exec(db->handle, script, NULL, NULL, NULL));
 }
 
 static int bind(sqlite3_stmt *statement, const struct db_value *value) {
@@ -69,20 +57,20 @@ sqlite3_stmt *db_query(struct db *db, const char *sql, const struct db_value *va
         slot++;
     assert(slot + 1 < STATEMENTS_MAX);
     sqlite3_stmt **statement = &db->prepared[slot].statement;
-    if (db->failed ||
-        (!*statement && !check(db, sqlite3_prepare_v3(db->handle, sql, -1,
-                                                      SQLITE_PREPARE_PERSISTENT, statement, NULL))))
+    if (db->failed || (!*statement && !db_check(db, sqlite3_prepare_v3(db->handle, sql, -1,
+                                                                       SQLITE_PREPARE_PERSISTENT,
+                                                                       statement, NULL))))
         return NULL;
     db->prepared[slot].sql = sql;
     sqlite3_clear_bindings(*statement);
     for (; values && values->name; values++)
-        check(db, bind(*statement, values));
+        db_check(db, bind(*statement, values));
     return *statement;
 }
 
 bool db_next(struct db *db, sqlite3_stmt *statement) {
     int code = db->failed ? SQLITE_DONE : sqlite3_step(statement);
-    if (check(db, code) && code == SQLITE_ROW)
+    if (db_check(db, code) && code == SQLITE_ROW)
         return true;
     sqlite3_reset(statement);
     return false;
@@ -156,60 +144,14 @@ static int past_deadline(void *user) {
     return db->deadline > 0 && clock_steady() > db->deadline;
 }
 
-static struct db *connect(const char *path, int flags) {
+struct db *db_connect(const char *path, int flags) {
     struct db *db = allocate(sizeof *db);
-    if (!check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+    if (!db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
         return db;
-    sqlite3_busy_timeout(db->handle, 5000);
+    sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
     sqlite3_progress_handler(db->handle, 10000, past_deadline, db);
     db_add_functions(db->handle);
     return db;
-}
-
-static struct db *opened(struct db *db, const char *path, struct error *error) {
-    if (!db->failed)
-        return db;
-    error_set(error, "cannot open %s: %s", path, db->error.message);
-    db_close(db);
-    return NULL;
-}
-
-// The number of migrations that the database has had.
-static int schema_version(struct db *db) {
-    sqlite3_stmt *row = db_query(db, sql_schema_state, NULL);
-    if (!db_next(db, row))
-        return 0;
-    int version = sqlite3_column_int(row, 1);
-    bool empty = version == 0 && sqlite3_column_int(row, 2) == 0;
-    if (!empty && (sqlite3_column_int(row, 0) != APPLICATION_ID || version < 1))
-        db_fail(db, "it is not an Adit database");
-    else if (version > MIGRATIONS_COUNT)
-        db_fail(db, "a newer Adit wrote it (format %d; this one reads up to %d)", version,
-                MIGRATIONS_COUNT);
-    sqlite3_reset(row);
-    return version;
-}
-
-struct db *db_open_writable(const char *path, struct error *error) {
-    struct db *db = connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    if (!db->failed && sqlite3_db_readonly(db->handle, "main"))
-        db_fail(db, "it is not writable");
-    int version = schema_version(db);
-    execute(db, sql_connection_write);
-    for (; version < MIGRATIONS_COUNT && !db->failed; version++) {
-        char stamp[96];
-        snprintf(stamp, sizeof stamp,
-                 "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
-                 version + 1);
-        db_begin(db, 0);
-        execute(db, migrations_all[version]);
-        execute(db, stamp);
-    }
-    return opened(db, path, error);
-}
-
-struct db *db_open_readonly(const char *path, struct error *error) {
-    return opened(connect(path, SQLITE_OPEN_READONLY), path, error);
 }
 
 void db_close(struct db *db) {

@@ -10,11 +10,20 @@
 
 struct db;
 
-// Creates or migrates the database. One that is newer, or not Adit's, is refused untouched.
+// Creates or migrates the database. One that is newer, damaged or not Adit's is refused untouched.
 // There must be only one such connection: see "Storage" in docs/architecture.md.
 MUST_USE struct db *db_open_writable(const char *path, struct error *error);
 MUST_USE struct db *db_open_readonly(const char *path, struct error *error);
+
+// Changes nothing. One of an earlier format is migrated in a temporary copy.
+MUST_USE struct db *db_open_to_audit(const char *path, struct error *error);
 void db_close(struct db *db);
+
+// Copies a database, which may be in use, to a new file. It can be checked whole first.
+MUST_USE bool db_copy(const char *from, const char *to, bool check, struct error *error);
+
+// Fails the connection if any page is damaged, or optionally any index is out of step.
+void db_check_whole(struct db *db, bool indexes);
 
 // With `seconds` above 0, statements fail once the transaction has lasted that long.
 void db_begin(struct db *db, double seconds);

@@ -1,6 +1,7 @@
 #include "db/functions.h"
 
 #include <gmp.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -54,9 +55,27 @@ static void finish_sum(sqlite3_context *context) {
     mpz_clear(sum->value);
 }
 
+struct balance {
+    double sum, size;
+};
+
+static void add_to_balance(sqlite3_context *context, int count, sqlite3_value **values) {
+    struct balance *balance = sqlite3_aggregate_context(context, sizeof *balance);
+    require(balance, "out of memory");
+    balance->sum += sqlite3_value_double(values[0]);
+    balance->size += fabs(sqlite3_value_double(values[0]));
+}
+
+static void finish_balance(sqlite3_context *context) {
+    const struct balance *balance = sqlite3_aggregate_context(context, 0);
+    sqlite3_result_int(context, !balance || fabs(balance->sum) <= 1e-11 * balance->size);
+}
+
 void db_add_functions(sqlite3 *handle) {
     sqlite3_create_function(handle, "time_text", 1, SQLITE_UTF8, NULL, call_time_text, NULL, NULL);
     sqlite3_create_function(handle, "job_text", 1, SQLITE_UTF8, NULL, call_job_text, NULL, NULL);
     sqlite3_create_function(handle, "amount_sum", 1, SQLITE_UTF8, NULL, NULL, add_amount,
                             finish_sum);
+    sqlite3_create_function(handle, "cancels", 1, SQLITE_UTF8, NULL, NULL, add_to_balance,
+                            finish_balance);
 }

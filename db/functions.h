@@ -1,4 +1,5 @@
-// The SQL functions that Adit adds: time_text(), job_text() and the aggregate amount_sum().
+// The SQL functions that Adit adds: time_text(), job_text(), and the aggregates amount_sum() and
+// cancels(), which is whether its numbers add up to nothing but for rounding.
 #pragma once
 
 #include <sqlite3.h>

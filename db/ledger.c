@@ -3,8 +3,8 @@
 #include "common/memory.h"
 #include "db/sql.h"
 
-bool ledger_next_open(struct db *db, struct open_block *block) {
-    sqlite3_stmt *row = db_query(db, sql_block_to_settle, NULL);
+bool ledger_read(struct db *db, int64_t id, struct open_block *block) {
+    sqlite3_stmt *row = db_query(db, sql_block_terms, DB_VALUES(DB_INT("block", id)));
     if (!db_next(db, row))
         return false;
     *block = (struct open_block){
@@ -22,15 +22,30 @@ bool ledger_next_open(struct db *db, struct open_block *block) {
     return true;
 }
 
-void ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
-                         work_visitor *visit, void *context) {
+bool ledger_next_ready(struct db *db, struct open_block *block) {
+    return ledger_read(db, db_integer(db, sql_block_to_settle, NULL), block);
+}
+
+bool ledger_next_unmarked(struct db *db, struct open_block *block) {
+    return ledger_read(db, db_integer(db, sql_block_unmarked, NULL), block);
+}
+
+void ledger_set_first_share(struct db *db, const struct open_block *block, int64_t share) {
+    db_run(db, sql_block_first_share,
+           DB_VALUES(DB_INT("block", block->id), DB_INT("first", share)));
+}
+
+int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
+                            work_visitor *visit, void *context) {
     sqlite3_stmt *row = db_query(db, sql_shares_to_credit,
                                  DB_VALUES(DB_TEXT("chain", block->chain), DB_INT("after", after),
                                            DB_INT("last", block->last_share)));
-    while (db_next(db, row))
-        if (!visit(context, sqlite3_column_int64(row, 0), (uint64_t)sqlite3_column_int64(row, 1)))
-            break;
+    int64_t oldest = block->last_share;
+    for (bool wanted = true; wanted && db_next(db, row); oldest = sqlite3_column_int64(row, 2))
+        wanted =
+            visit(context, sqlite3_column_int64(row, 0), (uint64_t)sqlite3_column_int64(row, 1));
     sqlite3_reset(row);
+    return oldest;
 }
 
 void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,

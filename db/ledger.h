@@ -5,7 +5,7 @@
 #include "db/db.h"
 #include "db/records.h"
 
-// A final block whose statement is to be written.
+// What a block's statement follows from.
 struct open_block {
     int64_t id;
     char chain[CHAIN_NAME_MAX];
@@ -16,14 +16,22 @@ struct open_block {
     int64_t round_after, last_share; // Ids of shares.
 };
 
-bool ledger_next_open(struct db *db, struct open_block *block);
+// Each is false if there is none: the block with this id; the next that is ready to be settled; and
+// the next that is not settled, and whose first share has not been set.
+bool ledger_read(struct db *db, int64_t id, struct open_block *block);
+bool ledger_next_ready(struct db *db, struct open_block *block);
+bool ledger_next_unmarked(struct db *db, struct open_block *block);
+
+// The oldest share that the block pays for, or might.
+void ledger_set_first_share(struct db *db, const struct open_block *block, int64_t share);
 
 // Returns whether it wants more.
 typedef bool work_visitor(void *context, int64_t account, uint128 work);
 
 // The shares of the block's chain, from its last one back to, but without, the share `after`.
-void ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
-                         work_visitor *visit, void *context);
+// Returns the id of the oldest that was visited, or else of that last one.
+int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
+                            work_visitor *visit, void *context);
 
 // The work in the statement that the block had before its reward was corrected, if any.
 void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,

@@ -13,6 +13,8 @@ void load_pool(struct db *db, struct pool_record *pool) {
         db_blob(db, row, 0, pool->secret, POOL_KEY_SIZE);
         db_blob(db, row, 1, pool->identity, POOL_KEY_SIZE);
         pool->last_job = sqlite3_column_int64(row, 2);
+        pool->kept_since = sqlite3_column_int64(row, 3);
+        pool->keeps_all = sqlite3_column_int(row, 4);
     }
 }
 
@@ -77,12 +79,21 @@ void load_accounts(struct db *db, const struct account_loader *loader) {
             .account = sqlite3_column_int64(row, 1),
             .created = sqlite3_column_int64(row, 3),
             .revoked = sqlite3_column_int64(row, 4),
+            .role = db_choice(db, row, 5, role_names),
         };
         db_blob(db, row, 2, token.digest, TOKEN_DIGEST_SIZE);
         loader->token(loader->context, &token);
     }
-    for (sqlite3_stmt *row = db_query(db, sql_owners_select, NULL); db_next(db, row);)
-        loader->worker(loader->context, db_text(row, 0), sqlite3_column_int64(row, 1));
+    for (sqlite3_stmt *row = db_query(db, sql_workers_known, NULL); db_next(db, row);) {
+        struct worker_record worker = {
+            .account = sqlite3_column_int64(row, 1),
+            .token = sqlite3_column_int64(row, 2),
+            .control = db_choice(db, row, 3, control_names),
+            .last_seen = sqlite3_column_int64(row, 4),
+        };
+        COPY_TEXT(worker.name, db_text(row, 0));
+        loader->worker(loader->context, &worker);
+    }
 }
 
 void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *take, void *context) {

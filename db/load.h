@@ -20,7 +20,7 @@ struct account_loader {
     void *context;
     int64_t (*account)(void *context, const char *name); // Returns the id that it gave it.
     void (*token)(void *context, const struct token *token);
-    void (*worker)(void *context, const char *name, int64_t account);
+    void (*worker)(void *context, const struct worker_record *worker);
 };
 
 void load_accounts(struct db *db, const struct account_loader *loader);

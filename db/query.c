@@ -1,5 +1,6 @@
 #include "db/query.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +72,11 @@ sqlite3_stmt *query_workers(struct db *db, const struct filter *filter) {
                               DB_TEXT("after", filter->cursor)));
 }
 
+static double reading_in(sqlite3_stmt *row, int column) {
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
+}
+
 bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *worker) {
     if (!db_next(db, query))
         return false;
@@ -82,30 +88,17 @@ bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *w
         .device = db_text(query, 4),
         .first_seen = sqlite3_column_int64(query, 5),
         .last_seen = sqlite3_column_int64(query, 6),
+        .control = db_text(query, 7),
+        .celsius = reading_in(query, 8),
+        .watts = reading_in(query, 9),
+        .throttles = (unsigned)sqlite3_column_int(query, 10),
+        .fault = db_text(query, 11),
     };
     return true;
 }
 
-void query_tallies(struct db *db, int64_t worker, const struct filter *filter, int64_t step,
-                   struct tally *tallies) {
-    const struct db_value *values =
-        DB_VALUES(DB_INT("worker", worker), DB_TEXT("algo", filter->algo->name),
-                  DB_INT("from", filter->from), DB_INT("to", filter->to), DB_INT("step", step));
-    for (sqlite3_stmt *row = db_query(db, sql_tally_shares, values); db_next(db, row);) {
-        struct tally *tally = &tallies[sqlite3_column_int64(row, 0)];
-        tally->shares = sqlite3_column_double(row, 1);
-        tally->work = sqlite3_column_double(row, 2);
-        tally->work_squared = sqlite3_column_double(row, 3);
-    }
-    for (sqlite3_stmt *row = db_query(db, sql_tally_samples, values); db_next(db, row);) {
-        struct tally *tally = &tallies[sqlite3_column_int64(row, 0)];
-        tally->hashes = sqlite3_column_double(row, 1);
-        tally->seconds.elapsed = sqlite3_column_double(row, 2);
-        tally->seconds.busy = sqlite3_column_double(row, 3);
-        for (int cause = 0; cause < IDLE_CAUSES; cause++)
-            tally->seconds.idle[cause] = sqlite3_column_double(row, 4 + cause);
-        tally->last_report = sqlite3_column_int64(row, 4 + IDLE_CAUSES);
-    }
+int64_t query_account_id(struct db *db, const char *name) {
+    return db_integer(db, sql_account_id, DB_VALUES(DB_TEXT("account", name)));
 }
 
 cJSON *query_claim_totals(struct db *db, int64_t worker) {

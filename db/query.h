@@ -34,16 +34,17 @@ cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJ
 // Its text lasts until the next call of query_workers_next().
 struct worker_row {
     int64_t id, first_seen, last_seen;
-    const char *name, *host, *account, *device;
+    const char *name, *host, *account, *device, *control, *fault;
+    double celsius, watts; // NAN if it gave none.
+    unsigned throttles;
 };
 
 // By name, beginning after the cursor. End early with sqlite3_reset().
 sqlite3_stmt *query_workers(struct db *db, const struct filter *filter);
 bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *worker);
 
-// Fills a zeroed tally for each `step` of the filter's period, for the filter's algorithm.
-void query_tallies(struct db *db, int64_t worker, const struct filter *filter, int64_t step,
-                   struct tally *tallies);
+// 0 if there is no such account.
+int64_t query_account_id(struct db *db, const char *name);
 
 // An object with a count for each status: one worker's, or with 0 the whole pool's.
 cJSON *query_claim_totals(struct db *db, int64_t worker);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/claims.h"
+#include "proto/control.h"
 #include "proto/job.h"
 #include "proto/ledger.h"
 #include "proto/report.h"
@@ -11,6 +12,16 @@ enum { POOL_KEY_SIZE = 32, NONCE_TAG_SIZE = 8 };
 struct pool_record {
     uint8_t secret[POOL_KEY_SIZE], identity[POOL_KEY_SIZE];
     int64_t last_job;
+    int64_t kept_since; // Shares from before then may be gone.
+    bool keeps_all;     // It is from before there was retention, and by default has none.
+};
+
+struct worker_record {
+    char name[WORKER_NAME_MAX];
+    int64_t account;
+    int64_t token; // That it uses, or 0 for the data folder's.
+    enum control control;
+    int64_t last_seen;
 };
 
 // How far a posted job has come, in offsets from its start.
@@ -87,6 +98,8 @@ struct token {
     uint8_t digest[TOKEN_DIGEST_SIZE]; // First, so that a token is its own key.
     int64_t id, account, created;
     int64_t revoked; // 0 while it stands.
+    enum role role;
+    size_t workers; // How many of its workers are on the roster. Not stored.
 };
 
 // Each share that is sent on to a public pool is counted, and then so is the answer to it.
@@ -105,10 +118,11 @@ struct chain_tip {
     struct difficulty difficulty;
 };
 
-// What one worker did in one period.
+// What one worker did in one period, or several if it is merged.
 struct tally {
     double shares, work, work_squared; // The count, and sums over the shares' difficulties.
     double hashes;                     // As reported, like the seconds.
     struct duty seconds;
     int64_t last_report;
+    bool merged;
 };

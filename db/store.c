@@ -5,11 +5,8 @@
 
 #define QUEUE(writer, apply, type) (*(type *)writer_add(writer, apply, sizeof(type), NULL, NULL))
 
-static int64_t worker_id(struct db *db, const char *name, const char *device, int64_t time) {
-    const struct db_value *values =
-        DB_VALUES(DB_TEXT("name", name), DB_TEXT("device", device), DB_INT("time", time));
-    db_run(db, sql_worker_upsert, values);
-    return db_integer(db, sql_worker_id, values);
+static int64_t worker_id(struct db *db, const char *name) {
+    return db_integer(db, sql_worker_id, DB_VALUES(DB_TEXT("name", name)));
 }
 
 static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *template_bytes) {
@@ -22,22 +19,17 @@ static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *te
     return db_integer(db, sql_work_id, values);
 }
 
-struct sighting {
-    char worker[WORKER_NAME_MAX];
-    int64_t account, time;
-};
-
-static void write_sighting(struct db *db, void *payload) {
-    const struct sighting *sighting = payload;
+static void write_worker(struct db *db, void *payload) {
+    const struct worker_record *worker = payload;
     db_run(db, sql_worker_upsert,
-           DB_VALUES(DB_TEXT("name", sighting->worker), DB_INT("account", sighting->account),
-                     DB_INT("time", sighting->time)));
+           DB_VALUES(DB_TEXT("name", worker->name), DB_INT("account", worker->account),
+                     DB_INT("token", worker->token),
+                     DB_TEXT("control", control_names[worker->control]),
+                     DB_INT("time", worker->last_seen)));
 }
 
-void store_worker_seen(struct writer *writer, const char *worker, int64_t account, int64_t time) {
-    struct sighting *sighting = &QUEUE(writer, write_sighting, struct sighting);
-    *sighting = (struct sighting){.account = account, .time = time};
-    COPY_TEXT(sighting->worker, worker);
+void store_worker(struct writer *writer, const struct worker_record *worker) {
+    QUEUE(writer, write_worker, struct worker_record) = *worker;
 }
 
 struct account_write {
@@ -65,7 +57,8 @@ static void write_token(struct db *db, void *payload) {
     db_run(db, sql_token_upsert,
            DB_VALUES(DB_INT("id", token->id), DB_INT("account", token->account),
                      DB_BLOB("digest", token->digest, TOKEN_DIGEST_SIZE),
-                     DB_INT("created", token->created), DB_INT("revoked", token->revoked)));
+                     DB_TEXT("role", role_names[token->role]), DB_INT("created", token->created),
+                     DB_INT("revoked", token->revoked)));
 }
 
 void store_token(struct writer *writer, const struct token *token) {
@@ -156,7 +149,7 @@ static void write_block(struct db *db, void *payload) {
     const struct block_write *write = payload;
     const struct block *block = &write->block;
     const struct job *job = &block->job;
-    int64_t worker = *block->worker ? worker_id(db, block->worker, NULL, block->time) : 0;
+    int64_t worker = worker_id(db, block->worker);
     struct short_text reward = amount_text(block->reward);
     db_run(db, sql_block_upsert,
            DB_VALUES(DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
@@ -225,13 +218,16 @@ static void write_report(struct db *db, void *payload) {
     const struct report *report = &write->report;
     const double *idle = report->seconds.idle;
     const struct db_value *values = DB_VALUES(
-        DB_INT("worker", worker_id(db, report->worker, report->device, write->time)),
+        DB_INT("worker", worker_id(db, report->worker)), DB_TEXT("device", report->device),
         DB_INT("time", write->time), DB_TEXT("run", report->run),
         DB_TEXT("algo", report->algo->name), DB_INT("hashes", report->hashes),
         DB_REAL("elapsed", report->seconds.elapsed), DB_REAL("busy", report->seconds.busy),
         DB_REAL("waiting", idle[IDLE_WAITING]), DB_REAL("server_away", idle[IDLE_SERVER_AWAY]),
-        DB_REAL("paused", idle[IDLE_PAUSED]), DB_REAL("celsius", report->celsius),
-        DB_REAL("watts", report->watts));
+        DB_REAL("paused", idle[IDLE_PAUSED]), DB_REAL("stale", idle[IDLE_STALE]),
+        DB_REAL("too_hot", idle[IDLE_TOO_HOT]), DB_REAL("restarting", idle[IDLE_RESTARTING]),
+        DB_INT("throttles", report->throttles), DB_TEXT("fault", report->fault),
+        DB_REAL("celsius", report->celsius), DB_REAL("watts", report->watts));
+    db_run(db, sql_worker_report, values);
     if (db_run(db, sql_sample_insert, values))
         db_run(db, sql_run_upsert, values);
 }
@@ -257,7 +253,7 @@ static enum claim_status write_claim(struct db *db, const struct claim_batch *ba
 static void write_claims(struct db *db, void *payload) {
     struct claim_batch *batch = payload;
     const struct algo *algo = batch->terms.algo;
-    int64_t worker = algo ? worker_id(db, batch->worker, NULL, batch->time) : 0;
+    int64_t worker = worker_id(db, batch->worker);
     int64_t work = algo ? work_id(db, algo, batch->terms.template_bytes) : 0;
     size_t counts[CLAIM_STATUSES] = {0};
     for (struct judged_claim *claim = batch->claims; claim < batch->claims + batch->count;

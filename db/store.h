@@ -4,8 +4,8 @@
 #include "db/records.h"
 #include "db/writer.h"
 
-// A new worker becomes the account's, so this must be the first write that names it.
-void store_worker_seen(struct writer *writer, const char *worker, int64_t account, int64_t time);
+// Adds the worker, or brings it up to date. It must come before any other write that names it.
+void store_worker(struct writer *writer, const struct worker_record *worker);
 
 // Adds the account if it is new, and sets its address if the request has one.
 void store_account(struct writer *writer, int64_t id, const struct account_request *request);

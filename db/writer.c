@@ -4,10 +4,14 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
 
-enum { BACKLOG_MAX = 32 << 20 }; // Bytes of payload.
+enum {
+    BACKLOG_MAX = 32 << 20,
+    BACKLOG_SECONDS = 10
+}; // Bytes of payload, and how long one may wait.
 #define RETRY_NANOSECONDS UINT64_C(1000000000)
 
 struct write {
@@ -17,6 +21,7 @@ struct write {
     write_done *done;
     void *context;
     size_t size;
+    double added;
     alignas(max_align_t) char payload[];
 };
 
@@ -170,7 +175,8 @@ void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_d
                  void *context) {
     size += sizeof(struct write);
     struct write *write = allocate(size);
-    *write = (struct write){.apply = apply, .done = done, .context = context, .size = size};
+    *write = (struct write){
+        .apply = apply, .done = done, .context = context, .size = size, .added = clock_steady()};
     STAILQ_INSERT_TAIL(&writer->fresh, write, stage);
     if (done)
         TAILQ_INSERT_TAIL(&writer->unanswered, write, unanswered);
@@ -181,5 +187,8 @@ void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_d
 const char *writer_trouble(const struct writer *writer) {
     if (writer->stalled)
         return writer->trouble.message;
-    return writer->backlog > BACKLOG_MAX ? "the disk is behind" : NULL;
+    const struct write *oldest = TAILQ_FIRST(&writer->unanswered);
+    bool behind = writer->backlog > BACKLOG_MAX ||
+                  (oldest && clock_steady() - oldest->added > BACKLOG_SECONDS);
+    return behind ? "the disk is behind" : NULL;
 }

@@ -24,6 +24,7 @@ struct transfer {
     CURL *easy;
     char *reply;
     size_t size, capacity;
+    FILE *file;
     char cause[CURL_ERROR_SIZE];
 };
 
@@ -118,6 +119,11 @@ void client_close(struct client *client) {
 static size_t receive(char *data, size_t unit, size_t count, void *user) {
     struct transfer *transfer = user;
     size_t size = unit * count;
+    long status = 0;
+    if (transfer->file &&
+        curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK &&
+        status == 200)
+        return fwrite(data, 1, size, transfer->file);
     if (transfer->size + size > REPLY_MAX)
         return 0;
     transfer->reply = reserve(transfer->reply, &transfer->capacity, transfer->size + size + 1, 1);
@@ -159,6 +165,10 @@ void client_start(struct client *client, struct call *call, const char *method, 
     call->state = CALL_RUNNING;
 }
 
+void client_divert(struct call *call, FILE *file) {
+    call->transfer->file = file;
+}
+
 static void read_refusal(const struct client *client, struct call *call, const cJSON *json) {
     const cJSON *details = cJSON_GetObjectItemCaseSensitive(json, "error");
     const char *message =
@@ -179,7 +189,7 @@ static void finish(const struct client *client, struct call *call, CURLcode code
         return;
     }
     curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &call->status);
-    if (call->status == 204)
+    if (call->status == 204 || (call->status == 200 && transfer->file))
         return;
     cJSON *json = json_parse(transfer->reply ? transfer->reply : "", transfer->size, &call->error);
     if (!call_succeeded(call)) {

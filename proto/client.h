@@ -52,6 +52,9 @@ void client_close(struct client *client);
 void client_start(struct client *client, struct call *call, const char *method, const char *path,
                   cJSON *body, double timeout_seconds);
 
+// Just after client_start(): a body that comes with 200 goes to the file, and there is no reply.
+void client_divert(struct call *call, FILE *file);
+
 // Returns when a call finishes, client_wake() is called, the descriptor (if not -1) can be read,
 // or the time is up, and perhaps sooner.
 void client_wait(struct client *client, int descriptor, double seconds);

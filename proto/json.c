@@ -160,6 +160,10 @@ void json_put_whole(cJSON *object, const char *key, uint64_t value) {
     cJSON_AddStringToObject(object, key, decimal_text(value).text);
 }
 
+void json_put_text_or_null(cJSON *object, const char *key, const char *text) {
+    cJSON_AddItemToObject(object, key, *text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
 cJSON *json_append_object(cJSON *array) {
     cJSON *object = cJSON_CreateObject();
     cJSON_AddItemToArray(array, object);

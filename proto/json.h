@@ -58,6 +58,7 @@ struct difficulty json_difficulty(struct json_reader *reader, const struct algo 
 
 void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size);
 void json_put_whole(cJSON *object, const char *key, uint64_t value); // As a decimal string.
+void json_put_text_or_null(cJSON *object, const char *key, const char *text); // Null for "".
 
 // Appends an empty object to an array, and returns it.
 cJSON *json_append_object(cJSON *array);

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+const char *const role_names[] = {"worker", "read", "admin", NULL};
+
 static void read_account(struct json_reader *reader, char account[ACCOUNT_NAME_MAX],
                          char chain[CHAIN_NAME_MAX]) {
     struct error cause;
@@ -28,15 +30,26 @@ static uint128 read_amount(struct json_reader *reader, const char *key) {
     return amount;
 }
 
-bool account_request_decode(const cJSON *json, struct account_request *request,
-                            struct error *error) {
+static bool read_request(const cJSON *json, const char *extra_key, struct account_request *request,
+                         struct error *error) {
     struct json_reader reader = {json, error, false};
     *request = (struct account_request){0};
-    json_allow_keys(&reader, (const char *[]){"account", "chain", "address", NULL});
+    json_allow_keys(&reader, (const char *[]){"account", "chain", "address", extra_key, NULL});
     read_account(&reader, request->account, request->chain);
     if (json_has(&reader, "address"))
         json_text(&reader, "address", request->address, sizeof request->address);
+    if (json_has(&reader, "role"))
+        request->role = json_choice(&reader, "role", role_names);
     return !reader.failed;
+}
+
+bool account_request_decode(const cJSON *json, struct account_request *request,
+                            struct error *error) {
+    return read_request(json, NULL, request, error);
+}
+
+bool token_request_decode(const cJSON *json, struct account_request *request, struct error *error) {
+    return read_request(json, "role", request, error);
 }
 
 bool payment_decode(const cJSON *json, struct payment *payment, struct error *error) {

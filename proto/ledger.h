@@ -9,11 +9,16 @@
 
 enum { ADDRESS_MAX = 128, REFERENCE_MAX = 201 };
 
+enum role { ROLE_WORKER, ROLE_READ, ROLE_ADMIN, ROLE_NONE };
+
+extern const char *const role_names[];
+
 // POST /v1/accounts and POST /v1/tokens.
 struct account_request {
     char account[ACCOUNT_NAME_MAX];
     char chain[CHAIN_NAME_MAX];
     char address[ADDRESS_MAX]; // May be empty.
+    enum role role;            // A token's.
 };
 
 // POST /v1/payments.
@@ -26,6 +31,8 @@ struct payment {
 
 MUST_USE bool account_request_decode(const cJSON *json, struct account_request *request,
                                      struct error *error);
+MUST_USE bool token_request_decode(const cJSON *json, struct account_request *request,
+                                   struct error *error);
 MUST_USE bool payment_decode(const cJSON *json, struct payment *payment, struct error *error);
 
 // PATCH /v1/blocks/{block}.

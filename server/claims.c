@@ -27,7 +27,7 @@ static void answer_claims(const struct pending_claims *pending) {
     }
     int64_t now = clock_now();
     struct worker *worker =
-        found ? roster_greet(&pending->coordinator->pool.roster, batch->worker, now) : NULL;
+        found ? roster_find(&pending->coordinator->pool.roster, batch->worker) : NULL;
     if (worker)
         vardiff_credit(&worker->vardiff[algo_index(batch->terms.algo)], batch->terms.difficulty,
                        found, now);
@@ -55,36 +55,48 @@ static void take_solution(struct coordinator *coordinator, struct pool_job *job,
 }
 
 static void take_progress(struct coordinator *coordinator, struct pool_job *job,
-                          const struct ticket *ticket, const struct claims *claims, int64_t now) {
-    struct pool *pool = &coordinator->pool;
-    const struct worker *holder =
-        claims->release ? NULL : roster_greet(&pool->roster, ticket->worker, now);
-    pool_advance(pool, job, ticket, claims->searched, holder, now);
+                          const struct worker *worker, const struct ticket *ticket,
+                          const struct claims *claims, int64_t now) {
+    pool_advance(&coordinator->pool, job, ticket, claims->searched, claims->release ? NULL : worker,
+                 now);
     store_searched(coordinator->writer, job->job.id, ticket->first,
                    ticket->first + claims->searched);
 }
 
-static void judge_batch(struct coordinator *coordinator, const struct ticket *ticket,
-                        const struct claims *claims, struct claim_batch *batch) {
-    int64_t now = batch->time = clock_now();
+// NULL makes its claims stale. A mining lease from before the oldest share that is kept might have
+// had any of them credited already.
+static struct pool_job *find_job(const struct coordinator *coordinator,
+                                 const struct ticket *ticket) {
+    bool too_old = !ticket->terms.exact && (int64_t)ticket->serial < coordinator->keys.kept_since;
+    return too_old ? NULL : pool_find_job(&coordinator->pool, ticket->job);
+}
+
+static void judge_batch(struct coordinator *coordinator, struct worker *worker,
+                        const struct ticket *ticket, const struct claims *claims,
+                        struct claim_batch *batch) {
+    int64_t now = batch->time;
     COPY_TEXT(batch->worker, ticket->worker);
     batch->job = ticket->job;
     batch->terms = ticket->terms;
 
-    struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
+    struct pool_job *job = find_job(coordinator, ticket);
     bool posted = pool_is_running_posted(job);
     if (posted && (claims->has_searched || claims->release))
-        take_progress(coordinator, job, ticket, claims, now);
+        take_progress(coordinator, job, worker, ticket, claims, now);
+    size_t invalid = 0;
     for (size_t i = 0; i < claims->count; i++) {
         struct verdict verdict = judge(ticket, claims->offsets[i], job ? &job->job : NULL,
                                        pool_grace(&coordinator->pool), now);
         batch->claims[i].verdict = verdict.status;
         memcpy(batch->claims[i].nonce, verdict.solution.nonce, NONCE_MAX);
+        invalid += verdict.status == CLAIM_LOW_DIFFICULTY || verdict.status == CLAIM_OUT_OF_RANGE;
         if (job && verdict.solves_job)
             take_solution(coordinator, job, ticket, &verdict.solution, now);
         else if (verdict.status == CLAIM_STALE && !ticket->terms.exact)
             upstreams_submit_late(coordinator, ticket, &verdict.solution, now);
     }
+    if (invalid)
+        workers_count_invalid(coordinator, worker, invalid, now);
     if (posted && spans_finished(&job->spans))
         jobs_end(coordinator, job, JOB_DONE, now);
     else if (posted)
@@ -104,6 +116,14 @@ static void rescue_blocks(struct coordinator *coordinator, const struct ticket *
 
 void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
                  const struct claims *claims, struct caller caller) {
+    int64_t now = clock_now();
+    struct worker *worker = ticket ? workers_greet(coordinator, ticket->worker, now, caller) : NULL;
+    if (ticket && !worker)
+        return;
+    if (worker && worker->known->record.control == CONTROL_STOPPED) {
+        caller.functions->refused(caller.context, REFUSAL_TOO_MANY, STOPPED_WORDS);
+        return;
+    }
     if (!coordinator_admit(coordinator, caller)) {
         if (ticket && !ticket->terms.exact)
             rescue_blocks(coordinator, ticket, claims);
@@ -113,8 +133,9 @@ void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
     struct claim_batch *batch =
         store_claims(coordinator->writer, claims->count, finish_claims, pending);
     *pending = (struct pending_claims){coordinator, batch, caller};
+    batch->time = now;
     if (ticket)
-        judge_batch(coordinator, ticket, claims, batch);
+        judge_batch(coordinator, worker, ticket, claims, batch);
 }
 
 bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
@@ -124,9 +145,6 @@ bool coordinator_claim(struct coordinator *coordinator, const struct claims *cla
     if (genuine && claims->searched > ticket.terms.range.count)
         return fail(error, "searched is more than the lease's count, %" PRIu64,
                     ticket.terms.range.count);
-    if (genuine && !coordinator_adopt(coordinator, ticket.worker, caller.account, error))
-        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, error->message);
-    else
-        claims_take(coordinator, genuine ? &ticket : NULL, claims, caller);
+    claims_take(coordinator, genuine ? &ticket : NULL, claims, caller);
     return true;
 }

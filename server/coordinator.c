@@ -5,14 +5,13 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "common/random.h"
+#include "db/history.h"
 #include "db/load.h"
 #include "server/coordinator_private.h"
 
 enum { TICK_MILLISECONDS = 100 };
-
-// How far behind a worker's stored "last seen" may be, if it only ever asks for work.
-#define SIGHTING_LAG (5 * MICROSECONDS)
 
 static void restore_job(void *context, const struct job *job, struct job_progress progress) {
     struct coordinator *coordinator = context;
@@ -27,16 +26,27 @@ static void restore_searched(void *context, int64_t job, uint64_t first, uint64_
     spans->searched = counted;
 }
 
-static int64_t restore_account(void *accounts, const char *name) {
-    return accounts_add(accounts, name);
+static int64_t restore_account(void *pool, const char *name) {
+    return accounts_add(&((struct pool *)pool)->accounts, name);
 }
 
-static void restore_token(void *accounts, const struct token *token) {
-    accounts_add_token(accounts, token);
+static void restore_token(void *pool, const struct token *token) {
+    accounts_add_token(&((struct pool *)pool)->accounts, token);
 }
 
-static void restore_owner(void *accounts, const char *worker, int64_t account) {
-    accounts_adopt(accounts, worker, account);
+static void restore_worker(void *pool, const struct worker_record *worker) {
+    registry_add(&((struct pool *)pool)->registry, worker);
+}
+
+void coordinator_adjust(struct coordinator *coordinator,
+                        const struct coordinator_settings *settings) {
+    coordinator->settings.terms = settings->terms;
+    coordinator->pool.rules = settings->rules;
+    if (coordinator->keys.keeps_all && !settings->keep_is_given) {
+        coordinator->pool.rules.keep_seconds = 0;
+        log_info("this pool keeps every share, as it did before --keep-days: set that to bound it");
+    }
+    coordinator->upkeep.prune_due = 0;
 }
 
 static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db *db,
@@ -46,12 +56,17 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
     random_fill(coordinator->keys.identity, POOL_KEY_SIZE);
     db_begin(db, 0);
     load_pool(db, &coordinator->keys);
+    coordinator_adjust(coordinator, &coordinator->settings);
     pool->last_job = coordinator->keys.last_job;
     prefixes_tag(&pool->prefixes, coordinator->keys.identity);
     load_jobs(db, coordinator->started - pool_grace(pool),
               &(struct job_loader){coordinator, restore_job, restore_searched});
-    load_accounts(db, &(struct account_loader){&pool->accounts, restore_account, restore_token,
-                                               restore_owner});
+    load_accounts(db,
+                  &(struct account_loader){pool, restore_account, restore_token, restore_worker});
+    coordinator->any_draining = true;
+    if (history_backlog(db) > 1000000)
+        log_info("rolling up the stored shares and reports, which takes some seconds a million");
+    history_roll_up(db, NULL);
     upstreams_open(coordinator, loop, db);
     return db_commit(db, error);
 }
@@ -59,6 +74,8 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
 static void tick(uv_timer_t *timer) {
     struct coordinator *coordinator = timer->data;
     upstreams_tick(coordinator);
+    workers_tick(coordinator);
+    upkeep_tick(coordinator);
     work_reconsider(coordinator);
     jobs_wake(coordinator, clock_steady());
     pool_prune(&coordinator->pool, clock_now());
@@ -87,7 +104,7 @@ struct coordinator *coordinator_open(uv_loop_t *loop, const struct coordinator_s
     coordinator->started = clock_now();
     uint8_t random[POOL_PREFIX_SIZE];
     random_fill(random, sizeof random);
-    pool_init(&coordinator->pool, &settings->rules, random, coordinator->started);
+    pool_init(&coordinator->pool, &settings->rules, random);
     TAILQ_INIT(&coordinator->work_waiters);
     TAILQ_INIT(&coordinator->job_waiters);
     coordinator->tick.data = coordinator;
@@ -154,64 +171,22 @@ void coordinator_after_sync(struct coordinator *coordinator, struct caller calle
     store_sync(coordinator->writer, finish_sync, pending);
 }
 
-bool coordinator_adopt(struct coordinator *coordinator, const char *name, int64_t account,
-                       struct error *error) {
-    int64_t owner = accounts_owner(&coordinator->pool.accounts, name);
-    if (owner)
-        return owner == account ||
-               fail(error, "the worker %s is another account's: give this one another name", name);
-    accounts_adopt(&coordinator->pool.accounts, name, account);
-    store_worker_seen(coordinator->writer, name, account, clock_now());
-    return true;
-}
-
-struct worker *coordinator_sight(struct coordinator *coordinator, const char *name, int64_t now) {
-    struct worker *worker = roster_greet(&coordinator->pool.roster, name, now);
-    if (worker && now - worker->last_stored > SIGHTING_LAG &&
-        !writer_trouble(coordinator->writer)) {
-        worker->last_stored = now;
-        store_worker_seen(coordinator->writer, name,
-                          accounts_owner(&coordinator->pool.accounts, name), now);
-    }
-    return worker;
-}
-
-struct worker *coordinator_greet(struct coordinator *coordinator, const char *name, int64_t now,
-                                 struct caller caller) {
-    struct error error;
-    struct worker *worker = NULL;
-    if (!coordinator_adopt(coordinator, name, caller.account, &error))
-        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, error.message);
-    else if (!(worker = coordinator_sight(coordinator, name, now)))
-        caller.functions->unavailable(caller.context, POOL_IS_FULL);
-    return worker;
-}
-
-static void answer_reported(struct caller caller, const void *data) {
-    caller.functions->reported(caller.context);
-}
-
-void coordinator_report(struct coordinator *coordinator, const struct report *report,
-                        struct caller caller) {
-    int64_t now = clock_now();
-    if (!coordinator_admit(coordinator, caller) ||
-        !coordinator_greet(coordinator, report->worker, now, caller))
-        return;
-    store_report(coordinator->writer, report, now);
-    coordinator_after_sync(coordinator, caller, answer_reported, "", 0);
-}
-
 void coordinator_read(struct coordinator *coordinator, struct reading *reading) {
     reader_add(coordinator->reader, reading);
 }
 
 struct coordinator_status coordinator_status(const struct coordinator *coordinator) {
     const struct pool *pool = &coordinator->pool;
-    return (struct coordinator_status){
+    const char *trouble = writer_trouble(coordinator->writer);
+    struct coordinator_status status = {
         .algo = coordinator->settings.algo,
+        .folder = coordinator->settings.folder,
+        .rules = pool->rules,
         .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
         .posted_jobs = pool->posted_count,
         .started = coordinator->started,
     };
+    error_set(&status.trouble, "%s", trouble ? trouble : "");
+    return status;
 }

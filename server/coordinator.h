@@ -17,6 +17,7 @@ struct coordinator_settings {
     const struct data_folder *folder;
     struct pool_rules rules;
     struct credit_terms terms;
+    bool keep_is_given; // If not, an old pool keeps everything.
     const struct algo *algo;
     const struct upstream_settings *upstreams; // Best first, up to one with no name.
 };
@@ -24,18 +25,15 @@ struct coordinator_settings {
 MUST_USE struct coordinator *
 coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings, struct error *error);
 
+// Takes up the rules and the terms. The rest cannot change.
+void coordinator_adjust(struct coordinator *coordinator,
+                        const struct coordinator_settings *settings);
+
 // Ends every wait and query. The other calls that are outstanding are answered in their own time.
 void coordinator_dismiss(struct coordinator *coordinator);
 
 // No call may be outstanding.
 void coordinator_close(struct coordinator *coordinator);
-
-// What a token stands for.
-struct bearer {
-    enum role role;
-    int64_t account;
-    int64_t token; // Its id, or 0 for one of the data folder's.
-};
 
 struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret);
 
@@ -44,13 +42,20 @@ struct bearer coordinator_identify(const struct coordinator *coordinator, const 
 struct caller {
     void *context;
     const struct caller_functions *functions;
-    int64_t account;
+    struct bearer bearer;
 };
 
-enum refusal { REFUSAL_FORBIDDEN, REFUSAL_UNKNOWN, REFUSAL_CONFLICT };
+enum refusal {
+    REFUSAL_FORBIDDEN,
+    REFUSAL_UNKNOWN,
+    REFUSAL_CONFLICT,
+    REFUSAL_TOO_MANY,
+    REFUSAL_FULL
+};
 
 struct new_token {
     int64_t id;
+    enum role role;
     char account[ACCOUNT_NAME_MAX], secret[NEW_TOKEN_SIZE];
 };
 
@@ -67,6 +72,7 @@ struct caller_functions {
     void (*posted)(void *context, int64_t job);
     void (*show_job)(void *context);          // The database now has it as it stands.
     void (*saved)(void *context, int64_t id); // And so it has this row.
+    void (*controlled)(void *context, size_t workers);
     void (*token_made)(void *context, const struct new_token *token);
 };
 
@@ -81,6 +87,10 @@ MUST_USE bool coordinator_claim(struct coordinator *coordinator, const struct cl
 // Answers with reported.
 void coordinator_report(struct coordinator *coordinator, const struct report *report,
                         struct caller caller);
+
+// Answers with controlled.
+void coordinator_control(struct coordinator *coordinator, const struct control_request *request,
+                         struct caller caller);
 
 // Answers with posted.
 void coordinator_post_job(struct coordinator *coordinator, const struct job *job,
@@ -109,6 +119,9 @@ void coordinator_pay(struct coordinator *coordinator, const struct payment *paym
 
 void coordinator_read(struct coordinator *coordinator, struct reading *reading);
 
+// The same, once the roll-ups have all that has been answered, unless the disk is in trouble.
+void coordinator_read_history(struct coordinator *coordinator, struct reading *reading);
+
 // Best first, up to a NULL.
 const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator);
 
@@ -117,6 +130,9 @@ const char *coordinator_account_name(const struct coordinator *coordinator, cons
 
 struct coordinator_status {
     const struct algo *algo;
+    const struct data_folder *folder;
+    struct pool_rules rules;
+    struct error trouble;         // With the disk, or "".
     const struct upstream *mined; // NULL if none is. For the loop's thread alone.
     struct job mining;            // Its id is 0 if there is none.
     size_t posted_jobs;

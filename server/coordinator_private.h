@@ -16,6 +16,12 @@ struct coordinator {
     void *miners_context;
     TAILQ_HEAD(, work_waiter) work_waiters;
     TAILQ_HEAD(, job_waiter) job_waiters;
+    bool any_draining;
+    struct {
+        double roll_up_due, prune_due;
+        bool rolling_up;
+        const struct pruning *pruning; // That is under way.
+    } upkeep;
     uv_timer_t tick;
     int64_t started;
 };
@@ -31,21 +37,40 @@ typedef void synced_callback(struct caller caller, const void *data);
 void coordinator_after_sync(struct coordinator *coordinator, struct caller caller,
                             synced_callback *then, const void *data, size_t size);
 
-// Makes the worker's name the account's, unless it is another's.
-MUST_USE bool coordinator_adopt(struct coordinator *coordinator, const char *name, int64_t account,
-                                struct error *error);
+// workers.c
 
-// Notes that an adopted worker was heard from. NULL if there is no room for it.
-struct worker *coordinator_sight(struct coordinator *coordinator, const char *name, int64_t now);
-#define POOL_IS_FULL "the pool has as many workers as it can hold"
+struct denial {
+    enum refusal refusal;
+    struct error error;
+};
 
-// Both of those, for the caller's account. If either fails, tells the caller and gives NULL.
-struct worker *coordinator_greet(struct coordinator *coordinator, const char *name, int64_t now,
-                                 struct caller caller);
+// Notes that the worker was heard from, making it the bearer's if it is new. NULL if the name is
+// not the bearer's to use, or there is no room for it.
+MUST_USE struct worker *workers_meet(struct coordinator *coordinator, const char *name,
+                                     struct bearer bearer, int64_t now, struct denial *denial);
+
+// The same, telling the caller of a denial.
+MUST_USE struct worker *workers_greet(struct coordinator *coordinator, const char *name,
+                                      int64_t now, struct caller caller);
+
+#define STOPPED_WORDS                                                                              \
+    "this worker has sent too many invalid claims, and is stopped until the operator resumes it"
+
+// Stops the worker if it has sent too many.
+void workers_count_invalid(struct coordinator *coordinator, struct worker *worker, size_t count,
+                           int64_t now);
+
+// Pauses those that have drained.
+void workers_tick(struct coordinator *coordinator);
+
+// upkeep.c
+
+// Keeps the roll-ups up to date, and removes what is past keeping.
+void upkeep_tick(struct coordinator *coordinator);
 
 // claims.c
 
-// Judges, stores and answers. A NULL ticket is an unknown lease.
+// Judges, stores and answers, if the lease is the caller's. A NULL ticket is an unknown lease.
 void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
                  const struct claims *claims, struct caller caller);
 

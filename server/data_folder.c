@@ -42,15 +42,28 @@ static bool open_token(const char *folder, const char *name, uint8_t digest[TOKE
     return true;
 }
 
+bool data_folder_read_tokens(struct data_folder *folder, struct error *error) {
+    struct data_folder fresh = *folder;
+    if (!open_token(folder->path, "admin", fresh.admin_digest, error) ||
+        !open_token(folder->path, "worker", fresh.worker_digest, error))
+        return false;
+    if (fsync(folder->lock) != 0)
+        return fail(error, "cannot sync %s: %s", folder->path, strerror(errno));
+    *folder = fresh;
+    return true;
+}
+
 static bool take_folder(struct data_folder *folder, const char *path, struct error *error) {
     if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0)
         return fail(error, "the data folder %s is locked: %s", path,
                     errno == EWOULDBLOCK ? "another adit-server is using it" : strerror(errno));
     if (access(path, W_OK) != 0)
         return fail(error, "cannot write in the data folder %s: %s", path, strerror(errno));
-    return open_token(path, "admin", folder->token_digests[ROLE_ADMIN], error) &&
-           open_token(path, "worker", folder->token_digests[ROLE_WORKER], error) &&
-           (fsync(folder->lock) == 0 || fail(error, "cannot sync %s: %s", path, strerror(errno)));
+    return data_folder_read_tokens(folder, error);
+}
+
+void data_folder_database(const char *path, char database[PATH_MAX]) {
+    snprintf(database, PATH_MAX, "%s/adit.db", path);
 }
 
 bool data_folder_open(struct data_folder *folder, const char *path, struct error *error) {
@@ -59,7 +72,8 @@ bool data_folder_open(struct data_folder *folder, const char *path, struct error
     *folder = (struct data_folder){.lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (folder->lock < 0)
         return fail(error, "cannot open the data folder %s: %s", path, strerror(errno));
-    snprintf(folder->database, sizeof folder->database, "%s/adit.db", path);
+    COPY_TEXT(folder->path, path);
+    data_folder_database(path, folder->database);
     if (take_folder(folder, path, error))
         return true;
     data_folder_close(folder);
@@ -72,9 +86,7 @@ void data_folder_close(struct data_folder *folder) {
 
 enum role data_folder_role(const struct data_folder *folder,
                            const uint8_t digest[TOKEN_DIGEST_SIZE]) {
-    enum role found = ROLE_NONE;
-    for (enum role role = ROLE_WORKER; role < ROLES; role++)
-        if (gnutls_memcmp(digest, folder->token_digests[role], TOKEN_DIGEST_SIZE) == 0)
-            found = role;
-    return found;
+    bool admin = gnutls_memcmp(digest, folder->admin_digest, TOKEN_DIGEST_SIZE) == 0;
+    bool worker = gnutls_memcmp(digest, folder->worker_digest, TOKEN_DIGEST_SIZE) == 0;
+    return admin ? ROLE_ADMIN : worker ? ROLE_WORKER : ROLE_NONE;
 }

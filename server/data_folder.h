@@ -6,17 +6,20 @@
 
 #include "db/records.h"
 
-enum role { ROLE_NONE, ROLE_WORKER, ROLE_ADMIN, ROLES };
-
 struct data_folder {
     int lock;
-    char database[PATH_MAX];
-    uint8_t token_digests[ROLES][TOKEN_DIGEST_SIZE];
+    char path[PATH_MAX - 32], database[PATH_MAX];
+    uint8_t admin_digest[TOKEN_DIGEST_SIZE], worker_digest[TOKEN_DIGEST_SIZE];
 };
+
+void data_folder_database(const char *path, char database[PATH_MAX]);
 
 // Makes what is missing. The lock lasts until the folder is closed or the process ends.
 MUST_USE bool data_folder_open(struct data_folder *folder, const char *path, struct error *error);
 void data_folder_close(struct data_folder *folder);
+
+// Reads the token files, and makes those that are missing. After a failure nothing has changed.
+MUST_USE bool data_folder_read_tokens(struct data_folder *folder, struct error *error);
 
 // Takes the same time whichever token it is.
 enum role data_folder_role(const struct data_folder *folder,

@@ -16,7 +16,7 @@ struct bearer coordinator_identify(const struct coordinator *coordinator, const 
     if (role != ROLE_NONE)
         return (struct bearer){role, DEFAULT_ACCOUNT, 0};
     const struct token *token = accounts_find_token(&coordinator->pool.accounts, digest);
-    return token && !token->revoked ? (struct bearer){ROLE_WORKER, token->account, token->id}
+    return token && !token->revoked ? (struct bearer){token->role, token->account, token->id}
                                     : (struct bearer){ROLE_NONE};
 }
 
@@ -74,14 +74,17 @@ bool coordinator_make_token(struct coordinator *coordinator, const struct accoun
     if (!coordinator_admit(coordinator, caller))
         return true;
     struct accounts *accounts = &coordinator->pool.accounts;
-    struct token token = {.account = put_account(coordinator, request), .created = clock_now()};
-    struct new_token made = {0};
+    struct token token = {.account = put_account(coordinator, request),
+                          .created = clock_now(),
+                          .role = request->role};
+    struct new_token made = {.role = request->role};
     token_make(made.secret);
     token_digest(made.secret, token.digest);
     made.id = token.id = accounts_add_token(accounts, &token)->id;
     COPY_TEXT(made.account, accounts_name(accounts, token.account));
     store_token(coordinator->writer, &token);
-    log_info("token %" PRId64 " is made for %s", made.id, made.account);
+    log_info("token %" PRId64 " is made for %s, in the role %s", made.id, made.account,
+             role_names[made.role]);
     coordinator_after_sync(coordinator, caller, answer_token, &made, sizeof made);
     return true;
 }
@@ -99,6 +102,7 @@ void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struc
         token->revoked = clock_now();
         store_token(coordinator->writer, token);
         log_info("token %" PRId64 " is revoked", id);
+        work_reconsider(coordinator);
         miners_notify(coordinator);
     }
     coordinator_after_sync(coordinator, caller, answer_saved, &id, sizeof id);

@@ -17,11 +17,28 @@ void miners_notify(const struct coordinator *coordinator) {
         coordinator->miners_changed(coordinator->miners_context);
 }
 
+// Such a miner cannot be told to rest, only sent away.
+static struct worker *meet(struct coordinator *coordinator, const struct miner *miner,
+                           struct error *error) {
+    struct denial denial;
+    struct worker *worker =
+        workers_meet(coordinator, miner->worker, miner->bearer, clock_now(), &denial);
+    if (!worker)
+        *error = denial.error;
+    else if (worker->known->record.control == CONTROL_STOPPED)
+        error_set(error, STOPPED_WORDS);
+    else if (worker->known->record.control != CONTROL_RUNNING)
+        error_set(error, "the operator has paused this worker");
+    else
+        return worker;
+    return NULL;
+}
+
 bool miners_enrol(struct coordinator *coordinator, struct miner *miner, const char *account,
                   const char *rig, const char *token, struct error *error) {
     miner->bearer = coordinator_identify(coordinator, token);
-    if (miner->bearer.role == ROLE_NONE)
-        return fail(error, "the password must be one of this pool's tokens");
+    if (miner->bearer.role == ROLE_NONE || miner->bearer.role == ROLE_READ)
+        return fail(error, "the password must be one of this pool's tokens for workers");
     const char *owner = accounts_name(&coordinator->pool.accounts, miner->bearer.account);
     if (strcasecmp(account, owner) != 0)
         return fail(error, "that token is for the account %s, so log in as %s.WORKER", owner,
@@ -30,10 +47,8 @@ bool miners_enrol(struct coordinator *coordinator, struct miner *miner, const ch
     if (length >= sizeof miner->worker || !worker_name_check(miner->worker, error))
         return fail(error, "the login must be under %d letters, digits, '.', '_' or '-'",
                     WORKER_NAME_MAX);
-    if (!coordinator_adopt(coordinator, miner->worker, miner->bearer.account, error))
+    if (!meet(coordinator, miner, error))
         return false;
-    if (!coordinator_sight(coordinator, miner->worker, clock_now()))
-        return fail(error, POOL_IS_FULL);
     prefixes_take(&coordinator->pool.prefixes, miner->extranonce);
     return true;
 }
@@ -42,14 +57,11 @@ void miners_release(struct coordinator *coordinator, const struct miner *miner) 
     prefixes_give_back(&coordinator->pool.prefixes, miner->extranonce);
 }
 
-bool miners_greet(struct coordinator *coordinator, const struct miner *miner) {
-    const struct token *token = accounts_token(&coordinator->pool.accounts, miner->bearer.token);
-    if (token && token->revoked)
-        return false;
-    struct worker *worker = coordinator_sight(coordinator, miner->worker, clock_now());
+bool miners_greet(struct coordinator *coordinator, const struct miner *miner, struct error *error) {
+    struct worker *worker = meet(coordinator, miner, error);
     if (worker && !miners_job(coordinator))
         roster_rest(worker, NULL);
-    return true;
+    return worker;
 }
 
 const struct job *miners_job(const struct coordinator *coordinator) {
@@ -57,17 +69,13 @@ const struct job *miners_job(const struct coordinator *coordinator) {
     return mining && *mining->job.chain ? &mining->job : NULL;
 }
 
-bool miners_lease(struct coordinator *coordinator, struct miner *miner, struct ticket *ticket) {
+void miners_lease(struct coordinator *coordinator, struct miner *miner, struct ticket *ticket) {
     struct pool *pool = &coordinator->pool;
-    int64_t now = clock_now();
-    struct worker *worker = coordinator_sight(coordinator, miner->worker, now);
-    if (!worker)
-        return false;
     // It reports no speed, so its first difficulty stands for one, once.
     double speed = (double)miner->first_difficulty / pool->rules.share_seconds;
     miner->first_difficulty = 0;
-    pool_terms(pool, &pool->mining->job, worker, speed, DIFFICULTY_MAX, now, ticket);
-    return true;
+    pool_terms(pool, &pool->mining->job, roster_find(&pool->roster, miner->worker), speed,
+               DIFFICULTY_MAX, clock_now(), ticket);
 }
 
 void miners_claim(struct coordinator *coordinator, const struct miner *miner,

@@ -11,7 +11,8 @@ struct miner {
     uint8_t extranonce[EXTRANONCE_SIZE];
 };
 
-// `changed` is called when the job to mine is another, and when a token is revoked. NULL ends that.
+// `changed` is called when the job to mine is another, and when a miner may have lost its place.
+// NULL ends that.
 void miners_watch(struct coordinator *coordinator, void (*changed)(void *context), void *context);
 
 // Checks that the token is the account's, and that the worker's name is not another account's.
@@ -21,16 +22,16 @@ MUST_USE bool miners_enrol(struct coordinator *coordinator, struct miner *miner,
                            struct error *error);
 void miners_release(struct coordinator *coordinator, const struct miner *miner);
 
-// Notes that the miner is there. False if its token has been revoked.
-MUST_USE bool miners_greet(struct coordinator *coordinator, const struct miner *miner);
+// Notes that the miner is there. Fails if it may no longer be.
+MUST_USE bool miners_greet(struct coordinator *coordinator, const struct miner *miner,
+                           struct error *error);
 
 // The job that they can mine now. NULL if there is none, or if it is a public pool's, whose own
 // prefix takes the place of theirs.
 const struct job *miners_job(const struct coordinator *coordinator);
 
-// The miner's terms for that job, which there must be. False if the pool has no room for it.
-MUST_USE bool miners_lease(struct coordinator *coordinator, struct miner *miner,
-                           struct ticket *ticket);
+// The miner's terms for that job, which there must be, just after it was enrolled or greeted.
+void miners_lease(struct coordinator *coordinator, struct miner *miner, struct ticket *ticket);
 
 // Answers with judged. A nonce that lacks the miner's prefix is out of range. With a NULL ticket
 // the lease is unknown.

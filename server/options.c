@@ -5,6 +5,8 @@
 #include "common/log.h"
 #include "common/memory.h"
 
+enum { DAY = 86400, KEEP_DAYS = 30 };
+
 static bool setting_built_in(const struct setting *setting, const char *text, void *field,
                              struct error *error) {
     unsigned index;
@@ -32,47 +34,81 @@ static bool setting_fee(const struct setting *setting, const char *text, void *f
     return true;
 }
 
+// Days, or "forever".
+static bool setting_keep(const struct setting *setting, const char *text, void *field,
+                         struct error *error) {
+    struct coordinator_settings *settings =
+        CONTAINER_OF(field, struct coordinator_settings, rules.keep_seconds);
+    double days = 0;
+    if (strcasecmp(text, "forever") != 0 && !real_parse(text, 0.00005, 36500, &days, error))
+        return fail(error, "%s, or forever", error->message);
+    settings->rules.keep_seconds = days * DAY;
+    settings->keep_is_given = true;
+    return true;
+}
+
+// Bits for the commands in main.c.
+enum { SERVE = 1, ALL_COMMANDS = 7 };
+
+// A setting of the running server, and whether SIGHUP can change it.
+#define FIXED .commands = SERVE
+#define LIVE .commands = SERVE, .reloads = true
+
 #define FIELD(member) SETTING_FIELD(struct options, member)
 #define RULE(member) FIELD(coordinator.rules.member)
 
 const struct setting server_settings[] = {
-    {"data", "DIR", FIELD(data), setting_text, .required = 1,
+    {"data", "DIR", FIELD(data), setting_text, .required = ALL_COMMANDS,
      .help = "the folder for the database and the tokens; made if missing"},
-    {"listen", "HOST:PORT", FIELD(listen), setting_address, "127.0.0.1:8390",
+    {"listen", "HOST:PORT", FIELD(listen), setting_address, "127.0.0.1:8390", FIXED,
      .help = "where to serve HTTP"},
-    {"upstream", "NAME", FIELD(built_in), setting_built_in,
+    {"tls-cert", "FILE", FIELD(tls.certificate), setting_text, LIVE,
+     .help = "serve HTTPS with this certificate, in PEM"},
+    {"tls-key", "FILE", FIELD(tls.key), setting_text, LIVE, .help = "and its key"},
+    {"request-seconds", "S", FIELD(http.request_seconds), setting_real, "15", 1, 3600, LIVE,
+     .help = "the longest that a request may take to arrive"},
+    {"check", NULL, FIELD(check), setting_switch, FIXED,
+     .help = "check the settings and the files that they name, and exit"},
+    {"upstream", "NAME", FIELD(built_in), setting_built_in, FIXED,
      .help = "devnet, or none to serve only posted jobs (default the --config file's, or devnet)"},
-    {"algo", "NAME", FIELD(coordinator.algo), setting_algo, "qpow", .help = "what to mine"},
-    {"public-stats", NULL, FIELD(public_stats), setting_switch,
+    {"algo", "NAME", FIELD(coordinator.algo), setting_algo, "qpow", FIXED, .help = "what to mine"},
+    {"public-stats", NULL, FIELD(http.public_stats), setting_switch, LIVE,
      .help = "read routes need no token"},
-    {"stratum", "HOST:PORT", FIELD(stratum.plain), setting_address,
+    {"stratum", "HOST:PORT", FIELD(stratum.plain), setting_address, FIXED,
      .help = "where to admit other miners, over TCP"},
-    {"stratum-tls", "HOST:PORT", FIELD(stratum.tls), setting_address, .help = "and over TLS"},
-    {"stratum-cert", "FILE", FIELD(stratum.certificate_file), setting_text,
+    {"stratum-tls", "HOST:PORT", FIELD(stratum.tls), setting_address, FIXED,
+     .help = "and over TLS"},
+    {"stratum-cert", "FILE", FIELD(stratum.files.certificate), setting_text, LIVE,
      .help = "the certificate for that, in PEM"},
-    {"stratum-key", "FILE", FIELD(stratum.key_file), setting_text, .help = "and its key"},
+    {"stratum-key", "FILE", FIELD(stratum.files.key), setting_text, LIVE, .help = "and its key"},
     {"stratum-difficulty", "N", FIELD(stratum.first_difficulty), setting_whole, "1e9", 1,
-     SHARE_DIFFICULTY_MAX, .help = "where vardiff starts for those miners"},
+     SHARE_DIFFICULTY_MAX, LIVE, .help = "where vardiff starts for those miners"},
     {"scheme", "NAME", FIELD(coordinator.terms.scheme), setting_choice, "pplns",
-     .choices = scheme_names, .help = "how a block is shared: pplns, proportional or solo"},
-    {"pplns-window", "N", FIELD(coordinator.terms.pplns_window), setting_real, "2", 0, 1000,
+     .choices = scheme_names, LIVE, .help = "how a block is shared: pplns, proportional or solo"},
+    {"pplns-window", "N", FIELD(coordinator.terms.pplns_window), setting_real, "2", 0, 1000, LIVE,
      .help = "PPLNS pays for this many times a block's difficulty"},
-    {"fee-percent", "P", FIELD(coordinator.terms.fee_millionths), setting_fee, "0",
+    {"fee-percent", "P", FIELD(coordinator.terms.fee_millionths), setting_fee, "0", LIVE,
      .help = "the part of each block that the operator keeps"},
     {"share-difficulty", "N", RULE(share_difficulty), setting_whole, .min = 1,
-     .max = SHARE_DIFFICULTY_MAX, .help = "a fixed share difficulty, in place of vardiff"},
-    {"share-seconds", "S", RULE(share_seconds), setting_real, "5", 1, 600,
+     .max = SHARE_DIFFICULTY_MAX, LIVE, .help = "a fixed share difficulty, in place of vardiff"},
+    {"share-seconds", "S", RULE(share_seconds), setting_real, "5", 1, 600, LIVE,
      .help = "the time between a worker's shares that vardiff aims at"},
-    {"grace-seconds", "S", RULE(grace_seconds), setting_real, "5", 0, 600,
+    {"grace-seconds", "S", RULE(grace_seconds), setting_real, "5", 0, 600, LIVE,
      .help = "how long shares on a replaced job still count"},
-    {"lease-seconds", "S", RULE(lease_seconds), setting_real, "20", 1, 3000,
+    {"lease-seconds", "S", RULE(lease_seconds), setting_real, "20", 1, 3000, LIVE,
      .help = "a silent worker's part of a posted job is reissued after this"},
-    {"lease-nonces", "N", RULE(lease_nonces), setting_whole, "1e15", 1, RANGE_MAX,
+    {"lease-nonces", "N", RULE(lease_nonces), setting_whole, "1e15", 1, RANGE_MAX, LIVE,
      .help = "the most nonces in one lease"},
+    {"keep-days", "N", RULE(keep_seconds), setting_keep, LIVE,
+     .help = "how long shares and reports are kept, or forever (default 30)"},
+    {"workers-per-token", "N", RULE(workers_per_token), setting_whole, "10000", 1, ROSTER_MAX, LIVE,
+     .help = "the most within an hour, for a token that has been made"},
+    {"invalid-per-second", "N", RULE(invalid_per_second), setting_real, "100", 0, 1000000, LIVE,
+     .help = "a worker is stopped after 100 s' worth more than this; 0 for never"},
     {"devnet-block-seconds", "S", FIELD(devnet[0].devnet_block_seconds), setting_real, "12", 1,
-     86400, .help = "the devnet's mean time between blocks"},
+     86400, FIXED, .help = "the devnet's mean time between blocks"},
     {"devnet-difficulty", "N", FIELD(devnet[0].devnet_difficulty), setting_whole, .min = 1,
-     .max = UINT64_MAX, .help = "a fixed difficulty for the devnet"},
+     .max = UINT64_MAX, FIXED, .help = "a fixed difficulty for the devnet"},
     {0},
 };
 
@@ -86,10 +122,14 @@ const struct named_sections server_upstreams = {
 bool options_complete(void *untyped, struct error *error) {
     struct options *options = untyped;
     const struct stratum_settings *stratum = &options->stratum;
-    if (*stratum->tls.host && (!*stratum->certificate_file || !*stratum->key_file))
+    if (*stratum->tls.host && (!*stratum->files.certificate || !*stratum->files.key))
         return fail(error, "--stratum-tls needs --stratum-cert FILE and --stratum-key FILE");
+    if (!*options->tls.certificate != !*options->tls.key)
+        return fail(error, "--tls-cert FILE and --tls-key FILE go together");
     if (options->coordinator.terms.pplns_window == 0)
         return fail(error, "--pplns-window must be more than 0");
+    if (!options->coordinator.keep_is_given)
+        options->coordinator.rules.keep_seconds = KEEP_DAYS * DAY;
     const struct upstream_settings *named = options->upstreams;
     for (const struct upstream_settings *next = named; *next->section.name; next++)
         if (!upstream_settings_check(next, error))

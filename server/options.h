@@ -1,6 +1,8 @@
-// The options of adit-server.
+// The options of adit-server, and its commands.
 #pragma once
 
+#include "common/program.h"
+#include "server/http/door.h"
 #include "server/stratum/door.h"
 
 enum built_in { BUILT_IN_UNSAID, BUILT_IN_DEVNET, BUILT_IN_NONE };
@@ -8,7 +10,9 @@ enum built_in { BUILT_IN_UNSAID, BUILT_IN_DEVNET, BUILT_IN_NONE };
 struct options {
     char data[PATH_MAX - 32];
     struct address listen;
-    bool public_stats;
+    struct http_settings http;
+    struct tls_files tls;
+    bool check;
     struct coordinator_settings coordinator;
     struct stratum_settings stratum;
     enum built_in built_in;
@@ -20,3 +24,6 @@ extern const struct named_sections server_upstreams;
 
 // Checks them together, and chooses the coordinator's upstreams.
 MUST_USE bool options_complete(void *options, struct error *error);
+
+command_runner run_server;             // serve.c
+command_runner run_audit, run_restore; // tools.c

@@ -48,18 +48,33 @@ static void grant(struct coordinator *coordinator, const struct work_waiter *wai
     coordinator_after_sync(coordinator, caller, answer_lease, &lease, sizeof lease);
 }
 
+static bool is_to_carry_on(const struct pool *pool, const struct work_waiter *waiter, int64_t now) {
+    const struct worker *worker = waiter->worker;
+    if (worker->known->record.control == CONTROL_RUNNING)
+        return pool_job_stands(pool, waiter->after_job, worker, waiter->request.algos, now);
+    const struct pool_job *job = pool_find_job(pool, waiter->after_job);
+    return worker->known->record.control == CONTROL_DRAINING && pool_is_running_posted(job) &&
+           spans_held_by(&job->spans, worker->number, now);
+}
+
 // Returns false if the worker is to go on waiting.
 static bool serve(struct coordinator *coordinator, const struct work_waiter *waiter,
                   bool time_is_up, int64_t now) {
     const struct pool *pool = &coordinator->pool;
     const bool *algos = waiter->request.algos;
     struct caller caller = waiter->caller;
-    if (pool_job_stands(pool, waiter->after_job, waiter->worker, algos, now)) {
+    const struct token *token = accounts_token(&pool->accounts, caller.bearer.token);
+    if (token && token->revoked) {
+        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, "the token has been revoked");
+        return true;
+    }
+    if (is_to_carry_on(pool, waiter, now)) {
         if (time_is_up)
             caller.functions->carry_on(caller.context);
         return time_is_up;
     }
-    struct pool_job *job = pool_choose_job(pool, algos, now);
+    enum control control = waiter->worker->known->record.control;
+    struct pool_job *job = control == CONTROL_RUNNING ? pool_choose_job(pool, algos, now) : NULL;
     if (job) {
         grant(coordinator, waiter, job, now);
         return true;
@@ -67,7 +82,10 @@ static bool serve(struct coordinator *coordinator, const struct work_waiter *wai
     // A worker whose job is dead must hear so now. One that has none may as well wait for one.
     if (!time_is_up && !*waiter->request.after_job)
         return false;
-    caller.functions->idle(caller.context, "no_work");
+    static const char *const causes[] = {"no_work", "paused", "paused", "stopped"};
+    if (control != CONTROL_RUNNING)
+        roster_rest(waiter->worker, NULL);
+    caller.functions->idle(caller.context, causes[control]);
     return true;
 }
 
@@ -80,7 +98,7 @@ static void unpark(struct coordinator *coordinator, struct work_waiter *waiter) 
 void coordinator_work(struct coordinator *coordinator, const struct work_request *request,
                       struct caller caller) {
     int64_t now = clock_now();
-    struct worker *worker = coordinator_greet(coordinator, request->worker, now, caller);
+    struct worker *worker = workers_greet(coordinator, request->worker, now, caller);
     struct work_waiter waiter = {
         .request = *request,
         .after_job = job_id_parse(request->after_job),

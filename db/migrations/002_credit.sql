@@ -18,6 +18,7 @@ CREATE TABLE crashes (
 CREATE TABLE tokens (
     id      INTEGER PRIMARY KEY,
     account INTEGER NOT NULL REFERENCES accounts,
+    role    TEXT NOT NULL,
     digest  BLOB NOT NULL, -- SHA-256 of the token, which is not kept
     created INTEGER NOT NULL,
     revoked INTEGER
@@ -40,6 +41,7 @@ ALTER TABLE blocks ADD COLUMN scheme TEXT;        -- these four are fixed when i
 ALTER TABLE blocks ADD COLUMN pplns_window REAL;
 ALTER TABLE blocks ADD COLUMN fee_millionths INTEGER;
 ALTER TABLE blocks ADD COLUMN last_share INTEGER; -- the last that it pays for
+ALTER TABLE blocks ADD COLUMN first_share INTEGER; -- and the first, once that has been worked out
 ALTER TABLE blocks ADD COLUMN settled INTEGER;    -- when its statement was written
 
 -- Earlier blocks are the devnet's, and have neither a reward nor a statement.

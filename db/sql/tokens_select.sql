@@ -1,1 +1,1 @@
-SELECT id, account, digest, created, revoked FROM tokens ORDER BY id;
+SELECT id, account, digest, created, revoked, role FROM tokens ORDER BY id;

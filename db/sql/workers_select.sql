@@ -1,4 +1,5 @@
-SELECT workers.id, workers.name, host, accounts.name, device, first_seen, last_seen
+SELECT workers.id, workers.name, host, accounts.name, device, first_seen, last_seen, control,
+       celsius, watts, throttles, fault
 FROM workers CROSS JOIN accounts ON accounts.id = account
 WHERE workers.name > coalesce(:after, '')
   AND (:worker IS NULL OR workers.name = :worker)

@@ -25,3 +25,6 @@ command_runner list_jobs, post_job, show_job, follow_job, wait_for_job, cancel_j
 // ledger.c
 command_runner list_accounts, set_account, create_token, list_tokens, revoke_token, correct_reward;
 command_runner list_payouts, list_balances, list_payments, mark_paid;
+
+// care.c
+command_runner pause_workers, resume_workers, drain_workers, back_up;

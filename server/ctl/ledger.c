@@ -46,14 +46,15 @@ bool set_account(const struct invocation *invocation, struct error *error) {
 bool create_token(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     cJSON *body = describe_account(options, *options->account ? options->account : "default");
+    put_if_set(body, "role", options->role);
     cJSON *made = session_call(options, "POST", "/v1/tokens", body, error);
     if (!made)
         return false;
     if (options->json) {
         json_print_line(made);
     } else {
-        fprintf(stderr, "Token %s, for the account %s. It cannot be shown again.\n",
-                text_of(made, "id"), text_of(made, "account"));
+        fprintf(stderr, "Token %s, for the account %s, in the role %s. It cannot be shown again.\n",
+                text_of(made, "id"), text_of(made, "account"), text_of(made, "role"));
         puts(text_of(made, "token"));
     }
     cJSON_Delete(made);
@@ -61,11 +62,9 @@ bool create_token(const struct invocation *invocation, struct error *error) {
 }
 
 static const struct column token_columns[] = {
-    {"ID", "id", CELL_NUMBER},
-    {"ACCOUNT", "account", CELL_TEXT},
-    {"CREATED", "created", CELL_TIME},
-    {"REVOKED", "revoked", CELL_TIME},
-    {0},
+    {"ID", "id", CELL_NUMBER},         {"ACCOUNT", "account", CELL_TEXT},
+    {"CREATED", "created", CELL_TIME}, {"REVOKED", "revoked", CELL_TIME},
+    {"ROLE", "role", CELL_TEXT},       {0},
 };
 
 bool list_tokens(const struct invocation *invocation, struct error *error) {

@@ -17,30 +17,44 @@ static bool read_token(const struct options *options, char token[TOKEN_MAX], str
     return !*path || file_read_token(path, token, error);
 }
 
-static cJSON *call_once(const struct options *options, const char *method, const char *path,
-                        cJSON *body, bool *away, struct error *error) {
+// Leaves the outcome in the call, for the caller to take the reply from. Takes the body.
+static bool perform(const struct options *options, const char *method, const char *path,
+                    cJSON *body, FILE *file, struct call *outcome, struct error *error) {
     char token[TOKEN_MAX] = "";
-    if (!read_token(options, token, error)) {
+    if (!trust_check(&options->trust, options->server, error) ||
+        !read_token(options, token, error)) {
         cJSON_Delete(body);
-        return NULL;
+        return false;
     }
     struct client *client = client_open(ADIT_SERVER, options->server, token);
+    client_trust(client, &options->trust);
     struct call call = {0};
-    client_start(client, &call, method, path, body, CALL_SECONDS);
+    client_start(client, &call, method, path, body, file ? 0 : CALL_SECONDS);
+    client_divert(&call, file);
     while (call.state == CALL_RUNNING)
         client_wait(client, -1, CALL_SECONDS);
-    cJSON *reply = call.reply;
+    *outcome = call;
     call.reply = NULL;
-    *away = call.status == 0 || call.status >= 500;
-    if (call.status == 401 && !*token)
-        error_set(error, "%s needs a token: give --token-file FILE, or --data DIR",
-                  options->server);
-    else if (!reply)
-        error_set(error, "%s",
-                  call_succeeded(&call) ? "the server's answer is empty" : call.error.message);
     client_end(client, &call);
     client_close(client);
-    return reply;
+    if (outcome->status == 401 && !*token)
+        return fail(error, "%s needs a token: give --token-file FILE, or --data DIR",
+                    options->server);
+    return call_succeeded(outcome) || fail(error, "%s", outcome->error.message);
+}
+
+static cJSON *call_once(const struct options *options, const char *method, const char *path,
+                        cJSON *body, bool *away, struct error *error) {
+    struct call call = {0};
+    if (perform(options, method, path, body, NULL, &call, error) && !call.reply)
+        error_set(error, "the server's answer is empty");
+    *away = call.state == CALL_FINISHED && (call.status == 0 || call.status >= 500);
+    return call.reply;
+}
+
+bool session_download(const struct options *options, const char *path, FILE *file,
+                      struct error *error) {
+    return perform(options, "GET", path, NULL, file, &(struct call){0}, error);
 }
 
 cJSON *session_call(const struct options *options, const char *method, const char *path,

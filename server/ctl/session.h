@@ -10,11 +10,12 @@
 // Text that the server checks is passed on as it was typed.
 struct options {
     char server[SERVER_URL_MAX], token_file[PATH_MAX], data[PATH_MAX - 32];
+    struct trust trust;
     bool json, csv, wait;
     char algo[32], worker[WORKER_NAME_MAX], host[WORKER_NAME_MAX], account[WORKER_NAME_MAX];
     char from[64], to[64], job[64], state[32], window[32];
     uint64_t limit; // 0 if it was not given.
-    char chain[32], block[32], address[256], amount[64], reference[256];
+    char role[32], chain[32], block[32], address[256], amount[64], reference[256];
     char template_hex[2 * TEMPLATE_MAX + 1], start[2 * NONCE_MAX + 1], difficulty[200], stop[32];
     uint64_t count;
     double priority;
@@ -26,6 +27,10 @@ MUST_USE cJSON *session_call(const struct options *options, const char *method, 
 
 // A GET that is tried again, with a word on standard error, for as long as the server is away.
 MUST_USE cJSON *session_insist(const struct options *options, const char *path,
+                               struct error *error);
+
+// Gets a route's body into a file, however long that takes.
+MUST_USE bool session_download(const struct options *options, const char *path, FILE *file,
                                struct error *error);
 
 // A route with a query string, escaped as it is built.

@@ -21,6 +21,7 @@ static struct path filtered(const struct options *options, const char *name) {
 
 bool show_status(const struct invocation *invocation, struct error *error) {
     static const struct column fields[] = {
+        {"Disk trouble", "disk_trouble", CELL_TEXT},
         {"Algorithm", "algo", CELL_TEXT},
         {"Upstream", "upstream.name", CELL_TEXT},
         {"  state", "upstream.state", CELL_TEXT},
@@ -33,6 +34,7 @@ bool show_status(const struct invocation *invocation, struct error *error) {
         {"Proven hashrate", "hashrate", CELL_HASHRATE},
         {"  95% interval", "hashrate_interval", CELL_INTERVAL},
         {"Reported hashrate", "reported_hashrate", CELL_HASHRATE},
+        {"  in the last 30 s", "current_hashrate", CELL_HASHRATE},
         {"Duty cycle", "duty_cycle", CELL_PERCENT},
         {"Workers online", "workers_online", CELL_NUMBER},
         {"Shares accepted", "shares.accepted", CELL_NUMBER},
@@ -110,6 +112,21 @@ bool list_upstreams(const struct invocation *invocation, struct error *error) {
     return true;
 }
 
+static void print_troubles(const cJSON *worker) {
+    const char *name = text_of(worker, "name");
+    const cJSON *throttle;
+    if (*text_of(worker, "fault"))
+        printf("%s is set aside: %s\n", name, text_of(worker, "fault"));
+    if (cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(worker, "underperforming")))
+        printf("%s proves far less than it reports\n", name);
+    cJSON_ArrayForEach (throttle, cJSON_GetObjectItemCaseSensitive(worker, "throttles")) {
+        if (cJSON_IsString(throttle)) {
+            text_defuse(throttle->valuestring);
+            printf("%s is throttled: %s\n", name, throttle->valuestring);
+        }
+    }
+}
+
 bool list_workers(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"WORKER", "name", CELL_TEXT},
@@ -118,13 +135,29 @@ bool list_workers(const struct invocation *invocation, struct error *error) {
         {"PROVEN", "hashrate", CELL_HASHRATE},
         {"95% INTERVAL", "hashrate_interval", CELL_INTERVAL},
         {"REPORTED", "reported_hashrate", CELL_HASHRATE},
+        {"NOW", "current_hashrate", CELL_HASHRATE},
         {"DUTY", "duty_cycle", CELL_PERCENT},
         {"ACCEPTED", "shares.accepted", CELL_NUMBER},
         {"STALE", "shares.stale", CELL_NUMBER},
+        {"CELSIUS", "celsius", CELL_NUMBER},
+        {"CONTROL", "control", CELL_TEXT},
         {"DEVICE", "device", CELL_TEXT},
         {0},
     };
-    return print_list(invocation->options, "workers", 0, columns, error);
+    const struct options *options = invocation->options;
+    cJSON *list = fetch_list(options, "workers", 0, error);
+    if (!list)
+        return false;
+    const cJSON *workers = cJSON_GetObjectItemCaseSensitive(list, "workers"), *worker;
+    if (options->json) {
+        json_print_line(list);
+    } else {
+        table_print(workers, columns, "No workers.");
+        cJSON_ArrayForEach (worker, workers)
+            print_troubles(worker);
+    }
+    cJSON_Delete(list);
+    return true;
 }
 
 bool list_shares(const struct invocation *invocation, struct error *error) {

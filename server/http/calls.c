@@ -15,6 +15,8 @@ static void answer_refused(void *request, enum refusal refusal, const char *caus
         [REFUSAL_FORBIDDEN] = {MHD_HTTP_FORBIDDEN, "forbidden"},
         [REFUSAL_UNKNOWN] = {MHD_HTTP_NOT_FOUND, "not_found"},
         [REFUSAL_CONFLICT] = {MHD_HTTP_CONFLICT, "conflict"},
+        [REFUSAL_TOO_MANY] = {MHD_HTTP_TOO_MANY_REQUESTS, "too_many"},
+        [REFUSAL_FULL] = {MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable"},
     };
     http_refuse(request, answers[refusal].status, answers[refusal].code, "%s", cause);
 }
@@ -57,10 +59,17 @@ static void answer_saved(void *request, int64_t id) {
     answer_with_row(request, id);
 }
 
+static void answer_controlled(void *request, size_t workers) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddNumberToObject(json, "workers", (double)workers);
+    http_reply(request, MHD_HTTP_OK, json);
+}
+
 static void answer_token(void *request, const struct new_token *token) {
     cJSON *json = cJSON_CreateObject();
     json_put_whole(json, "id", (uint64_t)token->id);
     cJSON_AddStringToObject(json, "account", token->account);
+    cJSON_AddStringToObject(json, "role", role_names[token->role]);
     cJSON_AddStringToObject(json, "token", token->secret);
     http_reply(request, MHD_HTTP_CREATED, json);
 }
@@ -78,9 +87,10 @@ static struct caller caller_of(struct http_request *request) {
         .posted = answer_posted,
         .show_job = answer_job,
         .saved = answer_saved,
+        .controlled = answer_controlled,
         .token_made = answer_token,
     };
-    return (struct caller){request, &functions, request->account};
+    return (struct caller){request, &functions, request->bearer};
 }
 
 // Decodes the body and makes the call. Returns false if the body is not as it should be.
@@ -122,6 +132,15 @@ static bool call_report(struct coordinator *coordinator, const cJSON *body, stru
     return true;
 }
 
+static bool call_control(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                         struct error *error) {
+    struct control_request control;
+    if (!control_decode(body, &control, error))
+        return false;
+    coordinator_control(coordinator, &control, caller);
+    return true;
+}
+
 static bool call_post_job(struct coordinator *coordinator, const cJSON *body, struct caller caller,
                           struct error *error) {
     struct job job;
@@ -144,7 +163,7 @@ static bool call_put_account(struct coordinator *coordinator, const cJSON *body,
 static bool call_make_token(struct coordinator *coordinator, const cJSON *body,
                             struct caller caller, struct error *error) {
     struct account_request account;
-    return account_request_decode(body, &account, error) &&
+    return token_request_decode(body, &account, error) &&
            coordinator_make_token(coordinator, &account, caller, error);
 }
 
@@ -182,6 +201,11 @@ void route_claims(struct http_request *request) {
 
 void route_reports(struct http_request *request) {
     with_body(request, call_report);
+}
+
+void route_control(struct http_request *request) {
+    if (has_no_parameters(request))
+        with_body(request, call_control);
 }
 
 void route_post_job(struct http_request *request) {

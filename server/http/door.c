@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "common/memory.h"
+#include "server/http/deadlines.h"
 #include "server/http/routes.h"
 
 enum {
@@ -20,6 +22,7 @@ enum {
 struct http_door {
     struct http_service service;
     struct MHD_Daemon *daemon;
+    struct deadlines deadlines;
     uv_poll_t poll;
     uv_timer_t tick;
     uv_idle_t soon;
@@ -62,23 +65,21 @@ static void on_soon(uv_idle_t *soon) {
 }
 
 static void on_tick(uv_timer_t *tick) {
-    run(tick->data);
+    struct http_door *door = tick->data;
+    deadlines_enforce(&door->deadlines);
+    run(door);
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
     run(poll->data);
 }
 
-void http_send(struct http_request *request, unsigned status, const char *text) {
-    http_send_as(request, status, "application/json", text);
-}
-
-void http_send_as(struct http_request *request, unsigned status, const char *type,
-                  const char *text) {
+static void answer(struct http_request *request, unsigned status, const char *type,
+                   struct MHD_Response *response) {
+    require(response, "out of memory");
     request->status = status;
-    request->response =
-        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
-    if (*text)
+    request->response = response;
+    if (status != MHD_HTTP_NO_CONTENT)
         http_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     if (request->suspended) {
         // Resuming does not wake MHD, and it must not be run from inside its own callbacks.
@@ -87,6 +88,20 @@ void http_send_as(struct http_request *request, unsigned status, const char *typ
         MHD_resume_connection(request->connection);
         uv_idle_start(&request->door->soon, on_soon);
     }
+}
+
+void http_send_as(struct http_request *request, unsigned status, const char *type,
+                  const char *text) {
+    answer(request, status, type,
+           MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
+}
+
+void http_send(struct http_request *request, unsigned status, const char *text) {
+    http_send_as(request, status, "application/json", text);
+}
+
+void http_send_file(struct http_request *request, const char *type, int file, uint64_t size) {
+    answer(request, MHD_HTTP_OK, type, MHD_create_response_from_fd64(size, file));
 }
 
 void http_add_header(struct http_request *request, const char *name, const char *value) {
@@ -115,6 +130,8 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
     http_reply(request, status, json);
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    else if (status == MHD_HTTP_TOO_MANY_REQUESTS)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "60");
 }
 
 bool http_connected(const struct http_request *request) {
@@ -179,6 +196,7 @@ static enum MHD_Result receive(struct http_request *request, const char *piece, 
 }
 
 static enum MHD_Result dispatch(struct http_request *request) {
+    deadlines_set(request->connection, INFINITY);
     if (!request->response && request->door->closed)
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "the server is stopping");
     if (!request->response)
@@ -211,6 +229,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code) {
     struct http_request *request = *state;
+    deadlines_set(connection, IDLE_SECONDS);
     if (!request)
         return;
     MHD_destroy_response(request->response);
@@ -218,17 +237,53 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     free(request);
 }
 
-struct http_door *http_door_open(uv_loop_t *loop, int socket, const struct http_service *service,
+static void *on_first_line(void *context, const char *uri, struct MHD_Connection *connection) {
+    const struct http_door *door = context;
+    deadlines_set(connection, door->service.settings->request_seconds);
+    return NULL;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **deadline,
+                          enum MHD_ConnectionNotificationCode code) {
+    struct http_door *door = context;
+    if (code != MHD_CONNECTION_NOTIFY_STARTED) {
+        deadlines_remove(*deadline);
+        return;
+    }
+    *deadline = deadlines_add(&door->deadlines, connection, IDLE_SECONDS);
+    // Each connection is given the certificate of the moment, so that it can be renewed.
+    if (door->service.identity)
+        gnutls_credentials_set(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
+            GNUTLS_CRD_CERTIFICATE, door->service.identity->credentials);
+}
+
+// The library wants a source of certificates, which on_connection() leaves it no use for.
+static int no_certificate(void) {
+    return -1;
+}
+
+struct http_door *http_door_open(int socket, const struct http_service *service,
                                  struct error *error) {
     struct http_door *door = allocate(sizeof *door);
+    uv_loop_t *loop = service->loop;
     door->service = *service;
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, no_certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END},
+    };
     // clang-format off
     door->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, door,
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (service->identity ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, door,
         MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
+        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_CONNECTION_LIMIT, MIN(listener_room(), (unsigned)CONNECTIONS_MAX),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],
         MHD_OPTION_END);
     // clang-format on
     if (!door->daemon) {

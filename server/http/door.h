@@ -3,18 +3,28 @@
 
 #include "server/coordinator.h"
 #include "server/net/listener.h"
+#include "server/net/tls.h"
 
 struct http_door;
 
+// They may change while the door is open.
+struct http_settings {
+    bool public_stats;
+    double request_seconds; // From a request's first line to the end of its body.
+};
+
 // What the routes work with.
 struct http_service {
+    uv_loop_t *loop;
     struct coordinator *coordinator;
-    bool public_stats;
+    const struct http_settings *settings;
+    const struct tls_identity *identity; // NULL for plain HTTP.
+    bool backing_up;
 };
 
 // Takes the listening socket.
-MUST_USE struct http_door *http_door_open(uv_loop_t *loop, int socket,
-                                          const struct http_service *service, struct error *error);
+MUST_USE struct http_door *http_door_open(int socket, const struct http_service *service,
+                                          struct error *error);
 
 // Turns new requests away, and calls `closed` once those in hand have their answers.
 void http_door_close(struct http_door *door, void (*closed)(void *context), void *context);

@@ -188,5 +188,6 @@ static void finish(struct reading *reading, const struct error *error) {
 void query_answer(struct http_request *request, const struct query *query, query_builder *build) {
     struct pending_query *pending = allocate(sizeof *pending);
     *pending = (struct pending_query){{.run = run, .done = finish}, request, *query, build, NULL};
-    coordinator_read(request->service->coordinator, &pending->reading);
+    (query->of_history ? coordinator_read_history : coordinator_read)(request->service->coordinator,
+                                                                      &pending->reading);
 }

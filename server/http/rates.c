@@ -1,51 +1,24 @@
-// The routes that give hashrates and duty cycles. All go through estimate_worker().
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+// The routes that give hashrates and duty cycles.
 #include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/program.h"
-#include "server/http/query.h"
 #include "server/http/routes.h"
-#include "server/pool/estimate.h"
+#include "server/http/survey.h"
 
 enum {
     WINDOW_SECONDS = 600,
+    CURRENT_SECONDS = 30, // Two of the slowest reports.
     SERIES_SECONDS = 3600,
-    STEP_SECONDS = 60,
     DEFAULT_POINTS_MAX = 360,
     POINTS_MAX = 10000,
-    ONLINE_SECONDS = 45, // A worker is heard from at least at each long poll.
+    // A longer series begins on a whole minute, hour or day, so that it need not be read by the
+    // second.
+    EXACT_SERIES_SECONDS = 900,
+    // A series that spans more roll-ups than this takes the pool's or the account's merged ones.
+    SEPARATE_SPANS_MAX = 120,
 };
-
-static int64_t step_of(const struct query *query) {
-    return (int64_t)query->step_seconds * MICROSECONDS;
-}
-
-static size_t point_count(const struct query *query) {
-    int64_t span = MAX(query->filter.to - query->filter.from, 0);
-    return (size_t)((span + step_of(query) - 1) / step_of(query));
-}
-
-// Adds one worker to an estimate for each step of the query's period.
-static void estimate_worker(struct db *db, const struct query *query,
-                            const struct worker_row *worker, struct estimate *estimates) {
-    const struct filter *filter = &query->filter;
-    if (worker->last_seen < filter->from)
-        return;
-    size_t points = point_count(query);
-    struct tally *tallies = allocate((points + 1) * sizeof *tallies);
-    query_tallies(db, worker->id, filter, step_of(query), tallies);
-    int64_t opened = query_first_seen(db); // A new pool has its true rate from the start.
-    for (size_t i = 0; i < points; i++) {
-        int64_t from = filter->from + (int64_t)i * step_of(query);
-        estimate_add(&estimates[i], &tallies[i], MAX(from, opened),
-                     MIN(from + step_of(query), filter->to));
-    }
-    free(tallies);
-}
 
 static void put_estimate(cJSON *json, const struct estimate *estimate) {
     cJSON_AddNumberToObject(json, "hashrate", estimate->proven);
@@ -62,133 +35,177 @@ static void put_estimate(cJSON *json, const struct estimate *estimate) {
                                 estimate_fraction(estimate, estimate->seconds.idle[cause]));
 }
 
-static bool is_online(const struct query *query, const struct worker_row *worker) {
-    return query->now - worker->last_seen < ONLINE_SECONDS * MICROSECONDS;
-}
-
-static cJSON *begin_reply(const struct query *query, const char *step_name) {
+static cJSON *begin_reply(const struct query *query, const char *step_name, int64_t seconds) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "algo", query->filter.algo->name);
-    cJSON_AddNumberToObject(json, step_name, (double)query->step_seconds);
+    cJSON_AddNumberToObject(json, step_name, (double)seconds);
     return json;
 }
 
 static cJSON *build_pool(struct db *db, const struct query *query) {
-    struct estimate estimate = {0};
-    struct worker_row worker;
-    int online = 0;
-    for (sqlite3_stmt *rows = query_workers(db, &query->filter);
-         query_workers_next(db, rows, &worker);) {
-        estimate_worker(db, query, &worker, &estimate);
-        online += is_online(query, &worker);
-    }
-    cJSON *json = begin_reply(query, "window_seconds");
+    cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
+    struct survey survey = survey_open(db, query);
+    survey_window(&survey, (int64_t)query->window_seconds);
+    struct estimate estimate = survey_estimate(&survey, survey.ids, survey.count);
     put_estimate(json, &estimate);
+    survey_window(&survey, CURRENT_SECONDS);
+    cJSON_AddNumberToObject(json, "current_hashrate",
+                            survey_estimate(&survey, survey.ids, survey.count).reported);
     cJSON_AddItemToObject(json, "shares", query_claim_totals(db, 0));
     cJSON_AddNumberToObject(json, "blocks", (double)query_block_count(db));
-    cJSON_AddNumberToObject(json, "workers_online", online);
+    cJSON_AddNumberToObject(json, "workers_online", (double)survey.online);
     cJSON_AddNumberToObject(json, "jobs_running", (double)query->status.posted_jobs);
     cJSON_AddItemToObject(json, "upstream", cJSON_Duplicate(query->upstream, true));
+    json_put_text_or_null(json, "disk_trouble", query->status.trouble.message);
     cJSON_AddStringToObject(json, "started", time_text(query->status.started).text);
     cJSON_AddStringToObject(json, "version", ADIT_VERSION);
+    survey_close(&survey);
     return json;
 }
 
-static void put_worker(cJSON *json, struct db *db, const struct query *query,
-                       const struct worker_row *worker) {
+static void put_worker(cJSON *json, const struct query *query, const struct worker_row *worker,
+                       const struct survey *window, const struct survey *current) {
+    const struct pool_rules *rules = &query->status.rules;
+    struct estimate estimate = survey_estimate(window, &worker->id, 1);
+    double usual_difficulty = rules->share_difficulty ? (double)rules->share_difficulty
+                                                      : estimate.reported * rules->share_seconds;
     cJSON_AddStringToObject(json, "name", worker->name);
     cJSON_AddStringToObject(json, "host", worker->host);
     cJSON_AddStringToObject(json, "account", worker->account);
-    cJSON_AddItemToObject(
-        json, "device", *worker->device ? cJSON_CreateString(worker->device) : cJSON_CreateNull());
-    cJSON_AddBoolToObject(json, "online", is_online(query, worker));
-    struct estimate estimate = {0};
-    estimate_worker(db, query, worker, &estimate);
+    json_put_text_or_null(json, "device", worker->device);
+    cJSON_AddBoolToObject(json, "online", survey_is_online(query, worker));
+    cJSON_AddStringToObject(json, "control", worker->control);
+    json_put_text_or_null(json, "fault", worker->fault);
     put_estimate(json, &estimate);
-    cJSON_AddItemToObject(json, "shares", query_claim_totals(db, worker->id));
+    cJSON_AddNumberToObject(json, "current_hashrate",
+                            survey_estimate(current, &worker->id, 1).reported);
+    cJSON_AddBoolToObject(json, "underperforming",
+                          estimate_falls_short(&estimate, usual_difficulty));
+    cJSON_AddNumberToObject(json, "celsius", worker->celsius);
+    cJSON_AddNumberToObject(json, "watts", worker->watts);
+    cJSON_AddItemToObject(json, "throttles", throttles_encode(worker->throttles));
+    cJSON_AddItemToObject(json, "shares", query_claim_totals(window->history.db, worker->id));
     cJSON_AddStringToObject(json, "first_seen", time_text(worker->first_seen).text);
     cJSON_AddStringToObject(json, "last_seen", time_text(worker->last_seen).text);
 }
 
 static cJSON *build_workers(struct db *db, const struct query *query) {
-    cJSON *json = begin_reply(query, "window_seconds");
+    cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
     cJSON *workers = cJSON_AddArrayToObject(json, "workers");
+    struct survey window = survey_open(db, query), current = survey_open(db, query);
+    survey_window(&window, (int64_t)query->window_seconds);
+    survey_window(&current, CURRENT_SECONDS);
+
     uint64_t room = query->filter.limit ? query->filter.limit : PAGE_LIMIT_MAX;
     char last[WORKER_NAME_MAX] = "";
     struct worker_row worker;
     bool more;
     sqlite3_stmt *rows = query_workers(db, &query->filter);
     for (; (more = query_workers_next(db, rows, &worker)) && room > 0; room--) {
-        put_worker(json_append_object(workers), db, query, &worker);
+        put_worker(json_append_object(workers), query, &worker, &window, &current);
         COPY_TEXT(last, worker.name);
     }
     sqlite3_reset(rows);
-    cJSON_AddItemToObject(json, "next", more ? cJSON_CreateString(last) : cJSON_CreateNull());
+    json_put_text_or_null(json, "next", more ? last : "");
+    survey_close(&window);
+    survey_close(&current);
     return json;
 }
 
-static cJSON *build_series(struct db *db, const struct query *query) {
-    size_t count = point_count(query);
-    struct estimate *estimates = allocate((count + 1) * sizeof *estimates);
-    struct worker_row worker;
-    for (sqlite3_stmt *rows = query_workers(db, &query->filter);
-         query_workers_next(db, rows, &worker);)
-        estimate_worker(db, query, &worker, estimates);
+static int64_t point_count(const struct filter *filter, int64_t step_seconds) {
+    int64_t step = step_seconds * MICROSECONDS;
+    return (MAX(filter->to - filter->from, 0) + step - 1) / step;
+}
 
-    cJSON *json = begin_reply(query, "step_seconds");
+// The coarsest span of which a step is a whole number.
+static int64_t span_of(int64_t step_seconds) {
+    int level = SPANS - 1;
+    while (step_seconds % history_spans[level] != 0)
+        level--;
+    return history_spans[level];
+}
+
+static cJSON *build_series(struct db *db, const struct query *query) {
+    struct survey survey = survey_open(db, query);
+    struct filter period = query->filter;
+    int64_t resolution = history_resolution(&survey.history, period.from / MICROSECONDS);
+    int64_t step = roundup((int64_t)query->step_seconds, resolution), span = resolution;
+    int64_t length = (period.to - period.from) / MICROSECONDS;
+    if (length > EXACT_SERIES_SECONDS && length > step)
+        span = span_of(step);
+    if (span > 1) // One that was not asked for moves on, and so keeps its number of points.
+        period.from = (period.from / (span * MICROSECONDS) + !(query->given & PARAMETER_FROM)) *
+                      span * MICROSECONDS;
+
+    int64_t count = point_count(&period, step), account = query_account_id(db, period.account);
+    bool merged = count > 1 && length / span > SEPARATE_SPANS_MAX && !period.worker &&
+                  !period.host && (account || !period.account);
+    cJSON *json = begin_reply(query, "step_seconds", step);
     cJSON *points = cJSON_AddArrayToObject(json, "points");
-    for (size_t i = 0; i < count; i++) {
+    for (int64_t i = 0, from = period.from; i < count; i++, from += step * MICROSECONDS) {
+        int64_t to = MIN(from + step * MICROSECONDS, period.to);
+        if (!merged)
+            survey_workers(&survey, from, to);
+        struct estimate estimate = merged ? survey_estimate_merged(&survey, from, to, account)
+                                          : survey_estimate(&survey, survey.ids, survey.count);
         cJSON *point = json_append_object(points);
-        int64_t from = query->filter.from + (int64_t)i * step_of(query);
         cJSON_AddStringToObject(point, "time", time_text(from).text);
-        put_estimate(point, &estimates[i]);
-        cJSON_AddNumberToObject(point, "shares", estimates[i].shares);
+        put_estimate(point, &estimate);
+        cJSON_AddNumberToObject(point, "shares", estimate.shares);
     }
-    free(estimates);
+    survey_close(&survey);
     return json;
 }
 
 static bool parse_rate_query(struct http_request *request, unsigned allowed, struct query *query) {
     if (!query_parse(request, allowed | PARAMETER_ALGO, query))
         return false;
+    query->of_history = true;
     if (!query->filter.algo)
         query->filter.algo = query->status.algo;
     if (!(query->given & PARAMETER_TO) || query->filter.to > query->now)
         query->filter.to = query->now;
+    if (!query->window_seconds)
+        query->window_seconds = WINDOW_SECONDS;
     return true;
 }
 
-// A window is a series of one step that ends now.
-static void answer_window(struct http_request *request, unsigned allowed, query_builder *build) {
-    struct query query;
-    if (!parse_rate_query(request, allowed | PARAMETER_WINDOW, &query))
-        return;
-    query.step_seconds = query.window_seconds ? query.window_seconds : WINDOW_SECONDS;
-    query.filter.from = query.now - step_of(&query);
-    if (build == build_pool)
-        query.upstream = describe_leading_upstream(request->service->coordinator);
-    query_answer(request, &query, build);
-}
-
 void route_pool(struct http_request *request) {
-    answer_window(request, 0, build_pool);
+    struct query query;
+    if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
+        return;
+    query.upstream = describe_leading_upstream(request->service->coordinator);
+    query_answer(request, &query, build_pool);
 }
 
 void route_workers(struct http_request *request) {
-    answer_window(request, PARAMETERS_WHO | PARAMETERS_PAGE, build_workers);
+    struct query query;
+    if (parse_rate_query(request, PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, &query))
+        query_answer(request, &query, build_workers);
+}
+
+// A minute, doubled until the points are few enough. On the way it becomes whole hours, then days.
+static int64_t default_step(const struct filter *filter) {
+    int64_t step = history_spans[1];
+    for (int level = 2; point_count(filter, step) > DEFAULT_POINTS_MAX;) {
+        step *= 2;
+        if (level < SPANS && step > history_spans[level])
+            step = history_spans[level++];
+    }
+    return step;
 }
 
 void route_hashrate(struct http_request *request) {
     struct query query;
     if (!parse_rate_query(request, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP, &query))
         return;
+    struct filter *filter = &query.filter;
     if (!(query.given & PARAMETER_FROM))
-        query.filter.from =
-            MAX(query.filter.to - MAX(SERIES_SECONDS * MICROSECONDS, step_of(&query)), 0);
+        filter->from =
+            MAX(filter->to - MAX(SERIES_SECONDS, (int64_t)query.step_seconds) * MICROSECONDS, 0);
     if (!query.step_seconds)
-        for (query.step_seconds = STEP_SECONDS; point_count(&query) > DEFAULT_POINTS_MAX;)
-            query.step_seconds *= 2;
-    if (point_count(&query) > POINTS_MAX)
+        query.step_seconds = (uint64_t)default_step(filter);
+    if (point_count(filter, (int64_t)query.step_seconds) > POINTS_MAX)
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
                     "step is too small: it would make more than %d points", POINTS_MAX);
     else

@@ -10,10 +10,10 @@
 enum { BODY_MAX = 256 * 1024 };
 
 struct http_request {
-    const struct http_service *service;
+    struct http_service *service;
     const struct route *route;
-    int64_t id;                          // From a path that ends in one; 0 if that is no id.
-    int64_t account;                     // The token's.
+    int64_t id; // From a path that ends in one; 0 if that is no id.
+    struct bearer bearer;
     char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
     char *body;                          // Ends with a NUL. May be NULL.
     size_t body_size;
@@ -35,6 +35,9 @@ struct http_request {
 void http_send(struct http_request *request, unsigned status, const char *text);
 void http_send_as(struct http_request *request, unsigned status, const char *type,
                   const char *text);
+
+// Sends a whole file with 200, and closes it.
+void http_send_file(struct http_request *request, const char *type, int file, uint64_t size);
 
 // Takes the JSON.
 void http_reply(struct http_request *request, unsigned status, cJSON *json);

@@ -23,6 +23,7 @@ static const struct route routes[] = {
     {"DELETE", "/v1/jobs/{job}", ACCESS_ADMIN, route_cancel_job},
     {"GET", "/v1/pool", ACCESS_READ, route_pool},
     {"GET", "/v1/workers", ACCESS_READ, route_workers},
+    {"POST", "/v1/controls", ACCESS_ADMIN, route_control},
     {"GET", "/v1/hashrate", ACCESS_READ, route_hashrate},
     {"GET", "/v1/shares", ACCESS_READ, route_shares},
     {"GET", "/v1/blocks", ACCESS_READ, route_blocks},
@@ -37,6 +38,7 @@ static const struct route routes[] = {
     {"GET", "/v1/balances", ACCESS_READ, route_balances},
     {"GET", "/v1/payments", ACCESS_READ, route_payments},
     {"POST", "/v1/payments", ACCESS_ADMIN, route_pay},
+    {"GET", "/v1/backup", ACCESS_ADMIN, route_backup},
     {"GET", "/healthz", ACCESS_OPEN, route_health},
     {"GET", "/openapi.json", ACCESS_OPEN, route_openapi},
 };
@@ -82,22 +84,26 @@ static bool find_route(struct http_request *request, const char *method, const c
 
 static bool check_token(struct http_request *request) {
     enum access access = request->route->access;
-    if (access == ACCESS_OPEN || (access == ACCESS_READ && request->service->public_stats))
+    if (access == ACCESS_OPEN ||
+        (access == ACCESS_READ && request->service->settings->public_stats))
         return true;
     const char *header = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND,
                                                      MHD_HTTP_HEADER_AUTHORIZATION);
     const char *token = header && strncasecmp(header, "Bearer ", 7) == 0
                             ? header + 6 + strspn(header + 6, " ")
                             : NULL;
-    struct bearer bearer =
-        token ? coordinator_identify(request->service->coordinator, token) : (struct bearer){0};
-    enum role role = bearer.role;
-    request->account = bearer.account;
-    if (role == ROLE_ADMIN || (role == ROLE_WORKER && access == ACCESS_WORK))
+    request->bearer = coordinator_identify(request->service->coordinator, token ? token : "");
+    enum role role = request->bearer.role;
+    enum role needed = access == ACCESS_WORK   ? ROLE_WORKER
+                       : access == ACCESS_READ ? ROLE_READ
+                                               : ROLE_ADMIN;
+    if (role == ROLE_ADMIN || role == needed)
         return true;
-    if (role == ROLE_WORKER) {
+    if (role != ROLE_NONE) {
+        static const char *const wanted[] = {"a worker token or ", "a read token or ", ""};
         http_refuse(request, MHD_HTTP_FORBIDDEN, "forbidden",
-                    "this route needs the admin token, and that is a worker token");
+                    "this route needs %sthe admin token, and that is a %s token", wanted[needed],
+                    role_names[role]);
     } else {
         http_refuse(request, MHD_HTTP_UNAUTHORIZED, "unauthorized",
                     token ? "the token is not one of this pool's"

@@ -19,8 +19,8 @@ bool routes_admit(struct http_request *request, const char *method, const char *
 
 // calls.c: what the coordinator answers.
 route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
-route_handler route_put_account, route_make_token, route_revoke_token, route_correct_reward,
-    route_pay;
+route_handler route_control, route_put_account, route_make_token, route_revoke_token,
+    route_correct_reward, route_pay;
 
 // rates.c: what the estimator answers.
 route_handler route_pool, route_workers, route_hashrate;
@@ -29,6 +29,9 @@ route_handler route_pool, route_workers, route_hashrate;
 route_handler route_shares, route_blocks, route_jobs, route_stored_job;
 route_handler route_accounts, route_tokens, route_payouts, route_balances, route_payments;
 void answer_with_row(struct http_request *request, int64_t id);
+
+// backup.c
+route_handler route_backup;
 
 // upstreams.c
 route_handler route_upstreams;

@@ -3,20 +3,16 @@
 #include "server/http/query.h"
 #include "server/http/routes.h"
 
-static void put_text(cJSON *json, const char *key, const char *text) {
-    cJSON_AddItemToObject(json, key, *text ? cJSON_CreateString(text) : cJSON_CreateNull());
-}
-
 static cJSON *describe(const struct upstream *upstream, const struct coordinator_status *status) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "name", upstream_name(upstream));
     cJSON_AddStringToObject(json, "kind", upstream->kind->name);
     cJSON_AddBoolToObject(json, "worthless", upstream->kind->worthless);
-    put_text(json, "network", upstream->network);
+    json_put_text_or_null(json, "network", upstream->network);
     cJSON_AddStringToObject(json, "state", upstream_state_names[upstream->state]);
     cJSON_AddStringToObject(json, "since", time_text(upstream->since).text);
-    put_text(json, "cause", upstream->cause.message);
-    put_text(json, "warning", upstream->warning.message);
+    json_put_text_or_null(json, "cause", upstream->cause.message);
+    json_put_text_or_null(json, "warning", upstream->warning.message);
     cJSON_AddBoolToObject(json, "mined", upstream == status->mined);
     if (upstream == status->mined)
         cJSON_AddStringToObject(json, "job", job_id_text(status->mining.id).text);

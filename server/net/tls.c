@@ -1,6 +1,8 @@
 #include "server/net/tls.h"
 
+#include <gnutls/abstract.h>
 #include <gnutls/crypto.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -74,17 +76,48 @@ gnutls_certificate_credentials_t tls_client_credentials(const char *ca_file, str
     return NULL;
 }
 
-gnutls_certificate_credentials_t tls_server_credentials(const char *certificate_file,
-                                                        const char *key_file, struct error *error) {
+static void pin_key(struct tls_identity *identity) {
+    gnutls_datum_t certificate, info = {0}, text = {0};
+    gnutls_pubkey_t key;
+    uint8_t digest[32];
+    require(gnutls_certificate_get_crt_raw(identity->credentials, 0, 0, &certificate) == 0 &&
+                gnutls_pubkey_init(&key) == 0 &&
+                gnutls_pubkey_import_x509_raw(key, &certificate, GNUTLS_X509_FMT_DER, 0) == 0 &&
+                gnutls_pubkey_export2(key, GNUTLS_X509_FMT_DER, &info) == 0 &&
+                gnutls_hash_fast(GNUTLS_DIG_SHA256, info.data, info.size, digest) == 0 &&
+                gnutls_base64_encode2(&(gnutls_datum_t){digest, sizeof digest}, &text) == 0,
+            "GnuTLS cannot read a key that it has loaded");
+    snprintf(identity->key_pin, sizeof identity->key_pin, "sha256//%.*s", (int)text.size,
+             (char *)text.data);
+    gnutls_free(text.data);
+    gnutls_free(info.data);
+    gnutls_pubkey_deinit(key);
+}
+
+bool tls_identity_load(struct tls_identity *identity, const struct tls_files *files,
+                       struct error *error) {
     gnutls_certificate_credentials_t credentials = new_credentials();
-    int code = gnutls_certificate_set_x509_key_file(credentials, certificate_file, key_file,
+    int code = gnutls_certificate_set_x509_key_file(credentials, files->certificate, files->key,
                                                     GNUTLS_X509_FMT_PEM);
-    if (code >= 0)
-        return credentials;
-    error_set(error, "cannot use %s and %s as a certificate and its key, in PEM: %s",
-              certificate_file, key_file, gnutls_strerror(code));
-    gnutls_certificate_free_credentials(credentials);
-    return NULL;
+    if (code < 0) {
+        gnutls_certificate_free_credentials(credentials);
+        return fail(error, "cannot use %s and %s as a certificate and its key, in PEM: %s",
+                    files->certificate, files->key, gnutls_strerror(code));
+    }
+    if (identity->credentials)
+        identity->earlier = memcpy(allocate(sizeof *identity), identity, sizeof *identity);
+    identity->credentials = credentials;
+    pin_key(identity);
+    return true;
+}
+
+void tls_identity_destroy(struct tls_identity *identity) {
+    while (identity->credentials) {
+        struct tls_identity *earlier = identity->earlier;
+        gnutls_certificate_free_credentials(identity->credentials);
+        *identity = earlier ? *earlier : (struct tls_identity){0};
+        free(earlier);
+    }
 }
 
 gnutls_session_t tls_session(unsigned flags, gnutls_certificate_credentials_t credentials,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gnutls/gnutls.h>
+#include <limits.h>
 
 #include "common/settings.h"
 
@@ -24,9 +25,21 @@ MUST_USE bool tls_check_peer(gnutls_session_t session, const struct pin *pin, co
 MUST_USE gnutls_certificate_credentials_t tls_client_credentials(const char *ca_file,
                                                                  struct error *error);
 
-MUST_USE gnutls_certificate_credentials_t tls_server_credentials(const char *certificate_file,
-                                                                 const char *key_file,
-                                                                 struct error *error);
+struct tls_files {
+    char certificate[PATH_MAX], key[PATH_MAX]; // In PEM.
+};
+
+// Zero it at first. Earlier certificates are kept to the end, as connections may still use them.
+struct tls_identity {
+    gnutls_certificate_credentials_t credentials;
+    char key_pin[64]; // "sha256//BASE64", as curl takes it.
+    struct tls_identity *earlier;
+};
+
+// After a failure it is as it was.
+MUST_USE bool tls_identity_load(struct tls_identity *identity, const struct tls_files *files,
+                                struct error *error);
+void tls_identity_destroy(struct tls_identity *identity);
 
 // Non-blocking. The credentials must outlive it. NULL priorities are the library's own.
 MUST_USE gnutls_session_t tls_session(unsigned flags, gnutls_certificate_credentials_t credentials,

@@ -6,22 +6,17 @@
 
 #include "common/memory.h"
 
-struct owner {
-    char worker[WORKER_NAME_MAX]; // First, so that it is its own key.
-    int64_t account;
-};
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
-// Its time could tell of a token's digest, which tells nothing of the token.
+// It takes the same time wherever they differ.
 static int compare_digests(const void *a, const void *b) {
-    return memcmp(a, b, TOKEN_DIGEST_SIZE);
+    int order = 0;
+    for (size_t i = TOKEN_DIGEST_SIZE; i-- > 0;) {
+        int difference = ((const uint8_t *)a)[i] - ((const uint8_t *)b)[i];
+        order = difference | (order & -(difference == 0));
+    }
+    return order;
 }
 
 void accounts_destroy(struct accounts *accounts) {
-    tdestroy(accounts->owners, free);
     tdestroy(accounts->tokens_by_digest, free);
     free(accounts->tokens);
     free(accounts->names);
@@ -63,16 +58,4 @@ const struct token *accounts_find_token(const struct accounts *accounts,
                                         const uint8_t digest[TOKEN_DIGEST_SIZE]) {
     const struct token **found = tfind(digest, &accounts->tokens_by_digest, compare_digests);
     return found ? *found : NULL;
-}
-
-int64_t accounts_owner(const struct accounts *accounts, const char *worker) {
-    const struct owner **found = tfind(worker, &accounts->owners, compare_names);
-    return found ? (*found)->account : 0;
-}
-
-void accounts_adopt(struct accounts *accounts, const char *worker, int64_t account) {
-    struct owner *owner = allocate(sizeof *owner);
-    COPY_TEXT(owner->worker, worker);
-    owner->account = account;
-    require(tsearch(owner, &accounts->owners, compare_names), "out of memory");
 }

@@ -1,4 +1,4 @@
-// Who is credited: the accounts, their tokens, and which of them each worker's name belongs to.
+// Who is credited: the accounts and their tokens.
 #pragma once
 
 #include "db/records.h"
@@ -9,7 +9,7 @@ struct accounts {
     size_t count, capacity;
     struct token **tokens;
     size_t token_count, token_capacity;
-    void *tokens_by_digest, *owners;
+    void *tokens_by_digest;
 };
 
 void accounts_destroy(struct accounts *accounts);
@@ -26,8 +26,3 @@ struct token *accounts_add_token(struct accounts *accounts, const struct token *
 struct token *accounts_token(const struct accounts *accounts, int64_t id);
 const struct token *accounts_find_token(const struct accounts *accounts,
                                         const uint8_t digest[TOKEN_DIGEST_SIZE]);
-
-// A name is for ever the account's that used it first, so that a worker's shares, rates and credit
-// all lie in one account. Gives 0 for a name that is not taken.
-int64_t accounts_owner(const struct accounts *accounts, const char *worker);
-void accounts_adopt(struct accounts *accounts, const char *worker, int64_t account);

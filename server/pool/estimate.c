@@ -7,7 +7,10 @@
 enum { REPORT_SECONDS_MAX = 15 };
 
 // A live worker is taken to have gone on since its last report, and a silent one to have stopped.
+// Of several together nothing is known but their hashes.
 static double reported_rate(const struct tally *tally, double seconds, int64_t to) {
+    if (tally->merged)
+        return tally->hashes / seconds;
     double elapsed = tally->seconds.elapsed,
            since = (double)(to - tally->last_report) / MICROSECONDS;
     double present = elapsed + (since <= REPORT_SECONDS_MAX ? since : 0);
@@ -16,6 +19,7 @@ static double reported_rate(const struct tally *tally, double seconds, int64_t t
 
 void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t from, int64_t to) {
     double seconds = fmax((double)(to - from) / MICROSECONDS, 1);
+    estimate->period = seconds;
     estimate->shares += tally->shares;
     estimate->proven += tally->work / seconds;
     estimate->variance += tally->work_squared / (seconds * seconds);
@@ -39,6 +43,14 @@ struct interval estimate_interval(const struct estimate *estimate) {
     double unit = estimate->variance / estimate->proven, count = estimate->proven / unit;
     return (struct interval){unit * gamma_quantile(count, -1.96),
                              unit * gamma_quantile(count + 1, 1.96)};
+}
+
+// Many workers are looked at many times, so bad luck must pass for this only once in 10,000.
+bool estimate_falls_short(const struct estimate *estimate, double usual_difficulty) {
+    double unit = estimate->proven > 0 ? estimate->variance / estimate->proven
+                                       : usual_difficulty / estimate->period;
+    return estimate->reported > 0 &&
+           unit * gamma_quantile(estimate->proven / unit + 1, 3.72) < 0.95 * estimate->reported;
 }
 
 double estimate_fraction(const struct estimate *estimate, double seconds) {

@@ -6,7 +6,7 @@
 
 // Zero it, then add each worker.
 struct estimate {
-    double shares;
+    double period, shares;
     double proven, variance; // Hashes a second that shares prove, and that figure's variance.
     double reported;         // Hashes a second that the workers say they did.
     struct duty seconds;
@@ -21,6 +21,10 @@ struct interval {
     double low, high;
 };
 struct interval estimate_interval(const struct estimate *estimate);
+
+// Whether the proven rate is more than 5% under the reported one, beyond any likely bad luck.
+// `usual_difficulty` is what its shares would have had, for when there are none.
+bool estimate_falls_short(const struct estimate *estimate, double usual_difficulty);
 
 // A part of the reported time, as a fraction from 0 to 1.
 double estimate_fraction(const struct estimate *estimate, double seconds);

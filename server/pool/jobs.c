@@ -9,9 +9,8 @@
 #include "server/pool/pool.h"
 
 void pool_init(struct pool *pool, const struct pool_rules *rules,
-               const uint8_t random[POOL_PREFIX_SIZE], int64_t now) {
-    // Serials begin at the time, to stay clear of those in leases from before a restart.
-    *pool = (struct pool){.rules = *rules, .last_serial = (uint64_t)now};
+               const uint8_t random[POOL_PREFIX_SIZE]) {
+    *pool = (struct pool){.rules = *rules};
     prefixes_init(&pool->prefixes, random);
     roster_init(&pool->roster);
     TAILQ_INIT(&pool->posted);
@@ -35,6 +34,7 @@ void pool_destroy(struct pool *pool) {
     TAILQ_CONCAT(&pool->ended, &pool->posted, link);
     free_ended(pool, INT64_MAX);
     roster_destroy(&pool->roster);
+    registry_destroy(&pool->registry);
     accounts_destroy(&pool->accounts);
     prefixes_destroy(&pool->prefixes);
 }
@@ -125,6 +125,14 @@ bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *w
     // A lease of a posted job is seen through, unless a more urgent job has nonces to give.
     return spans_held_by(&job->spans, worker->number, now) &&
            (!best || best == pool->mining || best->job.priority <= job->job.priority);
+}
+
+bool pool_is_owed_by(const struct pool *pool, const struct worker *worker, int64_t now) {
+    const struct pool_job *job;
+    TAILQ_FOREACH (job, &pool->posted, link)
+        if (spans_held_by(&job->spans, worker->number, now))
+            return true;
+    return false;
 }
 
 bool pool_solve(struct pool_job *job, uint64_t offset) {

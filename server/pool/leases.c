@@ -64,7 +64,7 @@ void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
                 double reported_speed, uint64_t hardest, int64_t now, struct ticket *ticket) {
     *ticket = (struct ticket){
         .job = job->id,
-        .serial = ++pool->last_serial,
+        .serial = pool->last_serial = MAX(pool->last_serial + 1, (uint64_t)now),
         .terms = {.algo = job->algo, .range.stride = 1},
     };
     COPY_TEXT(ticket->worker, worker->name);
@@ -88,8 +88,11 @@ double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker
         return pool->rules.lease_seconds;
     }
     lease_mining(pool, &job->job, ticket);
-    return pool->rules.share_difficulty || vardiff_is_settled(vardiff) ? SETTLED_SECONDS
-                                                                       : UNSETTLED_SECONDS;
+    double seconds = pool->rules.share_difficulty || vardiff_is_settled(vardiff)
+                         ? SETTLED_SECONDS
+                         : UNSETTLED_SECONDS;
+    // A lease that is older than the oldest share is stale.
+    return pool->rules.keep_seconds > 0 ? fmin(seconds, pool->rules.keep_seconds / 3) : seconds;
 }
 
 void pool_advance(const struct pool *pool, struct pool_job *job, const struct ticket *ticket,

@@ -2,8 +2,8 @@
 // No sockets and no SQL; time is an argument.
 #pragma once
 
-#include "server/pool/accounts.h"
 #include "server/pool/prefixes.h"
+#include "server/pool/registry.h"
 #include "server/pool/roster.h"
 #include "server/pool/spans.h"
 #include "server/pool/ticket.h"
@@ -11,11 +11,14 @@
 enum { POSTED_JOBS_MAX = 10000 };
 
 struct pool_rules {
-    uint64_t share_difficulty; // 0 for vardiff.
-    double share_seconds;      // Vardiff's aim.
-    double grace_seconds;      // How long an ended job still earns credit.
-    double lease_seconds;      // How long a posted job's lease may go without news.
-    uint64_t lease_nonces;     // The most in any lease.
+    uint64_t share_difficulty;  // 0 for vardiff.
+    double share_seconds;       // Vardiff's aim.
+    double grace_seconds;       // How long an ended job still earns credit.
+    double lease_seconds;       // How long a posted job's lease may go without news.
+    uint64_t lease_nonces;      // The most in any lease.
+    double keep_seconds;        // How long shares are kept; 0 for ever.
+    uint64_t workers_per_token; // For a token that has been made; 0 for no limit.
+    double invalid_per_second;  // For a worker; 0 for no limit.
 };
 
 struct pool_job {
@@ -28,6 +31,7 @@ struct pool {
     struct pool_rules rules;
     struct roster roster;
     struct accounts accounts;
+    struct registry registry;
     struct prefixes prefixes;
     TAILQ_HEAD(pool_jobs, pool_job) posted; // Running, in the order in which they are served.
     struct pool_jobs ended;                 // Within their grace.
@@ -39,7 +43,7 @@ struct pool {
 
 // `random` is for prefixes_init().
 void pool_init(struct pool *pool, const struct pool_rules *rules,
-               const uint8_t random[POOL_PREFIX_SIZE], int64_t now);
+               const uint8_t random[POOL_PREFIX_SIZE]);
 void pool_destroy(struct pool *pool);
 
 // Gives a new job its id and starts it. End the mining job before adding another.
@@ -67,6 +71,9 @@ struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_
 // Whether a worker on job `id` should carry on with it.
 bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *worker,
                      const bool algos[ALGO_MAX], int64_t now);
+
+// Whether the worker has a part of a posted job in hand.
+bool pool_is_owed_by(const struct pool *pool, const struct worker *worker, int64_t now);
 
 // The worker's terms for a job, but no nonces. Their difficulty is at most `hardest`.
 void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,

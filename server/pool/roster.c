@@ -31,10 +31,14 @@ void roster_rest(struct worker *worker, const struct algo *except) {
             vardiff_rest(&worker->vardiff[i]);
 }
 
+struct worker *roster_find(const struct roster *roster, const char *name) {
+    struct worker **found = tfind(name, &roster->by_name, compare_names);
+    return found ? *found : NULL;
+}
+
 struct worker *roster_greet(struct roster *roster, const char *name, int64_t now) {
-    struct worker *worker, **found = tfind(name, &roster->by_name, compare_names);
-    if (found) {
-        worker = *found;
+    struct worker *worker = roster_find(roster, name);
+    if (worker) {
         TAILQ_REMOVE(&roster->by_recency, worker, link);
     } else if (roster->count < ROSTER_MAX) {
         worker = allocate(sizeof *worker);
@@ -59,6 +63,8 @@ void roster_prune(struct roster *roster, int64_t now) {
         TAILQ_REMOVE(&roster->by_recency, worker, link);
         tdelete(worker, &roster->by_name, compare_names);
         roster->count--;
+        if (worker->counted_in)
+            --*worker->counted_in;
         free(worker);
         worker = next;
     }

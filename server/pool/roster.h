@@ -15,7 +15,8 @@ struct worker {
     struct vardiff vardiff[ALGO_MAX];
 
     // For the coordinator.
-    int64_t last_stored;
+    struct known_worker *known;
+    size_t *counted_in; // A count that falls by one when it is forgotten, or NULL.
     struct work_waiter *waiter;
 
     TAILQ_ENTRY(worker) link;
@@ -30,6 +31,9 @@ struct roster {
 
 void roster_init(struct roster *roster);
 void roster_destroy(struct roster *roster);
+
+// NULL if it is not there.
+struct worker *roster_find(const struct roster *roster, const char *name);
 
 // Notes that the worker was heard from, adding it if it is new. NULL if the roster is full.
 struct worker *roster_greet(struct roster *roster, const char *name, int64_t now);

@@ -6,7 +6,7 @@
 
 struct ticket {
     int64_t job;
-    uint64_t serial; // No other lease has it.
+    uint64_t serial; // No other lease has it. It is about the time when it was given out.
     uint64_t first;  // In a posted job, the offset at which the lease begins.
     char worker[WORKER_NAME_MAX];
     struct lease_terms terms;

@@ -72,16 +72,16 @@ static bool take_up_job(struct session *session) {
         }
     }
     struct sent_job *sent = &session->jobs[(session->last_number + 1) % SESSION_JOBS];
-    if (!miners_lease(session->coordinator, &session->miner, &sent->ticket))
-        return false;
+    miners_lease(session->coordinator, &session->miner, &sent->ticket);
     sent->number = ++session->last_number;
     session->current = sent;
     return true;
 }
 
 void dialect_refresh(struct session *session) {
-    if (!miners_greet(session->coordinator, &session->miner)) {
-        session_end(session, "its token has been revoked");
+    struct error error;
+    if (!miners_greet(session->coordinator, &session->miner, &error)) {
+        session_end(session, error.message);
     } else if (take_up_job(session)) {
         cJSON *message = cJSON_CreateObject();
         cJSON_AddStringToObject(message, "jsonrpc", "2.0");
@@ -149,6 +149,12 @@ static void answer_claim(void *context, const char *refusal) {
     free(request);
 }
 
+static void answer_refused(void *context, enum refusal refusal, const char *cause) {
+    struct session *session = ((struct request *)context)->session;
+    answer_claim(context, cause);
+    session_end(session, cause);
+}
+
 static void answer_judged(void *request, const enum claim_status *statuses, size_t count) {
     static const char *const refusals[CLAIM_STATUSES] = {
         [CLAIM_DUPLICATE] = "duplicate share",
@@ -170,8 +176,8 @@ static const struct ticket *find_ticket(const struct session *session, const cha
 
 // The hash in "result" is not needed, and could not be trusted.
 static void hear_submit(const struct request *request, struct json_reader *parameters) {
-    static const struct caller_functions functions = {.unavailable = answer_claim,
-                                                      .judged = answer_judged};
+    static const struct caller_functions functions = {
+        .unavailable = answer_claim, .refused = answer_refused, .judged = answer_judged};
     struct session *session = request->session;
     const struct ticket *ticket = find_ticket(session, json_string(parameters, "job_id"));
     uint8_t nonce[NONCE_MAX];
@@ -184,7 +190,7 @@ static void hear_submit(const struct request *request, struct json_reader *param
     session_hold(session);
     struct request *pending = memcpy(allocate(sizeof *pending), request, sizeof *pending);
     miners_claim(session->coordinator, &session->miner, ticket, nonce,
-                 (struct caller){pending, &functions, session->miner.bearer.account});
+                 (struct caller){pending, &functions, session->miner.bearer});
 }
 
 static void dispatch(const struct request *request, const cJSON *message) {

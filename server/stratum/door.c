@@ -28,7 +28,7 @@ struct entrance {
 struct stratum_door {
     struct coordinator *coordinator;
     const struct stratum_settings *settings;
-    gnutls_certificate_credentials_t credentials;
+    const struct tls_identity *identity;
     struct entrance entrances[2];
     size_t entrance_count;
     uv_timer_t tick;
@@ -87,9 +87,10 @@ static void admit(struct stratum_door *door, int socket, bool tls) {
     session->door = door;
     session->miner.first_difficulty = door->settings->first_difficulty;
     session->deadline = clock_steady() + LOGIN_SECONDS;
-    session->lines = lines_open(door->tick.loop, socket,
-                                tls ? tls_session(GNUTLS_SERVER, door->credentials, NULL) : NULL,
-                                &handler, session);
+    session->lines =
+        lines_open(door->tick.loop, socket,
+                   tls ? tls_session(GNUTLS_SERVER, door->identity->credentials, NULL) : NULL,
+                   &handler, session);
     TAILQ_INSERT_TAIL(&door->sessions, session, link);
     door->session_count++;
 }
@@ -113,11 +114,8 @@ static void on_caller(uv_poll_t *poll, int status, int events) {
 
 static void release_handle(uv_handle_t *handle) {
     struct stratum_door *door = handle->data;
-    if (--door->open_handles > 0)
-        return;
-    if (door->credentials)
-        gnutls_certificate_free_credentials(door->credentials);
-    free(door);
+    if (--door->open_handles == 0)
+        free(door);
 }
 
 static void finish_closing(struct stratum_door *door) {
@@ -172,20 +170,19 @@ static bool open_entrance(struct stratum_door *door, const struct address *addre
 
 struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
                                        const struct stratum_settings *settings,
-                                       struct error *error) {
+                                       const struct tls_identity *identity, struct error *error) {
     struct stratum_door *door = allocate(sizeof *door);
     *door = (struct stratum_door){
         .coordinator = coordinator,
         .settings = settings,
+        .identity = identity,
         .tick.data = door,
         .open_handles = 1,
         .session_limit = MIN(listener_room() / 2, SESSIONS_MAX), // The rest is the HTTP door's.
     };
     TAILQ_INIT(&door->sessions);
     uv_timer_init(loop, &door->tick);
-    if ((*settings->tls.host && !(door->credentials = tls_server_credentials(
-                                      settings->certificate_file, settings->key_file, error))) ||
-        !open_entrance(door, &settings->plain, false, error) ||
+    if (!open_entrance(door, &settings->plain, false, error) ||
         !open_entrance(door, &settings->tls, true, error)) {
         finish_closing(door);
         return NULL;

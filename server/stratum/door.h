@@ -3,18 +3,20 @@
 
 #include "server/coordinator.h"
 #include "server/net/listener.h"
+#include "server/net/tls.h"
 
 struct stratum_settings {
     struct address plain, tls; // Either may have no host, and is then not opened.
-    char certificate_file[PATH_MAX], key_file[PATH_MAX];
+    struct tls_files files;
     uint64_t first_difficulty;
 };
 
 struct stratum_door;
 
-// The settings must outlive it.
+// The settings and the identity must outlive it.
 MUST_USE struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
                                                 const struct stratum_settings *settings,
+                                                const struct tls_identity *identity,
                                                 struct error *error);
 
 // Takes no more requests, and calls `closed` once those in hand have their answers.

@@ -314,6 +314,15 @@ static void stratum_stop(struct upstream *upstream) {
         gnutls_certificate_free_credentials(pool->credentials);
 }
 
+static bool stratum_check_files(const struct upstream_settings *settings, struct error *error) {
+    if (!settings->tls || settings->pin.given)
+        return true;
+    gnutls_certificate_credentials_t credentials = tls_client_credentials(settings->ca_file, error);
+    if (credentials)
+        gnutls_certificate_free_credentials(credentials);
+    return credentials != NULL;
+}
+
 const struct upstream_kind stratum_upstream = {
     .name = "stratum",
     .size = sizeof(struct public_pool),
@@ -321,4 +330,5 @@ const struct upstream_kind stratum_upstream = {
     .tick = stratum_tick,
     .stop = stratum_stop,
     .submit = stratum_submit,
+    .check_files = stratum_check_files,
 };

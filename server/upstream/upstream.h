@@ -84,6 +84,9 @@ struct upstream_kind {
     // Takes up a block of an earlier run, or of another node. NULL where blocks are final at once.
     void (*follow)(struct upstream *upstream, const struct block *block, enum following role);
 
+    // Reads the files that the settings name, as a connection would. May be NULL.
+    bool (*check_files)(const struct upstream_settings *settings, struct error *error);
+
     // NULL where nobody can be paid. The message goes on from "address".
     bool (*check_address)(const char *address, struct error *error);
 };

@@ -163,7 +163,7 @@ def test_tokens_and_their_roles(server):
             server, 401, method, path, token=server.admin_token[:-1]
         )
     for method, path in [("POST", "/v1/jobs"), ("DELETE", "/v1/jobs/j1"), ("GET", "/v1/shares")]:
-        assert "needs the admin token" in refusal(
+        assert "the admin token, and that is a worker token" in refusal(
             server, 403, method, path, token=server.worker_token
         )
     assert server.expect(200, "GET", "/healthz", token="") == {"status": "ok"}

@@ -22,11 +22,12 @@ class Account:
     """Mines at a share difficulty of 1, where a block's is 50."""
 
     def __init__(self, server, name):
-        self.server, self.name, self.token = server, name, server.token(name)
+        self.server, self.token = server, server.token(name)
+        self.worker = f"{name}-{self.token[:6]}"
 
     def mine(self, shares, block=False):
         """So many shares, of which the last may be a block."""
-        lease = self.server.lease(f"{self.name}-rig", token=self.token)
+        lease = self.server.lease(self.worker, token=self.token)
         solving = blocks_in(lease, 50)
         offsets = [offset for offset in range(1000) if offset not in solving][: shares - block]
         offsets += solving[:block]
@@ -310,7 +311,8 @@ def test_a_token_works_for_its_account_until_it_is_revoked(steady, farm):
     server = steady()
     assert token.encode() not in b"".join(path.read_bytes() for path in server.data.iterdir())
     assert "another account's" in server.work("rig/gpu0")[1]["error"]["message"]
-    server.expect(403, "POST", "/v1/claims", {"lease": lease["lease"], "offsets": [1]})
+    body = {"lease": lease["lease"], "offsets": [1]}
+    server.expect(403, "POST", "/v1/claims", body, server.worker_token)
     assert server.claim(lease, [1], token) == ["accepted"]
     server.adit("token", "revoke", 1)
     for _ in range(2):

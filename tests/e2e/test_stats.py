@@ -24,7 +24,8 @@ def server(steady):
         stored.executescript(
             "UPDATE workers SET first_seen = first_seen - 1000e6;"
             "UPDATE jobs SET created = created - 1000e6;"
-            "UPDATE shares SET time = time - 100e6; UPDATE samples SET time = time - 100e6"
+            "UPDATE shares SET time = time - 100e6; UPDATE samples SET time = time - 100e6;"
+            "DELETE FROM rollups; UPDATE pool SET rolled_share = 0, rolled_sample = 0"
         )
     return steady()
 

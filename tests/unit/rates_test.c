@@ -22,7 +22,7 @@ static int64_t at(double seconds) {
 static double share_gap_at(uint64_t *seed, double speed, double reported, double until) {
     struct pool pool;
     pool_init(&pool, &(struct pool_rules){.share_seconds = 5, .lease_nonces = RANGE_MAX},
-              (uint8_t[POOL_PREFIX_SIZE]){0}, at(0));
+              (uint8_t[POOL_PREFIX_SIZE]){0});
     struct job mined = {.upstream = "test",
                         .algo = &qpow_algo,
                         .difficulty = difficulty_of(&qpow_algo, UINT64_MAX)};

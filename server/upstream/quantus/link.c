@@ -176,6 +176,15 @@ static char *read_ready(const char *token_file, struct error *error) {
     return NULL;
 }
 
+bool link_check_files(const struct upstream_settings *settings, struct error *error) {
+    char *ready = read_pin(settings, &(struct pin){0}, error)
+                      ? read_ready(settings->token_file, error)
+                      : NULL;
+    bool read = ready;
+    free(ready);
+    return read;
+}
+
 // The files are read at each attempt: a node makes them at its first start, and may make them anew.
 static void on_connected(void *context, int socket) {
     static const struct quic_handler handler = {on_opened, on_received, on_ended};

@@ -28,6 +28,8 @@ struct node_link {
     size_t frame_size;
 };
 
+MUST_USE bool link_check_files(const struct upstream_settings *settings, struct error *error);
+
 void link_start(struct node_link *link);
 void link_tick(struct node_link *link, double now);
 void link_stop(struct node_link *link);

@@ -193,5 +193,6 @@ const struct upstream_kind quantus_upstream = {
     .stop = node_stop,
     .submit = node_submit,
     .follow = node_follow,
+    .check_files = link_check_files,
     .check_address = chain_check_address,
 };

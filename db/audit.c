@@ -1,0 +1,101 @@
+#include "db/audit.h"
+
+#include <inttypes.h>
+
+#include "db/history.h"
+#include "db/sql.h"
+
+// A row's second to fourth columns are an algorithm, a template and a nonce. NULL if they are not.
+static const struct algo *hash_row(sqlite3_stmt *row, uint8_t hash[HASH_MAX]) {
+    const struct algo *algo;
+    const uint8_t *template_bytes = sqlite3_column_blob(row, 2),
+                  *nonce = sqlite3_column_blob(row, 3);
+    if (!algo_parse(db_text(row, 1), &algo, &(struct error){""}) ||
+        (size_t)sqlite3_column_bytes(row, 2) != algo->template_size ||
+        (size_t)sqlite3_column_bytes(row, 3) != algo->nonce_size)
+        return NULL;
+    algo->hash(template_bytes, nonce, hash);
+    return algo;
+}
+
+static bool meets(const struct algo *algo, const uint8_t *hash, const char *difficulty) {
+    struct difficulty parsed;
+    return algo && difficulty_parse(algo, difficulty, &parsed, &(struct error){""}) &&
+           algo_solves(algo, hash, parsed.target);
+}
+
+uint64_t audit_shares(const struct auditor *auditor) {
+    uint64_t count = 0;
+    int64_t first = 0;
+    for (sqlite3_stmt *row = db_query(auditor->db, sql_audit_shares, NULL);
+         db_next(auditor->db, row);) {
+        uint8_t hash[HASH_MAX];
+        int64_t id = sqlite3_column_int64(row, 0), last = sqlite3_column_int64(row, 5);
+        first = count++ ? first : id - 1;
+        if (!meets(hash_row(row, hash), hash, db_text(row, 4))) {
+            struct error words;
+            error_set(&words, "share %" PRId64 " does not meet its difficulty", id);
+            auditor->disagree(auditor->context, words.message);
+        }
+        auditor->progress(auditor->context, (double)(id - first) / (double)(last - first));
+    }
+    return count;
+}
+
+void audit_solutions(const struct auditor *auditor) {
+    for (sqlite3_stmt *row = db_query(auditor->db, sql_audit_solutions, NULL);
+         db_next(auditor->db, row);) {
+        uint8_t hash[HASH_MAX];
+        const struct algo *algo = hash_row(row, hash);
+        const void *stored = sqlite3_column_blob(row, 4);
+        if (meets(algo, hash, db_text(row, 5)) &&
+            (size_t)sqlite3_column_bytes(row, 4) == algo->hash_size &&
+            memcmp(hash, stored, algo->hash_size) == 0)
+            continue;
+        struct error words;
+        error_set(&words, "%s does not hash as it should", db_text(row, 0));
+        auditor->disagree(auditor->context, words.message);
+    }
+}
+
+static void tell_rows(const struct auditor *auditor, const char *sql,
+                      const struct db_value *values) {
+    for (sqlite3_stmt *row = db_query(auditor->db, sql, values); db_next(auditor->db, row);)
+        auditor->disagree(auditor->context, db_text(row, 0));
+}
+
+// The workers' roll-ups are held to those of the next finer span, and merged ones to the workers'.
+void audit_totals(const struct auditor *auditor) {
+    tell_rows(auditor, sql_audit_totals, NULL);
+    tell_rows(auditor, sql_audit_seconds, NULL);
+    for (int level = 0; level < SPANS; level++) {
+        int64_t span = history_spans[level];
+        auditor->progress(auditor->context, (level + 1.0) / (SPANS + 1));
+        tell_rows(auditor, sql_audit_spans,
+                  DB_VALUES(DB_INT("span", -span), DB_INT("source", span)));
+        if (level > 0)
+            tell_rows(auditor, sql_audit_spans,
+                      DB_VALUES(DB_INT("span", span), DB_INT("source", history_spans[level - 1])));
+    }
+}
+
+void audit_each_statement(const struct auditor *auditor,
+                          void (*check)(const struct auditor *auditor,
+                                        const struct open_block *block, bool shares_kept)) {
+    struct open_block block;
+    for (sqlite3_stmt *row = db_query(auditor->db, sql_audit_settled, NULL);
+         db_next(auditor->db, row);)
+        if (ledger_read(auditor->db, sqlite3_column_int64(row, 0), &block))
+            check(auditor, &block, sqlite3_column_int(row, 1));
+}
+
+int64_t audit_count_parts(struct db *db, const struct open_block *block, const struct part *part) {
+    struct part all = {0};
+    const struct part *wanted = part ? part : &all;
+    struct short_text work = amount_text(wanted->work), amount = amount_text(wanted->amount);
+    return db_integer(db, sql_audit_part,
+                      DB_VALUES(DB_INT("block", block->id),
+                                DB_INT_IF("account", part, wanted->account),
+                                DB_TEXT("work", wanted->account ? work.text : NULL),
+                                DB_TEXT("amount", amount.text)));
+}

@@ -1,0 +1,26 @@
+// What db.c and open.c share.
+#pragma once
+
+#include "db/db.h"
+
+enum { STATEMENTS_MAX = 128, BUSY_MILLISECONDS = 5000 };
+
+struct db {
+    sqlite3 *handle;
+    struct {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } prepared[STATEMENTS_MAX];
+    _Atomic double deadline;
+    int next_restart; // The length of the log, in pages, at which readers are waited for.
+    bool failed;
+    struct error error;
+};
+
+// If it cannot be opened, the connection has failed.
+struct db *db_connect(const char *path, int flags);
+
+// Fails the connection on a bad result code. Returns whether it is still well.
+bool db_check(struct db *db, int code);
+
+void db_execute(struct db *db, const char *script);

@@ -1,0 +1,142 @@
+#include "db/history.h"
+
+#include <sys/param.h>
+
+#include "db/sql.h"
+
+enum {
+    ROWS_AT_ONCE = 100000, // Keeps the sorting in memory.
+    SEEKS_MAX = 16,        // With more workers, reading everyone's rows beats seeking each one's.
+};
+
+const int64_t history_spans[SPANS] = {1, 60, 3600, 86400};
+
+// For shares, and then for samples.
+struct backlog {
+    int64_t rolled[2], last[2];
+};
+
+static struct backlog read_backlog(struct db *db) {
+    struct backlog backlog = {0};
+    for (sqlite3_stmt *row = db_query(db, sql_rolled_select, NULL); db_next(db, row);) {
+        for (int i = 0; i < 2; i++) {
+            backlog.rolled[i] = sqlite3_column_int64(row, 2 * i);
+            backlog.last[i] = sqlite3_column_int64(row, 2 * i + 1);
+        }
+    }
+    return backlog;
+}
+
+int64_t history_backlog(struct db *db) {
+    struct backlog backlog = read_backlog(db);
+    return backlog.last[0] - backlog.rolled[0] + backlog.last[1] - backlog.rolled[1];
+}
+
+void history_roll_up(struct db *db, void *payload) {
+    const char *const statements[] = {sql_roll_up_shares, sql_roll_up_samples};
+    struct backlog backlog = read_backlog(db);
+    bool rolled = false;
+    for (int i = 0; i < 2; i++) {
+        for (int64_t after = backlog.rolled[i]; after < backlog.last[i]; after += ROWS_AT_ONCE) {
+            db_run(db, statements[i],
+                   DB_VALUES(DB_INT("after", after), DB_INT("last", after + ROWS_AT_ONCE)));
+            rolled = true;
+        }
+    }
+    if (rolled)
+        db_run(db, sql_rolled_update,
+               DB_VALUES(DB_INT("share", backlog.last[0]), DB_INT("sample", backlog.last[1])));
+}
+
+struct history history_open(struct db *db, const struct algo *algo) {
+    struct history history = {db, algo};
+    sqlite3_stmt *row = db_query(db, sql_spans_select, NULL);
+    for (int i = 0; i < SPANS && db_next(db, row); i++)
+        history.since[i] = sqlite3_column_int64(row, 1);
+    sqlite3_reset(row);
+    return history;
+}
+
+int64_t history_resolution(const struct history *history, int64_t time) {
+    int level = 0;
+    while (level + 1 < SPANS && time < history->since[level])
+        level++;
+    return history_spans[level];
+}
+
+// Some whole spans in a row.
+struct stretch {
+    int64_t span, from, to;
+};
+
+// A period is covered by spans that grow coarser and then finer again. Takes the next stretch.
+static bool next_stretch(struct stretch *stretch, int64_t to) {
+    int64_t from = stretch->to;
+    int level = SPANS - 1;
+    while (level > 0 && (from % history_spans[level] != 0 || from + history_spans[level] > to))
+        level--;
+    int64_t span = history_spans[level], coarser = history_spans[MIN(level + 1, SPANS - 1)];
+    *stretch = (struct stretch){span, from, to / span * span};
+    if (coarser > span)
+        stretch->to = MIN(stretch->to, (from / coarser + 1) * coarser);
+    return from < to;
+}
+
+static void add_row(sqlite3_stmt *row, struct tally *tally) {
+    if (sqlite3_column_int(row, 1)) {
+        tally->shares += sqlite3_column_double(row, 2);
+        tally->work += sqlite3_column_double(row, 3);
+        tally->work_squared += sqlite3_column_double(row, 4);
+        tally->hashes += sqlite3_column_double(row, 5);
+    }
+    int64_t last_report = sqlite3_column_int64(row, 6);
+    if (!last_report)
+        return;
+    tally->last_report = MAX(tally->last_report, last_report);
+    tally->seconds.elapsed += sqlite3_column_double(row, 7);
+    tally->seconds.busy += sqlite3_column_double(row, 8);
+    for (int cause = 0; cause < IDLE_CAUSES; cause++)
+        tally->seconds.idle[cause] += sqlite3_column_double(row, 9 + cause);
+}
+
+static void seek_rows(const struct history *history, int64_t from, int64_t to, int sign,
+                      int64_t subject, struct tally *tally) {
+    for (struct stretch stretch = {.to = from}; next_stretch(&stretch, to);) {
+        for (int64_t start = stretch.from; start < stretch.to; start += stretch.span) {
+            sqlite3_stmt *row = db_query(
+                history->db, sql_rollups_of_one,
+                DB_VALUES(DB_TEXT("algo", history->algo->name), DB_INT("span", sign * stretch.span),
+                          DB_INT("from", start), DB_INT("subject", subject)));
+            while (db_next(history->db, row))
+                add_row(row, tally);
+        }
+    }
+}
+
+void history_tally_workers(const struct history *history, int64_t from, int64_t to,
+                           const int64_t *ids, size_t count, struct tally *tallies,
+                           int64_t last_id) {
+    if (count <= SEEKS_MAX) {
+        for (size_t i = 0; i < count; i++)
+            seek_rows(history, from, to, 1, ids[i], &tallies[ids[i]]);
+        return;
+    }
+    for (struct stretch stretch = {.to = from}; next_stretch(&stretch, to);) {
+        sqlite3_stmt *row =
+            db_query(history->db, sql_rollups_of_all,
+                     DB_VALUES(DB_TEXT("algo", history->algo->name), DB_INT("span", stretch.span),
+                               DB_INT("from", stretch.from), DB_INT("to", stretch.to)));
+        while (db_next(history->db, row)) {
+            int64_t id = sqlite3_column_int64(row, 0);
+            if (id >= 0 && id <= last_id)
+                add_row(row, &tallies[id]);
+        }
+    }
+}
+
+struct tally history_tally_merged(const struct history *history, int64_t from, int64_t to,
+                                  int64_t account) {
+    struct tally tally = {.merged = true};
+    seek_rows(history, from, to, -1, account, &tally);
+    return tally;
+}

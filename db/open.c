@@ -1,0 +1,153 @@
+// A database as a file: opening, checking, migrating and copying it, and bounding its log.
+#include <stdio.h>
+#include <string.h>
+
+#include "common/log.h"
+#include "db/db_private.h"
+#include "db/migrations.h"
+#include "db/sql.h"
+
+enum {
+    APPLICATION_ID = 0x41646974, // "Adit"
+    WHOLE_CHECK_MAX = 64 << 20,  // Bytes. A larger database would take too long at each start.
+    CHECKPOINT_PAGES = 4000,
+    RESTART_PAGES = 16000,
+    RESTART_MILLISECONDS = 1000,
+};
+
+static struct db *opened(struct db *db, const char *path, struct error *error) {
+    if (!db->failed)
+        return db;
+    error_set(error, "cannot open %s: %s", path, db->error.message);
+    if (db->handle)
+        sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    db_close(db);
+    return NULL;
+}
+
+// The number of migrations that the database has had.
+static int read_format(struct db *db, int64_t *size) {
+    sqlite3_stmt *row = db_query(db, sql_schema_state, NULL);
+    if (!db_next(db, row))
+        return 0;
+    int version = sqlite3_column_int(row, 1);
+    bool empty = version == 0 && sqlite3_column_int(row, 2) == 0;
+    *size = sqlite3_column_int64(row, 3);
+    if (!empty && (sqlite3_column_int(row, 0) != APPLICATION_ID || version < 1))
+        db_fail(db, "it is not an Adit database");
+    else if (version > MIGRATIONS_COUNT)
+        db_fail(db, "a newer Adit wrote it (format %d; this one reads up to %d)", version,
+                MIGRATIONS_COUNT);
+    sqlite3_reset(row);
+    return version;
+}
+
+void db_check_whole(struct db *db, bool indexes) {
+    sqlite3_stmt *row =
+        db_query(db, indexes ? "PRAGMA integrity_check(1)" : "PRAGMA quick_check(1)", NULL);
+    if (db_next(db, row) && strcmp(db_text(row, 0), "ok") != 0)
+        db_fail(db, "it is damaged: %s", db_text(row, 0));
+    sqlite3_reset(row);
+}
+
+static void migrate(struct db *db, int version) {
+    for (; version < MIGRATIONS_COUNT && !db->failed; version++) {
+        char stamp[96];
+        snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                 APPLICATION_ID, version + 1);
+        db_execute(db, migrations_all[version]);
+        db_execute(db, stamp);
+    }
+}
+
+// The log can start again only at a moment when no reader is using it. Readers that overlap may
+// never leave one, so now and then they are waited for.
+static int after_commit(void *user, sqlite3 *handle, const char *name, int pages) {
+    struct db *db = user;
+    if (pages < RESTART_PAGES)
+        db->next_restart = RESTART_PAGES;
+    if (pages < db->next_restart) {
+        if (pages >= CHECKPOINT_PAGES)
+            sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+        return SQLITE_OK;
+    }
+    db->next_restart = pages + RESTART_PAGES;
+    sqlite3_busy_timeout(handle, RESTART_MILLISECONDS);
+    if (sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL) ==
+        SQLITE_BUSY)
+        log_warning("the database's log has grown to %d MB, as a reader is holding on to it",
+                    pages / 244);
+    sqlite3_busy_timeout(handle, BUSY_MILLISECONDS);
+    return SQLITE_OK;
+}
+
+struct db *db_open_writable(const char *path, struct error *error) {
+    struct db *db = db_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    if (!db->failed && sqlite3_db_readonly(db->handle, "main"))
+        db_fail(db, "it is not writable");
+    int64_t size = 0;
+    int version = read_format(db, &size);
+    if (size <= WHOLE_CHECK_MAX || version < MIGRATIONS_COUNT)
+        db_check_whole(db, false);
+    db_execute(db, sql_connection_write);
+    if (version > 0 && version < MIGRATIONS_COUNT && !db->failed)
+        log_info("migrating the database from format %d to %d", version, MIGRATIONS_COUNT);
+    db_execute(db, "BEGIN IMMEDIATE");
+    migrate(db, version);
+    db_execute(db, "COMMIT");
+    if (!db->failed)
+        sqlite3_wal_hook(db->handle, after_commit, db);
+    return opened(db, path, error);
+}
+
+struct db *db_open_readonly(const char *path, struct error *error) {
+    return opened(db_connect(path, SQLITE_OPEN_READONLY), path, error);
+}
+
+// In one step, which sees one moment however much is written meanwhile.
+static struct db *copy(struct db *source, const char *path) {
+    struct db *db = db_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    db_execute(db, "PRAGMA journal_mode = OFF");
+    sqlite3_backup *backup =
+        db->failed ? NULL : sqlite3_backup_init(db->handle, "main", source->handle, "main");
+    int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(backup);
+    if (code != SQLITE_DONE)
+        db_fail(db, "%s", sqlite3_errstr(code));
+    return db;
+}
+
+static struct db *open_existing(const char *path, int *version, struct error *error) {
+    struct db *db = db_connect(path, SQLITE_OPEN_READONLY);
+    if ((*version = read_format(db, &(int64_t){0})) == 0)
+        db_fail(db, "it is empty");
+    return opened(db, path, error);
+}
+
+struct db *db_open_to_audit(const char *path, struct error *error) {
+    int version;
+    struct db *db = open_existing(path, &version, error);
+    if (!db || version == MIGRATIONS_COUNT)
+        return db;
+    struct db *temporary = copy(db, "");
+    db_close(db);
+    migrate(temporary, version);
+    return opened(temporary, path, error);
+}
+
+bool db_copy(const char *from, const char *to, bool check, struct error *error) {
+    struct db *source = open_existing(from, &(int){0}, error);
+    if (!source)
+        return false;
+    if (check)
+        db_check_whole(source, true);
+    if (!opened(source, from, error))
+        return false;
+    struct db *db = copy(source, to);
+    db_close(source);
+    db_execute(db, "PRAGMA journal_mode = DELETE"); // So that the one file is all of it.
+    bool copied =
+        !db->failed || fail(error, "cannot copy the database to %s: %s", to, db->error.message);
+    db_close(db);
+    return copied;
+}

@@ -1,0 +1,63 @@
+#include "db/prune.h"
+
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "db/history.h"
+#include "db/sql.h"
+
+enum { ROWS = 5000, DAY = 86400 }; // Claims wait while so many rows go.
+
+// However soon shares go, the roll-ups by the minute and the hour stay for so many seconds.
+static const int64_t least_kept[SPANS - 1] = {0, 7 * DAY, 400 * DAY};
+
+bool prune_is_due(struct db *db, int64_t before) {
+    int64_t oldest = db_integer(db, sql_oldest_share_time, NULL);
+    return oldest && oldest < before;
+}
+
+static int prune_shares(struct db *db, int64_t before) {
+    int64_t last = db_integer(db, sql_prune_limit, DB_VALUES(DB_INT("rows", ROWS)));
+    const struct db_value *values = DB_VALUES(DB_INT("last", last), DB_INT("before", before));
+    db_run(db, sql_prune_count, values);
+    return db_run(db, sql_prune_shares, values);
+}
+
+static int prune_jobs(struct db *db, const struct db_value *values) {
+    int count = 0;
+    for (sqlite3_stmt *row = db_query(db, sql_prune_jobs, values); db_next(db, row); count++)
+        db_run(db, sql_prune_work, DB_VALUES(DB_INT("work", sqlite3_column_int64(row, 0))));
+    return count;
+}
+
+// A span's roll-ups begin where one of the next coarser does, so that the two never overlap in
+// part.
+static int prune_rollups(struct db *db, int level, int64_t before, int64_t now) {
+    int64_t since = MIN(before / MICROSECONDS, now / MICROSECONDS - least_kept[level]);
+    const struct db_value *values =
+        DB_VALUES(DB_INT("span", history_spans[level]), DB_INT("rows", ROWS),
+                  DB_INT("since", since - since % history_spans[level + 1]));
+    db_run(db, sql_span_keep, values);
+    return db_run(db, sql_prune_rollups, values);
+}
+
+static bool give_back_pages(struct db *db) {
+    if (!db_integer(db, sql_spare_pages, NULL))
+        return false;
+    bool any = false;
+    for (sqlite3_stmt *page = db_query(db, sql_give_back_pages, NULL); db_next(db, page);)
+        any = true;
+    return any;
+}
+
+bool prune(struct db *db, int64_t before, int64_t now) {
+    const struct db_value *values = DB_VALUES(DB_INT("before", before), DB_INT("rows", ROWS));
+    db_run(db, sql_pool_keep, values);
+    // A batch that is over half full is taken to have more behind it.
+    bool more = prune_shares(db, before) > ROWS / 2;
+    more |= db_run(db, sql_prune_samples, values) > ROWS / 2;
+    more |= prune_jobs(db, values) > ROWS / 2;
+    for (int level = 0; level < SPANS - 1; level++)
+        more |= prune_rollups(db, level, before, now) > ROWS / 2;
+    return more || give_back_pages(db);
+}

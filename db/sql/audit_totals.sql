@@ -1,0 +1,23 @@
+-- Each row is a disagreement, in words.
+SELECT format('share %d is not of its job''s work, or not in its worker''s account', shares.id)
+FROM shares LEFT JOIN jobs ON jobs.id = job LEFT JOIN workers ON workers.id = worker
+WHERE shares.work IS NOT jobs.work OR shares.account IS NOT workers.account
+UNION ALL
+SELECT format('worker %s has %d shares, and a total of %d', coalesce(name, worker), sum(stored), sum(counted))
+FROM (SELECT worker, count(*) AS stored, 0 AS counted FROM shares GROUP BY worker
+      UNION ALL SELECT id, pruned_shares, 0 FROM workers
+      UNION ALL SELECT worker, 0, count FROM claim_totals WHERE status = 'accepted')
+LEFT JOIN workers ON id = worker
+GROUP BY worker HAVING sum(stored) != sum(counted)
+UNION ALL
+SELECT DISTINCT format('block %d has a statement, and is not final', block)
+FROM payouts LEFT JOIN blocks ON blocks.id = block WHERE state IS NOT 'final' OR settled IS NULL
+UNION ALL
+SELECT format('payment %d is not the sum of the parts that it paid', payments.id)
+FROM payments LEFT JOIN payouts ON payment = payments.id AND payouts.account = payments.account
+GROUP BY payments.id
+HAVING amount_sum(payouts.amount) FILTER (WHERE payouts.id) != payments.amount
+UNION ALL
+SELECT format('a part of block %d is marked paid, by no payment to its account', block)
+FROM payouts WHERE payment IS NOT NULL
+  AND NOT EXISTS (SELECT 1 FROM payments WHERE id = payment AND account = payouts.account);

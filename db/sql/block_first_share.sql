@@ -1,0 +1,1 @@
+UPDATE blocks SET first_share = :first WHERE id = :block;

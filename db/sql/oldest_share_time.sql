@@ -1,0 +1,1 @@
+SELECT time FROM shares ORDER BY id LIMIT 1;

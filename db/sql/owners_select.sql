@@ -1,1 +1,0 @@
-SELECT name, account FROM workers;

@@ -1,0 +1,1 @@
+UPDATE pool SET kept_since = :before WHERE kept_since < :before;

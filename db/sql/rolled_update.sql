@@ -1,0 +1,1 @@
+UPDATE pool SET rolled_share = :share, rolled_sample = :sample;

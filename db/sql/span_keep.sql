@@ -1,0 +1,1 @@
+UPDATE spans SET since = :since WHERE span = :span AND since < :since;

@@ -1,0 +1,1 @@
+SELECT span, since FROM spans ORDER BY span;

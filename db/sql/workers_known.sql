@@ -1,0 +1,1 @@
+SELECT name, account, token, control, last_seen FROM workers;

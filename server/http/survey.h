@@ -1,0 +1,32 @@
+// The workers that a query is about, and what they did in a period. Every rate comes through here.
+#pragma once
+
+#include "db/history.h"
+#include "server/http/query.h"
+#include "server/pool/estimate.h"
+
+struct survey {
+    struct history history;
+    int64_t opened;   // When the pool saw its first worker.
+    int64_t now, end; // The time, and the end of all that the query is about.
+    int64_t *ids, last_id;
+    size_t count, online;
+    struct tally *tallies; // By id.
+    int64_t from, to;      // The period that the rates are over.
+};
+
+struct survey survey_open(struct db *db, const struct query *query);
+void survey_close(struct survey *survey);
+
+// Each tallies the workers afresh: for a period, or for the last so many seconds.
+void survey_workers(struct survey *survey, int64_t from, int64_t to);
+void survey_window(struct survey *survey, int64_t seconds);
+
+// Of some of the workers, as they were last tallied.
+struct estimate survey_estimate(const struct survey *survey, const int64_t *ids, size_t count);
+
+// Of an account, or with 0 of the pool, from its merged roll-ups.
+struct estimate survey_estimate_merged(struct survey *survey, int64_t from, int64_t to,
+                                       int64_t account);
+
+bool survey_is_online(const struct query *query, const struct worker_row *worker);

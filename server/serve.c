@@ -1,0 +1,158 @@
+// A running server: its start, its reloading and its end.
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "server/options.h"
+
+static const int signal_numbers[] = {SIGHUP, SIGINT, SIGTERM};
+
+struct server {
+    const struct invocation *invocation;
+    struct options options; // As they are now.
+    struct data_folder folder;
+    struct tls_identity http_identity, stratum_identity;
+    struct coordinator *coordinator;
+    struct http_door *http;
+    struct stratum_door *stratum;
+    int doors_closing;
+    uv_signal_t signals[COUNT_OF(signal_numbers)];
+};
+
+static bool load_identities(struct server *server, const struct options *options,
+                            struct error *error) {
+    const struct options *doors = server->invocation->options;
+    if (!*doors->tls.certificate != !*options->tls.certificate)
+        return fail(error, "turning TLS on or off takes a restart");
+    if (*doors->tls.certificate && !tls_identity_load(&server->http_identity, &options->tls, error))
+        return false;
+    if (*doors->tls.certificate)
+        log_info("workers can trust this server by --pin %s", server->http_identity.key_pin);
+    return !*doors->stratum.tls.host ||
+           tls_identity_load(&server->stratum_identity, &options->stratum.files, error);
+}
+
+static void adopt(struct server *server, const struct options *fresh) {
+    for (const struct setting *setting = server_settings; setting->name; setting++) {
+        char *field = (char *)&server->options + setting->offset;
+        const char *wanted = (const char *)fresh + setting->offset;
+        if (setting->reloads)
+            memcpy(field, wanted, setting->size);
+        else if (memcmp(field, wanted, setting->size) != 0)
+            log_warning("the change to %s takes a restart", setting->name);
+    }
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): both began as zeros.
+    if (memcmp(server->options.upstreams, fresh->upstreams, sizeof fresh->upstreams) != 0)
+        log_warning("the change to the upstreams takes a restart");
+    coordinator_adjust(server->coordinator, &fresh->coordinator);
+}
+
+static void reload(struct server *server) {
+    struct options *fresh = allocate(sizeof *fresh);
+    struct error error;
+    if (program_reread(server->invocation, fresh, &error) &&
+        load_identities(server, fresh, &error) &&
+        data_folder_read_tokens(&server->folder, &error)) {
+        adopt(server, fresh);
+        log_info("the settings are reloaded");
+    } else {
+        log_error("the settings stay as they were: %s", error.message);
+    }
+    free(fresh);
+}
+
+static void door_closed(void *context) {
+    struct server *server = context;
+    if (--server->doors_closing == 0)
+        coordinator_close(server->coordinator);
+}
+
+static void close_doors(struct server *server) {
+    server->doors_closing = server->stratum ? 2 : 1;
+    coordinator_dismiss(server->coordinator);
+    http_door_close(server->http, door_closed, server);
+    if (server->stratum)
+        stratum_door_close(server->stratum, door_closed, server);
+}
+
+// With the handlers gone, a second signal ends the process at once. That loses nothing either.
+static void on_signal(uv_signal_t *signal, int number) {
+    struct server *server = signal->data;
+    if (number == SIGHUP) {
+        reload(server);
+        return;
+    }
+    log_info("stopping");
+    for (size_t i = 0; i < COUNT_OF(server->signals); i++)
+        uv_close((uv_handle_t *)&server->signals[i], NULL);
+    close_doors(server);
+}
+
+static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
+    struct options *options = &server->options;
+    struct listener listener;
+    if (!listener_open(&listener, &options->listen, error))
+        return false;
+    options->coordinator.folder = &server->folder;
+    if (!(server->coordinator = coordinator_open(loop, &options->coordinator, error))) {
+        close(listener.socket);
+        return false;
+    }
+    bool tls = server->http_identity.credentials;
+    struct http_service service = {loop, server->coordinator, &options->http,
+                                   tls ? &server->http_identity : NULL};
+    if (!(server->http = http_door_open(listener.socket, &service, error))) {
+        coordinator_close(server->coordinator);
+        return false;
+    }
+    const struct stratum_settings *stratum = &options->stratum;
+    if ((*stratum->plain.host || *stratum->tls.host) &&
+        !(server->stratum = stratum_door_open(loop, server->coordinator, stratum,
+                                              &server->stratum_identity, error))) {
+        close_doors(server);
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(server->signals); i++) {
+        server->signals[i].data = server;
+        uv_signal_init(loop, &server->signals[i]);
+        uv_signal_start(&server->signals[i], on_signal, signal_numbers[i]);
+    }
+    if (!listener.loopback && !tls)
+        log_warning("tokens will cross the network in clear text: set --tls-cert, or keep it a "
+                    "private one");
+    log_info("listening on http%s://%s", tls ? "s" : "", address_text(&listener.bound).text);
+    return true;
+}
+
+static bool serve(struct server *server, struct error *error) {
+    signal(SIGXFSZ, SIG_IGN); // A limit on file size is a full disk like any other.
+    if (!data_folder_open(&server->folder, server->options.data, error))
+        return false;
+    uv_loop_t *loop = uv_default_loop();
+    bool started = start(server, loop, error);
+    uv_run(loop, UV_RUN_DEFAULT);
+    uv_loop_close(loop);
+    data_folder_close(&server->folder);
+    return started;
+}
+
+// It binds nothing and leaves the data folder alone, so it can run beside the server.
+static bool check(const struct options *options, struct error *error) {
+    for (const struct upstream_settings *next = options->coordinator.upstreams; *next->section.name;
+         next++)
+        if (next->kind->check_files && !next->kind->check_files(next, error))
+            return fail(error, "[upstream %s]: %s", next->section.name, error->message);
+    puts("The settings are good.");
+    return true;
+}
+
+bool run_server(const struct invocation *invocation, struct error *error) {
+    struct server server = {invocation, *(const struct options *)invocation->options};
+    bool well = load_identities(&server, &server.options, error) &&
+                (server.options.check ? check(&server.options, error) : serve(&server, error));
+    tls_identity_destroy(&server.http_identity);
+    tls_identity_destroy(&server.stratum_identity);
+    return well;
+}
