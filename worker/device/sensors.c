@@ -8,9 +8,17 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "proto/report.h"
 
 // The little of nvml.h that is used. Every call returns 0 if it went well.
 enum { NVML_TEMPERATURE_GPU = 0 };
+enum {
+    NVML_SW_POWER_CAP = 0x04,
+    NVML_HW_SLOWDOWN = 0x08,
+    NVML_SW_THERMAL_SLOWDOWN = 0x20,
+    NVML_HW_THERMAL_SLOWDOWN = 0x40,
+    NVML_HW_POWER_BRAKE_SLOWDOWN = 0x80,
+};
 struct nvml_process {
     unsigned pid;
     uint64_t used_bytes; // UINT64_MAX if it is not known.
@@ -39,6 +47,26 @@ struct sensors *sensors_open(const char *pci_bus_id, char *driver, size_t driver
     return sensors;
 }
 
+// The other reasons, such as being idle or having its clocks set, are no loss to a working GPU.
+static unsigned read_throttles(const struct sensors *sensors) {
+    static const uint64_t masks[THROTTLES] = {
+        [THROTTLE_POWER] = NVML_SW_POWER_CAP,
+        [THROTTLE_THERMAL] = NVML_SW_THERMAL_SLOWDOWN | NVML_HW_THERMAL_SLOWDOWN,
+        [THROTTLE_HARDWARE] = NVML_HW_SLOWDOWN | NVML_HW_POWER_BRAKE_SLOWDOWN,
+    };
+    uint64_t reasons;
+    // Older drivers have only the second name, which newer ones deprecate.
+    if (!NVML(sensors, "nvmlDeviceGetCurrentClocksEventReasons", (void *, uint64_t *), sensors->gpu,
+              &reasons) &&
+        !NVML(sensors, "nvmlDeviceGetCurrentClocksThrottleReasons", (void *, uint64_t *),
+              sensors->gpu, &reasons))
+        return 0;
+    unsigned throttles = 0;
+    for (int i = 0; i < THROTTLES; i++)
+        throttles |= reasons & masks[i] ? 1U << i : 0;
+    return throttles;
+}
+
 struct readings sensors_read(const struct sensors *sensors) {
     struct readings readings = {NAN, NAN};
     unsigned value;
@@ -49,6 +77,7 @@ struct readings sensors_read(const struct sensors *sensors) {
         readings.celsius = value;
     if (NVML(sensors, "nvmlDeviceGetPowerUsage", (void *, unsigned *), sensors->gpu, &value))
         readings.watts = value / 1e3;
+    readings.throttles = read_throttles(sensors);
     return readings;
 }
 

@@ -1,4 +1,5 @@
-// A GPU's readings from NVML, which is loaded if it is there. Safe from any thread.
+// A GPU's readings from NVML, which is loaded if it is there. Nothing is ever set through it. Safe
+// from any thread.
 #pragma once
 
 #include <stddef.h>
@@ -7,6 +8,7 @@ struct sensors;
 
 struct readings {
     double celsius, watts;
+    unsigned throttles; // A bit for each enum throttle.
 };
 
 // NULL if there is no NVML. Otherwise also writes the driver's version.
