@@ -37,6 +37,7 @@ struct device {
     size_t allocated_bytes;        // In the GPU's own memory.
     struct sensors *sensors;       // May be NULL.
     struct setup setups[ALGO_MAX]; // By algo_index(). Each is used only after `prepare`.
+    bool wrong;                    // It has given a wrong result, and has passed no trial since.
 };
 
 // A kernel that a device can run. On a GPU, a block is a multiple of `group`, up to `block_max`.

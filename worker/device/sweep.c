@@ -43,14 +43,23 @@ static bool submit_piece(struct sweep *sweep, unsigned slot, struct piece piece,
     return sweep->device->functions->submit(sweep->device, slot, terms->algo, &launch, error);
 }
 
+static bool enqueue(struct sweep *sweep, struct piece piece, struct error *error) {
+    unsigned slot = (sweep->oldest + sweep->in_flight++) % DEVICE_SLOTS;
+    sweep->pieces[slot] = piece;
+    return submit_piece(sweep, slot, piece, error);
+}
+
 bool sweep_submit(struct sweep *sweep, const struct lease_terms *terms, uint64_t *offset,
                   struct error *error) {
     uint64_t size = launch_size(sweep, terms);
     uint64_t run = range_run(&terms->range, terms->algo->nonce_size, *offset);
-    unsigned slot = (sweep->oldest + sweep->in_flight++) % DEVICE_SLOTS;
-    sweep->pieces[slot] = (struct piece){terms, *offset, (uint32_t)MIN(size, run)};
-    *offset += sweep->pieces[slot].count;
-    return submit_piece(sweep, slot, sweep->pieces[slot], error);
+    struct piece piece = {terms, *offset, (uint32_t)MIN(size, run)};
+    *offset += piece.count;
+    return enqueue(sweep, piece, error);
+}
+
+bool sweep_submit_brief(struct sweep *sweep, const struct lease_terms *terms, struct error *error) {
+    return enqueue(sweep, (struct piece){terms, 0, (uint32_t)terms->range.count, true}, error);
 }
 
 bool sweep_solves(const struct lease_terms *terms, uint64_t offset) {
@@ -78,15 +87,18 @@ static bool gather(struct sweep *sweep, unsigned slot, struct outcome *outcome,
     struct device *device = sweep->device;
     struct piece part = outcome->piece;
     const struct pace *pace = pace_of(sweep, part.terms);
-    double expected =
-        sweep->in_flight > 0 && pace->hashes > 0 ? part.count * pace->seconds / pace->hashes : 0;
+    // A brief launch does not keep the device busy for as long as the host may oversleep.
+    bool covered = sweep->in_flight > 0 && !sweep->pieces[sweep->oldest].brief;
+    double expected = covered && pace->hashes > 0 ? part.count * pace->seconds / pace->hashes : 0;
     for (uint64_t end = part.first + part.count;;) {
         const struct hits *hits =
             device->functions->collect(device, slot, expected, &outcome->busy_seconds, error);
         if (!hits)
             return false;
-        if (hits->count > part.count)
+        if (hits->count > part.count) {
+            device->wrong = true;
             return fail(error, "the device found more hits than it had nonces");
+        }
         expected = 0;
         if (hits->count > HITS_MAX) {
             part.count = (uint32_t)((uint64_t)part.count * (HITS_MAX / 2) / hits->count);
@@ -118,7 +130,8 @@ bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *e
     qsort(sweep->solutions, sweep->solution_count, sizeof *sweep->solutions, compare_offsets);
     outcome->solutions = sweep->solutions;
     outcome->solution_count = sweep->solution_count;
-
+    if (outcome->piece.brief)
+        return true;
     struct pace *pace = pace_of(sweep, outcome->piece.terms);
     pace->hashes = pace->hashes * FADE + outcome->piece.count;
     pace->seconds = pace->seconds * FADE + outcome->busy_seconds;

@@ -10,6 +10,7 @@ struct piece {
     const struct lease_terms *terms; // They must last until the piece is collected.
     uint64_t first;
     uint32_t count;
+    bool brief;
 };
 
 struct sweep {
@@ -40,6 +41,10 @@ void sweep_destroy(struct sweep *sweep);
 // There must be fewer than DEVICE_SLOTS in flight.
 MUST_USE bool sweep_submit(struct sweep *sweep, const struct lease_terms *terms, uint64_t *offset,
                            struct error *error);
+
+// Starts the whole of a range that is far shorter than a launch, and has no carry in it.
+MUST_USE bool sweep_submit_brief(struct sweep *sweep, const struct lease_terms *terms,
+                                 struct error *error);
 
 // Waits for the oldest launch in flight.
 MUST_USE bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *error);

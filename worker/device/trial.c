@@ -9,11 +9,20 @@
 // More than a block of threads, and few enough for portable C to hash in some milliseconds.
 enum { WINDOW = 2048 };
 
-static struct lease_terms known_terms(const struct algo *algo, uint64_t count) {
-    struct lease_terms terms = {.algo = algo, .range = {.count = count, .stride = 1}};
+struct lease_terms trial_known_terms(const struct algo *algo) {
+    struct lease_terms terms = {.algo = algo, .range = {.count = 1, .stride = 1}};
     memcpy(terms.template_bytes, algo->known->template_bytes, TEMPLATE_MAX);
     memcpy(terms.range.start, algo->known->nonce, NONCE_MAX);
+    struct range hash = {.stride = 1};
+    memcpy(hash.start, algo->known->hash, algo->hash_size);
+    range_nonce(&hash, algo->hash_size, 1, terms.target);
+    return terms;
+}
+
+static struct lease_terms known_window(const struct algo *algo) {
+    struct lease_terms terms = trial_known_terms(algo);
     terms.range.start[algo->nonce_size - 1] = 0;
+    terms.range.count = WINDOW;
     return terms;
 }
 
@@ -39,8 +48,9 @@ static bool finds_expected(struct device *device, const struct lease_terms *term
     sweep_destroy(&sweep);
     if (!ran)
         return false;
-    return (comparison->false_hits == 0 &&
-            memcmp(comparison->found, comparison->expected, sizeof comparison->found) == 0) ||
+    device->wrong = comparison->false_hits > 0 ||
+                    memcmp(comparison->found, comparison->expected, sizeof comparison->found) != 0;
+    return !device->wrong ||
            fail(error, "the %s %s kernel got its known answer wrong", terms->algo->name,
                 device->setups[algo_index(terms->algo)].kernel);
 }
@@ -64,10 +74,7 @@ static bool matches_portable_c(struct device *device, struct lease_terms terms,
 
 bool trial_known_answer(struct device *device, const struct algo *algo, struct error *error) {
     // The published solution alone meets a target just above its hash.
-    struct lease_terms terms = known_terms(algo, WINDOW);
-    struct range hash = {.stride = 1};
-    memcpy(hash.start, algo->known->hash, algo->hash_size);
-    range_nonce(&hash, algo->hash_size, 1, terms.target);
+    struct lease_terms terms = known_window(algo);
     struct comparison comparison = {0};
     comparison.expected[algo->known->nonce[algo->nonce_size - 1]] = true;
     if (!both_forms_find(device, terms, &comparison, error) ||
@@ -110,9 +117,10 @@ static bool run_for(struct sweep *sweep, const struct lease_terms *terms, double
 
 bool trial_speed(struct device *device, const struct algo *algo, bool exact, double seconds,
                  struct measurement *measurement, struct error *error) {
-    struct lease_terms terms = known_terms(algo, 0);
+    struct lease_terms terms = known_window(algo);
     terms.range.count = range_room(&terms.range, algo->nonce_size);
     terms.exact = exact;
+    memset(terms.target, 0, sizeof terms.target);
     terms.target[3] = 1; // About one hit in 2^32, as at a real share difficulty.
     struct sweep sweep;
     sweep_init(&sweep, device);

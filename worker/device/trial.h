@@ -1,7 +1,11 @@
 // Trying a device with its setup as it stands: is it right, and how fast is it?
 #pragma once
 
+#include "proto/work.h"
 #include "worker/device/device.h"
+
+// A range of one nonce, the algorithm's published solution, with a target just above its hash.
+struct lease_terms trial_known_terms(const struct algo *algo);
 
 // Both forms of the kernel must find the algorithm's known answer, and around it exactly what
 // portable C finds at an easy target.
