@@ -29,9 +29,10 @@ void desk_destroy(struct desk *desk) {
     }
 }
 
-static struct holding *hold(struct desk *desk, const struct lease *lease, double now) {
+struct holding *desk_hold(struct desk *desk, const struct lease *lease, size_t server, double now) {
     struct holding *holding = allocate(sizeof *holding);
-    *holding = (struct holding){.lease = *lease, .arrived = now, .told_at = now};
+    *holding =
+        (struct holding){.lease = *lease, .server = server, .arrived = now, .vouched_at = now};
     TAILQ_INSERT_TAIL(&desk->holdings, holding, link);
     return holding;
 }
@@ -65,20 +66,20 @@ static void queue(struct desk *desk, struct holding *holding) {
         desk->next = holding;
 }
 
-void desk_take_polled(struct desk *desk, const struct lease *lease, const char *after_job,
-                      double now) {
+void desk_take_polled(struct desk *desk, struct holding *holding, const char *after_job) {
     // The answer says to leave `after_job`. It says nothing against another job that is owed.
-    bool leave = is_of(desk->current, after_job) && strcmp(lease->job, after_job) != 0;
+    bool leave = is_of(desk->current, after_job) && strcmp(holding->lease.job, after_job) != 0;
     if (leave || !is_owed(desk->current))
-        make_current(desk, hold(desk, lease, now));
+        make_current(desk, holding);
     else
-        queue(desk, hold(desk, lease, now));
+        queue(desk, holding);
 }
 
-void desk_take_fetched(struct desk *desk, const struct lease *lease, const char *asked_on,
+void desk_take_fetched(struct desk *desk, struct holding *holding, const char *asked_on,
                        double now) {
-    struct holding *holding = hold(desk, lease, now), *current = desk->current;
-    if (!current || is_owed(current) || (is_of(current, lease->job) && !has_expired(current, now)))
+    const struct holding *current = desk->current;
+    bool follows = is_of(current, holding->lease.job) && !has_expired(current, now);
+    if (!current || is_owed(current) || follows)
         queue(desk, holding);
     else if (is_of(current, asked_on) || is_owed(holding))
         make_current(desk, holding);
@@ -110,7 +111,8 @@ bool desk_wants_lease(const struct desk *desk, double speed, double now) {
 }
 
 struct holding *desk_to_search(const struct desk *desk) {
-    return desk->claim_count < WAITING_CLAIMS_MAX ? desk->current : NULL;
+    struct holding *current = desk->current;
+    return current && desk->claim_counts[current->server] < WAITING_CLAIMS_MAX ? current : NULL;
 }
 
 void desk_dispatched(struct desk *desk, struct holding *holding, uint64_t offset) {
@@ -122,58 +124,134 @@ void desk_dispatched(struct desk *desk, struct holding *holding, uint64_t offset
 void desk_searched(struct desk *desk, struct holding *holding, uint32_t count,
                    const uint64_t *solutions, size_t solution_count) {
     holding->searched += count;
+    if (holding->forfeited)
+        return;
     holding->claims = reserve(holding->claims, &holding->claim_capacity,
                               holding->claim_count + solution_count, sizeof *solutions);
     for (size_t i = 0; i < solution_count; i++)
         holding->claims[holding->claim_count++] = solutions[i];
-    desk->claim_count += solution_count;
+    desk->claim_counts[holding->server] += solution_count;
+}
+
+static bool awaits_vouching(const struct holding *holding) {
+    return is_owed(holding) && holding->vouched < holding->dispatched;
+}
+
+// Only progress renews a lease, so that one on a hung device goes to another worker.
+const struct holding *desk_to_vouch(const struct desk *desk, double now) {
+    const struct holding *holding;
+    TAILQ_FOREACH (holding, &desk->holdings, link) {
+        double interval = MIN(PROGRESS_SECONDS, holding->lease.expires_in_seconds / 4);
+        if (awaits_vouching(holding) &&
+            (holding != desk->current || now >= holding->vouched_at + interval))
+            return holding;
+    }
+    return NULL;
+}
+
+void desk_vouch(struct desk *desk, const struct algo *algo, double now) {
+    struct holding *holding;
+    TAILQ_FOREACH (holding, &desk->holdings, link) {
+        if (holding->lease.terms.algo == algo && holding->vouched < holding->searched) {
+            holding->vouched = holding->searched;
+            holding->vouched_at = now;
+        }
+    }
+}
+
+void desk_abandon(struct desk *desk) {
+    desk_drop(desk, NULL);
+    struct holding *holding;
+    TAILQ_FOREACH (holding, &desk->holdings, link)
+        holding->dispatched = holding->searched = holding->vouched;
 }
 
 // Whether the device has done all that it will do of this lease.
 static bool is_over(const struct desk *desk, const struct holding *holding) {
     return holding != desk->current && holding != desk->next &&
-           holding->searched == holding->dispatched;
+           holding->searched == holding->dispatched && !awaits_vouching(holding);
 }
 
-static bool has_news(const struct desk *desk, const struct holding *holding, double now) {
-    if (holding->claim_count > 0 || !is_owed(holding))
+static bool has_news(const struct desk *desk, const struct holding *holding) {
+    if (holding->claim_count > 0 || !is_owed(holding) || holding->forfeited)
         return holding->claim_count > 0;
     if (is_over(desk, holding))
         return !holding->released && holding->told < holding->lease.terms.range.count;
-    // Only progress renews a lease, so that one on a hung device goes to another worker.
-    double interval = MIN(PROGRESS_SECONDS, holding->lease.expires_in_seconds / 4);
-    return holding->searched > holding->told && now >= holding->told_at + interval;
+    return holding->vouched > holding->told;
 }
 
-bool desk_compose(struct desk *desk, struct claims *message, double now) {
-    struct holding *holding = TAILQ_FIRST(&desk->holdings);
-    while (holding && !has_news(desk, holding, now)) {
-        struct holding *next = TAILQ_NEXT(holding, link);
-        if (is_over(desk, holding))
-            discard(desk, holding);
-        holding = next;
-    }
-    if (!(desk->in_message = holding))
-        return false;
+static void fill_claims(struct claims *message, const struct holding *holding, size_t most) {
     message->lease = holding->lease.id;
-    message->count = MIN(holding->claim_count, CLAIMS_MAX);
+    message->count = MIN(holding->claim_count, most);
     for (size_t i = 0; i < message->count; i++)
         message->offsets[i] = holding->claims[i];
-    bool all = message->count == holding->claim_count;
-    message->has_searched = is_owed(holding);
-    message->searched = all ? holding->searched : holding->claims[message->count];
-    message->release = is_owed(holding) && all && is_over(desk, holding) &&
-                       holding->searched < holding->lease.terms.range.count;
-    return true;
+    message->has_searched = message->release = false;
 }
 
-void desk_answered(struct desk *desk, const struct claims *message, double now) {
-    struct holding *holding = desk->in_message;
-    holding->claim_count -= message->count;
-    desk->claim_count -= message->count;
+static void fill_progress(struct claims *message, const struct holding *holding, bool over) {
+    bool all = message->count == holding->claim_count;
+    message->has_searched = true;
+    message->searched = MIN(holding->vouched, all ? UINT64_MAX : holding->claims[message->count]);
+    message->release = all && over && holding->vouched < holding->lease.terms.range.count;
+}
+
+struct holding *desk_compose(struct desk *desk, size_t server, struct claims *message) {
+    for (struct holding *holding = TAILQ_FIRST(&desk->holdings), *next; holding; holding = next) {
+        next = TAILQ_NEXT(holding, link);
+        if (holding->server != server)
+            continue;
+        if (has_news(desk, holding)) {
+            fill_claims(message, holding, CLAIMS_MAX);
+            if (is_owed(holding))
+                fill_progress(message, holding, is_over(desk, holding));
+            return holding;
+        }
+        if (is_over(desk, holding))
+            discard(desk, holding);
+    }
+    return NULL;
+}
+
+struct holding *desk_sample(struct desk *desk, size_t server, struct claims *message) {
+    struct holding *holding;
+    TAILQ_FOREACH (holding, &desk->holdings, link) {
+        if (holding->server == server && holding->claim_count > 0) {
+            fill_claims(message, holding, 1);
+            return holding;
+        }
+    }
+    return NULL;
+}
+
+static void remove_claims(struct desk *desk, struct holding *holding, size_t count) {
+    holding->claim_count -= count;
+    desk->claim_counts[holding->server] -= count;
     for (size_t i = 0; i < holding->claim_count; i++)
-        holding->claims[i] = holding->claims[message->count + i];
-    holding->told = message->searched;
-    holding->told_at = now;
-    holding->released = message->release;
+        holding->claims[i] = holding->claims[count + i];
+}
+
+void desk_answered(struct desk *desk, struct holding *holding, const struct claims *message) {
+    remove_claims(desk, holding, message->count);
+    if (message->has_searched) {
+        holding->told = message->searched;
+        holding->released = message->release;
+    }
+}
+
+void desk_forfeit(struct desk *desk, struct holding *holding) {
+    remove_claims(desk, holding, holding->claim_count);
+    holding->forfeited = true;
+    if (holding == desk->next)
+        desk->next = NULL;
+    if (holding == desk->current)
+        move_on(desk);
+}
+
+void desk_hand_over(struct desk *desk, size_t from, size_t to) {
+    struct holding *holding;
+    TAILQ_FOREACH (holding, &desk->holdings, link)
+        if (holding->server == from)
+            holding->server = to;
+    desk->claim_counts[to] += desk->claim_counts[from];
+    desk->claim_counts[from] = 0;
 }

@@ -1,280 +1,204 @@
-// The link's thread: all that a device process says to the server, on four channels that each
-// have at most one call out. A long poll hears of new jobs, a fetch gets the next lease ahead of
-// time, and the other two carry claims and reports.
+// The link's thread: all that a device process says to its servers, and its eye on the temperature.
+#include "worker/link.h"
+
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"
-#include "worker/shift.h"
 
-enum { POLL_SECONDS = 30, CALL_SECONDS = 15, LOG_SECONDS = 30, FAREWELL_SECONDS = 3 };
+enum { CALL_SECONDS = 15, LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
 
-#define TICK_SECONDS 0.25
-#define BACK_OFF_MIN 0.2
-#define BACK_OFF_MAX 5.0
-
-enum { POLL, FETCH, CLAIM, REPORT, CHANNELS };
-
-struct channel {
-    struct call call;
-    double started, not_before, back_off;
-    char job[JOB_ID_MAX];   // The job that was current when a poll or fetch began.
-    struct error complaint; // The last one logged, so that it is logged once.
-};
-
-struct link {
-    struct shift *shift;
-    struct channel channels[CHANNELS];
-    struct claims claims;
-    size_t next_report; // The algorithm to report on next in this round; ALGO_MAX between rounds.
-    double report_due, log_due, give_up;
-    bool reported_last, admitted, dry, warned_of_twin;
+struct loop {
+    struct link link;
+    double log_due, give_up;
+    bool admitted, failed, signalled;
     struct error *error;
-    bool failed;
 };
 
-static void begin_stopping(struct link *link) {
+// Exact leases go back to the server as soon as the device is off them.
+static void stop_taking_work(struct link *link) {
+    desk_drop(&link->shift->desk, NULL);
+    line_reset(&link_present(link)->line, POLL);
+}
+
+static void begin_stopping(struct loop *loop, double now) {
+    struct link *link = &loop->link;
+    // A fault is worth waiting to tell, unless somebody is waiting for the process.
+    bool patient = *link->shift->fault && !loop->signalled;
+    loop->give_up =
+        fmin(loop->give_up, now + (patient ? FAULT_FAREWELL_SECONDS : FAREWELL_SECONDS));
     if (link->shift->stopping)
         return;
     link->shift->stopping = true;
-    link->give_up = clock_steady() + FAREWELL_SECONDS;
-    desk_drop(&link->shift->desk, NULL);
-    client_end(link->shift->client, &link->channels[POLL].call);
-    for (int i = 0; i < CHANNELS; i++)
-        link->channels[i].not_before = 0;
-}
-
-static bool is_free(const struct channel *channel, double now) {
-    return channel->call.state == CALL_IDLE && now >= channel->not_before;
-}
-
-static void post(struct link *link, int channel, const char *path, cJSON *body, double seconds) {
-    link->channels[channel].started = clock_steady();
-    client_start(link->shift->client, &link->channels[channel].call, "POST", path, body, seconds);
-}
-
-static void ask_for_work(struct link *link, int channel) {
-    struct work_request request = link->shift->request;
-    COPY_TEXT(link->channels[channel].job, desk_job(&link->shift->desk));
-    if (channel == POLL) {
-        COPY_TEXT(request.after_job, link->channels[channel].job);
-        request.wait_seconds = POLL_SECONDS;
+    stop_taking_work(link);
+    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
+        if (server != link_present(link))
+            line_reset(&server->line, FETCH);
+        line_hurry(&server->line);
     }
-    post(link, channel, "/v1/work", work_request_encode(&request),
-         request.wait_seconds + CALL_SECONDS);
 }
 
-static bool should_fetch(const struct link *link, double now) {
-    const struct shift *shift = link->shift;
-    // With no job, a poll is itself a request for a lease.
-    bool polling_for_one = !shift->desk.current && !*link->channels[POLL].job;
-    return !link->dry && !polling_for_one &&
-           desk_wants_lease(&shift->desk, shift->request.speeds[shift->algo], now);
-}
-
-static void send_next_report(struct link *link, double now) {
+// A sensor that falls silent gives NAN, which changes nothing either way.
+static void mind_the_heat(struct link *link) {
     struct shift *shift = link->shift;
-    bool last = shift->miner_done && !link->reported_last;
-    if (link->next_report == ALGO_MAX && (now >= link->report_due || last)) {
-        link->next_report = 0;
-        link->report_due = now + shift->report_seconds;
-        link->reported_last = shift->miner_done;
-    }
-    while (link->next_report < ALGO_MAX && shift->reports[link->next_report].seconds.elapsed == 0)
-        link->next_report++;
-    if (link->next_report == ALGO_MAX)
-        return;
-    shift_book(shift);
-    // The device's clock and the host's differ by a hair.
-    struct report report = shift->reports[link->next_report];
-    report.seconds.busy = fmin(report.seconds.busy, report.seconds.elapsed);
+    const struct options *options = shift->options;
     // NVML can take milliseconds, which the miner must not wait for.
     pthread_mutex_unlock(&shift->mutex);
-    struct readings readings = sensors_read(shift->device->sensors);
+    link->readings = sensors_read(shift->device->sensors);
     pthread_mutex_lock(&shift->mutex);
-    report.celsius = readings.celsius;
-    report.watts = readings.watts;
-    post(link, REPORT, "/v1/reports", report_encode(&report), CALL_SECONDS);
-}
 
-static void start_calls(struct link *link, double now) {
-    struct shift *shift = link->shift;
-    if (!shift->stopping && is_free(&link->channels[POLL], now))
-        ask_for_work(link, POLL);
-    if (!shift->stopping && is_free(&link->channels[FETCH], now) && should_fetch(link, now))
-        ask_for_work(link, FETCH);
-    if (is_free(&link->channels[CLAIM], now) && desk_compose(&shift->desk, &link->claims, now))
-        post(link, CLAIM, "/v1/claims", claims_encode(&link->claims), CALL_SECONDS);
-    if (is_free(&link->channels[REPORT], now))
-        send_next_report(link, now);
-}
-
-// A poll that ends early with no news was pushed out by another under the same name.
-static void pace_polls(struct link *link, double now) {
-    struct channel *poll = &link->channels[POLL];
-    poll->not_before = poll->started + TICK_SECONDS;
-    if (now < poll->started + POLL_SECONDS / 2.0 && !link->warned_of_twin) {
-        link->warned_of_twin = true;
-        log_warning("%s: a wait was cut short; is another worker using this name?",
-                    link->shift->request.worker);
+    double celsius = link->readings.celsius;
+    if (!link->too_hot && celsius >= options->pause_celsius) {
+        log_warning("%s is too hot at %.0f C, and rests until it is down to %.0f C",
+                    shift->request.worker, celsius, options->resume_celsius);
+        link->too_hot = true;
+        stop_taking_work(link);
+    } else if (link->too_hot && celsius <= options->resume_celsius) {
+        log_info("%s has cooled to %.0f C, and works again", shift->request.worker, celsius);
+        link->too_hot = false;
     }
 }
 
-static bool hear_work(struct link *link, int index, double now) {
-    struct shift *shift = link->shift;
-    struct channel *channel = &link->channels[index];
-    const cJSON *reply = channel->call.reply;
-    struct lease lease;
-    if (!reply || cJSON_HasObjectItem(reply, "idle")) {
-        link->dry |= index == FETCH;
-        if (index == POLL && reply && *channel->job)
-            desk_drop(&shift->desk, channel->job);
-        else if (index == POLL)
-            pace_polls(link, now);
-        return true;
-    }
-    if (!lease_decode(reply, &lease, &channel->call.error))
-        return fail(&channel->call.error, "the server's lease is malformed: %s",
-                    channel->call.error.message);
-    if (!shift->request.algos[algo_index(lease.terms.algo)])
-        return fail(&channel->call.error, "the server leased an algorithm that was not asked for");
-    link->dry = false;
-    if (index == POLL)
-        desk_take_polled(&shift->desk, &lease, channel->job, now);
-    else
-        desk_take_fetched(&shift->desk, &lease, channel->job, now);
-    if (shift->stopping)
-        desk_drop(&shift->desk, NULL);
-    return true;
-}
-
-static bool hear_claims(struct link *link, double now) {
-    struct shift *shift = link->shift;
-    struct call *call = &link->channels[CLAIM].call;
-    enum claim_status statuses[CLAIMS_MAX];
-    size_t count = link->claims.count, refused = 0;
-    if (!claim_results_decode(call->reply, statuses, count, &call->error))
-        return fail(&call->error, "the server's answer to claims is malformed: %s",
-                    call->error.message);
-    enum claim_status worst = CLAIM_ACCEPTED;
-    for (size_t i = 0; i < count; i++) {
-        shift->answers[statuses[i]]++;
-        refused += statuses[i] > CLAIM_DUPLICATE;
-        worst = statuses[i] > worst ? statuses[i] : worst;
-    }
-    if (refused)
-        log_warning("%s: %zu of %zu claims were refused as %s", shift->request.worker, refused,
-                    count, claim_status_names[worst]);
-    desk_answered(&shift->desk, &link->claims, now);
-    return true;
-}
-
-static void set_away(struct link *link, bool away) {
-    struct shift *shift = link->shift;
-    if (shift->server_away && !away) {
-        log_info("%s: the server is back", shift->request.worker);
-        link->dry = false;
-        for (int i = 0; i < CHANNELS; i++)
-            link->channels[i].not_before = 0;
-    }
-    shift_book(shift);
-    shift->server_away = away;
-}
-
-// The jitter keeps a farm from coming back all at once.
-static void back_off(struct link *link, struct channel *channel, double now) {
-    const struct call *call = &channel->call;
-    if ((call->status == 401 || call->status == 403) && !link->admitted) {
-        *link->error = call->error;
-        link->failed = true;
-        return;
-    }
-    bool news = call->status ? strcmp(channel->complaint.message, call->error.message) != 0
-                             : !link->shift->server_away;
-    if (news)
-        log_warning("%s: %s; trying again", link->shift->request.worker, call->error.message);
-    channel->complaint = call->error;
-    if (!call->status)
-        set_away(link, true);
-    uint16_t jitter;
-    random_fill(&jitter, sizeof jitter);
-    channel->back_off = fmin(fmax(2 * channel->back_off, BACK_OFF_MIN), BACK_OFF_MAX);
-    channel->not_before = now + channel->back_off * (0.5 + jitter / 131072.0);
-}
-
-static void finish_call(struct link *link, int index, double now) {
-    struct channel *channel = &link->channels[index];
-    bool answered = call_succeeded(&channel->call);
-    if (answered) {
-        link->admitted = true;
-        set_away(link, false);
-    }
-    if (answered && index == REPORT)
-        link->next_report++;
-    else if (answered)
-        answered = index == CLAIM ? hear_claims(link, now) : hear_work(link, index, now);
-
-    if (answered) {
-        channel->back_off = 0;
-        channel->complaint = (struct error){""};
+static void finish_call(struct loop *loop, struct server *server, enum channel_kind kind,
+                        double now) {
+    struct link *link = &loop->link;
+    const struct call *call = &server->line.channels[kind].call;
+    loop->admitted |= call_succeeded(call);
+    bool understood = kind == CLAIM    ? link_hear_claims(link, server)
+                      : kind == REPORT ? link_hear_report(server)
+                                       : link_hear_work(link, server, kind, now);
+    // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
+    if ((call->status == 401 || call->status == 403) && !loop->admitted &&
+        server == link_present(link)) {
+        *loop->error = call->error;
+        loop->failed = true;
+        line_reset(&server->line, kind);
     } else {
-        back_off(link, channel, now);
+        // A server that comes back may have work that it did not have before.
+        if (server == link_present(link) && server->line.away)
+            link->dry = false;
+        line_finish(&server->line, kind, understood, now);
     }
-    client_end(link->shift->client, &channel->call);
 }
 
-static bool is_finished(const struct link *link, double now) {
-    const struct shift *shift = link->shift;
-    bool all_told = link->reported_last && link->next_report == ALGO_MAX &&
-                    !shift->desk.in_message && link->channels[FETCH].call.state == CALL_IDLE;
-    bool hopeless = link->failed || (shift->server_away && shift->desk.claim_count == 0);
-    return shift->miner_done && (all_told || hopeless || now >= link->give_up);
+static enum idle_cause idle_cause(struct link *link) {
+    if (link->too_hot)
+        return IDLE_TOO_HOT;
+    if (isfinite(line_down_since(&link_present(link)->line)))
+        return IDLE_SERVER_AWAY;
+    return link->paused ? IDLE_PAUSED : IDLE_WAITING;
 }
 
-static void turn(struct link *link, int stop) {
+static void keep_time(struct loop *loop, double now) {
+    struct link *link = &loop->link;
+    struct shift *shift = link->shift;
+    bool last = shift->miner_done && !link->reported_last;
+    if (now >= link->report_due || last) {
+        link->report_due = now + shift->options->report_seconds;
+        link->reported_last = shift->miner_done;
+        mind_the_heat(link);
+        link_call_for_reports(link);
+    }
+    if (now >= loop->log_due) {
+        loop->log_due = now + LOG_SECONDS;
+        books_log(&shift->books, shift->request.worker, "so far");
+    }
+}
+
+static void act(struct loop *loop, double now) {
+    struct link *link = &loop->link;
+    struct shift *shift = link->shift;
+    keep_time(loop, now);
+    if (loop->signalled || loop->failed || shift->miner_done)
+        begin_stopping(loop, now);
+    shift->cause = idle_cause(link);
+    shift->pulse->link = now;
+    pthread_cond_signal(&shift->changed);
+    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
+        link_send_work(link, server, now);
+        link_send_claims(link, server, now);
+        link_send_report(link, server, now);
+    }
+}
+
+static void listen_for_news(struct loop *loop, int stop) {
+    struct link *link = &loop->link;
     struct shift *shift = link->shift;
     pthread_mutex_unlock(&shift->mutex);
-    client_wait(shift->client, stop, TICK_SECONDS);
+    clients_wait(shift->clients, link->count, stop, LINK_TICK_SECONDS);
     pthread_mutex_lock(&shift->mutex);
 
+    loop->signalled |= eventfd_read(stop, &(eventfd_t){0}) == 0;
     double now = clock_steady();
-    for (int i = 0; i < CHANNELS; i++)
-        if (link->channels[i].call.state == CALL_FINISHED)
-            finish_call(link, i, now);
-    if (eventfd_read(stop, &(eventfd_t){0}) == 0 || link->failed || shift->miner_done)
-        begin_stopping(link);
-    pthread_cond_signal(&shift->changed);
-    if (now >= link->log_due) {
-        link->log_due = now + LOG_SECONDS;
-        shift_log(shift, "so far");
+    for (struct server *server = link->servers; server < link->servers + link->count; server++)
+        for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
+            if (server->line.channels[kind].call.state == CALL_FINISHED)
+                finish_call(loop, server, kind, now);
+}
+
+// A free channel with something to say has just been given it, so all free means all told.
+static bool is_done_with(struct link *link, const struct server *server, double now) {
+    const struct line *line = &server->line;
+    if (link->shift->desk.claim_counts[server->number] > 0)
+        return false;
+    if (line->away && !(*link->shift->fault && server == link_present(link)))
+        return true;
+    return line_is_free(line, CLAIM, now) && line_is_free(line, REPORT, now) &&
+           line->channels[FETCH].call.state == CALL_IDLE;
+}
+
+static bool is_finished(struct loop *loop, double now) {
+    struct link *link = &loop->link;
+    if (!link->reported_last)
+        return false;
+    bool done = true;
+    for (size_t i = 0; i < link->count; i++)
+        done &= is_done_with(link, &link->servers[i], now);
+    return done || loop->failed || now >= loop->give_up;
+}
+
+static void open_link(struct link *link, struct shift *shift, double now) {
+    const struct options *options = shift->options;
+    link->shift = shift;
+    link->count = options->servers.count;
+    link->report_due = now + 1;
+    uint8_t run[sizeof link->run / 2];
+    random_fill(run, sizeof run);
+    hex_encode(run, sizeof run, link->run);
+    // With nowhere else to go, a slow answer is better than none.
+    double seconds = link->count > 1 ? fmin(options->failover_seconds, CALL_SECONDS) : CALL_SECONDS;
+    for (size_t i = 0; i < link->count; i++) {
+        link->servers[i].number = i;
+        link->servers[i].line = (struct line){shift->clients[i], shift->request.worker,
+                                              options->servers.urls[i], seconds};
     }
-    start_calls(link, now);
+    mind_the_heat(link);
+}
+
+static void close_link(struct link *link) {
+    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
+        for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
+            line_reset(&server->line, kind);
+        size_t unanswered = link->shift->desk.claim_counts[server->number];
+        if (unanswered > 0)
+            log_warning("%s: stopping with %zu claims unanswered by %s",
+                        link->shift->request.worker, unanswered, server->line.url);
+    }
 }
 
 bool link_run(struct shift *shift, int stop, struct error *error) {
     double now = clock_steady();
-    struct link link = {
-        .shift = shift,
-        .next_report = ALGO_MAX,
-        .report_due = now + 1,
-        .log_due = now + LOG_SECONDS,
-        .error = error,
-    };
-    start_calls(&link, now);
-    do
-        turn(&link, stop);
-    while (!is_finished(&link, clock_steady()));
-
-    for (int i = 0; i < CHANNELS; i++)
-        client_end(shift->client, &link.channels[i].call);
-    if (shift->desk.claim_count > 0)
-        log_warning("%s: stopping with %zu claims unanswered", shift->request.worker,
-                    shift->desk.claim_count);
-    if (!link.failed)
-        shift_log(shift, "stopped");
-    return !link.failed;
+    struct loop loop = {.log_due = now + LOG_SECONDS, .give_up = INFINITY, .error = error};
+    open_link(&loop.link, shift, now);
+    act(&loop, now);
+    while (!is_finished(&loop, now)) {
+        listen_for_news(&loop, stop);
+        act(&loop, now = clock_steady());
+    }
+    close_link(&loop.link);
+    if (!loop.failed)
+        books_log(&shift->books, shift->request.worker, "stopped");
+    return !loop.failed;
 }

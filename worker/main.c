@@ -18,6 +18,8 @@ static const struct command commands[] = {
 enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32, TUNE = 64 };
 enum { LAUNCHING = POOL | SEARCH | BENCH };
 
+enum { COOLING_CELSIUS = 10 };
+
 static bool setting_host(const struct setting *setting, const char *text, void *field,
                          struct error *error) {
     if (strchr(text, '/') || !worker_name_check(text, error))
@@ -34,14 +36,28 @@ static bool setting_seconds(const struct setting *setting, const char *text, voi
 #define FIELD(member) SETTING_FIELD(struct options, member)
 
 static const struct setting settings[] = {
-    {"server", "URL", FIELD(server), setting_server_url, .commands = POOL, .required = POOL,
-     .help = "the pool to work for"},
-    {"token-file", "FILE", FIELD(token_file), setting_text, .commands = POOL, .required = POOL,
-     .help = "a file that holds the pool's worker token"},
+    {"server", "URL", FIELD(servers), setting_servers, .commands = POOL, .required = POOL,
+     .help = "the pool to work for, or several with commas between them, best first"},
+    {"token-file", "FILE", FIELD(token_files), setting_text, .commands = POOL, .required = POOL,
+     .help = "a file that holds the pool's worker token, or one for each server"},
+    {"ca-file", "FILE", FIELD(trust.ca_file), setting_text, .commands = POOL,
+     .help = "for https, the authorities to trust in place of the system's"},
+    {"pin", "sha256//KEY", FIELD(trust.pin), setting_key_pin, .commands = POOL,
+     .help = "for https, trust only the server with this public key"},
+    {"failover-seconds", "S", FIELD(failover_seconds), setting_real, "15", 1, 3600,
+     .commands = POOL, .help = "how long a server may be down before the next is tried"},
     {"name", "HOST", FIELD(name), setting_host, .commands = POOL,
      .help = "workers are named HOST/gpu0 or HOST/cpu (default this host's name)"},
     {"report-seconds", "S", FIELD(report_seconds), setting_real, "5", 1, 15, .commands = POOL,
      .help = "the time between reports"},
+    {"hang-seconds", "S", FIELD(hang_seconds), setting_real, "30", 2, 86400, .commands = POOL,
+     .help = "restart a device's process after this long without progress"},
+    {"check-seconds", "S", FIELD(check_seconds), setting_real, "10", 1, 86400, .commands = POOL,
+     .help = "the time between the known answers that a working device is given"},
+    {"pause-celsius", "C", FIELD(pause_celsius), setting_real, "95", 30, 150, .commands = POOL,
+     .help = "rest a GPU that is this hot"},
+    {"resume-celsius", "C", FIELD(resume_celsius), setting_real, .min = 20, .max = 150,
+     .commands = POOL, .help = "until it is this cool (default 10 below --pause-celsius)"},
     {"devices", "LIST", FIELD(devices), setting_devices, "auto", .commands = LAUNCHING | TUNE,
      .help = "cpu, GPU numbers such as 0,1, or auto: every GPU, else the CPU"},
     {"threads", "N", FIELD(threads), setting_whole, .min = 1, .max = 4096,
@@ -83,9 +99,23 @@ static const struct setting settings[] = {
     {0},
 };
 
+static bool complete(void *filled, struct error *error) {
+    struct options *options = filled;
+    if (options->resume_celsius == 0)
+        options->resume_celsius = options->pause_celsius - COOLING_CELSIUS;
+    if (options->resume_celsius >= options->pause_celsius)
+        return fail(error, "--resume-celsius must be below --pause-celsius, which is %g",
+                    options->pause_celsius);
+    return servers_check(options, error);
+}
+
 int main(int argc, char **argv) {
     static const struct program program = {
-        "adit-worker", "worker",
-        "With no command, works for a pool on each of this host's devices.", commands, settings};
+        "adit-worker",
+        "worker",
+        "With no command, works for a pool on each of this host's devices.",
+        commands,
+        settings,
+        .complete = complete};
     return program_run(&program, &(struct options){0}, argv);
 }

@@ -4,100 +4,161 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "worker/device/sweep.h"
+#include "worker/device/check.h"
 #include "worker/shift.h"
+
+struct miner {
+    struct shift *shift;
+    struct sweep sweep;
+    struct check check;
+    double check_due;
+    bool checking; // A known-answer launch is in flight.
+    bool finished;
+};
 
 static struct holding *holding_of(const struct piece *piece) {
     return CONTAINER_OF(piece->terms, struct holding, lease.terms);
 }
 
 // The oldest launch in flight is the one that the device is on.
-static void note_switch(struct shift *shift, const struct sweep *sweep) {
-    if (sweep->in_flight == 0)
+static void note_switch(struct books *books, const struct sweep *sweep) {
+    const struct piece *piece = &sweep->pieces[sweep->oldest];
+    if (sweep->in_flight == 0 || piece->brief || !holding_of(piece)->switched_to)
         return;
-    struct holding *holding = holding_of(&sweep->pieces[sweep->oldest]);
-    if (!holding->switched_to)
-        return;
+    struct holding *holding = holding_of(piece);
     holding->switched_to = false;
     double seconds = clock_steady() - holding->arrived;
-    shift->switches.count++;
-    shift->switches.total += seconds;
-    shift->switches.longest = fmax(shift->switches.longest, seconds);
+    books->switches.count++;
+    books->switches.total += seconds;
+    books->switches.longest = fmax(books->switches.longest, seconds);
 }
 
 // The link sleeps until there is something to send or fetch, so it costs nothing per launch.
 static void wake_link_for(struct shift *shift, const struct holding *holding) {
     if (holding->claim_count > 0 || holding != shift->desk.current)
-        client_wake(shift->client);
+        shift_wake_link(shift);
 }
 
-static bool launch(struct shift *shift, struct sweep *sweep, struct holding *holding,
-                   struct error *error) {
-    shift_book(shift);
+static bool launch(struct miner *miner, struct holding *holding, struct error *error) {
+    struct shift *shift = miner->shift;
     shift->algo = algo_index(holding->lease.terms.algo);
     uint64_t offset = holding->dispatched;
-    bool launched = sweep_submit(sweep, &holding->lease.terms, &offset, error);
+    bool launched = sweep_submit(&miner->sweep, &holding->lease.terms, &offset, error);
     desk_dispatched(&shift->desk, holding, offset);
     wake_link_for(shift, holding);
     return launched;
 }
 
-static bool collect(struct shift *shift, struct sweep *sweep, struct error *error) {
+// The lease whose kernel is due a known answer, if any. A device with no work is left to rest.
+static const struct holding *due_a_check(const struct miner *miner) {
+    const struct desk *desk = &miner->shift->desk;
+    double now = clock_steady();
+    if (miner->checking)
+        return NULL;
+    const struct holding *unvouched = desk_to_vouch(desk, now);
+    return unvouched || now < miner->check_due ? unvouched : desk_to_search(desk);
+}
+
+static bool launch_check(struct miner *miner, const struct holding *holding, struct error *error) {
+    miner->checking = true;
+    miner->check_due = clock_steady() + miner->shift->options->check_seconds;
+    return check_submit(&miner->check, &miner->sweep, &holding->lease.terms, error);
+}
+
+// Launches come back in order, so this one speaks for all that have come back so far.
+static void take_check(struct miner *miner, const struct lease_terms *terms) {
+    miner->checking = false;
+    if (terms->exact) {
+        desk_vouch(&miner->shift->desk, terms->algo, clock_steady());
+        shift_wake_link(miner->shift);
+    }
+}
+
+static void take_search(struct shift *shift, const struct outcome *outcome) {
+    struct holding *holding = holding_of(&outcome->piece);
+    struct books *books = &shift->books;
+    struct page *page = &books->pages[holding->server][algo_index(holding->lease.terms.algo)];
+    books_enter(books, page, clock_steady());
+    page->hashes += outcome->piece.count;
+    if (holding->replaced) {
+        page->seconds.idle[IDLE_STALE] += outcome->busy_seconds;
+        books->replaced_hashes += outcome->piece.count;
+    } else {
+        page->seconds.busy += outcome->busy_seconds;
+    }
+    desk_searched(&shift->desk, holding, outcome->piece.count, outcome->solutions,
+                  outcome->solution_count);
+    wake_link_for(shift, holding);
+}
+
+static void pause_device(struct shift *shift) {
+    pthread_mutex_unlock(&shift->mutex);
+    usleep((useconds_t)(shift->options->pause_ms * 1000));
+    pthread_mutex_lock(&shift->mutex);
+    shift_book_idle(shift, IDLE_PAUSED);
+}
+
+static bool collect(struct miner *miner, struct error *error) {
+    struct shift *shift = miner->shift;
     struct outcome outcome;
     pthread_mutex_unlock(&shift->mutex);
-    bool collected = sweep_collect(sweep, &outcome, error);
+    bool collected = sweep_collect(&miner->sweep, &outcome, error);
     pthread_mutex_lock(&shift->mutex);
     if (!collected)
         return false;
-    struct holding *holding = holding_of(&outcome.piece);
-    struct report *report = &shift->reports[algo_index(outcome.piece.terms->algo)];
-    report->hashes += outcome.piece.count;
-    report->seconds.busy += outcome.busy_seconds;
-    shift->false_hits += outcome.false_hits;
-    shift->replaced_hashes += holding->replaced ? outcome.piece.count : 0;
-    desk_searched(&shift->desk, holding, outcome.piece.count, outcome.solutions,
-                  outcome.solution_count);
-    wake_link_for(shift, holding);
+    shift->books.false_hits += outcome.false_hits;
+    if (outcome.false_hits > 0)
+        miner->check_due = 0;
+    // Portable C has confirmed the solutions, so even a faulty device's are claimed.
+    if (!outcome.piece.brief)
+        take_search(shift, &outcome);
+    if (!check_outcome(&miner->check, &outcome, error)) {
+        shift->device->wrong = true;
+        return false;
+    }
+    if (outcome.piece.brief)
+        take_check(miner, outcome.piece.terms);
+    else if (shift->options->pause_ms > 0)
+        pause_device(shift);
     return true;
 }
 
-static void enter(struct shift *shift, enum miner_state state) {
-    shift_book(shift);
-    shift->state = state;
-}
-
 static void wait_for_work(struct shift *shift) {
-    enter(shift, MINER_WAITING);
+    enum idle_cause cause = shift->cause;
     pthread_cond_wait(&shift->changed, &shift->mutex);
-    enter(shift, MINER_SEARCHING);
+    shift_book_idle(shift, cause);
 }
 
-static bool collect_and_pause(struct shift *shift, struct sweep *sweep, struct error *error) {
-    if (!collect(shift, sweep, error))
-        return false;
-    enter(shift, MINER_PAUSED);
-    pthread_mutex_unlock(&shift->mutex);
-    usleep((useconds_t)(shift->pause_seconds * 1e6));
-    pthread_mutex_lock(&shift->mutex);
-    enter(shift, MINER_SEARCHING);
+static bool step(struct miner *miner, struct error *error) {
+    struct shift *shift = miner->shift;
+    // A pause frees the device only if no second launch is queued on it.
+    if (miner->sweep.in_flight == (shift->options->pause_ms > 0 ? 1 : DEVICE_SLOTS))
+        return collect(miner, error);
+    const struct holding *to_check = due_a_check(miner);
+    if (to_check)
+        return launch_check(miner, to_check, error);
+    struct holding *holding = desk_to_search(&shift->desk);
+    if (holding)
+        return launch(miner, holding, error);
+    if (miner->sweep.in_flight > 0)
+        return collect(miner, error);
+    miner->finished = shift->stopping;
+    if (!miner->finished)
+        wait_for_work(shift);
     return true;
 }
 
 bool miner_run(struct shift *shift, struct error *error) {
-    // A pause frees the device only if no second launch is queued on it.
-    bool pauses = shift->pause_seconds > 0, well = true;
-    struct sweep sweep;
-    sweep_init(&sweep, shift->device);
-    while (well && (!shift->stopping || sweep.in_flight > 0)) {
-        struct holding *holding = desk_to_search(&shift->desk);
-        if (holding && sweep.in_flight < (pauses ? 1 : DEVICE_SLOTS))
-            well = launch(shift, &sweep, holding, error);
-        else if (sweep.in_flight > 0)
-            well = (pauses ? collect_and_pause : collect)(shift, &sweep, error);
-        else
-            wait_for_work(shift);
-        note_switch(shift, &sweep);
+    struct miner miner = {shift, .check_due = clock_steady() + shift->options->check_seconds};
+    sweep_init(&miner.sweep, shift->device);
+    bool well = true;
+    while (well && !miner.finished) {
+        well = step(&miner, error);
+        note_switch(&shift->books, &miner.sweep);
+        shift->pulse->miner = shift->books.until;
     }
-    sweep_destroy(&sweep);
+    if (!well)
+        desk_abandon(&shift->desk);
+    sweep_destroy(&miner.sweep);
     return well;
 }

@@ -3,9 +3,11 @@
 
 #include <limits.h>
 
+#include "common/file.h"
 #include "common/program.h"
 #include "proto/client.h"
 #include "proto/work.h"
+#include "worker/desk.h"
 #include "worker/device/device.h"
 
 // GPU numbers, or DEVICE_CPU. Empty for "auto".
@@ -14,9 +16,18 @@ struct device_list {
     size_t count;
 };
 
+// Best first.
+struct server_list {
+    char urls[SERVERS_MAX][SERVER_URL_MAX];
+    size_t count;
+};
+
 struct options {
-    char server[SERVER_URL_MAX], token_file[PATH_MAX], name[WORKER_NAME_MAX - 16];
-    double report_seconds, pause_ms;
+    struct server_list servers;
+    char token_files[PATH_MAX], name[WORKER_NAME_MAX - 16];
+    struct trust trust;
+    double report_seconds, failover_seconds, hang_seconds, check_seconds;
+    double pause_ms, pause_celsius, resume_celsius;
 
     struct device_list devices;
     uint64_t threads, block, grid;
@@ -35,6 +46,17 @@ command_runner run_device;                        // shift.c
 command_runner run_bench;                         // bench.c
 command_runner run_tune;                          // setups.c
 command_runner run_devices, run_hash, run_search; // tools.c
+
+// servers.c
+
+setting_parser setting_servers; // struct server_list
+
+// Checks that the token files and the trust suit the servers.
+MUST_USE bool servers_check(const struct options *options, struct error *error);
+
+// Reads a token for each server.
+MUST_USE bool servers_read_tokens(const struct options *options,
+                                  char tokens[SERVERS_MAX][TOKEN_MAX], struct error *error);
 
 // devices.c
 

@@ -1,49 +1,45 @@
 // What a device process's two threads share. The miner's thread feeds the device, and the link's
-// talks to the server; neither holds the mutex while it waits for either.
+// talks to the servers; neither holds the mutex while it waits for either.
 #pragma once
 
 #include <pthread.h>
 
-#include "proto/client.h"
-#include "proto/report.h"
-#include "worker/desk.h"
-#include "worker/device/device.h"
+#include "worker/books.h"
+#include "worker/options.h"
+#include "worker/pulse.h"
 
 struct shift {
     // Fixed before the threads start.
+    const struct options *options;
     struct device *device;
-    struct client *client;
+    struct pulse *pulse;
+    struct client *clients[SERVERS_MAX];
     struct work_request request; // The worker's name, algorithms and speeds.
-    double report_seconds, pause_seconds;
 
     pthread_mutex_t mutex;
-    pthread_cond_t changed; // The miner waits on it.
+    pthread_cond_t changed; // The miner waits on it. The link signals it several times a second.
     struct desk desk;
-    bool server_away, stopping, miner_done;
-
-    // The books. Time goes to the algorithm that was launched last.
-    struct report reports[ALGO_MAX];
-    size_t algo;
-    enum miner_state { MINER_SEARCHING, MINER_WAITING, MINER_PAUSED } state;
-    double booked_until;
-    uint64_t replaced_hashes, false_hits, answers[CLAIM_STATUSES];
-    struct {
-        unsigned count;
-        double total, longest; // Seconds from a new job's arrival until the device is on it.
-    } switches;
+    struct books books;
+    size_t server;         // The one that it is working for.
+    size_t algo;           // The one that was launched last. Idle time goes on its page.
+    enum idle_cause cause; // Why the desk would have nothing to search.
+    bool stopping, miner_done;
+    char fault[FAULT_MAX]; // Why the device has been set aside, or "".
 };
+
+// Safe from any thread.
+static inline void shift_wake_link(struct shift *shift) {
+    client_wake(shift->clients[0]);
+}
 
 // These are called with the mutex held.
 
-// Brings the books up to now. Call it before `state`, `server_away` or `algo` changes.
-void shift_book(struct shift *shift);
-
-// Logs the totals so far.
-void shift_log(struct shift *shift, const char *occasion);
+// Books the time since the last entry to the present server, as idle for this cause.
+void shift_book_idle(struct shift *shift, enum idle_cause cause);
 
 // Runs until the shift is stopping, and the device has nothing in flight.
 MUST_USE bool miner_run(struct shift *shift, struct error *error);
 
-// Runs until the miner is done and the server has been told everything, or has had its chance.
+// Runs until the miner is done and the servers have been told everything, or have had their chance.
 // `stop` is a descriptor that becomes readable when it is time to stop.
 MUST_USE bool link_run(struct shift *shift, int stop, struct error *error);

@@ -47,13 +47,14 @@ def main():
         log,
     ).groups()
     current = int(hashes) / float(elapsed) * (1 - float(replaced) / 100)
+    busy = pool["duty_cycle"] + pool["idle"]["stale"]
     interval = [(bound or 0) / 1e6 for bound in pool["hashrate_interval"].values()]
 
     print(f"{bench['model']}, {bench['kernel']} kernel, {elapsed} s")
     print(f"bench                   {bench['per_second'] / 1e6:.1f} MH/s")
     print(f"hashes on current jobs  {current / bench['per_second']:.2%} of bench")
     print(f"proven by shares        {interval[0]:.1f} to {interval[1]:.1f} MH/s")
-    print(f"device busy             {pool['duty_cycle']:.3%}")
+    print(f"device busy             {busy:.3%}")
     print(f"job switches            {switches}: mean {mean} ms, longest {longest} ms")
     print(f"host CPU                {host_cpu:.2%} of a core")
     print(f"blocks                  {pool['blocks']}")

@@ -1,0 +1,32 @@
+// Where a device process's hashes and time went. There is a page for each server and algorithm, so
+// that a pool hears only of what was done for it. No I/O but the log; time is an argument.
+#pragma once
+
+#include "proto/report.h"
+#include "worker/desk.h"
+
+struct page {
+    uint64_t hashes;
+    struct duty seconds;
+    bool changed; // Since a report of it was last called for.
+};
+
+struct books {
+    struct page pages[SERVERS_MAX][ALGO_MAX];
+    double until; // The miner's last progress. A hang is left for the next process to book.
+
+    uint64_t replaced_hashes, false_hits, answers[CLAIM_STATUSES];
+    struct {
+        unsigned count;
+        double total, longest; // Seconds from a new job's arrival until the device is on it.
+    } switches;
+};
+
+// Puts the time since the last entry on a page, and returns how long that was.
+double books_enter(struct books *books, struct page *page, double now);
+
+// A page's time as a server will take it, with no part longer than the whole.
+struct duty books_duty(const struct page *page);
+
+// Logs the totals so far, over all servers.
+void books_log(const struct books *books, const char *worker, const char *occasion);

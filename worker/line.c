@@ -1,0 +1,160 @@
+#include "worker/line.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/select.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/random.h"
+
+#define BACK_OFF_MIN 0.2
+#define BACK_OFF_MAX 5.0
+#define REFUSED_BACK_OFF_MAX 60.0 // Such a refusal lasts until someone upgrades or sets something.
+
+enum { WAITED_MAX = 128 }; // Descriptors. Any beyond them are looked at when the wait is over.
+
+void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wait_seconds) {
+    static const char *const paths[CHANNELS] = {
+        [POLL] = "/v1/work",
+        [FETCH] = "/v1/work",
+        [CLAIM] = "/v1/claims",
+        [REPORT] = "/v1/reports",
+    };
+    struct channel *channel = &line->channels[kind];
+    channel->started = clock_steady();
+    channel->wait_seconds = wait_seconds;
+    client_start(line->client, &channel->call, "POST", paths[kind], body,
+                 wait_seconds + line->call_seconds);
+}
+
+// A 404 or a 408 comes from something that stands in the server's place.
+static bool is_refusal(const struct call *call) {
+    return call->status / 100 == 4 && call->status != 404 && call->status != 408;
+}
+
+// A 401 is about the token and a 429 about the worker, and neither about what was asked.
+bool call_is_refused_for_good(const struct call *call) {
+    return is_refusal(call) && call->status != 401 && call->status != 429;
+}
+
+// libcurl has several codes for it, and one of these words in the message of each.
+static bool is_untrusted(const struct call *call) {
+    const char *message = call->error.message;
+    return !call->status && (strstr(message, " certificate") || strstr(message, "pinned public"));
+}
+
+// `due` is when the answer could have come. If another has come since, the server is not away.
+static void complain(struct line *line, struct channel *channel, double due) {
+    const struct call *call = &channel->call;
+    bool away = !call->status && due >= line->answered_at;
+    bool untrusted = is_untrusted(call);
+    bool news = away ? !line->away || (untrusted && !line->untrusted)
+                     : strcmp(channel->complaint.message, call->error.message) != 0;
+    if (news && untrusted)
+        log_error("%s: the server's certificate is not trusted, so see to --ca-file or --pin: %s; "
+                  "trying again",
+                  line->worker, call->error.message);
+    else if (news)
+        log_warning("%s: %s; trying again", line->worker, call->error.message);
+    channel->complaint = call->error;
+    line->away |= away;
+    line->untrusted |= untrusted;
+}
+
+// The jitter keeps a farm from coming back all at once.
+static void back_off(struct channel *channel, double most, double now) {
+    uint16_t jitter;
+    random_fill(&jitter, sizeof jitter);
+    channel->back_off = fmin(fmax(2 * channel->back_off, BACK_OFF_MIN), most);
+    channel->not_before = now + channel->back_off * (0.5 + jitter / 131072.0);
+}
+
+static void note_failure(struct line *line, enum channel_kind kind, double now) {
+    struct channel *channel = &line->channels[kind];
+    bool for_good = call_is_refused_for_good(&channel->call);
+    double due = fmin(channel->started + channel->wait_seconds, now);
+    complain(line, channel, due);
+    channel->refusals = for_good ? channel->refusals + 1 : 0;
+    if (is_refusal(&channel->call))
+        channel->down_since = 0;
+    else if (channel->down_since == 0)
+        channel->down_since = due;
+    // Other leases' claims are waiting behind those that were refused.
+    back_off(channel, for_good && kind != CLAIM ? REFUSED_BACK_OFF_MAX : BACK_OFF_MAX, now);
+}
+
+void line_finish(struct line *line, enum channel_kind kind, bool understood, double now) {
+    struct channel *channel = &line->channels[kind];
+    if (call_succeeded(&channel->call))
+        line->answered_at = now;
+    if (line->away && call_succeeded(&channel->call)) {
+        log_info("%s: the server is back at %s", line->worker, line->url);
+        line->away = line->untrusted = false;
+        line_hurry(line);
+    }
+    if (!understood)
+        note_failure(line, kind, now);
+    client_end(line->client, &channel->call);
+    if (understood)
+        *channel = (struct channel){.not_before = channel->not_before};
+}
+
+void line_reset(struct line *line, enum channel_kind kind) {
+    client_end(line->client, &line->channels[kind].call);
+    line->channels[kind] = (struct channel){0};
+}
+
+void line_hurry(struct line *line) {
+    for (int kind = 0; kind < CHANNELS; kind++)
+        line->channels[kind].not_before = 0;
+}
+
+bool line_is_failing(const struct line *line) {
+    bool failing = false;
+    for (int kind = 0; kind < CHANNELS; kind++)
+        failing |= line->channels[kind].back_off > 0;
+    return failing;
+}
+
+double line_down_since(const struct line *line) {
+    double since = INFINITY;
+    for (int kind = 0; kind < CHANNELS; kind++)
+        if (line->channels[kind].down_since > 0)
+            since = fmin(since, line->channels[kind].down_since);
+    return since;
+}
+
+struct waited {
+    struct curl_waitfd descriptors[WAITED_MAX];
+    unsigned count;
+    long milliseconds;
+};
+
+static void add_to_wait(struct waited *waited, CURLM *multi) {
+    fd_set reading = {0}, writing = {0}, failing = {0};
+    int last = -1;
+    long milliseconds = -1;
+    curl_multi_fdset(multi, &reading, &writing, &failing, &last);
+    curl_multi_timeout(multi, &milliseconds);
+    if (milliseconds >= 0 && milliseconds < waited->milliseconds)
+        waited->milliseconds = milliseconds;
+    for (int descriptor = 0; descriptor <= last && waited->count < WAITED_MAX; descriptor++) {
+        int events = (FD_ISSET(descriptor, &reading) ? CURL_WAIT_POLLIN : 0) |
+                     (FD_ISSET(descriptor, &writing) ? CURL_WAIT_POLLOUT : 0);
+        if (events)
+            waited->descriptors[waited->count++] = (struct curl_waitfd){descriptor, (short)events};
+    }
+}
+
+void clients_wait(struct client *const *clients, size_t count, int descriptor, double seconds) {
+    struct waited waited = {{{descriptor, CURL_WAIT_POLLIN}}, 1, lround(1000 * seconds)};
+    for (size_t i = 1; i < count; i++)
+        add_to_wait(&waited, client_multi(clients[i]));
+    curl_multi_poll(client_multi(clients[0]), waited.descriptors, waited.count,
+                    (int)waited.milliseconds, NULL);
+    for (size_t i = 0; i < count; i++) {
+        curl_multi_perform(client_multi(clients[i]), &(int){0});
+        client_collect(clients[i]);
+    }
+}

@@ -1,0 +1,56 @@
+// The calls to one server, on four channels that each have at most one call out. A long poll hears
+// of new jobs, a fetch gets a lease ahead of time, and the other two carry claims and reports. A
+// channel that fails backs off, and remembers for how long the server has been down.
+#pragma once
+
+#include "proto/client.h"
+
+enum channel_kind { POLL, FETCH, CLAIM, REPORT, CHANNELS };
+
+struct channel {
+    struct call call;
+    double started, wait_seconds; // The server may sit on a poll for this long.
+    double not_before, back_off;
+    double down_since;      // 0 unless the server is down. One that refuses a call is not.
+    unsigned refusals;      // Permanent ones, in a row.
+    struct error complaint; // The last one logged, so that it is logged once.
+};
+
+struct line {
+    struct client *client;
+    const char *worker, *url; // For the log.
+    double call_seconds;      // How long an answer may take.
+    struct channel channels[CHANNELS];
+    double answered_at;
+    bool away, untrusted; // The last call got no answer at all, perhaps for its certificate's sake.
+};
+
+static inline bool line_is_free(const struct line *line, enum channel_kind kind, double now) {
+    const struct channel *channel = &line->channels[kind];
+    return channel->call.state == CALL_IDLE && now >= channel->not_before;
+}
+
+// Takes the body.
+void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wait_seconds);
+
+// Ends a finished call. `understood` is whether it succeeded with an answer that made sense; if
+// not, its error is logged and the channel backs off.
+void line_finish(struct line *line, enum channel_kind kind, bool understood, double now);
+
+// Abandons the channel's call, if any, and forgets its failures.
+void line_reset(struct line *line, enum channel_kind kind);
+
+// Lets every channel try again at once.
+void line_hurry(struct line *line);
+
+// Whether any channel's last call failed, in whatever way.
+bool line_is_failing(const struct line *line);
+
+// Since when the server has been unreachable, mute or broken on some channel; or INFINITY.
+double line_down_since(const struct line *line);
+
+// Whether the same request would only be refused again.
+bool call_is_refused_for_good(const struct call *call);
+
+// As client_wait(), for several clients at once. Only the first can be woken.
+void clients_wait(struct client *const *clients, size_t count, int descriptor, double seconds);

@@ -1,0 +1,63 @@
+// What the link's files share. Work is taken from one server at a time, the present one. Claims and
+// reports go to the server that they are owed to, whichever that is.
+#pragma once
+
+#include "worker/line.h"
+#include "worker/shift.h"
+
+#define LINK_TICK_SECONDS 0.25
+
+struct server {
+    size_t number; // Its place in --server.
+    struct line line;
+
+    // A bit for each server that is known to be the same pool as this one, or known not to be.
+    unsigned kin, strangers;
+
+    char poll_job[JOB_ID_MAX], fetch_job[JOB_ID_MAX]; // What was current when each call began.
+
+    struct claims claims; // Those being sent, and whose they are.
+    struct holding *claimed;
+
+    bool report_owed[ALGO_MAX];
+    bool *reporting; // The flag of the report being sent, to be raised again if that fails.
+};
+
+struct link {
+    struct shift *shift;
+    struct server servers[SERVERS_MAX];
+    size_t count;
+
+    bool dry;    // The last fetch found no work, so the poll is left to wait for some.
+    bool paused; // By the server.
+    bool too_hot, warned_of_twin;
+
+    char run[33];
+    struct readings readings;
+    double report_due;
+    bool reported_last;
+};
+
+static inline struct server *link_present(struct link *link) {
+    return &link->servers[link->shift->server];
+}
+
+static inline bool link_takes_work(const struct link *link) {
+    return !link->shift->stopping && !link->too_hot;
+}
+
+// Each `send` starts the calls that are due to a server. Each `hear` takes a finished call, and
+// returns whether it succeeded and made sense; if not, the call's error says why.
+
+// link_work.c
+void link_send_work(struct link *link, struct server *server, double now);
+bool link_hear_work(struct link *link, struct server *server, enum channel_kind kind, double now);
+
+// link_claims.c
+void link_send_claims(struct link *link, struct server *server, double now);
+bool link_hear_claims(struct link *link, struct server *server);
+
+// link_reports.c
+void link_call_for_reports(struct link *link);
+void link_send_report(struct link *link, struct server *server, double now);
+bool link_hear_report(struct server *server);
