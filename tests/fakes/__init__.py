@@ -1,0 +1,1 @@
+"""What the real worker is tried against: GPUs and servers that misbehave on cue."""

@@ -1,0 +1,54 @@
+"""The real worker's code, linked with the fake GPUs of gpu.c and nvml.c."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from harness import BIN, ROOT
+
+HERE = Path(__file__).parent
+PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih"]
+LIBRARIES = ["worker", "proto", "common", "kernels", "hashes"]
+
+
+def build(folder):
+    """What is named before the build's libraries takes the place of their CUDA parts."""
+    cache = (BIN.parent / "CMakeCache.txt").read_text()
+    sanitizers = re.search(r"^ADIT_SANITIZE:\w+=(.*)", cache, re.M)[1]
+    cc = ["cc", "-D_GNU_SOURCE", f"-I{ROOT}"]
+    subprocess.run(
+        [*cc, "-shared", "-fPIC", HERE / "nvml.c", "-o", folder / "libnvidia-ml.so.1"], check=True
+    )
+    sources = [ROOT / "worker/main.c", HERE / "gpu.c", *ROOT.glob("kernels/*/kernels.c")]
+    places = [f"-L{BIN.parent}", f"-L{BIN.parent}/kernels"]
+    packages = subprocess.check_output(["pkg-config", "--cflags", "--libs", *PACKAGES], text=True)
+    subprocess.run(
+        [*cc, *[f"-fsanitize={sanitizers}"] * bool(sanitizers), *sources, *places]
+        + [f"-ladit_{name}" for name in LIBRARIES]
+        + [*packages.split(), "-lm", "-o", folder / "adit-worker"],
+        check=True,
+    )
+    return folder
+
+
+class Rig:
+    """A host named rig, with gpu0 and gpu1."""
+
+    def __init__(self, farm, built):
+        self.farm, self.built = farm, built
+
+    def cue(self, gpu, **cues):
+        for name, value in cues.items():
+            draft = self.farm.folder / "cue"
+            draft.write_text(str(int(value)))
+            draft.rename(self.farm.folder / f"gpu{gpu}.{name}")
+
+    def start(self, server, *flags, devices="0"):
+        token = self.farm.folder / "token"
+        token.write_text(server.worker_token)
+        return self.farm.start([
+            "env", f"FAKE_GPUS={self.farm.folder}", f"LD_LIBRARY_PATH={self.built}",
+            self.built / "adit-worker", "--server", server.url, "--token-file", token,
+            "--name", "rig", "--devices", devices, "--kernel", "portable", "--report-seconds", 1,
+            *flags,
+        ])  # fmt: skip
