@@ -33,3 +33,5 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   adit_test(search_avx2 search_test cpu avx2)
   adit_test(search_avx512 search_test cpu avx512)
 endif()
+
+add_subdirectory(load)
