@@ -119,7 +119,7 @@ static bool hear(struct load *load, struct claimer *claimer, struct error *error
         return false;
     if (!answer.status)
         return true;
-    if (!claimer->asked)
+    if (claimer->asked == 0)
         return fail(error, "an answer came to no request");
     latency_add(&load->tally->latency, clock_steady() - claimer->asked);
     claimer->asked = 0;
@@ -143,7 +143,7 @@ static bool hear_all(struct load *load, double seconds, struct error *error) {
 // When the next request is to leave, in seconds from the start.
 static double next_due(const struct load *load, double now) {
     const struct load_plan *plan = load->plan;
-    double due = plan->pace ? fmax((double)load->sent / plan->pace, now) : now;
+    double due = plan->pace > 0 ? fmax((double)load->sent / plan->pace, now) : now;
     return due < plan->seconds && !STAILQ_EMPTY(&load->resting) ? due : INFINITY;
 }
 
