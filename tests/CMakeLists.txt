@@ -35,3 +35,4 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 add_subdirectory(load)
+add_subdirectory(fuzz)

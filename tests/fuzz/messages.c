@@ -1,0 +1,159 @@
+// Every JSON message, and the values that come as text: tickets, times, amounts and addresses.
+#include "common/clock.h"
+#include "proto/claims.h"
+#include "proto/ledger.h"
+#include "proto/report.h"
+#include "server/pool/ticket.h"
+#include "server/upstream/quantus/chain.h"
+#include "tests/fuzz/fuzz.h"
+
+static const uint8_t secret[POOL_KEY_SIZE] = "the fuzzer's";
+
+// Decodes a message and encodes it again. NULL if it is refused.
+typedef cJSON *recoder(const cJSON *json, struct error *error);
+
+static cJSON *recode_work_request(const cJSON *json, struct error *error) {
+    struct work_request request;
+    return work_request_decode(json, &request, error) ? work_request_encode(&request) : NULL;
+}
+
+// The terms go through a ticket on the way.
+static cJSON *recode_lease(const cJSON *json, struct error *error) {
+    struct lease lease;
+    if (!lease_decode(json, &lease, error))
+        return NULL;
+    struct ticket ticket = {.job = job_id_parse(lease.job), .terms = lease.terms}, opened;
+    memcpy(ticket.worker, lease.id, sizeof ticket.worker - 1);
+    char id[LEASE_ID_MAX];
+    ticket_seal(&ticket, secret, id);
+    assert(ticket_open(id, secret, &opened));
+    assert(opened.job == ticket.job && strcmp(opened.worker, ticket.worker) == 0);
+
+    cJSON *direct = lease_encode(&lease);
+    lease.terms = opened.terms;
+    cJSON *sealed = lease_encode(&lease);
+    assert(cJSON_Compare(direct, sealed, true));
+    cJSON_Delete(sealed);
+
+    char *forged = &id[ticket.terms.range.count % strlen(id)];
+    *forged = (char)(*forged ^ 1 << ticket.terms.range.stride % 7);
+    assert(!ticket_open(id, secret, &opened));
+    return direct;
+}
+
+static cJSON *recode_claims(const cJSON *json, struct error *error) {
+    struct claims claims;
+    return claims_decode(json, &claims, error) ? claims_encode(&claims) : NULL;
+}
+
+static cJSON *recode_results(const cJSON *json, struct error *error) {
+    enum claim_status statuses[CLAIMS_MAX];
+    size_t count = (size_t)cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(json, "results"));
+    return claim_results_decode(json, statuses, count, error)
+               ? claim_results_encode(statuses, count)
+               : NULL;
+}
+
+static cJSON *recode_report(const cJSON *json, struct error *error) {
+    struct report report;
+    return report_decode(json, &report, error) ? report_encode(&report) : NULL;
+}
+
+// What is taken can be written, and is then read as the same. What is refused has a cause.
+static void check_round_trip(recoder *recode, const cJSON *json) {
+    struct error error = {""};
+    cJSON *first = recode(json, &error);
+    assert(first || *error.message);
+    if (!first)
+        return;
+    char *text = json_print(first);
+    cJSON *parsed = json_parse(text, strlen(text), &error);
+    cJSON *second = parsed ? recode(parsed, &error) : NULL;
+    assert(second && cJSON_Compare(first, second, true));
+    cJSON_Delete(second);
+    cJSON_Delete(parsed);
+    cJSON_Delete(first);
+    free(text);
+}
+
+static void check_raw_fields(const char *text, const cJSON *json) {
+    const cJSON *field;
+    cJSON_ArrayForEach (field, json) {
+        size_t size;
+        const char *raw = json_find_raw(text, field->string, &size);
+        assert(raw);
+        cJSON *value = cJSON_ParseWithLength(raw, size);
+        assert(value);
+        char *found = json_print(value), *wanted = json_print(field);
+        assert(strcmp(found, wanted) == 0);
+        free(found);
+        free(wanted);
+        cJSON_Delete(value);
+    }
+    size_t size;
+    assert(!json_find_raw(text, "id", &size) == !cJSON_GetObjectItemCaseSensitive(json, "id"));
+}
+
+static void check_operator_messages(const cJSON *json) {
+    struct error error;
+    struct job job;
+    uint8_t last[NONCE_MAX];
+    if (job_decode(json, &job, &error)) {
+        assert(job.difficulty.capped >= 1 && abs(job.priority) <= JOB_PRIORITY_MAX);
+        assert(range_nonce(&job.range, job.algo->nonce_size, job.range.count - 1, last));
+    }
+    struct account_request request;
+    if (account_request_decode(json, &request, &error))
+        assert(account_name_check(request.account, &error));
+    struct payment payment;
+    if (payment_decode(json, &payment, &error))
+        assert(payment.amount > 0 && *payment.reference);
+    uint128 reward, again;
+    if (reward_decode(json, &reward, &error))
+        assert(amount_parse(amount_text(reward).text, &again, &error) && again == reward);
+}
+
+static void check_node_answer(const cJSON *json) {
+    const cJSON *result = cJSON_GetObjectItemCaseSensitive(json, "result");
+    struct chain_header header;
+    if (chain_header_decode(result, &header))
+        assert(header.height <= UINT32_MAX);
+    uint128 reward;
+    if (chain_reward(result, 50000000, &reward))
+        assert(reward <= 420000000000); // The first block's.
+}
+
+static void check_values(const char *text) {
+    struct error error;
+    int64_t time, again;
+    if (time_parse(text, &time, &error)) {
+        // An offset from UTC can carry a time into the year 10000, which RFC 3339 cannot write.
+        bool writable = time < 253402300800 * MICROSECONDS;
+        assert(time >= 0);
+        assert(!writable || (time_parse(time_text(time).text, &again, &error) && again == time));
+    }
+    int64_t job = job_id_parse(text);
+    assert(job == 0 || job_id_parse(job_id_text(job).text) == job);
+    assert(!ticket_open(text, secret, &(struct ticket){0}));
+    if (chain_check_address(text, &error))
+        assert(strncmp(text, "qz", 2) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static recoder *const recoders[] = {recode_work_request, recode_lease, recode_claims,
+                                        recode_results, recode_report};
+    char *text = fuzz_text(data, size);
+    check_values(text);
+    cJSON *json = json_parse(text, size, &(struct error){""});
+    if (json) {
+        assert(strlen(text) == size);
+        check_raw_fields(text, json);
+        for (size_t i = 0; i < COUNT_OF(recoders); i++)
+            check_round_trip(recoders[i], json);
+        check_operator_messages(json);
+        check_node_answer(json);
+    }
+    cJSON_Delete(json);
+    free(text);
+    return 0;
+}

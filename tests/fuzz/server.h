@@ -1,0 +1,29 @@
+// The whole of adit-server, on a thread of the fuzzer's process and a temporary folder. A target
+// is its client over loopback, so nothing is faked, and libFuzzer still sees what is covered.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// The seeds hold the first.
+#define FUZZ_WORKER_TOKEN "worker-token-of-the-fuzzer-0123456789"
+#define FUZZ_ADMIN_TOKEN "admin-token-of-the-fuzzer-0123456789"
+
+enum door { DOOR_HTTP, DOOR_STRATUM, DOORS };
+
+// Every nonce is a share, and the job never changes. It stops when the process exits.
+void server_start(void);
+
+int server_connect(enum door door);
+
+// False if the server has hung up.
+bool server_send(int socket, const void *bytes, size_t size);
+
+// Text that has been received. It ends with a NUL.
+struct received {
+    char *text;
+    size_t size, capacity;
+};
+
+// Waits for more. False if the server has hung up.
+bool server_receive(int socket, struct received *received);
