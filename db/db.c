@@ -144,6 +144,11 @@ static int past_deadline(void *user) {
     return db->deadline > 0 && clock_steady() > db->deadline;
 }
 
+// SQLite counts its memory under one lock, which each allocation of every thread then takes.
+__attribute__((constructor)) static void configure(void) {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 struct db *db_connect(const char *path, int flags) {
     struct db *db = allocate(sizeof *db);
     if (!db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))

@@ -18,7 +18,7 @@ struct pool_record {
 
 struct worker_record {
     char name[WORKER_NAME_MAX];
-    int64_t account;
+    int64_t id, account;
     int64_t token; // That it uses, or 0 for the data folder's.
     enum control control;
     int64_t last_seen;
@@ -39,8 +39,7 @@ struct solution {
 
 // The judged claims of one request. With an unknown lease, only `count` and `claims` are set.
 struct claim_batch {
-    char worker[WORKER_NAME_MAX];
-    int64_t job, time;
+    int64_t worker, account, job, time;
     struct lease_terms terms;
     size_t count;
     struct judged_claim {

@@ -9,9 +9,10 @@
 #include "common/memory.h"
 
 enum {
-    BACKLOG_MAX = 32 << 20,
-    BACKLOG_SECONDS = 10
-}; // Bytes of payload, and how long one may wait.
+    BACKLOG_MAX = 32 << 20, // Bytes of payload.
+    BACKLOG_SECONDS = 10,   // How long a write may have waited.
+    WORTH_A_COMMIT = 16 << 10, // Bytes.
+};
 #define RETRY_NANOSECONDS UINT64_C(1000000000)
 
 struct write {
@@ -36,7 +37,7 @@ struct writer {
     uv_async_t news;
     struct writes fresh;
     TAILQ_HEAD(, write) unanswered;
-    size_t backlog;
+    size_t backlog, fresh_size;
     bool stalled;
     struct error trouble;
 
@@ -89,6 +90,7 @@ static void hand_over(uv_prepare_t *turn) {
     struct writer *writer = turn->data;
     if (STAILQ_EMPTY(&writer->fresh))
         return;
+    writer->fresh_size = 0;
     uv_mutex_lock(&writer->mutex);
     STAILQ_CONCAT(&writer->queued, &writer->fresh);
     if (!writer->failing)
@@ -181,7 +183,13 @@ void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_d
     if (done)
         TAILQ_INSERT_TAIL(&writer->unanswered, write, unanswered);
     writer->backlog += size;
+    writer->fresh_size += size;
     return write->payload;
+}
+
+void writer_break(struct writer *writer) {
+    if (writer->fresh_size >= WORTH_A_COMMIT)
+        hand_over(&writer->turn);
 }
 
 const char *writer_trouble(const struct writer *writer) {

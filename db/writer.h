@@ -28,5 +28,9 @@ void writer_close(struct writer *writer);
 void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
                  void *context);
 
+// Says that the writes so far need not commit with the rest of this turn's. If they are many, the
+// thread then starts on them while the loop goes on. Their payloads must have been filled.
+void writer_break(struct writer *writer);
+
 // Why new work should be turned away for now, or NULL if it is welcome.
 const char *writer_trouble(const struct writer *writer);

@@ -10,11 +10,13 @@ static const char *scan_string(const char **cursor) {
         const char *at = *cursor;
         if ((unsigned char)*at < ' ')
             return *at ? "a string holds a control character" : "a string does not end";
+        if (*at != '\\' || !at[1])
+            continue;
         if (strncmp(at, "\\u0000", 6) == 0)
             return "a string holds a NUL";
-        if (strncmp(at, "\\u", 2) == 0 && strspn(at + 2, "0123456789abcdefABCDEF") < 4)
+        if (at[1] == 'u' && strspn(at + 2, "0123456789abcdefABCDEF") < 4)
             return "a \\u escape needs four hex digits";
-        *cursor += at[0] == '\\' && at[1];
+        ++*cursor;
     }
     ++*cursor;
     return NULL;

@@ -12,6 +12,7 @@
 struct pending_claims {
     struct coordinator *coordinator;
     struct claim_batch *batch;
+ const struct known_worker *known; // NULL for an unknown lease.
     struct caller caller;
 };
 
@@ -27,7 +28,7 @@ static void answer_claims(const struct pending_claims *pending) {
     }
     int64_t now = clock_now();
     struct worker *worker =
-        found ? roster_find(&pending->coordinator->pool.roster, batch->worker) : NULL;
+        found ? roster_find(&pending->coordinator->pool.roster, pending->known->record.name) : NULL;
     if (worker)
         vardiff_credit(&worker->vardiff[algo_index(batch->terms.algo)], batch->terms.difficulty,
                        found, now);
@@ -75,7 +76,8 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
                         const struct ticket *ticket, const struct claims *claims,
                         struct claim_batch *batch) {
     int64_t now = batch->time;
-    COPY_TEXT(batch->worker, ticket->worker);
+    batch->worker = worker->known->record.id;
+ batch->account = worker->known->record.account;
     batch->job = ticket->job;
     batch->terms = ticket->terms;
 
@@ -132,10 +134,11 @@ void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
     struct pending_claims *pending = allocate(sizeof *pending);
     struct claim_batch *batch =
         store_claims(coordinator->writer, claims->count, finish_claims, pending);
-    *pending = (struct pending_claims){coordinator, batch, caller};
+    *pending = (struct pending_claims){coordinator, batch, worker ? worker->known : NULL, caller};
     batch->time = now;
     if (ticket)
         judge_batch(coordinator, worker, ticket, claims, batch);
+    writer_break(coordinator->writer);
 }
 
 bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,

@@ -1,4 +1,3 @@
 INSERT INTO shares (work, nonce, job, worker, account, difficulty, time)
-VALUES (:work, :nonce, :job, :worker, (SELECT account FROM workers WHERE id = :worker),
-        :difficulty, :time)
+VALUES (:work, :nonce, :job, :worker, :account, :difficulty, :time)
 ON CONFLICT DO NOTHING;

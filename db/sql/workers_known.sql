@@ -1,1 +1,1 @@
-SELECT name, account, token, control, last_seen FROM workers;
+SELECT name, account, token, control, last_seen, id FROM workers;

@@ -20,9 +20,24 @@ void qpow_midstate(const uint8_t *header, const uint8_t *nonce, uint64_t state[P
     poseidon2_permute(state);
 }
 
+// All of a pool's leases of one job have the same midstate, which is two fifths of the work.
+static void recall_midstate(const uint8_t *header, const uint8_t *nonce,
+                            uint64_t state[POSEIDON2_WIDTH]) {
+    static _Thread_local struct {
+        bool known;
+        uint8_t header[32], nonce[32];
+        uint64_t state[POSEIDON2_WIDTH];
+    } last;
+    if (!last.known || memcmp(header, last.header, 32) != 0 || memcmp(nonce, last.nonce, 32) != 0) {
+        qpow_midstate(memcpy(last.header, header, 32), memcpy(last.nonce, nonce, 32), last.state);
+        last.known = true;
+    }
+    memcpy(state, last.state, sizeof last.state);
+}
+
 static void qpow_hash(const uint8_t *header, const uint8_t *nonce, uint8_t *hash) {
     uint64_t state[POSEIDON2_WIDTH];
-    qpow_midstate(header, nonce, state);
+    recall_midstate(header, nonce, state);
     qpow_add_words(state, &nonce[32], 8);
     poseidon2_permute(state);
     for (size_t i = 0; i < POSEIDON2_WIDTH; i++)

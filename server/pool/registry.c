@@ -3,6 +3,7 @@
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -20,6 +21,9 @@ void registry_destroy(struct registry *registry) {
 struct known_worker *registry_add(struct registry *registry, const struct worker_record *record) {
     struct known_worker *known = allocate(sizeof *known);
     known->record = *record;
+    if (!record->id)
+ known->record.id = registry->last_id + 1;
+ registry->last_id = MAX(registry->last_id, known->record.id);
     require(tsearch(known, &registry->by_name, compare_names), "out of memory");
     SLIST_INSERT_HEAD(&registry->all, known, link);
     return known;

@@ -27,10 +27,13 @@ struct known_worker {
 // Zero it at first.
 struct registry {
     void *by_name;
+    int64_t last_id;
     SLIST_HEAD(, known_worker) all;
 };
 
 void registry_destroy(struct registry *registry);
+
+// Gives it the next id, if it has none.
 struct known_worker *registry_add(struct registry *registry, const struct worker_record *record);
 
 // NULL if there is none.

@@ -53,13 +53,10 @@ static bool code_ticket(struct codec *codec, struct ticket *ticket) {
     return true;
 }
 
-// Appends the signature to `size` bytes, and writes the whole as text.
-static void sign(uint8_t *bytes, size_t size, const uint8_t *secret, char *id) {
-    uint8_t tag[32];
-    require(gnutls_hmac_fast(GNUTLS_MAC_SHA256, secret, POOL_KEY_SIZE, bytes, size, tag) == 0,
+// The tag is the first TAG_SIZE bytes.
+static void sign(const uint8_t *bytes, size_t size, const uint8_t *secret, uint8_t signature[32]) {
+    require(gnutls_hmac_fast(GNUTLS_MAC_SHA256, secret, POOL_KEY_SIZE, bytes, size, signature) == 0,
             "GnuTLS cannot sign a lease");
-    memcpy(bytes + size, tag, TAG_SIZE);
-    hex_encode(bytes, size + TAG_SIZE, id);
 }
 
 void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE],
@@ -68,18 +65,20 @@ void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE
     struct codec codec = {bytes, true};
     struct ticket copy = *ticket;
     code_ticket(&codec, &copy);
-    sign(bytes, (size_t)(codec.next - bytes), secret, id);
+    size_t size = (size_t)(codec.next - bytes);
+    sign(bytes, size, secret, codec.next);
+    hex_encode(bytes, size + TAG_SIZE, id);
 }
 
 bool ticket_open(const char *id, const uint8_t secret[POOL_KEY_SIZE], struct ticket *ticket) {
-    uint8_t bytes[SEALED_MAX];
-    char genuine[LEASE_ID_MAX];
-    struct error ignored;
+    uint8_t bytes[SEALED_MAX], signature[32];
     size_t size = strlen(id) / 2;
-    if (size <= TAG_SIZE || size > SEALED_MAX || !hex_parse(id, bytes, size, &ignored))
+    if (size <= TAG_SIZE || size > SEALED_MAX || strpbrk(id, "ABCDEF") ||
+        !hex_parse(id, bytes, size, &(struct error){""}))
         return false;
-    sign(bytes, size - TAG_SIZE, secret, genuine);
+    size -= TAG_SIZE;
+    sign(bytes, size, secret, signature);
     *ticket = (struct ticket){0};
-    return gnutls_memcmp(id, genuine, 2 * size) == 0 &&
+    return gnutls_memcmp(&bytes[size], signature, TAG_SIZE) == 0 &&
            code_ticket(&(struct codec){bytes, false}, ticket);
 }
