@@ -37,7 +37,7 @@ uint64_t audit_shares(const struct auditor *auditor) {
             error_set(&words, "share %" PRId64 " does not meet its difficulty", id);
             auditor->disagree(auditor->context, words.message);
         }
-        auditor->progress(auditor->context, (double)(id - first) / (double)(last - first));
+        auditor->progress(auditor->context, (double)count / (double)(last - first));
     }
     return count;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "db/arrivals.h"
 #include "db/sql.h"
 
 enum {
@@ -11,41 +12,37 @@ enum {
 
 const int64_t history_spans[SPANS] = {1, 60, 3600, 86400};
 
-// For shares, and then for samples.
 struct backlog {
-    int64_t rolled[2], last[2];
+    int64_t rolled_share, last_share, rolled_sample, last_sample;
 };
 
 static struct backlog read_backlog(struct db *db) {
     struct backlog backlog = {0};
-    for (sqlite3_stmt *row = db_query(db, sql_rolled_select, NULL); db_next(db, row);) {
-        for (int i = 0; i < 2; i++) {
-            backlog.rolled[i] = sqlite3_column_int64(row, 2 * i);
-            backlog.last[i] = sqlite3_column_int64(row, 2 * i + 1);
-        }
-    }
+    for (sqlite3_stmt *row = db_query(db, sql_rolled_select, NULL); db_next(db, row);)
+        backlog = (struct backlog){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                   sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)};
     return backlog;
 }
 
 int64_t history_backlog(struct db *db) {
     struct backlog backlog = read_backlog(db);
-    return backlog.last[0] - backlog.rolled[0] + backlog.last[1] - backlog.rolled[1];
+    return backlog.last_share - backlog.rolled_share + backlog.last_sample - backlog.rolled_sample;
+}
+
+static void run_in_parts(struct db *db, const char *sql, int64_t after, int64_t last) {
+    for (; after < last; after += ROWS_AT_ONCE)
+        db_run(db, sql, DB_VALUES(DB_INT("after", after), DB_INT("last", after + ROWS_AT_ONCE)));
 }
 
 void history_roll_up(struct db *db, void *payload) {
-    const char *const statements[] = {sql_roll_up_shares, sql_roll_up_samples};
+    arrivals_move(db);
     struct backlog backlog = read_backlog(db);
-    bool rolled = false;
-    for (int i = 0; i < 2; i++) {
-        for (int64_t after = backlog.rolled[i]; after < backlog.last[i]; after += ROWS_AT_ONCE) {
-            db_run(db, statements[i],
-                   DB_VALUES(DB_INT("after", after), DB_INT("last", after + ROWS_AT_ONCE)));
-            rolled = true;
-        }
-    }
-    if (rolled)
-        db_run(db, sql_rolled_update,
-               DB_VALUES(DB_INT("share", backlog.last[0]), DB_INT("sample", backlog.last[1])));
+    if (backlog.rolled_share == backlog.last_share && backlog.rolled_sample == backlog.last_sample)
+        return;
+    run_in_parts(db, sql_roll_up_shares, backlog.rolled_share, backlog.last_share);
+    run_in_parts(db, sql_roll_up_samples, backlog.rolled_sample, backlog.last_sample);
+    db_run(db, sql_rolled_update,
+           DB_VALUES(DB_INT("share", backlog.last_share), DB_INT("sample", backlog.last_sample)));
 }
 
 struct history history_open(struct db *db, const struct algo *algo) {

@@ -14,7 +14,7 @@ extern const int64_t history_spans[SPANS]; // Finest first.
 // How many shares and samples are not yet in the roll-ups.
 int64_t history_backlog(struct db *db);
 
-// A write that adds them. It has no payload.
+// A write that adds them, and the arrivals. It has no payload.
 void history_roll_up(struct db *db, void *payload);
 
 struct history {

@@ -86,7 +86,7 @@ void load_accounts(struct db *db, const struct account_loader *loader) {
     }
     for (sqlite3_stmt *row = db_query(db, sql_workers_known, NULL); db_next(db, row);) {
         struct worker_record worker = {
-.id = sqlite3_column_int64(row, 5),
+            .id = sqlite3_column_int64(row, 5),
             .account = sqlite3_column_int64(row, 1),
             .token = sqlite3_column_int64(row, 2),
             .control = db_choice(db, row, 3, control_names),

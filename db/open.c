@@ -10,7 +10,7 @@
 enum {
     APPLICATION_ID = 0x41646974, // "Adit"
     WHOLE_CHECK_MAX = 64 << 20,  // Bytes. A larger database would take too long at each start.
-    CHECKPOINT_PAGES = 4000,
+    CHECKPOINT_PAGES = 8000,
     RESTART_PAGES = 16000,
     RESTART_MILLISECONDS = 1000,
 };

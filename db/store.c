@@ -1,6 +1,7 @@
 #include "db/store.h"
 
 #include "common/memory.h"
+#include "db/arrivals.h"
 #include "db/sql.h"
 
 #define QUEUE(writer, apply, type) (*(type *)writer_add(writer, apply, sizeof(type), NULL, NULL))
@@ -22,8 +23,8 @@ static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *te
 static void write_worker(struct db *db, void *payload) {
     const struct worker_record *worker = payload;
     db_run(db, sql_worker_upsert,
-           DB_VALUES(DB_INT("id", worker->id), DB_TEXT("name", worker->name), DB_INT("account", worker->account),
-                     DB_INT("token", worker->token),
+           DB_VALUES(DB_INT("id", worker->id), DB_TEXT("name", worker->name),
+                     DB_INT("account", worker->account), DB_INT("token", worker->token),
                      DB_TEXT("control", control_names[worker->control]),
                      DB_INT("time", worker->last_seen)));
 }
@@ -151,6 +152,7 @@ static void write_block(struct db *db, void *payload) {
     const struct job *job = &block->job;
     int64_t worker = worker_id(db, block->worker);
     struct short_text reward = amount_text(block->reward);
+    arrivals_move(db); // The block notes the last share that it pays for.
     db_run(db, sql_block_upsert,
            DB_VALUES(DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
                      DB_INT("worthless", block->worthless), DB_INT("height", job->height),
@@ -236,33 +238,22 @@ void store_report(struct writer *writer, const struct report *report, int64_t ti
     QUEUE(writer, write_report, struct report_write) = (struct report_write){*report, time};
 }
 
-// Being stored outranks being stale, so that a late retry learns that its share counted.
-static enum claim_status write_claim(struct db *db, const struct claim_batch *batch, int64_t work, const struct judged_claim *claim) {
-    if (claim->verdict != CLAIM_ACCEPTED && claim->verdict != CLAIM_STALE)
-        return claim->verdict;
-    const struct db_value *values = DB_VALUES(
-        DB_INT("work", work), DB_BLOB("nonce", claim->nonce, batch->terms.algo->nonce_size),
-        DB_INT("job", batch->job), DB_INT("worker", batch->worker), DB_INT("account", batch->account),
-        DB_INT("difficulty", batch->terms.difficulty), DB_INT("time", batch->time));
-    bool duplicate = claim->verdict == CLAIM_STALE ? db_integer(db, sql_share_id, values) != 0
-                                                   : db_run(db, sql_share_insert, values) == 0;
-    return duplicate ? CLAIM_DUPLICATE : claim->verdict;
-}
-
 static void write_claims(struct db *db, void *payload) {
     struct claim_batch *batch = payload;
     const struct algo *algo = batch->terms.algo;
-    int64_t work = algo ? work_id(db, algo, batch->terms.template_bytes) : 0;
+    if (algo)
+        arrivals_take(db, batch, work_id(db, algo, batch->terms.template_bytes));
     size_t counts[CLAIM_STATUSES] = {0};
-    for (struct judged_claim *claim = batch->claims; claim < batch->claims + batch->count;
-         claim++) {
-        claim->status = algo ? write_claim(db, batch, work, claim) : CLAIM_UNKNOWN_LEASE;
-        counts[claim->status]++;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!algo)
+            batch->claims[i].status = CLAIM_UNKNOWN_LEASE;
+        counts[batch->claims[i].status]++;
     }
     for (int status = 0; status < CLAIM_STATUSES; status++)
         if (counts[status])
             db_run(db, sql_claim_totals_add,
-                   DB_VALUES(DB_INT("worker", batch->worker), DB_TEXT("status", claim_status_names[status]),
+                   DB_VALUES(DB_INT("worker", batch->worker),
+                             DB_TEXT("status", claim_status_names[status]),
                              DB_INT("count", counts[status])));
 }
 

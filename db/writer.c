@@ -9,8 +9,8 @@
 #include "common/memory.h"
 
 enum {
-    BACKLOG_MAX = 32 << 20, // Bytes of payload.
-    BACKLOG_SECONDS = 10,   // How long a write may have waited.
+    BACKLOG_MAX = 32 << 20,    // Bytes of payload.
+    BACKLOG_SECONDS = 10,      // How long a write may have waited.
     WORTH_A_COMMIT = 16 << 10, // Bytes.
 };
 #define RETRY_NANOSECONDS UINT64_C(1000000000)

@@ -12,7 +12,7 @@
 struct pending_claims {
     struct coordinator *coordinator;
     struct claim_batch *batch;
- const struct known_worker *known; // NULL for an unknown lease.
+    const struct known_worker *known; // NULL for an unknown lease.
     struct caller caller;
 };
 
@@ -77,7 +77,7 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
                         struct claim_batch *batch) {
     int64_t now = batch->time;
     batch->worker = worker->known->record.id;
- batch->account = worker->known->record.account;
+    batch->account = worker->known->record.account;
     batch->job = ticket->job;
     batch->terms = ticket->terms;
 

@@ -131,6 +131,7 @@ void coordinator_close(struct coordinator *coordinator) {
     // The readers go first, so that the writer, last out, folds the log into the database.
     if (coordinator->reader) {
         reader_close(coordinator->reader);
+        writer_add(coordinator->writer, history_roll_up, 0, NULL, NULL);
         store_running(coordinator->writer, false);
     }
     if (coordinator->writer)

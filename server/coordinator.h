@@ -119,7 +119,7 @@ void coordinator_pay(struct coordinator *coordinator, const struct payment *paym
 
 void coordinator_read(struct coordinator *coordinator, struct reading *reading);
 
-// The same, once the roll-ups have all that has been answered, unless the disk is in trouble.
+// The same, once all that has been answered is rolled up, unless the disk is in trouble.
 void coordinator_read_history(struct coordinator *coordinator, struct reading *reading);
 
 // Best first, up to a NULL.

@@ -19,7 +19,6 @@ struct coordinator {
     bool any_draining;
     struct {
         double roll_up_due, prune_due;
-        bool rolling_up;
         const struct pruning *pruning; // That is under way.
     } upkeep;
     uv_timer_t tick;

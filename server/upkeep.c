@@ -10,8 +10,8 @@
 #include "server/coordinator_private.h"
 #include "server/settlement.h"
 
-// Often, because claims and readers of rates wait for each roll-up.
-#define ROLL_UP_SECONDS 0.25
+// Claims wait for each roll-up, and so do those who read what it makes.
+#define ROLL_UP_SECONDS 0.5
 #define PRUNE_SECONDS 60
 
 struct pruning {
@@ -26,17 +26,12 @@ static void write_pruning(struct db *db, void *payload) {
     pruning->more = prune(db, pruning->before, pruning->now);
 }
 
-// Neither callback touches the coordinator's writer, which may be closing.
+// It leaves the next write to the tick, as the writer may be closing.
 static void finish_pruning(void *context, bool stored) {
     struct coordinator *coordinator = context;
     if (stored && coordinator->upkeep.pruning->more)
         coordinator->upkeep.prune_due = 0;
     coordinator->upkeep.pruning = NULL;
-}
-
-static void finish_rolling_up(void *context, bool stored) {
-    struct coordinator *coordinator = context;
-    coordinator->upkeep.rolling_up = false;
 }
 
 static void begin_pruning(struct coordinator *coordinator, double keep_seconds) {
@@ -48,15 +43,17 @@ static void begin_pruning(struct coordinator *coordinator, double keep_seconds) 
     coordinator->upkeep.pruning = pruning;
 }
 
+static void roll_up(struct coordinator *coordinator, write_done *done, void *context) {
+    coordinator->upkeep.roll_up_due = clock_steady() + ROLL_UP_SECONDS;
+    writer_add(coordinator->writer, history_roll_up, 0, done, context);
+}
+
 void upkeep_tick(struct coordinator *coordinator) {
     double now = clock_steady(), keep_seconds = coordinator->pool.rules.keep_seconds;
     if (writer_trouble(coordinator->writer))
         return;
-    if (now >= coordinator->upkeep.roll_up_due && !coordinator->upkeep.rolling_up) {
-        coordinator->upkeep.roll_up_due = now + ROLL_UP_SECONDS;
-        coordinator->upkeep.rolling_up = true;
-        writer_add(coordinator->writer, history_roll_up, 0, finish_rolling_up, coordinator);
-    }
+    if (now >= coordinator->upkeep.roll_up_due)
+        roll_up(coordinator, NULL, NULL);
     if (now >= coordinator->upkeep.prune_due && !coordinator->upkeep.pruning && keep_seconds > 0) {
         coordinator->upkeep.prune_due = now + fmin(keep_seconds / 10, PRUNE_SECONDS);
         begin_pruning(coordinator, keep_seconds);
@@ -81,5 +78,5 @@ void coordinator_read_history(struct coordinator *coordinator, struct reading *r
     }
     struct pending_reading *pending = allocate(sizeof *pending);
     *pending = (struct pending_reading){coordinator, reading};
-    writer_add(coordinator->writer, history_roll_up, 0, read_when_rolled_up, pending);
+    roll_up(coordinator, read_when_rolled_up, pending);
 }

@@ -32,6 +32,17 @@ CREATE TABLE samples (
 INSERT INTO samples SELECT rowid, *, 0, 0, 0 FROM old_samples;
 DROP TABLE old_samples;
 
+-- Shares that have yet to be moved to their own table.
+CREATE TABLE arrivals (
+    work       INTEGER NOT NULL,
+    nonce      BLOB NOT NULL,
+    job        INTEGER NOT NULL,
+    worker     INTEGER NOT NULL,
+    account    INTEGER NOT NULL,
+    difficulty INTEGER NOT NULL,
+    time       INTEGER NOT NULL
+);
+
 -- The sums of shares and samples by the second, minute, hour and day. Here `span` and `start` are
 -- in seconds. With a span above 0 the subject is a worker. With one below, the row merges an
 -- account's workers, or as subject 0 the pool's. Time leads the key, so that writes lie together.

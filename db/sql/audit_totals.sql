@@ -5,6 +5,7 @@ WHERE shares.work IS NOT jobs.work OR shares.account IS NOT workers.account
 UNION ALL
 SELECT format('worker %s has %d shares, and a total of %d', coalesce(name, worker), sum(stored), sum(counted))
 FROM (SELECT worker, count(*) AS stored, 0 AS counted FROM shares GROUP BY worker
+      UNION ALL SELECT worker, 1, 0 FROM arrivals
       UNION ALL SELECT id, pruned_shares, 0 FROM workers
       UNION ALL SELECT worker, 0, count FROM claim_totals WHERE status = 'accepted')
 LEFT JOIN workers ON id = worker

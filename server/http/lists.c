@@ -42,6 +42,7 @@ static bool check_list(const struct list *list, struct query *query, struct erro
         filter->state = list->states[state];
     }
     query->page = list->page;
+    query->of_history = list->page == PAGE_SHARES;
     query->csv_fields = list->csv_fields;
     if (!(query->given & PARAMETER_TO))
         filter->to = INT64_MAX;

@@ -42,7 +42,7 @@ struct query {
     struct coordinator_status status;
 
     // For the routes that need them.
-    bool of_history; // It reads the roll-ups.
+    bool of_history; // It reads the shares or their roll-ups.
     enum page page;
     const char *const *csv_fields;
     cJSON *upstream; // query_answer() takes it.

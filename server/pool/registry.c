@@ -22,8 +22,8 @@ struct known_worker *registry_add(struct registry *registry, const struct worker
     struct known_worker *known = allocate(sizeof *known);
     known->record = *record;
     if (!record->id)
- known->record.id = registry->last_id + 1;
- registry->last_id = MAX(registry->last_id, known->record.id);
+        known->record.id = registry->last_id + 1;
+    registry->last_id = MAX(registry->last_id, known->record.id);
     require(tsearch(known, &registry->by_name, compare_names), "out of memory");
     SLIST_INSERT_HEAD(&registry->all, known, link);
     return known;

@@ -1,0 +1,1 @@
+INSERT INTO arrivals VALUES (:work, :nonce, :job, :worker, :account, :difficulty, :time);

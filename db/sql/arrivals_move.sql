@@ -1,0 +1,1 @@
+INSERT OR IGNORE INTO shares SELECT NULL, * FROM arrivals ORDER BY rowid;

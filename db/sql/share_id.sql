@@ -1,1 +1,0 @@
-SELECT id FROM shares WHERE work = :work AND nonce = :nonce;
