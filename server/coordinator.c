@@ -65,7 +65,7 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
                   &(struct account_loader){pool, restore_account, restore_token, restore_worker});
     coordinator->any_draining = true;
     if (history_backlog(db) > 1000000)
-        log_info("rolling up the stored shares and reports, which takes some seconds a million");
+        log_info("rolling up the stored shares and reports, at about two million a minute");
     history_roll_up(db, NULL);
     upstreams_open(coordinator, loop, db);
     return db_commit(db, error);

@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Times the server's start, and its read routes while claims flow, on a database of many shares."""
+
+import argparse
+import contextlib
+import http.client
+import json
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from harness import BIN, Farm
+
+STEADY = ["--share-difficulty", 1, "--devnet-difficulty", 10**18]
+WORKERS, SHARE_SECONDS, JOB_SECONDS = 200, 5, 12
+
+
+def make_past(farm, shares):
+    """The server lays the database out, and later rolls up what is put in here."""
+    farm.server(*STEADY).stop()
+    gap = 10**6 * SHARE_SECONDS // WORKERS
+    script = (Path(__file__).parent / "history.sql").read_text()
+    values = {"shares": shares, "workers": WORKERS, "gap": gap, "job_gap": 10**6 * JOB_SECONDS}
+    values["began"] = time.time_ns() // 1000 - shares * gap
+    with contextlib.closing(sqlite3.connect(farm.folder / "data" / "adit.db")) as stored:
+        stored.execute("PRAGMA synchronous = OFF")
+        for statement in script.split(";\n"):
+            stored.execute(statement, values)
+        stored.commit()
+    began = time.monotonic()
+    rolling = farm.start(farm.processes[0].process.args)
+    while "listening" not in rolling.log():
+        assert rolling.process.poll() is None, rolling.log()
+        time.sleep(0.5)
+    print(f"rolling it all up, as a migration does, took {time.monotonic() - began:.0f} s")
+    rolling.stop()
+
+
+def routes(server):
+    oldest = server.get("/v1/workers?worker=rig0/gpu0")["workers"][0]["first_seen"]
+    now = int(time.time())
+    [old] = server.get(f"/v1/shares?limit=1&to={now - 3600}")["shares"]
+    filters = ["", "worker=rig3/gpu1&", "host=rig3&", "account=a2&"]
+    paths = [f"{name}?window={s}" for name in ("pool", "workers") for s in (600, 86400, 2592000)]
+    paths += [f"hashrate?{who}from={now - s}" for who in filters for s in (3600, 86400)]
+    paths += [f"hashrate?{who}from={oldest}" for who in filters]
+    paths += [f"hashrate?from={now - 600}&step=5"]
+    paths += [f"shares?{who}limit={limit}" for who in filters for limit in (100, 10000)]
+    paths += [f"shares?job={old['job']}", f"shares?to={now - 86400}", "shares?account=nobody"]
+    paths += ["blocks", "blocks?worker=rig3/gpu1", "blocks?state=orphaned", "blocks?limit=10000"]
+    paths += ["payouts", "payouts?account=a2&state=paid", "payouts?block=1", "balances"]
+    return paths + ["payments", "accounts", "tokens", "jobs", "upstreams"]
+
+
+def time_route(server, path, times):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+    for _ in range(times):
+        time.sleep(0.05)
+        began = time.monotonic()
+        connection.request(
+            "GET", f"/v1/{path}", None, {"Authorization": f"Bearer {server.admin_token}"}
+        )
+        response = connection.getresponse()
+        text = response.read()
+        yield 1000 * (time.monotonic() - began)
+        assert response.status == 200, text
+    connection.close()
+
+
+def time_starts(farm):
+    for ending in "stop", "kill", "stop":
+        began = time.monotonic()
+        server = farm.server(*STEADY)
+        server.claim(server.lease(), [0])
+        yield time.monotonic() - began
+        getattr(server, ending)()
+
+
+def measure(farm, options):
+    if not (farm.folder / "data").exists():
+        make_past(farm, options.shares)
+    print(f"the database has {(farm.folder / 'data' / 'adit.db').stat().st_size / 1e6:,.0f} MB")
+    print(f"from a start to its first share: at most {max(time_starts(farm)):.2f} s")
+    server = farm.server(*STEADY)
+    paths = routes(server)
+    load = farm.start([
+        BIN / "adit-load", "--server", f"127.0.0.1:{server.port}", "--pace", options.pace,
+        "--token-file", server.data / "worker.token", "--seconds", len(paths) * options.times / 8,
+    ])  # fmt: skip
+    print("median longest  ms")
+    for path in paths:
+        times = list(time_route(server, path, options.times))
+        print(f"{statistics.median(times):6.1f}{max(times):8.1f}  /v1/{path}")
+    assert load.process.poll() is None, "the claims ended before the queries did"
+    assert load.process.wait() == 0, load.log()
+    flow = json.loads(load.log())
+    print(f"meanwhile {flow['accepted_per_second']:,.0f} shares a second, in {flow['latency_ms']}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shares", type=int, default=10**7, help="and as many reports")
+    parser.add_argument("--pace", type=int, default=2000, help="claims a second; 0 for all it takes")
+    parser.add_argument("--times", type=int, default=10, help="that each route is asked")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the database for next time")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, Farm(options.keep or Path(folder)) as farm:
+        measure(farm, options)
+
+
+if __name__ == "__main__":
+    main()
