@@ -57,10 +57,11 @@ void ledger_visit_statement(struct db *db, const struct open_block *block, work_
 
 void ledger_put_part(struct db *db, const struct open_block *block, const struct part *part) {
     struct short_text work = amount_text(part->work), amount = amount_text(part->amount);
-    db_run(db, sql_payout_upsert,
-           DB_VALUES(DB_INT("block", block->id), DB_INT("account", part->account),
-                     DB_TEXT("work", part->account ? work.text : NULL),
-                     DB_TEXT("amount", amount.text)));
+    const struct db_value *values = DB_VALUES(
+        DB_INT("block", block->id), DB_INT("account", part->account),
+        DB_TEXT("work", part->account ? work.text : NULL), DB_TEXT("amount", amount.text));
+    db_run(db, sql_earning_add, values);
+    db_run(db, sql_payout_upsert, values);
 }
 
 void ledger_close(struct db *db, const struct open_block *block, int64_t time) {

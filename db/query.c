@@ -6,21 +6,34 @@
 
 #include "db/sql.h"
 
-static void put_column(cJSON *object, sqlite3_stmt *row, int column) {
-    const char *name = sqlite3_column_name(row, column);
-    const char *declared = sqlite3_column_decltype(row, column);
+static cJSON *read_column(sqlite3_stmt *row, int column, bool borrow) {
     int type = sqlite3_column_type(row, column);
     if (type == SQLITE_NULL)
-        cJSON_AddNullToObject(object, name);
-    else if (type == SQLITE_TEXT)
-        cJSON_AddStringToObject(object, name, db_text(row, column));
-    else if (type == SQLITE_BLOB)
-        json_put_hex(object, name, sqlite3_column_blob(row, column),
-                     (size_t)sqlite3_column_bytes(row, column));
-    else if (declared && strcmp(declared, "BOOLEAN") == 0)
-        cJSON_AddBoolToObject(object, name, sqlite3_column_int(row, column));
-    else
-        cJSON_AddNumberToObject(object, name, sqlite3_column_double(row, column));
+        return cJSON_CreateNull();
+    if (type == SQLITE_TEXT)
+        return (borrow ? cJSON_CreateStringReference : cJSON_CreateString)(db_text(row, column));
+    if (type == SQLITE_BLOB)
+        return json_make_hex(sqlite3_column_blob(row, column),
+                             (size_t)sqlite3_column_bytes(row, column));
+    const char *declared = sqlite3_column_decltype(row, column);
+    return declared && strcmp(declared, "BOOLEAN") == 0
+               ? cJSON_CreateBool(sqlite3_column_int(row, column))
+               : cJSON_CreateNumber(sqlite3_column_double(row, column));
+}
+
+// One that is printed at once need not have copies of the row's text.
+static cJSON *read_row(sqlite3_stmt *row, bool printed) {
+    cJSON *item = cJSON_CreateObject();
+    for (int column = 1; column < sqlite3_column_count(row); column++)
+        (printed ? cJSON_AddItemToObjectCS : cJSON_AddItemToObject)(
+            item, sqlite3_column_name(row, column), read_column(row, column, printed));
+    if (!printed)
+        return item;
+    char *text = json_print(item);
+    cJSON_Delete(item);
+    item = cJSON_CreateRaw(text);
+    free(text);
+    return item;
 }
 
 cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object) {
@@ -52,10 +65,8 @@ cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJ
     cJSON *rows = cJSON_AddArrayToObject(object, pages[page].name);
     bool more;
     for (uint64_t count = 0; (more = db_next(db, row)) && count < filter->limit; count++) {
-        cJSON *item = json_append_object(rows);
         cursor = sqlite3_column_int64(row, 0);
-        for (int column = 1; column < sqlite3_column_count(row); column++)
-            put_column(item, row, column);
+        cJSON_AddItemToArray(rows, read_row(row, filter->printed));
     }
     sqlite3_reset(row);
     if (more)

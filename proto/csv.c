@@ -1,5 +1,6 @@
 #include "proto/csv.h"
 
+#include <stdio_ext.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -58,6 +59,7 @@ char *csv_print(const cJSON *rows, const char *const *fields) {
     size_t size;
     FILE *out = open_memstream(&text, &size);
     require(out, "out of memory");
+    __fsetlocking(out, FSETLOCKING_BYCALLER);
     print_line(out, NULL, fields);
     const cJSON *row;
     cJSON_ArrayForEach (row, rows)

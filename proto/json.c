@@ -149,11 +149,15 @@ struct difficulty json_difficulty(struct json_reader *reader, const struct algo 
     return difficulty;
 }
 
-void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size) {
+cJSON *json_make_hex(const uint8_t *bytes, size_t size) {
     char text[2 * TEMPLATE_MAX + 1];
     assert(size <= TEMPLATE_MAX);
     hex_encode(bytes, size, text);
-    cJSON_AddStringToObject(object, key, text);
+    return cJSON_CreateString(text);
+}
+
+void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size) {
+    cJSON_AddItemToObject(object, key, json_make_hex(bytes, size));
 }
 
 void json_put_whole(cJSON *object, const char *key, uint64_t value) {
@@ -171,7 +175,7 @@ cJSON *json_append_object(cJSON *array) {
 }
 
 char *json_print(const cJSON *json) {
-    char *text = cJSON_PrintUnformatted(json);
+    char *text = cJSON_PrintBuffered(json, 1000, false); // Room for most, with no growing.
     require(text, "out of memory");
     return text;
 }

@@ -75,6 +75,16 @@ CREATE TABLE payouts (
 );
 CREATE INDEX payouts_by_account ON payouts (account, payment);
 
+-- The sum of each account's parts on each chain, paid or not.
+CREATE TABLE earnings (
+    id        INTEGER PRIMARY KEY,
+    account   INTEGER NOT NULL,
+    chain     TEXT NOT NULL,
+    worthless BOOLEAN NOT NULL,
+    amount    TEXT NOT NULL,
+    UNIQUE (account, chain)
+);
+
 -- Shares sent on to public pools.
 CREATE TABLE forward_totals (
     upstream TEXT NOT NULL,

@@ -14,6 +14,11 @@ UNION ALL
 SELECT DISTINCT format('block %d has a statement, and is not final', block)
 FROM payouts LEFT JOIN blocks ON blocks.id = block WHERE state IS NOT 'final' OR settled IS NULL
 UNION ALL
+SELECT format('the earnings of account %d on %s are not the sum of its parts', account, chain)
+FROM (SELECT account, chain, amount FROM payouts LEFT JOIN blocks ON blocks.id = block
+      UNION ALL SELECT account, chain, '-' || amount FROM earnings)
+GROUP BY account, chain HAVING amount_sum(amount) != '0'
+UNION ALL
 SELECT format('payment %d is not the sum of the parts that it paid', payments.id)
 FROM payments LEFT JOIN payouts ON payment = payments.id AND payouts.account = payments.account
 GROUP BY payments.id

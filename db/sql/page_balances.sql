@@ -1,12 +1,13 @@
--- A row's place in the list is that of its first payout.
-SELECT min(payouts.id), name AS account, blocks.chain, worthless,
-       (SELECT address FROM addresses WHERE account = accounts.id AND chain = blocks.chain) AS address,
-       amount_sum(amount) FILTER (WHERE payment IS NULL) AS due,
-       amount_sum(amount) FILTER (WHERE payment IS NOT NULL) AS paid
-FROM accounts
-CROSS JOIN payouts ON payouts.account = accounts.id
-CROSS JOIN blocks ON blocks.id = block
-WHERE (:account IS NULL OR name = :account) AND (:chain IS NULL OR blocks.chain = :chain)
-GROUP BY accounts.id, blocks.chain
-HAVING min(payouts.id) > coalesce(:cursor, 0)
-ORDER BY 1 LIMIT :limit;
+SELECT earnings.id, name AS account, chain, worthless, address,
+       (SELECT amount_sum(term)
+        FROM (SELECT earnings.amount AS term
+              UNION ALL SELECT '-' || amount FROM payments
+              WHERE account = earnings.account AND chain = earnings.chain)) AS due,
+       (SELECT amount_sum(amount) FROM payments
+        WHERE account = earnings.account AND chain = earnings.chain) AS paid
+FROM earnings
+CROSS JOIN accounts ON accounts.id = earnings.account
+LEFT JOIN addresses USING (account, chain)
+WHERE earnings.id > coalesce(:cursor, 0)
+  AND (:account IS NULL OR name = :account) AND (:chain IS NULL OR chain = :chain)
+ORDER BY earnings.id LIMIT :limit;

@@ -63,6 +63,7 @@ static void answer_list(struct http_request *request, const struct list *list,
         return;
     if (!query.filter.job)
         query.filter.job = request->id;
+    query.filter.printed = build == build_page && !query.csv;
     if (check_list(list, &query, &error))
         query_answer(request, &query, build);
     else

@@ -184,14 +184,13 @@ void route_workers(struct http_request *request) {
         query_answer(request, &query, build_workers);
 }
 
-// A minute, doubled until the points are few enough. On the way it becomes whole hours, then days.
+// The first at which the points are few enough. Whole hours and days are quicker to read than
+// their minutes.
 static int64_t default_step(const struct filter *filter) {
-    int64_t step = history_spans[1];
-    for (int level = 2; point_count(filter, step) > DEFAULT_POINTS_MAX;) {
-        step *= 2;
-        if (level < SPANS && step > history_spans[level])
-            step = history_spans[level++];
-    }
+    static const int64_t steps[] = {60, 120, 240, 3600, 7200, 14400, 28800, 86400};
+    int64_t step = steps[0];
+    for (size_t i = 1; point_count(filter, step) > DEFAULT_POINTS_MAX; i++)
+        step = i < COUNT_OF(steps) ? steps[i] : 2 * step;
     return step;
 }
 
