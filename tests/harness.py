@@ -1,10 +1,12 @@
 """Runs the real programs on loopback, for the end-to-end tests and the benchmarks."""
 
+import contextlib
 import http.client
 import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -15,6 +17,12 @@ TEMPLATE = "5a" * 32
 
 # Tuning is kept with the build, and out of the user's own cache.
 os.environ["XDG_CACHE_HOME"] = str(BIN.parent / "cache")
+
+
+def sanitizers():
+    """Those that the programs were built with, as the compiler's flag lists them."""
+    cache = (BIN.parent / "CMakeCache.txt").read_text()
+    return re.search(r"^ADIT_SANITIZE:\w+=(.*)", cache, re.M)[1]
 
 
 def until(condition, seconds=60):
@@ -89,6 +97,7 @@ class Process:
             self.process = subprocess.Popen(
                 list(map(str, command)), stderr=log, stdout=log, start_new_session=True, **options
             )
+        self.proc = Path(f"/proc/{self.process.pid}")
 
     def log(self):
         return self.log_path.read_text()
@@ -103,10 +112,17 @@ class Process:
         return until(found)
 
     def children(self):
-        pid = self.process.pid
-        return [
-            int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        ]
+        children = (self.proc / f"task/{self.process.pid}/children").read_text()
+        return [int(child) for child in children.split()]
+
+    def megabytes(self, key):
+        """One of the sizes in its status, such as VmHWM."""
+        return (
+            int(re.search(rf"{key}:\s*(\d+)", (self.proc / "status").read_text())[1]) * 1024 / 1e6
+        )
+
+    def descriptors(self):
+        return len(os.listdir(self.proc / "fd"))
 
     def stop(self, number=signal.SIGTERM):
         """Stops it cleanly, which under a sanitizer also means with no finding."""
@@ -123,8 +139,8 @@ class Server(Process):
         command = [BIN / "adit-server", "--data", data, "--listen", f"127.0.0.1:{port}", *flags]
         super().__init__([*wrapper, *command], log_path, **options)
         self.data = data
-        self.port = int(self.logged(r"listening on http://127.0.0.1:(\d+)")[1])
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url, port = self.logged(r"listening on (https?://127.0.0.1:(\d+))\n").groups()
+        self.port = int(port)
         self.admin_token = (data / "admin.token").read_text().strip()
         self.worker_token = (data / "worker.token").read_text().strip()
 
@@ -208,6 +224,14 @@ class Server(Process):
 
     def stratum_port(self, scheme="tcp"):
         return int(self.logged(rf"stratum\+{scheme}://127.0.0.1:(\d+)")[1])
+
+    def sql(self, script):
+        """Runs statements on the database, and returns the last one's rows."""
+        with contextlib.closing(sqlite3.connect(self.data / "adit.db")) as stored, stored:
+            return [stored.execute(statement).fetchall() for statement in script.split(";")][-1]
+
+    def audit(self, status=0):
+        return run("adit-server", "audit", "--data", self.data, status=status)
 
     def adit(self, *arguments, status=0):
         return run("adit", "--server", self.url, "--data", self.data, *arguments, status=status)

@@ -13,9 +13,6 @@ enum {
     SERIES_SECONDS = 3600,
     DEFAULT_POINTS_MAX = 360,
     POINTS_MAX = 10000,
-    // A longer series begins on a whole minute, hour or day, so that it need not be read by the
-    // second.
-    EXACT_SERIES_SECONDS = 900,
     // A series that spans more roll-ups than this takes the pool's or the account's merged ones.
     SEPARATE_SPANS_MAX = 120,
 };
@@ -117,33 +114,42 @@ static int64_t point_count(const struct filter *filter, int64_t step_seconds) {
     return (MAX(filter->to - filter->from, 0) + step - 1) / step;
 }
 
-// The coarsest span of which a step is a whole number.
-static int64_t span_of(int64_t step_seconds) {
+// The coarsest span that divides so many seconds.
+static int64_t span_of(int64_t seconds) {
     int level = SPANS - 1;
-    while (step_seconds % history_spans[level] != 0)
+    while (seconds % history_spans[level] != 0)
         level--;
     return history_spans[level];
+}
+
+// Steps that were not asked for lie on whole minutes, hours or days, which are quicker to read. So
+// do those of a time of which nothing finer is kept.
+static int64_t first_step(const struct query *query, int64_t step, int64_t resolution) {
+    int64_t grid = (query->given & PARAMETER_STEP ? resolution : span_of(step)) * MICROSECONDS;
+    int64_t from = query->filter.from;
+    if (grid == MICROSECONDS)
+        return from;
+    // A start that was not asked for moves on, so that the series keeps its number of points.
+    bool moves_on = !(query->given & PARAMETER_FROM) && point_count(&query->filter, step) > 1;
+    return from - from % grid + (moves_on ? grid : 0);
 }
 
 static cJSON *build_series(struct db *db, const struct query *query) {
     struct survey survey = survey_open(db, query);
     struct filter period = query->filter;
     int64_t resolution = history_resolution(&survey.history, period.from / MICROSECONDS);
-    int64_t step = roundup((int64_t)query->step_seconds, resolution), span = resolution;
-    int64_t length = (period.to - period.from) / MICROSECONDS;
-    if (length > EXACT_SERIES_SECONDS && length > step)
-        span = span_of(step);
-    if (span > 1) // One that was not asked for moves on, and so keeps its number of points.
-        period.from = (period.from / (span * MICROSECONDS) + !(query->given & PARAMETER_FROM)) *
-                      span * MICROSECONDS;
+    int64_t step = roundup((int64_t)query->step_seconds, resolution);
+    period.from = first_step(query, step, resolution);
 
     int64_t count = point_count(&period, step), account = query_account_id(db, period.account);
-    bool merged = count > 1 && length / span > SEPARATE_SPANS_MAX && !period.worker &&
+    int64_t span = MIN(span_of(step), span_of(period.from / MICROSECONDS));
+    bool merged = count > 1 && count * step / span > SEPARATE_SPANS_MAX && !period.worker &&
                   !period.host && (account || !period.account);
     cJSON *json = begin_reply(query, "step_seconds", step);
     cJSON *points = cJSON_AddArrayToObject(json, "points");
-    for (int64_t i = 0, from = period.from; i < count; i++, from += step * MICROSECONDS) {
-        int64_t to = MIN(from + step * MICROSECONDS, period.to);
+    for (int64_t i = 0, start = period.from; i < count; i++, start += step * MICROSECONDS) {
+        int64_t from = resolution > 1 ? start : MAX(start, query->filter.from);
+        int64_t to = MIN(start + step * MICROSECONDS, period.to);
         if (!merged)
             survey_workers(&survey, from, to);
         struct estimate estimate = merged ? survey_estimate_merged(&survey, from, to, account)

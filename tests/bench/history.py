@@ -48,12 +48,12 @@ def routes(server):
     paths = [f"{name}?window={s}" for name in ("pool", "workers") for s in (600, 86400, 2592000)]
     paths += [f"hashrate?{who}from={now - s}" for who in filters for s in (3600, 86400)]
     paths += [f"hashrate?{who}from={oldest}" for who in filters]
-    paths += [f"hashrate?from={now - 600}&step=5"]
+    paths += [f"hashrate?from={now - s}&step={step}" for s, step in [(600, 5), (86400, 600)]]
     paths += [f"shares?{who}limit={limit}" for who in filters for limit in (100, 10000)]
     paths += [f"shares?job={old['job']}", f"shares?to={now - 86400}", "shares?account=nobody"]
     paths += ["blocks", "blocks?worker=rig3/gpu1", "blocks?state=orphaned", "blocks?limit=10000"]
     paths += ["payouts", "payouts?account=a2&state=paid", "payouts?block=1", "balances"]
-    return paths + ["payments", "accounts", "tokens", "jobs", "upstreams"]
+    return [*paths, "payments", "accounts", "tokens", "jobs", "upstreams"]
 
 
 def time_route(server, path, times):
@@ -104,7 +104,9 @@ def measure(farm, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shares", type=int, default=10**7, help="and as many reports")
-    parser.add_argument("--pace", type=int, default=2000, help="claims a second; 0 for all it takes")
+    parser.add_argument(
+        "--pace", type=int, default=2000, help="claims a second; 0 for all it takes"
+    )
     parser.add_argument("--times", type=int, default=10, help="that each route is asked")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the database for next time")
     options = parser.parse_args()

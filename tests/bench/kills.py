@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness import BIN, Farm, nonce_at, nonce_hex, run, until
+from harness import BIN, Farm, nonce_at, nonce_hex, until
 
 LEASE_NONCES = 64
 
@@ -151,8 +151,7 @@ def survive(farm, kills, worker_count, seed):
     check_leases(leases)
     check_jobs(server, jobs, workers)
     server.stop()
-    if "audit" in run("adit-server", "--help").stdout:
-        run("adit-server", "audit", "--data", server.data)
+    server.audit()
     return {
         "shares": sum(len(worker.shares) for worker in workers),
         "mining leases": sum(not lease["exact"] for lease in leases),

@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import re
 import resource
 import select
 import socket
@@ -69,8 +68,7 @@ def measure(farm, node, options):
             for number, line in enumerate(lines):
                 line.sendall(long_poll(server, number, job))
         times.append(time_one(node, lines))
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return times, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
+    return times, server.megabytes("VmHWM")
 
 
 def main():

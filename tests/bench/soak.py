@@ -6,7 +6,6 @@ import asyncio
 import collections
 import contextlib
 import itertools
-import re
 import resource
 import socket
 import statistics
@@ -22,6 +21,7 @@ from standin.node import Node
 
 JOB_SECONDS, BLOCK_SECONDS = 8, 30
 ROWS_A_RUN = 6
+LEAST_MINUTES = 2  # A shorter run is all warm-up, and its growth is not judged.
 SLACK = 0.5  # Of a megabyte or a descriptor, in a fifth of a run.
 
 # Sizes are in MB. The heap is the resident memory that no file backs.
@@ -41,14 +41,10 @@ def kept_port():
 
 def take_sample(server, run, began, crowd):
     assert server.process.poll() is None, server.log()[-2000:]
-    process = Path(f"/proc/{server.process.pid}")
-    status = (process / "status").read_text()
-    memory = (int(re.search(rf"{key}:\s*(\d+)", status)[1]) * 1024 for key in ("VmRSS", "RssAnon"))
-    files = ((server.data / name).stat().st_size for name in ("adit.db", "adit.db-wal"))
-    rss, heap, db, wal = (size / 1e6 for size in (*memory, *files))
-    descriptors = len(list((process / "fd").iterdir()))
+    rss, heap = server.megabytes("VmRSS"), server.megabytes("RssAnon")
+    db, wal = ((server.data / name).stat().st_size / 1e6 for name in ("adit.db", "adit.db-wal"))
     minute = (time.monotonic() - began) / 60
-    return Sample(run, minute, rss, heap, descriptors, db, wal, crowd.acknowledged)
+    return Sample(run, minute, rss, heap, server.descriptors(), db, wal, crowd.acknowledged)
 
 
 async def sample_run(server, run, began, crowd, seconds):
@@ -127,7 +123,8 @@ def find_faults(pool, crowd, runs, options):
     for samples in runs:
         if samples[-1].shares == samples[len(samples) // 2].shares:
             yield f"in run {samples[0].run} the shares stopped"
-        yield from find_growth(samples)
+        if samples[-1].minute - samples[0].minute > LEAST_MINUTES:
+            yield from find_growth(samples)
     if options.level_off:
         yield from find_swelling(list(itertools.chain(*runs)))
 
@@ -165,6 +162,7 @@ def main():
 
         server, crowd, runs = asyncio.run(soak(start, node, options))
         pool = server.get("/v1/pool")
+        server.audit()
 
     kept = 2 * options.workers + options.miners + 1
     print(f"{crowd.acknowledged:,} shares acknowledged, {crowd.in_doubt} more in doubt")

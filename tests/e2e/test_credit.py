@@ -338,6 +338,9 @@ def test_a_database_of_format_1_opens_whole(farm):
     with contextlib.closing(sqlite3.connect(farm.folder / "data/adit.db")) as stored:
         stored.executescript((ROOT / "tests/data/format1.sql").read_text())
         stored.executescript("PRAGMA application_id = 0x41646974; PRAGMA user_version = 1")
+    untouched = (farm.folder / "data/adit.db").read_bytes()
+    run("adit-server", "audit", "--data", farm.folder / "data")
+    assert (farm.folder / "data/adit.db").read_bytes() == untouched
     server = farm.server(*EASY, "--scheme", "proportional")
     for name in ("shares", "blocks", "jobs"):
         for old, new in zip(before[name], server.list_all(name), strict=True):
@@ -351,3 +354,5 @@ def test_a_database_of_format_1_opens_whole(farm):
     assert server.claim(lease, blocks_in(lease, 50)[:1]) == ["accepted"]
     assert server.list_all("blocks")[0]["height"] == 3
     assert statement(server, 3) == {"default": (10, REWARD)}
+    server.audit()
+    server.logged("keeps every share")

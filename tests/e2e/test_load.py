@@ -1,7 +1,15 @@
 """Claims under load, and the tools that measure them."""
 
+import collections
+import contextlib
+import http.client
+import json
+import subprocess
+import sys
+
 from bench.coordinator import load, start_echo
 from bench.kills import survive
+from harness import ROOT, blocks_in, node_section, sanitizers, until
 
 
 def test_every_claim_of_many_connections_is_counted_once(steady):
@@ -37,3 +45,48 @@ def test_the_echo_answers_the_same_claims_and_the_pool_gets_none(farm, steady):
 def test_kills_under_load_lose_no_share_credit_none_twice_and_repeat_no_range(farm):
     counts = survive(farm, kills=6, worker_count=4, seed=1)
     assert counts["shares"] and counts["mining leases"]
+
+
+def test_overload_gets_503_in_bounded_memory_and_a_block_still_gets_through(farm, node):
+    """The server's syncs are made to hang, so that claims can only pile up."""
+    server = farm.pool(node_section(node), "--share-difficulty", 1)
+    lease = server.lease_of(node)
+    blocks = blocks_in(lease, 50)
+    block = {"lease": lease["lease"], "offsets": blocks[:1]}
+    flood = {"lease": "unknown", "offsets": [0] * 1024}
+    hang = "inject=fsync,fdatasync:delay_enter=600s"
+    tracer = farm.start(
+        ["strace", "-f", "-e", "fsync,fdatasync", "-e", hang, "-p", server.process.pid]
+    )
+    tracer.logged("attached")
+
+    def send(body):
+        connection = http.client.HTTPConnection("127.0.0.1", server.port)
+        headers = {"Authorization": f"Bearer {server.worker_token}"}
+        connection.request("POST", "/v1/claims", json.dumps(body), headers)
+        return connection
+
+    held = [send(flood) for _ in range(600)]
+    until(lambda: server.request("GET", "/v1/jobs/j1?wait_seconds=1")[0] == 503)
+    full = server.megabytes("RssAnon")
+    for body in [flood] * 600 + [block]:
+        with contextlib.closing(send(body)) as connection:
+            refusal = connection.getresponse()
+            assert (refusal.status, refusal.getheader("Retry-After")) == (503, "1")
+    assert server.get("/v1/pool")["disk_trouble"] == "the disk is behind"
+    if not sanitizers():  # They keep what has been freed.
+        assert server.megabytes("RssAnon") < full + 5 < 100
+    until(lambda: node.imported)
+
+    tracer.kill()
+    statuses = collections.Counter(connection.getresponse().status for connection in held)
+    assert set(statuses) == {200, 503}
+    until(lambda: server.request("POST", "/v1/claims", block)[0] == 200)
+    server.block_reaches("confirmed")
+    assert server.get("/v1/pool")["shares"]["unknown_lease"] == 1024 * statuses[200]
+
+
+def test_two_hundred_workers_ride_out_a_restart():
+    soak = [sys.executable, ROOT / "tests/bench/soak.py", "--minutes=0.4", "--restarts=1"]
+    result = subprocess.run(soak, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr

@@ -1,8 +1,8 @@
 """What "accepted" promises, and the data folder."""
 
 import contextlib
-import http.client
 import os
+import random
 import re
 import resource
 import shutil
@@ -14,37 +14,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BIN, nonce_hex, run, until
-
-
-def claim_until_it_dies(server, worker, accepted):
-    with contextlib.suppress(OSError, http.client.HTTPException):
-        lease = server.lease(worker)
-        for first in range(0, 10**6, 8):
-            offsets = range(first, first + 8)
-            assert server.claim(lease, offsets) == ["accepted"] * 8
-            accepted.update(nonce_hex(int(lease["start"], 16) + offset) for offset in offsets)
-
-
-def test_every_accepted_share_survives_kill_9_under_load(steady):
-    accepted = set()
-    for round_number in range(1, 5):
-        server = steady()
-        with ThreadPoolExecutor(8) as threads:
-            loads = [
-                threads.submit(claim_until_it_dies, server, f"w{n}", accepted) for n in range(8)
-            ]
-            try:
-                until(lambda goal=700 * round_number: len(accepted) >= goal)
-            finally:
-                server.kill()
-        for load in loads:
-            load.result()
-
-    server = steady()
-    stored = [share["nonce"] for share in server.list_all("shares", "limit=1000")]
-    assert accepted <= set(stored)
-    assert len(set(stored)) == len(stored) == server.get("/v1/pool")["shares"]["accepted"]
+import pytest
+from harness import BIN, nonce_at, run, until
 
 
 def test_no_answer_leaves_before_its_sync(steady, tmp_path):
@@ -86,6 +57,44 @@ def test_a_full_disk_refuses_claims_and_recovers(steady):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     until(lambda: server.request("POST", "/v1/claims", body)[0] == 200)
     assert len(server.list_all("shares")) == server.get("/v1/pool")["shares"]["accepted"] == 3
+
+
+@pytest.mark.parametrize("call", ["pwrite64", "fdatasync"])
+def test_an_io_error_acknowledges_nothing_and_passes(farm, steady, call):
+    server = steady()
+    lease = server.lease()
+    assert server.claim(lease, [0]) == ["accepted"]
+    failing = ["-e", call, "-e", f"inject={call}:error=EIO"]
+    tracer = farm.start(["strace", "-f", *failing, "-p", server.process.pid])
+    tracer.logged("attached")
+    body = {"lease": lease["lease"], "offsets": ["0", "1"]}
+    for _ in range(2):
+        assert "I/O error" in server.expect(503, "POST", "/v1/claims", body)["error"]["message"]
+    assert "I/O error" in server.adit("status").stdout
+
+    tracer.kill()
+    until(lambda: server.request("POST", "/v1/claims", body)[0] == 200)
+    assert server.get("/v1/pool")["disk_trouble"] is None
+    server.kill()
+    server.audit()
+    assert len(steady().list_all("shares")) == 2
+
+
+def test_a_share_earns_once_whether_it_comes_alone_or_with_many(steady):
+    """They are stored in two ways, and a kill finds some that have not yet been moved."""
+    seeded, stored = random.Random(6), []
+    server = steady()
+    lease = server.lease()
+    for turn in range(300):
+        offsets = [seeded.randrange(2000) for _ in range(seeded.choice([1, 1, 1, 2, 7, 8, 30]))]
+        for offset, status in zip(offsets, server.claim(lease, offsets), strict=True):
+            assert status == ("duplicate" if offset in stored else "accepted")
+            stored += [offset] * (status == "accepted")
+        if turn % 50 == 49:
+            server.kill()
+            server = steady()
+    shares = server.list_all("shares", "limit=10000")[::-1]
+    assert [share["nonce"] for share in shares] == [nonce_at(lease, offset) for offset in stored]
 
 
 def test_the_first_start_writes_private_tokens_that_last(farm):

@@ -203,3 +203,17 @@ def test_a_gpu_that_is_wrong_from_the_start_waits_to_say_so(rig, pool):
     report = pool.report("gpu0")
     assert "got its known answer wrong" in report["fault"] and report["elapsed_seconds"] > 0
     assert not pool.asked["work"]
+
+
+def test_the_pool_names_the_faulty_gpu_and_shows_the_others_readings(rig, farm):
+    server = farm.server()
+    rig.cue(0, celsius=70)
+    rig.cue(1, blind=True)
+    worker = rig.start(server, devices="0,1")
+    worker.logged("gpu1 is out of service")
+    until(lambda: server.get("/v1/pool")["current_hashrate"])
+    sound, faulty = server.list_all("workers")
+    assert (sound["celsius"], sound["fault"], faulty["current_hashrate"]) == (70, None, 0)
+    assert "known answer" in faulty["fault"]
+    assert "rig/gpu1 is set aside" in server.adit("workers").stdout
+    ends_with_one_failure(worker, devices=2)

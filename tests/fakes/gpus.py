@@ -1,10 +1,9 @@
 """The real worker's code, linked with the fake GPUs of gpu.c and nvml.c."""
 
-import re
 import subprocess
 from pathlib import Path
 
-from harness import BIN, ROOT
+from harness import BIN, ROOT, sanitizers
 
 HERE = Path(__file__).parent
 PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih"]
@@ -13,8 +12,6 @@ LIBRARIES = ["worker", "proto", "common", "kernels", "hashes"]
 
 def build(folder):
     """What is named before the build's libraries takes the place of their CUDA parts."""
-    cache = (BIN.parent / "CMakeCache.txt").read_text()
-    sanitizers = re.search(r"^ADIT_SANITIZE:\w+=(.*)", cache, re.M)[1]
     cc = ["cc", "-D_GNU_SOURCE", f"-I{ROOT}"]
     subprocess.run(
         [*cc, "-shared", "-fPIC", HERE / "nvml.c", "-o", folder / "libnvidia-ml.so.1"], check=True
@@ -23,7 +20,7 @@ def build(folder):
     places = [f"-L{BIN.parent}", f"-L{BIN.parent}/kernels"]
     packages = subprocess.check_output(["pkg-config", "--cflags", "--libs", *PACKAGES], text=True)
     subprocess.run(
-        [*cc, *[f"-fsanitize={sanitizers}"] * bool(sanitizers), *sources, *places]
+        [*cc, *[f"-fsanitize={sanitizers()}"] * bool(sanitizers()), *sources, *places]
         + [f"-ladit_{name}" for name in LIBRARIES]
         + [*packages.split(), "-lm", "-o", folder / "adit-worker"],
         check=True,

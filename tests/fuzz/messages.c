@@ -1,6 +1,7 @@
 // Every JSON message, and the values that come as text: tickets, times, amounts and addresses.
 #include "common/clock.h"
 #include "proto/claims.h"
+#include "proto/control.h"
 #include "proto/ledger.h"
 #include "proto/report.h"
 #include "server/pool/ticket.h"
@@ -105,6 +106,12 @@ static void check_operator_messages(const cJSON *json) {
     struct account_request request;
     if (account_request_decode(json, &request, &error))
         assert(account_name_check(request.account, &error));
+    if (token_request_decode(json, &request, &error))
+        assert(account_name_check(request.account, &error) && request.role < ROLE_NONE);
+    struct control_request control;
+    if (control_decode(json, &control, &error))
+        assert(control.control < CONTROL_STOPPED &&
+               memchr(control.name, '\0', sizeof control.name));
     struct payment payment;
     if (payment_decode(json, &payment, &error))
         assert(payment.amount > 0 && *payment.reference);

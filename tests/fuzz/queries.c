@@ -26,7 +26,8 @@ static long ask(const char *method, const char *target, const char *body, cJSON 
         content = strstr(answer.text, "\r\n\r\n");
         length = strstr(answer.text, "Content-Length:");
     } while (!content || !length ||
-             strlen(content + 4) < strtoul(strchr(length, ':') + 1, NULL, 10));
+             answer.size - (size_t)(content + 4 - answer.text) <
+                 strtoul(strchr(length, ':') + 1, NULL, 10));
 
     bool is_json = strstr(answer.text, "Content-Type: application/json");
     *json = is_json ? cJSON_Parse(content) : NULL;

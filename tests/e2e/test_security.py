@@ -1,0 +1,268 @@
+"""Who may do what, the limits on each of them, and TLS."""
+
+import base64
+import contextlib
+import hashlib
+import resource
+import signal
+import socket
+import ssl
+import time
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from harness import BIN, run, solve, until
+from standin.certificate import make_certificate
+
+REPORT = {"run": "r", "algo": "qpow", "hashes": 1, "elapsed_seconds": 1, "busy_seconds": 1}
+
+
+def test_each_role_has_its_routes_and_no_others(steady):
+    server = steady()
+    tokens = {
+        role: server.adit("token", "create", "--account", "ann", "--role", role).stdout.strip()
+        for role in ("worker", "read", "admin")
+    }
+    assert [row["role"] for row in server.list_all("tokens")] == list(tokens)
+    paths = server.get("/openapi.json")["paths"]
+    for path, method in [(route, verb.upper()) for route in paths for verb in paths[route]]:
+        if not path.startswith("/v1/") or method == "PARAMETERS":
+            continue
+        allowed = {"admin"}
+        if path in ("/v1/work", "/v1/claims", "/v1/reports"):
+            allowed.add("worker")
+        elif method == "GET" and path not in ("/v1/tokens", "/v1/backup"):
+            allowed.add("read")
+        # Whoever is let in is then refused for the parameter or the body.
+        target = path.split("{")[0] + "9" * ("{" in path) + "?nonsense"
+        for role, token in tokens.items():
+            status, _ = server.request(method, target, b"", token)
+            assert status == (400 if role in allowed else 403), (role, method, path)
+        server.expect(401, method, target, b"", "")
+
+
+def test_tokens_are_kept_hashed_and_end_at_once(steady):
+    server = steady()
+    token = server.token("ann", role="admin")
+    server.expect(200, "GET", "/v1/tokens", token=token)
+    server.stop()
+    for path in [*server.data.iterdir(), server.log_path]:
+        assert token.encode() not in path.read_bytes()
+    assert server.sql("SELECT digest FROM tokens") == [(hashlib.sha256(token.encode()).digest(),)]
+
+    server = steady()
+    server.expect(200, "DELETE", "/v1/tokens/1", token=token)
+    server.expect(401, "GET", "/v1/tokens", token=token)
+
+
+@pytest.mark.parametrize("others_account", ["ann", "bob"])
+def test_one_token_cannot_speak_for_anothers_worker(steady, others_account):
+    server = steady()
+    own, other = server.token("ann"), server.token(others_account)
+    lease = server.lease(token=own)
+    for _ in range(2):
+        for path, body in [
+            ("work", {"worker": "rig/gpu0", "algos": ["qpow"]}),
+            ("claims", {"lease": lease["lease"], "offsets": ["1"]}),
+            ("claims", {"lease": lease["lease"], "release": True}),
+            ("reports", {"worker": "rig/gpu0", **REPORT}),
+        ]:
+            for token in other, server.worker_token:
+                error = server.expect(403, "POST", f"/v1/{path}", body, token)["error"]
+                assert "rig/gpu0 is another" in error["message"]
+        server.stop()
+        server = steady()
+    assert server.claim(lease, [1], own) == ["accepted"]
+
+    # Once its token is revoked, the account's next one takes the worker over.
+    server.adit("token", "revoke", 1)
+    assert server.work(token=other)[0] == (200 if others_account == "ann" else 403)
+
+
+def test_nobody_takes_another_accounts_login_first(steady):
+    server = steady()
+    ann = server.token("ann")
+    assert "another account's login" in server.work("bob.rig", ann)[1]["error"]["message"]
+    server.lease("ann.rig", token=ann)
+    server.lease("host.example.org/gpu0", token=ann)
+
+
+def test_a_token_has_only_so_many_workers(steady):
+    server = steady("--workers-per-token", 3)
+    ann = server.token("ann")
+    assert [server.work(f"w{n}", ann)[0] for n in (1, 2, 3, 4, 1)] == [200, 200, 200, 429, 200]
+    assert "3 workers within an hour" in server.work("w4", ann)[1]["error"]["message"]
+    assert len(server.list_all("workers")) == 3
+    server.lease("w4", token=server.token("ann"))
+
+
+def test_one_bad_worker_is_stopped_and_seven_on_its_address_and_token_go_on(steady):
+    flags = ["--share-difficulty", 50, "--invalid-per-second", 1]
+    server = steady(*flags)
+    bad, *good = leases = [server.lease(f"rig/gpu{n}") for n in range(8)]
+    shares = [solve(lease, 2000) for lease in leases]
+    wrong = [offset for offset in range(1000) if offset not in shares[0]]
+    assert set(server.claim(bad, wrong[:90])) == {"low_difficulty"}
+    assert server.claim(bad, shares[0][:1]) == ["accepted"]
+    server.claim(bad, wrong)
+    server.logged("rig/gpu0 is stopped for too many invalid claims")
+
+    for offset in 0, 1:
+        body = {"lease": bad["lease"], "offsets": [shares[0][1]]}
+        assert server.expect(429, "POST", "/v1/claims", body)["error"]["code"] == "too_many"
+        assert server.work("rig/gpu0") == (200, {"idle": "stopped"})
+        for lease, offsets in zip(good, shares[1:], strict=True):
+            assert server.claim(lease, [offsets[offset]]) == ["accepted"]
+        controls = [worker["control"] for worker in server.list_all("workers")]
+        assert controls == ["stopped"] + 7 * ["running"]
+        server.stop()
+        server = steady(*flags)
+    server.adit("workers", "resume", "rig/gpu0")
+    assert server.claim(bad, [shares[0][1]]) == ["accepted"]
+
+
+def test_retries_and_late_shares_stop_nobody(farm):
+    server = farm.server("--devnet-difficulty", 1, "--grace-seconds", 0, "--invalid-per-second", 1)
+    lease = server.lease()
+    server.claim(lease, [0])
+    assert set(server.claim(lease, [0] * 500 + [*range(1, 500)])) == {"duplicate", "stale"}
+    server.lease()
+
+
+def test_a_bad_miner_at_the_stratum_door_is_stopped_alone(steady, connect):
+    server = steady("--stratum", "127.0.0.1:0", "--invalid-per-second", 0.05)
+    bad, good = connect(server), connect(server)
+    bad.login("default.bad", server.worker_token)
+    good.login("default.good", server.worker_token)
+    replies = [bad.submit("00" * 64) for _ in range(6)]
+    assert {reply["error"]["message"] for reply in replies} == {"invalid nonce prefix"}
+    server.logged("default.bad is stopped")
+    refusal = connect(server).login("default.bad", server.worker_token)["error"]
+    assert "too many invalid claims" in refusal["message"]
+    assert good.submit(good.solve())["error"] is None
+
+
+def is_cut_off(line):
+    try:
+        line.send(b"a")
+        time.sleep(0.1)
+        return line.recv(1, socket.MSG_DONTWAIT) == b""
+    except BlockingIOError:
+        return False
+    except ConnectionError:
+        return True
+
+
+@pytest.mark.parametrize("start", ["X-Slow: ", "Content-Length: 9999\r\n\r\n"])
+def test_a_dribbled_request_is_cut_off_and_a_long_poll_is_not(steady, start):
+    server = steady("--request-seconds", 1)
+    with socket.create_connection(("127.0.0.1", server.port)) as line:
+        head = f"POST /v1/work HTTP/1.1\r\nAuthorization: Bearer {server.worker_token}\r\n"
+        line.sendall(f"{head}{start}".encode())
+        assert not is_cut_off(line)
+        until(lambda: is_cut_off(line), 30)
+    assert server.work(after_job=server.lease()["job"], wait_seconds=1.5) == (204, None)
+
+
+def test_over_a_thousand_connections_are_served_and_half_sent_requests_do_not_linger(steady):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if most < 2000:
+        pytest.skip("the hard limit on descriptors is under 2,000")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    server = steady("--request-seconds", 5, wrapper=["prlimit", "--nofile=1024:"])
+    server.get("/v1/pool")
+    before = server.descriptors()
+    with contextlib.ExitStack() as stack:
+        for _ in range(1200):
+            line = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            line.sendall(b"GET /healthz HTTP/1.1\r\nHost")
+        server.lease()
+    until(lambda: server.descriptors() <= before, 30)
+
+
+def test_headers_have_room_for_a_browsers_and_no_more(farm):
+    server = farm.server()
+    for size, status in (8000, b"200"), (40000, b"431"):
+        with socket.create_connection(("127.0.0.1", server.port)) as line:
+            line.sendall(b"GET /healthz HTTP/1.1\r\nCookie: a=" + b"b" * size + b"\r\n\r\n")
+            assert line.recv(4096).split()[1] == status
+
+
+def test_clients_that_leave_before_their_answers_do_no_harm(steady):
+    server = steady()
+    server.claim(server.lease(), range(1000))
+    request = f"GET /v1/shares?limit=1000 HTTP/1.1\r\nAuthorization: Bearer {server.admin_token}"
+    for _ in range(20):
+        with socket.create_connection(("127.0.0.1", server.port)) as line:
+            line.sendall(f"{request}\r\n\r\n".encode())
+    assert len(server.list_all("shares")) == 1000
+
+
+def pin_of(certificate):
+    key = x509.load_pem_x509_certificate(certificate.cert_file.read_bytes()).public_key()
+    der = key.public_bytes(
+        serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
+    )
+    return "sha256//" + base64.b64encode(hashlib.sha256(der).digest()).decode()
+
+
+def tls_flags(certificate):
+    return ["--tls-cert", certificate.cert_file, "--tls-key", certificate.key_file]
+
+
+def test_over_tls_a_worker_mines_by_its_pin_or_by_its_authority(farm):
+    authority = make_certificate(farm.folder, "authority", ca=True)
+    certificate = make_certificate(farm.folder, "127.0.0.1", issuer=authority)
+    server = farm.server(*tls_flags(certificate), "--share-difficulty", 1000)
+    assert server.logged(r"--pin (\S+)")[1] == pin_of(certificate)
+    trusts = {"one": ["--pin", pin_of(certificate)], "two": ["--ca-file", authority.cert_file]}
+    for name, trust in trusts.items():
+        worker = farm.worker(server.url, *trust, name=name)
+        until(lambda: name in server.adit("shares", *trust).stdout)  # noqa: B023
+        worker.stop()
+
+    assert "certificate" in server.adit("status", status=1).stderr
+    assert "key" in server.adit("status", "--pin", pin_of(authority), status=1).stderr
+    plain = run("adit", "--server", f"http://127.0.0.1:{server.port}", "status", status=1)
+    assert not plain.stdout
+    old = ssl._create_unverified_context()
+    old.set_ciphers("DEFAULT:@SECLEVEL=0")
+    with pytest.deprecated_call():
+        old.minimum_version = old.maximum_version = ssl.TLSVersion.TLSv1_1
+    with pytest.raises(OSError), socket.create_connection(("127.0.0.1", server.port)) as line:
+        old.wrap_socket(line)
+
+
+def test_a_certificate_is_renewed_with_no_restart(farm):
+    old, new = make_certificate(farm.folder), make_certificate(farm.folder)
+    server = farm.server(*tls_flags(old))
+    first_pin = pin_of(old)
+    kept = ssl._create_unverified_context().wrap_socket(
+        socket.create_connection(("127.0.0.1", server.port))
+    )
+    old.cert_file.write_bytes(new.cert_file.read_bytes())
+    server.process.send_signal(signal.SIGHUP)
+    server.logged("the settings stay as they were")
+    server.adit("status", "--pin", first_pin)
+
+    old.key_file.write_bytes(new.key_file.read_bytes())
+    server.process.send_signal(signal.SIGHUP)
+    server.logged("the settings are reloaded")
+    server.adit("status", "--pin", pin_of(new))
+    with kept:
+        kept.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
+        assert kept.recv(4096).startswith(b"HTTP/1.1 200")
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_clear_text_beyond_loopback_is_warned_of(farm, tls):
+    """It listens in a network namespace of its own, where nothing can reach it."""
+    alone = ["unshare", "--user", "--map-root-user", "--net"]
+    if farm.start([*alone, "true"]).process.wait():
+        pytest.skip("network namespaces are not allowed here")
+    assert "clear text" not in farm.server().log()
+    flags = ["--listen", "0.0.0.0:8390", *tls_flags(make_certificate(farm.folder)) * tls]
+    server = farm.start([*alone, BIN / "adit-server", "--data", farm.folder / "other", *flags])
+    server.logged("listening")
+    assert ("clear text" in server.log()) == (not tls)
