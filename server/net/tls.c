@@ -78,7 +78,7 @@ gnutls_certificate_credentials_t tls_client_credentials(const char *ca_file, str
 
 static void pin_key(struct tls_identity *identity) {
     gnutls_datum_t certificate, info = {0}, text = {0};
-    gnutls_pubkey_t key;
+    gnutls_pubkey_t key = NULL;
     uint8_t digest[32];
     require(gnutls_certificate_get_crt_raw(identity->credentials, 0, 0, &certificate) == 0 &&
                 gnutls_pubkey_init(&key) == 0 &&
