@@ -6,7 +6,8 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/server.h"
 
-enum { TARGET_MAX = 1024 };
+// Past some hundred parameters libmicrohttpd itself refuses the request, and hangs up.
+enum { TARGET_MAX = 1024, PARAMETERS_MAX = 64 };
 
 static int line; // One connection serves every input.
 
@@ -60,8 +61,11 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     // Escaped where it would break the request's line: libmicrohttpd is not what is being tested.
     char target[3 * TARGET_MAX + 1] = "", *end = target;
-    for (size_t i = 0; i < size && i < TARGET_MAX; i++)
+    for (size_t i = 0, parameters = 0; i < size && i < TARGET_MAX && parameters < PARAMETERS_MAX;
+         i++) {
         end += snprintf(end, 4, isgraph(data[i]) ? "%c" : "%%%02x", data[i]);
+        parameters += data[i] == '&';
+    }
     cJSON *json;
     long status = ask("GET", target, "", &json);
     assert(status == 200 || (status >= 400 && status < 500));
