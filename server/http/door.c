@@ -15,8 +15,6 @@ enum {
     TICK_MILLISECONDS = 100,
     IDLE_SECONDS = 75,
     CONNECTIONS_MAX = 65536,
-    // For a request's headers. The library clears all of it after each request.
-    CONNECTION_MEMORY = 16 << 10,
     // A refused body is read to its end, up to this, or the client might never see the refusal.
     DISCARD_MAX = 32 << 20,
 };
@@ -284,7 +282,6 @@ struct http_door *http_door_open(int socket, const struct http_service *service,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_CONNECTION_LIMIT, MIN(listener_room(), (unsigned)CONNECTIONS_MAX),
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],
         MHD_OPTION_END);
