@@ -112,11 +112,12 @@ bool tls_identity_load(struct tls_identity *identity, const struct tls_files *fi
 }
 
 void tls_identity_destroy(struct tls_identity *identity) {
-    while (identity->credentials) {
-        struct tls_identity *earlier = identity->earlier;
+    if (identity->credentials)
         gnutls_certificate_free_credentials(identity->credentials);
-        *identity = earlier ? *earlier : (struct tls_identity){0};
-        free(earlier);
+    for (struct tls_identity *old = identity->earlier, *next; old; old = next) {
+        next = old->earlier;
+        gnutls_certificate_free_credentials(old->credentials);
+        free(old);
     }
 }
 
