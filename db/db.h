@@ -19,8 +19,9 @@ MUST_USE struct db *db_open_readonly(const char *path, struct error *error);
 MUST_USE struct db *db_open_to_audit(const char *path, struct error *error);
 void db_close(struct db *db);
 
-// Copies a database, which may be in use, to a new file. It can be checked whole first.
-MUST_USE bool db_copy(const char *from, const char *to, bool check, struct error *error);
+// Copies a database, which may be in use, to a new file. It is first checked as by
+// db_check_whole().
+MUST_USE bool db_copy(const char *from, const char *to, bool indexes, struct error *error);
 
 // Fails the connection if any page is damaged, or optionally any index is out of step.
 void db_check_whole(struct db *db, bool indexes);

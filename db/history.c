@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "common/clock.h"
 #include "db/arrivals.h"
 #include "db/sql.h"
 
@@ -136,4 +137,19 @@ struct tally history_tally_merged(const struct history *history, int64_t from, i
     struct tally tally = {.merged = true};
     seek_rows(history, from, to, -1, account, &tally);
     return tally;
+}
+
+void history_tally_edge(const struct history *history, int64_t time, int64_t worker, int sign,
+                        struct tally *tally) {
+    sqlite3_stmt *row =
+        db_query(history->db, sql_shares_tally,
+                 DB_VALUES(DB_TEXT("algo", history->algo->name), DB_INT("worker", worker),
+                           DB_INT("from", time), DB_INT("to", roundup(time, MICROSECONDS))));
+    while (db_next(history->db, row)) {
+        tally->shares += sign * sqlite3_column_double(row, 0);
+        tally->work += sign * sqlite3_column_double(row, 1);
+        tally->work_squared += sign * sqlite3_column_double(row, 2);
+    }
+    if (tally->shares == 0)
+        tally->work = tally->work_squared = 0; // And not what rounding has left.
 }

@@ -37,3 +37,8 @@ void history_tally_workers(const struct history *history, int64_t from, int64_t 
 // The same for all of an account's workers together, or with 0 the pool's.
 struct tally history_tally_merged(const struct history *history, int64_t from, int64_t to,
                                   int64_t account);
+
+// Adds to a tally, or with a sign of -1 takes from it, a worker's shares from a time in
+// microseconds until the next whole second.
+void history_tally_edge(const struct history *history, int64_t time, int64_t worker, int sign,
+                        struct tally *tally);

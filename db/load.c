@@ -15,6 +15,7 @@ void load_pool(struct db *db, struct pool_record *pool) {
         pool->last_job = sqlite3_column_int64(row, 2);
         pool->kept_since = sqlite3_column_int64(row, 3);
         pool->keeps_all = sqlite3_column_int(row, 4);
+        pool->aged_to = sqlite3_column_int64(row, 5);
     }
 }
 
@@ -122,6 +123,10 @@ void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *tak
         }
         take(context, &block);
     }
+}
+
+void load_note_restore(struct db *db) {
+    db_run(db, sql_pool_restored, NULL);
 }
 
 void load_note_crash(struct db *db, const char *chain) {

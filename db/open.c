@@ -1,6 +1,8 @@
 // A database as a file: opening, checking, migrating and copying it, and bounding its log.
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/log.h"
 #include "db/db_private.h"
@@ -81,7 +83,21 @@ static int after_commit(void *user, sqlite3 *handle, const char *name, int pages
     return SQLITE_OK;
 }
 
+// SQLite would take it for a new database, and throw the log away.
+static bool has_only_its_log(const char *path) {
+    char log_path[PATH_MAX + 8];
+    struct stat file, log;
+    snprintf(log_path, sizeof log_path, "%s-wal", path);
+    return stat(log_path, &log) == 0 && log.st_size > 0 &&
+           (stat(path, &file) != 0 || file.st_size == 0);
+}
+
 struct db *db_open_writable(const char *path, struct error *error) {
+    if (has_only_its_log(path)) {
+        error_set(error, "cannot open %s: it is damaged: only its log, the -wal file, is left",
+                  path);
+        return NULL;
+    }
     struct db *db = db_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     if (!db->failed && sqlite3_db_readonly(db->handle, "main"))
         db_fail(db, "it is not writable");
@@ -90,7 +106,9 @@ struct db *db_open_writable(const char *path, struct error *error) {
     if (size <= WHOLE_CHECK_MAX || version < MIGRATIONS_COUNT)
         db_check_whole(db, false);
     db_execute(db, sql_connection_write);
-    if (version > 0 && version < MIGRATIONS_COUNT && !db->failed)
+    if (version == 0 && !db->failed)
+        log_info("making a new database in %s", path);
+    else if (version < MIGRATIONS_COUNT && !db->failed)
         log_info("migrating the database from format %d to %d", version, MIGRATIONS_COUNT);
     db_execute(db, "BEGIN IMMEDIATE");
     migrate(db, version);
@@ -135,12 +153,11 @@ struct db *db_open_to_audit(const char *path, struct error *error) {
     return opened(temporary, path, error);
 }
 
-bool db_copy(const char *from, const char *to, bool check, struct error *error) {
+bool db_copy(const char *from, const char *to, bool indexes, struct error *error) {
     struct db *source = open_existing(from, &(int){0}, error);
     if (!source)
         return false;
-    if (check)
-        db_check_whole(source, true);
+    db_check_whole(source, indexes);
     if (!opened(source, from, error))
         return false;
     struct db *db = copy(source, to);

@@ -16,6 +16,10 @@ bool prune_is_due(struct db *db, int64_t before) {
     return oldest && oldest < before;
 }
 
+int64_t prune_obstacle(struct db *db, int64_t before) {
+    return db_integer(db, sql_prune_obstacle, DB_VALUES(DB_INT("before", before)));
+}
+
 static int prune_shares(struct db *db, int64_t before) {
     int64_t last = db_integer(db, sql_prune_limit, DB_VALUES(DB_INT("rows", ROWS)));
     const struct db_value *values = DB_VALUES(DB_INT("last", last), DB_INT("before", before));
@@ -51,12 +55,14 @@ static bool give_back_pages(struct db *db) {
 }
 
 bool prune(struct db *db, int64_t before, int64_t now) {
-    const struct db_value *values = DB_VALUES(DB_INT("before", before), DB_INT("rows", ROWS));
+    const struct db_value *values =
+        DB_VALUES(DB_INT("before", before), DB_INT("now", now), DB_INT("rows", ROWS));
     db_run(db, sql_pool_keep, values);
     // A batch that is over half full is taken to have more behind it.
     bool more = prune_shares(db, before) > ROWS / 2;
     more |= db_run(db, sql_prune_samples, values) > ROWS / 2;
     more |= prune_jobs(db, values) > ROWS / 2;
+    db_run(db, sql_prune_runs, values);
     for (int level = 0; level < SPANS - 1; level++)
         more |= prune_rollups(db, level, before, now) > ROWS / 2;
     return more || give_back_pages(db);

@@ -13,6 +13,7 @@ struct pool_record {
     uint8_t secret[POOL_KEY_SIZE], identity[POOL_KEY_SIZE];
     int64_t last_job;
     int64_t kept_since; // Shares from before then may be gone.
+    int64_t aged_to;    // What retention last took the time to be, or 0.
     bool keeps_all;     // It is from before there was retention, and by default has none.
 };
 

@@ -3,11 +3,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "server/coordinator_private.h"
 #include "server/pool/judge.h"
+
+enum { STOPPED_HASHES = 8 }; // The most that is spent on a request from a stopped worker.
 
 struct pending_claims {
     struct coordinator *coordinator;
@@ -64,14 +67,6 @@ static void take_progress(struct coordinator *coordinator, struct pool_job *job,
                    ticket->first + claims->searched);
 }
 
-// NULL makes its claims stale. A mining lease from before the oldest share that is kept might have
-// had any of them credited already.
-static struct pool_job *find_job(const struct coordinator *coordinator,
-                                 const struct ticket *ticket) {
-    bool too_old = !ticket->terms.exact && (int64_t)ticket->serial < coordinator->keys.kept_since;
-    return too_old ? NULL : pool_find_job(&coordinator->pool, ticket->job);
-}
-
 static void judge_batch(struct coordinator *coordinator, struct worker *worker,
                         const struct ticket *ticket, const struct claims *claims,
                         struct claim_batch *batch) {
@@ -81,7 +76,9 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
     batch->job = ticket->job;
     batch->terms = ticket->terms;
 
-    struct pool_job *job = find_job(coordinator, ticket);
+    // A lease from before the oldest share that is kept might have had any claim credited already.
+    bool too_old = (int64_t)ticket->serial < coordinator->keys.kept_since;
+    struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
     bool posted = pool_is_running_posted(job);
     if (posted && (claims->has_searched || claims->release))
         take_progress(coordinator, job, worker, ticket, claims, now);
@@ -89,7 +86,8 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
     for (size_t i = 0; i < claims->count; i++) {
         struct verdict verdict = judge(ticket, claims->offsets[i], job ? &job->job : NULL,
                                        pool_grace(&coordinator->pool), now);
-        batch->claims[i].verdict = verdict.status;
+        batch->claims[i].verdict =
+            too_old && verdict.status == CLAIM_ACCEPTED ? CLAIM_STALE : verdict.status;
         memcpy(batch->claims[i].nonce, verdict.solution.nonce, NONCE_MAX);
         invalid += verdict.status == CLAIM_LOW_DIFFICULTY || verdict.status == CLAIM_OUT_OF_RANGE;
         if (job && verdict.solves_job)
@@ -105,12 +103,12 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
         jobs_store(coordinator, job);
 }
 
-// While the disk is failing or behind, shares must come again. A block cannot wait for that.
+// Shares that are turned away must come again. A block cannot wait for that.
 static void rescue_blocks(struct coordinator *coordinator, const struct ticket *ticket,
-                          const struct claims *claims) {
+                          const uint64_t *offsets, size_t count) {
     int64_t now = clock_now();
-    for (size_t i = 0; i < claims->count; i++) {
-        struct verdict verdict = judge(ticket, claims->offsets[i], NULL, 0, now);
+    for (size_t i = 0; ticket && !ticket->terms.exact && i < count; i++) {
+        struct verdict verdict = judge(ticket, offsets[i], NULL, 0, now);
         if (verdict.status == CLAIM_STALE)
             upstreams_submit_late(coordinator, ticket, &verdict.solution, now);
     }
@@ -124,11 +122,11 @@ void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
         return;
     if (worker && worker->known->record.control == CONTROL_STOPPED) {
         caller.functions->refused(caller.context, REFUSAL_TOO_MANY, STOPPED_WORDS);
+        rescue_blocks(coordinator, ticket, claims->offsets, MIN(claims->count, STOPPED_HASHES));
         return;
     }
     if (!coordinator_admit(coordinator, caller)) {
-        if (ticket && !ticket->terms.exact)
-            rescue_blocks(coordinator, ticket, claims);
+        rescue_blocks(coordinator, ticket, claims->offsets, claims->count);
         return;
     }
     struct pending_claims *pending = allocate(sizeof *pending);

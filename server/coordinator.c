@@ -47,6 +47,7 @@ void coordinator_adjust(struct coordinator *coordinator,
         log_info("this pool keeps every share, as it did before --keep-days: set that to bound it");
     }
     coordinator->upkeep.prune_due = 0;
+    miners_notify(coordinator);
 }
 
 static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db *db,
@@ -58,6 +59,7 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
     load_pool(db, &coordinator->keys);
     coordinator_adjust(coordinator, &coordinator->settings);
     pool->last_job = coordinator->keys.last_job;
+    pool->last_serial = (uint64_t)coordinator->keys.kept_since; // Whatever the clock says.
     prefixes_tag(&pool->prefixes, coordinator->keys.identity);
     load_jobs(db, coordinator->started - pool_grace(pool),
               &(struct job_loader){coordinator, restore_job, restore_searched});

@@ -25,7 +25,7 @@ struct coordinator_settings {
 MUST_USE struct coordinator *
 coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings, struct error *error);
 
-// Takes up the rules and the terms. The rest cannot change.
+// Takes up the rules, the terms and the data folder's tokens. The rest cannot change.
 void coordinator_adjust(struct coordinator *coordinator,
                         const struct coordinator_settings *settings);
 
@@ -36,6 +36,11 @@ void coordinator_dismiss(struct coordinator *coordinator);
 void coordinator_close(struct coordinator *coordinator);
 
 struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret);
+
+// Whether its token still stands.
+bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer);
+
+#define REVOKED_WORDS "the token has been revoked"
 
 // Who is answered. Each call uses `context`, `unavailable`, `refused`, and the callbacks that it
 // names.

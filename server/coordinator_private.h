@@ -18,7 +18,8 @@ struct coordinator {
     TAILQ_HEAD(, job_waiter) job_waiters;
     bool any_draining;
     struct {
-        double roll_up_due, prune_due;
+        double roll_up_due, prune_due, warning_due;
+        double aged_at;                // When keys.aged_to was moved on, by the steady clock.
         const struct pruning *pruning; // That is under way.
     } upkeep;
     uv_timer_t tick;

@@ -66,6 +66,17 @@ void data_folder_database(const char *path, char database[PATH_MAX]) {
     snprintf(database, PATH_MAX, "%s/adit.db", path);
 }
 
+bool data_folder_check(const char *path, struct error *error) {
+    for (const char *const *name = (const char *[]){"admin", "worker", NULL}; *name; name++) {
+        char file[PATH_MAX], token[TOKEN_MAX];
+        snprintf(file, sizeof file, "%s/%s.token", path, *name);
+        bool missing = access(file, F_OK) != 0 && errno == ENOENT;
+        if (!missing && !file_read_token(file, token, error))
+            return false;
+    }
+    return true;
+}
+
 bool data_folder_open(struct data_folder *folder, const char *path, struct error *error) {
     if (!file_make_folder(path, error))
         return false;

@@ -14,6 +14,9 @@ struct data_folder {
 
 void data_folder_database(const char *path, char database[PATH_MAX]);
 
+// Whether what there is of it could be used. Changes nothing.
+MUST_USE bool data_folder_check(const char *path, struct error *error);
+
 // Makes what is missing. The lock lasts until the folder is closed or the process ends.
 MUST_USE bool data_folder_open(struct data_folder *folder, const char *path, struct error *error);
 void data_folder_close(struct data_folder *folder);

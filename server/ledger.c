@@ -10,14 +10,22 @@
 #include "server/settlement.h"
 
 struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret) {
-    uint8_t digest[TOKEN_DIGEST_SIZE];
-    token_digest(secret, digest);
-    enum role role = data_folder_role(coordinator->settings.folder, digest);
-    if (role != ROLE_NONE)
-        return (struct bearer){role, DEFAULT_ACCOUNT, 0};
-    const struct token *token = accounts_find_token(&coordinator->pool.accounts, digest);
-    return token && !token->revoked ? (struct bearer){token->role, token->account, token->id}
-                                    : (struct bearer){ROLE_NONE};
+    struct bearer bearer = {.account = DEFAULT_ACCOUNT};
+    token_digest(secret, bearer.digest);
+    bearer.role = data_folder_role(coordinator->settings.folder, bearer.digest);
+    const struct token *token = accounts_find_token(&coordinator->pool.accounts, bearer.digest);
+    if (bearer.role == ROLE_NONE && token && !token->revoked) {
+        bearer.role = token->role;
+        bearer.account = token->account;
+        bearer.token = token->id;
+    }
+    return bearer;
+}
+
+bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer) {
+    const struct token *token = accounts_token(&coordinator->pool.accounts, bearer->token);
+    return token ? !token->revoked
+                 : data_folder_role(coordinator->settings.folder, bearer->digest) == bearer->role;
 }
 
 const char *coordinator_account_name(const struct coordinator *coordinator, const char *name) {

@@ -9,11 +9,15 @@
 
 static const int signal_numbers[] = {SIGHUP, SIGINT, SIGTERM};
 
+struct identities {
+    struct tls_identity http, stratum;
+};
+
 struct server {
     const struct invocation *invocation;
     struct options options; // As they are now.
     struct data_folder folder;
-    struct tls_identity http_identity, stratum_identity;
+    struct identities identities;
     struct coordinator *coordinator;
     struct http_door *http;
     struct stratum_door *stratum;
@@ -21,17 +25,34 @@ struct server {
     uv_signal_t signals[COUNT_OF(signal_numbers)];
 };
 
-static bool load_identities(struct server *server, const struct options *options,
-                            struct error *error) {
-    const struct options *doors = server->invocation->options;
+static bool load_identities(struct identities *identities, const struct options *doors,
+                            const struct options *options, struct error *error) {
     if (!*doors->tls.certificate != !*options->tls.certificate)
         return fail(error, "turning TLS on or off takes a restart");
-    if (*doors->tls.certificate && !tls_identity_load(&server->http_identity, &options->tls, error))
-        return false;
-    if (*doors->tls.certificate)
-        log_info("workers can trust this server by --pin %s", server->http_identity.key_pin);
-    return !*doors->stratum.tls.host ||
-           tls_identity_load(&server->stratum_identity, &options->stratum.files, error);
+    return (!*doors->tls.certificate ||
+            tls_identity_load(&identities->http, &options->tls, error)) &&
+           (!*doors->stratum.tls.host ||
+            tls_identity_load(&identities->stratum, &options->stratum.files, error));
+}
+
+static void destroy_identities(struct identities *identities) {
+    tls_identity_destroy(&identities->http);
+    tls_identity_destroy(&identities->stratum);
+}
+
+static void log_pin(const struct identities *identities) {
+    if (identities->http.credentials)
+        log_info("workers can trust this server by --pin %s", identities->http.key_pin);
+}
+
+// The certificates are tried first, so that a reload takes up all or nothing.
+static bool reload_files(struct server *server, const struct options *fresh, struct error *error) {
+    const struct options *doors = server->invocation->options;
+    struct identities trial = {0};
+    bool usable = load_identities(&trial, doors, fresh, error);
+    destroy_identities(&trial);
+    return usable && data_folder_read_tokens(&server->folder, error) &&
+           load_identities(&server->identities, doors, fresh, error);
 }
 
 static void adopt(struct server *server, const struct options *fresh) {
@@ -52,9 +73,8 @@ static void adopt(struct server *server, const struct options *fresh) {
 static void reload(struct server *server) {
     struct options *fresh = allocate(sizeof *fresh);
     struct error error;
-    if (program_reread(server->invocation, fresh, &error) &&
-        load_identities(server, fresh, &error) &&
-        data_folder_read_tokens(&server->folder, &error)) {
+    if (program_reread(server->invocation, fresh, &error) && reload_files(server, fresh, &error)) {
+        log_pin(&server->identities);
         adopt(server, fresh);
         log_info("the settings are reloaded");
     } else {
@@ -100,17 +120,18 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
         close(listener.socket);
         return false;
     }
-    bool tls = server->http_identity.credentials;
+    bool tls = server->identities.http.credentials;
+    const struct stratum_settings *stratum = &options->stratum;
     struct http_service service = {loop, server->coordinator, &options->http,
-                                   tls ? &server->http_identity : NULL};
+                                   tls ? &server->identities.http : NULL,
+                                   listener_room() - stratum_door_room(stratum)};
     if (!(server->http = http_door_open(listener.socket, &service, error))) {
         coordinator_close(server->coordinator);
         return false;
     }
-    const struct stratum_settings *stratum = &options->stratum;
-    if ((*stratum->plain.host || *stratum->tls.host) &&
+    if (stratum_door_room(stratum) > 0 &&
         !(server->stratum = stratum_door_open(loop, server->coordinator, stratum,
-                                              &server->stratum_identity, error))) {
+                                              &server->identities.stratum, error))) {
         close_doors(server);
         return false;
     }
@@ -144,15 +165,17 @@ static bool check(const struct options *options, struct error *error) {
          next++)
         if (next->kind->check_files && !next->kind->check_files(next, error))
             return fail(error, "[upstream %s]: %s", next->section.name, error->message);
+    if (!data_folder_check(options->data, error))
+        return false;
     puts("The settings are good.");
     return true;
 }
 
 bool run_server(const struct invocation *invocation, struct error *error) {
     struct server server = {invocation, *(const struct options *)invocation->options};
-    bool well = load_identities(&server, &server.options, error) &&
-                (server.options.check ? check(&server.options, error) : serve(&server, error));
-    tls_identity_destroy(&server.http_identity);
-    tls_identity_destroy(&server.stratum_identity);
+    bool well = load_identities(&server.identities, &server.options, &server.options, error);
+    log_pin(&server.identities);
+    well = well && (server.options.check ? check(&server.options, error) : serve(&server, error));
+    destroy_identities(&server.identities);
     return well;
 }

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "db/audit.h"
+#include "db/load.h"
 #include "server/options.h"
 #include "server/settlement.h"
 
@@ -94,6 +95,17 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     return true;
 }
 
+static bool mark_restored(const char *path, struct error *error) {
+    struct db *db = db_open_writable(path, error);
+    if (!db)
+        return false;
+    db_begin(db, 0);
+    load_note_restore(db);
+    bool marked = db_commit(db, error) || fail(error, "cannot write %s: %s", path, error->message);
+    db_close(db);
+    return marked;
+}
+
 // The copy takes the database's name only when it is whole.
 static bool restore_into(const struct data_folder *folder, const char *backup,
                          struct error *error) {
@@ -105,7 +117,7 @@ static bool restore_into(const struct data_folder *folder, const char *backup,
                     "%s has a database: move adit.db, adit.db-wal and adit.db-shm away first",
                     folder->path);
     unlink(draft);
-    bool restored = db_copy(backup, draft, true, error) &&
+    bool restored = db_copy(backup, draft, true, error) && mark_restored(draft, error) &&
                     ((rename(draft, folder->database) == 0 && fsync(folder->lock) == 0) ||
                      fail(error, "cannot write %s: %s", folder->database, strerror(errno)));
     unlink(draft);
@@ -119,7 +131,8 @@ bool run_restore(const struct invocation *invocation, struct error *error) {
         return false;
     bool restored = restore_into(&folder, invocation->operand, error);
     if (restored)
-        printf("%s is restored from %s.\n", folder.database, invocation->operand);
+        printf("%s is restored from %s. Blocks found since then will be held: see `adit blocks`.\n",
+               folder.database, invocation->operand);
     data_folder_close(&folder);
     return restored;
 }

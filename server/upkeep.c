@@ -1,9 +1,11 @@
 // The life of the data: rolling it up, and removing it when it is past keeping.
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "db/history.h"
 #include "db/prune.h"
@@ -14,9 +16,12 @@
 #define ROLL_UP_SECONDS 0.5
 #define PRUNE_SECONDS 60
 
+enum { CATCHING_UP = 24, WARNING_SECONDS = 3600 };
+
 struct pruning {
     int64_t before, now;
     bool more;
+    int64_t obstacle;
 };
 
 static void write_pruning(struct db *db, void *payload) {
@@ -24,22 +29,42 @@ static void write_pruning(struct db *db, void *payload) {
     if (prune_is_due(db, pruning->before))
         settlement_mark_needs(db);
     pruning->more = prune(db, pruning->before, pruning->now);
+    pruning->obstacle = prune_obstacle(db, pruning->before);
 }
 
 // It leaves the next write to the tick, as the writer may be closing.
 static void finish_pruning(void *context, bool stored) {
     struct coordinator *coordinator = context;
-    if (stored && coordinator->upkeep.pruning->more)
-        coordinator->upkeep.prune_due = 0;
+    const struct pruning *pruning = coordinator->upkeep.pruning;
     coordinator->upkeep.pruning = NULL;
+    if (stored && pruning->more)
+        coordinator->upkeep.prune_due = 0;
+    if (stored && pruning->obstacle && clock_steady() >= coordinator->upkeep.warning_due) {
+        coordinator->upkeep.warning_due = clock_steady() + WARNING_SECONDS;
+        log_warning("old shares are not being removed, as block %" PRId64
+                    " of `adit blocks` is not settled",
+                    pruning->obstacle);
+    }
+}
+
+// A clock that is wrongly ahead must not make everything look old. So retention has a time of its
+// own, which follows a leap, or the server's absence, only at a multiple of the true pace.
+static int64_t age(struct coordinator *coordinator) {
+    double steady = clock_steady(), last = coordinator->upkeep.aged_at;
+    int64_t *aged_to = &coordinator->keys.aged_to, now = clock_now();
+    int64_t most = last > 0 ? llround(CATCHING_UP * (steady - last) * MICROSECONDS) : 0;
+    coordinator->upkeep.aged_at = steady;
+    return *aged_to = *aged_to ? MIN(now, *aged_to + most) : now;
 }
 
 static void begin_pruning(struct coordinator *coordinator, double keep_seconds) {
     struct pruning *pruning = writer_add(coordinator->writer, write_pruning, sizeof *pruning,
                                          finish_pruning, coordinator);
-    pruning->now = clock_now();
+    pruning->now = age(coordinator);
     pruning->before = pruning->now - llround(keep_seconds * MICROSECONDS);
     coordinator->keys.kept_since = MAX(coordinator->keys.kept_since, pruning->before);
+    coordinator->pool.last_serial =
+        MAX(coordinator->pool.last_serial, (uint64_t)coordinator->keys.kept_since);
     coordinator->upkeep.pruning = pruning;
 }
 

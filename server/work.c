@@ -5,6 +5,8 @@
 #include "common/memory.h"
 #include "server/coordinator_private.h"
 
+#define REMINDER (5 * MICROSECONDS)
+
 struct work_waiter {
     struct work_request request;
     int64_t after_job;
@@ -63,9 +65,8 @@ static bool serve(struct coordinator *coordinator, const struct work_waiter *wai
     const struct pool *pool = &coordinator->pool;
     const bool *algos = waiter->request.algos;
     struct caller caller = waiter->caller;
-    const struct token *token = accounts_token(&pool->accounts, caller.bearer.token);
-    if (token && token->revoked) {
-        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, "the token has been revoked");
+    if (!coordinator_honours(coordinator, &caller.bearer)) {
+        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, REVOKED_WORDS);
         return true;
     }
     if (is_to_carry_on(pool, waiter, now)) {
@@ -79,12 +80,17 @@ static bool serve(struct coordinator *coordinator, const struct work_waiter *wai
         grant(coordinator, waiter, job, now);
         return true;
     }
-    // A worker whose job is dead must hear so now. One that has none may as well wait for one.
-    if (!time_is_up && !*waiter->request.after_job)
+    // A worker whose job is dead must hear so now, and soon one that is paused. Otherwise it may as
+    // well wait for a job.
+    struct worker *worker = waiter->worker;
+    bool remind = control != CONTROL_RUNNING && now - worker->reminded > REMINDER;
+    if (!time_is_up && !*waiter->request.after_job && !remind)
         return false;
     static const char *const causes[] = {"no_work", "paused", "paused", "stopped"};
-    if (control != CONTROL_RUNNING)
-        roster_rest(waiter->worker, NULL);
+    if (control != CONTROL_RUNNING) {
+        worker->reminded = now;
+        roster_rest(worker, NULL);
+    }
     caller.functions->idle(caller.context, causes[control]);
     return true;
 }

@@ -41,8 +41,8 @@ struct worker *workers_meet(struct coordinator *coordinator, const char *name, s
     struct token *token = accounts_token(&pool->accounts, bearer.token);
     struct known_worker *known = registry_find(&pool->registry, name);
     denial->refusal = REFUSAL_FORBIDDEN;
-    if (token && token->revoked) {
-        error_set(&denial->error, "the token has been revoked");
+    if (!coordinator_honours(coordinator, &bearer)) {
+        error_set(&denial->error, REVOKED_WORDS);
         return NULL;
     }
     struct worker *worker =
@@ -149,7 +149,8 @@ void coordinator_control(struct coordinator *coordinator, const struct control_r
     struct known_worker *known;
     SLIST_FOREACH(known, &coordinator->pool.registry.all, link) {
         if (is_named(known, request)) {
-            set_control(coordinator, known, request->control);
+            if (known->record.control != CONTROL_STOPPED || request->control == CONTROL_RUNNING)
+                set_control(coordinator, known, request->control);
             count++;
         }
     }

@@ -7,12 +7,14 @@ CREATE INDEX jobs_by_chain ON jobs (chain);
 
 -- Whether a server is using the database, or crashed while it was.
 ALTER TABLE pool ADD COLUMN running BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE pool ADD COLUMN restored BOOLEAN NOT NULL DEFAULT 0; -- since the last start
 
 -- The last job and share before each crash, until the chain has been searched for the blocks that
 -- were sent after them and not stored.
 CREATE TABLE crashes (
     job        INTEGER PRIMARY KEY REFERENCES jobs,
-    last_share INTEGER NOT NULL
+    last_share INTEGER NOT NULL,
+    restored   BOOLEAN NOT NULL -- it was no crash, but a return to a backup
 );
 
 CREATE TABLE tokens (
@@ -43,6 +45,9 @@ ALTER TABLE blocks ADD COLUMN fee_millionths INTEGER;
 ALTER TABLE blocks ADD COLUMN last_share INTEGER; -- the last that it pays for
 ALTER TABLE blocks ADD COLUMN first_share INTEGER; -- and the first, once that has been worked out
 ALTER TABLE blocks ADD COLUMN settled INTEGER;    -- when its statement was written
+
+-- Found again after a restore. It may have been paid, so it waits for the operator's word.
+ALTER TABLE blocks ADD COLUMN held BOOLEAN NOT NULL DEFAULT 0;
 
 -- Earlier blocks are the devnet's, and have neither a reward nor a statement.
 UPDATE blocks

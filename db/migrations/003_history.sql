@@ -9,6 +9,8 @@ ALTER TABLE workers ADD COLUMN fault TEXT;
 ALTER TABLE runs ADD COLUMN stale REAL NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN too_hot REAL NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN restarting REAL NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN time INTEGER; -- of its last report
+UPDATE runs SET time = (SELECT last_seen FROM workers WHERE id = worker);
 
 -- Samples gain the same causes, and an id that VACUUM cannot change.
 ALTER TABLE samples RENAME TO old_samples;
@@ -77,6 +79,8 @@ INSERT INTO spans (span) VALUES (1), (60), (3600), (86400);
 ALTER TABLE pool ADD COLUMN rolled_share INTEGER NOT NULL DEFAULT 0; -- the last in the roll-ups
 ALTER TABLE pool ADD COLUMN rolled_sample INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE pool ADD COLUMN kept_since INTEGER NOT NULL DEFAULT 0;   -- earlier shares may be gone
+
+ALTER TABLE pool ADD COLUMN aged_to INTEGER NOT NULL DEFAULT 0;      -- what retention takes for now
 
 -- A pool that was made when shares were kept for ever goes on so, until it is told otherwise.
 ALTER TABLE pool ADD COLUMN keeps_all BOOLEAN NOT NULL DEFAULT 0;

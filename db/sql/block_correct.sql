@@ -1,1 +1,2 @@
-UPDATE blocks SET reward = :reward, reward_source = 'operator', settled = NULL WHERE id = :block;
+UPDATE blocks SET reward = :reward, reward_source = 'operator', settled = NULL, held = 0
+WHERE id = :block;

@@ -1,7 +1,7 @@
 -- The first that is ready. A round begins at the last block that was not orphaned, so a
 -- proportional statement waits until the blocks before it are decided.
 SELECT id FROM blocks AS block
-WHERE settled IS NULL AND state != 'orphaned' AND state = 'final' AND reward IS NOT NULL
+WHERE settled IS NULL AND state != 'orphaned' AND state = 'final' AND reward IS NOT NULL AND NOT held
   AND NOT (scheme = 'proportional'
            AND EXISTS (SELECT 1 FROM blocks AS earlier INDEXED BY blocks_open
                        WHERE settled IS NULL AND state != 'orphaned' AND state != 'final'

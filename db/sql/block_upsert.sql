@@ -2,12 +2,13 @@
 -- stands.
 INSERT INTO blocks (upstream, worthless, height, work, nonce, hash, difficulty, job, worker, state,
                     time, chain, chain_hash, genesis, reward, reward_source, scheme, pplns_window,
-                    fee_millionths, last_share)
+                    fee_millionths, last_share, held)
 VALUES (:upstream, :worthless, :height, :work, :nonce, :hash, :difficulty, :job, :worker, :state,
         :time, :chain, :chain_hash, nullif(:genesis, ''), :reward, :reward_source, :scheme,
         :pplns_window, :fee_millionths,
         coalesce((SELECT id FROM shares WHERE work = :work AND nonce = :nonce),
-                 nullif(:last_share, 0), (SELECT max(id) FROM shares), 0))
+                 nullif(:last_share, 0), (SELECT max(id) FROM shares), 0),
+        NOT :worker AND EXISTS (SELECT 1 FROM crashes WHERE job = :job AND restored))
 ON CONFLICT DO UPDATE
 SET state = :state, height = :height, chain_hash = :chain_hash,
     genesis = coalesce(excluded.genesis, genesis),

@@ -1,4 +1,4 @@
 INSERT INTO crashes
-SELECT id, (SELECT coalesce(max(id), 0) FROM shares) FROM jobs
-WHERE id = (SELECT max(id) FROM jobs WHERE chain = :chain) AND (SELECT running FROM pool)
-ON CONFLICT DO NOTHING;
+SELECT jobs.id, (SELECT coalesce(max(id), 0) FROM shares), restored FROM jobs, pool
+WHERE jobs.id = (SELECT max(id) FROM jobs WHERE chain = :chain) AND (running OR restored)
+ON CONFLICT DO UPDATE SET restored = restored OR excluded.restored;

@@ -1,1 +1,1 @@
-UPDATE pool SET kept_since = :before WHERE kept_since < :before;
+UPDATE pool SET kept_since = max(kept_since, :before), aged_to = :now;

@@ -1,1 +1,1 @@
-UPDATE pool SET running = :running;
+UPDATE pool SET running = :running, restored = 0;

@@ -1,1 +1,2 @@
-SELECT secret, identity, (SELECT coalesce(max(id), 0) FROM jobs), kept_since, keeps_all FROM pool;
+SELECT secret, identity, (SELECT coalesce(max(id), 0) FROM jobs), kept_since, keeps_all, aged_to
+FROM pool;

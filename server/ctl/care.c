@@ -1,5 +1,6 @@
 // The commands that look after a farm: pausing its workers, and backing it up.
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,8 +41,12 @@ bool drain_workers(const struct invocation *invocation, struct error *error) {
 bool back_up(const struct invocation *invocation, struct error *error) {
     const char *path = invocation->operand;
     char draft[PATH_MAX + 8];
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    int descriptor = mkstemp(draft);
+    snprintf(draft, sizeof draft, "%s-wal", path);
+    if (access(draft, F_OK) == 0)
+        return fail(error, "%s is a database that is in use, as %s shows", path, draft);
+    snprintf(draft, sizeof draft, "%s.part", path);
+    unlink(draft); // An interrupted backup leaves one.
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (!file)
         return fail(error, "cannot write %s: %s", path, strerror(errno));

@@ -172,12 +172,19 @@ bool list_shares(const struct invocation *invocation, struct error *error) {
 
 bool list_blocks(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
-        {"TIME", "time", CELL_TIME},         {"BLOCK", "block", CELL_NUMBER},
-        {"UPSTREAM", "upstream", CELL_TEXT}, {"HEIGHT", "height", CELL_NUMBER},
-        {"STATE", "state", CELL_TEXT},       {"WORTHLESS", "worthless", CELL_TEXT},
-        {"WORKER", "worker", CELL_TEXT},     {"DIFFICULTY", "difficulty", CELL_NUMBER},
-        {"REWARD", "reward", CELL_NUMBER},   {"SOURCE", "reward_source", CELL_TEXT},
-        {"HASH", "hash", CELL_HEX_HEAD},     {0},
+        {"TIME", "time", CELL_TIME},
+        {"BLOCK", "block", CELL_NUMBER},
+        {"UPSTREAM", "upstream", CELL_TEXT},
+        {"HEIGHT", "height", CELL_NUMBER},
+        {"STATE", "state", CELL_TEXT},
+        {"WORTHLESS", "worthless", CELL_TEXT},
+        {"WORKER", "worker", CELL_TEXT},
+        {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"REWARD", "reward", CELL_NUMBER},
+        {"SOURCE", "reward_source", CELL_TEXT},
+        {"HELD", "held", CELL_TEXT},
+        {"HASH", "hash", CELL_HEX_HEAD},
+        {0},
     };
     const struct options *options = invocation->options;
     return print_list(options, "blocks", latest_rows(options), columns, error);

@@ -1,10 +1,10 @@
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 
 #include "common/memory.h"
 #include "server/http/deadlines.h"
@@ -17,6 +17,10 @@ enum {
     CONNECTIONS_MAX = 65536,
     // A refused body is read to its end, up to this, or the client might never see the refusal.
     DISCARD_MAX = 32 << 20,
+    // Long answers are held until they have been read, so only so much of them, for so long.
+    LONG_ANSWER = 32 << 10,
+    UNREAD_MAX = 64 << 20,
+    READING_SECONDS = 300,
 };
 
 struct http_door {
@@ -27,7 +31,7 @@ struct http_door {
     uv_timer_t tick;
     uv_idle_t soon;
     int open_handles;
-    size_t suspended;
+    size_t suspended, unread;
     void (*closed)(void *context); // Set once it is closing.
     void *closed_context;
 };
@@ -81,6 +85,10 @@ static void answer(struct http_request *request, unsigned status, const char *ty
     request->response = response;
     if (status != MHD_HTTP_NO_CONTENT)
         http_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    else if (status == MHD_HTTP_TOO_MANY_REQUESTS)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "60");
     if (request->suspended) {
         // Resuming does not wake MHD, and it must not be run from inside its own callbacks.
         request->suspended = false;
@@ -92,8 +100,17 @@ static void answer(struct http_request *request, unsigned status, const char *ty
 
 void http_send_as(struct http_request *request, unsigned status, const char *type,
                   const char *text) {
+    size_t size = strlen(text);
+    if (size > LONG_ANSWER && request->door->unread > UNREAD_MAX) {
+        status = MHD_HTTP_SERVICE_UNAVAILABLE;
+        type = "application/json";
+        size = strlen(text = "{\"error\":{\"code\":\"unavailable\",\"message\":"
+                             "\"too many long answers are waiting to be read\"}}");
+    }
+    request->unread = size > LONG_ANSWER ? size : 0;
+    request->door->unread += request->unread;
     answer(request, status, type,
-           MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
+           MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY));
 }
 
 void http_send(struct http_request *request, unsigned status, const char *text) {
@@ -128,17 +145,12 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
     cJSON_AddStringToObject(details, "code", code);
     cJSON_AddStringToObject(details, "message", message);
     http_reply(request, status, json);
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
-        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
-    else if (status == MHD_HTTP_TOO_MANY_REQUESTS)
-        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "60");
 }
 
 bool http_connected(const struct http_request *request) {
     int socket =
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    ssize_t size = recv(socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT);
-    return size > 0 || (size < 0 && errno == EAGAIN);
+    return poll(&(struct pollfd){socket, POLLRDHUP}, 1, 0) == 0;
 }
 
 struct framing {
@@ -164,6 +176,8 @@ static void refuse_size(struct http_request *request) {
 }
 
 static enum MHD_Result queue_answer(const struct http_request *request) {
+    if (request->unread)
+        deadlines_set(request->connection, READING_SECONDS);
     return MHD_queue_response(request->connection, request->status, request->response);
 }
 
@@ -200,7 +214,7 @@ static enum MHD_Result dispatch(struct http_request *request) {
     if (!request->response && request->door->closed)
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "the server is stopping");
     if (!request->response)
-        request->route->handle(request);
+        routes_run(request);
     if (request->response)
         return queue_answer(request);
     request->suspended = true;
@@ -232,6 +246,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     deadlines_set(connection, IDLE_SECONDS);
     if (!request)
         return;
+    request->door->unread -= request->unread;
     MHD_destroy_response(request->response);
     free(request->body);
     free(request);
@@ -281,7 +296,7 @@ struct http_door *http_door_open(int socket, const struct http_service *service,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, MIN(listener_room(), (unsigned)CONNECTIONS_MAX),
+        MHD_OPTION_CONNECTION_LIMIT, MIN(service->room, (unsigned)CONNECTIONS_MAX),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],
         MHD_OPTION_END);

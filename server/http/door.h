@@ -19,6 +19,7 @@ struct http_service {
     struct coordinator *coordinator;
     const struct http_settings *settings;
     const struct tls_identity *identity; // NULL for plain HTTP.
+    unsigned room;                       // For connections.
     bool backing_up;
 };
 

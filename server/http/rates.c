@@ -206,8 +206,10 @@ void route_hashrate(struct http_request *request) {
         return;
     struct filter *filter = &query.filter;
     if (!(query.given & PARAMETER_FROM))
-        filter->from =
-            MAX(filter->to - MAX(SERIES_SECONDS, (int64_t)query.step_seconds) * MICROSECONDS, 0);
+        filter->from = MAX(howmany(filter->to, MICROSECONDS) -
+                               MAX(SERIES_SECONDS, (int64_t)query.step_seconds),
+                           0) *
+                       MICROSECONDS;
     if (!query.step_seconds)
         query.step_seconds = (uint64_t)default_step(filter);
     if (point_count(filter, (int64_t)query.step_seconds) > POINTS_MAX)

@@ -12,8 +12,8 @@ enum { BODY_MAX = 256 * 1024 };
 struct http_request {
     struct http_service *service;
     const struct route *route;
-    int64_t id; // From a path that ends in one; 0 if that is no id.
-    struct bearer bearer;
+    int64_t id;                          // From a path that ends in one; 0 if that is no id.
+    struct bearer bearer;                // Zero if the route needed no token.
     char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
     char *body;                          // Ends with a NUL. May be NULL.
     size_t body_size;
@@ -25,7 +25,7 @@ struct http_request {
     // The door's own.
     struct http_door *door;
     struct MHD_Connection *connection;
-    size_t body_capacity;
+    size_t body_capacity, unread;
     struct MHD_Response *response;
     unsigned status;
     bool suspended;

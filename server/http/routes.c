@@ -116,3 +116,11 @@ static bool check_token(struct http_request *request) {
 bool routes_admit(struct http_request *request, const char *method, const char *path) {
     return find_route(request, method, path) && check_token(request);
 }
+
+void routes_run(struct http_request *request) {
+    const struct bearer *bearer = &request->bearer;
+    if (bearer->account && !coordinator_honours(request->service->coordinator, bearer))
+        http_refuse(request, MHD_HTTP_FORBIDDEN, "forbidden", REVOKED_WORDS);
+    else
+        request->route->handle(request);
+}

@@ -17,6 +17,9 @@ struct route {
 // Finds the request's route and checks its token, or refuses it.
 bool routes_admit(struct http_request *request, const char *method, const char *path);
 
+// Runs the route, once the body is in, if the token has not been revoked meanwhile.
+void routes_run(struct http_request *request);
+
 // calls.c: what the coordinator answers.
 route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
 route_handler route_control, route_put_account, route_make_token, route_revoke_token,

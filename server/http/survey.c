@@ -13,8 +13,7 @@ bool survey_is_online(const struct query *query, const struct worker_row *worker
 }
 
 struct survey survey_open(struct db *db, const struct query *query) {
-    struct survey survey = {history_open(db, query->filter.algo), query_first_seen(db), query->now,
-                            query->filter.to};
+    struct survey survey = {history_open(db, query->filter.algo), query_first_seen(db), query->now};
     size_t capacity = 0;
     struct worker_row worker;
     for (sqlite3_stmt *rows = query_workers(db, &query->filter);
@@ -33,26 +32,37 @@ void survey_close(struct survey *survey) {
     free(survey->tallies);
 }
 
-// The second at which roll-ups can begin or end for this time. Where only coarser ones are kept,
-// the time moves back to it.
+// The first whole second from this time on. Where only coarser roll-ups are kept, the time moves
+// back to the start of one.
 static int64_t snap(const struct survey *survey, int64_t *time) {
-    int64_t second = *time / MICROSECONDS,
-            resolution = history_resolution(&survey->history, second);
+    int64_t resolution = history_resolution(&survey->history, *time / MICROSECONDS);
     if (resolution > 1)
-        *time = (second -= second % resolution) * MICROSECONDS;
-    return second;
+        *time -= *time % (resolution * MICROSECONDS);
+    return howmany(*time, MICROSECONDS);
 }
 
-// Sets the period, and gives its ends in seconds. A new pool has its true rate from the start.
+// Sets the period, and gives the seconds that the roll-ups are to be read between.
 static void set_period(struct survey *survey, int64_t from, int64_t to, int64_t seconds[2]) {
     seconds[0] = snap(survey, &from);
     // Nothing is stored of the future, so a period that ends now may as well end with the day.
     int64_t day = history_spans[SPANS - 1];
     seconds[1] = to < survey->now ? snap(survey, &to) : (to / MICROSECONDS / day + 1) * day;
-    if (to == survey->end && to < survey->now && to % MICROSECONDS)
-        seconds[1]++; // No later step will have that second.
-    survey->from = MAX(from, survey->opened);
+    survey->from = from;
     survey->to = to;
+}
+
+// An end that lies within a second is made exact from the shares themselves.
+static void mend_edges(const struct survey *survey, int64_t worker, struct tally *tally) {
+    if (survey->from % MICROSECONDS)
+        history_tally_edge(&survey->history, survey->from, worker, 1, tally);
+    if (survey->to % MICROSECONDS && survey->to < survey->now)
+        history_tally_edge(&survey->history, survey->to, worker, -1, tally);
+}
+
+// A new pool has its true rate from the start.
+static void add_tally(const struct survey *survey, const struct tally *tally,
+                      struct estimate *estimate) {
+    estimate_add(estimate, tally, MAX(survey->from, survey->opened), survey->to);
 }
 
 void survey_workers(struct survey *survey, int64_t from, int64_t to) {
@@ -62,20 +72,18 @@ void survey_workers(struct survey *survey, int64_t from, int64_t to) {
         survey->tallies[survey->ids[i]] = (struct tally){0};
     history_tally_workers(&survey->history, seconds[0], seconds[1], survey->ids, survey->count,
                           survey->tallies, survey->last_id);
+    for (size_t i = 0; i < survey->count; i++)
+        mend_edges(survey, survey->ids[i], &survey->tallies[survey->ids[i]]);
 }
 
-// Its start is rounded to the nearest second, so that on average it has its true length.
 void survey_window(struct survey *survey, int64_t seconds) {
-    int64_t from = survey->now - seconds * MICROSECONDS;
-    survey_workers(survey, from + MICROSECONDS / 2, survey->now);
-    if (survey->from == from + MICROSECONDS / 2)
-        survey->from = MAX(from, survey->opened);
+    survey_workers(survey, survey->now - seconds * MICROSECONDS, survey->now);
 }
 
 struct estimate survey_estimate(const struct survey *survey, const int64_t *ids, size_t count) {
     struct estimate estimate = {0};
     for (size_t i = 0; i < count; i++)
-        estimate_add(&estimate, &survey->tallies[ids[i]], survey->from, survey->to);
+        add_tally(survey, &survey->tallies[ids[i]], &estimate);
     return estimate;
 }
 
@@ -84,7 +92,9 @@ struct estimate survey_estimate_merged(struct survey *survey, int64_t from, int6
     int64_t seconds[2];
     set_period(survey, from, to, seconds);
     struct tally tally = history_tally_merged(&survey->history, seconds[0], seconds[1], account);
+    for (size_t i = 0; i < survey->count; i++)
+        mend_edges(survey, survey->ids[i], &tally);
     struct estimate estimate = {0};
-    estimate_add(&estimate, &tally, survey->from, survey->to);
+    add_tally(survey, &tally, &estimate);
     return estimate;
 }

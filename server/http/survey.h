@@ -7,8 +7,8 @@
 
 struct survey {
     struct history history;
-    int64_t opened;   // When the pool saw its first worker.
-    int64_t now, end; // The time, and the end of all that the query is about.
+    int64_t opened; // When the pool saw its first worker.
+    int64_t now;
     int64_t *ids, last_id;
     size_t count, online;
     struct tally *tallies; // By id.

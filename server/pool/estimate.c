@@ -24,6 +24,7 @@ void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t 
     estimate->proven += tally->work / seconds;
     estimate->variance += tally->work_squared / (seconds * seconds);
     estimate->reported += reported_rate(tally, seconds, to);
+    estimate->counted += fmin(reported_rate(tally, seconds, to), tally->hashes / seconds);
     estimate->seconds.elapsed += tally->seconds.elapsed;
     estimate->seconds.busy += tally->seconds.busy;
     for (int cause = 0; cause < IDLE_CAUSES; cause++)
@@ -49,8 +50,8 @@ struct interval estimate_interval(const struct estimate *estimate) {
 bool estimate_falls_short(const struct estimate *estimate, double usual_difficulty) {
     double unit = estimate->proven > 0 ? estimate->variance / estimate->proven
                                        : usual_difficulty / estimate->period;
-    return estimate->reported > 0 &&
-           unit * gamma_quantile(estimate->proven / unit + 1, 3.72) < 0.95 * estimate->reported;
+    return estimate->counted > 0 &&
+           unit * gamma_quantile(estimate->proven / unit + 1, 3.72) < 0.95 * estimate->counted;
 }
 
 double estimate_fraction(const struct estimate *estimate, double seconds) {

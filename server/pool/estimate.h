@@ -9,6 +9,7 @@ struct estimate {
     double period, shares;
     double proven, variance; // Hashes a second that shares prove, and that figure's variance.
     double reported;         // Hashes a second that the workers say they did.
+    double counted;          // The same, with nothing taken to have followed their last reports.
     struct duty seconds;
 };
 

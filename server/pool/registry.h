@@ -10,6 +10,7 @@ struct bearer {
     enum role role;
     int64_t account;
     int64_t token; // Its id, or 0 for one of the data folder's.
+    uint8_t digest[TOKEN_DIGEST_SIZE];
 };
 
 struct known_worker {

@@ -18,6 +18,7 @@ struct worker {
     struct known_worker *known;
     size_t *counted_in; // A count that falls by one when it is forgotten, or NULL.
     struct work_waiter *waiter;
+    int64_t reminded; // When it was last told that it is paused.
 
     TAILQ_ENTRY(worker) link;
 };

@@ -168,6 +168,11 @@ static bool open_entrance(struct stratum_door *door, const struct address *addre
     return true;
 }
 
+unsigned stratum_door_room(const struct stratum_settings *settings) {
+    return *settings->plain.host || *settings->tls.host ? MIN(listener_room() / 2, SESSIONS_MAX)
+                                                        : 0;
+}
+
 struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
                                        const struct stratum_settings *settings,
                                        const struct tls_identity *identity, struct error *error) {
@@ -178,7 +183,7 @@ struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coor
         .identity = identity,
         .tick.data = door,
         .open_handles = 1,
-        .session_limit = MIN(listener_room() / 2, SESSIONS_MAX), // The rest is the HTTP door's.
+        .session_limit = stratum_door_room(settings),
     };
     TAILQ_INIT(&door->sessions);
     uv_timer_init(loop, &door->tick);

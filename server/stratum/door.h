@@ -13,6 +13,9 @@ struct stratum_settings {
 
 struct stratum_door;
 
+// The most connections that it will have, which is 0 if it is not to be opened.
+unsigned stratum_door_room(const struct stratum_settings *settings);
+
 // The settings and the identity must outlive it.
 MUST_USE struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
                                                 const struct stratum_settings *settings,

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from bench.coordinator import load
 from conftest import CheckedServer
-from harness import Farm, blocks_in, run, until
+from harness import Farm, blocks_in, node_section, run, until
 
 EASY = ["--devnet-difficulty", 50, "--share-difficulty", 5]
 
@@ -48,10 +48,57 @@ def test_a_backup_under_load_is_restored_with_all_that_was_accepted_before_it(fa
     assert server.job(job)["state"] == "running"
 
 
+def test_a_block_from_after_the_backup_is_held_as_it_may_have_been_paid(farm, node):
+    backup = farm.folder / "backup.db"
+    server = farm.pool(node_section(node), "--share-difficulty", 1)
+    lease = server.lease_of(node)
+    server.adit("backup", backup)
+    server.claim(lease, blocks_in(lease, 50)[:1])
+    server.block_reaches("confirmed")
+    server.stop()
+    shutil.rmtree(server.data)
+    restore(server.data, backup)
+
+    server = farm.pool(node_section(node), "--share-difficulty", 1)
+    server.block_reaches("confirmed")
+    lease = server.lease_of(node)
+    server.claim(lease, blocks_in(lease, 50)[:1])
+    server.block_reaches("confirmed", 1)
+    node.finalize()
+    assert [server.block_reaches("final", n)["held"] for n in (0, 1)] == [True, False]
+    assert [part["block"] for part in until(lambda: server.list_all("payouts"))] == ["2"]
+    server.adit("blocks", "correct", 1, "--reward", 7)
+    assert server.list_all("payouts", "block=1")[0]["amount"] == "7"
+    server.audit()
+
+
+def test_a_pool_that_is_damaged_while_it_runs_gives_no_backup(farm, steady):
+    server = steady()
+    server.stop()
+    [(page,)] = server.sql("SELECT rootpage FROM sqlite_schema WHERE name = 'payments'")
+    server = steady()
+    with (server.data / "adit.db").open("r+b") as file:
+        file.seek(4096 * (page - 1))
+        file.write(b"\xff" * 4096)
+    assert "it is damaged" in server.adit("backup", farm.folder / "copy", status=1).stderr
+    assert not list(farm.folder.glob("copy*"))
+
+
+def test_a_database_of_which_only_the_log_is_left_is_not_taken_for_a_new_one(steady):
+    server = steady()
+    server.claim(server.lease(), [1])
+    server.kill()
+    (server.data / "adit.db").write_bytes(b"")
+    log = (server.data / "adit.db-wal").read_bytes()
+    start = run("adit-server", "--data", server.data, "--listen", "127.0.0.1:0", status=1)
+    assert "only its log" in start.stderr and (server.data / "adit.db-wal").read_bytes() == log
+
+
 def test_a_failed_backup_leaves_the_last_one_and_the_pool(farm, steady):
     server = steady()
     backup = farm.folder / "backups" / "pool.db"
     assert "No such file" in server.adit("backup", backup, status=1).stderr
+    assert "in use" in server.adit("backup", server.data / "adit.db", status=1).stderr
     backup.parent.mkdir()
     server.adit("backup", backup)
     last = backup.read_bytes()

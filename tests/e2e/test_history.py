@@ -5,7 +5,7 @@ import random
 import socket
 import sqlite3
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
@@ -71,6 +71,44 @@ def test_any_series_from_the_roll_ups_equals_a_count_of_the_shares(steady, past)
     server.audit()
 
 
+def test_a_series_whose_ends_lie_within_seconds_is_exact(steady):
+    server = steady()
+    for n in range(20):
+        server.claim(server.lease(f"w{n}"), range(50))
+    began = int(time.time()) - 1000
+    age(server, f"UPDATE shares SET time = {began * 10**6} + id * 10000")
+    server = steady()
+    for first, last, step in (2.5, 6.5, 2), (2.25, 2.75, 1), (0.5, 9.25, 1), (0.5, 900.5, 3):
+        for who in "", "&account=default":
+            ends = [datetime.fromtimestamp(began + end, UTC).isoformat() for end in (first, last)]
+            query = f"from={ends[0]}&to={ends[1]}{who}"
+            points = server.get(f"/v1/hashrate?step={step}&{query}")["points"]
+            assert points[0]["shares"] == 100 * min(step, last - first)
+            assert sum(point["shares"] for point in points) == len(
+                server.list_all("shares", f"limit=1000&{query}")
+            )
+
+
+def test_a_clock_that_leaps_ahead_removes_nothing_and_one_that_comes_back_spoils_no_lease(steady):
+    server = steady()
+    server.claim(server.lease(), range(20))
+    until(lambda: server.sql("SELECT aged_to > 0 FROM pool") == [(1,)])
+    server.stop()
+    year = 365 * DAY * 10**6
+    server.sql(f"UPDATE shares SET time = time - {year}")
+    server.sql(f"UPDATE pool SET aged_to = aged_to - {year}, kept_since = 0")
+    server = steady()
+    until(lambda: server.sql("SELECT kept_since > 0 FROM pool") == [(1,)])
+    assert len(server.list_all("shares")) == 20
+    server.stop()
+
+    server.sql(
+        f"UPDATE pool SET aged_to = aged_to + {2 * year}, kept_since = kept_since + {2 * year}"
+    )
+    server = steady()
+    assert server.claim(server.lease(), [1]) == ["accepted"]
+
+
 def test_old_shares_go_and_their_totals_and_coarse_rates_stay(steady, past):
     server = steady()
     recent = sum(share[0] > time.time() - 30 * DAY for share in past)
@@ -83,10 +121,13 @@ def test_old_shares_go_and_their_totals_and_coarse_rates_stay(steady, past):
     server.audit()
 
 
-def test_a_share_that_has_been_removed_cannot_earn_again(steady):
-    server = steady(*BRIEFLY)
+@pytest.mark.parametrize("posted", [False, True])
+def test_a_share_that_has_been_removed_cannot_earn_again(steady, posted):
+    server = steady(*BRIEFLY, "--lease-seconds", 600)
+    if posted:
+        server.post_job(10**30)
     lease = server.lease()
-    assert lease["expires_in_seconds"] < 5
+    assert posted or lease["expires_in_seconds"] < 5
     assert server.claim(lease, [1, 2]) == ["accepted"] * 2
     until(lambda: len(server.list_all("shares")) == 1)
     server.kill()
@@ -108,6 +149,7 @@ def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work
 
     server = farm.pool(node_section(node), *flags, *BRIEFLY)
     until(lambda: server.sql("SELECT kept_since > max(time) FROM pool, shares") == [(1,)])
+    server.logged("block 1 of `adit blocks` is not settled")
     assert len(server.list_all("shares")) == work
     node.finalize()
     [part] = until(lambda: server.list_all("payouts"))
@@ -185,6 +227,26 @@ def test_a_worker_that_reports_double_its_rate_is_flagged(steady):
     flagged = {row["name"] for row in server.list_all("workers") if row["underperforming"]}
     assert flagged == {"double", "barren"}
     assert "double proves far less than it reports" in server.adit("workers").stdout
+
+
+def test_a_sound_real_worker_is_not_flagged_even_just_after_it_stops(farm):
+    server = farm.server("--share-difficulty", 500, "--devnet-difficulty", 10**18)
+    worker = farm.worker(server.url, "--report-seconds", 1)
+    until(lambda: server.get("/v1/pool")["shares"]["accepted"] > 2000)
+    worker.stop()
+    time.sleep(2)
+    [row] = server.list_all("workers")
+    assert row["reported_hashrate"] > 0 and not row["underperforming"]
+
+
+def test_a_run_is_forgotten_a_week_after_its_reports(steady):
+    server = steady()
+    for name in "old", "new":
+        report(server, name, 1, 1)
+    server.stop()
+    server.sql(f"UPDATE runs SET time = time - (39 - worker) * {DAY * 10**6} + 1e9")
+    server = steady()
+    until(lambda: server.sql("SELECT worker FROM runs") == [(2,)])
 
 
 def test_a_bad_retention_is_refused():

@@ -24,12 +24,10 @@ def test_a_paused_host_hears_at_once_and_stays_paused_through_a_restart(steady):
 
     server = steady()
     assert controls(server) == {"a/gpu0": "paused", "a/gpu1": "paused", "ab/gpu0": "running"}
-    with ThreadPoolExecutor(1) as threads:
-        poll = threads.submit(server.lease, "a/gpu1", wait_seconds=100)
-        assert json.loads(server.adit("workers", "resume", "a/gpu1", "--json").stdout) == {
-            "workers": 1
-        }
-        assert poll.result()["job"] == lease["job"]
+    assert server.work("a/gpu1", wait_seconds=100) == (200, {"idle": "paused"})
+    resumed = server.adit("workers", "resume", "a/gpu1", "--json").stdout
+    assert json.loads(resumed) == {"workers": 1}
+    assert server.lease("a/gpu1")["job"] == lease["job"]
     assert server.work("a/gpu0") == (200, {"idle": "paused"})
 
 
@@ -93,6 +91,7 @@ def test_check_reads_every_file_and_runs_beside_the_server(farm, node):
     assert "good" in run("adit-server", *command).stdout
     run("adit-server", "--data", farm.folder / "new", "--check")
     assert not (farm.folder / "new").exists()
+    assert "Not a directory" in run("adit-server", "--data=/dev/null/x", "--check", status=1).stderr
 
     junk = ["--tls-cert", node.pin_file, "--tls-key", node.pin_file]
     assert str(node.pin_file) in run("adit-server", *command, *junk, status=1).stderr
@@ -133,9 +132,16 @@ def test_a_bad_reload_changes_nothing(farm, bad):
     assert server.lease()["difficulty"] == "3"
 
 
-def test_sighup_renews_a_token_whose_file_was_removed(farm):
-    server = farm.pool("")
-    (server.data / "worker.token").unlink()
-    reload(server, "")
+def test_sighup_renews_a_token_whose_file_was_removed_and_ends_the_old_ones_calls(farm, connect):
+    settings = "stratum = 127.0.0.1:0\n"
+    server = farm.pool(settings)
+    miner = connect(server)
+    miner.login("default.rig", server.worker_token)
+    with ThreadPoolExecutor(1) as threads:
+        poll = threads.submit(server.work, "w", after_job=server.lease()["job"], wait_seconds=100)
+        until(lambda: "w" in controls(server))
+        (server.data / "worker.token").unlink()
+        reload(server, settings)
+        assert poll.result()[0] == 403 and miner.closed()
     assert server.work()[0] == 401
     server.lease(token=(server.data / "worker.token").read_text().strip())

@@ -13,6 +13,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from harness import BIN, run, solve, until
+from load.crowd import http_request
 from standin.certificate import make_certificate
 
 REPORT = {"run": "r", "algo": "qpow", "hashes": 1, "elapsed_seconds": 1, "busy_seconds": 1}
@@ -54,6 +55,19 @@ def test_tokens_are_kept_hashed_and_end_at_once(steady):
     server = steady()
     server.expect(200, "DELETE", "/v1/tokens/1", token=token)
     server.expect(401, "GET", "/v1/tokens", token=token)
+
+
+def test_a_request_that_was_begun_before_its_token_was_revoked_is_refused(steady):
+    server = steady()
+    token, body = server.token("ann", role="admin"), b'{"account":"ann","role":"admin"}'
+    with socket.create_connection(("127.0.0.1", server.port)) as line:
+        head = f"POST /v1/tokens HTTP/1.1\r\nAuthorization: Bearer {token}\r\n"
+        line.sendall(f"{head}Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n".encode())
+        assert line.recv(4096).split()[1] == b"100"
+        server.adit("token", "revoke", 1)
+        line.sendall(body)
+        assert line.recv(4096).split()[1] == b"403"
+    assert len(server.list_all("tokens")) == 1
 
 
 @pytest.mark.parametrize("others_account", ["ann", "bob"])
@@ -118,8 +132,18 @@ def test_one_bad_worker_is_stopped_and_seven_on_its_address_and_token_go_on(stea
         assert controls == ["stopped"] + 7 * ["running"]
         server.stop()
         server = steady(*flags)
+    server.adit("workers", "drain", "rig/gpu0")
+    assert server.work("rig/gpu0") == (200, {"idle": "stopped"})
     server.adit("workers", "resume", "rig/gpu0")
     assert server.claim(bad, [shares[0][1]]) == ["accepted"]
+
+
+def test_a_stopped_workers_block_is_not_wasted(farm):
+    server = farm.server("--devnet-difficulty", 1, "--invalid-per-second", 0.01)
+    lease = server.lease()
+    server.claim(lease, [lease["count"]] * 5)
+    server.expect(429, "POST", "/v1/claims", {"lease": lease["lease"], "offsets": [0]})
+    server.block_reaches("final")
 
 
 def test_retries_and_late_shares_stop_nobody(farm):
@@ -199,6 +223,35 @@ def test_clients_that_leave_before_their_answers_do_no_harm(steady):
     assert len(server.list_all("shares")) == 1000
 
 
+def test_long_answers_that_nobody_reads_are_bounded(steady):
+    server = steady()
+    lease = server.lease()
+    for first in range(0, 10000, 1000):
+        server.claim(lease, range(first, first + 1000))
+    request = http_request("/v1/shares?limit=10000", server.admin_token)
+    with contextlib.ExitStack() as stack:
+        statuses = []
+        while b"503" not in statuses:
+            line = stack.enter_context(socket.socket())
+            line.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            line.connect(("127.0.0.1", server.port))
+            line.sendall(request * 4)  # More than the kernel will hold for it.
+            statuses.append(line.recv(12).split()[1])
+            assert len(statuses) < 40
+        assert server.claim(lease, [10000]) == ["accepted"]
+    until(lambda: server.request("GET", "/v1/shares?limit=10000")[0] == 200)
+
+
+def test_both_doors_together_leave_descriptors_for_the_database(steady):
+    server = steady("--stratum", "127.0.0.1:0", wrapper=["prlimit", "--nofile=256:256"])
+    with contextlib.ExitStack() as stack:
+        for port in [server.port, server.stratum_port()] * 200:
+            stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+        until(lambda: server.descriptors() > 192)
+        time.sleep(0.5)
+        assert server.descriptors() < 230
+
+
 def pin_of(certificate):
     key = x509.load_pem_x509_certificate(certificate.cert_file.read_bytes()).public_key()
     der = key.public_bytes(
@@ -247,6 +300,12 @@ def test_a_certificate_is_renewed_with_no_restart(farm):
     server.adit("status", "--pin", first_pin)
 
     old.key_file.write_bytes(new.key_file.read_bytes())
+    (server.data / "worker.token").write_text("two words")
+    server.process.send_signal(signal.SIGHUP)
+    server.logged("stay as they were: .*worker.token")
+    server.adit("status", "--pin", first_pin)
+
+    (server.data / "worker.token").unlink()
     server.process.send_signal(signal.SIGHUP)
     server.logged("the settings are reloaded")
     server.adit("status", "--pin", pin_of(new))
