@@ -13,7 +13,7 @@
 #include "worker/device/device.h"
 
 enum {
-    PROVEN_SECONDS = 60, // A process that fails sooner would only fail again, unless it crashed.
+    PROVEN_SECONDS = 60, // After a process has worked for this long, the back-off starts afresh.
     RESTART_SECONDS_MAX = 60,
     STARTING_SECONDS = 180, // For the driver to compile kernels for a new card, and for tuning.
     GRACE_SECONDS = 10,
@@ -33,19 +33,27 @@ static void give_up(struct child *child) {
     child->failed = true;
 }
 
+// A device that fails before it has ever been ready for work would only fail again.
+static bool has_worked(const struct child *child) {
+    return child->pulse->miner > 0;
+}
+
+static void plan_restart(struct child *child, const char *cause) {
+    bool proven = child->pulse->miner - child->started >= PROVEN_SECONDS;
+    child->delay_seconds = proven ? 1 : MIN(2 * child->delay_seconds + 1, RESTART_SECONDS_MAX);
+    log_warning("the process of %s ended (%s); starting it again in %u s", child->device, cause,
+                (unsigned)child->delay_seconds);
+}
+
 static void on_exit_of(uv_process_t *process, int64_t status, int signal_number) {
     struct child *child = process->data;
-    bool proven = child->pulse->miner - child->started >= PROVEN_SECONDS;
     if (child->stopping) {
         child->failed = status != 0 || signal_number == SIGKILL;
-    } else if (child->pulse->set_aside || (status != 0 && !proven)) {
+    } else if (child->pulse->set_aside || (status != 0 && !has_worked(child))) {
         give_up(child);
     } else {
         const char *cause = signal_number ? strsignal(signal_number) : "it exited";
-        child->delay_seconds = proven ? 1 : MIN(2 * child->delay_seconds + 1, RESTART_SECONDS_MAX);
-        log_warning("the process of %s ended (%s); starting it again in %u s", child->device,
-                    child->state == CHILD_RUNNING ? cause : "it hung",
-                    (unsigned)child->delay_seconds);
+        plan_restart(child, child->state == CHILD_RUNNING ? cause : "it hung");
     }
     child->state = CHILD_GONE;
     uv_close((uv_handle_t *)process, on_process_closed);
@@ -84,8 +92,11 @@ static void spawn(struct child *child) {
     child->silence = 0;
     if (code != 0) {
         log_error("cannot start a process: %s", uv_strerror(code));
-        give_up(child);
-        uv_close((uv_handle_t *)&child->process, NULL);
+        if (has_worked(child))
+            plan_restart(child, "it did not start");
+        else
+            give_up(child);
+        uv_close((uv_handle_t *)&child->process, on_process_closed);
     }
 }
 

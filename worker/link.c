@@ -13,7 +13,7 @@ enum { CALL_SECONDS = 15, LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL
 struct loop {
     struct link link;
     double log_due, give_up;
-    bool admitted, failed, signalled;
+    bool failed, signalled;
     struct error *error;
 };
 
@@ -65,15 +65,17 @@ static void finish_call(struct loop *loop, struct server *server, enum channel_k
                         double now) {
     struct link *link = &loop->link;
     const struct call *call = &server->line.channels[kind].call;
-    loop->admitted |= call_succeeded(call);
+    struct pulse *pulse = link->shift->pulse;
+    if (call_succeeded(call))
+        pulse->admitted = true;
     bool understood = kind == CLAIM    ? link_hear_claims(link, server)
                       : kind == REPORT ? link_hear_report(server)
                                        : link_hear_work(link, server, kind, now);
     // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
-    if ((call->status == 401 || call->status == 403) && !loop->admitted &&
+    if ((call->status == 401 || call->status == 403) && !pulse->admitted &&
         server == link_present(link)) {
         *loop->error = call->error;
-        loop->failed = true;
+        pulse->set_aside = loop->failed = true;
         line_reset(&server->line, kind);
     } else {
         // A server that comes back may have work that it did not have before.
