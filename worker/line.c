@@ -12,6 +12,7 @@
 #define BACK_OFF_MAX 5.0
 #define REFUSED_BACK_OFF_MAX 60.0 // Such a refusal lasts until someone upgrades or sets something.
 
+enum { CALL_SECONDS = 15 };
 enum { WAITED_MAX = 128 }; // Descriptors. Any beyond them are looked at when the wait is over.
 
 void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wait_seconds) {
@@ -25,7 +26,7 @@ void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wa
     channel->started = clock_steady();
     channel->wait_seconds = wait_seconds;
     client_start(line->client, &channel->call, "POST", paths[kind], body,
-                 wait_seconds + line->call_seconds);
+                 wait_seconds + CALL_SECONDS);
 }
 
 // A 404 or a 408 comes from something that stands in the server's place.
@@ -100,6 +101,14 @@ void line_finish(struct line *line, enum channel_kind kind, bool understood, dou
         *channel = (struct channel){.not_before = channel->not_before};
 }
 
+void line_notice_silence(struct line *line, double seconds, double now) {
+    for (struct channel *channel = line->channels; channel < line->channels + CHANNELS; channel++) {
+        double due = channel->started + channel->wait_seconds;
+        if (channel->call.state == CALL_RUNNING && channel->down_since == 0 && now - due >= seconds)
+            channel->down_since = due;
+    }
+}
+
 void line_reset(struct line *line, enum channel_kind kind) {
     client_end(line->client, &line->channels[kind].call);
     line->channels[kind] = (struct channel){0};
@@ -113,7 +122,7 @@ void line_hurry(struct line *line) {
 bool line_is_failing(const struct line *line) {
     bool failing = false;
     for (int kind = 0; kind < CHANNELS; kind++)
-        failing |= line->channels[kind].back_off > 0;
+        failing |= line->channels[kind].back_off > 0 || line->channels[kind].down_since > 0;
     return failing;
 }
 

@@ -19,7 +19,6 @@ struct channel {
 struct line {
     struct client *client;
     const char *worker, *url; // For the log.
-    double call_seconds;      // How long an answer may take.
     struct channel channels[CHANNELS];
     double answered_at;
     bool away, untrusted; // The last call got no answer at all, perhaps for its certificate's sake.
@@ -37,13 +36,16 @@ void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wa
 // not, its error is logged and the channel backs off.
 void line_finish(struct line *line, enum channel_kind kind, bool understood, double now);
 
+// A call whose answer is `seconds` overdue shows that the server is down, and is still waited for.
+void line_notice_silence(struct line *line, double seconds, double now);
+
 // Abandons the channel's call, if any, and forgets its failures.
 void line_reset(struct line *line, enum channel_kind kind);
 
 // Lets every channel try again at once.
 void line_hurry(struct line *line);
 
-// Whether any channel's last call failed, in whatever way.
+// Whether any channel's last call failed, in whatever way, or is overdue.
 bool line_is_failing(const struct line *line);
 
 // Since when the server has been unreachable, mute or broken on some channel; or INFINITY.

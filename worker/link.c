@@ -8,7 +8,7 @@
 #include "common/log.h"
 #include "common/random.h"
 
-enum { CALL_SECONDS = 15, LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
+enum { LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
 
 struct loop {
     struct link link;
@@ -119,6 +119,7 @@ static void act(struct loop *loop, double now) {
     shift->pulse->link = now;
     pthread_cond_signal(&shift->changed);
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {
+        line_notice_silence(&server->line, shift->options->failover_seconds, now);
         link_send_work(link, server, now);
         link_send_claims(link, server, now);
         link_send_report(link, server, now);
@@ -169,12 +170,10 @@ static void open_link(struct link *link, struct shift *shift, double now) {
     uint8_t run[sizeof link->run / 2];
     random_fill(run, sizeof run);
     hex_encode(run, sizeof run, link->run);
-    // With nowhere else to go, a slow answer is better than none.
-    double seconds = link->count > 1 ? fmin(options->failover_seconds, CALL_SECONDS) : CALL_SECONDS;
     for (size_t i = 0; i < link->count; i++) {
         link->servers[i].number = i;
-        link->servers[i].line = (struct line){shift->clients[i], shift->request.worker,
-                                              options->servers.urls[i], seconds};
+        link->servers[i].line =
+            (struct line){shift->clients[i], shift->request.worker, options->servers.urls[i]};
     }
     mind_the_heat(link);
 }
