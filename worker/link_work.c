@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "worker/link.h"
 
-enum { POLL_SECONDS = 30, PAUSED_POLL_SECONDS = 1 };
+enum { POLL_SECONDS = 30, SLOW_POLL_SECONDS = 1 };
 
 // The present server is given time to recover. Any other need only have failed its last call.
 static bool is_passed_over(struct link *link, const struct server *server, double now) {
@@ -75,7 +75,7 @@ void link_send_work(struct link *link, struct server *server, double now) {
 
 // A poll that ends early with no news was pushed out by another under the same name.
 static void pace_polls(struct link *link, struct channel *poll, double now) {
-    poll->not_before = poll->started + (link->paused ? PAUSED_POLL_SECONDS : LINK_TICK_SECONDS);
+    poll->not_before = poll->started + (link->paused ? SLOW_POLL_SECONDS : LINK_TICK_SECONDS);
     if (now < poll->started + poll->wait_seconds / 2 && !link->paused && !link->warned_of_twin) {
         link->warned_of_twin = true;
         log_warning("%s: a wait was cut short; is another worker using this name?",
@@ -119,7 +119,7 @@ static bool read_lease(const struct shift *shift, struct call *call, struct leas
            fail(&call->error, "the server leased an algorithm that was not asked for");
 }
 
-static void take_lease(struct link *link, const struct server *server, enum channel_kind kind,
+static void take_lease(struct link *link, struct server *server, enum channel_kind kind,
                        const struct lease *lease, double now) {
     struct desk *desk = &link->shift->desk;
     struct holding *holding = desk_hold(desk, lease, server->number, now);
@@ -131,6 +131,10 @@ static void take_lease(struct link *link, const struct server *server, enum chan
         desk_take_polled(desk, holding, server->poll_job);
     else
         desk_take_fetched(desk, holding, server->fetch_job, now);
+    // Once a hung device's leases have expired, every poll is answered at once with another.
+    bool no_room = holding != desk->current && holding != desk->next;
+    if (kind == POLL && no_room && strcmp(lease->job, server->poll_job) == 0)
+        server->line.channels[POLL].not_before = now + SLOW_POLL_SECONDS;
 }
 
 bool link_hear_work(struct link *link, struct server *server, enum channel_kind kind, double now) {
