@@ -29,14 +29,20 @@ void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wa
                  wait_seconds + CALL_SECONDS);
 }
 
-// A 404 or a 408 comes from something that stands in the server's place.
-static bool is_refusal(const struct call *call) {
-    return call->status / 100 == 4 && call->status != 404 && call->status != 408;
+bool call_is_denied(const struct call *call) {
+    return call->status == 401 || call->status == 403;
 }
 
-// A 401 is about the token and a 429 about the worker, and neither about what was asked.
+// A 404 or a 408 comes from something that stands in the server's place. A server that denies the
+// token is of no more use than one that is down.
+static bool is_refusal(const struct call *call) {
+    return call->status / 100 == 4 && call->status != 404 && call->status != 408 &&
+           !call_is_denied(call);
+}
+
+// A 429 is about the worker, and not about what was asked.
 bool call_is_refused_for_good(const struct call *call) {
-    return is_refusal(call) && call->status != 401 && call->status != 429;
+    return is_refusal(call) && call->status != 429;
 }
 
 // libcurl has several codes for it, and one of these words in the message of each.
@@ -77,6 +83,7 @@ static void note_failure(struct line *line, enum channel_kind kind, double now) 
     double due = fmin(channel->started + channel->wait_seconds, now);
     complain(line, channel, due);
     channel->refusals = for_good ? channel->refusals + 1 : 0;
+    channel->denied = call_is_denied(&channel->call);
     if (is_refusal(&channel->call))
         channel->down_since = 0;
     else if (channel->down_since == 0)

@@ -11,7 +11,8 @@ struct channel {
     struct call call;
     double started, wait_seconds; // The server may sit on a poll for this long.
     double not_before, back_off;
-    double down_since;      // 0 unless the server is down. One that refuses a call is not.
+    double down_since;      // 0 unless the server is down, or denies the token.
+    bool denied;            // The last call was, so the token is read again before the next.
     unsigned refusals;      // Permanent ones, in a row.
     struct error complaint; // The last one logged, so that it is logged once.
 };
@@ -48,8 +49,11 @@ void line_hurry(struct line *line);
 // Whether any channel's last call failed, in whatever way, or is overdue.
 bool line_is_failing(const struct line *line);
 
-// Since when the server has been unreachable, mute or broken on some channel; or INFINITY.
+// Since when the server has been unreachable, mute, broken or denying on some channel; or INFINITY.
 double line_down_since(const struct line *line);
+
+// Whether it was refused for its token's sake.
+bool call_is_denied(const struct call *call);
 
 // Whether the same request would only be refused again.
 bool call_is_refused_for_good(const struct call *call);

@@ -2,10 +2,12 @@
 #include "worker/link.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/random.h"
 
 enum { LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
@@ -61,6 +63,38 @@ static void mind_the_heat(struct link *link) {
     }
 }
 
+// A client keeps its token, so a new token takes a new client, and every call is made again.
+static void change_token(struct shift *shift, struct server *server, const char *token) {
+    struct line *line = &server->line;
+    log_info("%s: trying a new token at %s", shift->request.worker, line->url);
+    if (line->channels[REPORT].call.state == CALL_RUNNING)
+        *server->reporting = true;
+    server->claimed = NULL;
+    for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
+        line_reset(line, kind);
+    client_close(line->client);
+    COPY_TEXT(shift->tokens[server->number], token);
+    shift_open_client(shift, server->number);
+    line->client = shift->clients[server->number];
+}
+
+// A file that cannot be read may be half written, and changes nothing.
+static void mind_the_token(struct shift *shift, struct server *server, double now) {
+    bool due = false;
+    for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
+        due |= server->line.channels[kind].denied && line_is_free(&server->line, kind, now);
+    char token[TOKEN_MAX];
+    if (due && servers_read_token(shift->options, server->number, token, &(struct error){""}) &&
+        strcmp(token, shift->tokens[server->number]) != 0)
+        change_token(shift, server, token);
+}
+
+// Unlike a server that is away, one that goes on denying the token may never take what is found.
+static void rest_if_denied(struct shift *shift, const struct channel *channel, double now) {
+    if (channel->denied && now - channel->down_since >= shift->options->failover_seconds)
+        desk_drop(&shift->desk, NULL);
+}
+
 static void finish_call(struct loop *loop, struct server *server, enum channel_kind kind,
                         double now) {
     struct link *link = &loop->link;
@@ -72,8 +106,7 @@ static void finish_call(struct loop *loop, struct server *server, enum channel_k
                       : kind == REPORT ? link_hear_report(server)
                                        : link_hear_work(link, server, kind, now);
     // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
-    if ((call->status == 401 || call->status == 403) && !pulse->admitted &&
-        server == link_present(link)) {
+    if (call_is_denied(call) && !pulse->admitted && server == link_present(link)) {
         *loop->error = call->error;
         pulse->set_aside = loop->failed = true;
         line_reset(&server->line, kind);
@@ -82,6 +115,8 @@ static void finish_call(struct loop *loop, struct server *server, enum channel_k
         if (server == link_present(link) && server->line.away)
             link->dry = false;
         line_finish(&server->line, kind, understood, now);
+        if (server == link_present(link))
+            rest_if_denied(link->shift, &server->line.channels[kind], now);
     }
 }
 
@@ -120,6 +155,7 @@ static void act(struct loop *loop, double now) {
     pthread_cond_signal(&shift->changed);
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {
         line_notice_silence(&server->line, shift->options->failover_seconds, now);
+        mind_the_token(shift, server, now);
         link_send_work(link, server, now);
         link_send_claims(link, server, now);
         link_send_report(link, server, now);

@@ -52,16 +52,20 @@ bool servers_check(const struct options *options, struct error *error) {
     return true;
 }
 
-bool servers_read_tokens(const struct options *options, char tokens[SERVERS_MAX][TOKEN_MAX],
-                         struct error *error) {
+bool servers_read_token(const struct options *options, size_t server, char token[TOKEN_MAX],
+                        struct error *error) {
     const char *rest = count_token_files(options) > 1 ? options->token_files : NULL;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", options->token_files);
-    for (size_t i = 0; i < options->servers.count; i++) {
-        if (rest)
-            rest = take_item(rest, path);
-        if (!file_read_token(path, tokens[i], error))
+    for (size_t i = 0; rest && i <= server; i++)
+        rest = take_item(rest, path);
+    return file_read_token(path, token, error);
+}
+
+bool servers_read_tokens(const struct options *options, char tokens[SERVERS_MAX][TOKEN_MAX],
+                         struct error *error) {
+    for (size_t i = 0; i < options->servers.count; i++)
+        if (!servers_read_token(options, i, tokens[i], error))
             return false;
-    }
     return true;
 }

@@ -21,6 +21,12 @@ void shift_book_idle(struct shift *shift, enum idle_cause cause) {
     page->seconds.idle[cause] += books_enter(&shift->books, page, clock_steady());
 }
 
+void shift_open_client(struct shift *shift, size_t server) {
+    const char *url = shift->options->servers.urls[server];
+    shift->clients[server] = client_open(ADIT_SERVER, url, shift->tokens[server]);
+    client_trust(shift->clients[server], &shift->options->trust);
+}
+
 static bool take_up_algo(struct shift *shift, const struct algo *algo, struct error *error) {
     struct device *device = shift->device;
     size_t index = shift->algo = algo_index(algo);
@@ -138,20 +144,17 @@ bool run_device(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     prctl(PR_SET_NAME, "adit-device"); // Or `top` would show it as "exe".
     prctl(PR_SET_PDEATHSIG, SIGTERM);  // Never mine on with nobody watching.
-    char tokens[SERVERS_MAX][TOKEN_MAX];
-    if (!servers_read_tokens(options, tokens, error))
-        return false;
     struct shift shift = {
         .options = options,
-        .pulse = pulse_inherit(),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
+    if (!servers_read_tokens(options, shift.tokens, error))
+        return false;
+    shift.pulse = pulse_inherit();
     desk_init(&shift.desk);
-    for (size_t i = 0; i < options->servers.count; i++) {
-        shift.clients[i] = client_open(ADIT_SERVER, options->servers.urls[i], tokens[i]);
-        client_trust(shift.clients[i], &options->trust);
-    }
+    for (size_t i = 0; i < options->servers.count; i++)
+        shift_open_client(&shift, i);
     bool worked = false;
     if ((shift.device = devices_open(options, options->devices.numbers[0], error))) {
         snprintf(shift.request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shift.device->name);

@@ -13,11 +13,12 @@ struct shift {
     const struct options *options;
     struct device *device;
     struct pulse *pulse;
-    struct client *clients[SERVERS_MAX];
     struct work_request request; // The worker's name, algorithms and speeds.
 
     pthread_mutex_t mutex;
     pthread_cond_t changed; // The miner waits on it. The link signals it several times a second.
+    struct client *clients[SERVERS_MAX]; // Only the link changes them, for a new token.
+    char tokens[SERVERS_MAX][TOKEN_MAX];
     struct desk desk;
     struct books books;
     size_t server;         // The one that it is working for.
@@ -27,12 +28,14 @@ struct shift {
     char fault[FAULT_MAX]; // Why the device has been set aside, or "".
 };
 
-// Safe from any thread.
+// These are called with the mutex held.
+
 static inline void shift_wake_link(struct shift *shift) {
     client_wake(shift->clients[0]);
 }
 
-// These are called with the mutex held.
+// Opens a server's client, with the token that the shift has for it.
+void shift_open_client(struct shift *shift, size_t server);
 
 // Books the time since the last entry to the present server, as idle for this cause.
 void shift_book_idle(struct shift *shift, enum idle_cause cause);
