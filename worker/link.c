@@ -25,10 +25,28 @@ static void stop_taking_work(struct link *link) {
     line_reset(&link_present(link)->line, POLL);
 }
 
+static bool has_fault_to_tell(const struct link *link) {
+    return *link->shift->fault && !link->fault_told;
+}
+
+// A faulty device asks for no work, which is what would take any other to the next server.
+static void pass_the_fault_on(struct loop *loop) {
+    struct link *link = &loop->link;
+    struct shift *shift = link->shift;
+    if (!has_fault_to_tell(link) || !shift->stopping || loop->signalled ||
+        shift->server + 1 == link->count || !line_is_failing(&link_present(link)->line))
+        return;
+    line_reset(&link_present(link)->line, FETCH);
+    shift->server++;
+    shift_book_idle(shift, IDLE_SERVER_AWAY);
+    link_call_for_reports(link);
+    loop->give_up = INFINITY;
+}
+
 static void begin_stopping(struct loop *loop, double now) {
     struct link *link = &loop->link;
     // A fault is worth waiting to tell, unless somebody is waiting for the process.
-    bool patient = *link->shift->fault && !loop->signalled;
+    bool patient = has_fault_to_tell(link) && !loop->signalled;
     loop->give_up =
         fmin(loop->give_up, now + (patient ? FAULT_FAREWELL_SECONDS : FAREWELL_SECONDS));
     if (link->shift->stopping)
@@ -103,10 +121,11 @@ static void finish_call(struct loop *loop, struct server *server, enum channel_k
     if (call_succeeded(call))
         pulse->admitted = true;
     bool understood = kind == CLAIM    ? link_hear_claims(link, server)
-                      : kind == REPORT ? link_hear_report(server)
+                      : kind == REPORT ? link_hear_report(link, server)
                                        : link_hear_work(link, server, kind, now);
     // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
-    if (call_is_denied(call) && !pulse->admitted && server == link_present(link)) {
+    if (call_is_denied(call) && !pulse->admitted && !has_fault_to_tell(link) &&
+        server == link_present(link)) {
         *loop->error = call->error;
         pulse->set_aside = loop->failed = true;
         line_reset(&server->line, kind);
@@ -148,6 +167,7 @@ static void act(struct loop *loop, double now) {
     struct link *link = &loop->link;
     struct shift *shift = link->shift;
     keep_time(loop, now);
+    pass_the_fault_on(loop);
     if (loop->signalled || loop->failed || shift->miner_done)
         begin_stopping(loop, now);
     shift->cause = idle_cause(link);
@@ -182,7 +202,7 @@ static bool is_done_with(struct link *link, const struct server *server, double 
     const struct line *line = &server->line;
     if (link->shift->desk.claim_counts[server->number] > 0)
         return false;
-    if (line->away && !(*link->shift->fault && server == link_present(link)))
+    if (line->away && !has_fault_to_tell(link))
         return true;
     return line_is_free(line, CLAIM, now) && line_is_free(line, REPORT, now) &&
            line->channels[FETCH].call.state == CALL_IDLE;

@@ -21,6 +21,7 @@ struct server {
 
     bool report_owed[ALGO_MAX];
     bool *reporting; // The flag of the report being sent, to be raised again if that fails.
+    bool reporting_fault;
 };
 
 struct link {
@@ -35,7 +36,7 @@ struct link {
     char run[33];
     struct readings readings;
     double report_due;
-    bool reported_last;
+    bool reported_last, fault_told;
 };
 
 static inline struct server *link_present(struct link *link) {
@@ -60,4 +61,4 @@ bool link_hear_claims(struct link *link, struct server *server);
 // link_reports.c
 void link_call_for_reports(struct link *link);
 void link_send_report(struct link *link, struct server *server, double now);
-bool link_hear_report(struct server *server);
+bool link_hear_report(struct link *link, struct server *server);

@@ -48,6 +48,7 @@ void link_send_report(struct link *link, struct server *server, double now) {
             if (owed->report_owed[algo] && speaks_for(server, owed)) {
                 server->reporting = &owed->report_owed[algo];
                 *server->reporting = false;
+                server->reporting_fault = *link->shift->fault;
                 line_post(&server->line, REPORT, compose(link, owed->number, algo), 0);
                 return;
             }
@@ -56,8 +57,9 @@ void link_send_report(struct link *link, struct server *server, double now) {
     line_reset(&server->line, REPORT);
 }
 
-bool link_hear_report(struct server *server) {
+bool link_hear_report(struct link *link, struct server *server) {
     bool succeeded = call_succeeded(&server->line.channels[REPORT].call);
     *server->reporting |= !succeeded;
+    link->fault_told |= succeeded && server->reporting_fault;
     return succeeded;
 }
