@@ -21,7 +21,7 @@ static bool is_candidate(struct link *link, const struct server *server, double 
         if (!is_passed_over(link, earlier, now))
             return false;
     const struct channel *channels = server->line.channels;
-    return link_takes_work(link) && channels[CLAIM].down_since == 0 &&
+    return link_takes_work(link) && !link->paused && channels[CLAIM].down_since == 0 &&
            channels[REPORT].down_since == 0;
 }
 
