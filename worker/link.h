@@ -16,6 +16,9 @@ struct server {
 
     char poll_job[JOB_ID_MAX], fetch_job[JOB_ID_MAX]; // What was current when each call began.
 
+    double no_work_since; // 0 unless it has left the device with nothing to search.
+    bool workless;        // It is passed over until it gives a lease.
+
     struct claims claims; // Those being sent, and whose they are.
     struct holding *claimed;
 

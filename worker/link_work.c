@@ -1,14 +1,15 @@
 // Getting work, and choosing the server to get it from.
+#include <math.h>
 #include <string.h>
 
 #include "common/log.h"
 #include "common/memory.h"
 #include "worker/link.h"
 
-enum { POLL_SECONDS = 30, SLOW_POLL_SECONDS = 1 };
+enum { POLL_SECONDS = 30, SLOW_POLL_SECONDS = 1, ASK_AGAIN_SECONDS = 5 };
 
 // The present server is given time to recover. Any other need only have failed its last call.
-static bool is_passed_over(struct link *link, const struct server *server, double now) {
+static bool is_down(struct link *link, const struct server *server, double now) {
     if (server != link_present(link))
         return line_is_failing(&server->line);
     return now - line_down_since(&server->line) >= link->shift->options->failover_seconds;
@@ -18,34 +19,65 @@ static bool is_passed_over(struct link *link, const struct server *server, doubl
 // take the claims and reports that it is owed is not well, whatever work it may have.
 static bool is_candidate(struct link *link, const struct server *server, double now) {
     for (const struct server *earlier = link->servers; earlier < server; earlier++)
-        if (!is_passed_over(link, earlier, now))
+        if (!earlier->workless && !is_down(link, earlier, now))
             return false;
     const struct channel *channels = server->line.channels;
     return link_takes_work(link) && !link->paused && channels[CLAIM].down_since == 0 &&
            channels[REPORT].down_since == 0;
 }
 
-static void move_to(struct link *link, struct server *server) {
+static const char *idle_word(const cJSON *reply) {
+    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(reply, "idle"));
+}
+
+static bool is_pause(const char *cause) {
+    return cause && (strcmp(cause, "paused") == 0 || strcmp(cause, "stopped") == 0);
+}
+
+// With no work to be had, the place to wait is the first server that is up.
+static bool is_place_to_wait(struct link *link, const struct server *server, double now) {
+    for (const struct server *earlier = link->servers; earlier < server; earlier++)
+        if (!is_down(link, earlier, now))
+            return false;
+    const struct server *present = link_present(link);
+    return is_down(link, present, now) ||
+           (present->workless && !is_pause(idle_word(server->line.channels[FETCH].call.reply)));
+}
+
+static double ask_again_seconds(const struct link *link) {
+    return fmin(floor(link->shift->options->failover_seconds), ASK_AGAIN_SECONDS);
+}
+
+static void move_to(struct link *link, struct server *server, double now) {
     struct shift *shift = link->shift;
     struct server *left = link_present(link);
     if (server < left)
         log_info("%s: returning to %s", shift->request.worker, server->line.url);
     else
-        log_warning("%s: moving to %s, as %s is down", shift->request.worker, server->line.url,
-                    left->line.url);
+        log_warning("%s: moving to %s, as %s %s", shift->request.worker, server->line.url,
+                    left->line.url, is_down(link, left, now) ? "is down" : "has no work");
     line_reset(&left->line, POLL);
     desk_drop(&shift->desk, NULL);
     shift->server = server->number;
-    link->dry = link->paused = false;
+    link->dry = false;
     *server->poll_job = *server->fetch_job = '\0';
+}
+
+static double poll_seconds(const struct link *link, const struct server *server) {
+    // A long wait would leave it in doubt whether a server that failed is well again.
+    if (server->line.channels[POLL].back_off > 0)
+        return 0;
+    if (*server->poll_job || link->count == 1)
+        return POLL_SECONDS;
+    // Only at the end of a wait does a server say why it gives no work, and a move depends on that.
+    return server->no_work_since > 0 || link->paused ? ask_again_seconds(link) : 0;
 }
 
 static void poll_for_news(struct link *link, struct server *server) {
     struct work_request request = link->shift->request;
     COPY_TEXT(server->poll_job, desk_job(&link->shift->desk));
     COPY_TEXT(request.after_job, server->poll_job);
-    // A long wait would leave it in doubt whether a server that failed is well again.
-    request.wait_seconds = server->line.channels[POLL].back_off > 0 ? 0 : POLL_SECONDS;
+    request.wait_seconds = poll_seconds(link, server);
     line_post(&server->line, POLL, work_request_encode(&request), request.wait_seconds);
 }
 
@@ -86,12 +118,23 @@ static void pace_polls(struct link *link, struct channel *poll, double now) {
 // `cause` is NULL when there is work again.
 static void note_cause(struct link *link, const char *cause) {
     const char *worker = link->shift->request.worker;
-    bool paused = cause && (strcmp(cause, "paused") == 0 || strcmp(cause, "stopped") == 0);
+    bool paused = is_pause(cause);
     if (paused && !link->paused)
         log_warning("%s: the server has %s this worker", worker, cause);
     else if (!paused && link->paused)
         log_info("%s: the server has resumed this worker", worker);
     link->paused = paused;
+}
+
+static void time_the_lack_of_work(struct link *link, struct server *server, double now) {
+    if (link->paused || link->shift->desk.current) {
+        server->no_work_since = 0;
+        server->workless = false;
+    } else if (server->no_work_since == 0) {
+        server->no_work_since = now;
+    } else if (now - server->no_work_since >= link->shift->options->failover_seconds) {
+        server->workless = true;
+    }
 }
 
 // Only a poll says to stop. A fetch that gets nothing leaves the leases in hand to be finished.
@@ -101,13 +144,15 @@ static void hear_no_lease(struct link *link, struct server *server, enum channel
     const cJSON *reply = channel->call.reply;
     bool was_paused = link->paused;
     if (reply)
-        note_cause(link, cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(reply, "idle")));
+        note_cause(link, idle_word(reply));
     if (kind == FETCH) {
         link->dry = true;
         return;
     }
     if (reply && (link->paused || *server->poll_job))
         desk_drop(&link->shift->desk, link->paused ? NULL : server->poll_job);
+    if (reply)
+        time_the_lack_of_work(link, server, now);
     if ((!reply || !*server->poll_job) && was_paused == link->paused)
         pace_polls(link, channel, now);
 }
@@ -123,6 +168,8 @@ static void take_lease(struct link *link, struct server *server, enum channel_ki
                        const struct lease *lease, double now) {
     struct desk *desk = &link->shift->desk;
     struct holding *holding = desk_hold(desk, lease, server->number, now);
+    server->no_work_since = 0;
+    server->workless = false;
     if (server != link_present(link) || !link_takes_work(link))
         return;
     link->dry = false;
@@ -143,8 +190,13 @@ bool link_hear_work(struct link *link, struct server *server, enum channel_kind 
     struct lease lease;
     if (!call_succeeded(call) || (leased && !read_lease(link->shift, call, &lease)))
         return false;
-    if (server != link_present(link) && is_candidate(link, server, now))
-        move_to(link, server);
+    if (server != link_present(link)) {
+        server->workless = !leased;
+        if (is_candidate(link, server, now) && (leased || is_place_to_wait(link, server, now)))
+            move_to(link, server, now);
+        else if (!leased)
+            server->line.channels[FETCH].not_before = now + ask_again_seconds(link);
+    }
     if (leased)
         take_lease(link, server, kind, &lease, now);
     else if (server == link_present(link))
