@@ -45,7 +45,7 @@ static bool is_place_to_wait(struct link *link, const struct server *server, dou
 }
 
 static double ask_again_seconds(const struct link *link) {
-    return fmin(floor(link->shift->options->failover_seconds), ASK_AGAIN_SECONDS);
+    return fmin(link->shift->options->failover_seconds, ASK_AGAIN_SECONDS);
 }
 
 static void move_to(struct link *link, struct server *server, double now) {

@@ -4,10 +4,12 @@ import ctypes
 import os
 import signal
 import time
+from types import SimpleNamespace
 
 import pytest
 from fakes import gpus
 from fakes.coordinator import Coordinator, refusal
+from fakes.relay import Relay
 from harness import TEMPLATE, nonce_hex, run, search, target_hex, until
 
 HANG = ["--hang-seconds", 3]
@@ -217,3 +219,28 @@ def test_the_pool_names_the_faulty_gpu_and_shows_the_others_readings(rig, farm):
     assert "known answer" in faulty["fault"]
     assert "rig/gpu1 is set aside" in server.adit("workers").stdout
     ends_with_one_failure(worker, devices=2)
+
+
+def test_a_fault_at_the_start_goes_to_the_first_server_that_takes_it(rig, pool, farm):
+    with Coordinator() as gone:
+        pass
+    server = farm.server()
+    urls = f"{gone.url},{pool.url},{server.url}"  # The second does not know the token.
+    rig.cue(0, blind=True)
+    ends_with_one_failure(rig.start(SimpleNamespace(url=urls, worker_token=server.worker_token)))
+    (faulty,) = server.list_all("workers")
+    assert "known answer" in faulty["fault"]
+
+
+def test_a_hung_device_whose_leases_have_expired_asks_for_few_more(rig, farm, stack):
+    server = farm.server("--upstream", "none", "--lease-seconds", 1)
+    relay = stack.enter_context(Relay(server))
+    job = server.post_job(10**30, count=10**12)
+    rig.start(relay)
+    until(lambda: int(server.job(job)["searched"]))
+    rig.cue(0, hangs=True)
+    asked = relay.asked["work"]
+    before = len(asked)
+    until(lambda: len(asked) > before + 6)
+    rig.cue(0, hangs=False)
+    assert asked[before + 6][0] - asked[before + 4][0] > 1.5
