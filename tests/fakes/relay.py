@@ -1,0 +1,34 @@
+"""A second address for a real server, which counts the requests and can hold them up."""
+
+import collections
+import json
+import threading
+import time
+from http.server import ThreadingHTTPServer
+
+from fakes.coordinator import Handler
+
+
+class Relay(ThreadingHTTPServer):
+    def __init__(self, server, delay=0):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.behind, self.worker_token, self.delay = server, server.worker_token, delay
+        self.asked = collections.defaultdict(list)  # By route: when each came, and its body.
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, address):
+        """Either side may hang up."""
+
+    def answer(self, route, token, body):
+        self.asked[route].append((time.monotonic(), body))
+        time.sleep(self.delay)
+        token = token.removeprefix("Bearer ")
+        return self.behind.request("POST", f"/v1/{route}", json.dumps(body).encode(), token)
