@@ -1,4 +1,5 @@
 // A running server: its start, its reloading and its end.
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -149,6 +150,9 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
 
 static bool serve(struct server *server, struct error *error) {
     signal(SIGXFSZ, SIG_IGN); // A limit on file size is a full disk like any other.
+    // Left to itself glibc raises both, and each thread then keeps all that its longest page took.
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
     if (!data_folder_open(&server->folder, server->options.data, error))
         return false;
     uv_loop_t *loop = uv_default_loop();

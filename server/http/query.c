@@ -152,8 +152,8 @@ static void run(struct reading *reading, struct db *db) {
     pending->text = pending->query.csv ? csv_print(json->child, pending->query.csv_fields)
                                        : cJSON_PrintUnformatted(json);
     cJSON_Delete(json);
-    if (pending->text && strlen(pending->text) > 1 << 20)
-        malloc_trim(0); // Or each of the pool's threads would keep what its longest page took.
+    if (pending->text && strlen(pending->text) > 256 << 10)
+        malloc_trim(0); // The rows lay among what SQLite keeps, so freeing them gave nothing back.
 }
 
 // A file that is cut short without its reader knowing would pay some people too little.
