@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness import BIN, Farm
+from bench.coordinator import STEADY
+from harness import BIN, Farm, blocks_in
 
-STEADY = ["--share-difficulty", 1, "--devnet-difficulty", 10**18]
 WORKERS, SHARE_SECONDS, JOB_SECONDS = 200, 5, 12
 
 
@@ -80,11 +80,28 @@ def time_starts(farm):
         getattr(server, ending)()
 
 
+def time_statement(farm):
+    """The block is shared among a million shares, and its claim is answered after that."""
+    server = farm.server(
+        "--share-difficulty", 1, "--devnet-difficulty", 1000, "--pplns-window", 1000
+    )
+    lease = server.lease()
+    block = blocks_in(lease, 1000)[:1]
+    began = time.monotonic()
+    server.claim(lease, block)
+    seconds = time.monotonic() - began
+    newest = server.get("/v1/blocks")["blocks"][0]["block"]
+    shares = sum(int(part["work"]) for part in server.list_all("payouts", f"block={newest}"))
+    server.stop()
+    return f"a statement over {shares:,} shares took {seconds:.2f} s"
+
+
 def measure(farm, options):
     if not (farm.folder / "data").exists():
         make_past(farm, options.shares)
     print(f"the database has {(farm.folder / 'data' / 'adit.db').stat().st_size / 1e6:,.0f} MB")
     print(f"from a start to its first share: at most {max(time_starts(farm)):.2f} s")
+    print(time_statement(farm))
     server = farm.server(*STEADY)
     paths = routes(server)
     load = farm.start([

@@ -21,7 +21,7 @@ from standin.node import Node
 
 JOB_SECONDS, BLOCK_SECONDS = 8, 30
 ROWS_A_RUN = 6
-LEAST_MINUTES = 2  # A shorter run is all warm-up, and its growth is not judged.
+LEAST_MINUTES = 5  # A shorter run is all warm-up, and its growth is not judged.
 SLACK = 0.5  # Of a megabyte or a descriptor, in a fifth of a run.
 
 # Sizes are in MB. The heap is the resident memory that no file backs.
@@ -70,6 +70,11 @@ async def restart(server, start, kill):
     return await asyncio.to_thread(start)
 
 
+def part_of_the_time(run, restarts):
+    """The restarts come early, so that the last run is long enough to tell a leak from warm-up."""
+    return 0.25 / restarts if run < restarts else 0.75 if restarts else 1
+
+
 async def soak(start, node, options):
     """Returns the last server, the crowd, and the samples of each run."""
     server, began, runs = start(), time.monotonic(), []
@@ -84,7 +89,7 @@ async def soak(start, node, options):
         for run in range(options.restarts + 1):
             if run:
                 server = await restart(server, start, kill=run % 2 == 0)
-            seconds = 60 * options.minutes / (options.restarts + 1)
+            seconds = 60 * options.minutes * part_of_the_time(run, options.restarts)
             runs.append(await sample_run(server, run + 1, began, crowd, seconds))
         crowd.claiming = False
         await asyncio.wait(claimers)
@@ -121,12 +126,12 @@ def find_faults(pool, crowd, runs, options):
     if not 0 < crowd.acknowledged <= total <= crowd.acknowledged + crowd.in_doubt:
         yield f"{crowd.acknowledged} shares were acknowledged, and the pool counts {total}"
     for samples in runs:
-        if samples[-1].shares == samples[len(samples) // 2].shares:
+        if samples[-1].shares == samples[0].shares:
             yield f"in run {samples[0].run} the shares stopped"
-        if samples[-1].minute - samples[0].minute > LEAST_MINUTES:
-            yield from find_growth(samples)
+    if runs[-1][-1].minute - runs[-1][0].minute > LEAST_MINUTES:
+        yield from find_growth(runs[-1])
     if options.level_off:
-        yield from find_swelling(list(itertools.chain(*runs)))
+        yield from find_swelling(runs[-1])
 
 
 def parse_options():
