@@ -1,5 +1,6 @@
 -- The IN list lets SQLite walk each worker's newest shares and stop early, with no index on time.
 -- A job's shares lie between its start and the longest grace after its end.
+-- CROSS JOIN keeps the page as the outer loop, and so keeps its order with no second sort.
 WITH last (time) AS (
     SELECT coalesce((SELECT time FROM shares WHERE id = :cursor), iif(:cursor IS NULL, :to, -1))),
 life (first, last) AS (
@@ -24,5 +25,4 @@ CROSS JOIN shares ON shares.id = page.id
 CROSS JOIN workers ON workers.id = worker
 CROSS JOIN accounts ON accounts.id = shares.account
 CROSS JOIN jobs ON jobs.id = job
-CROSS JOIN works ON works.id = shares.work
-ORDER BY shares.time DESC, shares.id DESC;
+CROSS JOIN works ON works.id = shares.work;
