@@ -54,7 +54,7 @@ def time_one(node, lines):
 
 
 def measure(farm, node, options):
-    server = farm.pool(node_section(node), "--stratum", "127.0.0.1:0")
+    server = farm.pool(node_section(node), *["--stratum", "127.0.0.1:0"] * options.stratum)
     server.lease_of(node)
     numbers = range(options.workers)
     if options.stratum:
