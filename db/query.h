@@ -13,7 +13,7 @@ struct filter {
     int64_t from, to; // From is included, and to is not.
     uint64_t limit;
     const char *cursor;
-    bool printed; // Each row is wanted only as JSON text, which on a long page is twice as quick.
+    bool printed; // Each row is wanted only as JSON text, which spares a long page its tree.
 };
 
 enum page {

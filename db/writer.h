@@ -1,7 +1,8 @@
 // The one thread that writes. Its functions and callbacks all run on the event loop.
 //
-// Writes reach the disk in order, and those added in one turn of the loop commit together. A commit
-// that fails is tried again until it succeeds, so the disk never falls out of step with memory.
+// Writes reach the disk in order, and those added in one turn of the loop commit together, but for
+// writer_break(). A commit that fails is tried again until it succeeds, so the disk never falls out
+// of step with memory.
 #pragma once
 
 #include <uv.h>

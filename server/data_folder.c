@@ -24,10 +24,14 @@ void token_digest(const char *token, uint8_t digest[TOKEN_DIGEST_SIZE]) {
             "GnuTLS cannot hash a token");
 }
 
+static void token_path(const char *folder, const char *name, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/%s.token", folder, name);
+}
+
 static bool open_token(const char *folder, const char *name, uint8_t digest[TOKEN_DIGEST_SIZE],
                        struct error *error) {
     char path[PATH_MAX], token[TOKEN_MAX];
-    snprintf(path, sizeof path, "%s/%s.token", folder, name);
+    token_path(folder, name, path);
     if (access(path, F_OK) != 0) {
         char line[NEW_TOKEN_SIZE + 1] = "";
         token_make(line);
@@ -69,7 +73,7 @@ void data_folder_database(const char *path, char database[PATH_MAX]) {
 bool data_folder_check(const char *path, struct error *error) {
     for (const char *const *name = (const char *[]){"admin", "worker", NULL}; *name; name++) {
         char file[PATH_MAX], token[TOKEN_MAX];
-        snprintf(file, sizeof file, "%s/%s.token", path, *name);
+        token_path(path, *name, file);
         bool missing = access(file, F_OK) != 0 && errno == ENOENT;
         if (!missing && !file_read_token(file, token, error))
             return false;

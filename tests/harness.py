@@ -15,6 +15,9 @@ ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(os.environ.get("ADIT_BUILD", ROOT / "build")).resolve() / "bin"
 TEMPLATE = "5a" * 32
 
+# A server's flags, with which every nonce is a share and none is a block.
+STEADY = ["--share-difficulty", 1, "--devnet-difficulty", 10**18]
+
 # Tuning is kept with the build, and out of the user's own cache.
 os.environ["XDG_CACHE_HOME"] = str(BIN.parent / "cache")
 

@@ -98,19 +98,23 @@ static void answer(struct http_request *request, unsigned status, const char *ty
     }
 }
 
+static void send_copy(struct http_request *request, unsigned status, const char *type,
+                      const char *text, size_t size) {
+    answer(request, status, type,
+           MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY));
+}
+
 void http_send_as(struct http_request *request, unsigned status, const char *type,
                   const char *text) {
     size_t size = strlen(text);
     if (size > LONG_ANSWER && request->door->unread > UNREAD_MAX) {
-        status = MHD_HTTP_SERVICE_UNAVAILABLE;
-        type = "application/json";
-        size = strlen(text = "{\"error\":{\"code\":\"unavailable\",\"message\":"
-                             "\"too many long answers are waiting to be read\"}}");
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
+                    "too many long answers are waiting to be read");
+        return;
     }
     request->unread = size > LONG_ANSWER ? size : 0;
     request->door->unread += request->unread;
-    answer(request, status, type,
-           MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY));
+    send_copy(request, status, type, text, size);
 }
 
 void http_send(struct http_request *request, unsigned status, const char *text) {
@@ -144,7 +148,10 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
     cJSON *json = cJSON_CreateObject(), *details = cJSON_AddObjectToObject(json, "error");
     cJSON_AddStringToObject(details, "code", code);
     cJSON_AddStringToObject(details, "message", message);
-    http_reply(request, status, json);
+    char *text = json_print(json);
+    send_copy(request, status, "application/json", text, strlen(text));
+    free(text);
+    cJSON_Delete(json);
 }
 
 bool http_connected(const struct http_request *request) {

@@ -205,11 +205,9 @@ void route_hashrate(struct http_request *request) {
     if (!parse_rate_query(request, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP, &query))
         return;
     struct filter *filter = &query.filter;
+    int64_t length = MAX(SERIES_SECONDS, (int64_t)query.step_seconds);
     if (!(query.given & PARAMETER_FROM))
-        filter->from = MAX(howmany(filter->to, MICROSECONDS) -
-                               MAX(SERIES_SECONDS, (int64_t)query.step_seconds),
-                           0) *
-                       MICROSECONDS;
+        filter->from = MAX(howmany(filter->to, MICROSECONDS) - length, 0) * MICROSECONDS;
     if (!query.step_seconds)
         query.step_seconds = (uint64_t)default_step(filter);
     if (point_count(filter, (int64_t)query.step_seconds) > POINTS_MAX)

@@ -23,8 +23,9 @@ void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t 
     estimate->shares += tally->shares;
     estimate->proven += tally->work / seconds;
     estimate->variance += tally->work_squared / (seconds * seconds);
-    estimate->reported += reported_rate(tally, seconds, to);
-    estimate->counted += fmin(reported_rate(tally, seconds, to), tally->hashes / seconds);
+    double reported = reported_rate(tally, seconds, to);
+    estimate->reported += reported;
+    estimate->counted += fmin(reported, tally->hashes / seconds);
     estimate->seconds.elapsed += tally->seconds.elapsed;
     estimate->seconds.busy += tally->seconds.busy;
     for (int cause = 0; cause < IDLE_CAUSES; cause++)

@@ -9,10 +9,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness import BIN, Farm, run
-
-# Every nonce is a share, and none is a block.
-STEADY = ["--share-difficulty", 1, "--devnet-difficulty", 10**18]
+from harness import BIN, STEADY, Farm, run
 
 # Claims in a request, and the least multiple of the echo's requests that its shares must reach.
 TARGETS = {1: 0.33, 32: 1}

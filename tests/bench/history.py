@@ -13,8 +13,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from bench.coordinator import STEADY
-from harness import BIN, Farm, blocks_in
+from harness import BIN, STEADY, Farm, blocks_in
 
 WORKERS, SHARE_SECONDS, JOB_SECONDS = 200, 5, 12
 

@@ -14,16 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness import BIN, Farm, nonce_at, nonce_hex, until
+from harness import BIN, STEADY, Farm, nonce_at, nonce_hex, until
 
 LEASE_NONCES = 64
 
-# Every nonce is a share and none is a block. No lease expires and no retry is too late, so there
-# is no excuse for a range that is given out twice, or for a claim that earns nothing.
-FLAGS = [
-    "--share-difficulty", 1, "--devnet-difficulty", 10**18, "--lease-nonces", LEASE_NONCES,
-    "--lease-seconds", 3000, "--grace-seconds", 600,
-]  # fmt: skip
+# No lease expires and no retry is too late, so there is no excuse for a range that is given out
+# twice, or for a claim that earns nothing.
+FLAGS = [*STEADY, "--lease-nonces", LEASE_NONCES, "--lease-seconds", 3000, "--grace-seconds", 600]
 
 
 def until_it_dies():

@@ -5,7 +5,7 @@ import re
 
 import jsonschema
 import pytest
-from harness import ROOT, Farm, Server
+from harness import ROOT, STEADY, Farm, Server
 from standin.node import Node
 from standin.stratum import Miner, Pool
 
@@ -51,7 +51,7 @@ def farm(tmp_path):
 @pytest.fixture
 def steady(farm):
     """Starts a server whose mining job never changes, and at which every nonce is a share."""
-    return functools.partial(farm.server, "--share-difficulty", 1, "--devnet-difficulty", 10**18)
+    return functools.partial(farm.server, *STEADY)
 
 
 @pytest.fixture

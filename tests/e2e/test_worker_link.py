@@ -1,10 +1,10 @@
 """The real worker, with a stand-in server that misbehaves on cue."""
 
-import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import pytest
+from fakes.coordinator import Handler
 from harness import TEMPLATE, nonce_hex, search, target_hex, until
 
 LEASE = {
@@ -23,7 +23,8 @@ class StandIn(ThreadingHTTPServer):
         self.scripts = {"/v1/work": [], "/v1/claims": [], "/v1/reports": []}
         self.answered = {path: [] for path in self.scripts}
 
-    def answer(self, path, body):
+    def answer(self, route, token, body):
+        path = f"/v1/{route}"
         if self.scripts[path]:
             return self.scripts[path].pop(0)
         self.answered[path].append(body)
@@ -32,22 +33,6 @@ class StandIn(ThreadingHTTPServer):
         if path == "/v1/work" and "after_job" not in body:
             return 200, {"idle": "no_work"}
         return 204, ""
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply = self.server.answer(self.path, body)
-        if status is None:
-            return
-        text = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(text)))
-        self.end_headers()
-        self.wfile.write(text)
-
-    def log_message(self, *arguments):
-        pass
 
 
 @pytest.fixture

@@ -110,11 +110,15 @@ class Coordinator(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    """With no status it hangs up. A reply that is text goes as it is."""
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         route = self.path.removeprefix("/v1/")
         status, reply = self.server.answer(route, self.headers["Authorization"], body)
-        text = json.dumps(reply).encode() if reply else b""
+        if status is None:
+            return
+        text = (reply if isinstance(reply, str) else json.dumps(reply) if reply else "").encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(text)))
         self.end_headers()
