@@ -27,6 +27,8 @@ foreach(package libuv libmicrohttpd libcjson sqlite3 libcurl gnutls gmp inih lib
                 libngtcp2 libngtcp2_crypto_gnutls)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+find_file(ADIT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
+          DOC "Chart.js 3, for the dashboard: Debian's libjs-chart.js")
 
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 add_compile_definitions(_GNU_SOURCE)
@@ -40,9 +42,9 @@ if(ADIT_SANITIZE)
   add_link_options(-fsanitize=${ADIT_SANITIZE})
 endif()
 
-# Adds to a target the files that match a pattern, as C strings declared in "NAME.h".
-function(adit_embed target name pattern)
-  file(GLOB files CONFIGURE_DEPENDS "${pattern}")
+# Adds to a target the files that match the patterns, as C strings declared in "NAME.h".
+function(adit_embed target name)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
   set(output "${PROJECT_BINARY_DIR}/generated/${name}")
   set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
   add_custom_command(
@@ -63,7 +65,7 @@ endfunction()
 add_subdirectory(kernels)
 
 adit_library(adit_common common/*.c)
-target_link_libraries(adit_common PUBLIC PkgConfig::inih PkgConfig::gnutls m)
+target_link_libraries(adit_common PUBLIC PkgConfig::inih PkgConfig::gnutls PkgConfig::libcjson m)
 
 adit_library(adit_proto proto/*.c)
 adit_embed(adit_proto proto/documents proto/openapi.json)
@@ -77,6 +79,8 @@ target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::li
 
 adit_library(adit_server server/*.c server/pool/*.c server/net/*.c server/upstream/*.c
              server/upstream/*/*.c server/http/*.c server/stratum/*.c)
+adit_embed(adit_server server/dashboard server/dashboard/*.css server/dashboard/*.html
+           server/dashboard/*.js server/dashboard/*.svg "${ADIT_CHART_JS}")
 target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2
                                          PkgConfig::libngtcp2_crypto_gnutls PkgConfig::libngtcp2)
 add_executable(adit-server server/main.c)
@@ -95,6 +99,13 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 add_executable(adit-worker worker/main.c)
 target_link_libraries(adit-worker adit_worker)
+
+# Each program writes its own manual page, where `man` finds it once bin/ is on the PATH.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/man/man1")
+foreach(program adit adit-server adit-worker)
+  add_custom_command(TARGET ${program} POST_BUILD
+                     COMMAND ${program} --manual > "${PROJECT_BINARY_DIR}/man/man1/${program}.1")
+endforeach()
 
 if(ADIT_TESTS)
   enable_language(CXX)

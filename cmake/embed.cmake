@@ -1,13 +1,15 @@
 # Turns text files into C strings. Run by adit_embed() as:
 #   cmake -DOUTPUT=dir/name -DFILES=a;b -P embed.cmake
-# For dir/name.c and dir/name.h. A file "first.sql" becomes name_first; name_all lists them in order.
+# For dir/name.c and dir/name.h. A file "first.sql" becomes name_first; name_all lists them in order,
+# and name_names their files' names.
 get_filename_component(prefix "${OUTPUT}" NAME)
 string(TOUPPER "${prefix}" upper)
 list(LENGTH FILES count)
 set(header "#pragma once\n\nenum { ${upper}_COUNT = ${count} };\n")
-string(APPEND header "extern const char *const ${prefix}_all[];\n")
+string(APPEND header "extern const char *const ${prefix}_all[], *const ${prefix}_names[];\n")
 set(source "")
 set(symbols "")
+set(names "")
 foreach(file IN LISTS FILES)
   get_filename_component(name "${file}" NAME_WE)
   file(READ "${file}" hex HEX)
@@ -15,6 +17,9 @@ foreach(file IN LISTS FILES)
   string(APPEND header "extern const char ${prefix}_${name}[];\n")
   string(APPEND source "const char ${prefix}_${name}[] = \"${escaped}\";\n")
   string(APPEND symbols "${prefix}_${name}, ")
+  get_filename_component(name "${file}" NAME)
+  string(APPEND names "\"${name}\", ")
 endforeach()
 file(WRITE "${OUTPUT}.h" "${header}")
+string(APPEND source "const char *const ${prefix}_names[] = {${names}};\n")
 file(WRITE "${OUTPUT}.c" "${source}const char *const ${prefix}_all[] = {${symbols}};\n")

@@ -1,17 +1,52 @@
 #include "common/log.h"
 
+#include <cjson/cJSON.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/terminal.h"
 
-void log_line(const char *level, const char *format, ...) {
-    char message[1024];
+enum { MESSAGE_MAX = 1024 };
+
+const char *const log_format_names[] = {"text", "json", NULL};
+
+static const char *const level_names[] = {"info", "warning", "error"};
+
+static enum log_format chosen_format; // The process has one log.
+
+void log_set_format(enum log_format format) {
+    chosen_format = format;
+}
+
+enum log_format log_format(void) {
+    return chosen_format;
+}
+
+// It allocates nothing, as it may be telling of a lack of memory.
+static void print_json(enum log_level level, char *message) {
+    char quoted[2 * MESSAGE_MAX + 8] = "";
+    text_to_ascii(message); // JSON must be UTF-8, which a path or a peer's words need not be.
+    cJSON_PrintPreallocated(&(cJSON){.type = cJSON_String, .valuestring = message}, quoted,
+                            sizeof quoted, false);
+    fprintf(stderr, "{\"time\":\"%s\",\"level\":\"%s\",\"message\":%s}\n",
+            time_text(clock_now()).text, level_names[level], quoted);
+}
+
+static void print_text(enum log_level level, char *message) {
+    static const enum colour colours[] = {COLOUR_NONE, COLOUR_WARNING, COLOUR_BAD};
+    struct paint faint = terminal_paint(stderr, COLOUR_FAINT),
+                 paint = terminal_paint(stderr, colours[level]);
+    text_defuse(message);
+    fprintf(stderr, "%s%s%s%s %s%s:%s %s\n", terminal_is(stderr) ? TERMINAL_ERASE_BELOW : "",
+            faint.on, time_text(clock_now()).text, faint.off, paint.on, level_names[level],
+            paint.off, message);
+}
+
+void log_line(enum log_level level, const char *format, ...) {
+    char message[MESSAGE_MAX];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    text_defuse(message);
-    fprintf(stderr, "%s %s: %s\n", time_text(clock_now()).text, level, message);
+    (chosen_format == LOG_JSON ? print_json : print_text)(level, message);
 }

@@ -3,9 +3,18 @@
 
 #include "common/error.h"
 
-// Control characters become '?', so no text can forge a line or steer a terminal.
-PRINTF_LIKE(2) void log_line(const char *level, const char *format, ...);
+enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR };
+enum log_format { LOG_TEXT, LOG_JSON };
 
-#define log_info(...) log_line("info", __VA_ARGS__)
-#define log_warning(...) log_line("warning", __VA_ARGS__)
-#define log_error(...) log_line("error", __VA_ARGS__)
+extern const char *const log_format_names[];
+
+// For a program's start, before it has a second thread.
+void log_set_format(enum log_format format);
+enum log_format log_format(void);
+
+// Control characters become '?', so no text can forge a line or steer a terminal.
+PRINTF_LIKE(2) void log_line(enum log_level level, const char *format, ...);
+
+#define log_info(...) log_line(LOG_INFO, __VA_ARGS__)
+#define log_warning(...) log_line(LOG_WARNING, __VA_ARGS__)
+#define log_error(...) log_line(LOG_ERROR, __VA_ARGS__)

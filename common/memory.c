@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <stdio_ext.h>
 #include <stdlib.h>
 
 #include "common/log.h"
@@ -25,4 +26,16 @@ void *reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
         return items;
     *capacity = count + count / 2 + 4;
     return checked(reallocarray(items, *capacity, item_size));
+}
+
+FILE *text_buffer_open(struct text_buffer *buffer) {
+    buffer->file = open_memstream(&buffer->text, &buffer->size);
+    require(buffer->file, "out of memory");
+    __fsetlocking(buffer->file, FSETLOCKING_BYCALLER);
+    return buffer->file;
+}
+
+char *text_buffer_close(struct text_buffer *buffer) {
+    require(fclose(buffer->file) == 0, "out of memory");
+    return buffer->text;
 }

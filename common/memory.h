@@ -21,3 +21,15 @@ MUST_USE __attribute__((returns_nonnull)) void *allocate(size_t size);
 // Returns an array with room for `count` items, growing `*capacity` geometrically.
 MUST_USE __attribute__((returns_nonnull)) void *reserve(void *items, size_t *capacity, size_t count,
                                                         size_t item_size);
+
+// Text that is written as to a file, by one thread. It must stay where it is while it is open.
+struct text_buffer {
+    FILE *file;
+    char *text;
+    size_t size;
+};
+
+FILE *text_buffer_open(struct text_buffer *buffer);
+
+// Returns the text, for the caller to free.
+MUST_USE char *text_buffer_close(struct text_buffer *buffer);

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/log.h"
+#include "common/program_private.h"
+#include "common/terminal.h"
 #include "common/text.h"
 
 enum { FLAGS_MAX = 128, WORDS_MAX = 3 };
@@ -19,7 +22,7 @@ struct command_line {
     const char *words[WORDS_MAX + 1];
     size_t flag_count, word_count;
     const char *config;
-    bool help, version;
+    bool help, version, manual;
 };
 
 // Reads the flag at *argument, and steps over its value if that is the next argument.
@@ -59,6 +62,8 @@ static bool read_arguments(const struct program *program, char **argv, struct co
             line->help = true;
         else if (strcmp(*argument, "--version") == 0)
             line->version = true;
+        else if (strcmp(*argument, "--manual") == 0)
+            line->manual = true;
         else if (**argument != '-' && line->word_count < WORDS_MAX)
             line->words[line->word_count++] = *argument;
         else if (**argument != '-')
@@ -69,8 +74,7 @@ static bool read_arguments(const struct program *program, char **argv, struct co
     return true;
 }
 
-// The words that follow the command's name, or NULL if they do not begin with it.
-static const char *const *words_after(const char *name, const char *const *words) {
+const char *const *program_words_after(const char *name, const char *const *words) {
     for (; *name; words++) {
         size_t length = strcspn(name, " ");
         if (!*words || strlen(*words) != length || strncmp(*words, name, length) != 0)
@@ -80,50 +84,18 @@ static const char *const *words_after(const char *name, const char *const *words
     return words;
 }
 
-// The command with the longest name that the words begin with.
-static const struct command *find_command(const struct program *program, const char *const *words) {
+const struct command *program_find_command(const struct program *program,
+                                           const char *const *words) {
     const struct command *best = NULL;
     for (const struct command *command = program->commands; command->name; command++)
-        if (words_after(command->name, words) &&
+        if (program_words_after(command->name, words) &&
             (!best || strlen(command->name) > strlen(best->name)))
             best = command;
     return best;
 }
 
-static unsigned command_bit(const struct program *program, const struct command *command) {
+unsigned program_command_bit(const struct program *program, const struct command *command) {
     return command ? 1U << (command - program->commands) : 0;
-}
-
-static void print_option(const char *name, const char *value, const char *help,
-                         const char *fallback) {
-    char usage[64];
-    snprintf(usage, sizeof usage, "--%s %s", name, value ? value : "");
-    printf(fallback ? "  %-26s %s (default %s)\n" : "  %-26s %s\n", usage, help, fallback);
-}
-
-static void print_help(const struct program *program, const struct command *command) {
-    if (command && *command->name) {
-        printf("Usage: %s %s%s%s [options]\n%s\n", program->name, command->name,
-               command->operand ? " " : "", command->operand ? command->operand : "",
-               command->help ? command->help : "");
-    } else {
-        bool has_commands = program->commands[1].name;
-        printf("Usage: %s %s[options]\n%s\n", program->name, has_commands ? "[command] " : "",
-               program->help);
-        printf(has_commands ? "\nCommands, each with its own --help:\n" : "");
-        for (const struct command *other = program->commands; other->name; other++)
-            if (other->help)
-                printf("  %s %-*s %s\n", other->name, 25 - (int)strlen(other->name),
-                       other->operand ? other->operand : "", other->help);
-    }
-    printf("\nOptions:\n");
-    for (const struct setting *setting = program->settings; setting->name; setting++)
-        if (setting_serves(setting, command_bit(program, command)))
-            print_option(setting->name, setting->value_name, setting->help, setting->fallback);
-    printf("  %-26s an INI file of these options, under [%s]; flags override it\n", "--config FILE",
-           program->section);
-    print_option("help", NULL, "show this", NULL);
-    print_option("version", NULL, "show the version", NULL);
 }
 
 static bool read_operand(const struct command *command, const char *const *words,
@@ -132,7 +104,7 @@ static bool read_operand(const struct command *command, const char *const *words
         return fail(error, "there is no command \"%s\"", words[0]);
     if (!command)
         return fail(error, "name a command");
-    words = words_after(command->name, words);
+    words = program_words_after(command->name, words);
     assert(words);
     if (command->operand && !(*operand = *words++))
         return fail(error, "%s needs a %s", command->name, command->operand);
@@ -142,7 +114,7 @@ static bool read_operand(const struct command *command, const char *const *words
 static bool fill_options(const struct program *program, const struct command *command,
                          const struct command_line *line, void *options, struct error *error) {
     const struct setting *table = program->settings;
-    unsigned bit = command_bit(program, command);
+    unsigned bit = program_command_bit(program, command);
     struct settings_reader file = {table, program->section, program->upstreams, bit, options, 0};
     if (!settings_apply_defaults(table, options, error) ||
         (line->config && !settings_read_file(&file, line->config, error)))
@@ -158,8 +130,10 @@ static bool fill_options(const struct program *program, const struct command *co
     }
 
     const struct setting *missing = settings_missing(table, bit, given);
-    if (missing)
-        return fail(error, "--%s %s is needed", missing->name, missing->value_name);
+    return !missing || fail(error, "--%s %s is needed", missing->name, missing->value_name);
+}
+
+static bool complete(const struct program *program, void *options, struct error *error) {
     return !program->complete || program->complete(options, error);
 }
 
@@ -167,15 +141,33 @@ bool program_reread(const struct invocation *invocation, void *options, struct e
     const struct program *program = invocation->program;
     struct command_line line = {0};
     return read_arguments(program, invocation->argv, &line, error) &&
-           fill_options(program, find_command(program, line.words), &line, options, error);
+           fill_options(program, program_find_command(program, line.words), &line, options,
+                        error) &&
+           complete(program, options, error);
 }
 
 static int complain(const struct program *program, struct error *error, int status) {
+    if (log_format() == LOG_JSON) {
+        log_error("%s", error->message);
+        return status;
+    }
     text_defuse(error->message);
-    fprintf(stderr, "%s: %s\n", program->name, error->message);
+    fprintf(stderr, "%s%s: %s\n", terminal_is(stderr) ? TERMINAL_ERASE_BELOW : "", program->name,
+            error->message);
     if (status == EXIT_USAGE)
         fprintf(stderr, "Try '%s --help'.\n", program->name);
     return status;
+}
+
+static bool prepare(struct invocation *invocation, const struct command *command,
+                    const struct command_line *line, void *options, struct error *error) {
+    const struct program *program = invocation->program;
+    bool filled = read_operand(command, line->words, &invocation->operand, error) &&
+                  fill_options(program, command, line, options, error);
+    const struct setting *format = settings_find(program->settings, LOG_FORMAT_NAME);
+    if (format)
+        log_set_format(*(const unsigned *)((const char *)options + format->offset));
+    return filled && complete(program, options, error);
 }
 
 int program_run(const struct program *program, void *options, char **argv) {
@@ -183,17 +175,21 @@ int program_run(const struct program *program, void *options, char **argv) {
     signal(SIGINT, SIG_DFL); // A shell starts its background jobs with it ignored.
     struct error error;
     struct command_line line = {0};
-    if (!read_arguments(program, argv, &line, &error))
+    bool completing = argv[1] && strcmp(argv[1], "--complete") == 0;
+    if (!completing && !read_arguments(program, argv, &line, &error))
         return complain(program, &error, EXIT_USAGE);
 
-    const struct command *command = find_command(program, line.words);
+    const struct command *command = program_find_command(program, line.words);
     struct invocation invocation = {.program = program, .options = options, .argv = argv};
-    if (line.help)
-        print_help(program, command);
+    if (completing)
+        completion_print(program, argv + 2);
+    else if (line.manual)
+        manual_print(program);
+    else if (line.help)
+        help_print(program, command);
     else if (line.version)
         printf("%s %s\n", program->name, ADIT_VERSION);
-    else if (!read_operand(command, line.words, &invocation.operand, &error) ||
-             !fill_options(program, command, &line, options, &error))
+    else if (!prepare(&invocation, command, &line, options, &error))
         return complain(program, &error, EXIT_USAGE);
     else if (!command->run(&invocation, &error))
         return complain(program, &error, EXIT_FAILURE);

@@ -1,12 +1,22 @@
 // What the three programs share: commands, flags over an INI file over defaults, --help, --version.
 #pragma once
 
+#include "common/log.h"
 #include "common/settings.h"
 
 #define ADIT_VERSION "0.1.0"
 
 // Besides EXIT_SUCCESS and EXIT_FAILURE: the command line or the settings are wrong.
 enum { EXIT_USAGE = 2 };
+
+// A program that has this setting gets its log in that format. It is for a field of the type
+// unsigned.
+#define LOG_FORMAT_NAME "log-format"
+#define LOG_FORMAT_SETTING(field)                                                                  \
+    {                                                                                              \
+        LOG_FORMAT_NAME, "NAME", field, setting_choice, "text",                                    \
+            .choices = log_format_names, .help = "text, or json for one object a line"             \
+    }
 
 struct invocation {
     const struct program *program;
@@ -32,6 +42,8 @@ struct program {
 
     // May be NULL. Looks at the options together, once all are read.
     bool (*complete)(void *options, struct error *error);
+
+    const char *summary, *example; // For its manual page: a few words, and some command lines.
 };
 
 // Fills the zeroed `options`, runs the command and returns the exit status.

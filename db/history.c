@@ -41,6 +41,7 @@ void history_roll_up(struct db *db, void *payload) {
     if (backlog.rolled_share == backlog.last_share && backlog.rolled_sample == backlog.last_sample)
         return;
     run_in_parts(db, sql_roll_up_shares, backlog.rolled_share, backlog.last_share);
+    run_in_parts(db, sql_roll_up_rounds, backlog.rolled_share, backlog.last_share);
     run_in_parts(db, sql_roll_up_samples, backlog.rolled_sample, backlog.last_sample);
     db_run(db, sql_rolled_update,
            DB_VALUES(DB_INT("share", backlog.last_share), DB_INT("sample", backlog.last_sample)));
@@ -80,8 +81,20 @@ static bool next_stretch(struct stretch *stretch, int64_t to) {
     return from < to;
 }
 
+static void add_readings(sqlite3_stmt *row, bool of_algo, struct tally *tally) {
+    double joules = sqlite3_column_double(row, 17);
+    tally->sensed.seconds += sqlite3_column_double(row, 15);
+    tally->sensed.heat += sqlite3_column_double(row, 16);
+    tally->joules += joules;
+    if (of_algo) {
+        tally->sensed.joules += joules;
+        tally->sensed.hashes += sqlite3_column_double(row, 18);
+    }
+}
+
 static void add_row(sqlite3_stmt *row, struct tally *tally) {
-    if (sqlite3_column_int(row, 1)) {
+    bool of_algo = sqlite3_column_int(row, 1);
+    if (of_algo) {
         tally->shares += sqlite3_column_double(row, 2);
         tally->work += sqlite3_column_double(row, 3);
         tally->work_squared += sqlite3_column_double(row, 4);
@@ -95,6 +108,7 @@ static void add_row(sqlite3_stmt *row, struct tally *tally) {
     tally->seconds.busy += sqlite3_column_double(row, 8);
     for (int cause = 0; cause < IDLE_CAUSES; cause++)
         tally->seconds.idle[cause] += sqlite3_column_double(row, 9 + cause);
+    add_readings(row, of_algo, tally);
 }
 
 static void seek_rows(const struct history *history, int64_t from, int64_t to, int sign,

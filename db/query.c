@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "db/sql.h"
+#include "proto/alert.h"
 
 static cJSON *read_column(sqlite3_stmt *row, int column, bool borrow) {
     int type = sqlite3_column_type(row, column);
@@ -36,20 +37,26 @@ static cJSON *read_row(sqlite3_stmt *row, bool printed) {
     return item;
 }
 
+static const struct {
+    const char *name, *sql;
+} pages[] = {
+    [PAGE_SHARES] = {"shares", sql_page_shares},
+    [PAGE_BLOCKS] = {"blocks", sql_page_blocks},
+    [PAGE_JOBS] = {"jobs", sql_page_jobs},
+    [PAGE_SOLUTIONS] = {"solutions", sql_page_solutions},
+    [PAGE_ACCOUNTS] = {"accounts", sql_page_accounts},
+    [PAGE_TOKENS] = {"tokens", sql_page_tokens},
+    [PAGE_PAYOUTS] = {"payouts", sql_page_payouts},
+    [PAGE_BALANCES] = {"balances", sql_page_balances},
+    [PAGE_PAYMENTS] = {"payments", sql_page_payments},
+    [PAGE_ALERTS] = {"alerts", sql_page_alerts},
+};
+
+const char *query_page_name(enum page page) {
+    return pages[page].name;
+}
+
 cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object) {
-    static const struct {
-        const char *name, *sql;
-    } pages[] = {
-        [PAGE_SHARES] = {"shares", sql_page_shares},
-        [PAGE_BLOCKS] = {"blocks", sql_page_blocks},
-        [PAGE_JOBS] = {"jobs", sql_page_jobs},
-        [PAGE_SOLUTIONS] = {"solutions", sql_page_solutions},
-        [PAGE_ACCOUNTS] = {"accounts", sql_page_accounts},
-        [PAGE_TOKENS] = {"tokens", sql_page_tokens},
-        [PAGE_PAYOUTS] = {"payouts", sql_page_payouts},
-        [PAGE_BALANCES] = {"balances", sql_page_balances},
-        [PAGE_PAYMENTS] = {"payments", sql_page_payments},
-    };
     int64_t cursor = filter->cursor ? strtoll(filter->cursor, NULL, 10) : 0;
     // One row more than the limit tells whether there is a next page.
     sqlite3_stmt *row =
@@ -112,17 +119,40 @@ int64_t query_account_id(struct db *db, const char *name) {
     return db_integer(db, sql_account_id, DB_VALUES(DB_TEXT("account", name)));
 }
 
-cJSON *query_claim_totals(struct db *db, int64_t worker) {
-    cJSON *totals = cJSON_CreateObject();
-    for (int status = 0; status < CLAIM_STATUSES; status++)
-        cJSON_AddNumberToObject(totals, claim_status_names[status], 0);
-    sqlite3_stmt *row = db_query(db, worker ? sql_claim_totals_of_worker : sql_claim_totals_of_pool,
-                                 DB_VALUES(DB_INT("worker", worker)));
+// Each row has a name and its count. Those with no row have none.
+static cJSON *read_counts(struct db *db, sqlite3_stmt *row, const char *const *names) {
+    cJSON *counts = cJSON_CreateObject();
+    for (; *names; names++)
+        cJSON_AddNumberToObject(counts, *names, 0);
     while (db_next(db, row)) {
-        cJSON *total = cJSON_GetObjectItemCaseSensitive(totals, db_text(row, 0));
-        cJSON_SetNumberValue(total, sqlite3_column_double(row, 1));
+        cJSON *count = cJSON_GetObjectItemCaseSensitive(counts, db_text(row, 0));
+        cJSON_SetNumberValue(count, sqlite3_column_double(row, 1));
     }
-    return totals;
+    return counts;
+}
+
+cJSON *query_claim_totals(struct db *db, int64_t worker) {
+    const char *sql = worker ? sql_claim_totals_of_worker : sql_claim_totals_of_pool;
+    return read_counts(db, db_query(db, sql, DB_VALUES(DB_INT("worker", worker))),
+                       claim_status_names);
+}
+
+cJSON *query_block_states(struct db *db) {
+    return read_counts(db, db_query(db, sql_blocks_by_state, NULL), block_state_names);
+}
+
+cJSON *query_alert_kinds(struct db *db) {
+    const char *troubles[ALERT_TROUBLES + 1] = {0};
+    memcpy(troubles, alert_kind_names, ALERT_TROUBLES * sizeof *troubles);
+    return read_counts(db, db_query(db, sql_alerts_by_kind, NULL), troubles);
+}
+
+struct fortune query_fortune(struct db *db, const char *chain) {
+    struct fortune fortune = {NAN, NAN};
+    for (sqlite3_stmt *row = db_query(db, sql_fortune, DB_VALUES(DB_TEXT("chain", chain)));
+         db_next(db, row);)
+        fortune = (struct fortune){reading_in(row, 0), reading_in(row, 1)};
+    return fortune;
 }
 
 int64_t query_block_count(struct db *db) {

@@ -26,7 +26,10 @@ enum page {
     PAGE_PAYOUTS,
     PAGE_BALANCES,
     PAGE_PAYMENTS,
+    PAGE_ALERTS,
 };
+
+const char *query_page_name(enum page page);
 
 // Adds to `object` an array of rows named after the page, and "next": a cursor, or null.
 // The columns of db/sql/page_*.sql are the rows' fields.
@@ -51,6 +54,18 @@ int64_t query_account_id(struct db *db, const char *name);
 cJSON *query_claim_totals(struct db *db, int64_t worker);
 
 int64_t query_block_count(struct db *db);
+
+// Objects with a count for each state of a block, and of the open alerts of each kind.
+cJSON *query_block_states(struct db *db);
+cJSON *query_alert_kinds(struct db *db);
+
+// Effort is work over the difficulty that it was done at, so a block takes 1 on average.
+struct fortune {
+    double effort; // Since the chain's last block.
+    double luck;   // Its last 100 blocks, over their effort. NAN with none.
+};
+
+struct fortune query_fortune(struct db *db, const char *chain);
 
 // When the pool saw its first worker.
 int64_t query_first_seen(struct db *db);

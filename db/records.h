@@ -123,6 +123,11 @@ struct tally {
     double shares, work, work_squared; // The count, and sums over the shares' difficulties.
     double hashes;                     // As reported, like the seconds.
     struct duty seconds;
+    double joules;
+    struct sensing {
+        double seconds, heat;  // With a known temperature, and those seconds times it.
+        double joules, hashes; // For the algorithm alone, where the power was known.
+    } sensed;
     int64_t last_report;
     bool merged;
 };

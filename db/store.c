@@ -2,9 +2,8 @@
 
 #include "common/memory.h"
 #include "db/arrivals.h"
+#include "db/history.h"
 #include "db/sql.h"
-
-#define QUEUE(writer, apply, type) (*(type *)writer_add(writer, apply, sizeof(type), NULL, NULL))
 
 static int64_t worker_id(struct db *db, const char *name) {
     return db_integer(db, sql_worker_id, DB_VALUES(DB_TEXT("name", name)));
@@ -30,7 +29,7 @@ static void write_worker(struct db *db, void *payload) {
 }
 
 void store_worker(struct writer *writer, const struct worker_record *worker) {
-    QUEUE(writer, write_worker, struct worker_record) = *worker;
+    WRITER_QUEUE(writer, write_worker, struct worker_record) = *worker;
 }
 
 struct account_write {
@@ -50,7 +49,8 @@ static void write_account(struct db *db, void *payload) {
 }
 
 void store_account(struct writer *writer, int64_t id, const struct account_request *request) {
-    QUEUE(writer, write_account, struct account_write) = (struct account_write){id, *request};
+    WRITER_QUEUE(writer, write_account, struct account_write) =
+        (struct account_write){id, *request};
 }
 
 static void write_token(struct db *db, void *payload) {
@@ -63,7 +63,7 @@ static void write_token(struct db *db, void *payload) {
 }
 
 void store_token(struct writer *writer, const struct token *token) {
-    QUEUE(writer, write_token, struct token) = *token;
+    WRITER_QUEUE(writer, write_token, struct token) = *token;
 }
 
 struct job_write {
@@ -97,7 +97,7 @@ static void write_job(struct db *db, void *payload) {
 }
 
 void store_job(struct writer *writer, const struct job *job, struct job_progress progress) {
-    QUEUE(writer, write_job, struct job_write) = (struct job_write){*job, progress};
+    WRITER_QUEUE(writer, write_job, struct job_write) = (struct job_write){*job, progress};
 }
 
 struct searched_write {
@@ -113,7 +113,7 @@ static void write_searched(struct db *db, void *payload) {
 }
 
 void store_searched(struct writer *writer, int64_t job, uint64_t first, uint64_t past) {
-    QUEUE(writer, write_searched, struct searched_write) =
+    WRITER_QUEUE(writer, write_searched, struct searched_write) =
         (struct searched_write){job, first, past};
 }
 
@@ -136,7 +136,7 @@ static void write_solution(struct db *db, void *payload) {
 }
 
 void store_solution(struct writer *writer, const struct job *job, const struct solution *solution) {
-    QUEUE(writer, write_solution, struct solution_write) =
+    WRITER_QUEUE(writer, write_solution, struct solution_write) =
         (struct solution_write){job->id, job->algo, job->stop != STOP_ALL, *solution};
 }
 
@@ -152,28 +152,31 @@ static void write_block(struct db *db, void *payload) {
     const struct job *job = &block->job;
     int64_t worker = worker_id(db, block->worker);
     struct short_text reward = amount_text(block->reward);
-    arrivals_move(db); // The block notes the last share that it pays for.
-    db_run(db, sql_block_upsert,
-           DB_VALUES(DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
-                     DB_INT("worthless", block->worthless), DB_INT("height", job->height),
-                     DB_INT("work", work_id(db, job->algo, job->template_bytes)),
-                     DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
-                     DB_BLOB("hash", block->solution.hash, job->algo->hash_size),
-                     DB_BLOB("chain_hash", block->chain_hash_size ? block->chain_hash : NULL,
-                             block->chain_hash_size),
-                     DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
-                     DB_INT("worker", worker), DB_TEXT("state", block_state_names[block->state]),
-                     DB_INT("time", block->time), DB_TEXT("genesis", block->genesis),
-                     DB_INT("last_share", block->last_share),
-                     DB_TEXT("reward", block->reward_source ? reward.text : NULL),
-                     DB_TEXT("reward_source", sources[block->reward_source]),
-                     DB_TEXT("scheme", scheme_names[write->terms.scheme]),
-                     DB_REAL("pplns_window", write->terms.pplns_window),
-                     DB_INT("fee_millionths", write->terms.fee_millionths)));
+    history_roll_up(db, NULL); // The block notes the last share that it pays for, and their effort.
+    const struct db_value *values =
+        DB_VALUES(DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
+                  DB_INT("worthless", block->worthless), DB_INT("height", job->height),
+                  DB_INT("work", work_id(db, job->algo, job->template_bytes)),
+                  DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
+                  DB_BLOB("hash", block->solution.hash, job->algo->hash_size),
+                  DB_BLOB("chain_hash", block->chain_hash_size ? block->chain_hash : NULL,
+                          block->chain_hash_size),
+                  DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
+                  DB_INT("worker", worker), DB_TEXT("state", block_state_names[block->state]),
+                  DB_INT("time", block->time), DB_TEXT("genesis", block->genesis),
+                  DB_INT("last_share", block->last_share),
+                  DB_TEXT("reward", block->reward_source ? reward.text : NULL),
+                  DB_TEXT("reward_source", sources[block->reward_source]),
+                  DB_TEXT("scheme", scheme_names[write->terms.scheme]),
+                  DB_REAL("pplns_window", write->terms.pplns_window),
+                  DB_INT("fee_millionths", write->terms.fee_millionths));
+    db_run(db, sql_block_upsert, values);
+    if (db_run(db, sql_block_effort, values))
+        db_run(db, sql_round_end, values);
 }
 
 void store_block(struct writer *writer, const struct block *block, struct credit_terms terms) {
-    QUEUE(writer, write_block, struct block_write) = (struct block_write){*block, terms};
+    WRITER_QUEUE(writer, write_block, struct block_write) = (struct block_write){*block, terms};
 }
 
 static void write_crash_searched(struct db *db, void *job) {
@@ -181,7 +184,7 @@ static void write_crash_searched(struct db *db, void *job) {
 }
 
 void store_crash_searched(struct writer *writer, int64_t job) {
-    QUEUE(writer, write_crash_searched, int64_t) = job;
+    WRITER_QUEUE(writer, write_crash_searched, int64_t) = job;
 }
 
 static void write_running(struct db *db, void *running) {
@@ -189,7 +192,7 @@ static void write_running(struct db *db, void *running) {
 }
 
 void store_running(struct writer *writer, bool running) {
-    QUEUE(writer, write_running, bool) = running;
+    WRITER_QUEUE(writer, write_running, bool) = running;
 }
 
 struct forward_write {
@@ -205,7 +208,7 @@ static void write_forward(struct db *db, void *payload) {
 }
 
 void store_forward(struct writer *writer, const char *upstream, enum forward_status status) {
-    struct forward_write *write = &QUEUE(writer, write_forward, struct forward_write);
+    struct forward_write *write = &WRITER_QUEUE(writer, write_forward, struct forward_write);
     COPY_TEXT(write->upstream, upstream);
     write->status = status;
 }
@@ -235,7 +238,7 @@ static void write_report(struct db *db, void *payload) {
 }
 
 void store_report(struct writer *writer, const struct report *report, int64_t time) {
-    QUEUE(writer, write_report, struct report_write) = (struct report_write){*report, time};
+    WRITER_QUEUE(writer, write_report, struct report_write) = (struct report_write){*report, time};
 }
 
 static void write_claims(struct db *db, void *payload) {

@@ -29,6 +29,10 @@ void writer_close(struct writer *writer);
 void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
                  void *context);
 
+// The payload of a write that nobody waits for, to be assigned to.
+#define WRITER_QUEUE(writer, apply, type)                                                          \
+    (*(type *)writer_add(writer, apply, sizeof(type), NULL, NULL))
+
 // Says that the writes so far need not commit with the rest of this turn's. If they are many, the
 // thread then starts on them while the loop goes on. Their payloads must have been filled.
 void writer_break(struct writer *writer);

@@ -17,6 +17,7 @@ struct client {
     struct curl_slist *headers;
     const char *peer;
     const struct trust *trust;
+    bool discreet;
     char url[SERVER_URL_MAX];
 };
 
@@ -78,6 +79,10 @@ bool trust_check(const struct trust *trust, const char *url, struct error *error
 
 void client_trust(struct client *client, const struct trust *trust) {
     client->trust = trust;
+}
+
+void client_be_discreet(struct client *client) {
+    client->discreet = true;
 }
 
 static void apply_trust(CURL *easy, const struct trust *trust) {
@@ -182,7 +187,6 @@ static void read_refusal(const struct client *client, struct call *call, const c
 
 static void finish(const struct client *client, struct call *call, CURLcode code) {
     const struct transfer *transfer = call->transfer;
-    call->state = CALL_FINISHED;
     if (code != CURLE_OK) {
         error_set(&call->error, "cannot reach %s: %s", client->url,
                   *transfer->cause ? transfer->cause : curl_easy_strerror(code));
@@ -203,6 +207,15 @@ static void finish(const struct client *client, struct call *call, CURLcode code
     }
 }
 
+// Once the status is in, it does not matter what became of the body.
+static void finish_discreetly(const struct client *client, struct call *call, CURLcode code) {
+    curl_easy_getinfo(call->transfer->easy, CURLINFO_RESPONSE_CODE, &call->status);
+    if (call->status)
+        error_set(&call->error, "%s answered %ld", client->peer, call->status);
+    else
+        error_set(&call->error, "cannot reach %s: %s", client->peer, curl_easy_strerror(code));
+}
+
 void client_wait(struct client *client, int descriptor, double seconds) {
     struct curl_waitfd extra = {.fd = descriptor, .events = CURL_WAIT_POLLIN};
     int milliseconds = (int)ceil(fmax(seconds, 0) * 1000), count;
@@ -220,7 +233,9 @@ void client_collect(struct client *client) {
     for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
         char *call;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
-        finish(client, (struct call *)call, message->data.result);
+        ((struct call *)call)->state = CALL_FINISHED;
+        (client->discreet ? finish_discreetly : finish)(client, (struct call *)call,
+                                                        message->data.result);
     }
 }
 

@@ -45,6 +45,9 @@ client_open(const char *peer, const char *url, const char *token);
 // The trust is not copied.
 void client_trust(struct client *client, const struct trust *trust);
 
+// Keeps the URL out of messages, and looks only at the status of an answer.
+void client_be_discreet(struct client *client);
+
 // Every call must be ended first.
 void client_close(struct client *client);
 

@@ -1,18 +1,74 @@
 #include "proto/csv.h"
 
-#include <stdio_ext.h>
+#include <math.h>
 #include <string.h>
 
 #include "common/memory.h"
 
-const char *const csv_payout_fields[] = {
-    "time",    "chain",   "worthless", "block",  "height", "scheme", "reward",    "reward_source",
-    "account", "address", "work",      "amount", "state",  "paid",   "reference", NULL,
+#define RATES                                                                                      \
+    "hashrate", "hashrate_interval.low", "hashrate_interval.high", "reported_hashrate",            \
+        "duty_cycle", "idle.waiting", "idle.server_away", "idle.paused", "idle.stale",             \
+        "idle.too_hot", "idle.restarting", "mean_celsius", "mean_watts", "hashes_per_joule"
+
+// Each list's name, and then its columns. Some readers go by position, so new ones go last.
+static const char *const *const lists[] = {
+    (const char *const[]){"accounts", "account", "chain", "address", NULL},
+    (const char *const[]){"alerts", "alert", "kind", "subject", "state", "message", "began",
+                          "ended", NULL},
+    (const char *const[]){"balances", "account", "chain", "worthless", "address", "due", "paid",
+                          NULL},
+    (const char *const[]){
+        "blocks", "time",  "block",  "upstream",   "chain",    "worthless", "algo",
+        "height", "state", "worker", "difficulty", "effort",   "reward",    "reward_source",
+        "held",   "job",   "hash",   "chain_hash", "template", "nonce",     NULL},
+    (const char *const[]){"jobs", "job", "state", "algo", "template", "difficulty", "start",
+                          "count", "priority", "stop", "searched", "solution_count", "created",
+                          "ended", NULL},
+    (const char *const[]){"payments", "time", "account", "chain", "address", "amount", "reference",
+                          NULL},
+    (const char *const[]){"payouts", "time", "chain", "worthless", "block", "height", "scheme",
+                          "reward", "reward_source", "account", "address", "work", "amount",
+                          "state", "paid", "reference", NULL},
+    (const char *const[]){"points", "time", "shares", RATES, NULL},
+    (const char *const[]){"shares", "time", "worker", "account", "job", "upstream", "algo",
+                          "difficulty", "nonce", NULL},
+    (const char *const[]){"solutions", "nonce", "hash", NULL},
+    (const char *const[]){"tokens", "id", "account", "role", "created", "revoked", NULL},
+    (const char *const[]){"upstreams", "name", "kind", "worthless", "network", "state", "since",
+                          "cause", "warning", "mined", "job", "height", "difficulty",
+                          "job_age_seconds", "forwarded.sent", "forwarded.accepted",
+                          "forwarded.stale", "forwarded.rejected", NULL},
+    (const char *const[]){"workers",
+                          "name",
+                          "host",
+                          "account",
+                          "device",
+                          "online",
+                          "control",
+                          "fault",
+                          RATES,
+                          "current_hashrate",
+                          "underperforming",
+                          "celsius",
+                          "watts",
+                          "throttles",
+                          "shares.accepted",
+                          "shares.duplicate",
+                          "shares.stale",
+                          "shares.low_difficulty",
+                          "shares.out_of_range",
+                          "shares.unknown_lease",
+                          "first_seen",
+                          "last_seen",
+                          NULL},
 };
 
-const char *const csv_balance_fields[] = {
-    "account", "chain", "worthless", "address", "due", "paid", NULL,
-};
+static const char *const *columns_of(const char *list) {
+    size_t i = 0;
+    while (strcmp(lists[i][0], list) != 0)
+        require(++i < COUNT_OF(lists), "a list has no columns");
+    return lists[i] + 1;
+}
 
 // A spreadsheet runs a cell that begins with one of these, quoted or not, unless an apostrophe
 // leads. One that expects semicolons begins a cell after each.
@@ -34,36 +90,46 @@ static void print_text(FILE *out, const char *text) {
     fputs(quote, out);
 }
 
+static void print_words(FILE *out, const cJSON *words) {
+    char text[256] = "";
+    const cJSON *word;
+    cJSON_ArrayForEach (word, words) {
+        size_t used = strlen(text);
+        if (cJSON_IsString(word))
+            snprintf(text + used, sizeof text - used, "%s%s", used ? " " : "", word->valuestring);
+    }
+    print_text(out, text);
+}
+
 static void print_cell(FILE *out, const cJSON *cell) {
     if (cJSON_IsString(cell))
         print_text(out, cell->valuestring);
     else if (cJSON_IsBool(cell))
         fputs(cJSON_IsTrue(cell) ? "true" : "false", out);
-    else if (cJSON_IsNumber(cell))
-        fprintf(out, "%.17g", cell->valuedouble);
+    else if (cJSON_IsNumber(cell) && isfinite(cell->valuedouble))
+        fprintf(out, "%.16g", cell->valuedouble);
+    else if (cJSON_IsArray(cell))
+        print_words(out, cell);
 }
 
 // With no row, prints the names.
 static void print_line(FILE *out, const cJSON *row, const char *const *fields) {
     for (; *fields; fields++) {
         if (row)
-            print_cell(out, cJSON_GetObjectItemCaseSensitive(row, *fields));
+            print_cell(out, json_find(row, *fields));
         else
             fputs(*fields, out);
         fputs(fields[1] ? "," : "\r\n", out);
     }
 }
 
-char *csv_print(const cJSON *rows, const char *const *fields) {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    require(out, "out of memory");
-    __fsetlocking(out, FSETLOCKING_BYCALLER);
+char *csv_print(const cJSON *reply, const char *list) {
+    const char *const *fields = columns_of(list);
+    struct text_buffer buffer;
+    FILE *out = text_buffer_open(&buffer);
     print_line(out, NULL, fields);
     const cJSON *row;
-    cJSON_ArrayForEach (row, rows)
+    cJSON_ArrayForEach (row, json_find(reply, list))
         print_line(out, row, fields);
-    require(fclose(out) == 0, "out of memory");
-    return text;
+    return text_buffer_close(&buffer);
 }

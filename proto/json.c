@@ -149,6 +149,15 @@ struct difficulty json_difficulty(struct json_reader *reader, const struct algo 
     return difficulty;
 }
 
+const cJSON *json_find(const cJSON *object, const char *field) {
+    for (const char *dot; (dot = strchr(field, '.')); field = dot + 1) {
+        char key[64];
+        snprintf(key, sizeof key, "%.*s", (int)(dot - field), field);
+        object = cJSON_GetObjectItemCaseSensitive(object, key);
+    }
+    return cJSON_GetObjectItemCaseSensitive(object, field);
+}
+
 cJSON *json_make_hex(const uint8_t *bytes, size_t size) {
     char text[2 * TEMPLATE_MAX + 1];
     assert(size <= TEMPLATE_MAX);

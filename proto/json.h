@@ -56,6 +56,9 @@ uint64_t json_whole(struct json_reader *reader, const char *key, uint64_t min, u
 // The field "difficulty", which can be as wide as a hash.
 struct difficulty json_difficulty(struct json_reader *reader, const struct algo *algo);
 
+// An object's field "key", or "key.key" within that. NULL if there is none.
+const cJSON *json_find(const cJSON *object, const char *field);
+
 cJSON *json_make_hex(const uint8_t *bytes, size_t size);
 void json_put_hex(cJSON *object, const char *key, const uint8_t *bytes, size_t size);
 void json_put_whole(cJSON *object, const char *key, uint64_t value); // As a decimal string.

@@ -41,12 +41,14 @@ static void restore_worker(void *pool, const struct worker_record *worker) {
 void coordinator_adjust(struct coordinator *coordinator,
                         const struct coordinator_settings *settings) {
     coordinator->settings.terms = settings->terms;
+    coordinator->settings.alerts = settings->alerts;
     coordinator->pool.rules = settings->rules;
     if (coordinator->keys.keeps_all && !settings->keep_is_given) {
         coordinator->pool.rules.keep_seconds = 0;
         log_info("this pool keeps every share, as it did before --keep-days: set that to bound it");
     }
     coordinator->upkeep.prune_due = 0;
+    outbox_hurry(&coordinator->watch.outbox);
     miners_notify(coordinator);
 }
 
@@ -70,6 +72,7 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
         log_info("rolling up the stored shares and reports, at about two million a minute");
     history_roll_up(db, NULL);
     upstreams_open(coordinator, loop, db);
+    watch_open(coordinator, loop, db);
     return db_commit(db, error);
 }
 
@@ -78,6 +81,7 @@ static void tick(uv_timer_t *timer) {
     upstreams_tick(coordinator);
     workers_tick(coordinator);
     upkeep_tick(coordinator);
+    watch_tick(coordinator);
     work_reconsider(coordinator);
     jobs_wake(coordinator, clock_steady());
     pool_prune(&coordinator->pool, clock_now());
@@ -89,7 +93,7 @@ static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct error
     if (!db)
         return false;
     bool restored = restore(coordinator, loop, db, error);
-    coordinator->writer = writer_open(loop, db);
+    coordinator->writer = coordinator->watch.outbox.writer = writer_open(loop, db);
     if (!restored)
         return fail(error, "cannot read %s: %s", database, error->message);
     if (!(coordinator->reader = reader_open(loop, database, error)))
@@ -128,7 +132,16 @@ static void free_coordinator(uv_handle_t *timer) {
     free(timer->data);
 }
 
+static void close_later(uv_timer_t *timer) {
+    coordinator_close(timer->data);
+}
+
 void coordinator_close(struct coordinator *coordinator) {
+    if (coordinator->watch.looking) { // No reading may be outstanding.
+        uv_timer_start(&coordinator->tick, close_later, 1, 0);
+        return;
+    }
+    watch_close(coordinator);
     upstreams_close(coordinator);
     // The readers go first, so that the writer, last out, folds the log into the database.
     if (coordinator->reader) {
@@ -174,6 +187,14 @@ void coordinator_after_sync(struct coordinator *coordinator, struct caller calle
     store_sync(coordinator->writer, finish_sync, pending);
 }
 
+static void answer_saved(struct caller caller, const void *id) {
+    caller.functions->saved(caller.context, *(const int64_t *)id);
+}
+
+void coordinator_answer_saved(struct coordinator *coordinator, struct caller caller, int64_t id) {
+    coordinator_after_sync(coordinator, caller, answer_saved, &id, sizeof id);
+}
+
 void coordinator_read(struct coordinator *coordinator, struct reading *reading) {
     reader_add(coordinator->reader, reading);
 }
@@ -188,8 +209,12 @@ struct coordinator_status coordinator_status(const struct coordinator *coordinat
         .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
         .posted_jobs = pool->posted_count,
+        .open_alerts = coordinator->watch.troubles.open,
+        .notices = coordinator->watch.outbox.count,
         .started = coordinator->started,
     };
+    const struct upstream *leading = status.mined ? status.mined : coordinator->upstreams[0];
+    COPY_TEXT(status.chain, leading ? leading->job.chain : "");
     error_set(&status.trouble, "%s", trouble ? trouble : "");
     return status;
 }

@@ -7,16 +7,25 @@
 
 #include "db/reader.h"
 #include "server/data_folder.h"
+#include "server/net/webhook.h"
 #include "server/pool/pool.h"
 #include "server/upstream/upstream.h"
 
 struct coordinator;
+
+struct alert_settings {
+    double seconds; // That a trouble must last, or stay away.
+    double hot_celsius, slow_percent, low_gigabytes;
+    struct webhook_settings webhook;
+    unsigned skipped; // A bit for each kind that the webhook is not told of.
+};
 
 // What it points to must outlive the coordinator.
 struct coordinator_settings {
     const struct data_folder *folder;
     struct pool_rules rules;
     struct credit_terms terms;
+    struct alert_settings alerts;
     bool keep_is_given; // If not, an old pool keeps everything.
     const struct algo *algo;
     const struct upstream_settings *upstreams; // Best first, up to one with no name.
@@ -25,14 +34,15 @@ struct coordinator_settings {
 MUST_USE struct coordinator *
 coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings, struct error *error);
 
-// Takes up the rules, the terms and the data folder's tokens. The rest cannot change.
+// Takes up the rules, the terms, the alerts' settings and the data folder's tokens. The rest cannot
+// change.
 void coordinator_adjust(struct coordinator *coordinator,
                         const struct coordinator_settings *settings);
 
 // Ends every wait and query. The other calls that are outstanding are answered in their own time.
 void coordinator_dismiss(struct coordinator *coordinator);
 
-// No call may be outstanding.
+// No call may be outstanding. It may take some more turns of the loop.
 void coordinator_close(struct coordinator *coordinator);
 
 struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret);
@@ -115,7 +125,8 @@ MUST_USE bool coordinator_make_token(struct coordinator *coordinator,
                                      const struct account_request *request, struct caller caller,
                                      struct error *error);
 
-// Each answers with saved: the token, the block and the payment.
+// Each answers with saved: the alert, the token, the block and the payment.
+void coordinator_test_alert(struct coordinator *coordinator, struct caller caller);
 void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struct caller caller);
 void coordinator_correct_reward(struct coordinator *coordinator, int64_t block, uint128 reward,
                                 struct caller caller);
@@ -140,7 +151,8 @@ struct coordinator_status {
     struct error trouble;         // With the disk, or "".
     const struct upstream *mined; // NULL if none is. For the loop's thread alone.
     struct job mining;            // Its id is 0 if there is none.
-    size_t posted_jobs;
+    char chain[CHAIN_NAME_MAX];   // Of that, or else of the first upstream. May be empty.
+    size_t posted_jobs, open_alerts, notices;
     int64_t started;
 };
 

@@ -3,6 +3,16 @@
 
 #include "db/store.h"
 #include "server/coordinator.h"
+#include "server/outbox.h"
+#include "server/pool/troubles.h"
+
+struct watch {
+    struct troubles troubles;
+    struct outbox outbox;
+    int64_t last_id;
+    double look_due, calm_since; // On the steady clock.
+    bool looking;
+};
 
 struct coordinator {
     struct coordinator_settings settings;
@@ -22,6 +32,7 @@ struct coordinator {
         double aged_at;                // When keys.aged_to was moved on, by the steady clock.
         const struct pruning *pruning; // That is under way.
     } upkeep;
+    struct watch watch;
     uv_timer_t tick;
     int64_t started;
 };
@@ -36,6 +47,9 @@ bool coordinator_admit(struct coordinator *coordinator, struct caller caller);
 typedef void synced_callback(struct caller caller, const void *data);
 void coordinator_after_sync(struct coordinator *coordinator, struct caller caller,
                             synced_callback *then, const void *data, size_t size);
+
+// The same, to answer with saved.
+void coordinator_answer_saved(struct coordinator *coordinator, struct caller caller, int64_t id);
 
 // workers.c
 
@@ -67,6 +81,13 @@ void workers_tick(struct coordinator *coordinator);
 
 // Keeps the roll-ups up to date, and removes what is past keeping.
 void upkeep_tick(struct coordinator *coordinator);
+
+// watch.c
+
+// It is opened while the database is read, and its outbox is given the writer after that.
+void watch_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db);
+void watch_tick(struct coordinator *coordinator);
+void watch_close(struct coordinator *coordinator);
 
 // claims.c
 

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gnutls/crypto.h>
+#include <math.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -53,7 +55,8 @@ bool data_folder_read_tokens(struct data_folder *folder, struct error *error) {
         return false;
     if (fsync(folder->lock) != 0)
         return fail(error, "cannot sync %s: %s", folder->path, strerror(errno));
-    *folder = fresh;
+    memcpy(folder->admin_digest, fresh.admin_digest, TOKEN_DIGEST_SIZE);
+    memcpy(folder->worker_digest, fresh.worker_digest, TOKEN_DIGEST_SIZE);
     return true;
 }
 
@@ -97,6 +100,11 @@ bool data_folder_open(struct data_folder *folder, const char *path, struct error
 
 void data_folder_close(struct data_folder *folder) {
     close(folder->lock);
+}
+
+double data_folder_free_bytes(const struct data_folder *folder) {
+    struct statvfs disk;
+    return fstatvfs(folder->lock, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize : NAN;
 }
 
 enum role data_folder_role(const struct data_folder *folder,

@@ -21,6 +21,9 @@ MUST_USE bool data_folder_check(const char *path, struct error *error);
 MUST_USE bool data_folder_open(struct data_folder *folder, const char *path, struct error *error);
 void data_folder_close(struct data_folder *folder);
 
+// What the server could still write there, or NAN if the system does not say.
+double data_folder_free_bytes(const struct data_folder *folder);
+
 // Reads the token files, and makes those that are missing. After a failure nothing has changed.
 MUST_USE bool data_folder_read_tokens(struct data_folder *folder, struct error *error);
 

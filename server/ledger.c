@@ -33,10 +33,6 @@ const char *coordinator_account_name(const struct coordinator *coordinator, cons
     return account ? accounts_name(&coordinator->pool.accounts, account) : NULL;
 }
 
-static void answer_saved(struct caller caller, const void *id) {
-    caller.functions->saved(caller.context, *(const int64_t *)id);
-}
-
 static bool check_address(const struct account_request *request, struct error *error) {
     const struct upstream_kind *kind = upstream_kind_of_chain(request->chain, error);
     if (!kind)
@@ -66,7 +62,7 @@ bool coordinator_put_account(struct coordinator *coordinator, const struct accou
         return false;
     if (coordinator_admit(coordinator, caller)) {
         int64_t id = put_account(coordinator, request);
-        coordinator_after_sync(coordinator, caller, answer_saved, &id, sizeof id);
+        coordinator_answer_saved(coordinator, caller, id);
     }
     return true;
 }
@@ -113,7 +109,7 @@ void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struc
         work_reconsider(coordinator);
         miners_notify(coordinator);
     }
-    coordinator_after_sync(coordinator, caller, answer_saved, &id, sizeof id);
+    coordinator_answer_saved(coordinator, caller, id);
 }
 
 // A change that only the database can allow or refuse.

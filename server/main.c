@@ -19,6 +19,10 @@ int main(int argc, char **argv) {
         .settings = server_settings,
         .upstreams = &server_upstreams,
         .complete = options_complete,
+        .summary = "run a mining pool and GPU job server",
+        .example = "adit-server --data pool\n"
+                   "adit-server --config adit.ini --check\n"
+                   "adit-server audit --data pool",
     };
     umask(077); // The database holds the key that signs leases.
     return program_run(&program, &(struct options){0}, argv);

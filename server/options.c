@@ -1,16 +1,21 @@
 #include "server/options.h"
 
+#include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "proto/alert.h"
 
 enum { DAY = 86400, KEEP_DAYS = 30 };
+
+static const char *const built_in_names[] = {"devnet", "none", NULL};
 
 static bool setting_built_in(const struct setting *setting, const char *text, void *field,
                              struct error *error) {
     unsigned index;
-    if (!choice_parse(text, (const char *[]){"devnet", "none", NULL}, &index, error))
+    if (!choice_parse(text, built_in_names, &index, error))
         return fail(error, "%s; a real node is an [upstream NAME] of the settings file",
                     error->message);
     *(enum built_in *)field = BUILT_IN_DEVNET + index;
@@ -47,6 +52,25 @@ static bool setting_keep(const struct setting *setting, const char *text, void *
     return true;
 }
 
+static bool setting_patience(const struct setting *setting, const char *text, void *field,
+                             struct error *error) {
+    return real_parse(text, 0.1, 3600, field, error);
+}
+
+// Kinds of alert with commas between them, as a bit for each.
+static bool setting_kinds(const struct setting *setting, const char *text, void *field,
+                          struct error *error) {
+    char list[256], *rest = list;
+    unsigned kinds = 0, kind;
+    if (COPY_TEXT(list, text) >= (int)sizeof list)
+        return fail(error, "is too long");
+    for (const char *name; (name = strtok_r(rest, ", ", &rest)); kinds |= 1U << kind)
+        if (!choice_parse(name, alert_kind_names, &kind, error))
+            return false;
+    *(unsigned *)field = kinds;
+    return true;
+}
+
 // Bits for the commands in main.c.
 enum { SERVE = 1, ALL_COMMANDS = 7 };
 
@@ -56,6 +80,7 @@ enum { SERVE = 1, ALL_COMMANDS = 7 };
 
 #define FIELD(member) SETTING_FIELD(struct options, member)
 #define RULE(member) FIELD(coordinator.rules.member)
+#define ALERT(member) FIELD(coordinator.alerts.member)
 
 const struct setting server_settings[] = {
     {"data", "DIR", FIELD(data), setting_text, .required = ALL_COMMANDS,
@@ -69,7 +94,8 @@ const struct setting server_settings[] = {
      .help = "the longest that a request may take to arrive"},
     {"check", NULL, FIELD(check), setting_switch, FIXED,
      .help = "check the settings and the files that they name, and exit"},
-    {"upstream", "NAME", FIELD(built_in), setting_built_in, FIXED,
+    LOG_FORMAT_SETTING(FIELD(log_format)),
+    {"upstream", "NAME", FIELD(built_in), setting_built_in, .choices = built_in_names, FIXED,
      .help = "devnet, or none to serve only posted jobs (default the --config file's, or devnet)"},
     {"algo", "NAME", FIELD(coordinator.algo), setting_algo, "qpow", FIXED, .help = "what to mine"},
     {"public-stats", NULL, FIELD(http.public_stats), setting_switch, LIVE,
@@ -105,6 +131,20 @@ const struct setting server_settings[] = {
      .help = "the most within an hour, for a token that has been made"},
     {"invalid-per-second", "N", RULE(invalid_per_second), setting_real, "100", 0, 1000000, LIVE,
      .help = "a worker is stopped after 100 s' worth more than this; 0 for never"},
+    {"webhook", "URL", ALERT(webhook.url), setting_webhook_url, LIVE,
+     .help = "where to post alerts; keep a secret one in the --config file"},
+    {"webhook-ca-file", "FILE", ALERT(webhook.trust.ca_file), setting_text, LIVE,
+     .help = "the authorities to trust for it, in place of the system's"},
+    {"webhook-skip", "KINDS", ALERT(skipped), setting_kinds, .choices = alert_kind_names, LIVE,
+     .help = "kinds of alert that are not posted, such as block_found"},
+    {"alert-seconds", "S", ALERT(seconds), setting_patience, "30", LIVE,
+     .help = "how long a trouble must last to be an alert, or stay away to end one"},
+    {"alert-celsius", "C", ALERT(hot_celsius), setting_real, "85", 30, 300, LIVE,
+     .help = "a worker is hot from this temperature on"},
+    {"alert-slow-percent", "P", ALERT(slow_percent), setting_real, "15", 1, 100, LIVE,
+     .help = "a worker is slow this far under its usual speed"},
+    {"alert-disk-gb", "N", ALERT(low_gigabytes), setting_real, "5", 0, 1000000, LIVE,
+     .help = "the disk is low with fewer gigabytes free"},
     {"devnet-block-seconds", "S", FIELD(devnet[0].devnet_block_seconds), setting_real, "12", 1,
      86400, FIXED, .help = "the devnet's mean time between blocks"},
     {"devnet-difficulty", "N", FIELD(devnet[0].devnet_difficulty), setting_whole, .min = 1,
@@ -126,6 +166,9 @@ bool options_complete(void *untyped, struct error *error) {
         return fail(error, "--stratum-tls needs --stratum-cert FILE and --stratum-key FILE");
     if (!*options->tls.certificate != !*options->tls.key)
         return fail(error, "--tls-cert FILE and --tls-key FILE go together");
+    const char *authorities = options->coordinator.alerts.webhook.trust.ca_file;
+    if (*authorities && access(authorities, R_OK) != 0)
+        return fail(error, "cannot read %s: %s", authorities, strerror(errno));
     if (options->coordinator.terms.pplns_window == 0)
         return fail(error, "--pplns-window must be more than 0");
     if (!options->coordinator.keep_is_given)

@@ -13,6 +13,7 @@ struct options {
     struct http_settings http;
     struct tls_files tls;
     bool check;
+    unsigned log_format;
     struct coordinator_settings coordinator;
     struct stratum_settings stratum;
     enum built_in built_in;

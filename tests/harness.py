@@ -147,19 +147,26 @@ class Server(Process):
         self.admin_token = (data / "admin.token").read_text().strip()
         self.worker_token = (data / "worker.token").read_text().strip()
 
-    def request(self, method, path, body=None, token=None):
-        """Returns the status and the JSON. A body of bytes goes as it is; "" sends no token."""
+    def exchange(self, method, path, body=None, token=None):
+        """Returns the response and its body. A body of bytes goes as it is; "" sends no token."""
         token = self.admin_token if token is None else token
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         payload = json.dumps(body) if isinstance(body, dict) else body
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
-        try:
+        with contextlib.closing(connection):
             connection.request(method, path, payload, headers)
             response = connection.getresponse()
-            text = response.read()
-        finally:
-            connection.close()
+            return response, response.read()
+
+    def request(self, method, path, body=None, token=None):
+        """Returns the status and the JSON."""
+        response, text = self.exchange(method, path, body, token)
         return response.status, json.loads(text) if text else None
+
+    def text(self, path):
+        response, text = self.exchange("GET", path)
+        assert response.status == 200, text
+        return text.decode()
 
     def expect(self, status, *arguments, **options):
         actual, reply = self.request(*arguments, **options)

@@ -84,6 +84,7 @@ static void spawn(struct child *child) {
                                     .stdio_count = COUNT_OF(stdio),
                                     .stdio = stdio};
     child->pulse->working = false;
+    child->pulse->gauge.doing = DOING_START;
     int code = uv_spawn(child->terms->loop, &child->process, &options);
     free(options.args);
     child->process.data = child;

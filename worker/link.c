@@ -14,6 +14,7 @@ enum { LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
 
 struct loop {
     struct link link;
+    struct gauge_mark mark;
     double log_due, give_up;
     bool failed, signalled;
     struct error *error;
@@ -157,7 +158,8 @@ static void keep_time(struct loop *loop, double now) {
         mind_the_heat(link);
         link_call_for_reports(link);
     }
-    if (now >= loop->log_due) {
+    gauge_update(&shift->pulse->gauge, &loop->mark, &shift->books, link->readings, now);
+    if (now >= loop->log_due && !shift->pulse->shown) {
         loop->log_due = now + LOG_SECONDS;
         books_log(&shift->books, shift->request.worker, "so far");
     }

@@ -97,6 +97,7 @@ static const struct setting settings[] = {
      .help = "measure the exact kernels, which posted jobs use"},
     {"json", NULL, FIELD(json), setting_switch, .commands = BENCH,
      .help = "print one JSON object a line"},
+    LOG_FORMAT_SETTING(FIELD(log_format)),
     {0},
 };
 
@@ -117,6 +118,10 @@ int main(int argc, char **argv) {
         "With no command, works for a pool on each of this host's devices.",
         commands,
         settings,
-        .complete = complete};
+        .complete = complete,
+        .summary = "search nonces on this host's GPUs or CPU, for an Adit pool",
+        .example = "adit-worker --server http://10.0.0.1:8390 --token-file worker.token\n"
+                   "adit-worker bench --algo qpow",
+    };
     return program_run(&program, &(struct options){0}, argv);
 }

@@ -39,6 +39,7 @@ struct options {
     uint64_t count, stride;
     double seconds;
     bool fast, exact, json;
+    unsigned log_format;
 };
 
 command_runner run_supervisor;                    // supervisor.c

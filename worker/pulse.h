@@ -2,8 +2,7 @@
 // mapped, so that a beat costs no system call. A device's page outlives each of its processes.
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "worker/gauge.h"
 
 enum { PULSE_DESCRIPTOR = 3 }; // Where a device process finds its page.
 
@@ -12,6 +11,8 @@ struct pulse {
     atomic_bool working;        // While the process starts or ends, its threads do not beat.
     atomic_bool set_aside;      // For a fault, or a token that never worked, however it may end.
     atomic_bool admitted;       // A call of one of the device's processes has succeeded.
+    atomic_bool shown;          // The supervisor is showing the gauge on a terminal.
+    struct gauge gauge;
 };
 
 // The supervisor's side: a new page, and a descriptor of it for its processes.

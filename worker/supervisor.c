@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "worker/child.h"
 #include "worker/options.h"
+#include "worker/panel.h"
 
 enum { WATCH_MILLISECONDS = 500 };
 
@@ -22,6 +22,7 @@ static void on_watch(uv_timer_t *timer) {
     struct supervisor *supervisor = timer->data;
     for (size_t i = 0; i < supervisor->count; i++)
         child_watch(&supervisor->children[i], WATCH_MILLISECONDS / 1000.0);
+    panel_show(supervisor->children, supervisor->count);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
@@ -53,6 +54,7 @@ static size_t supervise(struct supervisor *supervisor, const struct device_list 
         child_start(&supervisor->children[i], &supervisor->terms, list->numbers[i]);
 
     uv_run(loop, UV_RUN_DEFAULT);
+    panel_show(NULL, 0);
     uv_walk(loop, close_handle, NULL);
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);

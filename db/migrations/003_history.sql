@@ -66,6 +66,10 @@ CREATE TABLE rollups (
     stale        REAL NOT NULL DEFAULT 0,
     too_hot      REAL NOT NULL DEFAULT 0,
     restarting   REAL NOT NULL DEFAULT 0,
+    sensed       REAL NOT NULL DEFAULT 0, -- seconds with a known temperature
+    heat         REAL NOT NULL DEFAULT 0, -- those seconds times it
+    joules       REAL NOT NULL DEFAULT 0,
+    metered      REAL NOT NULL DEFAULT 0, -- the hashes that those were spent on
     PRIMARY KEY (span, start, subject, algo)
 ) WITHOUT ROWID;
 
@@ -88,3 +92,42 @@ UPDATE pool SET keeps_all = 1;
 
 CREATE INDEX jobs_by_work ON jobs (work);
 CREATE INDEX blocks_by_job ON blocks (job);
+
+-- Effort is the sum of the shares' difficulties, each over its job's. A block has that of the shares
+-- since the last of its chain, and a round has what no block has yet.
+CREATE TABLE rounds (
+    chain  TEXT PRIMARY KEY,
+    effort REAL NOT NULL
+) WITHOUT ROWID;
+ALTER TABLE blocks ADD COLUMN effort REAL;
+UPDATE blocks SET effort = (
+    SELECT total(shares.difficulty / CAST(jobs.difficulty AS REAL))
+    FROM shares CROSS JOIN jobs ON jobs.id = shares.job
+    WHERE jobs.chain = blocks.chain AND shares.id <= blocks.last_share
+      AND shares.id > (SELECT coalesce(max(last_share), 0) FROM blocks AS earlier
+                       WHERE chain = blocks.chain AND last_share < blocks.last_share));
+-- The first roll-up will add every share, theirs too.
+INSERT INTO rounds SELECT chain, -total(effort) FROM blocks GROUP BY chain;
+
+-- One that tells of an event ends as it begins.
+CREATE TABLE alerts (
+    id      INTEGER PRIMARY KEY,
+    kind    TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    message TEXT NOT NULL,
+    began   INTEGER NOT NULL,
+    ended   INTEGER
+);
+CREATE INDEX alerts_by_end ON alerts (ended);
+
+-- How many alerts a block has had: one for being found, and another if it is orphaned.
+ALTER TABLE blocks ADD COLUMN alerted INTEGER NOT NULL DEFAULT 0;
+UPDATE blocks SET alerted = 1;
+CREATE INDEX blocks_with_news ON blocks (id) WHERE alerted < 1 + (state = 'orphaned');
+
+-- What the webhook has yet to be told.
+CREATE TABLE notices (
+    id     INTEGER PRIMARY KEY,
+    alert  INTEGER NOT NULL REFERENCES alerts,
+    of_end BOOLEAN NOT NULL
+);

@@ -1,4 +1,4 @@
-// The commands that look after a farm: pausing its workers, and backing it up.
+// The commands that look after a farm: pausing its workers, testing its alerts and backing it up.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -35,6 +35,19 @@ bool resume_workers(const struct invocation *invocation, struct error *error) {
 
 bool drain_workers(const struct invocation *invocation, struct error *error) {
     return control(invocation, "draining", error);
+}
+
+bool test_alert(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    cJSON *alert = session_call(options, "POST", "/v1/alerts/test", cJSON_CreateObject(), error);
+    if (!alert)
+        return false;
+    if (options->json)
+        json_print_line(alert);
+    else
+        puts("A test is on its way. If it does not arrive, the server's log says why.");
+    cJSON_Delete(alert);
+    return true;
 }
 
 // An earlier backup of the same name is replaced only by a whole one.

@@ -3,19 +3,23 @@
 #include "server/ctl/session.h"
 #include "server/ctl/table.h"
 
-// stats.c
-command_runner show_status, list_upstreams, list_workers, list_shares, list_blocks;
+// status.c
+command_runner show_status;
 
-// How many rows a list of the latest things shows.
+// stats.c
+command_runner list_alerts, list_upstreams, list_workers, list_shares, list_blocks;
+
+// How many rows a list of the latest things shows. A file has them all, which is 0.
 enum { LATEST_ROWS = 20 };
 
 static inline uint64_t latest_rows(const struct options *options) {
-    return options->limit ? options->limit : LATEST_ROWS;
+    return options->limit || options->csv ? options->limit : LATEST_ROWS;
 }
 
-// Get or print the list `name` of a route, under the filters among the options.
-MUST_USE cJSON *fetch_list(const struct options *options, const char *name, uint64_t limit,
-                           struct error *error);
+// The route of this name, under the filters among the options.
+struct path filtered(const struct options *options, const char *name);
+
+// Prints its list as a table, as JSON or as CSV.
 MUST_USE bool print_list(const struct options *options, const char *name, uint64_t limit,
                          const struct column *columns, struct error *error);
 
@@ -27,4 +31,4 @@ command_runner list_accounts, set_account, create_token, list_tokens, revoke_tok
 command_runner list_payouts, list_balances, list_payments, mark_paid;
 
 // care.c
-command_runner pause_workers, resume_workers, drain_workers, back_up;
+command_runner pause_workers, resume_workers, drain_workers, test_alert, back_up;

@@ -8,7 +8,7 @@
 bool list_jobs(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"JOB", "job", CELL_TEXT},
-        {"STATE", "state", CELL_TEXT},
+        {"STATE", "state", CELL_STATE},
         {"ALGO", "algo", CELL_TEXT},
         {"STOP", "stop", CELL_TEXT},
         {"PRIORITY", "priority", CELL_NUMBER},
@@ -25,7 +25,7 @@ bool list_jobs(const struct invocation *invocation, struct error *error) {
 static bool print_job(const struct options *options, const char *id, struct error *error) {
     static const struct column fields[] = {
         {"Job", "job", CELL_TEXT},
-        {"State", "state", CELL_TEXT},
+        {"State", "state", CELL_STATE},
         {"Algorithm", "algo", CELL_TEXT},
         {"Template", "template", CELL_TEXT},
         {"Difficulty", "difficulty", CELL_NUMBER},
@@ -45,7 +45,7 @@ static bool print_job(const struct options *options, const char *id, struct erro
     if (options->json) {
         json_print_line(job);
     } else {
-        table_print_fields(job, fields);
+        table_print_fields(stdout, job, fields);
         table_print(cJSON_GetObjectItemCaseSensitive(job, "solutions"), columns, "No solutions.");
     }
     cJSON_Delete(job);

@@ -1,8 +1,6 @@
 // The commands for accounts, their tokens, and what they are owed.
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "proto/csv.h"
 #include "server/ctl/commands.h"
 
 // Takes the body. Prints the answer as JSON or as a table of one row.
@@ -14,7 +12,7 @@ static bool change(const struct options *options, const char *method, const char
     if (options->json)
         json_print_line(row);
     else
-        table_print_fields(row, columns);
+        table_print_fields(stdout, row, columns);
     cJSON_Delete(row);
     return true;
 }
@@ -91,25 +89,6 @@ bool correct_reward(const struct invocation *invocation, struct error *error) {
                   error);
 }
 
-// Unless a limit is given, a file has every row.
-static bool print_for_payment(const struct options *options, const char *name, uint64_t table_rows,
-                              const struct column *columns, const char *const *fields,
-                              struct error *error) {
-    if (options->csv && options->json)
-        return fail(error, "give --csv or --json, and not both");
-    uint64_t limit = options->limit || options->csv || options->json ? options->limit : table_rows;
-    if (!options->csv)
-        return print_list(options, name, limit, columns, error);
-    cJSON *list = fetch_list(options, name, limit, error);
-    if (!list)
-        return false;
-    char *text = csv_print(cJSON_GetObjectItemCaseSensitive(list, name), fields);
-    fputs(text, stdout);
-    free(text);
-    cJSON_Delete(list);
-    return true;
-}
-
 bool list_payouts(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"TIME", "time", CELL_TIME},
@@ -124,8 +103,10 @@ bool list_payouts(const struct invocation *invocation, struct error *error) {
         {"STATE", "state", CELL_TEXT},
         {0},
     };
-    return print_for_payment(invocation->options, "payouts", LATEST_ROWS, columns,
-                             csv_payout_fields, error);
+    const struct options *options = invocation->options;
+    // A payment run must not be cut short.
+    return print_list(options, "payouts", options->json ? options->limit : latest_rows(options),
+                      columns, error);
 }
 
 bool list_balances(const struct invocation *invocation, struct error *error) {
@@ -134,8 +115,7 @@ bool list_balances(const struct invocation *invocation, struct error *error) {
         {"DUE", "due", CELL_NUMBER},       {"PAID", "paid", CELL_NUMBER},
         {"ADDRESS", "address", CELL_TEXT}, {0},
     };
-    return print_for_payment(invocation->options, "balances", 0, columns, csv_balance_fields,
-                             error);
+    return print_list(invocation->options, "balances", 0, columns, error);
 }
 
 static const struct column payment_columns[] = {

@@ -1,5 +1,6 @@
 // adit: the operator's client of the REST routes.
 #include "proto/job.h"
+#include "proto/ledger.h"
 #include "server/ctl/commands.h"
 
 static const struct command commands[] = {
@@ -30,6 +31,8 @@ static const struct command commands[] = {
      "the same, once it has finished its part of any posted job"},
     {"workers resume", "NAME", resume_workers, "let it work again"},
     {"backup", "FILE", back_up, "copy the running pool's database"},
+    {"alerts", NULL, list_alerts, "the latest alerts"},
+    {"alerts test", NULL, test_alert, "have the server send its webhook a test"},
     {0},
 };
 
@@ -41,6 +44,7 @@ enum {
     BLOCKS = 1 << 3,
     JOBS = 3 << 4,
     POST = 1 << 6,
+    UPSTREAMS = 1 << 11,
     ACCOUNTS = 1 << 12,
     SET_ACCOUNT = 1 << 13,
     CREATE_TOKEN = 1 << 14,
@@ -50,10 +54,13 @@ enum {
     DUE = 1 << 19,
     PAID = 1 << 20,
     PAYMENTS = 1 << 21,
+    ALERTS = 1 << 26,
 
     RATES = STATUS | WORKERS,
     HISTORY = SHARES | BLOCKS,
     LEDGER = PAYOUTS | PAYMENTS,
+    DATED = HISTORY | LEDGER | ALERTS,
+    LISTS = DATED | WORKERS | JOBS | UPSTREAMS | ACCOUNTS | TOKENS | DUE,
 };
 
 static bool setting_priority(const struct setting *setting, const char *text, void *field,
@@ -74,35 +81,36 @@ static const struct setting settings[] = {
     {"pin", "sha256//...", FIELD(trust.pin), setting_key_pin,
      .help = "for https, trust this key, which the server logs"},
     {"json", NULL, FIELD(json), setting_switch, .help = "print JSON in place of a table"},
+    LOG_FORMAT_SETTING(FIELD(log_format)),
+    {"watch", NULL, FIELD(watch), setting_switch, .commands = STATUS,
+     .help = "keep it up to date, until Ctrl-C"},
     {"algo", "NAME", FIELD(algo), setting_text, .commands = RATES | HISTORY | POST,
      .help = "the algorithm"},
     {"window", "S", FIELD(window), setting_text, .commands = RATES,
-     .help = "the seconds that rates cover (default 600)"},
-    {"worker", "NAME", FIELD(worker), setting_text, .commands = WORKERS | HISTORY,
+     .help = "the time that rates cover, in seconds or as in 1h (default 600)"},
+    {"worker", "NAME", FIELD(worker), setting_text, .commands = WORKERS | HISTORY | ALERTS,
      .help = "only this worker's"},
     {"host", "NAME", FIELD(host), setting_text, .commands = WORKERS | HISTORY,
      .help = "only this host's"},
     {"account", "NAME", FIELD(account), setting_text,
      .commands = WORKERS | HISTORY | LEDGER | DUE | TOKENS | CREATE_TOKEN,
      .help = "this account's"},
-    {"from", "TIME", FIELD(from), setting_text, .commands = HISTORY | LEDGER,
-     .help = "only from this time on"},
-    {"to", "TIME", FIELD(to), setting_text, .commands = HISTORY | LEDGER,
-     .help = "only before this time"},
+    {"from", "TIME", FIELD(from), setting_text, .commands = DATED,
+     .help = "only from this time on: a date, RFC 3339, or an age such as 15m"},
+    {"to", "TIME", FIELD(to), setting_text, .commands = DATED, .help = "only before this time"},
     {"job", "JOB", FIELD(job), setting_text, .commands = SHARES, .help = "only this job's"},
-    {"state", "STATE", FIELD(state), setting_text, .commands = JOBS | BLOCKS | PAYOUTS,
+    {"state", "STATE", FIELD(state), setting_text, .commands = JOBS | BLOCKS | PAYOUTS | ALERTS,
      .help = "only those in this state"},
-    {"limit", "N", FIELD(limit), setting_whole, .min = 1, .max = 1000000,
-     .commands = HISTORY | JOBS | LEDGER,
-     .help = "how many (default 20; all payouts as JSON or CSV)"},
+    {"limit", "N", FIELD(limit), setting_whole, .min = 1, .max = 1000000, .commands = DATED | JOBS,
+     .help = "how many (default 20; all as CSV, and all payouts as JSON)"},
     {"block", "BLOCK", FIELD(block), setting_text, .commands = PAYOUTS,
      .help = "only this block's"},
-    {"csv", NULL, FIELD(csv), setting_switch, .commands = PAYOUTS | DUE,
+    {"csv", NULL, FIELD(csv), setting_switch, .commands = LISTS,
      .help = "print CSV in place of a table"},
     {"chain", "NAME", FIELD(chain), setting_text,
      .commands = ACCOUNTS | SET_ACCOUNT | CREATE_TOKEN | LEDGER | DUE | PAID,
      .help = "quantus or devnet; an address or a payment is for quantus by default"},
-    {"role", "ROLE", FIELD(role), setting_text, .commands = CREATE_TOKEN,
+    {"role", "ROLE", FIELD(role), setting_text, .choices = role_names, .commands = CREATE_TOKEN,
      .help = "worker (default), read or admin"},
     {"address", "ADDRESS", FIELD(address), setting_text, .commands = SET_ACCOUNT | CREATE_TOKEN,
      .help = "where the account is to be paid"},
@@ -120,7 +128,7 @@ static const struct setting settings[] = {
      .help = "the first nonce (default zero)"},
     {"count", "N", FIELD(count), setting_whole, .min = 1, .max = RANGE_MAX, .commands = POST,
      .help = "how many nonces to search at most"},
-    {"stop", "RULE", FIELD(stop), setting_text, .commands = POST,
+    {"stop", "RULE", FIELD(stop), setting_text, .choices = job_stop_names, .commands = POST,
      .help = "find the first solution (default), the lowest, or all"},
     {"priority", "N", FIELD(priority), setting_priority, "0", .commands = POST,
      .help = "higher goes first"},
@@ -131,7 +139,15 @@ static const struct setting settings[] = {
 
 int main(int argc, char **argv) {
     static const struct program program = {
-        "adit", "client", "Asks a pool how it is, posts jobs to it, and keeps its accounts.",
-        commands, settings};
+        "adit",
+        "client",
+        "Asks a pool how it is, posts jobs to it, and keeps its accounts.",
+        commands,
+        settings,
+        .summary = "the operator's client of an Adit pool",
+        .example = "adit --data pool status --watch\n"
+                   "adit --data pool shares --from 15m --csv\n"
+                   "adit --server https://pool:8390 --token-file admin.token workers pause rig1",
+    };
     return program_run(&program, &(struct options){0}, argv);
 }

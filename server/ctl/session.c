@@ -62,10 +62,15 @@ cJSON *session_call(const struct options *options, const char *method, const cha
     return call_once(options, method, path, body, &(bool){false}, error);
 }
 
+cJSON *session_try(const struct options *options, const char *path, bool *away,
+                   struct error *error) {
+    return call_once(options, "GET", path, NULL, away, error);
+}
+
 cJSON *session_insist(const struct options *options, const char *path, struct error *error) {
     for (bool first = true;; first = false) {
         bool away = false;
-        cJSON *reply = call_once(options, "GET", path, NULL, &away, error);
+        cJSON *reply = session_try(options, path, &away, error);
         if (!away)
             return reply;
         if (first)

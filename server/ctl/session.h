@@ -11,7 +11,8 @@
 struct options {
     char server[SERVER_URL_MAX], token_file[PATH_MAX], data[PATH_MAX - 32];
     struct trust trust;
-    bool json, csv, wait;
+    bool json, csv, wait, watch;
+    unsigned log_format;
     char algo[32], worker[WORKER_NAME_MAX], host[WORKER_NAME_MAX], account[WORKER_NAME_MAX];
     char from[64], to[64], job[64], state[32], window[32];
     uint64_t limit; // 0 if it was not given.
@@ -24,6 +25,10 @@ struct options {
 // Every request but POST has a NULL body. Returns the reply, for the caller to delete.
 MUST_USE cJSON *session_call(const struct options *options, const char *method, const char *path,
                              cJSON *body, struct error *error);
+
+// A GET that tells, on failure, whether the server is only away.
+MUST_USE cJSON *session_try(const struct options *options, const char *path, bool *away,
+                            struct error *error);
 
 // A GET that is tried again, with a word on standard error, for as long as the server is away.
 MUST_USE cJSON *session_insist(const struct options *options, const char *path,

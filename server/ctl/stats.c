@@ -1,9 +1,11 @@
 // The commands that read the pool's figures.
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "proto/csv.h"
 #include "server/ctl/commands.h"
 
-static struct path filtered(const struct options *options, const char *name) {
+struct path filtered(const struct options *options, const char *name) {
     struct path path = path_of("/v1/", name);
     path_add(&path, "algo", options->algo);
     path_add(&path, "window", options->window);
@@ -19,73 +21,51 @@ static struct path filtered(const struct options *options, const char *name) {
     return path;
 }
 
-bool show_status(const struct invocation *invocation, struct error *error) {
-    static const struct column fields[] = {
-        {"Disk trouble", "disk_trouble", CELL_TEXT},
-        {"Algorithm", "algo", CELL_TEXT},
-        {"Upstream", "upstream.name", CELL_TEXT},
-        {"  state", "upstream.state", CELL_TEXT},
-        {"  because", "upstream.cause", CELL_TEXT},
-        {"  warning", "upstream.warning", CELL_TEXT},
-        {"  network", "upstream.network", CELL_TEXT},
-        {"  worthless", "upstream.worthless", CELL_TEXT},
-        {"  next block", "upstream.height", CELL_NUMBER},
-        {"  difficulty", "upstream.difficulty", CELL_NUMBER},
-        {"Proven hashrate", "hashrate", CELL_HASHRATE},
-        {"  95% interval", "hashrate_interval", CELL_INTERVAL},
-        {"Reported hashrate", "reported_hashrate", CELL_HASHRATE},
-        {"  in the last 30 s", "current_hashrate", CELL_HASHRATE},
-        {"Duty cycle", "duty_cycle", CELL_PERCENT},
-        {"Workers online", "workers_online", CELL_NUMBER},
-        {"Shares accepted", "shares.accepted", CELL_NUMBER},
-        {"  duplicate", "shares.duplicate", CELL_NUMBER},
-        {"  stale", "shares.stale", CELL_NUMBER},
-        {"  low difficulty", "shares.low_difficulty", CELL_NUMBER},
-        {"  out of range", "shares.out_of_range", CELL_NUMBER},
-        {"  unknown lease", "shares.unknown_lease", CELL_NUMBER},
-        {"Blocks", "blocks", CELL_NUMBER},
-        {"Posted jobs running", "jobs_running", CELL_NUMBER},
-        {"Up since", "started", CELL_TIME},
-        {0},
-    };
-    const struct options *options = invocation->options;
-    cJSON *pool = session_call(options, "GET", filtered(options, "pool").text, NULL, error);
-    if (!pool)
-        return false;
-    if (options->json)
-        json_print_line(pool);
-    else
-        table_print_fields(pool, fields);
-    cJSON_Delete(pool);
-    return true;
-}
-
-cJSON *fetch_list(const struct options *options, const char *name, uint64_t limit,
-                  struct error *error) {
+// A table is followed by what `print_notes`, which may be NULL, has to say of each row.
+static bool print_noted_list(const struct options *options, const char *name, uint64_t limit,
+                             const struct column *columns, void (*print_notes)(const cJSON *row),
+                             struct error *error) {
+    if (options->csv && options->json)
+        return fail(error, "give --csv or --json, and not both");
     struct path path = filtered(options, name);
-    return session_list(options, &path, name, limit, error);
+    cJSON *list = session_list(options, &path, name, limit, error);
+    if (!list)
+        return false;
+    const cJSON *rows = json_find(list, name), *row;
+    if (options->csv) {
+        char *text = csv_print(list, name);
+        fputs(text, stdout);
+        free(text);
+    } else if (options->json) {
+        json_print_line(list);
+    } else {
+        char none[32];
+        snprintf(none, sizeof none, "No %s.", name);
+        table_print(rows, columns, none);
+        cJSON_ArrayForEach (row, rows)
+            if (print_notes)
+                print_notes(row);
+    }
+    cJSON_Delete(list);
+    return true;
 }
 
 bool print_list(const struct options *options, const char *name, uint64_t limit,
                 const struct column *columns, struct error *error) {
-    cJSON *list = fetch_list(options, name, limit, error);
-    if (!list)
-        return false;
-    char none[32];
-    snprintf(none, sizeof none, "No %s.", name);
-    if (options->json)
-        json_print_line(list);
-    else
-        table_print(cJSON_GetObjectItemCaseSensitive(list, name), columns, none);
-    cJSON_Delete(list);
-    return true;
+    return print_noted_list(options, name, limit, columns, NULL, error);
+}
+
+static void print_causes(const cJSON *upstream) {
+    for (const char *const *key = (const char *[]){"cause", "warning", NULL}; *key; key++)
+        if (*text_of(upstream, *key))
+            printf("%s: %s\n", text_of(upstream, "name"), text_of(upstream, *key));
 }
 
 bool list_upstreams(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"UPSTREAM", "name", CELL_TEXT},
         {"KIND", "kind", CELL_TEXT},
-        {"STATE", "state", CELL_TEXT},
+        {"STATE", "state", CELL_STATE},
         {"MINED", "mined", CELL_TEXT},
         {"SINCE", "since", CELL_TIME},
         {"HEIGHT", "height", CELL_NUMBER},
@@ -94,22 +74,7 @@ bool list_upstreams(const struct invocation *invocation, struct error *error) {
         {"ACCEPTED", "forwarded.accepted", CELL_NUMBER},
         {0},
     };
-    const struct options *options = invocation->options;
-    cJSON *reply = session_call(options, "GET", "/v1/upstreams", NULL, error);
-    if (!reply)
-        return false;
-    const cJSON *upstreams = cJSON_GetObjectItemCaseSensitive(reply, "upstreams"), *upstream;
-    if (options->json) {
-        json_print_line(reply);
-    } else {
-        table_print(upstreams, columns, "No upstreams.");
-        cJSON_ArrayForEach (upstream, upstreams)
-            for (const char *const *key = (const char *[]){"cause", "warning", NULL}; *key; key++)
-                if (*text_of(upstream, *key))
-                    printf("%s: %s\n", text_of(upstream, "name"), text_of(upstream, *key));
-    }
-    cJSON_Delete(reply);
-    return true;
+    return print_noted_list(invocation->options, "upstreams", 0, columns, print_causes, error);
 }
 
 static void print_troubles(const cJSON *worker) {
@@ -130,7 +95,7 @@ static void print_troubles(const cJSON *worker) {
 bool list_workers(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
         {"WORKER", "name", CELL_TEXT},
-        {"ONLINE", "online", CELL_TEXT},
+        {"ONLINE", "online", CELL_STATE},
         {"ACCOUNT", "account", CELL_TEXT},
         {"PROVEN", "hashrate", CELL_HASHRATE},
         {"95% INTERVAL", "hashrate_interval", CELL_INTERVAL},
@@ -140,24 +105,11 @@ bool list_workers(const struct invocation *invocation, struct error *error) {
         {"ACCEPTED", "shares.accepted", CELL_NUMBER},
         {"STALE", "shares.stale", CELL_NUMBER},
         {"CELSIUS", "celsius", CELL_NUMBER},
-        {"CONTROL", "control", CELL_TEXT},
+        {"CONTROL", "control", CELL_STATE},
         {"DEVICE", "device", CELL_TEXT},
         {0},
     };
-    const struct options *options = invocation->options;
-    cJSON *list = fetch_list(options, "workers", 0, error);
-    if (!list)
-        return false;
-    const cJSON *workers = cJSON_GetObjectItemCaseSensitive(list, "workers"), *worker;
-    if (options->json) {
-        json_print_line(list);
-    } else {
-        table_print(workers, columns, "No workers.");
-        cJSON_ArrayForEach (worker, workers)
-            print_troubles(worker);
-    }
-    cJSON_Delete(list);
-    return true;
+    return print_noted_list(invocation->options, "workers", 0, columns, print_troubles, error);
 }
 
 bool list_shares(const struct invocation *invocation, struct error *error) {
@@ -172,20 +124,24 @@ bool list_shares(const struct invocation *invocation, struct error *error) {
 
 bool list_blocks(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
-        {"TIME", "time", CELL_TIME},
-        {"BLOCK", "block", CELL_NUMBER},
-        {"UPSTREAM", "upstream", CELL_TEXT},
-        {"HEIGHT", "height", CELL_NUMBER},
-        {"STATE", "state", CELL_TEXT},
-        {"WORTHLESS", "worthless", CELL_TEXT},
-        {"WORKER", "worker", CELL_TEXT},
-        {"DIFFICULTY", "difficulty", CELL_NUMBER},
-        {"REWARD", "reward", CELL_NUMBER},
-        {"SOURCE", "reward_source", CELL_TEXT},
-        {"HELD", "held", CELL_TEXT},
-        {"HASH", "hash", CELL_HEX_HEAD},
-        {0},
+        {"TIME", "time", CELL_TIME},         {"BLOCK", "block", CELL_NUMBER},
+        {"UPSTREAM", "upstream", CELL_TEXT}, {"HEIGHT", "height", CELL_NUMBER},
+        {"STATE", "state", CELL_STATE},      {"WORTHLESS", "worthless", CELL_TEXT},
+        {"WORKER", "worker", CELL_TEXT},     {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"REWARD", "reward", CELL_NUMBER},   {"SOURCE", "reward_source", CELL_TEXT},
+        {"HELD", "held", CELL_TEXT},         {"HASH", "hash", CELL_HEX_HEAD},
+        {"EFFORT", "effort", CELL_PERCENT},  {0},
     };
     const struct options *options = invocation->options;
     return print_list(options, "blocks", latest_rows(options), columns, error);
+}
+
+bool list_alerts(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"BEGAN", "began", CELL_TIME},     {"ENDED", "ended", CELL_TIME},
+        {"STATE", "state", CELL_STATE},    {"KIND", "kind", CELL_TEXT},
+        {"MESSAGE", "message", CELL_TEXT}, {0},
+    };
+    const struct options *options = invocation->options;
+    return print_list(options, "alerts", latest_rows(options), columns, error);
 }

@@ -4,21 +4,14 @@
 #include <sys/param.h>
 
 #include "common/memory.h"
-#include "common/text.h"
+#include "common/terminal.h"
+#include "proto/json.h"
 
 enum { COLUMNS_MAX = 16, HEX_SHOWN = 24 };
 
 struct cell {
     char text[sizeof(struct error)];
 };
-
-static const cJSON *find(const cJSON *object, const char *field) {
-    char key[64];
-    int length = (int)strcspn(field, ".");
-    snprintf(key, sizeof key, "%.*s", length, field);
-    const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, key);
-    return field[length] ? cJSON_GetObjectItemCaseSensitive(item, field + length + 1) : item;
-}
 
 static void format_text(struct cell *cell, const char *text, enum cell_format format) {
     size_t length = strlen(text), size = sizeof cell->text;
@@ -35,7 +28,7 @@ static void format_text(struct cell *cell, const char *text, enum cell_format fo
 
 static struct cell format_cell(const cJSON *row, const struct column *column) {
     struct cell cell = {"-"};
-    const cJSON *item = find(row, column->field);
+    const cJSON *item = json_find(row, column->field);
     if (cJSON_IsString(item))
         format_text(&cell, item->valuestring, column->format);
     else if (cJSON_IsBool(item))
@@ -46,11 +39,28 @@ static struct cell format_cell(const cJSON *row, const struct column *column) {
         snprintf(cell.text, sizeof cell.text, "%.1f%%", 100 * item->valuedouble);
     else if (cJSON_IsNumber(item))
         snprintf(cell.text, sizeof cell.text, "%.0f", item->valuedouble);
-    else if (cJSON_IsNumber(find(item, "high")))
+    else if (cJSON_IsNumber(json_find(item, "high")))
         snprintf(cell.text, sizeof cell.text, "%s to %s",
-                 hashrate_text(cJSON_GetNumberValue(find(item, "low"))).text,
-                 hashrate_text(cJSON_GetNumberValue(find(item, "high"))).text);
+                 hashrate_text(cJSON_GetNumberValue(json_find(item, "low"))).text,
+                 hashrate_text(cJSON_GetNumberValue(json_find(item, "high"))).text);
     return cell;
+}
+
+static bool is_among(const char *word, const char *const *words) {
+    return choice_parse(word, words, &(unsigned){0}, &(struct error){""});
+}
+
+static enum colour colour_of(const char *text, enum cell_format format) {
+    static const char *const good[] = {"yes", "ready", "running", "done", "final", NULL};
+    static const char *const bad[] = {"no",      "open", "stopped",  "orphaned", "unreachable",
+                                      "refused", "mute", "no_peers", NULL};
+    static const char *const passing[] = {"starting", "syncing", "paused", "draining", NULL};
+    if (format != CELL_STATE)
+        return format == CELL_TROUBLE ? COLOUR_BAD : COLOUR_NONE;
+    return is_among(text, good)      ? COLOUR_GOOD
+           : is_among(text, bad)     ? COLOUR_BAD
+           : is_among(text, passing) ? COLOUR_WARNING
+                                     : COLOUR_NONE;
 }
 
 // With no row, prints the titles.
@@ -61,8 +71,10 @@ static void print_row(const cJSON *row, const struct column *columns, const int 
         bool last = !columns[i + 1].title;
         struct cell cell = format_cell(row, &columns[i]);
         int left_width = last ? 0 : -widths[i];
-        printf("%*s%s", right ? widths[i] : left_width, row ? cell.text : columns[i].title,
-               last ? "\n" : "  ");
+        struct paint paint =
+            terminal_paint(stdout, row ? colour_of(cell.text, format) : COLOUR_HEADING);
+        printf("%s%*s%s%s", paint.on, right ? widths[i] : left_width,
+               row ? cell.text : columns[i].title, paint.off, last ? "\n" : "  ");
     }
 }
 
@@ -85,8 +97,12 @@ void table_print(const cJSON *rows, const struct column *columns, const char *wh
         print_row(row, columns, widths);
 }
 
-void table_print_fields(const cJSON *object, const struct column *columns) {
-    for (; columns->title; columns++)
-        if (find(object, columns->field) && !cJSON_IsNull(find(object, columns->field)))
-            printf("%-20s%s\n", columns->title, format_cell(object, columns).text);
+void table_print_fields(FILE *out, const cJSON *object, const struct column *columns) {
+    for (; columns->title; columns++) {
+        const cJSON *field = json_find(object, columns->field);
+        struct cell cell = format_cell(object, columns);
+        struct paint paint = terminal_paint(stdout, colour_of(cell.text, columns->format));
+        if (field && !cJSON_IsNull(field))
+            fprintf(out, "%-20s%s%s%s\n", columns->title, paint.on, cell.text, paint.off);
+    }
 }

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 
 enum cell_format {
     CELL_TEXT,
+    CELL_STATE,   // Coloured by its word.
+    CELL_TROUBLE, // Coloured whatever it says.
     CELL_NUMBER,
     CELL_HASHRATE,
     CELL_INTERVAL, // Of hashrates.
@@ -23,5 +26,5 @@ struct column {
 
 void table_print(const cJSON *rows, const struct column *columns, const char *when_empty);
 
-// One field a line. Those that are missing or null are left out.
-void table_print_fields(const cJSON *object, const struct column *columns);
+// One field a line, on its way to standard output. Those that are missing or null are left out.
+void table_print_fields(FILE *out, const cJSON *object, const struct column *columns);

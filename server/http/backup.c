@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -17,7 +16,7 @@ enum { ROOM_TO_SPARE = 256 << 20 }; // A backup must not fill the disk under the
 struct backup {
     uv_work_t work;
     struct http_request *request;
-    char database[PATH_MAX];
+    const struct data_folder *folder;
     int file;
     struct stat status;
     struct error error;
@@ -25,14 +24,13 @@ struct backup {
 
 static bool make_copy(struct backup *backup, const char *path) {
     struct error *error = &backup->error;
-    struct statvfs disk;
-    if (stat(backup->database, &backup->status) != 0 || statvfs(backup->database, &disk) != 0)
+    if (stat(backup->folder->database, &backup->status) != 0)
         return fail(error, "cannot look at the database: %s", strerror(errno));
     uint64_t needed = (uint64_t)backup->status.st_size + ROOM_TO_SPARE;
-    if (disk.f_bavail * disk.f_frsize < needed)
+    if (data_folder_free_bytes(backup->folder) < (double)needed)
         return fail(error, "a backup needs %ju MB free in the data folder",
                     (uintmax_t)(needed / 1000000));
-    return db_copy(backup->database, path, false, error) &&
+    return db_copy(backup->folder->database, path, false, error) &&
            (((backup->file = open(path, O_RDONLY | O_CLOEXEC)) >= 0 &&
              fstat(backup->file, &backup->status) == 0) ||
             fail(error, "cannot read the copy: %s", strerror(errno)));
@@ -41,7 +39,7 @@ static bool make_copy(struct backup *backup, const char *path) {
 static void run(uv_work_t *work) {
     struct backup *backup = CONTAINER_OF(work, struct backup, work);
     char path[PATH_MAX + 8];
-    snprintf(path, sizeof path, "%s.copy", backup->database);
+    snprintf(path, sizeof path, "%s.copy", backup->folder->database);
     unlink(path); // A crash may have left one.
     if (!make_copy(backup, path))
         backup->file = -1;
@@ -73,6 +71,6 @@ void route_backup(struct http_request *request) {
     request->service->backing_up = true;
     struct backup *backup = allocate(sizeof *backup);
     backup->request = request;
-    COPY_TEXT(backup->database, query.status.folder->database);
+    backup->folder = query.status.folder;
     uv_queue_work(request->service->loop, &backup->work, run, finish);
 }

@@ -257,3 +257,9 @@ void route_revoke_token(struct http_request *request) {
     if (has_no_parameters(request))
         coordinator_revoke_token(request->service->coordinator, request->id, caller_of(request));
 }
+
+void route_test_alert(struct http_request *request) {
+    request->page = PAGE_ALERTS;
+    if (has_no_parameters(request))
+        coordinator_test_alert(request->service->coordinator, caller_of(request));
+}

@@ -121,6 +121,11 @@ void http_send(struct http_request *request, unsigned status, const char *text) 
     http_send_as(request, status, "application/json", text);
 }
 
+void http_send_constant(struct http_request *request, const char *type, const char *text) {
+    answer(request, MHD_HTTP_OK, type,
+           MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT));
+}
+
 void http_send_file(struct http_request *request, const char *type, int file, uint64_t size) {
     answer(request, MHD_HTTP_OK, type, MHD_create_response_from_fd64(size, file));
 }

@@ -1,5 +1,4 @@
 // The routes that page through what is stored.
-#include "proto/csv.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 
@@ -18,7 +17,9 @@ static cJSON *build_row(struct db *db, const struct query *query) {
 }
 
 static cJSON *build_job(struct db *db, const struct query *query) {
-    cJSON *job = query->filter.job ? build_row(db, query) : NULL;
+    struct query of_job = *query;
+    of_job.page = PAGE_JOBS;
+    cJSON *job = query->filter.job ? build_row(db, &of_job) : NULL;
     if (job)
         query_page(db, PAGE_SOLUTIONS, &query->filter, job);
     return job;
@@ -27,15 +28,13 @@ static cJSON *build_job(struct db *db, const struct query *query) {
 struct list {
     enum page page;
     unsigned parameters;
-    const char *const *states, *const *csv_fields;
+    const char *const *states;
     bool whole; // Unless a limit is given, the page is as long as can be.
 };
 
 static bool check_list(const struct list *list, struct query *query, struct error *error) {
     struct filter *filter = &query->filter;
     unsigned state;
-    if (filter->cursor && !decimal_parse(filter->cursor, 0, INT64_MAX - 1, &(uint64_t){0}, error))
-        return fail(error, "cursor must be the \"next\" of an earlier page");
     if (filter->state && list->states) {
         if (!choice_parse(filter->state, list->states, &state, error))
             return fail(error, "state %s", error->message);
@@ -43,7 +42,7 @@ static bool check_list(const struct list *list, struct query *query, struct erro
     }
     query->page = list->page;
     query->of_history = list->page == PAGE_SHARES;
-    query->csv_fields = list->csv_fields;
+    query->list = query_page_name(list->page);
     if (!(query->given & PARAMETER_TO))
         filter->to = INT64_MAX;
     if (!filter->limit)
@@ -57,9 +56,8 @@ static void answer_list(struct http_request *request, const struct list *list,
                         query_builder *build) {
     struct query query;
     struct error error;
-    unsigned allowed = list->parameters | PARAMETERS_PAGE | (list->states ? PARAMETER_STATE : 0) |
-                       (list->csv_fields ? PARAMETER_FORMAT : 0);
-    if (!query_parse(request, allowed, &query))
+    unsigned allowed = list->parameters | PARAMETERS_PAGE | (list->states ? PARAMETER_STATE : 0);
+    if (!query_parse(request, allowed, &query) || !query_cursor(request, &query, &(uint64_t){0}))
         return;
     if (!query.filter.job)
         query.filter.job = request->id;
@@ -86,6 +84,11 @@ void route_jobs(struct http_request *request) {
     LIST(request, PAGE_JOBS, 0, states);
 }
 
+void route_alerts(struct http_request *request) {
+    static const char *const states[] = {"open", "ended", NULL};
+    LIST(request, PAGE_ALERTS, PARAMETER_WORKER | PARAMETERS_PERIOD, states);
+}
+
 void route_accounts(struct http_request *request) {
     LIST(request, PAGE_ACCOUNTS, PARAMETER_CHAIN, .whole = true);
 }
@@ -97,13 +100,11 @@ void route_tokens(struct http_request *request) {
 void route_payouts(struct http_request *request) {
     static const char *const states[] = {"due", "paid", "fee", NULL};
     LIST(request, PAGE_PAYOUTS,
-         PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD, states,
-         csv_payout_fields);
+         PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD, states);
 }
 
 void route_balances(struct http_request *request) {
-    LIST(request, PAGE_BALANCES, PARAMETER_ACCOUNT | PARAMETER_CHAIN, NULL, csv_balance_fields,
-         true);
+    LIST(request, PAGE_BALANCES, PARAMETER_ACCOUNT | PARAMETER_CHAIN, .whole = true);
 }
 
 void route_payments(struct http_request *request) {
@@ -111,7 +112,8 @@ void route_payments(struct http_request *request) {
 }
 
 void route_stored_job(struct http_request *request) {
-    answer_list(request, &(struct list){PAGE_JOBS, PARAMETERS_OF_A_JOB, .whole = true}, build_job);
+    answer_list(request, &(struct list){PAGE_SOLUTIONS, PARAMETERS_OF_A_JOB, .whole = true},
+                build_job);
 }
 
 void answer_with_row(struct http_request *request, int64_t id) {

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "proto/csv.h"
+#include "proto/metrics.h"
 
 enum { PERIOD_SECONDS_MAX = 400 * 86400 };
 
@@ -54,13 +55,13 @@ static bool parse_value(struct query *query, enum parameter parameter, const cha
     case PARAMETER_ALGO:
         return algo_parse(text, &filter->algo, error);
     case PARAMETER_FROM:
-        return time_parse(text, &filter->from, error);
+        return time_parse(text, query->now, &filter->from, error);
     case PARAMETER_TO:
-        return time_parse(text, &filter->to, error);
+        return time_parse(text, query->now, &filter->to, error);
     case PARAMETER_STEP:
-        return whole_parse(text, 1, PERIOD_SECONDS_MAX, &query->step_seconds, error);
+        return period_parse(text, PERIOD_SECONDS_MAX, &query->step_seconds, error);
     case PARAMETER_WINDOW:
-        return whole_parse(text, 1, PERIOD_SECONDS_MAX, &query->window_seconds, error);
+        return period_parse(text, PERIOD_SECONDS_MAX, &query->window_seconds, error);
     case PARAMETER_LIMIT:
         return whole_parse(text, 1, PAGE_LIMIT_MAX, &filter->limit, error);
     case PARAMETER_CURSOR:
@@ -135,31 +136,42 @@ bool query_parse(struct http_request *request, unsigned allowed, struct query *q
     return !parsing.failed;
 }
 
+bool query_cursor(struct http_request *request, const struct query *query, uint64_t *place) {
+    const char *cursor = query->filter.cursor;
+    if (decimal_parse(cursor ? cursor : "0", 0, INT64_MAX - 1, place, &(struct error){""}))
+        return true;
+    http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
+                "cursor must be the \"next\" of an earlier page");
+    return false;
+}
+
 struct pending_query {
     struct reading reading;
     struct http_request *request;
     struct query query;
     query_builder *build;
     char *text;
-    struct short_text next; // For CSV, which has no place for it.
+    char next[WORKER_NAME_MAX]; // For CSV, which has no place for it.
 };
 
-static void run(struct reading *reading, struct db *db) {
-    struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
-    cJSON *json = pending->build(db, &pending->query);
-    const char *next = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, "next"));
-    COPY_TEXT(pending->next.text, next ? next : "");
-    pending->text = pending->query.csv ? csv_print(json->child, pending->query.csv_fields)
-                                       : cJSON_PrintUnformatted(json);
+// Takes the JSON.
+static void print(struct pending_query *pending, cJSON *json) {
+    const struct query *query = &pending->query;
+    const char *next = cJSON_GetStringValue(json_find(json, "next"));
+    COPY_TEXT(pending->next, next ? next : "");
+    pending->text = query->csv       ? csv_print(json, query->list)
+                    : query->metrics ? metrics_print(json)
+                                     : cJSON_PrintUnformatted(json);
+    require(pending->text, "out of memory");
     cJSON_Delete(json);
-    if (pending->text && strlen(pending->text) > 256 << 10)
+    if (strlen(pending->text) > 256 << 10)
         malloc_trim(0); // The rows lay among what SQLite keeps, so freeing them gave nothing back.
 }
 
 // A file that is cut short without its reader knowing would pay some people too little.
 static void send_csv(const struct pending_query *pending) {
     struct http_request *request = pending->request;
-    bool more = *pending->next.text;
+    bool more = *pending->next;
     if (more && !(pending->query.given & PARAMETER_LIMIT)) {
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
                     "there are more than %d rows: ask for fewer, or give limit and follow the "
@@ -169,7 +181,30 @@ static void send_csv(const struct pending_query *pending) {
     }
     http_send_as(request, MHD_HTTP_OK, "text/csv; charset=utf-8", pending->text);
     if (more)
-        http_add_header(request, "Next-Cursor", pending->next.text);
+        http_add_header(request, "Next-Cursor", pending->next);
+}
+
+static void send_text(const struct pending_query *pending) {
+    if (pending->query.csv)
+        send_csv(pending);
+    else if (pending->query.metrics)
+        http_send_as(pending->request, MHD_HTTP_OK, METRICS_TYPE, pending->text);
+    else
+        http_send(pending->request, MHD_HTTP_OK, pending->text);
+}
+
+void query_reply(struct http_request *request, const struct query *query, cJSON *json) {
+    struct pending_query pending = {.request = request, .query = *query};
+    print(&pending, json);
+    send_text(&pending);
+    free(pending.text);
+}
+
+static void run(struct reading *reading, struct db *db) {
+    struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
+    cJSON *json = pending->build(db, &pending->query);
+    if (json)
+        print(pending, json);
 }
 
 static void finish(struct reading *reading, const struct error *error) {
@@ -179,11 +214,9 @@ static void finish(struct reading *reading, const struct error *error) {
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", error->message);
     else if (!pending->text)
         http_refuse(request, MHD_HTTP_NOT_FOUND, "unknown_job", "no job was posted with that id");
-    else if (pending->query.csv)
-        send_csv(pending);
     else
-        http_send(request, MHD_HTTP_OK, pending->text);
-    cJSON_Delete(pending->query.upstream);
+        send_text(pending);
+    cJSON_Delete(pending->query.upstreams);
     free(pending->text);
     free(pending);
 }

@@ -24,7 +24,7 @@ enum parameter {
 
     PARAMETERS_WHO = PARAMETER_WORKER | PARAMETER_HOST | PARAMETER_ACCOUNT,
     PARAMETERS_PERIOD = PARAMETER_FROM | PARAMETER_TO,
-    PARAMETERS_PAGE = PARAMETER_LIMIT | PARAMETER_CURSOR,
+    PARAMETERS_PAGE = PARAMETER_LIMIT | PARAMETER_CURSOR | PARAMETER_FORMAT,
     PARAMETERS_OF_A_JOB = PARAMETERS_PAGE | PARAMETER_WAIT,
 };
 
@@ -44,14 +44,22 @@ struct query {
     // For the routes that need them.
     bool of_history; // It reads the shares or their roll-ups.
     enum page page;
-    const char *const *csv_fields;
-    cJSON *upstream; // query_answer() takes it.
+    const char *list; // The name of the answer's rows, for CSV.
+    bool metrics;     // The answer is for Prometheus.
+    cJSON *upstreams; // query_answer() takes them.
 };
 
 // Refuses the request if a parameter is malformed, repeated or not among those `allowed`.
 MUST_USE bool query_parse(struct http_request *request, unsigned allowed, struct query *query);
 
+// The place that a list of rows with numbers goes on from. Refuses the request if it is no number.
+MUST_USE bool query_cursor(struct http_request *request, const struct query *query,
+                           uint64_t *place);
+
 // Runs `build` on a reader's thread, and answers with its JSON. NULL means that the request's job
 // does not exist.
 typedef cJSON *query_builder(struct db *db, const struct query *query);
 void query_answer(struct http_request *request, const struct query *query, query_builder *build);
+
+// Answers at once, in the form that the query asks for. Takes the JSON.
+void query_reply(struct http_request *request, const struct query *query, cJSON *json);

@@ -1,11 +1,12 @@
 // The routes that give hashrates and duty cycles.
+#include <math.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/program.h"
 #include "server/http/routes.h"
-#include "server/http/survey.h"
+#include "server/survey.h"
 
 enum {
     WINDOW_SECONDS = 600,
@@ -16,6 +17,9 @@ enum {
     // A series that spans more roll-ups than this takes the pool's or the account's merged ones.
     SEPARATE_SPANS_MAX = 120,
 };
+
+// Many workers are looked at many times, so bad luck must pass for a fault only once in 10,000.
+#define SHORTFALL_DEVIATIONS 3.72
 
 static void put_estimate(cJSON *json, const struct estimate *estimate) {
     cJSON_AddNumberToObject(json, "hashrate", estimate->proven);
@@ -30,6 +34,12 @@ static void put_estimate(cJSON *json, const struct estimate *estimate) {
     for (int cause = 0; cause < IDLE_CAUSES; cause++)
         cJSON_AddNumberToObject(idle, idle_cause_names[cause],
                                 estimate_fraction(estimate, estimate->seconds.idle[cause]));
+    const struct sensing *sensed = &estimate->sensed;
+    cJSON_AddNumberToObject(json, "mean_celsius",
+                            sensed->seconds > 0 ? sensed->heat / sensed->seconds : NAN);
+    cJSON_AddNumberToObject(json, "mean_watts", estimate->watts > 0 ? estimate->watts : NAN);
+    cJSON_AddNumberToObject(json, "hashes_per_joule",
+                            sensed->joules > 0 ? sensed->hashes / sensed->joules : NAN);
 }
 
 static cJSON *begin_reply(const struct query *query, const char *step_name, int64_t seconds) {
@@ -39,9 +49,18 @@ static cJSON *begin_reply(const struct query *query, const char *step_name, int6
     return json;
 }
 
+// The one that is mined, or else the first.
+static cJSON *copy_leading(const cJSON *upstreams) {
+    const cJSON *upstream;
+    cJSON_ArrayForEach (upstream, upstreams)
+        if (cJSON_IsTrue(json_find(upstream, "mined")))
+            return cJSON_Duplicate(upstream, true);
+    return upstreams->child ? cJSON_Duplicate(upstreams->child, true) : cJSON_CreateNull();
+}
+
 static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
-    struct survey survey = survey_open(db, query);
+    struct survey survey = survey_open(db, &query->filter, query->now);
     survey_window(&survey, (int64_t)query->window_seconds);
     struct estimate estimate = survey_estimate(&survey, survey.ids, survey.count);
     put_estimate(json, &estimate);
@@ -52,7 +71,11 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON_AddNumberToObject(json, "blocks", (double)query_block_count(db));
     cJSON_AddNumberToObject(json, "workers_online", (double)survey.online);
     cJSON_AddNumberToObject(json, "jobs_running", (double)query->status.posted_jobs);
-    cJSON_AddItemToObject(json, "upstream", cJSON_Duplicate(query->upstream, true));
+    struct fortune fortune = query_fortune(db, query->status.chain);
+    cJSON_AddNumberToObject(json, "effort", fortune.effort);
+    cJSON_AddNumberToObject(json, "luck", fortune.luck);
+    cJSON_AddNumberToObject(json, "alerts_open", (double)query->status.open_alerts);
+    cJSON_AddItemToObject(json, "upstream", copy_leading(query->upstreams));
     json_put_text_or_null(json, "disk_trouble", query->status.trouble.message);
     cJSON_AddStringToObject(json, "started", time_text(query->status.started).text);
     cJSON_AddStringToObject(json, "version", ADIT_VERSION);
@@ -62,22 +85,20 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
 
 static void put_worker(cJSON *json, const struct query *query, const struct worker_row *worker,
                        const struct survey *window, const struct survey *current) {
-    const struct pool_rules *rules = &query->status.rules;
     struct estimate estimate = survey_estimate(window, &worker->id, 1);
-    double usual_difficulty = rules->share_difficulty ? (double)rules->share_difficulty
-                                                      : estimate.reported * rules->share_seconds;
     cJSON_AddStringToObject(json, "name", worker->name);
     cJSON_AddStringToObject(json, "host", worker->host);
     cJSON_AddStringToObject(json, "account", worker->account);
     json_put_text_or_null(json, "device", worker->device);
-    cJSON_AddBoolToObject(json, "online", survey_is_online(query, worker));
+    cJSON_AddBoolToObject(json, "online", survey_is_online(window, worker));
     cJSON_AddStringToObject(json, "control", worker->control);
     json_put_text_or_null(json, "fault", worker->fault);
     put_estimate(json, &estimate);
     cJSON_AddNumberToObject(json, "current_hashrate",
                             survey_estimate(current, &worker->id, 1).reported);
-    cJSON_AddBoolToObject(json, "underperforming",
-                          estimate_falls_short(&estimate, usual_difficulty));
+    cJSON_AddBoolToObject(
+        json, "underperforming",
+        estimate_falls_short(&estimate, &query->status.rules, SHORTFALL_DEVIATIONS));
     cJSON_AddNumberToObject(json, "celsius", worker->celsius);
     cJSON_AddNumberToObject(json, "watts", worker->watts);
     cJSON_AddItemToObject(json, "throttles", throttles_encode(worker->throttles));
@@ -89,7 +110,8 @@ static void put_worker(cJSON *json, const struct query *query, const struct work
 static cJSON *build_workers(struct db *db, const struct query *query) {
     cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
     cJSON *workers = cJSON_AddArrayToObject(json, "workers");
-    struct survey window = survey_open(db, query), current = survey_open(db, query);
+    struct survey window = survey_open(db, &query->filter, query->now),
+                  current = survey_open(db, &query->filter, query->now);
     survey_window(&window, (int64_t)query->window_seconds);
     survey_window(&current, CURRENT_SECONDS);
 
@@ -135,7 +157,7 @@ static int64_t first_step(const struct query *query, int64_t step, int64_t resol
 }
 
 static cJSON *build_series(struct db *db, const struct query *query) {
-    struct survey survey = survey_open(db, query);
+    struct survey survey = survey_open(db, &query->filter, query->now);
     struct filter period = query->filter;
     int64_t resolution = history_resolution(&survey.history, period.from / MICROSECONDS);
     int64_t step = roundup((int64_t)query->step_seconds, resolution);
@@ -180,14 +202,36 @@ void route_pool(struct http_request *request) {
     struct query query;
     if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
         return;
-    query.upstream = describe_leading_upstream(request->service->coordinator);
+    query.upstreams = describe_upstreams(request->service->coordinator);
     query_answer(request, &query, build_pool);
 }
 
 void route_workers(struct http_request *request) {
     struct query query;
-    if (parse_rate_query(request, PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, &query))
-        query_answer(request, &query, build_workers);
+    if (!parse_rate_query(request, PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, &query))
+        return;
+    query.list = "workers";
+    query_answer(request, &query, build_workers);
+}
+
+static cJSON *build_metrics(struct db *db, const struct query *query) {
+    cJSON *json = build_workers(db, query);
+    cJSON_AddItemToObject(json, "pool", build_pool(db, query));
+    cJSON_AddItemToObject(json, "upstreams", cJSON_Duplicate(query->upstreams, true));
+    cJSON_AddItemToObject(json, "blocks", query_block_states(db));
+    cJSON_AddItemToObject(json, "alerts", query_alert_kinds(db));
+    cJSON_AddNumberToObject(json, "notices", (double)query->status.notices);
+    cJSON_AddNumberToObject(json, "disk_free", data_folder_free_bytes(query->status.folder));
+    return json;
+}
+
+void route_metrics(struct http_request *request) {
+    struct query query;
+    if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
+        return;
+    query.upstreams = describe_upstreams(request->service->coordinator);
+    query.metrics = true;
+    query_answer(request, &query, build_metrics);
 }
 
 // The first at which the points are few enough. Whole hours and days are quicker to read than
@@ -202,8 +246,11 @@ static int64_t default_step(const struct filter *filter) {
 
 void route_hashrate(struct http_request *request) {
     struct query query;
-    if (!parse_rate_query(request, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP, &query))
+    if (!parse_rate_query(request,
+                          PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP | PARAMETER_FORMAT,
+                          &query))
         return;
+    query.list = "points";
     struct filter *filter = &query.filter;
     int64_t length = MAX(SERIES_SECONDS, (int64_t)query.step_seconds);
     if (!(query.given & PARAMETER_FROM))

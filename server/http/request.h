@@ -12,7 +12,8 @@ enum { BODY_MAX = 256 * 1024 };
 struct http_request {
     struct http_service *service;
     const struct route *route;
-    int64_t id;                          // From a path that ends in one; 0 if that is no id.
+    const char *last_segment;            // Of a path whose route ends in braces.
+    int64_t id;                          // That as a job's id or a number, or 0.
     struct bearer bearer;                // Zero if the route needed no token.
     char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
     char *body;                          // Ends with a NUL. May be NULL.
@@ -35,6 +36,9 @@ struct http_request {
 void http_send(struct http_request *request, unsigned status, const char *text);
 void http_send_as(struct http_request *request, unsigned status, const char *type,
                   const char *text);
+
+// Sends text that lasts as long as the program with 200, and makes no copy.
+void http_send_constant(struct http_request *request, const char *type, const char *text);
 
 // Sends a whole file with 200, and closes it.
 void http_send_file(struct http_request *request, const char *type, int file, uint64_t size);

@@ -3,14 +3,9 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "proto/documents.h"
 
 static void route_health(struct http_request *request) {
     http_send(request, MHD_HTTP_OK, "{\"status\":\"ok\"}");
-}
-
-static void route_openapi(struct http_request *request) {
-    http_send(request, MHD_HTTP_OK, documents_openapi);
 }
 
 static const struct route routes[] = {
@@ -29,6 +24,8 @@ static const struct route routes[] = {
     {"GET", "/v1/blocks", ACCESS_READ, route_blocks},
     {"PATCH", "/v1/blocks/{block}", ACCESS_ADMIN, route_correct_reward},
     {"GET", "/v1/upstreams", ACCESS_READ, route_upstreams},
+    {"GET", "/v1/alerts", ACCESS_READ, route_alerts},
+    {"POST", "/v1/alerts/test", ACCESS_ADMIN, route_test_alert},
     {"GET", "/v1/accounts", ACCESS_READ, route_accounts},
     {"POST", "/v1/accounts", ACCESS_ADMIN, route_put_account},
     {"GET", "/v1/tokens", ACCESS_ADMIN, route_tokens},
@@ -39,11 +36,14 @@ static const struct route routes[] = {
     {"GET", "/v1/payments", ACCESS_READ, route_payments},
     {"POST", "/v1/payments", ACCESS_ADMIN, route_pay},
     {"GET", "/v1/backup", ACCESS_ADMIN, route_backup},
+    {"GET", "/metrics", ACCESS_READ, route_metrics},
     {"GET", "/healthz", ACCESS_OPEN, route_health},
     {"GET", "/openapi.json", ACCESS_OPEN, route_openapi},
+    {"GET", "/", ACCESS_OPEN, route_dashboard},
+    {"GET", "/dashboard/{file}", ACCESS_OPEN, route_dashboard_file},
 };
 
-static bool path_matches(const char *pattern, const char *path, int64_t *id) {
+static bool path_matches(const char *pattern, const char *path, struct http_request *request) {
     size_t fixed = strcspn(pattern, "{");
     if (strncmp(pattern, path, fixed) != 0)
         return false;
@@ -51,10 +51,11 @@ static bool path_matches(const char *pattern, const char *path, int64_t *id) {
     if (!pattern[fixed])
         return !*path;
     uint64_t number;
+    request->last_segment = path;
     if (strcmp(&pattern[fixed], "{job}") == 0)
-        *id = job_id_parse(path);
+        request->id = job_id_parse(path);
     else if (decimal_parse(path, 1, INT64_MAX, &number, &(struct error){""}))
-        *id = (int64_t)number;
+        request->id = (int64_t)number;
     return *path && !strchr(path, '/');
 }
 
@@ -62,7 +63,7 @@ static bool find_route(struct http_request *request, const char *method, const c
     char allowed[64] = "";
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (!path_matches(route->path, path, &request->id))
+        if (!path_matches(route->path, path, request))
             continue;
         if (strcmp(route->method, wanted) == 0) {
             request->route = route;

@@ -1,7 +1,7 @@
 // The routes, and who may use each.
 #pragma once
 
-#include "server/http/request.h"
+#include "server/http/query.h"
 
 enum access { ACCESS_OPEN, ACCESS_READ, ACCESS_WORK, ACCESS_ADMIN };
 
@@ -9,7 +9,7 @@ typedef void route_handler(struct http_request *request);
 
 struct route {
     const char *method;
-    const char *path; // It may end in "{job}", or in another name in braces for a number.
+    const char *path; // It may end in a name in braces.
     enum access access;
     route_handler *handle;
 };
@@ -23,15 +23,18 @@ void routes_run(struct http_request *request);
 // calls.c: what the coordinator answers.
 route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
 route_handler route_control, route_put_account, route_make_token, route_revoke_token,
-    route_correct_reward, route_pay;
+    route_correct_reward, route_pay, route_test_alert;
 
 // rates.c: what the estimator answers.
-route_handler route_pool, route_workers, route_hashrate;
+route_handler route_pool, route_workers, route_hashrate, route_metrics;
 
 // lists.c: what is read from the database as it is.
-route_handler route_shares, route_blocks, route_jobs, route_stored_job;
+route_handler route_shares, route_blocks, route_alerts, route_jobs, route_stored_job;
 route_handler route_accounts, route_tokens, route_payouts, route_balances, route_payments;
 void answer_with_row(struct http_request *request, int64_t id);
+
+// files.c: what is built into the server.
+route_handler route_openapi, route_dashboard, route_dashboard_file;
 
 // backup.c
 route_handler route_backup;
@@ -39,5 +42,5 @@ route_handler route_backup;
 // upstreams.c
 route_handler route_upstreams;
 
-// The one that is mined, or else the first, or else null.
-cJSON *describe_leading_upstream(const struct coordinator *coordinator);
+// An array of them all, best first.
+cJSON *describe_upstreams(const struct coordinator *coordinator);

@@ -31,20 +31,26 @@ static cJSON *describe(const struct upstream *upstream, const struct coordinator
     return json;
 }
 
-cJSON *describe_leading_upstream(const struct coordinator *coordinator) {
+cJSON *describe_upstreams(const struct coordinator *coordinator) {
     struct coordinator_status status = coordinator_status(coordinator);
-    const struct upstream *upstream =
-        status.mined ? status.mined : coordinator_upstreams(coordinator)[0];
-    return upstream ? describe(upstream, &status) : cJSON_CreateNull();
+    cJSON *list = cJSON_CreateArray();
+    for (const struct upstream *const *next = coordinator_upstreams(coordinator); *next; next++)
+        cJSON_AddItemToArray(list, describe(*next, &status));
+    return list;
 }
 
 void route_upstreams(struct http_request *request) {
     struct query query;
-    if (!query_parse(request, 0, &query))
+    uint64_t place;
+    if (!query_parse(request, PARAMETERS_PAGE, &query) || !query_cursor(request, &query, &place))
         return;
-    cJSON *json = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(json, "upstreams");
-    for (const struct upstream *const *next = coordinator_upstreams(request->service->coordinator);
-         *next; next++)
-        cJSON_AddItemToArray(list, describe(*next, &query.status));
-    http_reply(request, MHD_HTTP_OK, json);
+    const struct upstream *const *all = coordinator_upstreams(request->service->coordinator);
+    cJSON *json = cJSON_CreateObject(),
+          *list = cJSON_AddArrayToObject(json, query.list = "upstreams");
+    uint64_t past = place + (query.filter.limit ? query.filter.limit : UPSTREAMS_MAX), i = 0;
+    for (; all[i] && i < past; i++)
+        if (i >= place)
+            cJSON_AddItemToArray(list, describe(all[i], &query.status));
+    json_put_text_or_null(json, "next", all[i] ? decimal_text(i).text : "");
+    query_reply(request, &query, json);
 }

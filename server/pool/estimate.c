@@ -7,14 +7,14 @@
 enum { REPORT_SECONDS_MAX = 15 };
 
 // A live worker is taken to have gone on since its last report, and a silent one to have stopped.
-// Of several together nothing is known but their hashes.
-static double reported_rate(const struct tally *tally, double seconds, int64_t to) {
+// Of several together nothing is known but their sums.
+static double reported_rate(const struct tally *tally, double amount, double seconds, int64_t to) {
     if (tally->merged)
-        return tally->hashes / seconds;
+        return amount / seconds;
     double elapsed = tally->seconds.elapsed,
            since = (double)(to - tally->last_report) / MICROSECONDS;
     double present = elapsed + (since <= REPORT_SECONDS_MAX ? since : 0);
-    return elapsed > 0 ? tally->hashes / fmax(elapsed, 1e-3) * fmin(present / seconds, 1) : 0;
+    return elapsed > 0 ? amount / fmax(elapsed, 1e-3) * fmin(present / seconds, 1) : 0;
 }
 
 void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t from, int64_t to) {
@@ -23,9 +23,14 @@ void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t 
     estimate->shares += tally->shares;
     estimate->proven += tally->work / seconds;
     estimate->variance += tally->work_squared / (seconds * seconds);
-    double reported = reported_rate(tally, seconds, to);
+    double reported = reported_rate(tally, tally->hashes, seconds, to);
     estimate->reported += reported;
     estimate->counted += fmin(reported, tally->hashes / seconds);
+    estimate->watts += reported_rate(tally, tally->joules, seconds, to);
+    estimate->sensed.seconds += tally->sensed.seconds;
+    estimate->sensed.heat += tally->sensed.heat;
+    estimate->sensed.joules += tally->sensed.joules;
+    estimate->sensed.hashes += tally->sensed.hashes;
     estimate->seconds.elapsed += tally->seconds.elapsed;
     estimate->seconds.busy += tally->seconds.busy;
     for (int cause = 0; cause < IDLE_CAUSES; cause++)
@@ -47,12 +52,14 @@ struct interval estimate_interval(const struct estimate *estimate) {
                              unit * gamma_quantile(count + 1, 1.96)};
 }
 
-// Many workers are looked at many times, so bad luck must pass for this only once in 10,000.
-bool estimate_falls_short(const struct estimate *estimate, double usual_difficulty) {
+bool estimate_falls_short(const struct estimate *estimate, const struct pool_rules *rules,
+                          double deviations) {
+    double usual_difficulty = rules->share_difficulty ? (double)rules->share_difficulty
+                                                      : estimate->reported * rules->share_seconds;
     double unit = estimate->proven > 0 ? estimate->variance / estimate->proven
                                        : usual_difficulty / estimate->period;
-    return estimate->counted > 0 &&
-           unit * gamma_quantile(estimate->proven / unit + 1, 3.72) < 0.95 * estimate->counted;
+    return estimate->counted > 0 && unit * gamma_quantile(estimate->proven / unit + 1, deviations) <
+                                        0.95 * estimate->counted;
 }
 
 double estimate_fraction(const struct estimate *estimate, double seconds) {

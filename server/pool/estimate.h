@@ -2,7 +2,7 @@
 // two routes can disagree.
 #pragma once
 
-#include "db/records.h"
+#include "server/pool/pool.h"
 
 // Zero it, then add each worker.
 struct estimate {
@@ -11,6 +11,8 @@ struct estimate {
     double reported;         // Hashes a second that the workers say they did.
     double counted;          // The same, with nothing taken to have followed their last reports.
     struct duty seconds;
+    double watts;
+    struct sensing sensed;
 };
 
 // Every worker has the same period, however little of it the worker was there for. Otherwise one
@@ -23,9 +25,10 @@ struct interval {
 };
 struct interval estimate_interval(const struct estimate *estimate);
 
-// Whether the proven rate is more than 5% under the reported one, beyond any likely bad luck.
-// `usual_difficulty` is what its shares would have had, for when there are none.
-bool estimate_falls_short(const struct estimate *estimate, double usual_difficulty);
+// Whether the proven rate is more than 5% under the reported one, beyond bad luck of so many
+// standard deviations.
+bool estimate_falls_short(const struct estimate *estimate, const struct pool_rules *rules,
+                          double deviations);
 
 // A part of the reported time, as a fraction from 0 to 1.
 double estimate_fraction(const struct estimate *estimate, double seconds);

@@ -69,7 +69,7 @@ void upstream_set_state(struct upstream *upstream, enum upstream_state state, co
     if (moved)
         upstream->since = clock_now();
     if (news && state != UPSTREAM_READY)
-        log_line(state == UPSTREAM_REFUSED ? "error" : "warning", "upstream %s: %s: %s",
+        log_line(state == UPSTREAM_REFUSED ? LOG_ERROR : LOG_WARNING, "upstream %s: %s: %s",
                  upstream_name(upstream), upstream_state_names[state], upstream->cause.message);
     else if (news && !upstream->kind->worthless)
         log_info("upstream %s: ready", upstream_name(upstream));
@@ -80,7 +80,7 @@ void upstream_set_warning(struct upstream *upstream, const char *warning) {
     bool began = !*upstream->warning.message;
     // A cause can name a time or a port, so only its beginning and its end are news.
     if (set_text(&upstream->warning, warning) && (began || !*warning))
-        log_line(began ? "warning" : "info", "upstream %s: %s", upstream_name(upstream),
+        log_line(began ? LOG_WARNING : LOG_INFO, "upstream %s: %s", upstream_name(upstream),
                  began ? upstream->warning.message : "the warning is over");
 }
 

@@ -29,9 +29,9 @@ FROM numbers;
 
 INSERT INTO blocks (id, upstream, worthless, height, work, nonce, hash, difficulty, job, worker, state,
                     time, chain, reward, reward_source, scheme, pplns_window, fee_millionths,
-                    last_share, settled)
+                    last_share, settled, effort, alerted)
 SELECT id, 'devnet', 1, id, id, randomblob(64), randomblob(64), '1', id, id % :workers + 1, 'final',
-       ended, 'devnet', '1000000000000', 'chain', 'pplns', 2, 0, id * :job_gap / :gap, ended
+       ended, 'devnet', '1000000000000', 'chain', 'pplns', 2, 0, id * :job_gap / :gap, ended, 1.0123, 1
 FROM jobs;
 INSERT INTO payouts (block, account, work, amount)
 SELECT blocks.id, accounts.id, '1', '250000000000' FROM blocks CROSS JOIN accounts;

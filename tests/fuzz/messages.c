@@ -130,15 +130,21 @@ static void check_node_answer(const cJSON *json) {
         assert(reward <= 420000000000); // The first block's.
 }
 
+#define NOW (1800000000 * MICROSECONDS)
+
 static void check_values(const char *text) {
     struct error error;
     int64_t time, again;
-    if (time_parse(text, &time, &error)) {
+    if (time_parse(text, NOW, &time, &error)) {
         // An offset from UTC can carry a time into the year 10000, which RFC 3339 cannot write.
         bool writable = time < 253402300800 * MICROSECONDS;
         assert(time >= 0);
-        assert(!writable || (time_parse(time_text(time).text, &again, &error) && again == time));
+        assert(!writable ||
+               (time_parse(time_text(time).text, NOW, &again, &error) && again == time));
     }
+    uint64_t seconds;
+    if (period_parse(text, 86400, &seconds, &error))
+        assert(seconds >= 1 && seconds <= 86400);
     int64_t job = job_id_parse(text);
     assert(job == 0 || job_id_parse(job_id_text(job).text) == job);
     assert(!ticket_open(text, secret, &(struct ticket){0}));

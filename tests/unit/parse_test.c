@@ -8,6 +8,8 @@
 #include "proto/job.h"
 #include "proto/report.h"
 
+#define NOW ((1796083200 + 5400) * MICROSECONDS) // An hour and a half into 1 December 2026.
+
 static void one_instant_has_many_spellings(void **state) {
     static const char *const spellings[] = {
         "2026-12-01T00:00:00Z",
@@ -18,6 +20,17 @@ static void one_instant_has_many_spellings(void **state) {
         "2026-11-30T16:00:00-08:00",
         "2026-12-01",
         "1796083200",
+        " 1796083200.0 ",
+        "2026-12-01T00:00Z",
+        "2026-12-01 01:00 +01:00",
+        "2026-12-01 01:00:00  0100",
+        "2026-12-01 00:00:00 UTC",
+        "90m",
+        "-90m",
+        "now-1h30m",
+        "1.5H",
+        "5400s",
+        "1 hour 30 minutes ago",
     };
     static const char *const refused[] = {
         "",
@@ -32,15 +45,47 @@ static void one_instant_has_many_spellings(void **state) {
         "2026-12-01T00:00:00Zjunk",
         "2026-12-01T00:00:00+05:30:10",
         "1969-12-31",
+        "2026-12-01 08:00",
+        "2026-12-01T00:00:Z",
+        "15",
+        "1M",
+        "15ms",
+        "1h30",
+        "1..5h",
+        "m",
+        "now-",
+        "15m later",
     };
     struct error error;
     int64_t time;
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        assert_succeeds(time_parse(spellings[i], &time, &error));
+        assert_succeeds(time_parse(spellings[i], NOW, &time, &error));
         assert_string_equal(time_text(time).text, "2026-12-01T00:00:00.000000Z");
     }
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_false(time_parse(refused[i], &time, &error));
+        assert_false(time_parse(refused[i], NOW, &time, &error));
+}
+
+static void an_age_reaches_back_to_1970_at_most(void **state) {
+    struct error error;
+    int64_t time;
+    assert_succeeds(time_parse("NOW", NOW, &time, &error));
+    assert_int_equal(time, NOW);
+    assert_succeeds(time_parse("999999999999999w", NOW, &time, &error));
+    assert_int_equal(time, 0);
+}
+
+static void a_period_is_in_seconds_unless_it_has_units(void **state) {
+    struct error error;
+    uint64_t seconds;
+    for (const char *const *text = (const char *[]){"5400", "5.4e3", "90m", "1h 30min", NULL};
+         *text; text++) {
+        assert_succeeds(period_parse(*text, 5400, &seconds, &error));
+        assert_int_equal(seconds, 5400);
+    }
+    for (const char *const *text = (const char *[]){"0", "0s", "91m", "-1m", "1m ago", "", NULL};
+         *text; text++)
+        assert_false(period_parse(*text, 5400, &seconds, &error));
 }
 
 static void a_written_time_reads_back_to_the_microsecond(void **state) {
@@ -48,7 +93,7 @@ static void a_written_time_reads_back_to_the_microsecond(void **state) {
     struct error error;
     for (int trial = 0; trial < 2000; trial++) {
         int64_t time = (int64_t)(next_random(&seed) >> 12), again;
-        assert_succeeds(time_parse(time_text(time).text, &again, &error));
+        assert_succeeds(time_parse(time_text(time).text, NOW, &again, &error));
         assert_int_equal(again, time);
     }
 }
@@ -138,6 +183,8 @@ static void a_damaged_message_is_decoded_or_given_a_reason(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_instant_has_many_spellings),
+        cmocka_unit_test(an_age_reaches_back_to_1970_at_most),
+        cmocka_unit_test(a_period_is_in_seconds_unless_it_has_units),
         cmocka_unit_test(a_written_time_reads_back_to_the_microsecond),
         cmocka_unit_test(whole_numbers_are_read_exactly_or_refused),
         cmocka_unit_test(a_lease_survives_the_wire),

@@ -117,7 +117,8 @@ static void a_silent_workers_reported_rate_falls(void **state) {
 static void workers_that_take_turns_add_up_to_one(void **state) {
     struct estimate estimate = {0};
     for (int turn = 1; turn <= 4; turn++) {
-        struct tally tally = {30, 15000, 7.5e6, 15000, {.elapsed = 150}, at(150 * turn)};
+        struct tally tally = {
+            30, 15000, 7.5e6, 15000, {.elapsed = 150}, .last_report = at(150 * turn)};
         estimate_add(&estimate, &tally, at(0), at(600));
     }
     assert_true(estimate.proven == 100 && estimate.reported == 100);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/history.h"
-#include "server/http/query.h"
+#include "db/query.h"
 #include "server/pool/estimate.h"
 
 struct survey {
@@ -15,7 +15,7 @@ struct survey {
     int64_t from, to;      // The period that the rates are over.
 };
 
-struct survey survey_open(struct db *db, const struct query *query);
+struct survey survey_open(struct db *db, const struct filter *filter, int64_t now);
 void survey_close(struct survey *survey);
 
 // Each tallies the workers afresh: for a period, or for the last so many seconds.
@@ -29,4 +29,4 @@ struct estimate survey_estimate(const struct survey *survey, const int64_t *ids,
 struct estimate survey_estimate_merged(struct survey *survey, int64_t from, int64_t to,
                                        int64_t account);
 
-bool survey_is_online(const struct query *query, const struct worker_row *worker);
+bool survey_is_online(const struct survey *survey, const struct worker_row *worker);

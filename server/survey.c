@@ -1,4 +1,4 @@
-#include "server/http/survey.h"
+#include "server/survey.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,20 +8,19 @@
 
 enum { ONLINE_SECONDS = 45 }; // A worker is heard from at least at each long poll.
 
-bool survey_is_online(const struct query *query, const struct worker_row *worker) {
-    return query->now - worker->last_seen < ONLINE_SECONDS * MICROSECONDS;
+bool survey_is_online(const struct survey *survey, const struct worker_row *worker) {
+    return survey->now - worker->last_seen < ONLINE_SECONDS * MICROSECONDS;
 }
 
-struct survey survey_open(struct db *db, const struct query *query) {
-    struct survey survey = {history_open(db, query->filter.algo), query_first_seen(db), query->now};
+struct survey survey_open(struct db *db, const struct filter *filter, int64_t now) {
+    struct survey survey = {history_open(db, filter->algo), query_first_seen(db), now};
     size_t capacity = 0;
     struct worker_row worker;
-    for (sqlite3_stmt *rows = query_workers(db, &query->filter);
-         query_workers_next(db, rows, &worker);) {
+    for (sqlite3_stmt *rows = query_workers(db, filter); query_workers_next(db, rows, &worker);) {
         survey.ids = reserve(survey.ids, &capacity, survey.count + 1, sizeof *survey.ids);
         survey.ids[survey.count++] = worker.id;
         survey.last_id = MAX(survey.last_id, worker.id);
-        survey.online += survey_is_online(query, &worker);
+        survey.online += survey_is_online(&survey, &worker);
     }
     survey.tallies = allocate((size_t)(survey.last_id + 1) * sizeof *survey.tallies);
     return survey;

@@ -1,0 +1,22 @@
+// How a program describes itself, from its tables of commands and settings.
+#pragma once
+
+#include "common/program.h"
+
+// The words that follow a command's name, or NULL if they do not begin with it.
+const char *const *program_words_after(const char *name, const char *const *words);
+
+// The command with the longest name that the words begin with, or NULL.
+const struct command *program_find_command(const struct program *program, const char *const *words);
+
+unsigned program_command_bit(const struct program *program, const struct command *command);
+
+// --help, of one command or of them all.
+void help_print(const struct program *program, const struct command *command);
+
+// --manual: its page for man(1).
+void manual_print(const struct program *program);
+
+// --complete: what the last of the words could become, one to a line, with a tab before its help.
+// With no line, a shell should offer files.
+void completion_print(const struct program *program, char *const *words);

@@ -1,0 +1,82 @@
+#include "db/alerts.h"
+
+#include "db/sql.h"
+
+static void write_alert(struct db *db, void *payload) {
+    const struct alert *alert = payload;
+    db_run(db, sql_alert_upsert,
+           DB_VALUES(DB_INT("id", alert->id), DB_TEXT("kind", alert_kind_names[alert->kind]),
+                     DB_TEXT("subject", alert->subject), DB_TEXT("message", alert->message),
+                     DB_INT("began", alert->began), DB_INT("ended", alert->ended)));
+    if (alert->kind == ALERT_BLOCK_FOUND || alert->kind == ALERT_BLOCK_ORPHANED)
+        db_run(db, sql_block_alerted, DB_VALUES(DB_TEXT("block", alert->subject)));
+}
+
+void store_alert(struct writer *writer, const struct alert *alert) {
+    WRITER_QUEUE(writer, write_alert, struct alert) = *alert;
+}
+
+static void write_notice(struct db *db, void *payload) {
+    const struct notice *notice = payload;
+    db_run(db, sql_notice_insert,
+           DB_VALUES(DB_INT("id", notice->id), DB_INT("alert", notice->alert.id),
+                     DB_INT("of_end", notice->alert.ended != 0)));
+}
+
+void store_notice(struct writer *writer, const struct notice *notice) {
+    WRITER_QUEUE(writer, write_notice, struct notice) = *notice;
+}
+
+static void write_notices_done(struct db *db, void *last) {
+    db_run(db, sql_notices_delete, DB_VALUES(DB_INT("last", *(int64_t *)last)));
+}
+
+void store_notices_done(struct writer *writer, int64_t last) {
+    WRITER_QUEUE(writer, write_notices_done, int64_t) = last;
+}
+
+int64_t load_last_alert_id(struct db *db) {
+    return db_integer(db, sql_alerts_last_id, NULL);
+}
+
+static struct alert read_alert(struct db *db, sqlite3_stmt *row) {
+    struct alert alert =
+        alert_of(db_choice(db, row, 1, alert_kind_names), db_text(row, 2), "%s", db_text(row, 3));
+    alert.id = sqlite3_column_int64(row, 0);
+    alert.began = sqlite3_column_int64(row, 4);
+    alert.ended = sqlite3_column_int64(row, 5);
+    return alert;
+}
+
+void load_open_alerts(struct db *db, void (*take)(void *context, const struct alert *alert),
+                      void *context) {
+    for (sqlite3_stmt *row = db_query(db, sql_alerts_open, NULL); db_next(db, row);) {
+        struct alert alert = read_alert(db, row);
+        take(context, &alert);
+    }
+}
+
+void load_notices(struct db *db, void (*take)(void *context, const struct notice *notice),
+                  void *context) {
+    for (sqlite3_stmt *row = db_query(db, sql_notices_select, NULL); db_next(db, row);) {
+        struct notice notice = {sqlite3_column_int64(row, 6), read_alert(db, row)};
+        if (!sqlite3_column_int(row, 7))
+            notice.alert.ended = 0;
+        take(context, &notice);
+    }
+}
+
+void query_block_news(struct db *db, void (*take)(void *context, const struct block_news *news),
+                      void *context) {
+    for (sqlite3_stmt *row = db_query(db, sql_blocks_with_news, NULL); db_next(db, row);)
+        take(context, &(struct block_news){
+                          .id = sqlite3_column_int64(row, 0),
+                          .found = sqlite3_column_int(row, 1) == 0,
+                          .orphaned = sqlite3_column_int(row, 2),
+                          .time = sqlite3_column_int64(row, 3),
+                          .height = sqlite3_column_int64(row, 4),
+                          .worthless = sqlite3_column_int(row, 5),
+                          .upstream = db_text(row, 6),
+                          .worker = db_text(row, 7),
+                      });
+}

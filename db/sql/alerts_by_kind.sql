@@ -1,0 +1,1 @@
+SELECT kind, count(*) FROM alerts WHERE ended IS NULL GROUP BY kind;

@@ -1,0 +1,1 @@
+UPDATE blocks SET alerted = alerted + 1 WHERE id = :block;

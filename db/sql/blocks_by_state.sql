@@ -1,0 +1,1 @@
+SELECT state, count(*) FROM blocks GROUP BY state;

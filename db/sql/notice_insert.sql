@@ -1,0 +1,1 @@
+INSERT INTO notices VALUES (:id, :alert, :of_end);

@@ -1,0 +1,1 @@
+DELETE FROM rounds WHERE chain = :chain;

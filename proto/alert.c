@@ -1,0 +1,65 @@
+#include "proto/alert.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+enum { LINES_MAX = 10 };
+
+const char *const alert_kind_names[] = {
+    "worker_silent", "worker_slow", "worker_hot",     "worker_faulty", "upstream_sick",
+    "disk_low",      "block_found", "block_orphaned", "test",          NULL,
+};
+
+struct alert alert_of(enum alert_kind kind, const char *subject, const char *format, ...) {
+    struct alert alert = {kind};
+    COPY_TEXT(alert.subject, subject);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(alert.message, sizeof alert.message, format, arguments);
+    va_end(arguments);
+    text_to_ascii(alert.message);
+    return alert;
+}
+
+static void put_alert(cJSON *json, const struct alert *alert) {
+    json_put_whole(json, "alert", (uint64_t)alert->id);
+    cJSON_AddStringToObject(json, "kind", alert_kind_names[alert->kind]);
+    cJSON_AddStringToObject(json, "subject", alert->subject);
+    cJSON_AddStringToObject(json, "state", alert->ended ? "ended" : "open");
+    cJSON_AddStringToObject(json, "message", alert->message);
+    cJSON_AddStringToObject(json, "began", time_text(alert->began).text);
+    json_put_text_or_null(json, "ended", alert->ended ? time_text(alert->ended).text : "");
+}
+
+static const char *heading(const struct alert *alert) {
+    if ((int)alert->kind >= ALERT_TROUBLES)
+        return "";
+    return alert->ended ? "Over: " : "Alert: ";
+}
+
+static void put_text(cJSON *json, const struct notice *notices, size_t count) {
+    char text[LINES_MAX * (sizeof notices->alert.message + 8) + 32] = "";
+    size_t used = 0;
+    for (size_t i = 0; i < MIN(count, LINES_MAX); i++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s%s", i ? "\n" : "",
+                                 heading(&notices[i].alert), notices[i].alert.message);
+    if (count > LINES_MAX)
+        snprintf(text + used, sizeof text - used, "\nand %zu more", count - LINES_MAX);
+    // With these a worker's or a node's words could make a link, or call everyone in a room.
+    for (char *markup = text; (markup = strpbrk(markup, "<>&@[`"));)
+        *markup = '?';
+    cJSON_AddStringToObject(json, "text", text);
+}
+
+cJSON *notices_encode(const struct notice *notices, size_t count) {
+    cJSON *json = cJSON_CreateObject();
+    put_text(json, notices, count);
+    cJSON *alerts = cJSON_AddArrayToObject(json, "alerts");
+    for (size_t i = 0; i < count; i++)
+        put_alert(json_append_object(alerts), &notices[i].alert);
+    return json;
+}

@@ -1,0 +1,44 @@
+// Alerts, and how a webhook is told of them.
+#pragma once
+
+#include "proto/json.h"
+#include "proto/names.h"
+
+enum alert_kind {
+    // Troubles, which begin and end.
+    ALERT_WORKER_SILENT,
+    ALERT_WORKER_SLOW,
+    ALERT_WORKER_HOT,
+    ALERT_WORKER_FAULTY,
+    ALERT_UPSTREAM_SICK,
+    ALERT_DISK_LOW,
+    // Events, which end as they begin.
+    ALERT_BLOCK_FOUND,
+    ALERT_BLOCK_ORPHANED,
+    ALERT_TEST,
+};
+
+enum { ALERT_TROUBLES = ALERT_BLOCK_FOUND };
+
+extern const char *const alert_kind_names[];
+
+struct alert {
+    enum alert_kind kind;
+    char subject[WORKER_NAME_MAX];
+    char message[400]; // A sentence that names the subject.
+    int64_t id, began;
+    int64_t ended; // 0 while it is open.
+};
+
+// One with no id or times yet. Peers' words may go into the message, which is made ASCII.
+PRINTF_LIKE(3)
+struct alert alert_of(enum alert_kind kind, const char *subject, const char *format, ...);
+
+// An alert as it stood when it began, or when it ended.
+struct notice {
+    int64_t id;
+    struct alert alert;
+};
+
+// A webhook's body: the notices for programs, and a "text" for chat rooms.
+cJSON *notices_encode(const struct notice *notices, size_t count);

@@ -1,0 +1,115 @@
+// `adit status`: once, or kept up to date.
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/terminal.h"
+#include "server/ctl/commands.h"
+
+enum { WATCH_SECONDS = 2 };
+
+#define ALERTS_PATH "/v1/alerts?state=open&limit=5"
+
+static const struct column fields[] = {
+    {"Disk trouble", "disk_trouble", CELL_TROUBLE},
+    {"Algorithm", "algo", CELL_TEXT},
+    {"Upstream", "upstream.name", CELL_TEXT},
+    {"  state", "upstream.state", CELL_STATE},
+    {"  because", "upstream.cause", CELL_TROUBLE},
+    {"  warning", "upstream.warning", CELL_TROUBLE},
+    {"  network", "upstream.network", CELL_TEXT},
+    {"  worthless", "upstream.worthless", CELL_TEXT},
+    {"  next block", "upstream.height", CELL_NUMBER},
+    {"  difficulty", "upstream.difficulty", CELL_NUMBER},
+    {"Proven hashrate", "hashrate", CELL_HASHRATE},
+    {"  95% interval", "hashrate_interval", CELL_INTERVAL},
+    {"Reported hashrate", "reported_hashrate", CELL_HASHRATE},
+    {"  in the last 30 s", "current_hashrate", CELL_HASHRATE},
+    {"Duty cycle", "duty_cycle", CELL_PERCENT},
+    {"Power, W", "mean_watts", CELL_NUMBER},
+    {"Workers online", "workers_online", CELL_NUMBER},
+    {"Shares accepted", "shares.accepted", CELL_NUMBER},
+    {"  duplicate", "shares.duplicate", CELL_NUMBER},
+    {"  stale", "shares.stale", CELL_NUMBER},
+    {"  low difficulty", "shares.low_difficulty", CELL_NUMBER},
+    {"  out of range", "shares.out_of_range", CELL_NUMBER},
+    {"  unknown lease", "shares.unknown_lease", CELL_NUMBER},
+    {"Blocks", "blocks", CELL_NUMBER},
+    {"  effort since", "effort", CELL_PERCENT},
+    {"  luck", "luck", CELL_PERCENT},
+    {"Open alerts", "alerts_open", CELL_NUMBER},
+    {"Posted jobs running", "jobs_running", CELL_NUMBER},
+    {"Up since", "started", CELL_TIME},
+    {0},
+};
+
+static void print_alerts(FILE *out, const struct options *options, double open) {
+    struct paint paint = terminal_paint(stdout, COLOUR_BAD);
+    cJSON *page =
+        open > 0 ? session_call(options, "GET", ALERTS_PATH, NULL, &(struct error){""}) : NULL;
+    const cJSON *alerts = json_find(page, "alerts"), *alert;
+    cJSON_ArrayForEach (alert, alerts)
+        fprintf(out, "%s! %s%s\n", paint.on, text_of(alert, "message"), paint.off);
+    if (cJSON_IsString(json_find(page, "next")))
+        fputs("  `adit alerts --state open` has the rest\n", out);
+    cJSON_Delete(page);
+}
+
+static bool print_status(FILE *out, const struct options *options, bool *away,
+                         struct error *error) {
+    cJSON *pool = session_try(options, filtered(options, "pool").text, away, error);
+    if (!pool)
+        return false;
+    if (options->json) {
+        json_print_line(pool);
+    } else {
+        print_alerts(out, options, cJSON_GetNumberValue(json_find(pool, "alerts_open")));
+        table_print_fields(out, pool, fields);
+    }
+    cJSON_Delete(pool);
+    return true;
+}
+
+// Fails only for a cause that waiting would not cure.
+static bool watch_once(const struct options *options, struct error *error) {
+    bool away = false, live = terminal_is(stdout) && !options->json;
+    struct paint faint = terminal_paint(stdout, COLOUR_FAINT);
+    struct text_buffer buffer;
+    FILE *out = text_buffer_open(&buffer);
+    fprintf(out, "%s%s at %.19sZ%s\n", faint.on, options->server, time_text(clock_now()).text,
+            faint.off);
+    bool answered = print_status(out, options, &away, error);
+    text_defuse(error->message);
+    if (away && options->json)
+        log_warning("%s; trying again", error->message);
+    else if (away)
+        fprintf(out, "%s; trying again\n", error->message);
+    char *lines = text_buffer_close(&buffer);
+    if (live)
+        terminal_overlay(stdout, answered || away ? lines : "");
+    else if (!options->json && (answered || away))
+        puts(lines);
+    free(lines);
+    return answered || away;
+}
+
+// Or the prompt would stand among what is left of the figures.
+static void leave_terminal(int number) {
+    static const char erase[] = "\r" TERMINAL_ERASE_BELOW;
+    _exit(write(STDOUT_FILENO, erase, sizeof erase - 1) < 0);
+}
+
+bool show_status(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    if (!options->watch)
+        return print_status(stdout, options, &(bool){false}, error);
+    if (terminal_is(stdout) && !options->json)
+        signal(SIGINT, leave_terminal);
+    for (*error->message = '\0'; watch_once(options, error); sleep(WATCH_SECONDS))
+        if (fflush(stdout) != 0 || ferror(stdout))
+            return true; // program_run() has the words for that.
+    return false;
+}

@@ -1,0 +1,132 @@
+// Blocks, and the effort that each took.
+import {addressOf} from './address.js';
+import {get} from './api.js';
+import {chart, options} from './charts.js';
+import {h} from './dom.js';
+import * as format from './format.js';
+import {
+    ago,
+    blank,
+    card,
+    csvButton,
+    heading,
+    pager,
+    pill,
+    table,
+    tiles,
+    workerLink,
+} from './parts.js';
+
+/** @type {Record<string, Tone>} */
+const TONES = {final: 'good', orphaned: 'bad'};
+
+/** @param {Block} block */
+function reward(block) {
+    const text = format.amount(block.reward, block.chain) +
+        (block.reward_source === 'computed' ? ' (computed)' : '');
+    return block.state === 'final' && !block.held
+        ? h('a', {href: addressOf('statements', {block: block.block})}, text)
+        : text;
+}
+
+/** @type {Column<Block>[]} */
+const COLUMNS = [
+    {title: 'Height', cell: (block) => h('b', format.whole(block.height))},
+    {
+        title: 'State',
+        cell: ({state, held}) =>
+            held ? pill('warn', 'Held') : pill(TONES[state] ?? 'quiet', format.words(state)),
+    },
+    {title: 'Found', cell: (block) => ago(block.time)},
+    {
+        title: 'By',
+        cell: (block) => h('span.prose', block.worker ? workerLink(block.worker) : format.UNKNOWN),
+        minor: true,
+    },
+    {title: 'Upstream', cell: (block) => block.upstream, minor: true},
+    {
+        title: 'Difficulty',
+        cell: (block) => format.hashes(block.difficulty),
+        numeric: true,
+        minor: true,
+    },
+    {title: 'Effort', cell: (block) => format.percent(block.effort, 0), numeric: true},
+    {title: 'Reward', cell: reward, numeric: true, minor: true},
+];
+
+/** @param {Block[]} blocks Oldest first. */
+function effortChart(blocks) {
+    const keys = {good: 'Less work than usual', paused: 'More', bad: 'Orphaned'};
+    /** @param {Block} block */
+    const colour = ({state, effort}) =>
+        state === 'orphaned' ? 'bad' : effort <= 1 ? 'good' : 'paused';
+    return chart(
+        'The effort of each block',
+        (paint) => ({
+            type: 'bar',
+            data: {
+                labels: blocks.map((block) => format.whole(block.height)),
+                datasets: [
+                    {
+                        data: blocks.map((block) => block.effort),
+                        backgroundColor: blocks.map(colour).map(paint),
+                        borderRadius: 2,
+                        maxBarThickness: 32,
+                    },
+                ],
+            },
+            options: options(paint, {
+                x: {ticks: {autoSkipPadding: 24}},
+                y: {suggestedMax: 2},
+                tick: (value) => format.percent(value, 0),
+                tooltip: {
+                    callbacks: {label: (/** @type {any} */ item) => format.percent(item.raw, 0)},
+                },
+            }),
+        }),
+        keys,
+    );
+}
+
+/** @type {Page<{blocks: Block[], next: string|null}>} */
+export const blocksPage = {
+    title: 'Blocks',
+    load: ({cursor}) => get('blocks', {cursor, limit: 50}),
+    render({blocks, next}, _, {pool}) {
+        const difficulty = pool.upstream?.difficulty,
+            speed = pool.hashrate || pool.reported_hashrate;
+        return [
+            heading('Blocks', csvButton('blocks')),
+            tiles([
+                [
+                    'Found',
+                    format.whole(pool.blocks),
+                    pool.upstream?.worthless ? 'The devnet’s are worthless' : 'In any state',
+                ],
+                ['Luck', format.percent(pool.luck, 0), 'Of the last 100. Over 100% is lucky'],
+                [
+                    'Effort since the last',
+                    format.percent(pool.effort, 0),
+                    'A block takes 100% on average',
+                ],
+                [
+                    'A block every',
+                    format.duration(Number(difficulty) / speed),
+                    `At difficulty ${format.hashes(difficulty)}`,
+                ],
+            ]),
+            blocks.length
+                ? [
+                    card('Effort', null, effortChart([...blocks].reverse())),
+                    h('section.card', table(COLUMNS, blocks), pager(next)),
+                ]
+                : h(
+                    'section.card',
+                    blank(
+                        'No blocks yet',
+                        'Keep the workers running. About two in three rounds end before the effort reaches 100%.',
+                    ),
+                ),
+        ];
+    },
+};

@@ -1,0 +1,97 @@
+// Figures as people read them. What is unknown is a dash.
+import {now} from './api.js';
+
+export const UNKNOWN = '–';
+
+const WHOLE = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
+const MOMENT = new Intl.DateTimeFormat(undefined, {dateStyle: 'medium', timeStyle: 'medium'});
+
+/** @type {Record<string, {unit: string, decimals: number}>} */
+const COINS = {quantus: {unit: 'QTC', decimals: 12}, devnet: {unit: 'devnet', decimals: 12}};
+
+/**
+ * @param {number|null|undefined} value
+ * @param {string} unit
+ * @param {number} digits
+ */
+export function scaled(value, unit, digits = 4) {
+    if (value == null)
+        return UNKNOWN;
+    let power = 0;
+    for (; Number(value.toPrecision(digits)) >= 1000 && power < 6; power++)
+        value /= 1000;
+    return `${value ? value.toPrecision(digits) : 0} ${' kMGTPE'[power].trim()}${unit}`.trim();
+}
+
+/** @param {number|null} value */
+export const rate = (value) => scaled(value, 'H/s');
+
+/** @param {number|null} value */
+export const efficiency = (value) => scaled(value, 'H/J', 3);
+
+/** @param {number|null} value */
+export const power = (value) => scaled(value, 'W', 3);
+
+/** @param {string|undefined} digits A count of hashes. */
+export const hashes = (digits) => digits ? scaled(Number(digits), '', 3) : UNKNOWN;
+
+/** @param {Rates} rates */
+export const interval = ({hashrate_interval: {low, high}}) =>
+    high ? `${scaled(low, 'H/s', 3)} to ${scaled(high, 'H/s', 3)}` : 'no shares yet';
+
+/** @param {number|null|undefined} value */
+export const whole = (value) => value == null ? UNKNOWN : WHOLE.format(value);
+
+/**
+ * @param {number} value
+ * @param {string} noun
+ */
+export const count = (value, noun) => `${whole(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+/**
+ * @param {number|null} fraction
+ * @param {number} decimals
+ */
+export const percent = (fraction, decimals = 1) =>
+    fraction == null ? UNKNOWN : `${(100 * fraction).toFixed(decimals)}%`;
+
+/** @param {number|null} value */
+export const celsius = (value) => value == null ? UNKNOWN : `${value.toFixed(0)} °C`;
+
+/** @param {number|undefined} seconds */
+export function duration(seconds) {
+    if (seconds == null || !isFinite(seconds))
+        return UNKNOWN;
+    /** @type {[number, string][]} */
+    const units = [[86400, 'days'], [3600, 'h'], [60, 'min']];
+    const [size, unit] = units.find(([size]) => seconds >= 2 * size) ?? [1, 's'];
+    return `${whole(Math.max(seconds, 0) / size)} ${unit}`;
+}
+
+/** @param {string} time */
+export const since = (time) => duration((now() - Date.parse(time)) / 1000);
+
+/**
+ * In the reader's zone.
+ * @param {string|number} time
+ */
+export const moment = (time) => MOMENT.format(new Date(time));
+
+/**
+ * Exact, as it may be paid from.
+ * @param {string|null} units
+ * @param {string} chain
+ */
+export function amount(units, chain) {
+    if (units == null)
+        return UNKNOWN;
+    const {unit, decimals} = COINS[chain] ?? {unit: 'units', decimals: 0};
+    const one = 10n ** BigInt(decimals), fraction = String(one + BigInt(units) % one).slice(1);
+    return `${WHOLE.format(BigInt(units) / one)}${`.${fraction}`.replace(/\.?0*$/, '')} ${unit}`;
+}
+
+/**
+ * "no_peers" is "No peers".
+ * @param {string} text
+ */
+export const words = (text) => text.charAt(0).toUpperCase() + text.slice(1).replaceAll('_', ' ');

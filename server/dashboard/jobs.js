@@ -1,0 +1,75 @@
+// Posted jobs, and how far each has come.
+import {get, now} from './api.js';
+import {h} from './dom.js';
+import * as format from './format.js';
+import {ago, blank, command, csvButton, heading, meter, pager, pill, table} from './parts.js';
+
+/** @type {Record<string, Tone>} */
+const TONES = {running: 'warn', done: 'good', cancelled: 'quiet'};
+
+/**
+ * A job that stops at a solution has no end in sight, only an expected cost.
+ * @param {Job} job
+ */
+function progress(job) {
+    const searched = Number(job.searched),
+        ranged = job.stop === 'all' || Number(job.count) <= Number(job.difficulty);
+    if (job.state === 'done') {
+        return [
+            meter(1, 'Done'),
+            `In ${format.duration((Date.parse(job.ended ?? '') - Date.parse(job.created)) / 1000)}`,
+        ];
+    }
+    const part = searched / Number(ranged ? job.count : job.difficulty);
+    const left = ranged && job.state === 'running' && part > 0
+        ? `, about ${
+            format.duration(
+                (now() - Date.parse(job.created)) / 1000 * (1 - part) /
+                    part,
+            )
+        } left`
+        : '';
+    return [
+        meter(part, 'Progress'),
+        `${format.percent(part, 0)} of ${ranged ? 'its range' : 'the expected work'}${left}`,
+    ];
+}
+
+/** @type {Column<Job>[]} */
+const COLUMNS = [
+    {title: 'Job', cell: (job) => h('code', job.job), minor: true},
+    {title: 'State', cell: (job) => pill(TONES[job.state], format.words(job.state))},
+    {title: 'Progress', cell: (job) => h('span.progress', progress(job))},
+    {
+        title: 'Finds',
+        cell: (job) => `${job.algo}, ${job.stop}`,
+        minor: true,
+    },
+    {title: 'Difficulty', cell: (job) => format.hashes(job.difficulty), numeric: true, minor: true},
+    {title: 'Searched', cell: (job) => format.hashes(job.searched), numeric: true, minor: true},
+    {title: 'Solutions', cell: (job) => format.whole(job.solution_count), numeric: true},
+    {title: 'Posted', cell: (job) => ago(job.created), numeric: true, minor: true},
+];
+
+/** @param {Job[]} jobs */
+export const jobTable = (jobs) => table(COLUMNS, jobs);
+
+/** @type {Page<{jobs: Job[], next: string|null}>} */
+export const jobsPage = {
+    title: 'Jobs',
+    load: ({cursor}) => get('jobs', {cursor, limit: 50}),
+    render: ({
+        jobs,
+        next,
+    }) => [
+        heading('Posted jobs', csvButton('jobs')),
+        h(
+            'section.card',
+            jobs.length ? [jobTable(jobs), pager(next)] : blank(
+                'No job has been posted',
+                'A posted job searches a template of your own, ahead of mining:',
+                command('adit --data DIR jobs post --template HEX --difficulty 1e9'),
+            ),
+        ),
+    ],
+};

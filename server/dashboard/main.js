@@ -1,0 +1,120 @@
+// Shows the page that the address names, and keeps it up to date.
+import {current} from './address.js';
+import {alertsPage, troubles} from './alerts.js';
+import {get, getAll, Refusal} from './api.js';
+import {blocksPage} from './blocks.js';
+import {h, update} from './dom.js';
+import * as frame from './frame.js';
+import {jobsPage} from './jobs.js';
+import {overviewPage} from './overview.js';
+import {statementsPage} from './statements.js';
+import {workerPage} from './worker.js';
+import {workersPage} from './workers.js';
+
+const REFRESH_MS = 5000;
+
+/** @type {Map<string, Page<any>>} */
+const PAGES = new Map(Object.entries({
+    '': overviewPage,
+    workers: workersPage,
+    worker: workerPage,
+    blocks: blocksPage,
+    jobs: jobsPage,
+    statements: statementsPage,
+    alerts: alertsPage,
+}));
+
+const [top, main] = /** @type {HTMLElement[]} */ ([...document.body.children]);
+
+/** @type {{place: string, data: unknown, summary: Summary, time: number}|undefined} */
+let loaded;
+/** @type {Refusal|undefined} */
+let refusal;
+let timer = 0, attempt = 0, request = '';
+
+// What was loaded for another place is not shown. Sorting and filtering need nothing loaded.
+function locate() {
+    const {page, view} = current();
+    const place = JSON.stringify([page, view.name, view.account, view.block, view.cursor]);
+    return {page, view, place, request: place + view.range};
+}
+
+function content() {
+    const {page, view, place} = locate(), shown = PAGES.get(page);
+    if (!shown)
+        return frame.wrongAddress('Check the address.');
+    if (refusal?.status === 401 || refusal?.status === 403)
+        return frame.signInForm(refusal, restart);
+    if (refusal?.status === 400)
+        return frame.wrongAddress(`In the address, ${refusal.message}.`);
+    const figures = loaded?.place === place ? loaded : undefined;
+    if (!figures)
+        return refusal ? frame.away(refusal) : frame.loading();
+    return [
+        h('div', {hidden: !refusal}, refusal && frame.away(refusal, figures.time)),
+        h(
+            refusal ? 'div.page.stale' : 'div.page',
+            shown.render(figures.data, view, figures.summary),
+        ),
+    ];
+}
+
+function draw() {
+    const {page, view} = locate(), open = loaded ? troubles(loaded.summary).length : 0;
+    document.documentElement.dataset.theme = frame.theme();
+    document.title = `${refusal ? '(?) ' : open ? `(${open}) ` : ''}${
+        view.name ?? PAGES.get(page)?.title ?? 'Not found'
+    } · Adit`;
+    update(top, frame.header(page, loaded?.summary, restart, draw));
+    update(main, content());
+}
+
+async function refresh() {
+    const {page, view, place} = locate(), own = ++attempt;
+    clearTimeout(timer);
+    try {
+        const [pool, alerts, data] = await Promise.all([
+            get('pool'),
+            getAll('alerts', {state: 'open', limit: 10000}),
+            PAGES.get(page)?.load(view),
+        ]);
+        if (own !== attempt)
+            return;
+        loaded = {place, data, summary: {pool, alerts}, time: Date.now()};
+        refusal = undefined;
+    } catch (failure) {
+        if (own !== attempt)
+            return;
+        refusal = failure instanceof Refusal
+            ? failure
+            : new Refusal(502, 'an answer that is not Adit’s');
+    }
+    // A tab that nobody sees asks for less, and its title still shows the alerts.
+    timer = setTimeout(refresh, REFRESH_MS * (document.hidden ? 12 : 1));
+    draw();
+}
+
+function restart() {
+    loaded = refusal = undefined;
+    draw();
+    refresh();
+}
+
+function navigate() {
+    const wanted = locate();
+    if (loaded && loaded.place !== wanted.place) {
+        main.focus({preventScroll: true});
+        scrollTo(0, 0);
+    }
+    if (refusal?.status === 400)
+        refusal = undefined;
+    draw();
+    if (wanted.request !== request)
+        refresh();
+    request = wanted.request;
+}
+
+addEventListener('hashchange', navigate);
+document.addEventListener('visibilitychange', () => document.hidden || refresh());
+frame.systemIsDark.addEventListener('change', draw);
+navigate();

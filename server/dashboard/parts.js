@@ -1,0 +1,147 @@
+// What the pages are put together from.
+import {addressOf, changeView, current} from './address.js';
+import {getCsv} from './api.js';
+import {h} from './dom.js';
+import {moment, since} from './format.js';
+
+/**
+ * @param {string} title
+ * @param {Child} tools
+ * @param {...Child} content
+ */
+export const card = (title, tools, ...content) =>
+    h('section.card', {'aria-label': title}, h('div.bar', h('h2', title), tools), content);
+
+/**
+ * @param {string} title
+ * @param {...Child} tools
+ */
+export const heading = (title, ...tools) => h('div.bar', h('h1', title), tools);
+
+/** @param {[string, string, Child][]} figures The label, the value and a note of each. */
+export const tiles = (figures) =>
+    h(
+        'dl.tiles',
+        figures.map(([label, value, note]) =>
+            h('div.card', h('dt', label), h('dd.value', value), h('dd.quiet', note))
+        ),
+    );
+
+/**
+ * @param {Tone} tone
+ * @param {string} text
+ */
+export const pill = (tone, text) => h(`span.pill.${tone}`, text);
+
+/**
+ * Why there is nothing to show, and what to do.
+ * @param {string} title
+ * @param {...Child} advice
+ */
+export const blank = (title, ...advice) =>
+    h(
+        'div.blank',
+        h('h2', title),
+        advice.map((part) => typeof part === 'string' ? h('p', part) : part),
+    );
+
+/** @param {string} line */
+export const command = (line) => h('code.command', line);
+
+/** @param {string} time */
+export const ago = (time) => h('time', {datetime: time, title: moment(time)}, `${since(time)} ago`);
+
+/** @param {string} name */
+export const workerLink = (name) => h('a', {href: addressOf('worker', {name})}, name);
+
+/**
+ * @param {number} fraction
+ * @param {string} label
+ */
+export const meter = (fraction, label) =>
+    h('progress', {value: Math.min(fraction, 1), 'aria-label': label});
+
+/**
+ * Buttons that set one part of the view.
+ * @param {string} key
+ * @param {Record<string, {label: string}>} choices
+ * @param {string} chosen
+ */
+export const switcher = (key, choices, chosen) =>
+    h(
+        'div.switcher',
+        {role: 'group', 'aria-label': key},
+        Object.entries(choices).map(([value, {label}]) =>
+            h('button', {
+                'aria-pressed': String(value === chosen),
+                onclick: () => changeView({[key]: value}),
+            }, label)
+        ),
+    );
+
+/**
+ * What an address asks for, or else the first.
+ * @param {object} choices
+ * @param {string} wanted
+ */
+export const choose = (choices, wanted) =>
+    Object.hasOwn(choices, wanted) ? wanted : Object.keys(choices)[0];
+
+/**
+ * @param {string} tag
+ * @param {{numeric?: boolean, minor?: boolean}} column
+ */
+export const cellTag = (tag, {numeric, minor}) =>
+    tag + (numeric ? '.numeric' : '') + (minor ? '.minor' : '');
+
+/**
+ * It scrolls sideways where it must.
+ * @param {...Child} sections
+ */
+export const tableOf = (...sections) => h('div.scroller', {tabindex: 0}, h('table', sections));
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+export const table = (columns, rows) =>
+    tableOf(
+        h('thead', h('tr', columns.map((column) => h(cellTag('th', column), column.title)))),
+        h(
+            'tbody',
+            rows.map((row) =>
+                h('tr', columns.map((column) => h(cellTag('td', column), column.cell(row))))
+            ),
+        ),
+    );
+
+/** @param {string|null} next */
+export function pager(next) {
+    const {page, view} = current();
+    /**
+     * @param {string} label
+     * @param {string} cursor
+     */
+    const link = (label, cursor) =>
+        h('a.button', {href: addressOf(page, {...view, cursor})}, label);
+    return (view.cursor || next) &&
+        h('div.pager', view.cursor && link('Newest', ''), next && link('Older', next));
+}
+
+/**
+ * @param {string} list
+ * @param {Query} query
+ */
+export function csvButton(list, query = {}) {
+    async function onclick() {
+        try {
+            const href = URL.createObjectURL(await getCsv(list, query));
+            h('a', {href, download: `${list}.csv`}).click();
+            setTimeout(() => URL.revokeObjectURL(href), 60000);
+        } catch (failure) {
+            alert(`The ${list} could not be fetched, so try again. ${failure}`);
+        }
+    }
+    return h('button.button', {onclick, 'aria-label': `Download ${list} as CSV`}, 'CSV');
+}

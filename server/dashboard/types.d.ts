@@ -1,0 +1,158 @@
+// What the page reads of the API's answers, which /openapi.json describes in full.
+
+type Child = Node | string | null | undefined | false | Child[];
+type Tone = 'good' | 'warn' | 'bad' | 'quiet';
+type Query = Record<string, string | number | undefined>;
+
+/** What a page shows is all in its address, so that it can be linked to. */
+interface Page<Data> {
+    title: string;
+    load(view: Record<string, string>): Promise<Data>;
+    render(data: Data, view: Record<string, string>, summary: Summary): Child;
+}
+
+/** Fetched for every page. */
+interface Summary {
+    pool: Pool;
+    alerts: Alert[];
+}
+
+interface Column<Row> {
+    title: string;
+    cell(row: Row): Child;
+    numeric?: boolean;
+    minor?: boolean; // A phone leaves it out.
+}
+
+interface Rates {
+    hashrate: number;
+    hashrate_interval: {low: number; high: number | null};
+    reported_hashrate: number;
+    duty_cycle: number;
+    idle: Record<string, number>;
+    mean_celsius: number | null;
+    mean_watts: number | null;
+    hashes_per_joule: number | null;
+}
+
+interface Pool extends Rates {
+    algo: string;
+    version: string;
+    blocks: number;
+    effort: number | null;
+    luck: number | null;
+    current_hashrate: number;
+    alerts_open: number;
+    disk_trouble: string | null;
+    upstream: Upstream | null;
+}
+
+interface Device extends Rates {
+    name: string;
+    host: string;
+    account: string;
+    device: string | null;
+    online: boolean;
+    control: string;
+    fault: string | null;
+    current_hashrate: number;
+    underperforming: boolean;
+    celsius: number | null;
+    watts: number | null;
+    throttles: string[];
+    shares: Record<string, number>;
+    first_seen: string;
+    last_seen: string;
+}
+
+interface Point extends Rates {
+    time: string;
+    shares: number;
+}
+
+interface Series {
+    step_seconds: number;
+    points: Point[];
+}
+
+interface Upstream {
+    name: string;
+    kind: string;
+    state: string;
+    since: string;
+    cause: string | null;
+    warning: string | null;
+    mined: boolean;
+    worthless: boolean;
+    height?: number;
+    difficulty?: string;
+    job_age_seconds?: number;
+}
+
+interface Alert {
+    kind: string;
+    subject: string;
+    state: string;
+    message: string;
+    began: string;
+    ended: string | null;
+}
+
+interface Share {
+    time: string;
+    job: string;
+    difficulty: string;
+    nonce: string;
+}
+
+interface Block {
+    block: string;
+    time: string;
+    chain: string;
+    upstream: string;
+    height: number;
+    state: string;
+    held: boolean;
+    worker: string | null;
+    difficulty: string;
+    effort: number;
+    reward: string | null;
+    reward_source: string | null;
+}
+
+interface Job {
+    job: string;
+    state: string;
+    algo: string;
+    stop: string;
+    difficulty: string;
+    count: string;
+    searched: string;
+    solution_count: number;
+    created: string;
+    ended: string | null;
+}
+
+interface Balance {
+    account: string;
+    chain: string;
+    address: string | null;
+    due: string;
+    paid: string;
+}
+
+interface Payout {
+    time: string;
+    chain: string;
+    block: string;
+    height: number;
+    scheme: string;
+    reward: string;
+    account: string | null;
+    amount: string;
+    state: string;
+    reference: string | null;
+}
+
+/** From chart.min.js. */
+declare const Chart: any;

@@ -1,0 +1,174 @@
+// One worker: what is wrong with it, and its history.
+import {addressOf} from './address.js';
+import {alertTable} from './alerts.js';
+import {get} from './api.js';
+import {dutyChart, getSeries, hashrateChart, RANGES, readingChart} from './charts.js';
+import {h} from './dom.js';
+import {CAUSES, examine, hasDuty, isOut, losses} from './farm.js';
+import * as format from './format.js';
+import {ago, blank, card, choose, heading, pill, switcher, table, tiles} from './parts.js';
+
+/** @type {Column<Share>[]} */
+const SHARE_COLUMNS = [
+    {title: 'Found', cell: (share) => ago(share.time)},
+    {title: 'Job', cell: (share) => h('code', share.job), minor: true},
+    {
+        title: 'Nonce',
+        cell: (share) => h('code', {title: share.nonce}, `…${share.nonce.slice(-16)}`),
+    },
+    {title: 'Difficulty', cell: (share) => format.hashes(share.difficulty), numeric: true},
+];
+
+/** @type {Column<[string, number]>[]} */
+const LOSS_COLUMNS = [{
+    title: 'Cause',
+    cell: ([cause]) => h('span.key', {style: `--key: var(--${cause})`}, CAUSES[cause].label),
+}, {title: 'Of its time', cell: ([, part]) => format.percent(part, 2), numeric: true}];
+
+/** @param {Device} worker */
+function figures(worker) {
+    const throttles = worker.throttles.length
+        ? `Throttled: ${worker.throttles.join(', ')}`
+        : 'Not throttled';
+    const live = !isOut(worker) && worker.celsius != null;
+    return tiles([
+        ['Proven hashrate', format.rate(worker.hashrate), format.interval(worker)],
+        [
+            'Reported hashrate',
+            format.rate(worker.reported_hashrate),
+            `${format.rate(worker.current_hashrate)} now`,
+        ],
+        [
+            'Duty cycle',
+            format.percent(hasDuty(worker) ? worker.duty_cycle : null),
+            'Over ten minutes',
+        ],
+        [
+            'Temperature',
+            format.celsius(live ? worker.celsius : null),
+            live ? throttles : 'No reading',
+        ],
+        [
+            'Power',
+            format.power(isOut(worker) ? null : worker.watts),
+            worker.mean_watts ? `${format.power(worker.mean_watts)} on average` : 'No reading',
+        ],
+        ['Hashes per joule', format.efficiency(worker.hashes_per_joule), 'Over ten minutes'],
+    ]);
+}
+
+/**
+ * @param {Device} worker
+ * @param {Share[]} shares
+ */
+function shareCard(worker, shares) {
+    const totals = Object.entries(worker.shares)
+        .filter(([status, count]) => count || status === 'accepted')
+        .map(([status, count]) => `${format.whole(count)} ${status.replaceAll('_', ' ')}`);
+    return card(
+        'Shares',
+        h('span.quiet', totals.join(' · ')),
+        shares.length
+            ? table(SHARE_COLUMNS, shares)
+            : h('p.gap', 'None is stored. A working device finds one every few seconds.'),
+    );
+}
+
+/** @type {Page<{workers: Device[], series: Series, shares: Share[], alerts: Alert[]}>} */
+export const workerPage = {
+    title: 'Worker',
+    async load({name: worker, range}) {
+        const [{workers}, {shares}, {alerts}] = await Promise.all([
+            get('workers', {worker, limit: 1}),
+            get('shares', {worker, limit: 7}),
+            get('alerts', {worker, limit: 7}),
+        ]);
+        return {
+            workers,
+            shares,
+            alerts,
+            series: await getSeries(choose(RANGES, range), workers, worker),
+        };
+    },
+    render({workers, series, shares, alerts}, view, summary) {
+        const [worker] = examine(workers, summary.alerts);
+        if (worker?.name !== view.name || !worker) {
+            return blank(
+                'There is no such worker',
+                h('a', {href: addressOf('workers')}, 'Show every worker'),
+            );
+        }
+        const {tone, label, why, advice} = worker.health, lost = losses(worker);
+        return [
+            heading(
+                worker.name,
+                pill(tone, label),
+                h('span.grow'),
+                switcher('range', RANGES, choose(RANGES, view.range)),
+            ),
+            h(
+                'p.quiet.prose',
+                worker.device ?? 'Model not reported',
+                ' · on ',
+                h('a', {href: addressOf('workers', {host: worker.host})}, worker.host),
+                ` · account ${worker.account} · heard `,
+                ago(worker.last_seen),
+            ),
+            h(`section.verdict.${tone}`, {hidden: !why}, h('h2', why), h('p', advice)),
+            figures(worker),
+            h(
+                'div.split',
+                card('Hashrate', null, hashrateChart(series)),
+                card('Duty cycle and lost time', null, dutyChart(series)),
+            ),
+            h(
+                'div.split.thirds',
+                card(
+                    'Temperature',
+                    null,
+                    readingChart(
+                        series,
+                        'Temperature',
+                        'too_hot',
+                        (point) => point.mean_celsius,
+                        format.celsius,
+                    ),
+                ),
+                card(
+                    'Power',
+                    null,
+                    readingChart(
+                        series,
+                        'Power',
+                        'stale',
+                        (point) => point.mean_watts,
+                        format.power,
+                    ),
+                ),
+                card(
+                    'Hashes per joule',
+                    null,
+                    readingChart(
+                        series,
+                        'Hashes per joule',
+                        'good',
+                        (point) => point.hashes_per_joule,
+                        format.efficiency,
+                    ),
+                ),
+            ),
+            h(
+                'div.split.wide',
+                shareCard(worker, shares),
+                card(
+                    'Lost in ten minutes',
+                    null,
+                    lost.length
+                        ? table(LOSS_COLUMNS, lost)
+                        : h('p.gap', hasDuty(worker) ? 'Nothing.' : 'It has reported no time.'),
+                ),
+            ),
+            alerts.length > 0 && card('Its alerts', null, alertTable(alerts)),
+        ];
+    },
+};

@@ -1,0 +1,237 @@
+// Every worker in one table, by host, to sort and to filter.
+import {addressOf, changeView} from './address.js';
+import {getAll} from './api.js';
+import {h} from './dom.js';
+import {BY_NAME, examine, groupBy, isOut, isRetired, lostTime, sum} from './farm.js';
+import * as format from './format.js';
+import {noWorkers} from './overview.js';
+import {
+    blank,
+    cellTag,
+    choose,
+    csvButton,
+    heading,
+    pill,
+    switcher,
+    tableOf,
+    workerLink,
+} from './parts.js';
+
+/** @typedef {import('./farm.js').Examined} Examined */
+/** @typedef {number|null} Figure */
+
+const ROWS_MAX = 2000;
+const GRAVITY = {bad: 3, warn: 2, quiet: 1, good: 0};
+const GROUPS = {host: {label: 'By host'}, none: {label: 'One list'}};
+const SHOWN = {all: {label: 'All'}, ailing: {label: 'With trouble'}};
+
+/** @param {number[]} values */
+const mean = (values) => sum(values) / values.length;
+/** @param {number[]} values */
+const most = (values) => Math.max(...values);
+
+/** @param {Device} worker */
+function duty(worker) {
+    const lost = isRetired(worker) ? null : lostTime(worker);
+    return lost == null ? null : 1 - lost;
+}
+
+/** @param {Device} worker */
+const refused = ({shares}) => sum(Object.values(shares)) - shares.accepted;
+
+/**
+ * A host's figure is `merge` of its workers'. A first click sorts the highest first, unless
+ * `rises`.
+ * @type {Record<string, {title: string, of: (worker: Examined) => Figure, merge: (values: number[])
+ *     => number, show?: (value: Figure) => string, rises?: boolean, minor?: boolean, numeric?:
+ *     boolean}>}
+ */
+const COLUMNS = {
+    name: {title: 'Worker', of: () => 0, merge: most, rises: true},
+    state: {title: 'State', of: (worker) => GRAVITY[worker.health.tone], merge: most},
+    proven: {
+        title: 'Proven',
+        of: (worker) => worker.hashrate,
+        merge: sum,
+        show: format.rate,
+        minor: true,
+    },
+    reported: {
+        title: 'Reported',
+        of: (worker) => worker.reported_hashrate,
+        merge: sum,
+        show: format.rate,
+        minor: true,
+    },
+    duty: {title: 'Duty', of: duty, merge: mean, show: format.percent, rises: true},
+    heat: {
+        title: 'Heat',
+        of: (worker) => isOut(worker) ? null : worker.celsius,
+        merge: most,
+        show: format.celsius,
+        minor: true,
+    },
+    power: {
+        title: 'Power',
+        of: (worker) => isOut(worker) ? null : worker.watts,
+        merge: sum,
+        show: format.power,
+        minor: true,
+    },
+    joule: {
+        title: 'Efficiency',
+        of: (worker) => worker.hashes_per_joule,
+        merge: mean,
+        show: format.efficiency,
+        rises: true,
+        minor: true,
+    },
+    shares: {
+        title: 'Shares',
+        of: (worker) => worker.shares.accepted,
+        merge: sum,
+        show: format.whole,
+        minor: true,
+    },
+    refused: {title: 'Refused', of: refused, merge: sum, show: format.whole, minor: true},
+};
+
+const FIGURES = Object.values(COLUMNS).filter((column) => column.show);
+
+/**
+ * @param {typeof FIGURES[0]} column
+ * @param {Examined[]} workers
+ */
+function figure(column, workers) {
+    const known = workers.flatMap((worker) => column.of(worker) ?? []);
+    return known.length ? column.merge(known) : null;
+}
+
+/** @param {Examined[]} workers */
+const figureCells = (workers) =>
+    FIGURES.map((column) =>
+        h(cellTag('td', {...column, numeric: true}), column.show?.(figure(column, workers)))
+    );
+
+/** @param {Examined} worker */
+function workerRow(worker) {
+    const {tone, label, why} = worker.health;
+    return h(
+        'tr',
+        h('td.name', {title: worker.device}, workerLink(worker.name)),
+        h('td.state', {title: why}, pill(tone, label), h('span.quiet.minor', why)),
+        figureCells([worker]),
+    );
+}
+
+/** @param {Examined[]} workers */
+function hostRow(workers) {
+    const {host} = workers[0], up = workers.filter((worker) => !isOut(worker)).length;
+    return h(
+        'tr.total',
+        h('th.name', {scope: 'rowgroup'}, h('a', {href: addressOf('workers', {host})}, host)),
+        h('td.quiet', `${up} of ${workers.length} up`),
+        figureCells(workers),
+    );
+}
+
+/**
+ * What is unknown goes last.
+ * @param {Examined[][]} sets
+ * @param {string} key
+ * @param {boolean} rising
+ */
+function sorted(sets, key, rising) {
+    const sign = rising ? 1 : -1;
+    return sets.map((set) => ({set, value: figure(COLUMNS[key], set)}))
+        .sort((a, b) =>
+            Number(a.value == null) - Number(b.value == null) ||
+            sign * (Number(a.value) - Number(b.value)) ||
+            (key === 'name' ? sign : 1) * BY_NAME(a.set[0].name, b.set[0].name)
+        )
+        .map(({set}) => set);
+}
+
+/**
+ * @param {Examined[]} workers
+ * @param {Record<string, string>} view
+ */
+function workerTable(workers, view) {
+    const key = choose(COLUMNS, view.sort), rising = !COLUMNS[key].rises === !!view.reversed;
+    const titles = Object.entries(COLUMNS).map(([sort, column]) =>
+        h(
+            cellTag('th', {...column, numeric: !!column.show}),
+            {'aria-sort': sort === key && (rising ? 'ascending' : 'descending')},
+            h('button', {
+                onclick: () => changeView({sort, reversed: sort === key && !view.reversed ? 1 : 0}),
+            }, column.title),
+        )
+    );
+    const ordered = sorted(workers.map((worker) => [worker]), key, rising).flat().slice(
+        0,
+        ROWS_MAX,
+    );
+    const bodies = choose(GROUPS, view.group) === 'none'
+        ? h('tbody', ordered.map(workerRow))
+        : sorted([...groupBy(ordered, (worker) => worker.host).values()], key, rising)
+            .map((own) => h('tbody', hostRow(own), own.map(workerRow)));
+    return [
+        tableOf(h('thead', h('tr', titles)), bodies),
+        workers.length > ROWS_MAX &&
+        h('p.gap', `These are the first ${format.whole(ROWS_MAX)}. Filter to see the rest.`),
+    ];
+}
+
+/**
+ * Each word must be somewhere.
+ * @param {Examined} worker
+ * @param {Record<string, string>} view
+ */
+function matches({name, host, account, device, health}, view) {
+    const text = `${name} ${account} ${device ?? ''} ${health.label} ${health.why}`.toLowerCase();
+    return (!view.host || host === view.host) &&
+        (view.show !== 'ailing' || health.tone !== 'good') &&
+        (view.filter ?? '').toLowerCase().split(' ').every((word) => text.includes(word));
+}
+
+/** @type {Page<Device[]>} */
+export const workersPage = {
+    title: 'Workers',
+    load: () => getAll('workers'),
+    render(workers, view, {alerts}) {
+        if (!workers.length) {
+            return [
+                heading('Workers'),
+                h('section.card', noWorkers()),
+            ];
+        }
+        const shown = examine(workers, alerts).filter((worker) => matches(worker, view));
+        const everyone = h('a', {href: addressOf('workers')}, 'Show every worker');
+        const filter = h('input', {
+            type: 'search',
+            value: view.filter,
+            placeholder: 'Name, account, model or state',
+            'aria-label': 'Filter',
+            oninput: (/** @type {any} */ event) => changeView({filter: event.target.value}),
+        });
+        return [
+            heading(view.host ? `Workers of ${view.host}` : 'Workers', view.host && everyone),
+            h(
+                'section.card',
+                h(
+                    'div.bar',
+                    filter,
+                    h(
+                        'span.quiet.grow',
+                        {role: 'status'},
+                        `${format.whole(shown.length)} of ${format.whole(workers.length)}`,
+                    ),
+                    switcher('show', SHOWN, choose(SHOWN, view.show)),
+                    switcher('group', GROUPS, choose(GROUPS, view.group)),
+                    csvButton('workers', {host: view.host}),
+                ),
+                shown.length ? workerTable(shown, view) : blank('No worker matches', everyone),
+            ),
+        ];
+    },
+};

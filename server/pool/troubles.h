@@ -1,0 +1,29 @@
+// Turns what is seen at each look into alerts that begin once and end once. A trouble must last
+// before it is an alert, and stay away before that ends, so one that comes and goes is one alert.
+#pragma once
+
+#include <sys/queue.h>
+
+#include "proto/alert.h"
+
+// Zero it at first, and set `changed`.
+struct troubles {
+    void *by_subject;
+    LIST_HEAD(, trouble) all;
+    size_t open;
+
+    // An alert has begun, and is to be given its id, or it has ended.
+    void (*changed)(void *context, struct alert *alert);
+    void *context;
+};
+
+void troubles_destroy(struct troubles *troubles);
+
+// An alert that an earlier run left open.
+void troubles_restore(struct troubles *troubles, const struct alert *alert);
+
+// A look is this for each trouble that it finds, and then troubles_review().
+void troubles_note(struct troubles *troubles, const struct alert *found, int64_t now);
+
+// `kinds` has a bit for each that the look could have found. Alerts of the others stay as they are.
+void troubles_review(struct troubles *troubles, unsigned kinds, int64_t patience, int64_t now);

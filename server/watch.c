@@ -1,0 +1,159 @@
+// The coordinator's watch over the farm: it looks now and then, and raises and ends alerts.
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "server/checkup.h"
+#include "server/coordinator_private.h"
+
+// In terms of how long a trouble must last: the looks within that, and the window for speed.
+enum { LOOKS = 3, WINDOWS = 20 };
+
+enum { LOOK_SECONDS_MAX = 10, REST_PER_LOOK = 20 };
+
+struct look {
+    struct reading reading;
+    struct coordinator *coordinator;
+    struct checkup checkup;
+    double seconds; // That it took.
+};
+
+// Ids follow the clock, so that not even a restore gives one twice.
+static int64_t next_id(struct watch *watch) {
+    return watch->last_id = MAX(watch->last_id + 1, clock_now());
+}
+
+static void announce(void *context, struct alert *alert) {
+    struct coordinator *coordinator = context;
+    struct watch *watch = &coordinator->watch;
+    const struct alert_settings *settings = &coordinator->settings.alerts;
+    if (!alert->id)
+        alert->id = next_id(watch);
+    store_alert(coordinator->writer, alert);
+    if (*settings->webhook.url && !(settings->skipped >> alert->kind & 1))
+        outbox_add(&watch->outbox, &(struct notice){next_id(watch), *alert});
+    if (!alert->ended)
+        log_warning("alert: %s", alert->message);
+    else if ((int)alert->kind < ALERT_TROUBLES)
+        log_info("over: %s", alert->message);
+}
+
+static void note_upstreams(struct coordinator *coordinator, int64_t now) {
+    for (struct upstream **next = coordinator->upstreams; *next; next++) {
+        const struct upstream *upstream = *next;
+        const char *name = upstream_name(upstream);
+        bool ready = upstream->state == UPSTREAM_READY;
+        struct alert alert = alert_of(ALERT_UPSTREAM_SICK, name, "upstream %s is sick (%s): %s",
+                                      name, upstream_state_names[upstream->state],
+                                      ready ? upstream->warning.message : upstream->cause.message);
+        if (!ready || *upstream->warning.message)
+            troubles_note(&coordinator->watch.troubles, &alert, now);
+    }
+}
+
+static void take_findings(struct coordinator *coordinator, struct checkup *checkup) {
+    struct troubles *troubles = &coordinator->watch.troubles;
+    for (size_t i = 0; i < checkup->count; i++) {
+        struct alert *alert = &checkup->findings[i];
+        if ((int)alert->kind < ALERT_TROUBLES) {
+            troubles_note(troubles, alert, checkup->now);
+        } else if (!writer_trouble(coordinator->writer)) { // Or it may have been raised already.
+            alert->ended = alert->began;
+            announce(coordinator, alert);
+        }
+    }
+}
+
+static void run_look(struct reading *reading, struct db *db) {
+    struct look *look = CONTAINER_OF(reading, struct look, reading);
+    double began = clock_steady();
+    look->checkup.now = clock_now();
+    checkup_run(&look->checkup, db);
+    look->seconds = clock_steady() - began;
+}
+
+static void finish_look(struct reading *reading, const struct error *error) {
+    struct look *look = CONTAINER_OF(reading, struct look, reading);
+    struct coordinator *coordinator = look->coordinator;
+    struct watch *watch = &coordinator->watch;
+    double patience = coordinator->settings.alerts.seconds;
+    int64_t now = error ? clock_now() : look->checkup.now;
+    if (!error)
+        take_findings(coordinator, &look->checkup);
+    note_upstreams(coordinator, now);
+    troubles_review(&watch->troubles, (error ? 0 : look->checkup.kinds) | 1U << ALERT_UPSTREAM_SICK,
+                    llround(patience * MICROSECONDS), now);
+    watch->look_due = clock_steady() +
+                      fmax(fmin(patience / LOOKS, LOOK_SECONDS_MAX), REST_PER_LOOK * look->seconds);
+    watch->looking = false;
+    free(look->checkup.findings);
+    free(look);
+}
+
+static void begin_look(struct coordinator *coordinator) {
+    const struct alert_settings *settings = &coordinator->settings.alerts;
+    struct look *look = allocate(sizeof *look);
+    *look = (struct look){
+        {run_look, finish_look},
+        coordinator,
+        {coordinator_status(coordinator), settings->hot_celsius, settings->slow_percent,
+         settings->low_gigabytes, .kinds = ~0U, .window = llround(WINDOWS * settings->seconds)},
+    };
+    if (writer_trouble(coordinator->writer))
+        look->checkup.kinds = 1U << ALERT_DISK_LOW;
+    else if (clock_steady() - coordinator->watch.calm_since < (double)look->checkup.window)
+        look->checkup.kinds &= ~(1U << ALERT_WORKER_SLOW);
+    coordinator->watch.looking = true;
+    coordinator_read_history(coordinator, &look->reading);
+}
+
+void watch_tick(struct coordinator *coordinator) {
+    struct watch *watch = &coordinator->watch;
+    // Shares go stale while the pool is away, and posted jobs have slower kernels.
+    if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0)
+        watch->calm_since = clock_steady();
+    if (!watch->looking && clock_steady() >= watch->look_due)
+        begin_look(coordinator);
+    outbox_tick(&watch->outbox);
+}
+
+static void restore_alert(void *troubles, const struct alert *alert) {
+    troubles_restore(troubles, alert);
+}
+
+static void restore_notice(void *outbox, const struct notice *notice) {
+    outbox_restore(outbox, notice);
+}
+
+void watch_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
+    struct watch *watch = &coordinator->watch;
+    *watch = (struct watch){
+        .troubles = {.changed = announce, .context = coordinator},
+        .outbox = {.loop = loop, .settings = &coordinator->settings.alerts.webhook},
+        .last_id = load_last_alert_id(db),
+        .calm_since = clock_steady(),
+    };
+    load_open_alerts(db, restore_alert, &watch->troubles);
+    load_notices(db, restore_notice, &watch->outbox);
+}
+
+void watch_close(struct coordinator *coordinator) {
+    outbox_close(&coordinator->watch.outbox);
+    troubles_destroy(&coordinator->watch.troubles);
+}
+
+void coordinator_test_alert(struct coordinator *coordinator, struct caller caller) {
+    if (!*coordinator->settings.alerts.webhook.url) {
+        caller.functions->refused(caller.context, REFUSAL_CONFLICT,
+                                  "the server has no --webhook to test");
+    } else if (coordinator_admit(coordinator, caller)) {
+        struct alert alert = alert_of(ALERT_TEST, "webhook", "this is a test of Adit's alerts");
+        alert.began = alert.ended = clock_now();
+        announce(coordinator, &alert);
+        outbox_hurry(&coordinator->watch.outbox);
+        coordinator_answer_saved(coordinator, caller, alert.id);
+    }
+}

@@ -1,0 +1,51 @@
+#include "worker/gauge.h"
+
+#include <math.h>
+
+static struct page total_of(const struct books *books) {
+    struct page total = {0};
+    for (size_t server = 0; server < SERVERS_MAX; server++) {
+        for (size_t algo = 0; algo_at(algo); algo++) {
+            const struct page *page = &books->pages[server][algo];
+            total.hashes += page->hashes;
+            total.seconds.elapsed += page->seconds.elapsed;
+            total.seconds.busy += page->seconds.busy;
+            for (int cause = 0; cause < IDLE_CAUSES; cause++)
+                total.seconds.idle[cause] += page->seconds.idle[cause];
+        }
+    }
+    return total;
+}
+
+// A miner that hangs books no time at all.
+static int main_activity(const struct duty *before, const struct duty *after) {
+    double most = after->busy - before->busy;
+    int doing = most > 0 ? DOING_WORK : DOING_NOTHING;
+    for (int cause = 0; cause < IDLE_CAUSES; cause++) {
+        if (after->idle[cause] - before->idle[cause] > most) {
+            most = after->idle[cause] - before->idle[cause];
+            doing = cause;
+        }
+    }
+    return doing;
+}
+
+void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct books *books,
+                  struct readings readings, double now) {
+    if (now - mark->time < GAUGE_SECONDS)
+        return;
+    struct page total = total_of(books);
+    double elapsed = fmax(total.seconds.elapsed - mark->total.seconds.elapsed, 1e-9);
+    uint64_t answers = 0;
+    for (int status = 0; status < CLAIM_STATUSES; status++)
+        answers += books->answers[status];
+    gauge->speed = (double)(total.hashes - mark->total.hashes) / elapsed;
+    gauge->duty_cycle = fmin((total.seconds.busy - mark->total.seconds.busy) / elapsed, 1);
+    gauge->celsius = readings.celsius;
+    gauge->watts = readings.watts;
+    gauge->accepted = books->answers[CLAIM_ACCEPTED];
+    gauge->refused = answers - books->answers[CLAIM_ACCEPTED];
+    gauge->doing =
+        mark->time > 0 ? main_activity(&mark->total.seconds, &total.seconds) : DOING_START;
+    *mark = (struct gauge_mark){total, now};
+}

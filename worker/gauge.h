@@ -1,0 +1,28 @@
+// What a device is doing now, for the supervisor to show. It lies in the pulse's page.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "worker/books.h"
+#include "worker/device/sensors.h"
+
+#define GAUGE_SECONDS 2 // Between updates, which gives a steady speed.
+
+// Besides the causes of idleness.
+enum { DOING_START = IDLE_CAUSES, DOING_WORK, DOING_NOTHING };
+
+struct gauge {
+    atomic_int doing; // For most of the last moments.
+    _Atomic double speed, duty_cycle, celsius, watts;
+    _Atomic uint64_t accepted, refused;
+};
+
+// The totals at the last update. Zero it at first.
+struct gauge_mark {
+    struct page total;
+    double time;
+};
+
+// Does nothing until one is due.
+void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct books *books,
+                  struct readings readings, double now);

@@ -1,0 +1,72 @@
+#include "worker/panel.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/terminal.h"
+
+struct state {
+    const char *words;
+    enum colour colour;
+    bool has_figures;
+};
+
+static struct state state_of(const struct child *child) {
+    static const struct state states[] = {
+        [IDLE_WAITING] = {"no work", COLOUR_WARNING, true},
+        [IDLE_SERVER_AWAY] = {"server away", COLOUR_BAD, true},
+        [IDLE_PAUSED] = {"paused", COLOUR_WARNING, true},
+        [IDLE_STALE] = {"stale work", COLOUR_WARNING, true},
+        [IDLE_TOO_HOT] = {"too hot", COLOUR_BAD, true},
+        [IDLE_RESTARTING] = {"restarting", COLOUR_WARNING, true},
+        [DOING_START] = {"starting", COLOUR_NONE, false},
+        [DOING_WORK] = {"working", COLOUR_GOOD, true},
+        [DOING_NOTHING] = {"no progress", COLOUR_BAD, false},
+    };
+    if (child->failed)
+        return (struct state){"out of service", COLOUR_BAD};
+    if (child->stopping)
+        return (struct state){"stopping", COLOUR_NONE};
+    if (child->state != CHILD_RUNNING)
+        return (struct state){child->state == CHILD_STUCK ? "stuck" : "restarting", COLOUR_BAD};
+    if (child->pulse->working && child->silence > 2 * GAUGE_SECONDS)
+        return states[DOING_NOTHING];
+    return states[child->pulse->gauge.doing];
+}
+
+static void print_line(FILE *out, const struct child *child) {
+    const struct gauge *gauge = &child->pulse->gauge;
+    struct state state = state_of(child);
+    struct paint paint = terminal_paint(stderr, state.colour);
+    fprintf(out, "%-5s %s%-11s%s", child->device, paint.on, state.words, paint.off);
+    if (state.has_figures) {
+        fprintf(out, " %10s %5.1f%% busy", hashrate_text(gauge->speed).text,
+                100 * gauge->duty_cycle);
+        if (!isnan(gauge->celsius))
+            fprintf(out, " %3.0f C", gauge->celsius);
+        if (!isnan(gauge->watts))
+            fprintf(out, " %4.0f W", gauge->watts);
+        fprintf(out, "  %ju accepted, %ju not", (uintmax_t)gauge->accepted,
+                (uintmax_t)gauge->refused);
+    }
+    fputc('\n', out);
+}
+
+void panel_show(const struct child *children, size_t count) {
+    bool shown =
+        log_format() == LOG_TEXT && terminal_is(stderr) && tcgetpgrp(STDERR_FILENO) == getpgrp();
+    for (size_t i = 0; i < count; i++)
+        children[i].pulse->shown = shown;
+    if (!shown)
+        return;
+    struct text_buffer buffer;
+    FILE *out = text_buffer_open(&buffer);
+    for (size_t i = 0; i < count; i++)
+        print_line(out, &children[i]);
+    char *lines = text_buffer_close(&buffer);
+    terminal_overlay(stderr, lines);
+    free(lines);
+}
