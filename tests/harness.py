@@ -198,6 +198,12 @@ class Server(Process):
         reply = self.expect(200, "POST", "/v1/claims", body, token or self.worker_token)
         return [result["status"] for result in reply["results"]]
 
+    def report(self, worker, seconds, hashes=0, **fields):
+        """That it has been busy for all of so many seconds."""
+        body = {"worker": worker, "run": "r", "algo": "qpow", "hashes": str(hashes)}
+        body |= {"elapsed_seconds": seconds, "busy_seconds": seconds} | fields
+        self.expect(204, "POST", "/v1/reports", body, self.worker_token)
+
     def post_job(self, difficulty, **fields):
         body = {"algo": "qpow", "template": TEMPLATE, "difficulty": str(difficulty), **fields}
         return self.expect(201, "POST", "/v1/jobs", body)["job"]

@@ -37,7 +37,7 @@ export const hashes = (digits) => digits ? scaled(Number(digits), '', 3) : UNKNO
 
 /** @param {Rates} rates */
 export const interval = ({hashrate_interval: {low, high}}) =>
-    high ? `${scaled(low, 'H/s', 3)} to ${scaled(high, 'H/s', 3)}` : 'no shares yet';
+    high ? `${scaled(low, 'H/s', 3)} to ${scaled(high, 'H/s', 3)}` : 'No shares';
 
 /** @param {number|null|undefined} value */
 export const whole = (value) => value == null ? UNKNOWN : WHOLE.format(value);

@@ -62,9 +62,9 @@ function figures(pool, workers) {
     const [cause] = losses(pool)[0] ?? [], hosts = new Set(workers.map((worker) => worker.host));
     const up = workers.filter((worker) => !isOut(worker)).length;
     return tiles([
-        ['Proven hashrate', format.rate(pool.hashrate), format.interval(pool)],
+        ['Proven, last 10 min', format.rate(pool.hashrate), format.interval(pool)],
         [
-            'Reported hashrate',
+            'Reported, last 10 min',
             format.rate(pool.reported_hashrate),
             `${format.rate(pool.current_hashrate)} now`,
         ],

@@ -32,9 +32,9 @@ function figures(worker) {
         : 'Not throttled';
     const live = !isOut(worker) && worker.celsius != null;
     return tiles([
-        ['Proven hashrate', format.rate(worker.hashrate), format.interval(worker)],
+        ['Proven, last 10 min', format.rate(worker.hashrate), format.interval(worker)],
         [
-            'Reported hashrate',
+            'Reported, last 10 min',
             format.rate(worker.reported_hashrate),
             `${format.rate(worker.current_hashrate)} now`,
         ],

@@ -215,7 +215,12 @@ export const workersPage = {
             oninput: (/** @type {any} */ event) => changeView({filter: event.target.value}),
         });
         return [
-            heading(view.host ? `Workers of ${view.host}` : 'Workers', view.host && everyone),
+            heading(
+                view.host ? `Workers of ${view.host}` : 'Workers',
+                view.host && everyone,
+                h('span.grow'),
+                csvButton('workers', {host: view.host}),
+            ),
             h(
                 'section.card',
                 h(
@@ -228,7 +233,6 @@ export const workersPage = {
                     ),
                     switcher('show', SHOWN, choose(SHOWN, view.show)),
                     switcher('group', GROUPS, choose(GROUPS, view.group)),
-                    csvButton('workers', {host: view.host}),
                 ),
                 shown.length ? workerTable(shown, view) : blank('No worker matches', everyone),
             ),

@@ -23,7 +23,11 @@ PAGES = {
     "alerts": ("alerts", "table"),
     "month": ("?range=month&colour=heat", ".square"),
 }
-SCREENS = {"light": (1440, 1010, "light"), "dark": (1440, 1010, "dark"), "phone": (390, 844, "light")}
+SCREENS = {
+    "light": (1440, 1010, "light"),
+    "dark": (1440, 1010, "dark"),
+    "phone": (390, 844, "light"),
+}
 
 # From an action until the frame that shows it.
 TIMED = """async (hash) => {
@@ -73,7 +77,10 @@ def time_pages(browser, server):
         print(median([opening(*PAGES[name]) for _ in range(5)]), f" opening the page of {name}")
     sorts = ["duty", "heat", "proven", "power", "name"]
     print(median([page.evaluate(TIMED, f"#/workers?sort={key}") for key in sorts]), " sorting it")
-    print(median([page.evaluate(TIMED, f"#/workers?filter=rig{n}") for n in range(1, 6)]), " filtering it")
+    print(
+        median([page.evaluate(TIMED, f"#/workers?filter=rig{n}") for n in range(1, 6)]),
+        " filtering it",
+    )
     scrapes = []
     for _ in range(5):
         began = time.monotonic()

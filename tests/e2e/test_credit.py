@@ -345,7 +345,11 @@ def test_a_database_of_format_1_opens_whole(farm):
     for name in ("shares", "blocks", "jobs"):
         for old, new in zip(before[name], server.list_all(name), strict=True):
             assert old.items() <= new.items()
-    assert server.list_all("payouts") == []
+    assert server.list_all("payouts") == server.list_all("alerts", "to=1h") == []
+    efforts = [block["effort"] for block in server.list_all("blocks")]
+    mined = [int(share["difficulty"]) for share in before["shares"] if share["upstream"]]
+    assert min(efforts) > 0
+    assert sum(efforts) + server.get("/v1/pool")["effort"] == pytest.approx(sum(mined) / 50)
     assert (
         "before statements" in server.adit("blocks", "correct", 1, "--reward", 1, status=1).stderr
     )

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import openapi_spec_validator
 import pytest
+from harness import blocks_in
 from pytest import approx
 
 SPEEDS = {"a/gpu0": 3, "a/gpu1": 2, "b/gpu0": 1}  # Shares a second, at difficulty 1.
@@ -107,3 +108,44 @@ def test_a_report_counts_once_and_a_new_run_starts_from_zero(steady):
 
 def test_the_api_describes_itself(farm):
     openapi_spec_validator.validate(farm.server().expect(200, "GET", "/openapi.json", token=""))
+
+
+def test_readings_are_weighed_by_time_and_only_metered_hashes_count_per_joule(steady):
+    server = steady()
+    server.report("a/gpu0", 10, 6000, celsius=60, watts=100)
+    server.report("a/gpu0", 40, 12000, celsius=80, watts=300)
+    server.report("a/cpu", 40, 10**9)
+    cpu, gpu = server.list_all("workers")
+    assert cpu["mean_celsius"] is cpu["mean_watts"] is cpu["hashes_per_joule"] is None
+    paths = ["hashrate?from=1m&step=1h", "hashrate?from=1d&step=5m"]  # By worker, and merged.
+    points = [
+        [point for point in server.get(f"/v1/{path}")["points"] if point["duty_cycle"]][-1]
+        for path in paths
+    ]
+    for rates in gpu, server.get("/v1/pool"), points[0]:
+        assert (rates["mean_celsius"], rates["hashes_per_joule"]) == (75, 1.2)
+    assert gpu["mean_watts"] == 250
+    assert points[1]["mean_celsius"] in (75, 80)  # A step may have begun between the reports.
+
+
+def test_effort_is_the_work_since_the_last_block_and_outlasts_a_crash(farm):
+    flags = ["--share-difficulty", 1, "--devnet-difficulty", 50]
+    server, counts = farm.server(*flags), []
+    assert (server.get("/v1/pool")["effort"], server.get("/v1/pool")["luck"]) == (0, None)
+    for _ in range(2):
+        lease = server.lease()
+        solving = blocks_in(lease, 50)
+        misses = [offset for offset in range(100) if offset not in solving][: 20 + 55 * len(counts)]
+        server.claim(lease, misses[:1])
+        server.claim(lease, misses[1:])
+        job = server.post_job(10**9)
+        server.claim(server.lease(), [len(counts)])  # Work on a posted job is no effort.
+        server.expect(200, "DELETE", f"/v1/jobs/{job}")
+        server.kill()
+        server = farm.server(*flags)
+        assert server.get("/v1/pool")["effort"] == approx(len(misses) / 50)
+        server.claim(lease, solving[:1])
+        counts.append(len(misses) + 1)
+    assert [block["effort"] for block in server.list_all("blocks")] == [76 / 50, 21 / 50]
+    pool = server.get("/v1/pool")
+    assert (pool["effort"], pool["luck"]) == approx((0, 2 * 50 / 97))

@@ -99,8 +99,13 @@ def write_blocks(stored, workers, now, luck):
         )
         a, b = (luck.randint(32 * 10**10, 35 * 10**10) for _ in "ab")
         for account, amount in enumerate([a, b, 10**12 - a - b], 1):
-            stored.execute("INSERT INTO payouts VALUES (NULL, ?, ?, '1', ?, NULL)", (number, account, str(amount)))
-    stored.execute("INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount) FROM payouts GROUP BY account")
+            stored.execute(
+                "INSERT INTO payouts VALUES (NULL, ?, ?, '1', ?, NULL)",
+                (number, account, str(amount)),
+            )
+    stored.execute(
+        "INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount) FROM payouts GROUP BY account"
+    )
     stored.execute("INSERT INTO rounds VALUES ('devnet', 0.4)")
 
 
@@ -108,10 +113,14 @@ def write_past(database, cards, gap, lead):
     now, luck = time.time_ns() // 1000 + lead * 10**6, random.Random(2)
     with contextlib.closing(sqlite3.connect(database)) as stored, stored:
         stored.executemany("INSERT OR IGNORE INTO accounts VALUES (?, ?)", enumerate(ACCOUNTS, 1))
-        stored.execute("INSERT INTO jobs VALUES (0, 1, 'devnet', '1', zeroblob(64), 'replaced', 1, 2, 1, NULL)")
+        stored.execute(
+            "INSERT INTO jobs VALUES (0, 1, 'devnet', '1', zeroblob(64), 'replaced', 1, 2, 1, NULL)"
+        )
         for number, card in enumerate(cards, 1):
             write_card(stored, number, card, gap, now, luck)
-        stored.execute("INSERT INTO claim_totals SELECT worker, 'accepted', count(*) FROM shares GROUP BY worker")
+        stored.execute(
+            "INSERT INTO claim_totals SELECT worker, 'accepted', count(*) FROM shares GROUP BY worker"
+        )
         write_blocks(stored, len(cards), now, luck)
     return now / 1e6
 
@@ -128,7 +137,9 @@ class Showcase(contextlib.AbstractContextManager):
         farm.server(*flags).stop()
         self.reported = write_past(farm.folder / "data" / "adit.db", cards, gap, lead)
         self.server, self.cards = farm.server(*flags), cards
-        self.totals = {card.name: dict.fromkeys(["hashes", "elapsed", "busy", *CAUSES], 0) for card in cards}
+        self.totals = {
+            card.name: dict.fromkeys(["hashes", "elapsed", "busy", *CAUSES], 0) for card in cards
+        }
         self.luck, self.left = random.Random(3), threading.Event()
         time.sleep(max(self.reported - time.time(), 0) + 0.01)
         self.report()

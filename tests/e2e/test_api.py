@@ -1,0 +1,186 @@
+"""The API as its description and its manual give it."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+import time
+from datetime import UTC, datetime, timedelta, timezone
+from urllib.parse import quote
+
+import pytest
+from conftest import OPENAPI
+from fakes.webhook import Webhook
+from harness import ROOT, blocks_in, nonce_hex, until
+from pytest import approx
+
+LISTS = ["accounts", "alerts", "balances", "blocks", "jobs", "payments", "payouts", "shares", "tokens", "upstreams", "workers"]  # fmt: skip
+
+
+@pytest.fixture
+def server(farm, stack):
+    """It has at least two of most things."""
+    server = farm.server(
+        "--share-difficulty", 1, "--devnet-difficulty", 20, "--alert-seconds", 0.2,
+        "--alert-disk-gb", 0, "--webhook", stack.enter_context(Webhook()).url,
+    )  # fmt: skip
+    for account in "ann", "bob":
+        token = server.token(account)
+        lease = server.lease(f"{account}/gpu0", token=token)
+        server.claim(lease, range(blocks_in(lease, 20)[0] + 1), token)
+        [balance] = server.list_all("balances", f"account={account}")
+        payment = {"account": account, "chain": "devnet", "amount": balance["due"]}
+        server.expect(200, "POST", "/v1/payments", payment | {"reference": "=1+1"})
+    readings = {"celsius": 61.5, "watts": 500, "throttles": ["power", "thermal"]}
+    server.report("rig1/gpu0", 10, 10, device='@SUM(A1), "x"', fault="-2+3", **readings)
+    for _ in range(2):
+        job = server.post_job(1, count="3", stop="all")
+        server.claim(server.lease("rig1/gpu1"), range(3), searched="3")
+    assert server.job(job)["state"] == "done"
+    until(lambda: len(server.list_all("alerts")) == 3)
+    return server
+
+
+def flat(row, prefix=""):
+    """A row's cells, by their columns' names."""
+    for key, value in row.items():
+        if isinstance(value, dict):
+            yield from flat(value, f"{key}.")
+        else:
+            yield prefix + key, " ".join(value) if isinstance(value, list) else value
+
+
+def assert_same(text, rows):
+    lines = list(csv.DictReader(io.StringIO(text, newline="")))
+    for line, row in zip(lines, rows, strict=True):
+        for name, value in flat(row):
+            if isinstance(value, str):
+                assert line[name] == "'" * (value[:1] in set("=+-@")) + value
+            elif value is None or isinstance(value, bool):
+                assert line[name] == {None: "", True: "true", False: "false"}[value]
+            elif not re.search("rate|watts|age", name):  # Those change from one moment to the next.
+                assert float(line[name]) == approx(value)
+            else:
+                assert float(line[name]) >= 0
+
+
+def test_every_list_is_paged_and_has_all_its_fields_as_csv(server):
+    paths = [path for path, verbs in OPENAPI["paths"].items() if "text/csv" in str(verbs)]
+    assert sorted(paths) == sorted(f"/v1/{name}" for name in [*LISTS, "hashrate", "jobs/{job}"])
+    for name in LISTS:
+        rows = server.get(f"/v1/{name}")[name]
+        assert rows and len(server.list_all(name, "limit=1")) == len(rows)
+        assert_same(server.text(f"/v1/{name}?format=csv"), rows)
+        first, text = server.exchange("GET", f"/v1/{name}?format=CSV&limit=1")
+        assert_same(text.decode(), rows[:1])
+        if cursor := first.getheader("Next-Cursor"):
+            assert_same(server.text(f"/v1/{name}?format=csv&cursor={cursor}"), rows[1:])
+        assert bool(cursor) == (len(rows) > 1)
+        command = {"balances": ["payouts", "due"], "tokens": ["token", "list"]}.get(name, [name])
+        assert_same(server.adit(*command, "--csv").stdout, rows)
+
+    series = f"/v1/hashrate?from={int(time.time()) - 600}&step=5m&to={int(time.time())}"
+    assert_same(server.text(f"{series}&format=csv"), server.get(series)["points"])
+    job = server.get("/v1/jobs")["jobs"][0]["job"]
+    assert server.text(f"/v1/jobs/{job}?format=csv").split()[1].startswith(nonce_hex(0) + ",")
+    assert (
+        server.text("/v1/payments?format=csv&to=1h")
+        == "time,account,chain,address,amount,reference\r\n"
+    )
+
+
+def test_a_long_name_is_a_whole_cursor(steady):
+    server = steady()
+    names = ["a" * 120 + f"/gpu{number}" for number in range(2)]
+    for name in names:
+        server.lease(name)
+    response, _ = server.exchange("GET", "/v1/workers?format=csv&limit=1")
+    assert response.getheader("Next-Cursor") == names[0]
+
+
+def test_times_are_taken_as_people_write_them(steady):
+    server = steady()
+    server.claim(server.lease(), range(3))
+    server.stop()
+    server.sql(
+        "UPDATE shares SET time = time - 86400e6 * 2 WHERE id = 1; UPDATE shares SET time = time - 1200e6 WHERE id = 2"
+    )
+    server = steady()
+    then = datetime.now(UTC) - timedelta(minutes=15)
+    india = then.astimezone(timezone(timedelta(hours=5, minutes=30)))
+    for text in [
+        "15m",
+        "-15m",
+        "now-15m",
+        "900s",
+        "15 minutes ago",
+        f"{then.timestamp():.0f}",
+        india.isoformat(),
+        f"{india:%F %R %z}",
+        f"{then:%FT%TZ}",
+    ]:
+        assert len(server.list_all("shares", f"from={quote(text)}")) == 1, text
+        assert len(server.list_all("shares", f"to={quote(text)}")) == 2, text
+    assert len(server.list_all("shares", f"from={india.isoformat()}")) == 1  # With a bare '+'.
+    assert len(server.list_all("shares", f"from={then - timedelta(hours=1):%F}&to=now")) == 2
+    assert len(server.adit("shares", "--from", "1h", "--csv").stdout.split()) == 3
+    assert server.get("/v1/pool?window=1h30m")["window_seconds"] == 5400
+    for text, cause in [
+        (f"{then:%FT%R}", "any time zone"),
+        ("15", "give a unit"),
+        ("1M", "such as 15m"),
+        ("01/12/2026", "such as 2026-12-01"),
+    ]:
+        assert cause in server.expect(400, "GET", f"/v1/shares?from={text}")["error"]["message"]
+
+
+def test_the_manuals_curl_examples_work(farm, steady):
+    server = steady()
+    lease = server.lease("rig1/gpu0")
+    for first in 0, 1000:
+        server.claim(lease, range(first, first + 1000))
+    server.claim(lease, [2000])
+    server.report("rig1/gpu0", 10, busy_seconds=5)
+    (farm.folder / "pool").symlink_to(server.data)
+    examples = [
+        block
+        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+        for block in re.findall(r"(?:^    .*\n)+", page.read_text(), re.M)
+        if "curl " in block
+    ]
+    script = "".join(examples).replace("http://127.0.0.1:8390", server.url)
+    strict = 'set -eo pipefail; curl() { command curl --noproxy "*" -sS --fail "$@" && echo; }\n'
+    shell = subprocess.Popen(
+        ["bash", "-c", strict + script], cwd=farm.folder, stdout=subprocess.PIPE, text=True
+    )
+    job = until(lambda: server.list_all("jobs") or shell.poll() is not None)
+    posted = server.lease("other/cpu")
+    lowest = blocks_in(posted, 1000)[0]
+    server.claim(posted, [lowest], searched=str(lowest + 1))
+    printed = [json.loads(line) for line in shell.communicate()[0].split("\n") if line]
+    assert shell.returncode == 0 and job
+    assert printed[0]["shares"]["accepted"] == 2001 and printed[1]["duty_cycle"] == 0.5
+    assert printed[-1] == {"workers": 1}
+    assert len(set((farm.folder / "shares.jsonl").read_text().splitlines())) == 2001
+    assert len((farm.folder / "rig1.csv").read_text().splitlines()) == 1 + 96
+    assert len(json.loads((farm.folder / "job.json").read_text())["solutions"]) == 1
+
+
+def test_the_description_has_every_route():
+    table = re.findall(
+        r'\{"([A-Z]+)", "(/.*?)", ACCESS', (ROOT / "server/http/routes.c").read_text()
+    )
+    assert set(table) == {
+        (verb.upper(), path) for path, verbs in OPENAPI["paths"].items() for verb in verbs
+    }
+
+
+def test_schemathesis_finds_no_difference(farm, server):
+    result = subprocess.run(
+        [ROOT / "build/venv/bin/schemathesis", "--config-file", ROOT / "tests/schemathesis.toml", "run", f"{server.url}/openapi.json", "--header", f"Authorization: Bearer {server.admin_token}"],
+        cwd=farm.folder, capture_output=True, text=True,
+    )  # fmt: skip
+    assert result.returncode == 0, result.stdout + result.stderr
+    operations = sum(map(len, OPENAPI["paths"].values()))
+    assert f"Tested: {operations}\n" in result.stdout, result.stdout
