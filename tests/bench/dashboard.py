@@ -32,7 +32,8 @@ SCREENS = {
 # From an action until the frame that shows it.
 TIMED = """async (hash) => {
     const began = performance.now();
-    await new Promise((done) => (addEventListener('hashchange', done, {once: true}), location.hash = hash));
+    location.hash = hash;
+    await new Promise((done) => addEventListener('hashchange', done, {once: true}));
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - began;
 }"""

@@ -5,6 +5,7 @@ import re
 
 import jsonschema
 import pytest
+from fakes import gpus
 from harness import ROOT, STEADY, Farm, Server
 from standin.node import Node
 from standin.stratum import Miner, Pool
@@ -84,3 +85,9 @@ def connect(stack):
         return stack.enter_context(Miner(server.stratum_port("ssl" if tls else "tcp"), tls))
 
     return connect
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """A folder with an adit-worker whose GPUs are fakes."""
+    return gpus.build(tmp_path_factory.mktemp("gpus"))

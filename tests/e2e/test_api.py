@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import os
 import re
 import subprocess
+import sys
 import time
 from datetime import UTC, datetime, timedelta, timezone
 from urllib.parse import quote
@@ -15,7 +17,10 @@ from fakes.webhook import Webhook
 from harness import ROOT, blocks_in, nonce_hex, until
 from pytest import approx
 
-LISTS = ["accounts", "alerts", "balances", "blocks", "jobs", "payments", "payouts", "shares", "tokens", "upstreams", "workers"]  # fmt: skip
+LISTS = [
+    "accounts", "alerts", "balances", "blocks", "jobs", "payments", "payouts", "shares", "tokens",
+    "upstreams", "workers",
+]  # fmt: skip
 
 
 @pytest.fixture
@@ -104,7 +109,8 @@ def test_times_are_taken_as_people_write_them(steady):
     server.claim(server.lease(), range(3))
     server.stop()
     server.sql(
-        "UPDATE shares SET time = time - 86400e6 * 2 WHERE id = 1; UPDATE shares SET time = time - 1200e6 WHERE id = 2"
+        "UPDATE shares SET time = time - 86400e6 * 2 WHERE id = 1;"
+        "UPDATE shares SET time = time - 1200e6 WHERE id = 2"
     )
     server = steady()
     then = datetime.now(UTC) - timedelta(minutes=15)
@@ -176,11 +182,17 @@ def test_the_description_has_every_route():
     }
 
 
+@pytest.mark.heavy
 def test_schemathesis_finds_no_difference(farm, server):
     result = subprocess.run(
-        [ROOT / "build/venv/bin/schemathesis", "--config-file", ROOT / "tests/schemathesis.toml", "run", f"{server.url}/openapi.json", "--header", f"Authorization: Bearer {server.admin_token}"],
+        [
+            sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json",
+            "--header", f"Authorization: Bearer {server.admin_token}", "--no-color",
+            "--checks", "all", "--seed", "1", "--max-examples", "10",
+        ],
+        env=os.environ | {"SCHEMATHESIS_HOOKS": str(ROOT / "tests/schemathesis_hooks.py")},
         cwd=farm.folder, capture_output=True, text=True,
     )  # fmt: skip
     assert result.returncode == 0, result.stdout + result.stderr
-    operations = sum(map(len, OPENAPI["paths"].values()))
+    operations = sum(map(len, OPENAPI["paths"].values())) - 1  # It leaves out /openapi.json.
     assert f"Tested: {operations}\n" in result.stdout, result.stdout

@@ -15,11 +15,6 @@ from harness import TEMPLATE, nonce_hex, run, search, target_hex, until
 HANG = ["--hang-seconds", 3]
 
 
-@pytest.fixture(scope="session")
-def built(tmp_path_factory):
-    return gpus.build(tmp_path_factory.mktemp("gpus"))
-
-
 @pytest.fixture
 def pool(stack):
     return stack.enter_context(Coordinator())

@@ -89,13 +89,14 @@ def write_card(stored, number, card, gap, now, luck):
 def write_blocks(stored, workers, now, luck):
     efforts = [luck.expovariate(1) for _ in range(60)]
     for number in range(1, len(efforts) + 1):
-        found, state = now - int(1.7e9 * (0.4 + sum(efforts[number:]))), "final"
+        found = now - int(1.5e9 * (0.4 + sum(efforts[number:])))
         stored.execute(
-            "INSERT INTO blocks (id, upstream, worthless, height, work, nonce, hash, difficulty, job,"
-            " worker, state, time, chain, reward, reward_source, scheme, last_share, settled, effort,"
-            " alerted) VALUES (?1, 'devnet', 1, ?1, 1, randomblob(64), randomblob(64), ?2, 0, ?3, ?4,"
-            " ?5, 'devnet', '1000000000000', 'chain', 'pplns', ?1, ?5, ?6, 1)",
-            (number, str(DIFFICULTY), luck.randint(1, workers), state, found, efforts[number - 1]),
+            """INSERT INTO blocks (id, upstream, worthless, height, work, nonce, hash, difficulty,
+                                   job, worker, state, time, chain, reward, reward_source, scheme,
+                                   last_share, settled, effort, alerted)
+               VALUES (?1, 'devnet', 1, ?1, 1, randomblob(64), randomblob(64), ?2, 0, ?3, 'final',
+                       ?4, 'devnet', '1000000000000', 'chain', 'pplns', ?1, ?4, ?5, 1)""",
+            (number, str(DIFFICULTY), luck.randint(1, workers), found, efforts[number - 1]),
         )
         a, b = (luck.randint(32 * 10**10, 35 * 10**10) for _ in "ab")
         for account, amount in enumerate([a, b, 10**12 - a - b], 1):
@@ -104,7 +105,8 @@ def write_blocks(stored, workers, now, luck):
                 (number, account, str(amount)),
             )
     stored.execute(
-        "INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount) FROM payouts GROUP BY account"
+        "INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount) "
+        "FROM payouts GROUP BY account"
     )
     stored.execute("INSERT INTO rounds VALUES ('devnet', 0.4)")
 
@@ -119,7 +121,8 @@ def write_past(database, cards, gap, lead):
         for number, card in enumerate(cards, 1):
             write_card(stored, number, card, gap, now, luck)
         stored.execute(
-            "INSERT INTO claim_totals SELECT worker, 'accepted', count(*) FROM shares GROUP BY worker"
+            "INSERT INTO claim_totals SELECT worker, 'accepted', count(*) "
+            "FROM shares GROUP BY worker"
         )
         write_blocks(stored, len(cards), now, luck)
     return now / 1e6

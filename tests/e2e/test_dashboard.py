@@ -1,0 +1,317 @@
+"""The dashboard in headless Chromium, against a real server with a simulated farm."""
+
+import contextlib
+import re
+
+import pytest
+from browser import chromium
+from harness import STEADY, Farm, node_section, until
+from load.showcase import Card, Showcase, cards
+from playwright.sync_api import expect
+
+MARKUP = """<img src=x onerror="document.title='taken'"><script>throw 1</script>&amp;"""
+LONG_NAME = "W" * 63 + "/" + "M" * 63
+PAGES = ["", "workers", "worker?name=rig2/gpu5", "blocks", "jobs", "statements", "alerts"]
+QUICK = ["--alert-seconds", 0.5, "--alert-disk-gb", 0, "--alert-slow-percent", 100]
+
+pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("browser")]
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def show(tmp_path_factory):
+    """Three hosts of eight, and four workers with hostile names."""
+    farm_cards = cards(3)
+    farm_cards[13].idle, farm_cards[13].celsius = {"too_hot": 0.3}, 91  # rig2/gpu5
+    farm_cards[18].idle = {"restarting": 0.12}  # rig3/gpu2
+    farm_cards += [
+        Card("constructor/toString", model=MARKUP, fault=MARKUP),
+        Card(LONG_NAME, model="=1+1", idle={"waiting": 0.02}),
+        Card("javascript.void-0"),
+        Card(f"{MARKUP}/#?x=", silent_for=300),  # No door would admit it.
+    ]
+    with (
+        Farm(tmp_path_factory.mktemp("show")) as farm,
+        Showcase(farm, farm_cards, "--public-stats", *QUICK, gap=30) as show,
+    ):
+        until(lambda: show.server.get("/v1/pool")["alerts_open"] >= 3)
+        yield show.server
+
+
+@pytest.fixture
+def visit(browser):
+    """Every page that a test opens must raise no error, and ask nothing of anyone else."""
+    faults = []
+
+    def visit(server, address="", **options):
+        def note_console(message):
+            if message.type == "error" and not message.text.startswith("Failed to load resource"):
+                faults.append(message.text)
+
+        def note_request(request):
+            public = r"/(v1/\w+(\?.*)?|dashboard/[\w.]+|)"
+            if request.method != "GET" or not re.fullmatch(server.url + public, request.url):
+                faults.append(request.url)
+
+        page = pages.enter_context(contextlib.closing(browser.new_page(**options)))
+        page.on("pageerror", faults.append)
+        page.on("console", note_console)
+        page.on("request", note_request)
+        page.clock.install()
+        page.goto(f"{server.url}/#/{address}")
+        return page
+
+    with contextlib.ExitStack() as pages:
+        yield visit
+    assert faults == []
+
+
+def refresh(page):
+    page.clock.fast_forward(5000)
+
+
+def tile(page, label):
+    return page.locator(".tiles > div", has_text=label).locator(".value")
+
+
+def names(page):
+    return page.locator("td.name").all_inner_texts()
+
+
+def datasets(page, label):
+    """The figures that a chart has drawn."""
+    canvas = page.get_by_role("img", name=label).locator("canvas")
+    return canvas.evaluate(
+        "(canvas) => Chart.getChart(canvas).data.datasets.map((set) => set.data)"
+    )
+
+
+def test_one_click_leads_from_the_overview_to_the_card_that_loses_time_and_why(show, visit):
+    page = visit(show)
+    expect(page.locator("h1")).to_have_text("3 things to look at")
+    assert page.title() == "(3) Overview · Adit"
+    expect(tile(page, "Workers up")).to_have_text("26 of 28")
+    expect(page.locator(".square")).to_have_count(28)
+    expect(page.get_by_role("region", name="Upstreams")).to_contain_text("Mining")
+    assert page.locator(".losers b").all_inner_texts()[2:] == ["rig2/gpu5", "rig3/gpu2", LONG_NAME]
+
+    page.locator(".square.level3").click()
+    expect(page.locator("h1")).to_have_text("rig3/gpu2")
+    expect(page.locator(".verdict")).to_contain_text("Restarting for 12.0% of the time")
+    [worker] = show.list_all("workers", "worker=rig3/gpu2")
+    expect(tile(page, "Temperature")).to_have_text(f"{worker['celsius']} °C")
+    expect(tile(page, "Power")).to_have_text(f"{worker['watts']:.0f} W")
+    assert float(
+        tile(page, "Hashes per joule").inner_text().removesuffix(" MH/J")
+    ) == pytest.approx(worker["hashes_per_joule"] / 1e6, rel=0.02)
+    expect(page.get_by_role("region", name="Shares").locator("tbody tr")).to_have_count(7)
+    for label in "Temperature", "Power", "Hashes per joule":
+        assert sum(point["y"] is not None for point in datasets(page, label)[0]) >= 28
+
+
+def test_the_charts_cover_an_hour_a_day_and_a_month(show, visit):
+    page = visit(show)
+    for label, seconds in ("Hour", 3600), ("Day", 86400), ("Month", 30 * 86400):
+        page.get_by_role("button", name=label).first.click()
+
+        def drawn(seconds=seconds):
+            sets = datasets(page, "Proven and reported")
+            return 0.95 < (sets[0][-1]["x"] - sets[0][0]["x"]) / 1000 / seconds <= 1 and sets
+
+        reported, proven, high, low = until(drawn)
+        assert all(a["y"] <= b["y"] <= c["y"] for a, b, c in zip(low, proven, high, strict=True))
+        assert 25e9 < sorted(point["y"] or 0 for point in reported)[len(reported) // 2] < 40e9
+        stacks = zip(*datasets(page, "Duty cycle"), strict=True)
+        totals = [sum(part["y"] for part in stack) for stack in stacks if stack[0]["y"]]
+        assert len(totals) > 60 and totals == pytest.approx([1] * len(totals), abs=0.001)
+
+
+def test_hostile_names_and_words_stay_text(show, visit):
+    page = visit(show)
+    expect(page.locator(".verdict")).to_contain_text(f"constructor/toString is faulty: {MARKUP}")
+    expect(page.locator(".host > a", has_text="<img")).to_have_count(1)
+    page.get_by_role("link", name="Workers", exact=True).click()
+    expect(page.locator("td.name")).to_have_count(28)
+    assert f"{MARKUP}/#?x=" in page.locator("td.name").all_text_contents()
+    page.get_by_role("searchbox").fill(MARKUP[:12])
+    expect(page.locator("td.name")).to_have_count(2)
+    page.get_by_role("link", name="constructor/toString").click()
+    expect(page.locator("main p").first).to_contain_text(MARKUP)
+    for address, words in [
+        (f"worker?name={MARKUP}", "must look like rig1/gpu0"),
+        ("worker?name=nobody", "no such worker"),
+        ("worker", "no such worker"),
+        ("constructor", "no such page"),
+        (f"workers?host={MARKUP}&sort=__proto__&group=toString", "No worker matches"),
+        ("?range=constructor&colour=__proto__", "things to look at"),
+    ]:
+        page.goto(f"{show.url}/#/{address}")
+        expect(page.locator("main")).to_contain_text(words)
+        assert page.locator("main img, main script").count() == 0 and page.title() != "taken"
+    policy = show.exchange("GET", "/", token="")[0].getheader("Content-Security-Policy")
+    assert policy.startswith("default-src 'self';")
+
+
+def test_the_table_sorts_and_filters_and_keeps_its_place_as_it_updates(show, visit):
+    page = visit(show, "workers")
+    page.get_by_role("searchbox").press_sequentially("RIG h100")
+    expect(page.get_by_role("status")).to_have_text("24 of 28")
+    assert page.locator("tr.total th").all_inner_texts() == ["rig1", "rig2", "rig3"]
+    page.get_by_role("button", name="Duty").click()
+    expect(page.locator("tr.total th")).to_have_text(["rig2", "rig3", "rig1"])
+    page.get_by_role("button", name="One list").click()
+    expect(page.locator("tr.total")).to_have_count(0)
+    assert names(page)[:2] == ["rig2/gpu5", "rig3/gpu2"]
+    page.get_by_role("button", name="Duty").click()
+    expect(page.locator("td.name").last).to_have_text("rig2/gpu5")
+    page.get_by_role("button", name="With trouble").click()
+    expect(page.locator("td.name")).to_have_text(["rig3/gpu2", "rig2/gpu5"])
+
+    page.get_by_role("searchbox").focus()
+    with page.expect_response(re.compile("v1/workers")):
+        refresh(page)
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.reload()
+    expect(page.locator("td.name")).to_have_text(["rig3/gpu2", "rig2/gpu5"])
+    expect(page.get_by_role("searchbox")).to_have_value("RIG h100")
+
+
+def test_blocks_statements_and_jobs_show_the_routes_figures(show, visit):
+    page = visit(show, "blocks")
+    expect(tile(page, "Luck")).to_have_text(f"{show.get('/v1/pool')['luck']:.0%}")
+    expect(tile(page, "Effort since")).to_have_text("40%")
+    assert datasets(page, "effort")[0][-1] == show.get("/v1/blocks")["blocks"][0]["effort"]
+    page.get_by_role("link", name="Older").click()
+    expect(page.locator("tbody tr")).to_have_count(10)
+    page.get_by_role("link", name="1 devnet").last.click()
+    parts = [
+        f"0.{part['amount']}".rstrip("0") + " devnet"
+        for part in show.list_all("payouts", "block=1")
+    ]
+    expect(page.locator("td:last-child")).to_have_text(parts)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    assert download.value.path().read_bytes().decode() == show.text(
+        "/v1/payouts?block=1&format=csv"
+    )
+
+
+def test_the_keyboard_alone_reaches_a_worker(show, visit):
+    page = visit(show)
+    page.wait_for_selector(".square")
+    focused = page.locator(":focus")
+    for _ in range(25):
+        page.keyboard.press("Tab")
+        if focused.get_attribute("data-worker"):
+            break
+    page.keyboard.press("End")
+    expect(focused).to_have_attribute("data-worker", LONG_NAME)
+    for key in "ArrowLeft", "ArrowLeft":
+        page.keyboard.press(key)
+    expect(focused).to_have_attribute("data-worker", "rig3/gpu6")
+    page.keyboard.press("Tab")
+    assert not focused.get_attribute("data-worker")
+    page.keyboard.press("Shift+Tab")
+    top = focused.bounding_box()["y"]
+    page.keyboard.press("ArrowUp")
+    assert focused.bounding_box()["y"] < top
+    page.keyboard.press("Home")
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("rig1/gpu0")
+    expect(page.locator("main")).to_be_focused()
+
+
+def test_every_page_fits_a_phone_and_follows_the_theme(show, visit):
+    page = visit(show, viewport={"width": 360, "height": 740}, color_scheme="dark")
+    for address in [*PAGES, f"worker?name={LONG_NAME}", "worker?name=constructor/toString"]:
+        page.goto(f"{show.url}/#/{address}")
+        page.wait_for_selector(".page .card")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+    expect(page.locator("html")).to_have_css("background-color", "rgb(14, 17, 22)")
+    page.get_by_role("button", name="Light").click()
+    page.reload()
+    expect(page.locator("html")).to_have_css("background-color", "rgb(244, 245, 247)")
+
+
+def test_signing_in_an_empty_pool_a_first_worker_and_the_servers_absence(farm, visit):
+    server = farm.server(*STEADY, *QUICK)
+    page = visit(server)
+    expect(page.locator("form")).to_contain_text("token create --role read")
+    for token, words in (
+        ("wröng", "not one of this pool's"),
+        (server.worker_token, "a worker token"),
+    ):
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text(words)
+    token = server.token("viewer", role="read")
+    page.get_by_label("Token").fill(f" {token} ")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text(f"adit-worker --server {server.url} --token-file")
+    assert token not in page.url and page.evaluate("localStorage.length") == 0
+    for tab, advice in [
+        ("Workers", "Start a worker"),
+        ("Blocks", "Keep the workers running"),
+        ("Jobs", "jobs post"),
+        ("Statements", "once it is final"),
+        ("Alerts", "alerts test"),
+        ("Overview", "No workers"),
+    ]:
+        page.get_by_role("link", name=tab, exact=True).click()
+        expect(page.locator("main")).to_contain_text(advice)
+
+    server.post_job(1, count="1000", stop="all")
+    server.claim(server.lease(), [], searched="250")
+    server.report("rig/gpu0", 5, 5000)
+    refresh(page)
+    expect(page.locator("h1")).to_have_text("All is well")
+    expect(page.get_by_role("region", name="Running jobs")).to_contain_text("25% of its range")
+
+    server.stop()
+    refresh(page)
+    expect(page.get_by_role("alert")).to_contain_text("See that adit-server is running")
+    expect(page.get_by_text("All is well")).to_be_hidden()
+    expect(tile(page, "Workers up")).to_have_text("1 of 1")
+    server = farm.server(*STEADY, *QUICK, port=server.port)
+    refresh(page)
+    expect(page.get_by_text("All is well")).to_be_visible()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+
+
+def test_it_says_that_it_is_loading_and_tells_of_a_dead_node_before_any_alert(farm, node, visit):
+    node.stop()
+    server = farm.pool(
+        node_section(node, failover_seconds=1), "--public-stats", "--alert-seconds", 600
+    )
+    server.reaches("unreachable")
+    page = visit(server, "jobs")
+    page.wait_for_selector(".page")
+    held = []
+    page.route("**/v1/upstreams", lambda route: held.append(route))
+    page.get_by_role("link", name="Overview").click()
+    expect(page.get_by_role("status")).to_contain_text("give it a few seconds")
+    until(lambda: page.title() and held)[0].continue_()
+    expect(page.locator(".verdict")).to_contain_text("nothing is being mined: main")
+    expect(page.get_by_role("region", name="Upstreams")).to_contain_text("Unreachable")
+
+
+def test_a_thousand_workers_are_all_there(farm, visit):
+    farm.server().stop()
+    farm.processes[0].sql(
+        """WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
+           INSERT INTO workers (name, host, first_seen, last_seen)
+           SELECT format('rig%d/gpu%d', i / 8, i % 8), 'rig' || (i / 8), 1, 1 FROM n"""
+    )
+    page = visit(farm.server("--public-stats"))
+    expect(page.locator(".square.out")).to_have_count(1000)
+    page.get_by_role("link", name="993 more").click()
+    expect(page.locator("td.name")).to_have_count(1000)

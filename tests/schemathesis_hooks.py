@@ -1,0 +1,40 @@
+"""For SCHEMATHESIS_HOOKS. All its checks run, and these are the only allowances."""
+
+import contextlib
+import re
+
+import schemathesis
+
+# Refusals under rules that openapi.json gives in words, as JSON Schema cannot state them.
+RULES = [
+    "from is later than to",
+    "step is too small",
+    "a string holds a NUL",
+    "(busy_seconds|idle_seconds: \\w+) must be a number from 0 to",
+    'with stop "all", count may be at most',
+    "count runs past the largest nonce",
+    "difficulty must be a whole number from 1 to 2\\^512",
+    "address (fails its checksum|is not on the Quantus network)",
+    "the devnet has no addresses",
+]
+
+
+@schemathesis.hook
+def filter_failure(context, failure, case, response):
+    if "use_after_free" in failure.checks:
+        return case.path != "/v1/jobs/{job}"  # DELETE cancels a job, and keeps what it found.
+    if "positive_data_acceptance" in failure.checks and response.status_code == 400:
+        return not re.search("|".join(RULES), response.json()["error"]["message"])
+    return True
+
+
+@schemathesis.hook
+def before_call(context, case, **_):
+    """A wait that is allowed would only be sat out."""
+    for part in case.query, case.body:
+        with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
+            if (
+                not isinstance(part["wait_seconds"], bool)
+                and 0 < float(part["wait_seconds"]) <= 300
+            ):
+                part["wait_seconds"] = type(part["wait_seconds"])(0)
