@@ -9,6 +9,8 @@
 
 #include "common/memory.h"
 
+enum { DAY = 86400 };
+
 int64_t clock_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -35,7 +37,7 @@ static const char *parse_time_of_day(const char *text, struct tm *fields, int64_
     text = strchr("Tt ", *text) ? strptime(text + 1, "%R", fields) : NULL;
     if (!text || *text != ':')
         return text;
-    if ((text = strptime(text, ":%S", fields)) && *text == '.')
+    if ((text = strptime(text, ":%S", fields)) && *text && strchr(".,", *text))
         for (int64_t place = MICROSECONDS / 10; isdigit((unsigned char)*++text); place /= 10)
             *fraction += (*text - '0') * place;
     return text;
@@ -48,7 +50,8 @@ static bool parse_offset(const char *text, struct tm *fields) {
     snprintf(zone, sizeof zone, "%s%s", rest > text && isdigit((unsigned char)*rest) ? "+" : "",
              rest);
     const char *end = strptime(zone, "%z", fields);
-    return (end && !*end) || strcasecmp(zone, "z") == 0 || strcasecmp(zone, "utc") == 0;
+    return (end && !*end && labs(fields->tm_gmtoff) < DAY) || strcasecmp(zone, "z") == 0 ||
+           strcasecmp(zone, "utc") == 0;
 }
 
 static bool parse_date(const char *text, int64_t *time, struct error *error) {
@@ -66,7 +69,9 @@ static bool parse_date(const char *text, int64_t *time, struct error *error) {
     int day = fields.tm_mday;
     long offset = fields.tm_gmtoff;
     *time = (timegm(&fields) - offset) * MICROSECONDS + fraction;
-    return (valid && fields.tm_mday == day && *time >= 0) ||
+    if (valid && (fields.tm_mday != day || *time < 0))
+        return fail(error, "is no day of the calendar from 1970 on");
+    return valid ||
            fail(error, "must be a time such as 2026-12-01T08:00:00Z, a date, Unix seconds, or how "
                        "long ago, such as 15m");
 }
@@ -80,8 +85,8 @@ static double unit_seconds(const char *word) {
         {1, {"s", "sec", "secs", "second", "seconds"}},
         {60, {"m", "min", "mins", "minute", "minutes"}},
         {3600, {"h", "hr", "hrs", "hour", "hours"}},
-        {86400, {"d", "day", "days"}},
-        {604800, {"w", "week", "weeks"}},
+        {DAY, {"d", "day", "days"}},
+        {7 * DAY, {"w", "week", "weeks"}},
     };
     for (size_t i = 0; i < COUNT_OF(units) && strcmp(word, "M") != 0; i++)
         if (choice_parse(word, units[i].names, &(unsigned){0}, &(struct error){""}))
@@ -119,6 +124,11 @@ bool time_parse(const char *text, int64_t now, int64_t *time, struct error *erro
         return fail(error, "is too long for a time");
     text = text_trim(copy);
     double seconds;
+    unsigned days;
+    if (choice_parse(text, (const char *[]){"today", "yesterday", NULL}, &days, error)) {
+        *time = (now / MICROSECONDS / DAY - days) * DAY * MICROSECONDS;
+        return true;
+    }
     if (parse_age(text, &seconds)) {
         *time = now - llround(fmin(seconds * 1e6, (double)now));
         return true;
@@ -134,9 +144,10 @@ bool time_parse(const char *text, int64_t now, int64_t *time, struct error *erro
 bool period_parse(const char *text, uint64_t most, uint64_t *seconds, struct error *error) {
     double length;
     const char *rest = parse_length(text, &length);
-    if (!rest || *rest || round(length) < 1 || length > (double)most)
+    if (!rest || *rest)
         return whole_parse(text, 1, most, seconds, error) ||
                fail(error, "%s; that is seconds, or give a unit as in 15m", error->message);
-    *seconds = (uint64_t)llround(length);
-    return true;
+    *seconds = (uint64_t)llround(fmin(length, (double)most + 1));
+    return (*seconds >= 1 && *seconds <= most) ||
+           fail(error, "must be from 1 second to %g days", (double)most / DAY);
 }

@@ -14,9 +14,7 @@ struct typed {
 };
 
 static void take_word(const struct program *program, const char *word, struct typed *typed) {
-    if (strcmp(word, "=") == 0) { // Bash makes three words of --name=value.
-        typed->wants_value = true;
-    } else if (strncmp(word, "--", 2) == 0) {
+    if (strncmp(word, "--", 2) == 0) {
         typed->setting = settings_find(program->settings, word + 2);
         typed->wants_value =
             typed->setting ? !!typed->setting->value_name : strcmp(word, "--config") == 0;
@@ -56,7 +54,7 @@ void completion_print(const struct program *program, char *const *words) {
     struct typed typed = {0};
     for (; words[0] && words[1]; words++)
         take_word(program, *words, &typed);
-    const char *partial = *words && strcmp(*words, "=") != 0 ? *words : "";
+    const char *partial = *words ? *words : "";
     if (typed.wants_value) {
         const char *const *choice = typed.setting ? typed.setting->choices : NULL;
         for (; choice && *choice; choice++)

@@ -56,14 +56,27 @@ const char *query_page_name(enum page page) {
     return pages[page].name;
 }
 
+// As a JSON array, for the caller to free.
+static char *list_kinds(unsigned kinds) {
+    cJSON *list = cJSON_CreateArray();
+    for (unsigned kind = 0; alert_kind_names[kind]; kind++)
+        if (!kinds || kinds >> kind & 1)
+            cJSON_AddItemToArray(list, cJSON_CreateStringReference(alert_kind_names[kind]));
+    char *text = json_print(list);
+    cJSON_Delete(list);
+    return text;
+}
+
 cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object) {
     int64_t cursor = filter->cursor ? strtoll(filter->cursor, NULL, 10) : 0;
+    char *kinds = list_kinds(filter->kinds);
     // One row more than the limit tells whether there is a next page.
     sqlite3_stmt *row =
         db_query(db, pages[page].sql,
                  DB_VALUES(DB_TEXT("worker", filter->worker), DB_TEXT("host", filter->host),
                            DB_TEXT("account", filter->account), DB_TEXT("state", filter->state),
-                           DB_TEXT("chain", filter->chain), DB_INT_IF("id", filter->id, filter->id),
+                           DB_TEXT("chain", filter->chain), DB_TEXT("kinds", kinds),
+                           DB_INT_IF("id", filter->id, filter->id),
                            DB_INT_IF("block", filter->block, filter->block),
                            DB_TEXT("algo", filter->algo ? filter->algo->name : NULL),
                            DB_INT_IF("job", filter->job, filter->job), DB_INT("from", filter->from),
@@ -76,6 +89,7 @@ cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJ
         cJSON_AddItemToArray(rows, read_row(row, filter->printed));
     }
     sqlite3_reset(row);
+    free(kinds);
     if (more)
         json_put_whole(object, "next", (uint64_t)cursor);
     else

@@ -8,6 +8,7 @@
 struct filter {
     const char *worker, *host, *account, *chain, *state;
     const struct algo *algo;
+    unsigned kinds; // Of alert: a bit for each.
     int64_t job, block;
     int64_t id;       // Of the one row that is wanted.
     int64_t from, to; // From is included, and to is not.

@@ -10,9 +10,22 @@
 enum { LINES_MAX = 10 };
 
 const char *const alert_kind_names[] = {
-    "worker_silent", "worker_slow", "worker_hot",     "worker_faulty", "upstream_sick",
-    "disk_low",      "block_found", "block_orphaned", "test",          NULL,
+    "worker_silent", "worker_slow",      "worker_hot", "worker_faulty",
+    "upstream_sick", "upstream_warning", "disk_low",   "disk_trouble",
+    "block_found",   "block_orphaned",   "test",       NULL,
 };
+
+bool alert_kinds_parse(const char *text, unsigned *kinds, struct error *error) {
+    char list[256], *rest = list;
+    if (COPY_TEXT(list, text) >= (int)sizeof list)
+        return fail(error, "is too long");
+    unsigned kind;
+    *kinds = 0;
+    for (const char *name; (name = strtok_r(rest, ", ", &rest)); *kinds |= 1U << kind)
+        if (!choice_parse(name, alert_kind_names, &kind, error))
+            return false;
+    return true;
+}
 
 struct alert alert_of(enum alert_kind kind, const char *subject, const char *format, ...) {
     struct alert alert = {kind};
@@ -35,21 +48,33 @@ static void put_alert(cJSON *json, const struct alert *alert) {
     json_put_text_or_null(json, "ended", alert->ended ? time_text(alert->ended).text : "");
 }
 
-static const char *heading(const struct alert *alert) {
-    if ((int)alert->kind >= ALERT_TROUBLES)
-        return "";
-    return alert->ended ? "Over: " : "Alert: ";
+struct alert_line alert_line(const struct alert *alert) {
+    static const char *const past[ALERT_TROUBLES] = {
+        "was silent", "was slow",      "was hot", "was faulty",
+        "was sick",   "had a warning", "was low", "was in trouble",
+    };
+    struct alert_line line;
+    double seconds = (double)(alert->ended - alert->began) / MICROSECONDS;
+    if (!alert_is_trouble(alert))
+        COPY_TEXT(line.text, alert->message);
+    else if (!alert->ended)
+        snprintf(line.text, sizeof line.text, "Alert: %s", alert->message);
+    else
+        snprintf(line.text, sizeof line.text, "Over after %.0f %s: %s %s",
+                 seconds < 120 ? seconds : seconds / 60, seconds < 120 ? "s" : "min",
+                 alert->subject, past[alert->kind]);
+    return line;
 }
 
 static void put_text(cJSON *json, const struct notice *notices, size_t count) {
-    char text[LINES_MAX * (sizeof notices->alert.message + 8) + 32] = "";
+    char text[LINES_MAX * sizeof(struct alert_line) + 32] = "";
     size_t used = 0;
     for (size_t i = 0; i < MIN(count, LINES_MAX); i++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s%s", i ? "\n" : "",
-                                 heading(&notices[i].alert), notices[i].alert.message);
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%s", i ? "\n" : "",
+                                 alert_line(&notices[i].alert).text);
     if (count > LINES_MAX)
         snprintf(text + used, sizeof text - used, "\nand %zu more", count - LINES_MAX);
-    // With these a worker's or a node's words could make a link, or call everyone in a room.
+    // With these a worker's or a node's words could disguise a link, or call everyone in a room.
     for (char *markup = text; (markup = strpbrk(markup, "<>&@[`"));)
         *markup = '?';
     cJSON_AddStringToObject(json, "text", text);

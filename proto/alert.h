@@ -11,7 +11,9 @@ enum alert_kind {
     ALERT_WORKER_HOT,
     ALERT_WORKER_FAULTY,
     ALERT_UPSTREAM_SICK,
+    ALERT_UPSTREAM_WARNING,
     ALERT_DISK_LOW,
+    ALERT_DISK_TROUBLE,
     // Events, which end as they begin.
     ALERT_BLOCK_FOUND,
     ALERT_BLOCK_ORPHANED,
@@ -21,6 +23,9 @@ enum alert_kind {
 enum { ALERT_TROUBLES = ALERT_BLOCK_FOUND };
 
 extern const char *const alert_kind_names[];
+
+// Names with commas between them, as a bit for each.
+MUST_USE bool alert_kinds_parse(const char *text, unsigned *kinds, struct error *error);
 
 struct alert {
     enum alert_kind kind;
@@ -33,6 +38,17 @@ struct alert {
 // One with no id or times yet. Peers' words may go into the message, which is made ASCII.
 PRINTF_LIKE(3)
 struct alert alert_of(enum alert_kind kind, const char *subject, const char *format, ...);
+
+static inline bool alert_is_trouble(const struct alert *alert) {
+    return (int)alert->kind < ALERT_TROUBLES;
+}
+
+// That it has begun, ended or happened, for a person.
+struct alert_line {
+    char text[416];
+};
+
+struct alert_line alert_line(const struct alert *alert);
 
 // An alert as it stood when it began, or when it ended.
 struct notice {

@@ -8,7 +8,8 @@
 #define RATES                                                                                      \
     "hashrate", "hashrate_interval.low", "hashrate_interval.high", "reported_hashrate",            \
         "duty_cycle", "idle.waiting", "idle.server_away", "idle.paused", "idle.stale",             \
-        "idle.too_hot", "idle.restarting", "mean_celsius", "mean_watts", "hashes_per_joule"
+        "idle.too_hot", "idle.restarting", "silent", "mean_celsius", "mean_watts",                 \
+        "hashes_per_joule"
 
 // Each list's name, and then its columns. Some readers go by position, so new ones go last.
 static const char *const *const lists[] = {

@@ -14,11 +14,13 @@ enum { HOUR = 3600, USUAL_HOURS = 24 };
 #define SHORTFALL_DEVIATIONS 5.0
 
 static void add(struct checkup *checkup, struct alert alert) {
-    if (!(checkup->kinds >> alert.kind & 1))
-        return;
     checkup->findings =
         reserve(checkup->findings, &checkup->capacity, checkup->count + 1, sizeof alert);
     checkup->findings[checkup->count++] = alert;
+}
+
+static void leave_open(struct checkup *checkup, enum alert_kind kind, const char *subject) {
+    add(checkup, alert_of(kind, subject, "%s", ""));
 }
 
 // The time in which a worker is to blame for what it did not do.
@@ -33,17 +35,16 @@ static void check_speed(struct checkup *checkup, const struct worker_row *worker
     const struct tally *now = &recent->tallies[worker->id], *usual = &before->tallies[worker->id];
     struct estimate estimate = survey_estimate(recent, &worker->id, 1);
     double enough = (double)checkup->window / 2;
-    if (own_seconds(now) >= enough && own_seconds(usual) >= enough) {
-        double speed = now->hashes / own_seconds(now),
-               usual_speed = usual->hashes / own_seconds(usual);
-        if (speed < usual_speed * (1 - checkup->slow_percent / 100)) {
-            add(checkup,
-                alert_of(ALERT_WORKER_SLOW, worker->name, "%s is slow: it makes %s, and usually %s",
-                         worker->name, hashrate_text(speed).text, hashrate_text(usual_speed).text));
-            return;
-        }
-    }
-    if (estimate_falls_short(&estimate, &checkup->status.rules, SHORTFALL_DEVIATIONS))
+    bool known = own_seconds(now) >= enough, has_past = own_seconds(usual) >= enough;
+    double speed = known ? now->hashes / own_seconds(now) : 0;
+    double usual_speed = has_past ? usual->hashes / own_seconds(usual) : 0;
+    if (!checkup->calm || !known)
+        leave_open(checkup, ALERT_WORKER_SLOW, worker->name);
+    else if (speed < usual_speed * (1 - checkup->slow_percent / 100))
+        add(checkup,
+            alert_of(ALERT_WORKER_SLOW, worker->name, "%s is slow: it makes %s, and usually %s",
+                     worker->name, hashrate_text(speed).text, hashrate_text(usual_speed).text));
+    else if (estimate_falls_short(&estimate, &checkup->status.rules, SHORTFALL_DEVIATIONS))
         add(checkup,
             alert_of(ALERT_WORKER_SLOW, worker->name,
                      "%s is slow: it reports %s, and its shares prove %s", worker->name,
@@ -62,29 +63,28 @@ static void check_heat(struct checkup *checkup, const struct worker_row *worker,
         add(checkup, alert_of(ALERT_WORKER_HOT, name, "%s is hot: it holds its clocks down", name));
 }
 
-// A worker that the operator has paused may be switched off, or gone for good.
 static void check_worker(struct checkup *checkup, const struct worker_row *worker,
                          const struct survey *recent, const struct survey *before) {
     const char *name = worker->name;
-    bool paused = strcmp(worker->control, control_names[CONTROL_PAUSED]) == 0;
-    bool online = survey_is_online(recent, worker);
-    if (paused && !online)
+    if (survey_is_retired(recent, worker))
         return;
     if (strcmp(worker->control, control_names[CONTROL_STOPPED]) == 0) {
         add(checkup, alert_of(ALERT_WORKER_FAULTY, name,
                               "%s is faulty: it is stopped for too many invalid claims", name));
     } else if (*worker->fault) {
         add(checkup, alert_of(ALERT_WORKER_FAULTY, name, "%s is faulty: %s", name, worker->fault));
-    } else if (!online) {
+    } else if (!survey_is_online(recent, worker)) {
         struct short_text heard = time_text(worker->last_seen);
         add(checkup, alert_of(ALERT_WORKER_SILENT, name,
                               "%s is silent: it was last heard on %.10s at %.5s UTC", name,
                               heard.text, heard.text + 11));
     } else {
         check_heat(checkup, worker, &recent->tallies[worker->id]);
-        if (!paused)
-            check_speed(checkup, worker, recent, before);
+        check_speed(checkup, worker, recent, before);
+        return;
     }
+    leave_open(checkup, ALERT_WORKER_HOT, name);
+    leave_open(checkup, ALERT_WORKER_SLOW, name);
 }
 
 static void check_workers(struct checkup *checkup, struct db *db) {
@@ -124,17 +124,18 @@ static void take_block(void *context, const struct block_news *news) {
 static void check_disk(struct checkup *checkup) {
     double gigabytes = data_folder_free_bytes(checkup->status.folder) / 1e9;
     if (*checkup->status.trouble.message)
-        add(checkup,
-            alert_of(ALERT_DISK_LOW, "disk", "the disk is in trouble, and claims are refused: %s",
-                     checkup->status.trouble.message));
-    else if (gigabytes < checkup->low_gigabytes)
+        add(checkup, alert_of(ALERT_DISK_TROUBLE, "disk",
+                              "the disk is in trouble, and claims are refused: %s",
+                              checkup->status.trouble.message));
+    if (gigabytes < checkup->low_gigabytes)
         add(checkup, alert_of(ALERT_DISK_LOW, "disk",
                               "the disk is low: the data folder has %.1f GB free", gigabytes));
 }
 
 void checkup_run(struct checkup *checkup, struct db *db) {
     check_disk(checkup);
-    // A database that is failing has nothing new to say, and a failed read would hide the above.
+    checkup->of_disk = checkup->count;
+    // A database that is failing has nothing new to say.
     if (*checkup->status.trouble.message)
         return;
     check_workers(checkup, db);

@@ -8,11 +8,13 @@
 struct checkup {
     struct coordinator_status status;
     double hot_celsius, slow_percent, low_gigabytes;
-    unsigned kinds;      // A bit for each that is looked for.
-    int64_t now, window; // Speed is judged over so many seconds.
+    int64_t window; // Speed is judged over so many seconds,
+    bool calm;      // if nothing has upset the whole pool's within them.
+    int64_t now;
 
-    struct alert *findings; // For the caller to free. An event has its time.
+    struct alert *findings; // As troubles_note() takes them, or events with their times. Free them.
     size_t count, capacity;
+    size_t of_disk; // The first so many do not come from the database.
 };
 
 // For a reader's thread.

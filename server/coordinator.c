@@ -123,6 +123,7 @@ struct coordinator *coordinator_open(uv_loop_t *loop, const struct coordinator_s
 }
 
 void coordinator_dismiss(struct coordinator *coordinator) {
+    coordinator->watch.dismissed = true;
     work_dismiss(coordinator);
     reader_dismiss(coordinator->reader);
     jobs_wake(coordinator, INFINITY);

@@ -11,7 +11,7 @@ struct watch {
     struct outbox outbox;
     int64_t last_id;
     double look_due, calm_since; // On the steady clock.
-    bool looking;
+    bool looking, failing, dismissed;
 };
 
 struct coordinator {

@@ -57,18 +57,9 @@ static bool setting_patience(const struct setting *setting, const char *text, vo
     return real_parse(text, 0.1, 3600, field, error);
 }
 
-// Kinds of alert with commas between them, as a bit for each.
 static bool setting_kinds(const struct setting *setting, const char *text, void *field,
                           struct error *error) {
-    char list[256], *rest = list;
-    unsigned kinds = 0, kind;
-    if (COPY_TEXT(list, text) >= (int)sizeof list)
-        return fail(error, "is too long");
-    for (const char *name; (name = strtok_r(rest, ", ", &rest)); kinds |= 1U << kind)
-        if (!choice_parse(name, alert_kind_names, &kind, error))
-            return false;
-    *(unsigned *)field = kinds;
-    return true;
+    return alert_kinds_parse(text, field, error);
 }
 
 // Bits for the commands in main.c.

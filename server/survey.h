@@ -5,6 +5,10 @@
 #include "db/query.h"
 #include "server/pool/estimate.h"
 
+struct term {
+    int64_t from, to;
+};
+
 struct survey {
     struct history history;
     int64_t opened; // When the pool saw its first worker.
@@ -12,6 +16,7 @@ struct survey {
     int64_t *ids, last_id;
     size_t count, online;
     struct tally *tallies; // By id.
+    struct term *terms;    // By id: when each was expected to report.
     int64_t from, to;      // The period that the rates are over.
 };
 
@@ -30,3 +35,6 @@ struct estimate survey_estimate_merged(struct survey *survey, int64_t from, int6
                                        int64_t account);
 
 bool survey_is_online(const struct survey *survey, const struct worker_row *worker);
+
+// It was paused and then switched off, so nobody expects it.
+bool survey_is_retired(const struct survey *survey, const struct worker_row *worker);

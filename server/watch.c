@@ -14,6 +14,11 @@ enum { LOOKS = 3, WINDOWS = 20 };
 
 enum { LOOK_SECONDS_MAX = 10, REST_PER_LOOK = 20 };
 
+enum {
+    WORKER_KINDS = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW | 1 << ALERT_WORKER_HOT |
+                   1 << ALERT_WORKER_FAULTY
+};
+
 struct look {
     struct reading reading;
     struct coordinator *coordinator;
@@ -30,36 +35,51 @@ static void announce(void *context, struct alert *alert) {
     struct coordinator *coordinator = context;
     struct watch *watch = &coordinator->watch;
     const struct alert_settings *settings = &coordinator->settings.alerts;
-    if (!alert->id)
+    if (!alert->id) {
+        watch->last_id = MAX(watch->last_id, alert->began);
         alert->id = next_id(watch);
+    }
     store_alert(coordinator->writer, alert);
     if (*settings->webhook.url && !(settings->skipped >> alert->kind & 1))
         outbox_add(&watch->outbox, &(struct notice){next_id(watch), *alert});
-    if (!alert->ended)
-        log_warning("alert: %s", alert->message);
-    else if ((int)alert->kind < ALERT_TROUBLES)
-        log_info("over: %s", alert->message);
+    if (alert_is_trouble(alert))
+        log_line(alert->ended ? LOG_INFO : LOG_WARNING, "%s", alert_line(alert).text);
 }
 
 static void note_upstreams(struct coordinator *coordinator, int64_t now) {
     for (struct upstream **next = coordinator->upstreams; *next; next++) {
         const struct upstream *upstream = *next;
         const char *name = upstream_name(upstream);
-        bool ready = upstream->state == UPSTREAM_READY;
-        struct alert alert = alert_of(ALERT_UPSTREAM_SICK, name, "upstream %s is sick (%s): %s",
-                                      name, upstream_state_names[upstream->state],
-                                      ready ? upstream->warning.message : upstream->cause.message);
-        if (!ready || *upstream->warning.message)
-            troubles_note(&coordinator->watch.troubles, &alert, now);
+        struct alert sick =
+            alert_of(ALERT_UPSTREAM_SICK, name, "upstream %s is sick (%s): %s", name,
+                     upstream_state_names[upstream->state], upstream->cause.message);
+        struct alert warning =
+            alert_of(ALERT_UPSTREAM_WARNING, name, "upstream %s has a warning: %s", name,
+                     upstream->warning.message);
+        if (upstream->state != UPSTREAM_READY) {
+            troubles_note(&coordinator->watch.troubles, &sick, now);
+            *warning.message = '\0';
+        }
+        if (*upstream->warning.message)
+            troubles_note(&coordinator->watch.troubles, &warning, now);
     }
 }
 
-static void take_findings(struct coordinator *coordinator, struct checkup *checkup) {
-    struct troubles *troubles = &coordinator->watch.troubles;
-    for (size_t i = 0; i < checkup->count; i++) {
+// What a worker found while it was cut off has gone stale.
+static bool is_lately_back(struct coordinator *coordinator, const struct checkup *checkup,
+                           const char *name) {
+    const struct known_worker *known = registry_find(&coordinator->pool.registry, name);
+    return known && checkup->now - known->came_back < checkup->window * MICROSECONDS;
+}
+
+static void take_findings(struct coordinator *coordinator, struct checkup *checkup, size_t count) {
+    for (size_t i = 0; i < count; i++) {
         struct alert *alert = &checkup->findings[i];
-        if ((int)alert->kind < ALERT_TROUBLES) {
-            troubles_note(troubles, alert, checkup->now);
+        if (alert->kind == ALERT_WORKER_SLOW &&
+            is_lately_back(coordinator, checkup, alert->subject))
+            *alert->message = '\0';
+        if (alert_is_trouble(alert)) {
+            troubles_note(&coordinator->watch.troubles, alert, checkup->now);
         } else if (!writer_trouble(coordinator->writer)) { // Or it may have been raised already.
             alert->ended = alert->began;
             announce(coordinator, alert);
@@ -75,19 +95,26 @@ static void run_look(struct reading *reading, struct db *db) {
     look->seconds = clock_steady() - began;
 }
 
+static void conclude(struct coordinator *coordinator, struct checkup *checkup,
+                     const struct error *error) {
+    struct watch *watch = &coordinator->watch;
+    if (error && !watch->failing)
+        log_error("there will be no alerts of workers or blocks for now: %s", error->message);
+    watch->failing = error;
+    bool whole = !error && !*checkup->status.trouble.message;
+    take_findings(coordinator, checkup, whole ? checkup->count : checkup->of_disk);
+    note_upstreams(coordinator, checkup->now);
+    troubles_review(&watch->troubles, whole ? ~0U : ~(unsigned)WORKER_KINDS,
+                    llround(coordinator->settings.alerts.seconds * MICROSECONDS), checkup->now);
+}
+
 static void finish_look(struct reading *reading, const struct error *error) {
     struct look *look = CONTAINER_OF(reading, struct look, reading);
-    struct coordinator *coordinator = look->coordinator;
-    struct watch *watch = &coordinator->watch;
-    double patience = coordinator->settings.alerts.seconds;
-    int64_t now = error ? clock_now() : look->checkup.now;
-    if (!error)
-        take_findings(coordinator, &look->checkup);
-    note_upstreams(coordinator, now);
-    troubles_review(&watch->troubles, (error ? 0 : look->checkup.kinds) | 1U << ALERT_UPSTREAM_SICK,
-                    llround(patience * MICROSECONDS), now);
-    watch->look_due = clock_steady() +
-                      fmax(fmin(patience / LOOKS, LOOK_SECONDS_MAX), REST_PER_LOOK * look->seconds);
+    struct watch *watch = &look->coordinator->watch;
+    if (look->checkup.now && !watch->dismissed) // It has no time if it was never run.
+        conclude(look->coordinator, &look->checkup, error);
+    double rest = fmin(look->coordinator->settings.alerts.seconds / LOOKS, LOOK_SECONDS_MAX);
+    watch->look_due = clock_steady() + fmax(rest, REST_PER_LOOK * look->seconds);
     watch->looking = false;
     free(look->checkup.findings);
     free(look);
@@ -95,17 +122,15 @@ static void finish_look(struct reading *reading, const struct error *error) {
 
 static void begin_look(struct coordinator *coordinator) {
     const struct alert_settings *settings = &coordinator->settings.alerts;
+    double window = WINDOWS * settings->seconds;
     struct look *look = allocate(sizeof *look);
     *look = (struct look){
         {run_look, finish_look},
         coordinator,
         {coordinator_status(coordinator), settings->hot_celsius, settings->slow_percent,
-         settings->low_gigabytes, .kinds = ~0U, .window = llround(WINDOWS * settings->seconds)},
+         settings->low_gigabytes, llround(window),
+         .calm = clock_steady() - coordinator->watch.calm_since >= window},
     };
-    if (writer_trouble(coordinator->writer))
-        look->checkup.kinds = 1U << ALERT_DISK_LOW;
-    else if (clock_steady() - coordinator->watch.calm_since < (double)look->checkup.window)
-        look->checkup.kinds &= ~(1U << ALERT_WORKER_SLOW);
     coordinator->watch.looking = true;
     coordinator_read_history(coordinator, &look->reading);
 }
@@ -115,7 +140,7 @@ void watch_tick(struct coordinator *coordinator) {
     // Shares go stale while the pool is away, and posted jobs have slower kernels.
     if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0)
         watch->calm_since = clock_steady();
-    if (!watch->looking && clock_steady() >= watch->look_due)
+    if (!watch->looking && !watch->dismissed && clock_steady() >= watch->look_due)
         begin_look(coordinator);
     outbox_tick(&watch->outbox);
 }
@@ -131,11 +156,11 @@ static void restore_notice(void *outbox, const struct notice *notice) {
 void watch_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
     struct watch *watch = &coordinator->watch;
     *watch = (struct watch){
-        .troubles = {.changed = announce, .context = coordinator},
         .outbox = {.loop = loop, .settings = &coordinator->settings.alerts.webhook},
         .last_id = load_last_alert_id(db),
         .calm_since = clock_steady(),
     };
+    troubles_init(&watch->troubles, announce, coordinator);
     load_open_alerts(db, restore_alert, &watch->troubles);
     load_notices(db, restore_notice, &watch->outbox);
 }

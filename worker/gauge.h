@@ -12,7 +12,8 @@
 enum { DOING_START = IDLE_CAUSES, DOING_WORK, DOING_NOTHING };
 
 struct gauge {
-    atomic_int doing; // For most of the last moments.
+    atomic_bool cut_off; // From its server, though it may be mining on.
+    atomic_int doing;    // For most of the last moments.
     _Atomic double speed, duty_cycle, celsius, watts;
     _Atomic uint64_t accepted, refused;
 };

@@ -173,6 +173,7 @@ static void act(struct loop *loop, double now) {
     if (loop->signalled || loop->failed || shift->miner_done)
         begin_stopping(loop, now);
     shift->cause = idle_cause(link);
+    shift->pulse->gauge.cut_off = shift->cause == IDLE_SERVER_AWAY;
     shift->pulse->link = now;
     pthread_cond_signal(&shift->changed);
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {

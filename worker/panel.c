@@ -34,7 +34,8 @@ static struct state state_of(const struct child *child) {
         return (struct state){child->state == CHILD_STUCK ? "stuck" : "restarting", COLOUR_BAD};
     if (child->pulse->working && child->silence > 2 * GAUGE_SECONDS)
         return states[DOING_NOTHING];
-    return states[child->pulse->gauge.doing];
+    const struct gauge *gauge = &child->pulse->gauge;
+    return states[gauge->doing == DOING_WORK && gauge->cut_off ? IDLE_SERVER_AWAY : gauge->doing];
 }
 
 static void print_line(FILE *out, const struct child *child) {

@@ -92,6 +92,7 @@ UPDATE pool SET keeps_all = 1;
 
 CREATE INDEX jobs_by_work ON jobs (work);
 CREATE INDEX blocks_by_job ON blocks (job);
+CREATE INDEX blocks_by_state ON blocks (state);
 
 -- Effort is the sum of the shares' difficulties, each over its job's. A block has that of the shares
 -- since the last of its chain, and a round has what no block has yet.
@@ -119,6 +120,7 @@ CREATE TABLE alerts (
     ended   INTEGER
 );
 CREATE INDEX alerts_by_end ON alerts (ended);
+CREATE INDEX alerts_by_kind ON alerts (kind);
 
 -- How many alerts a block has had: one for being found, and another if it is orphaned.
 ALTER TABLE blocks ADD COLUMN alerted INTEGER NOT NULL DEFAULT 0;

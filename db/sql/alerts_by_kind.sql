@@ -1,1 +1,1 @@
-SELECT kind, count(*) FROM alerts WHERE ended IS NULL GROUP BY kind;
+SELECT kind, count(*) FROM alerts INDEXED BY alerts_by_end WHERE ended IS NULL GROUP BY kind;

@@ -1,4 +1,5 @@
 // adit: the operator's client of the REST routes.
+#include "proto/alert.h"
 #include "proto/job.h"
 #include "proto/ledger.h"
 #include "server/ctl/commands.h"
@@ -68,6 +69,11 @@ static bool setting_priority(const struct setting *setting, const char *text, vo
     return real_parse(text, -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX, field, error);
 }
 
+// Of all the lists, for completion.
+static const char *const states[] = {"open",      "ended",     "running", "done",     "cancelled",
+                                     "submitted", "confirmed", "final",   "orphaned", "due",
+                                     "paid",      "fee",       NULL};
+
 #define FIELD(member) SETTING_FIELD(struct options, member)
 
 static const struct setting settings[] = {
@@ -99,8 +105,10 @@ static const struct setting settings[] = {
      .help = "only from this time on: a date, RFC 3339, or an age such as 15m"},
     {"to", "TIME", FIELD(to), setting_text, .commands = DATED, .help = "only before this time"},
     {"job", "JOB", FIELD(job), setting_text, .commands = SHARES, .help = "only this job's"},
-    {"state", "STATE", FIELD(state), setting_text, .commands = JOBS | BLOCKS | PAYOUTS | ALERTS,
-     .help = "only those in this state"},
+    {"kind", "KINDS", FIELD(kind), setting_text, .choices = alert_kind_names, .commands = ALERTS,
+     .help = "only these kinds, with commas between them"},
+    {"state", "STATE", FIELD(state), setting_text, .choices = states,
+     .commands = JOBS | BLOCKS | PAYOUTS | ALERTS, .help = "only those in this state"},
     {"limit", "N", FIELD(limit), setting_whole, .min = 1, .max = 1000000, .commands = DATED | JOBS,
      .help = "how many (default 20; all as CSV, and all payouts as JSON)"},
     {"block", "BLOCK", FIELD(block), setting_text, .commands = PAYOUTS,

@@ -8,7 +8,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-enum { CALL_SECONDS = 60, DOWNLOAD_SECONDS = 6 * 3600, PAGE_ROWS = 10000 };
+enum { CALL_SECONDS = 60, DOWNLOAD_SECONDS = 6 * 3600, GLANCE_SECONDS = 5 };
 
 static bool read_token(const struct options *options, char token[TOKEN_MAX], struct error *error) {
     char in_folder[PATH_MAX];
@@ -29,7 +29,8 @@ static bool perform(const struct options *options, const char *method, const cha
     struct client *client = client_open(ADIT_SERVER, options->server, token);
     client_trust(client, &options->trust);
     struct call call = {0};
-    client_start(client, &call, method, path, body, file ? DOWNLOAD_SECONDS : CALL_SECONDS);
+    double seconds = file ? DOWNLOAD_SECONDS : options->watch ? GLANCE_SECONDS : CALL_SECONDS;
+    client_start(client, &call, method, path, body, seconds);
     client_divert(&call, file);
     while (call.state == CALL_RUNNING)
         client_wait(client, -1, CALL_SECONDS);

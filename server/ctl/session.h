@@ -14,7 +14,7 @@ struct options {
     bool json, csv, wait, watch;
     unsigned log_format;
     char algo[32], worker[WORKER_NAME_MAX], host[WORKER_NAME_MAX], account[WORKER_NAME_MAX];
-    char from[64], to[64], job[64], state[32], window[32];
+    char from[64], to[64], job[64], state[32], kind[256], window[32];
     uint64_t limit; // 0 if it was not given.
     char role[32], chain[32], block[32], address[256], amount[64], reference[256];
     char template_hex[2 * TEMPLATE_MAX + 1], start[2 * NONCE_MAX + 1], difficulty[200], stop[32];
@@ -47,6 +47,8 @@ struct path path_of(const char *route, const char *last_segment);
 
 // Does nothing if the value is empty.
 void path_add(struct path *path, const char *name, const char *value);
+
+enum { PAGE_ROWS = 10000 }; // The most that the server gives at once.
 
 // Gets a list, following "next" until it has `limit` rows (0 for all) in the array `name`.
 MUST_USE cJSON *session_list(const struct options *options, const struct path *path,

@@ -1,7 +1,10 @@
 // The commands that read the pool's figures.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
+#include "common/memory.h"
 #include "proto/csv.h"
 #include "server/ctl/commands.h"
 
@@ -16,9 +19,31 @@ struct path filtered(const struct options *options, const char *name) {
     path_add(&path, "to", options->to);
     path_add(&path, "job", options->job);
     path_add(&path, "state", options->state);
+    path_add(&path, "kind", options->kind);
     path_add(&path, "chain", options->chain);
     path_add(&path, "block", options->block);
     return path;
+}
+
+// A page at a time, as a month of shares would fit no memory.
+static bool print_csv(const struct options *options, const char *name, uint64_t limit,
+                      struct error *error) {
+    char cursor[WORKER_NAME_MAX] = "";
+    for (uint64_t room = limit ? limit : UINT64_MAX; room > 0; room -= MIN(room, PAGE_ROWS)) {
+        struct path path = filtered(options, name);
+        path_add(&path, "cursor", cursor);
+        cJSON *page = session_list(options, &path, name, MIN(room, PAGE_ROWS), error);
+        if (!page)
+            return false;
+        char *text = csv_print(page, name);
+        fputs(*cursor ? strchr(text, '\n') + 1 : text, stdout);
+        free(text);
+        COPY_TEXT(cursor, text_of(page, "next"));
+        cJSON_Delete(page);
+        if (!*cursor || ferror(stdout))
+            break;
+    }
+    return true;
 }
 
 // A table is followed by what `print_notes`, which may be NULL, has to say of each row.
@@ -27,16 +52,14 @@ static bool print_noted_list(const struct options *options, const char *name, ui
                              struct error *error) {
     if (options->csv && options->json)
         return fail(error, "give --csv or --json, and not both");
+    if (options->csv)
+        return print_csv(options, name, limit, error);
     struct path path = filtered(options, name);
     cJSON *list = session_list(options, &path, name, limit, error);
     if (!list)
         return false;
     const cJSON *rows = json_find(list, name), *row;
-    if (options->csv) {
-        char *text = csv_print(list, name);
-        fputs(text, stdout);
-        free(text);
-    } else if (options->json) {
+    if (options->json) {
         json_print_line(list);
     } else {
         char none[32];
@@ -143,5 +166,7 @@ bool list_alerts(const struct invocation *invocation, struct error *error) {
         {"MESSAGE", "message", CELL_TEXT}, {0},
     };
     const struct options *options = invocation->options;
-    return print_list(options, "alerts", latest_rows(options), columns, error);
+    bool open = strcasecmp(options->state, "open") == 0;
+    return print_list(options, "alerts", open ? options->limit : latest_rows(options), columns,
+                      error);
 }

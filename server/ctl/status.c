@@ -2,6 +2,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -9,7 +10,7 @@
 #include "common/terminal.h"
 #include "server/ctl/commands.h"
 
-enum { WATCH_SECONDS = 2 };
+enum { WATCH_SECONDS = 2, LINE_WIDTH = 79 };
 
 #define ALERTS_PATH "/v1/alerts?state=open&limit=5"
 
@@ -58,6 +59,20 @@ static void print_alerts(FILE *out, const struct options *options, double open) 
     cJSON_Delete(page);
 }
 
+// So that it all fits a small terminal. The first count, of accepted shares, stays.
+static void drop_zeros(cJSON *counts) {
+    for (int i = cJSON_GetArraySize(counts) - 1; i > 0; i--)
+        if (cJSON_GetArrayItem(counts, i)->valuedouble == 0)
+            cJSON_DeleteItemFromArray(counts, i);
+}
+
+static void print_absence(FILE *out, const char *cause) {
+    struct paint paint = terminal_paint(stdout, COLOUR_BAD);
+    fprintf(out, "%sThe server is away, and will be tried again:%s\n", paint.on, paint.off);
+    for (size_t at = 0; at < strlen(cause); at += LINE_WIDTH)
+        fprintf(out, "%.*s\n", LINE_WIDTH, cause + at);
+}
+
 static bool print_status(FILE *out, const struct options *options, bool *away,
                          struct error *error) {
     cJSON *pool = session_try(options, filtered(options, "pool").text, away, error);
@@ -67,6 +82,8 @@ static bool print_status(FILE *out, const struct options *options, bool *away,
         json_print_line(pool);
     } else {
         print_alerts(out, options, cJSON_GetNumberValue(json_find(pool, "alerts_open")));
+        if (options->watch)
+            drop_zeros(cJSON_GetObjectItemCaseSensitive(pool, "shares"));
         table_print_fields(out, pool, fields);
     }
     cJSON_Delete(pool);
@@ -86,7 +103,7 @@ static bool watch_once(const struct options *options, struct error *error) {
     if (away && options->json)
         log_warning("%s; trying again", error->message);
     else if (away)
-        fprintf(out, "%s; trying again\n", error->message);
+        print_absence(out, error->message);
     char *lines = text_buffer_close(&buffer);
     if (live)
         terminal_overlay(stdout, answered || away ? lines : "");

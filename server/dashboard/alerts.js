@@ -5,40 +5,19 @@ import {h} from './dom.js';
 import * as format from './format.js';
 import {ago, blank, card, command, csvButton, heading, pager, pill, table} from './parts.js';
 
-const WORST_FIRST = [
-    'disk_low',
+// Blocks that were found have their own page, and would bury the rest.
+export const WORST_FIRST = [
+    'disk_trouble',
     'upstream_sick',
+    'disk_low',
     'worker_faulty',
     'worker_silent',
     'worker_hot',
     'worker_slow',
+    'upstream_warning',
+    'block_orphaned',
+    'test',
 ];
-
-/**
- * The open alerts, and what stops the whole pool without waiting for its alert.
- * @param {Summary} summary
- */
-export function troubles({pool: {disk_trouble, upstream}, alerts}) {
-    /** @type {{kind: string, subject: string, message: string}[]} */
-    const all = alerts.filter(({kind}) => kind !== 'disk_low' || !disk_trouble);
-    if (disk_trouble) {
-        all.push({
-            kind: 'disk_low',
-            subject: 'disk',
-            message: `claims are being refused: ${disk_trouble}`,
-        });
-    }
-    if (upstream && !upstream.mined && !all.some(({kind}) => kind === 'upstream_sick')) {
-        all.push({
-            kind: 'upstream_sick',
-            subject: upstream.name,
-            message: `nothing is being mined: ${upstream.name}: ${
-                upstream.cause ?? upstream.state
-            }`,
-        });
-    }
-    return all.sort((a, b) => WORST_FIRST.indexOf(a.kind) - WORST_FIRST.indexOf(b.kind));
-}
 
 /**
  * To where it can be looked into.
@@ -51,32 +30,24 @@ export function alertLink({kind, subject, message}) {
     return h(href ? 'a.prose' : 'span.prose', {href}, message);
 }
 
-/**
- * @param {Alert} alert
- * @returns {Tone}
- */
-const tone = ({kind, state}) =>
-    state === 'open' || kind === 'block_orphaned'
-        ? 'bad'
-        : kind === 'block_found'
-        ? 'good'
-        : 'quiet';
+/** @param {Alert} alert */
+function kindPill({kind, state}) {
+    const bad = state === 'open' || kind === 'block_orphaned';
+    return pill(bad ? 'bad' : kind === 'block_found' ? 'good' : 'quiet', format.words(kind));
+}
 
 /** @param {Alert} alert */
-const lasted = ({began, ended}) =>
-    !ended
-        ? 'Open'
-        : ended === began
+function lasted({began, ended}) {
+    if (!ended)
+        return 'Open';
+    return ended === began
         ? format.UNKNOWN
         : format.duration((Date.parse(ended) - Date.parse(began)) / 1000);
+}
 
 /** @type {Column<Alert>[]} */
 const COLUMNS = [
-    {
-        title: 'Kind',
-        cell: (alert) => pill(tone(alert), format.words(alert.kind)),
-        minor: true,
-    },
+    {title: 'Kind', cell: kindPill, minor: true},
     {title: 'What', cell: alertLink},
     {title: 'Began', cell: (alert) => ago(alert.began), numeric: true},
     {title: 'Lasted', cell: lasted, numeric: true, minor: true},
@@ -88,22 +59,18 @@ export const alertTable = (alerts) => table(COLUMNS, alerts);
 /** @type {Page<{alerts: Alert[], next: string|null}>} */
 export const alertsPage = {
     title: 'Alerts',
-    load: ({cursor}) => get('alerts', {state: 'ended', cursor, limit: 50}),
-    render: (
-        {alerts, next},
-        _,
-        summary,
-    ) => [
-        heading('Alerts', csvButton('alerts')),
-        card(
-            'Open',
-            null,
-            summary.alerts.length ? alertTable(summary.alerts) : blank(
-                'None is open',
-                'To be told when one begins, give the server a --webhook, and try it:',
-                command('adit --data DIR alerts test'),
-            ),
-        ),
-        alerts.length > 0 && card('Earlier', null, alertTable(alerts), pager(next)),
-    ],
+    load: ({cursor}) =>
+        get('alerts', {state: 'ended', kind: WORST_FIRST.join(), cursor, limit: 50}),
+    render({alerts, next}, _, summary) {
+        const none = blank(
+            'None is open',
+            'If the server’s settings name a webhook, it is told of each. This tries it:',
+            command('adit --data DIR alerts test'),
+        );
+        return [
+            heading('Alerts', csvButton('alerts')),
+            card('Open', null, summary.alerts.length ? alertTable(summary.alerts) : none),
+            alerts.length > 0 && card('Earlier', null, alertTable(alerts), pager(next)),
+        ];
+    },
 };

@@ -34,6 +34,26 @@ export function signIn(secret, remember) {
         .setItem(TOKEN_KEY, secret.trim().replace(/[^!-~]/g, '?'));
 }
 
+/**
+ * A link that is opened in a new tab gets the token from a tab that has one.
+ * @param {() => void} then
+ */
+export function borrowToken(then) {
+    const tabs = new BroadcastChannel(TOKEN_KEY);
+    tabs.onmessage = ({data}) => {
+        if (!data && token())
+            tabs.postMessage(token());
+        else if (data && asking) {
+            asking = false;
+            signIn(data, false);
+            then();
+        }
+    };
+    let asking = !token();
+    if (asking)
+        tabs.postMessage('');
+}
+
 /** By the server's clock, which the figures go by. */
 export const now = () => Date.now() + clockOffset;
 

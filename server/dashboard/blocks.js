@@ -103,7 +103,11 @@ export const blocksPage = {
                     format.whole(pool.blocks),
                     pool.upstream?.worthless ? 'The devnet’s are worthless' : 'In any state',
                 ],
-                ['Luck', format.percent(pool.luck, 0), 'Of the last 100. Over 100% is lucky'],
+                [
+                    'Luck',
+                    format.percent(pool.luck, 0),
+                    `Of the last ${Math.min(pool.blocks, 100)}. Over 100% is lucky`,
+                ],
                 [
                     'Effort since the last',
                     format.percent(pool.effort, 0),

@@ -1,7 +1,7 @@
 // Chart.js as an element, in the page's colours, and the charts of a series.
 import {get, now} from './api.js';
 import {h} from './dom.js';
-import {CAUSES, hasDuty, lostByCause} from './farm.js';
+import {busyTime, CAUSES, hasDuty, lostByCause} from './farm.js';
 import {interval, moment, percent, rate, scaled} from './format.js';
 
 /** @typedef {(paint: (name: string) => string) => any} Drawing Given colours, its config. */
@@ -190,6 +190,18 @@ function seriesChart(series, label, keys, describe) {
  */
 const line = (colour, of) => ({of, borderColor: colour, backgroundColor: colour});
 
+/**
+ * What was done during an outage arrives at its end, and that spike must not flatten the rest.
+ * @param {Series} series
+ */
+function ceiling({points}) {
+    const tops = points.map((point) =>
+        Math.max(point.hashrate_interval.high ?? 0, point.reported_hashrate)
+    ).filter(Boolean).sort((a, b) => b - a);
+    const usual = tops[Math.ceil(tops.length / 10)];
+    return tops[0] > 2 * usual ? Number((1.5 * usual).toPrecision(2)) : undefined;
+}
+
 /** @param {Series} series */
 export const hashrateChart = (series) =>
     seriesChart(
@@ -197,7 +209,7 @@ export const hashrateChart = (series) =>
         'Proven and reported hashrate over time',
         {accent: 'Proven by shares', band: '95% interval', text: 'Reported'},
         (paint) => ({
-            y: {beginAtZero: true},
+            y: {beginAtZero: true, max: ceiling(series)},
             tick: (value) => scaled(value, 'H/s', 3),
             tell: (point, set) => set.tell?.(point),
             sets: [
@@ -244,7 +256,7 @@ export function dutyChart(series) {
         ['busy', 'Busy'],
         ...causes.map((cause) => [cause, CAUSES[cause].label]),
     ]);
-    const worst = Math.min(1, ...known.map((point) => point.duty_cycle));
+    const worst = Math.min(1, ...known.map(busyTime));
     const min = [0.99, 0.98, 0.95, 0.9, 0.8, 0.5].find((floor) => 1 - worst < 0.9 * (1 - floor)) ??
         0;
     /**
@@ -252,7 +264,7 @@ export function dutyChart(series) {
      * @param {string} key
      */
     const part = (point, key) =>
-        !hasDuty(point) ? null : key === 'busy' ? point.duty_cycle : lostByCause(point)[key];
+        !hasDuty(point) ? null : key === 'busy' ? busyTime(point) : lostByCause(point)[key];
     return seriesChart(
         series,
         'Duty cycle, and lost time by cause',
@@ -284,7 +296,7 @@ export function dutyChart(series) {
 export function readingChart(series, label, colour, of, format) {
     const values = series.points.flatMap((point) => of(point) ?? []);
     if (series.points.length > 1 && !values.length)
-        return h('p.gap', 'No readings. They come from GPUs on hosts that have NVML.');
+        return h('p.gap', 'No readings.');
     return seriesChart(series, `${label} over time`, {}, (paint) => ({
         // Or a steady reading would fill the chart with its noise.
         y: {suggestedMin: 0.9 * Math.min(...values), suggestedMax: 1.1 * Math.max(...values)},

@@ -1,5 +1,4 @@
-// What the figures say of a worker: how it is, how much time it loses, and why.
-import {celsius, percent, since} from './format.js';
+// Where the time of a worker or of the pool went, and ways to put workers together.
 
 /** @type {Record<string, {label: string, advice: string}>} */
 export const CAUSES = {
@@ -22,6 +21,10 @@ export const CAUSES = {
         label: 'Restarting',
         advice: 'Its process crashed or hung. Look at its log, and for Xid errors in dmesg.',
     },
+    silent: {
+        label: 'Silent',
+        advice: 'It sent no reports: it was off, or cut off. Look at the uptime of its host.',
+    },
     other: {
         label: 'Between launches',
         advice: 'Its host was late with the next launch. Look at the load on its CPU.',
@@ -34,14 +37,28 @@ export const BY_NAME = new Intl.Collator('en', {numeric: true}).compare;
  * A Stratum miner reports no time, and so has no duty cycle.
  * @param {Rates} rates
  */
-export const hasDuty = (rates) => rates.duty_cycle > 0 || Object.values(rates.idle).some(Boolean);
+export const hasDuty = (rates) => isReported(rates) || rates.silent > 0;
+
+/** @param {Rates} rates */
+export const isReported = (rates) =>
+    rates.duty_cycle > 0 || Object.values(rates.idle).some(Boolean);
+
+/**
+ * Of all its time. The duty cycle is of the reported part alone.
+ * @param {Rates} rates
+ */
+export const busyTime = (rates) => rates.duty_cycle * (1 - rates.silent);
 
 /**
  * @param {Rates} rates
  * @returns {Record<string, number>}
  */
-export function lostByCause({duty_cycle, idle}) {
-    return {...idle, other: Math.max(1 - duty_cycle - sum(Object.values(idle)), 0)};
+export function lostByCause({duty_cycle, idle, silent}) {
+    const other = Math.max(1 - duty_cycle - sum(Object.values(idle)), 0);
+    const reported = Object.entries({...idle, other}).map((
+        [cause, part],
+    ) => [cause, part * (1 - silent)]);
+    return {...Object.fromEntries(reported), silent};
 }
 
 /**
@@ -64,7 +81,7 @@ export const isOut = (worker) => !worker.online || !!worker.fault || worker.cont
 
 /** @param {Device} worker */
 export const lostTime = (worker) =>
-    isOut(worker) ? 1 : hasDuty(worker) ? 1 - worker.duty_cycle : null;
+    isOut(worker) ? 1 : hasDuty(worker) ? 1 - busyTime(worker) : null;
 
 /** @param {number[]} values */
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -82,106 +99,29 @@ export function groupBy(items, keyOf) {
     return groups;
 }
 
-/** @typedef {{tone: Tone, label: string, why: string, advice?: string}} Health */
-
 /**
- * @param {Device} worker
- * @returns {Health|undefined}
+ * Three or more of one host that are alike become one group, so that a dead host hides nothing else.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf Its host, and what is to be alike.
  */
-function whyOut(worker) {
-    const resume = `adit workers resume ${worker.name}`;
-    if (isRetired(worker)) {
-        return {
-            tone: 'quiet',
-            label: 'Retired',
-            why: 'Paused and switched off',
-            advice: `To use it again: ${resume}`,
-        };
-    }
-    if (worker.control === 'stopped') {
-        return {
-            tone: 'bad',
-            label: 'Stopped',
-            why: 'Too many invalid claims',
-            advice: `Once it is mended: ${resume}`,
-        };
-    }
-    if (worker.fault) {
-        return {
-            tone: 'bad',
-            label: 'Faulty',
-            why: `Set aside: ${worker.fault}`,
-            advice: 'Undo any overclock, and start adit-worker again on its host.',
-        };
-    }
-    if (!worker.online) {
-        return {
-            tone: 'bad',
-            label: 'Silent',
-            why: `Silent for ${since(worker.last_seen)}`,
-            advice: `Look at its host. If it is gone for good: adit workers pause ${worker.name}`,
-        };
-    }
-    if (worker.control !== 'running') {
-        return {
-            tone: 'quiet',
-            label: worker.control === 'paused' ? 'Paused' : 'Draining',
-            why: 'Paused by an operator',
-            advice: `To use it again: ${resume}`,
-        };
-    }
-}
+export const bunch = (items, keyOf) =>
+    [...groupBy(items, keyOf).values()].flatMap((group) =>
+        group.length >= 3 ? [group] : group.map((item) => [item])
+    );
 
 /**
- * @param {Device} worker
- * @param {Alert[]} alerts Its own, that are open.
- * @returns {Health}
- */
-export function healthOf(worker, alerts = []) {
-    const [cause, part] = losses(worker)[0] ?? [];
-    const slow = alerts.find((alert) => alert.kind === 'worker_slow');
-    const out = whyOut(worker);
-    if (out)
-        return out;
-    if (alerts.some((alert) => alert.kind === 'worker_hot')) {
-        return {
-            tone: 'warn',
-            label: 'Hot',
-            why: cause === 'too_hot'
-                ? `Too hot for ${percent(part)} of the time`
-                : `At ${celsius(worker.celsius)}`,
-            advice: 'Look at its fans and its air.',
-        };
-    }
-    if (Number(lostTime(worker)) >= 0.01) {
-        return {
-            tone: 'warn',
-            label: 'Losing time',
-            why: `${CAUSES[cause].label} for ${percent(part)} of the time`,
-            advice: CAUSES[cause].advice,
-        };
-    }
-    if (slow || worker.underperforming) {
-        return {
-            tone: 'warn',
-            label: 'Slow',
-            why: slow?.message ?? 'Its shares prove far less than it reports',
-            advice: 'Look at its clocks, its stale shares, and what else uses the card.',
-        };
-    }
-    return {tone: 'good', label: 'Working', why: ''};
-}
-
-/** @typedef {Device & {health: Health}} Examined */
-
-/**
- * By name, each with its health.
+ * Gives how far a worker's figure is under the median of its model.
  * @param {Device[]} workers
- * @param {Alert[]} alerts
+ * @param {(worker: Device) => number|null} figure
  */
-export function examine(workers, alerts) {
-    const bySubject = groupBy(alerts, (alert) => alert.subject);
-    return workers
-        .map((worker) => ({...worker, health: healthOf(worker, bySubject.get(worker.name))}))
-        .sort((a, b) => BY_NAME(a.name, b.name));
+export function shortfalls(workers, figure) {
+    const known = workers.filter((worker) => !isOut(worker) && worker.device && figure(worker));
+    const medians = new Map();
+    for (const [model, peers] of groupBy(known, (worker) => worker.device ?? ''))
+        medians.set(model, peers.map(figure).map(Number).sort((a, b) => a - b)[peers.length >> 1]);
+    return (/** @type {Device} */ worker) => {
+        const own = figure(worker), median = medians.get(worker.device);
+        return own == null || !median ? null : Math.max(1 - own / median, 0);
+    };
 }

@@ -1,8 +1,8 @@
 // What surrounds the pages, and what stands in for one that cannot be shown.
 import {addressOf} from './address.js';
-import {troubles} from './alerts.js';
 import {signIn, signOut, token} from './api.js';
 import {h} from './dom.js';
+import {troubles} from './verdict.js';
 import {moment} from './format.js';
 import {blank, command} from './parts.js';
 
@@ -48,14 +48,16 @@ export function header(page, summary, restart, redraw) {
                 'aria-current': tab === (page === 'worker' ? 'workers' : page) && 'page',
             },
             title,
-            tab === 'alerts' && open > 0 && h('span.badge', String(open)),
+            tab === 'alerts' && open > 0 &&
+                h('span.badge', {'aria-label': `, ${open} open`}, String(open)),
         )
     );
     return [
         h('a.brand', {href: addressOf('')}, h('img', {src: 'dashboard/icon.svg', alt: ''}), 'Adit'),
         h('nav', tabs),
         h('button.button', {onclick: switchTheme}, other === 'dark' ? 'Dark' : 'Light'),
-        token() && h('button.button', {onclick: () => (signOut(), restart())}, 'Sign out'),
+        token() && summary &&
+        h('button.button', {onclick: () => (signOut(), restart())}, 'Sign out'),
     ];
 }
 

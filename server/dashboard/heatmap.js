@@ -1,33 +1,11 @@
 // A square for each worker, by host. Tab enters and leaves it, and the arrow keys move within it.
 import {addressOf} from './address.js';
 import {h} from './dom.js';
-import {groupBy, isOut, lostTime} from './farm.js';
+import {groupBy, isOut, lostTime, shortfalls} from './farm.js';
 import {celsius, percent} from './format.js';
 import {card, choose, switcher} from './parts.js';
 
-/** @typedef {import('./farm.js').Examined} Examined */
-
-/**
- * How far each is under the median of its model.
- * @param {(worker: Device) => number|null} figure
- */
-const shortfall = (figure) => (/** @type {Device[]} */ workers) => {
-    const models = groupBy(
-        workers.filter((worker) => !isOut(worker) && figure(worker)),
-        (worker) => worker.device ?? '',
-    );
-    const medians = new Map(
-        [...models].map(([model, peers]) => [
-            model,
-            peers.map((peer) => Number(figure(peer)))
-                .sort((a, b) => a - b)[peers.length >> 1],
-        ]),
-    );
-    return (/** @type {Device} */ worker) => {
-        const own = figure(worker), median = medians.get(worker.device ?? '');
-        return own == null || !median ? null : Math.max(1 - own / median, 0);
-    };
-};
+/** @typedef {import('./health.js').Examined} Examined */
 
 /**
  * @type {Record<string, {label: string, levels: number[], scale: (value: number) => string, means:
@@ -46,7 +24,7 @@ const MEASURES = {
         levels: [0.03, 0.07, 0.15, 0.3],
         scale: (value) => percent(value, 0),
         means: 'slower than its model',
-        measure: shortfall((worker) => worker.device ? worker.current_hashrate : null),
+        measure: (workers) => shortfalls(workers, (worker) => worker.current_hashrate),
     },
     heat: {
         label: 'Heat',
@@ -60,11 +38,11 @@ const MEASURES = {
         levels: [0.03, 0.07, 0.15, 0.3],
         scale: (value) => percent(value, 0),
         means: 'fewer hashes per joule than its model',
-        measure: shortfall((worker) => worker.hashes_per_joule),
+        measure: (workers) => shortfalls(workers, (worker) => worker.hashes_per_joule),
     },
 };
 
-const MARKS = {good: '', warn: '!', bad: '×', quiet: '‖'};
+const MARKS = {good: '', warn: '!', bad: '×', quiet: 'II', busy: ''};
 
 let visited = ''; // The worker whose square Tab comes back to.
 
@@ -79,7 +57,8 @@ export function heatMap(workers, wanted) {
 
     /** @param {Examined} worker */
     function square(worker) {
-        const {name, health} = worker, value = isOut(worker) ? null : valueOf(worker);
+        const {name, health} = worker,
+            value = isOut(worker) || health.label === 'Paused' ? null : valueOf(worker);
         const shade = isOut(worker)
             ? 'out'
             : value == null
@@ -110,9 +89,10 @@ export function heatMap(workers, wanted) {
             h('li', {style: `--key: var(--level${i + 1})`}, `${scale(level)}+`)
         ),
         h('li', {style: '--key: var(--out)'}, 'Out'),
+        h('li', '! ailing, II paused'),
     ];
     return card(
-        'GPUs',
+        workers.some(({name}) => name.includes('/gpu')) ? 'GPUs' : 'Workers',
         switcher('colour', MEASURES, chosen),
         h(
             'div.heatmap',

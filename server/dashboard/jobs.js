@@ -5,39 +5,33 @@ import * as format from './format.js';
 import {ago, blank, command, csvButton, heading, meter, pager, pill, table} from './parts.js';
 
 /** @type {Record<string, Tone>} */
-const TONES = {running: 'warn', done: 'good', cancelled: 'quiet'};
+const TONES = {running: 'busy', done: 'good', cancelled: 'quiet'};
 
 /**
  * A job that stops at a solution has no end in sight, only an expected cost.
  * @param {Job} job
  */
 function progress(job) {
-    const searched = Number(job.searched),
-        ranged = job.stop === 'all' || Number(job.count) <= Number(job.difficulty);
+    const ranged = job.stop === 'all' || Number(job.count) <= Number(job.difficulty);
+    const seconds = ((job.ended ? Date.parse(job.ended) : now()) - Date.parse(job.created)) / 1000;
     if (job.state === 'done') {
         return [
             meter(1, 'Done'),
-            `In ${format.duration((Date.parse(job.ended ?? '') - Date.parse(job.created)) / 1000)}`,
+            `${job.solution_count ? 'Took' : 'Found nothing in'} ${format.duration(seconds)}`,
         ];
     }
-    const part = searched / Number(ranged ? job.count : job.difficulty);
-    const left = ranged && job.state === 'running' && part > 0
-        ? `, about ${
-            format.duration(
-                (now() - Date.parse(job.created)) / 1000 * (1 - part) /
-                    part,
-            )
-        } left`
-        : '';
-    return [
-        meter(part, 'Progress'),
-        `${format.percent(part, 0)} of ${ranged ? 'its range' : 'the expected work'}${left}`,
-    ];
+    const part = Number(job.searched) / Number(ranged ? job.count : job.difficulty);
+    const done = `${format.percent(part, 0)} of ${ranged ? 'its range' : 'the expected work'}`;
+    if (job.state !== 'running' || part === 0)
+        return [meter(part, 'Progress'), job.state === 'running' ? 'Not begun' : done];
+    // However long an open search has run, a solution is as far off as at its start.
+    const left = seconds / part * (ranged ? 1 - part : 1);
+    return [meter(part, 'Progress'), `${done}, about ${format.duration(left)} to go`];
 }
 
 /** @type {Column<Job>[]} */
 const COLUMNS = [
-    {title: 'Job', cell: (job) => h('code', job.job), minor: true},
+    {title: 'Job', cell: (job) => h('code', job.job)},
     {title: 'State', cell: (job) => pill(TONES[job.state], format.words(job.state))},
     {title: 'Progress', cell: (job) => h('span.progress', progress(job))},
     {
@@ -47,7 +41,12 @@ const COLUMNS = [
     },
     {title: 'Difficulty', cell: (job) => format.hashes(job.difficulty), numeric: true, minor: true},
     {title: 'Searched', cell: (job) => format.hashes(job.searched), numeric: true, minor: true},
-    {title: 'Solutions', cell: (job) => format.whole(job.solution_count), numeric: true},
+    {
+        title: 'Solutions',
+        cell: (job) => format.whole(job.solution_count),
+        numeric: true,
+        minor: true,
+    },
     {title: 'Posted', cell: (job) => ago(job.created), numeric: true, minor: true},
 ];
 
@@ -58,10 +57,7 @@ export const jobTable = (jobs) => table(COLUMNS, jobs);
 export const jobsPage = {
     title: 'Jobs',
     load: ({cursor}) => get('jobs', {cursor, limit: 50}),
-    render: ({
-        jobs,
-        next,
-    }) => [
+    render: ({jobs, next}) => [
         heading('Posted jobs', csvButton('jobs')),
         h(
             'section.card',

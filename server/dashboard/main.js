@@ -1,9 +1,10 @@
 // Shows the page that the address names, and keeps it up to date.
 import {current} from './address.js';
-import {alertsPage, troubles} from './alerts.js';
-import {get, getAll, Refusal} from './api.js';
+import {alertsPage} from './alerts.js';
+import {borrowToken, get, getAll, Refusal} from './api.js';
 import {blocksPage} from './blocks.js';
 import {h, update} from './dom.js';
+import {troubles} from './verdict.js';
 import * as frame from './frame.js';
 import {jobsPage} from './jobs.js';
 import {overviewPage} from './overview.js';
@@ -30,7 +31,9 @@ const [top, main] = /** @type {HTMLElement[]} */ ([...document.body.children]);
 let loaded;
 /** @type {Refusal|undefined} */
 let refusal;
-let timer = 0, attempt = 0, request = '';
+let timer = 0, attempt = 0, request = '', arriving = true;
+
+const isSignedOut = () => refusal?.status === 401 || refusal?.status === 403;
 
 // What was loaded for another place is not shown. Sorting and filtering need nothing loaded.
 function locate() {
@@ -43,7 +46,7 @@ function content() {
     const {page, view, place} = locate(), shown = PAGES.get(page);
     if (!shown)
         return frame.wrongAddress('Check the address.');
-    if (refusal?.status === 401 || refusal?.status === 403)
+    if (refusal && isSignedOut())
         return frame.signInForm(refusal, restart);
     if (refusal?.status === 400)
         return frame.wrongAddress(`In the address, ${refusal.message}.`);
@@ -89,13 +92,25 @@ async function refresh() {
             ? failure
             : new Refusal(502, 'an answer that is not Adit’s');
     }
+    if (isSignedOut())
+        loaded = undefined;
     // A tab that nobody sees asks for less, and its title still shows the alerts.
     timer = setTimeout(refresh, REFRESH_MS * (document.hidden ? 12 : 1));
     draw();
+    if (arriving)
+        arrive();
+}
+
+// Back returns to where the page was left.
+function arrive() {
+    arriving = false;
+    scrollTo(0, history.state?.scrolled ?? 0);
+    main.querySelector('form')?.querySelector('input')?.focus();
 }
 
 function restart() {
     loaded = refusal = undefined;
+    arriving = true;
     draw();
     refresh();
 }
@@ -104,7 +119,7 @@ function navigate() {
     const wanted = locate();
     if (loaded && loaded.place !== wanted.place) {
         main.focus({preventScroll: true});
-        scrollTo(0, 0);
+        arriving = true;
     }
     if (refusal?.status === 400)
         refusal = undefined;
@@ -114,7 +129,10 @@ function navigate() {
     request = wanted.request;
 }
 
+history.scrollRestoration = 'manual';
+addEventListener('scrollend', () => arriving || history.replaceState({scrolled: scrollY}, ''));
 addEventListener('hashchange', navigate);
+borrowToken(restart);
 document.addEventListener('visibilitychange', () => document.hidden || refresh());
 frame.systemIsDark.addEventListener('change', draw);
 navigate();

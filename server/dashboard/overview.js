@@ -1,77 +1,39 @@
 // The first page: whether all is well, and if not, where to look.
 import {addressOf} from './address.js';
-import {alertLink, troubles} from './alerts.js';
 import {get, getAll} from './api.js';
 import {dutyChart, getSeries, hashrateChart, RANGES} from './charts.js';
 import {h} from './dom.js';
-import {CAUSES, examine, hasDuty, isOut, isRetired, losses, lostTime} from './farm.js';
+import {bunch, CAUSES, isOut, isReported, isRetired, losses, lostTime} from './farm.js';
+import {examine} from './health.js';
+import {verdict} from './verdict.js';
 import * as format from './format.js';
 import {heatMap} from './heatmap.js';
 import {jobTable} from './jobs.js';
 import {blank, card, choose, command, pill, switcher, table, tiles} from './parts.js';
 
-/** @typedef {import('./farm.js').Examined} Examined */
+/** @typedef {import('./health.js').Examined} Examined */
 
-const ALERTS_SHOWN = 4, LOSERS_SHOWN = 7, SERIOUS_LOSS = 0.05;
-
-/** @param {ReturnType<typeof troubles>} all */
-function alarm(all) {
-    const rest = all.length - ALERTS_SHOWN;
-    const lines = all.slice(0, ALERTS_SHOWN).map(alertLink);
-    if (rest > 0)
-        lines.push(h('a', {href: addressOf('alerts')}, `and ${rest} more`));
-    return h(
-        'section.verdict.bad',
-        h('h1', `${format.count(all.length, 'thing')} to look at`),
-        h('ul', lines.map((line) => h('li', line))),
-    );
-}
-
-/**
- * An alert takes a while to begin, and "all is well" must be true meanwhile.
- * @param {Summary} summary
- * @param {Examined[]} workers
- */
-function verdict(summary, workers) {
-    const all = troubles(summary), {algo, upstream} = summary.pool;
-    if (all.length)
-        return alarm(all);
-    const out = workers.filter(isOut).length;
-    const losing = workers.filter((worker) => Number(lostTime(worker)) >= SERIOUS_LOSS).length;
-    const worry = !workers.length
-        ? 'No workers'
-        : out
-        ? `${format.count(out, 'worker')} just dropped out`
-        : losing && upstream && `${format.count(losing, 'worker')} losing time`;
-    const worth = upstream?.worthless ? ', whose blocks are worthless' : '';
-    const work = upstream
-        ? `The pool mines ${algo} on ${upstream.name}${worth}.`
-        : 'The pool serves posted jobs.';
-    return h(
-        `section.verdict.${worry ? 'warn' : 'good'}`,
-        h('h1', worry || 'All is well'),
-        h('p', work),
-    );
-}
+const LOSERS_SHOWN = 7;
 
 /**
  * @param {Pool} pool
  * @param {Device[]} workers
  */
 function figures(pool, workers) {
-    const [cause] = losses(pool)[0] ?? [], hosts = new Set(workers.map((worker) => worker.host));
+    const [cause, part] = losses(pool)[0] ?? [],
+        hosts = new Set(workers.map((worker) => worker.host));
     const up = workers.filter((worker) => !isOut(worker)).length;
     return tiles([
-        ['Proven, last 10 min', format.rate(pool.hashrate), format.interval(pool)],
+        ['Proven, 10 min', format.rate(pool.hashrate), format.interval(pool)],
         [
-            'Reported, last 10 min',
+            'Reported, 10 min',
             format.rate(pool.reported_hashrate),
             `${format.rate(pool.current_hashrate)} now`,
         ],
         [
             'Duty cycle',
-            format.percent(hasDuty(pool) ? pool.duty_cycle : null),
-            cause ? `Most lost: ${CAUSES[cause].label.toLowerCase()}` : 'Nothing lost',
+            format.percent(isReported(pool) ? pool.duty_cycle : null),
+            cause ? `${CAUSES[cause].label}: ${format.percent(part, 2)} lost` : 'Nothing lost',
         ],
         [
             'Workers up',
@@ -86,39 +48,36 @@ function figures(pool, workers) {
         [
             'Blocks',
             format.whole(pool.blocks),
-            pool.luck ? `Luck ${format.percent(pool.luck, 0)}` : 'None yet',
+            `Luck ${format.percent(pool.luck, 0)}`,
         ],
     ]);
 }
 
+/** @param {Examined[]} alike The worst first. */
+function loser(alike) {
+    const {name, host, health} = alike[0], alone = alike.length === 1;
+    const href = alone ? addressOf('worker', {name}) : addressOf('workers', {host});
+    const title = h('b', alone ? name : `${host}, ${alike.length} workers`);
+    return h(
+        'li',
+        h('a', {href}, title, pill(health.tone, health.label), h('span.quiet', health.why)),
+    );
+}
+
 /** @param {Examined[]} workers */
 function losers(workers) {
-    const ailing = workers.filter(({health}) => health.tone !== 'good')
-        .sort((a, b) => Number(lostTime(b)) - Number(lostTime(a)));
-    const all = h(
-        'a',
-        {href: addressOf('workers', {sort: 'duty', group: 'none'})},
-        ailing.length > LOSERS_SHOWN ? `${ailing.length - LOSERS_SHOWN} more` : 'All workers',
+    const ailing = workers.filter(({health}) => health.tone !== 'good').sort((a, b) =>
+        Number(lostTime(b)) - Number(lostTime(a))
     );
-    const rows = ailing.slice(0, LOSERS_SHOWN)
-        .map(({name, health}) =>
-            h(
-                'li',
-                h(
-                    'a',
-                    {href: addressOf('worker', {name})},
-                    h('b', name),
-                    pill(health.tone, health.label),
-                    h('span.quiet', health.why),
-                ),
-            )
-        );
+    const groups = bunch(ailing, (worker) => `${worker.host} ${worker.health.label}`).sort((a, b) =>
+        Number(lostTime(b[0])) - Number(lostTime(a[0]))
+    );
+    const all = h('a', {href: addressOf('workers', {sort: 'lost', group: 'none'})}, 'All workers');
+    const none = h('p.gap', 'No worker has lost even 1% of the last ten minutes.');
     return card(
         'Losing the most',
         all,
-        rows.length
-            ? h('ol.losers', rows)
-            : h('p.gap', 'No worker has lost even 1% of the last ten minutes.'),
+        groups.length ? h('ol.losers', groups.slice(0, LOSERS_SHOWN).map(loser)) : none,
     );
 }
 
@@ -171,11 +130,14 @@ export const overviewPage = {
         };
     },
     render({workers, series, upstreams, jobs}, view, summary) {
-        const expected = examine(workers.filter((worker) => !isRetired(worker)), summary.alerts);
+        const expected = examine(workers.filter((worker) => !isRetired(worker)), summary);
+        const running = jobs.length > 0 &&
+            card('Running jobs', h('a', {href: addressOf('jobs')}, 'All jobs'), jobTable(jobs));
         const range = () => switcher('range', RANGES, choose(RANGES, view.range));
         return [
             verdict(summary, expected),
             figures(summary.pool, expected),
+            running,
             expected.length
                 ? h('div.split.wide', heatMap(expected, view.colour), losers(expected))
                 : h('section.card', noWorkers()),
@@ -193,8 +155,6 @@ export const overviewPage = {
                     'There is none, so only posted jobs are served. Name a node in the settings file to mine.',
                 ),
             ),
-            jobs.length > 0 &&
-            card('Running jobs', h('a', {href: addressOf('jobs')}, 'All jobs'), jobTable(jobs)),
         ];
     },
 };

@@ -133,7 +133,7 @@ export function pager(next) {
  * @param {string} list
  * @param {Query} query
  */
-export function csvButton(list, query = {}) {
+export function csvButton(list, query = {}, label = 'CSV') {
     async function onclick() {
         try {
             const href = URL.createObjectURL(await getCsv(list, query));
@@ -143,5 +143,5 @@ export function csvButton(list, query = {}) {
             alert(`The ${list} could not be fetched, so try again. ${failure}`);
         }
     }
-    return h('button.button', {onclick, 'aria-label': `Download ${list} as CSV`}, 'CSV');
+    return h('button.button', {onclick, 'aria-label': `Download ${list} as CSV`}, label);
 }

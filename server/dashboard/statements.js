@@ -92,7 +92,7 @@ export const statementsPage = {
                 : h(
                     'section.card',
                     blank(
-                        'No statements yet',
+                        account ? 'This account has no statements' : 'No statements yet',
                         'Each block gets one once it is final.',
                         h('a', {href: addressOf('blocks')}, 'See the blocks'),
                     ),

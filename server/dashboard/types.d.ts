@@ -1,7 +1,7 @@
 // What the page reads of the API's answers, which /openapi.json describes in full.
 
 type Child = Node | string | null | undefined | false | Child[];
-type Tone = 'good' | 'warn' | 'bad' | 'quiet';
+type Tone = 'good' | 'warn' | 'bad' | 'quiet' | 'busy';
 type Query = Record<string, string | number | undefined>;
 
 /** What a page shows is all in its address, so that it can be linked to. */
@@ -30,6 +30,7 @@ interface Rates {
     reported_hashrate: number;
     duty_cycle: number;
     idle: Record<string, number>;
+    silent: number;
     mean_celsius: number | null;
     mean_watts: number | null;
     hashes_per_joule: number | null;
@@ -42,7 +43,7 @@ interface Pool extends Rates {
     effort: number | null;
     luck: number | null;
     current_hashrate: number;
-    alerts_open: number;
+    jobs_running: number;
     disk_trouble: string | null;
     upstream: Upstream | null;
 }

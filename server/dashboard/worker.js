@@ -1,10 +1,11 @@
 // One worker: what is wrong with it, and its history.
 import {addressOf} from './address.js';
 import {alertTable} from './alerts.js';
-import {get} from './api.js';
+import {get, getAll} from './api.js';
 import {dutyChart, getSeries, hashrateChart, RANGES, readingChart} from './charts.js';
 import {h} from './dom.js';
-import {CAUSES, examine, hasDuty, isOut, losses} from './farm.js';
+import {CAUSES, hasDuty, isOut, isReported, losses} from './farm.js';
+import {examine} from './health.js';
 import * as format from './format.js';
 import {ago, blank, card, choose, heading, pill, switcher, table, tiles} from './parts.js';
 
@@ -32,15 +33,15 @@ function figures(worker) {
         : 'Not throttled';
     const live = !isOut(worker) && worker.celsius != null;
     return tiles([
-        ['Proven, last 10 min', format.rate(worker.hashrate), format.interval(worker)],
+        ['Proven, 10 min', format.rate(worker.hashrate), format.interval(worker)],
         [
-            'Reported, last 10 min',
+            'Reported, 10 min',
             format.rate(worker.reported_hashrate),
             `${format.rate(worker.current_hashrate)} now`,
         ],
         [
             'Duty cycle',
-            format.percent(hasDuty(worker) ? worker.duty_cycle : null),
+            format.percent(isReported(worker) ? worker.duty_cycle : null),
             'Over ten minutes',
         ],
         [
@@ -74,30 +75,73 @@ function shareCard(worker, shares) {
     );
 }
 
+/** @param {Series} series */
+const readings = (series) =>
+    h(
+        'div.split.thirds',
+        card(
+            'Temperature',
+            null,
+            readingChart(
+                series,
+                'Temperature',
+                'too_hot',
+                (point) => point.mean_celsius,
+                format.celsius,
+            ),
+        ),
+        card(
+            'Power',
+            null,
+            readingChart(
+                series,
+                'Power',
+                'stale',
+                (point) => point.mean_watts,
+                format.power,
+            ),
+        ),
+        card(
+            'Hashes per joule',
+            null,
+            readingChart(
+                series,
+                'Hashes per joule',
+                'good',
+                (point) => point.hashes_per_joule,
+                format.efficiency,
+            ),
+        ),
+    );
+
 /** @type {Page<{workers: Device[], series: Series, shares: Share[], alerts: Alert[]}>} */
 export const workerPage = {
     title: 'Worker',
+    // The other workers are what its speed is compared with.
     async load({name: worker, range}) {
-        const [{workers}, {shares}, {alerts}] = await Promise.all([
-            get('workers', {worker, limit: 1}),
-            get('shares', {worker, limit: 7}),
-            get('alerts', {worker, limit: 7}),
+        const latest = {worker, limit: 7};
+        const [workers, {shares}, {alerts}] = await Promise.all([
+            getAll('workers'),
+            get('shares', latest),
+            get('alerts', latest),
         ]);
+        const own = workers.filter(({name}) => name === worker);
         return {
             workers,
             shares,
             alerts,
-            series: await getSeries(choose(RANGES, range), workers, worker),
+            series: await getSeries(choose(RANGES, range), own, worker),
         };
     },
     render({workers, series, shares, alerts}, view, summary) {
-        const [worker] = examine(workers, summary.alerts);
-        if (worker?.name !== view.name || !worker) {
+        const worker = examine(workers, summary).find(({name}) => name === view.name);
+        if (!worker) {
             return blank(
                 'There is no such worker',
                 h('a', {href: addressOf('workers')}, 'Show every worker'),
             );
         }
+        const sensed = series.points.some((point) => point.mean_celsius ?? point.mean_watts);
         const {tone, label, why, advice} = worker.health, lost = losses(worker);
         return [
             heading(
@@ -121,42 +165,7 @@ export const workerPage = {
                 card('Hashrate', null, hashrateChart(series)),
                 card('Duty cycle and lost time', null, dutyChart(series)),
             ),
-            h(
-                'div.split.thirds',
-                card(
-                    'Temperature',
-                    null,
-                    readingChart(
-                        series,
-                        'Temperature',
-                        'too_hot',
-                        (point) => point.mean_celsius,
-                        format.celsius,
-                    ),
-                ),
-                card(
-                    'Power',
-                    null,
-                    readingChart(
-                        series,
-                        'Power',
-                        'stale',
-                        (point) => point.mean_watts,
-                        format.power,
-                    ),
-                ),
-                card(
-                    'Hashes per joule',
-                    null,
-                    readingChart(
-                        series,
-                        'Hashes per joule',
-                        'good',
-                        (point) => point.hashes_per_joule,
-                        format.efficiency,
-                    ),
-                ),
-            ),
+            sensed && readings(series),
             h(
                 'div.split.wide',
                 shareCard(worker, shares),

@@ -2,7 +2,8 @@
 import {addressOf, changeView} from './address.js';
 import {getAll} from './api.js';
 import {h} from './dom.js';
-import {BY_NAME, examine, groupBy, isOut, isRetired, lostTime, sum} from './farm.js';
+import {BY_NAME, groupBy, isOut, isReported, isRetired, lostTime, sum} from './farm.js';
+import {examine} from './health.js';
 import * as format from './format.js';
 import {noWorkers} from './overview.js';
 import {
@@ -17,11 +18,11 @@ import {
     workerLink,
 } from './parts.js';
 
-/** @typedef {import('./farm.js').Examined} Examined */
+/** @typedef {import('./health.js').Examined} Examined */
 /** @typedef {number|null} Figure */
 
 const ROWS_MAX = 2000;
-const GRAVITY = {bad: 3, warn: 2, quiet: 1, good: 0};
+const GRAVITY = {bad: 3, warn: 2, quiet: 1, good: 0, busy: 0};
 const GROUPS = {host: {label: 'By host'}, none: {label: 'One list'}};
 const SHOWN = {all: {label: 'All'}, ailing: {label: 'With trouble'}};
 
@@ -29,12 +30,6 @@ const SHOWN = {all: {label: 'All'}, ailing: {label: 'With trouble'}};
 const mean = (values) => sum(values) / values.length;
 /** @param {number[]} values */
 const most = (values) => Math.max(...values);
-
-/** @param {Device} worker */
-function duty(worker) {
-    const lost = isRetired(worker) ? null : lostTime(worker);
-    return lost == null ? null : 1 - lost;
-}
 
 /** @param {Device} worker */
 const refused = ({shares}) => sum(Object.values(shares)) - shares.accepted;
@@ -61,9 +56,21 @@ const COLUMNS = {
         of: (worker) => worker.reported_hashrate,
         merge: sum,
         show: format.rate,
+    },
+    duty: {
+        title: 'Duty',
+        of: (worker) => isReported(worker) ? worker.duty_cycle : null,
+        merge: mean,
+        show: format.percent,
+        rises: true,
         minor: true,
     },
-    duty: {title: 'Duty', of: duty, merge: mean, show: format.percent, rises: true},
+    lost: {
+        title: 'Lost',
+        of: (worker) => isRetired(worker) ? null : lostTime(worker),
+        merge: mean,
+        show: format.percent,
+    },
     heat: {
         title: 'Heat',
         of: (worker) => isOut(worker) ? null : worker.celsius,
@@ -198,14 +205,14 @@ function matches({name, host, account, device, health}, view) {
 export const workersPage = {
     title: 'Workers',
     load: () => getAll('workers'),
-    render(workers, view, {alerts}) {
+    render(workers, view, summary) {
         if (!workers.length) {
             return [
                 heading('Workers'),
                 h('section.card', noWorkers()),
             ];
         }
-        const shown = examine(workers, alerts).filter((worker) => matches(worker, view));
+        const shown = examine(workers, summary).filter((worker) => matches(worker, view));
         const everyone = h('a', {href: addressOf('workers')}, 'Show every worker');
         const filter = h('input', {
             type: 'search',
@@ -219,7 +226,7 @@ export const workersPage = {
                 view.host ? `Workers of ${view.host}` : 'Workers',
                 view.host && everyone,
                 h('span.grow'),
-                csvButton('workers', {host: view.host}),
+                csvButton('workers', {host: view.host}, 'CSV, unfiltered'),
             ),
             h(
                 'section.card',

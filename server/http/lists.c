@@ -86,7 +86,7 @@ void route_jobs(struct http_request *request) {
 
 void route_alerts(struct http_request *request) {
     static const char *const states[] = {"open", "ended", NULL};
-    LIST(request, PAGE_ALERTS, PARAMETER_WORKER | PARAMETERS_PERIOD, states);
+    LIST(request, PAGE_ALERTS, PARAMETER_KIND | PARAMETER_WORKER | PARAMETERS_PERIOD, states);
 }
 
 void route_accounts(struct http_request *request) {

@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "proto/alert.h"
 #include "proto/csv.h"
 #include "proto/metrics.h"
 
@@ -14,7 +15,7 @@ enum { PERIOD_SECONDS_MAX = 400 * 86400 };
 // In the order of enum parameter's bits.
 static const char *const parameter_names[] = {
     "worker", "host", "account", "algo",         "from",  "to",    "step",   "window", "limit",
-    "cursor", "job",  "state",   "wait_seconds", "chain", "block", "format", NULL,
+    "cursor", "job",  "state",   "wait_seconds", "chain", "block", "format", "kind",   NULL,
 };
 
 static bool parse_name(const char *text, const char **name, struct error *error) {
@@ -76,6 +77,9 @@ static bool parse_value(struct query *query, enum parameter parameter, const cha
         return parse_chain(text, &filter->chain, error);
     case PARAMETER_BLOCK:
         return parse_block(text, &filter->block, error);
+    case PARAMETER_KIND:
+        return alert_kinds_parse(text, &filter->kinds, error) &&
+               (filter->kinds || fail(error, "must name a kind of alert"));
     case PARAMETER_FORMAT:
         return parse_format(text, &query->csv, error);
     default:

@@ -34,6 +34,10 @@ static void put_estimate(cJSON *json, const struct estimate *estimate) {
     for (int cause = 0; cause < IDLE_CAUSES; cause++)
         cJSON_AddNumberToObject(idle, idle_cause_names[cause],
                                 estimate_fraction(estimate, estimate->seconds.idle[cause]));
+    cJSON_AddNumberToObject(json, "silent",
+                            estimate->silent > 0
+                                ? estimate->silent / (estimate->silent + estimate->seconds.elapsed)
+                                : 0);
     const struct sensing *sensed = &estimate->sensed;
     cJSON_AddNumberToObject(json, "mean_celsius",
                             sensed->seconds > 0 ? sensed->heat / sensed->seconds : NAN);

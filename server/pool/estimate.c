@@ -4,16 +4,19 @@
 
 #include "common/clock.h"
 
-enum { REPORT_SECONDS_MAX = 15 };
+enum { REPORT_SECONDS_MAX = 15, SLACK_SECONDS = 5 };
 
 // A live worker is taken to have gone on since its last report, and a silent one to have stopped.
+static double seconds_present(const struct tally *tally, int64_t to) {
+    double since = (double)(to - tally->last_report) / MICROSECONDS;
+    return tally->seconds.elapsed + (since <= REPORT_SECONDS_MAX ? since : 0);
+}
+
 // Of several together nothing is known but their sums.
 static double reported_rate(const struct tally *tally, double amount, double seconds, int64_t to) {
     if (tally->merged)
         return amount / seconds;
-    double elapsed = tally->seconds.elapsed,
-           since = (double)(to - tally->last_report) / MICROSECONDS;
-    double present = elapsed + (since <= REPORT_SECONDS_MAX ? since : 0);
+    double elapsed = tally->seconds.elapsed, present = seconds_present(tally, to);
     return elapsed > 0 ? amount / fmax(elapsed, 1e-3) * fmin(present / seconds, 1) : 0;
 }
 
@@ -35,6 +38,19 @@ void estimate_add(struct estimate *estimate, const struct tally *tally, int64_t 
     estimate->seconds.busy += tally->seconds.busy;
     for (int cause = 0; cause < IDLE_CAUSES; cause++)
         estimate->seconds.idle[cause] += tally->seconds.idle[cause];
+}
+
+void estimate_expect(struct estimate *estimate, const struct tally *tally, int64_t from,
+                     int64_t to) {
+    double missing = (double)(to - from) / MICROSECONDS -
+                     fmax(seconds_present(tally, to), tally->seconds.elapsed);
+    estimate->silent += missing > SLACK_SECONDS ? missing : 0;
+}
+
+// Reports fall on either side of a period's ends by chance, which for many workers mostly cancels.
+void estimate_expect_merged(struct estimate *estimate, double seconds, size_t workers) {
+    double missing = seconds - estimate->seconds.elapsed;
+    estimate->silent = missing > SLACK_SECONDS * sqrt((double)workers) ? missing : 0;
 }
 
 // A quantile of the gamma distribution, by Wilson and Hilferty's cube of a normal one.

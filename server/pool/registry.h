@@ -5,6 +5,8 @@
 
 #include "server/pool/accounts.h"
 
+enum { ONLINE_SECONDS = 45 }; // A worker is heard from at least at each long poll.
+
 // What a token stands for.
 struct bearer {
     enum role role;
@@ -20,6 +22,7 @@ struct known_worker {
 
     // For the coordinator.
     int64_t last_stored;
+    int64_t came_back; // When it was last heard after a silence.
     bool faulty;
 
     SLIST_ENTRY(known_worker) link;

@@ -9,9 +9,9 @@
 
 struct trouble {
     struct alert alert; // First, so that it is its own key. It has an id once it is open.
-    bool seen;          // In this look.
+    bool seen, doubted; // In this look.
     int64_t gone_since;
-    LIST_ENTRY(trouble) link;
+    TAILQ_ENTRY(trouble) link;
 };
 
 static int compare(const void *left, const void *right) {
@@ -26,14 +26,20 @@ static struct trouble *find_or_add(struct troubles *troubles, const struct alert
     struct trouble *trouble = allocate(sizeof *trouble);
     trouble->alert = *alert;
     require(tsearch(trouble, &troubles->by_subject, compare), "out of memory");
-    LIST_INSERT_HEAD(&troubles->all, trouble, link);
+    TAILQ_INSERT_TAIL(&troubles->all, trouble, link);
     return trouble;
 }
 
 static void forget(struct troubles *troubles, struct trouble *trouble) {
     tdelete(trouble, &troubles->by_subject, compare);
-    LIST_REMOVE(trouble, link);
+    TAILQ_REMOVE(&troubles->all, trouble, link);
     free(trouble);
+}
+
+void troubles_init(struct troubles *troubles, void (*changed)(void *context, struct alert *alert),
+                   void *context) {
+    *troubles = (struct troubles){.changed = changed, .context = context};
+    TAILQ_INIT(&troubles->all);
 }
 
 void troubles_destroy(struct troubles *troubles) {
@@ -47,7 +53,8 @@ void troubles_restore(struct troubles *troubles, const struct alert *alert) {
 
 void troubles_note(struct troubles *troubles, const struct alert *found, int64_t now) {
     struct trouble *trouble = find_or_add(troubles, found);
-    trouble->seen = true;
+    trouble->seen = *found->message;
+    trouble->doubted = !trouble->seen;
     if (!trouble->alert.began)
         trouble->alert.began = now;
     if (!trouble->alert.id)
@@ -58,11 +65,11 @@ static void review(struct troubles *troubles, struct trouble *trouble, bool look
                    int64_t patience, int64_t now) {
     struct alert *alert = &trouble->alert;
     bool seen = trouble->seen;
-    trouble->seen = false;
-    if (seen || !looked_for)
+    if (seen || trouble->doubted || !looked_for)
         trouble->gone_since = 0;
     else if (!trouble->gone_since)
         trouble->gone_since = now;
+    trouble->seen = trouble->doubted = false;
 
     // A fault is a verdict already, and will not pass by itself.
     if (!alert->id && seen &&
@@ -80,8 +87,8 @@ static void review(struct troubles *troubles, struct trouble *trouble, bool look
 }
 
 void troubles_review(struct troubles *troubles, unsigned kinds, int64_t patience, int64_t now) {
-    for (struct trouble *trouble = LIST_FIRST(&troubles->all), *next; trouble; trouble = next) {
-        next = LIST_NEXT(trouble, link);
+    for (struct trouble *trouble = TAILQ_FIRST(&troubles->all), *next; trouble; trouble = next) {
+        next = TAILQ_NEXT(trouble, link);
         review(troubles, trouble, kinds >> trouble->alert.kind & 1, patience, now);
     }
 }

@@ -6,10 +6,9 @@
 
 #include "proto/alert.h"
 
-// Zero it at first, and set `changed`.
 struct troubles {
     void *by_subject;
-    LIST_HEAD(, trouble) all;
+    TAILQ_HEAD(, trouble) all;
     size_t open;
 
     // An alert has begun, and is to be given its id, or it has ended.
@@ -17,12 +16,15 @@ struct troubles {
     void *context;
 };
 
+void troubles_init(struct troubles *troubles, void (*changed)(void *context, struct alert *alert),
+                   void *context);
 void troubles_destroy(struct troubles *troubles);
 
 // An alert that an earlier run left open.
 void troubles_restore(struct troubles *troubles, const struct alert *alert);
 
-// A look is this for each trouble that it finds, and then troubles_review().
+// A look is this for each trouble that it finds, and then troubles_review(). One with no message
+// could not be judged: its alert neither begins nor ends.
 void troubles_note(struct troubles *troubles, const struct alert *found, int64_t now);
 
 // `kinds` has a bit for each that the look could have found. Alerts of the others stay as they are.

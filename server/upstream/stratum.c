@@ -36,6 +36,7 @@ struct public_pool {
     gnutls_certificate_credentials_t credentials;
     struct pool_session session;
     uint64_t shares_sent;
+    double last_verdict;
     uint8_t sent[NONCES_KEPT][NONCE_MAX]; // A worker's retry must not look like cheating.
 };
 
@@ -155,6 +156,7 @@ static void hear_verdict(struct public_pool *pool, const cJSON *reply) {
     if (refusal)
         error_set(&warning, "the pool refused the last share: %.200s", refusal);
     upstream_set_warning(&pool->upstream, warning.message);
+    pool->last_verdict = clock_steady();
     count(pool, refusal ? FORWARD_REJECTED : FORWARD_ACCEPTED);
 }
 
@@ -243,6 +245,9 @@ static void stratum_tick(struct upstream *upstream, double now) {
     struct pool_session *session = &pool->session;
     const struct upstream_settings *settings = upstream->settings;
     dialer_tick(&pool->dialer, now);
+    // A pool that is no longer mined gets no share that could end its warning.
+    if (now - pool->last_verdict > settings->job_seconds)
+        upstream_set_warning(upstream, "");
     if (!session->lines)
         return;
     // A pool that takes no pings, and is asked nothing, may be silent for as long as its job is

@@ -46,6 +46,7 @@ def ailing_farm(hosts):
     named["rig7/gpu6"].idle, named["rig7/gpu6"].celsius = {"too_hot": 0.05}, 84
     named["rig13/gpu2"].idle = {"restarting": 0.16}
     named["rig21/gpu0"].silent_for = 420
+    named["rig4/gpu3"].speed *= 0.75
     for gpu in range(8):
         named[f"rig19/gpu{gpu}"].idle = {"server_away": 0.011 + gpu / 1000}
     return farm

@@ -52,7 +52,8 @@ def routes(server):
     paths += [f"shares?job={old['job']}", f"shares?to={now - 86400}", "shares?account=nobody"]
     paths += ["blocks", "blocks?worker=rig3/gpu1", "blocks?state=orphaned", "blocks?limit=10000"]
     paths += ["payouts", "payouts?account=a2&state=paid", "payouts?block=1", "balances"]
-    return [*paths, "payments", "accounts", "tokens", "jobs", "upstreams"]
+    paths += ["payments", "accounts", "tokens", "jobs", "upstreams", "alerts?state=open"]
+    return [*(f"/v1/{path}" for path in paths), "/metrics"]
 
 
 def time_route(server, path, times):
@@ -60,9 +61,7 @@ def time_route(server, path, times):
     for _ in range(times):
         time.sleep(0.05)
         began = time.monotonic()
-        connection.request(
-            "GET", f"/v1/{path}", None, {"Authorization": f"Bearer {server.admin_token}"}
-        )
+        connection.request("GET", path, None, {"Authorization": f"Bearer {server.admin_token}"})
         response = connection.getresponse()
         text = response.read()
         yield 1000 * (time.monotonic() - began)
@@ -110,7 +109,7 @@ def measure(farm, options):
     print("median longest  ms")
     for path in paths:
         times = list(time_route(server, path, options.times))
-        print(f"{statistics.median(times):6.1f}{max(times):8.1f}  /v1/{path}")
+        print(f"{statistics.median(times):6.1f}{max(times):8.1f}  {path}")
     assert load.process.poll() is None, "the claims ended before the queries did"
     assert load.process.wait() == 0, load.log()
     flow = json.loads(load.log())

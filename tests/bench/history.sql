@@ -5,8 +5,8 @@ WITH RECURSIVE upto (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM upto WHERE n + 
 INSERT INTO numbers SELECT n FROM upto;
 
 INSERT INTO accounts SELECT n, 'a' || n FROM numbers WHERE n BETWEEN 2 AND 4;
-INSERT INTO workers (id, name, host, account, first_seen, last_seen)
-SELECT n + 1, 'rig' || (n / 8) || '/gpu' || (n % 8), 'rig' || (n / 8), n / 8 % 4 + 1, :began, :began
+INSERT INTO workers (id, name, host, account, device, first_seen, last_seen)
+SELECT n + 1, 'rig' || (n / 8) || '/gpu' || (n % 8), 'rig' || (n / 8), n / 8 % 4 + 1, 'card', :began, :began
 FROM numbers WHERE n < :workers;
 
 DELETE FROM jobs;

@@ -1,6 +1,7 @@
 """Alerts, from a real server to a webhook."""
 
 import itertools
+import re
 import resource
 import signal
 import socket
@@ -11,7 +12,7 @@ import jsonschema
 import pytest
 from conftest import OPENAPI
 from fakes.webhook import SECRET, Webhook
-from harness import STEADY, blocks_in, node_section, run, until
+from harness import STEADY, blocks_in, node_section, pool_section, run, until
 from standin.certificate import make_certificate
 
 QUICK = ["--alert-seconds", 0.2, "--alert-disk-gb", 0]  # Speed is then judged over 4 s.
@@ -115,6 +116,8 @@ def test_a_worker_is_slow_against_its_own_past_and_not_for_want_of_work(start, h
 
     hook.hears("worker_slow", "slow/gpu0", "open", meanwhile=lambda: report(800))
     assert "it makes 800 H/s, and usually 99" in hook.bodies()[0]["text"]
+    time.sleep(5)  # With no reports nothing is known, and so nothing is over.
+    assert len(hook.told()) == 1
     hook.hears("worker_slow", "slow/gpu0", "ended", meanwhile=lambda: report(1000))
     assert {subject for _, subject, _ in hook.told()} == {"slow/gpu0"}
 
@@ -129,6 +132,15 @@ def test_a_worker_whose_shares_fall_short_is_slow(start, hook):
 
     hook.hears("worker_slow", "rig/gpu0", "open", meanwhile=report)
     assert "its shares prove 0 H/s" in hook.bodies()[0]["text"]
+
+    # Nor does a posted job, in which no speed is judged, keep a retired worker's alert open.
+    server.post_job(10**9)
+    server.adit("workers", "pause", "rig")
+    server.stop()
+    server.sql("UPDATE workers SET last_seen = last_seen - 46000000")
+    start()
+    hook.hears("worker_slow", "rig/gpu0", "ended")
+    assert re.fullmatch(r"Over after \d+ s: rig/gpu0 was slow", hook.bodies()[-1]["text"])
 
 
 def test_a_sick_upstream_and_each_turn_of_a_block_are_told_once(farm, node, hook):
@@ -164,18 +176,42 @@ def test_a_low_disk_is_told_and_settings_are_reloaded(farm, hook):
     hook.hears("disk_low", "disk", "ended")
 
 
-def test_a_full_disk_is_told_while_it_is_full(start, hook):
-    server = start()
+def test_a_full_disk_is_told_while_it_is_full_though_it_was_low_already(start, hook):
+    server = start("--alert-disk-gb", 10**6)
     server.report("rig/gpu0", 1, celsius=99)
     hook.hears("worker_hot", "rig/gpu0", "open")
     body = {"lease": server.lease()["lease"], "offsets": ["1"]}
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
     server.expect(503, "POST", "/v1/claims", body)
-    hook.hears("disk_low", "disk", "open")
+    hook.hears("disk_trouble", "disk", "open")
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-    hook.hears("disk_low", "disk", "ended")
-    assert len(settled(server, hook)) == 3
-    assert [row["kind"] for row in server.list_all("alerts")] == ["test", "disk_low", "worker_hot"]
+    hook.hears("disk_trouble", "disk", "ended")
+    assert len(settled(server, hook)) == 4
+    listed = server.list_all("alerts", "kind=disk_trouble,worker_hot")
+    assert [(row["kind"], row["state"]) for row in listed] == [
+        ("disk_trouble", "ended"),
+        ("worker_hot", "open"),
+    ]
+
+
+def test_a_look_that_fails_is_logged_and_the_disk_is_still_watched(start, hook):
+    server = start("--alert-disk-gb", 10**6)
+    server.stop()
+    server.sql("DELETE FROM alerts; DELETE FROM notices; ALTER TABLE blocks RENAME alerted TO gone")
+    hook.calls.clear()
+    server = start("--alert-disk-gb", 10**6)
+    hook.hears("disk_low", "disk", "open")
+    assert server.log().count("there will be no alerts of workers or blocks") == 1
+
+
+def test_a_public_pools_warning_passes_by_itself_and_hides_no_sickness(farm, make_pool, hook):
+    pool = make_pool()
+    pool.reject = "Banned"
+    server = farm.pool(pool_section(pool, job_seconds=4), *QUICK, "--webhook", hook.url)
+    lease = server.lease_of(pool)
+    server.claim(lease, blocks_in(lease, 20)[:1])
+    hook.hears("upstream_sick", "public", "open")  # Its job has grown old.
+    hook.hears("upstream_warning", "public", "ended")
 
 
 def test_notices_wait_in_order_through_refusals_and_a_crash(start, hook):

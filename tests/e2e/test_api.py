@@ -64,7 +64,9 @@ def assert_same(text, rows):
                 assert line[name] == "'" * (value[:1] in set("=+-@")) + value
             elif value is None or isinstance(value, bool):
                 assert line[name] == {None: "", True: "true", False: "false"}[value]
-            elif not re.search("rate|watts|age", name):  # Those change from one moment to the next.
+            elif not re.search(
+                "rate|watts|age|silent", name
+            ):  # Those change from one moment to the next.
                 assert float(line[name]) == approx(value)
             else:
                 assert float(line[name]) >= 0
@@ -93,6 +95,16 @@ def test_every_list_is_paged_and_has_all_its_fields_as_csv(server):
         server.text("/v1/payments?format=csv&to=1h")
         == "time,account,chain,address,amount,reference\r\n"
     )
+
+
+def test_the_command_gives_one_file_of_many_pages(steady):
+    server = steady()
+    lease = server.lease()
+    for first in range(0, 11000, 1000):
+        server.claim(lease, range(first, first + 1000))
+    lines = server.adit("shares", "--csv").stdout.splitlines()
+    assert len(set(lines)) == len(lines) == 11001
+    assert server.adit("shares", "--csv", "--limit", 10001).stdout.splitlines() == lines[:10002]
 
 
 def test_a_long_name_is_a_whole_cursor(steady):

@@ -30,6 +30,7 @@ def show(tmp_path_factory):
     farm_cards = cards(3)
     farm_cards[13].idle, farm_cards[13].celsius = {"too_hot": 0.3}, 91  # rig2/gpu5
     farm_cards[18].idle = {"restarting": 0.12}  # rig3/gpu2
+    farm_cards[2].speed *= 0.6  # rig1/gpu2, and it has always been so.
     farm_cards += [
         Card("constructor/toString", model=MARKUP, fault=MARKUP),
         Card(LONG_NAME, model="=1+1", idle={"waiting": 0.02}),
@@ -59,7 +60,7 @@ def visit(browser):
             if request.method != "GET" or not re.fullmatch(server.url + public, request.url):
                 faults.append(request.url)
 
-        page = pages.enter_context(contextlib.closing(browser.new_page(**options)))
+        page = pages.enter_context(contextlib.closing(browser.new_context(**options))).new_page()
         page.on("pageerror", faults.append)
         page.on("console", note_console)
         page.on("request", note_request)
@@ -99,7 +100,13 @@ def test_one_click_leads_from_the_overview_to_the_card_that_loses_time_and_why(s
     expect(tile(page, "Workers up")).to_have_text("26 of 28")
     expect(page.locator(".square")).to_have_count(28)
     expect(page.get_by_role("region", name="Upstreams")).to_contain_text("Mining")
-    assert page.locator(".losers b").all_inner_texts()[2:] == ["rig2/gpu5", "rig3/gpu2", LONG_NAME]
+    assert page.locator(".losers b").all_inner_texts()[2:] == [
+        "rig2/gpu5",
+        "rig3/gpu2",
+        LONG_NAME,
+        "rig1/gpu2",
+    ]
+    expect(page.locator(".losers li").last).to_contain_text("% slower than its model")
 
     page.locator(".square.level3").click()
     expect(page.locator("h1")).to_have_text("rig3/gpu2")
@@ -171,14 +178,14 @@ def test_the_table_sorts_and_filters_and_keeps_its_place_as_it_updates(show, vis
     page.get_by_role("button", name="Duty").click()
     expect(page.locator("td.name").last).to_have_text("rig2/gpu5")
     page.get_by_role("button", name="With trouble").click()
-    expect(page.locator("td.name")).to_have_text(["rig3/gpu2", "rig2/gpu5"])
+    expect(page.locator("td.name")).to_have_text(["rig1/gpu2", "rig3/gpu2", "rig2/gpu5"])
 
     page.get_by_role("searchbox").focus()
     with page.expect_response(re.compile("v1/workers")):
         refresh(page)
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.reload()
-    expect(page.locator("td.name")).to_have_text(["rig3/gpu2", "rig2/gpu5"])
+    expect(page.locator("td.name")).to_have_text(["rig1/gpu2", "rig3/gpu2", "rig2/gpu5"])
     expect(page.get_by_role("searchbox")).to_have_value("RIG h100")
 
 
@@ -252,6 +259,7 @@ def test_signing_in_an_empty_pool_a_first_worker_and_the_servers_absence(farm, v
         page.get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text(words)
+        expect(page.get_by_label("Token")).to_be_focused()
     token = server.token("viewer", role="read")
     page.get_by_label("Token").fill(f" {token} ")
     page.keyboard.press("Enter")
@@ -270,10 +278,20 @@ def test_signing_in_an_empty_pool_a_first_worker_and_the_servers_absence(farm, v
 
     server.post_job(1, count="1000", stop="all")
     server.claim(server.lease(), [], searched="250")
-    server.report("rig/gpu0", 5, 5000)
+    server.report("rig/gpu0", 5)
     refresh(page)
     expect(page.locator("h1")).to_have_text("All is well")
     expect(page.get_by_role("region", name="Running jobs")).to_contain_text("25% of its range")
+
+    expect(page.locator(".verdict")).to_contain_text("1 posted job, and mining waits")
+    server.adit("workers", "pause", "rig")
+    refresh(page)
+    expect(page.locator("h1")).to_have_text("1 worker paused")
+    server.adit("workers", "resume", "rig")
+    other_tab = page.context.new_page()
+    other_tab.goto(server.url)
+    expect(other_tab.locator("h1")).to_have_text("All is well")
+    other_tab.close()
 
     server.stop()
     refresh(page)
@@ -281,6 +299,7 @@ def test_signing_in_an_empty_pool_a_first_worker_and_the_servers_absence(farm, v
     expect(page.get_by_text("All is well")).to_be_hidden()
     expect(tile(page, "Workers up")).to_have_text("1 of 1")
     server = farm.server(*STEADY, *QUICK, port=server.port)
+    server.report("rig/gpu0", 10)
     refresh(page)
     expect(page.get_by_text("All is well")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
@@ -311,7 +330,20 @@ def test_a_thousand_workers_are_all_there(farm, visit):
            INSERT INTO workers (name, host, first_seen, last_seen)
            SELECT format('rig%d/gpu%d', i / 8, i % 8), 'rig' || (i / 8), 1, 1 FROM n"""
     )
-    page = visit(farm.server("--public-stats"))
+    page = visit(server := farm.server("--public-stats", *QUICK))
+    until(lambda: len(server.list_all("alerts", "limit=1000")) == 1000)
+    page.reload()
     expect(page.locator(".square.out")).to_have_count(1000)
-    page.get_by_role("link", name="993 more").click()
+    expect(page.locator(".losers b").first).to_have_text("rig0, 8 workers")
+    expect(page.locator(".verdict li").first).to_have_text(
+        re.compile(r"rig\d+: 8 workers are silent")
+    )
+    page.get_by_role("link", name="All workers").click()
     expect(page.locator("td.name")).to_have_count(1000)
+    page.get_by_role("link", name="rig99/gpu0").scroll_into_view_if_needed()
+    scrolled = until(lambda: page.evaluate("history.state?.scrolled"))
+    expect(page.get_by_role("button", name="Duty")).to_be_in_viewport()
+    page.get_by_role("link", name="rig99/gpu0").click()
+    expect(page.locator("h1")).to_have_text("rig99/gpu0")
+    page.go_back()
+    until(lambda: page.evaluate("scrollY") == scrolled)

@@ -149,3 +149,27 @@ def test_effort_is_the_work_since_the_last_block_and_outlasts_a_crash(farm):
     assert [block["effort"] for block in server.list_all("blocks")] == [76 / 50, 21 / 50]
     pool = server.get("/v1/pool")
     assert (pool["effort"], pool["luck"]) == approx((0, 2 * 50 / 97))
+
+
+def test_time_without_reports_is_silent_unless_none_was_expected(steady):
+    server = steady()
+    for name in "back/gpu0", "dead/gpu0", "retired/gpu0":
+        server.report(name, 400, device="card")
+    server.lease("miner")
+    server.adit("workers", "pause", "retired")
+    server.stop()
+    server.sql(
+        "UPDATE workers SET first_seen = first_seen - 1000e6, last_seen = last_seen - 600e6;"
+        "UPDATE samples SET time = time - 600e6; DELETE FROM rollups;"
+        "UPDATE pool SET rolled_sample = 0"
+    )
+    server = steady()
+    server.report("back/gpu0", 100, run="second")
+    silent = {row["name"]: row["silent"] for row in server.list_all("workers", "window=1h")}
+    assert silent == approx(
+        {"back/gpu0": 0.5, "dead/gpu0": 0.6, "miner": 0, "retired/gpu0": 0}, abs=0.02
+    )
+    pool = server.get("/v1/pool?window=1h")
+    assert (pool["silent"], pool["duty_cycle"]) == approx((1100 / 2400, 1), abs=0.02)
+    merged = server.get(f"/v1/hashrate?from={int(time.time()) - 7001}&step=3507")["points"]
+    assert [point["silent"] for point in merged] == approx([0, pool["silent"]], abs=0.01)

@@ -81,8 +81,12 @@ def test_status_is_watched_in_place_through_the_servers_absence(steady, terminal
     watch.shows(r"Shares accepted +3$")
     server.stop()
     watch.shows("cannot reach")
-    assert len(watch.lines()) == 2
-    steady(port=server.port)
+    assert "Shares" not in "".join(watch.lines())
+    server = steady(port=server.port)
+    watch.shows("Shares accepted")
+    server.process.send_signal(signal.SIGSTOP)
+    watch.shows("timed out")
+    server.process.send_signal(signal.SIGCONT)
     watch.shows(r"Shares accepted +3$[\s\S]*Up since")
     assert sum("Shares accepted" in line for line in watch.lines()) == 1
     watch.type("\x03")
@@ -129,6 +133,8 @@ def test_each_device_has_a_live_line_below_the_log(farm, built, terminal):
     server.adit("workers", "pause", "rig/gpu0")
     worker.shows(r"has paused this worker\ngpu0  paused +0 H/s +0.0% busy.*\ngpu1  working.*\Z")
     assert sum(line.startswith("gpu") for line in worker.lines()) == 2
+    server.stop()
+    worker.shows(r"^gpu1  server away")
     worker.type("\x03")
     assert worker.ends() == 0
     assert not re.search("% busy|stopping$", "\n".join(worker.lines()), re.M)
@@ -173,7 +179,7 @@ def test_tab_completes_commands_flags_values_and_files(terminal, tmp_path, shell
     shown.shows("^42$")
     for typed, completed in [
         ("adit wor", "adit workers"),
-        ("adit --data x workers dr", "workers drain"),
+        ("adit --server http://pool:1 workers dr", "workers drain"),
         ("adit status --wa", "status --watch"),  # And not --wait, which is another command's.
         ("adit-server --scheme pro", "--scheme proportional"),
         ("adit-worker --token-file wo", "--token-file worker.token"),

@@ -25,6 +25,8 @@ static void one_instant_has_many_spellings(void **state) {
         "2026-12-01 01:00 +01:00",
         "2026-12-01 01:00:00  0100",
         "2026-12-01 00:00:00 UTC",
+        "Today",
+        "2026-12-01T00:00:00,000+00:00",
         "90m",
         "-90m",
         "now-1h30m",
@@ -34,7 +36,9 @@ static void one_instant_has_many_spellings(void **state) {
     };
     static const char *const refused[] = {
         "",
-        "yesterday",
+        "tomorrow",
+        "2026-12-01T00:00:00-99:00",
+        "2026-12-01T00:00:00+24:59",
         "20261201",
         "2026",
         "2026-12-01T00:00:00",

@@ -17,16 +17,20 @@ static void tell(void *context, struct alert *alert) {
     alert->id = 1;
 }
 
-// In `looks`, x is one that sees the trouble, and ? one that could not have.
+// In `looks`, x is one that sees the trouble, ~ one that cannot judge it, and ? one that did not
+// look for it.
 static struct story run(enum alert_kind kind, const char *looks) {
     struct story story = {0};
-    struct troubles troubles = {.changed = tell, .context = &story};
+    struct troubles troubles;
+    troubles_init(&troubles, tell, &story);
     struct alert alert = alert_of(kind, "rig/gpu0", "it is unwell");
     for (; looks[story.look]; story.look++) {
         story.text[story.look] = ' ';
         int64_t now = 100 + (int64_t)story.look;
         if (looks[story.look] == 'x')
             troubles_note(&troubles, &alert, now);
+        else if (looks[story.look] == '~')
+            troubles_note(&troubles, &(struct alert){kind, "rig/gpu0"}, now);
         troubles_review(&troubles, looks[story.look] == '?' ? 0 : ALL_KINDS, PATIENCE, now);
     }
     assert_int_equal(troubles.open, strrchr(story.text, 'B') > strrchr(story.text, 'E'));
@@ -46,6 +50,8 @@ static void a_fault_is_an_alert_at_once(void **state) {
 
 static void a_look_that_could_not_see_ends_nothing(void **state) {
     assert_string_equal(run(ALERT_WORKER_SLOW, "xxxx..?????....").text, "   B          E");
+    assert_string_equal(run(ALERT_WORKER_SLOW, "xxxx..~~~~~....").text, "   B          E");
+    assert_string_equal(run(ALERT_WORKER_SLOW, "xx~~~~x").text, "       ");
 }
 
 static void beginnings_and_ends_take_turns(void **state) {
@@ -54,7 +60,7 @@ static void beginnings_and_ends_take_turns(void **state) {
         char looks[400] = "x", last = 'E';
         for (size_t i = 1; i + 1 < sizeof looks; i++)
             looks[i] =
-                (char)(next_random(&seed) % 4 ? looks[i - 1] : "x.?"[next_random(&seed) % 3]);
+                (char)(next_random(&seed) % 4 ? looks[i - 1] : "x.?~"[next_random(&seed) % 4]);
         struct story story = run(ALERT_DISK_LOW, looks);
         for (size_t i = 0; looks[i]; i++) {
             if (story.text[i] == ' ')
