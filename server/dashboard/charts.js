@@ -114,7 +114,7 @@ export async function getSeries(range, workers, worker) {
     const first = workers.reduce((time, one) => Math.min(time, Date.parse(one.first_seen)), now());
     const start = Math.max(end - RANGES[range].seconds, first / 1000);
     // One worker has few shares to a step, and so has a step that has only begun.
-    const step = STEPS.find((step) => (end - start) / step <= (worker ? 49 : 121)) ?? 86400;
+    const step = STEPS.find((step) => (end - start) / step <= (worker ? 49 : 97)) ?? 86400;
     const from = Math.ceil(start / step) * step;
     const to = Math.floor(end % step > Math.max(step / 4, 60) ? end : end - end % step);
     return from < to

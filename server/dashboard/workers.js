@@ -21,7 +21,7 @@ import {
 /** @typedef {import('./health.js').Examined} Examined */
 /** @typedef {number|null} Figure */
 
-const ROWS_MAX = 2000;
+const ROWS_AT_FIRST = 250; // A browser takes a second to lay out a thousand.
 const GRAVITY = {bad: 3, warn: 2, quiet: 1, good: 0, busy: 0};
 const GROUPS = {host: {label: 'By host'}, none: {label: 'One list'}};
 const SHOWN = {all: {label: 'All'}, ailing: {label: 'With trouble'}};
@@ -174,18 +174,22 @@ function workerTable(workers, view) {
             }, column.title),
         )
     );
-    const ordered = sorted(workers.map((worker) => [worker]), key, rising).flat().slice(
-        0,
-        ROWS_MAX,
-    );
-    const bodies = choose(GROUPS, view.group) === 'none'
-        ? h('tbody', ordered.map(workerRow))
-        : sorted([...groupBy(ordered, (worker) => worker.host).values()], key, rising)
-            .map((own) => h('tbody', hostRow(own), own.map(workerRow)));
+    const ordered = sorted(workers.map((worker) => [worker]), key, rising).flat();
+    const byHost = choose(GROUPS, view.group) === 'host';
+    const groups = byHost
+        ? sorted([...groupBy(ordered, (worker) => worker.host).values()], key, rising)
+        : [ordered];
+    const limit = Number(view.rows) || ROWS_AT_FIRST;
+    let room = limit;
+    const bodies = groups.map((group) => {
+        const rows = group.slice(0, room).map(workerRow);
+        room -= rows.length;
+        return rows.length > 0 && h('tbody', byHost && hostRow(group), rows);
+    });
+    const more = h('button.button', {onclick: () => changeView({rows: 4 * limit})}, 'Show more');
     return [
         tableOf(h('thead', h('tr', titles)), bodies),
-        workers.length > ROWS_MAX &&
-        h('p.gap', `These are the first ${format.whole(ROWS_MAX)}. Filter to see the rest.`),
+        workers.length > limit && h('div.pager', more),
     ];
 }
 

@@ -77,7 +77,7 @@ def time_pages(browser, server):
     page = browser.new_page(viewport={"width": 1440, "height": 1010})
     for name in "worker", "overview", "workers":
         print(median([opening(*PAGES[name]) for _ in range(5)]), f" opening the page of {name}")
-    sorts = ["duty", "heat", "proven", "power", "name"]
+    sorts = ["lost", "heat", "proven", "power", "name"]
     print(median([page.evaluate(TIMED, f"#/workers?sort={key}") for key in sorts]), " sorting it")
     print(
         median([page.evaluate(TIMED, f"#/workers?filter=rig{n}") for n in range(1, 6)]),

@@ -136,7 +136,7 @@ def test_the_charts_cover_an_hour_a_day_and_a_month(show, visit):
         assert 25e9 < sorted(point["y"] or 0 for point in reported)[len(reported) // 2] < 40e9
         stacks = zip(*datasets(page, "Duty cycle"), strict=True)
         totals = [sum(part["y"] for part in stack) for stack in stacks if stack[0]["y"]]
-        assert len(totals) > 60 and totals == pytest.approx([1] * len(totals), abs=0.001)
+        assert len(totals) > 50 and totals == pytest.approx([1] * len(totals), abs=0.001)
 
 
 def test_hostile_names_and_words_stay_text(show, visit):
@@ -339,6 +339,8 @@ def test_a_thousand_workers_are_all_there(farm, visit):
         re.compile(r"rig\d+: 8 workers are silent")
     )
     page.get_by_role("link", name="All workers").click()
+    expect(page.locator("td.name")).to_have_count(250)
+    page.get_by_role("button", name="Show more").click()
     expect(page.locator("td.name")).to_have_count(1000)
     page.get_by_role("link", name="rig99/gpu0").scroll_into_view_if_needed()
     scrolled = until(lambda: page.evaluate("history.state?.scrolled"))
