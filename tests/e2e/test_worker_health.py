@@ -12,6 +12,8 @@ from fakes.coordinator import Coordinator, refusal
 from fakes.relay import Relay
 from harness import TEMPLATE, nonce_hex, run, search, target_hex, until
 
+pytestmark = pytest.mark.heavy
+
 HANG = ["--hang-seconds", 3]
 
 

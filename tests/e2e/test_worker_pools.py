@@ -9,6 +9,8 @@ import pytest
 from fakes.relay import Relay
 from harness import Farm, until
 
+pytestmark = pytest.mark.heavy
+
 EASY = ["--share-difficulty", 500, "--devnet-difficulty", 10**18]
 NO_WORK = ["--upstream", "none"]
 GENTLY = ["--kernel", "portable", "--pause-ms", 10, "--report-seconds", 1, "--failover-seconds", 1]

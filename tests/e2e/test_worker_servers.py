@@ -12,6 +12,8 @@ from fakes.coordinator import MUTE, Coordinator, refusal
 from harness import run, solve, until
 from standin.certificate import make_certificate
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def coordinator(stack):
