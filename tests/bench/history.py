@@ -125,6 +125,8 @@ def main():
     parser.add_argument("--times", type=int, default=10, help="that each route is asked")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the database for next time")
     options = parser.parse_args()
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, Farm(options.keep or Path(folder)) as farm:
         measure(farm, options)
 
