@@ -1,38 +1,82 @@
 #include "db/arrivals.h"
 
+#include <string.h>
+
+#include "common/memory.h"
 #include "db/sql.h"
 
-enum { WORTH_THEIR_PAGES = 8 }; // So many of one worker's claims go straight to `shares`.
+enum {
+    WORTH_THEIR_PAGES = 8, // So many of one worker's claims go straight to `shares`.
+    SLOT_BITS = 16,
+    SLOTS = 1 << SLOT_BITS,
+};
 
-// Being stored outranks being stale, so that a late retry learns that its share counted.
-static bool is_duplicate(struct db *db, enum claim_status verdict, bool straight,
-                         const struct db_value *share) {
-    if (verdict != CLAIM_ACCEPTED)
-        return verdict == CLAIM_STALE && db_integer(db, sql_share_is_stored, share);
-    if (straight)
-        return !db_run(db, sql_share_insert, share);
-    return !db_run(db, sql_arrival_key_insert, share) || !db_run(db, sql_arrival_insert, share);
+// A hash set that stands in for an index of `arrivals`. Finding a share's mark in it only moves
+// them all early, so a collision costs time and decides nothing.
+struct marks {
+    size_t count;
+    uint64_t slots[SLOTS];
+};
+
+static uint64_t mark_of(int64_t work, const uint8_t *nonce, size_t size) {
+    uint64_t mark = (uint64_t)work;
+    for (size_t i = 0; i < size; i++)
+        mark = (mark + nonce[i] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return mark | 1; // 0 is an empty slot.
 }
 
-void arrivals_take(struct db *db, struct claim_batch *batch, int64_t work) {
-    bool straight = batch->count >= WORTH_THEIR_PAGES;
-    if (straight)
-        arrivals_move(db);
-    for (struct judged_claim *claim = batch->claims; claim < batch->claims + batch->count;
-         claim++) {
-        const struct db_value *share = DB_VALUES(
-            DB_INT("work", work), DB_BLOB("nonce", claim->nonce, batch->terms.algo->nonce_size),
-            DB_INT("job", batch->job), DB_INT("worker", batch->worker),
-            DB_INT("account", batch->account), DB_INT("difficulty", batch->terms.difficulty),
-            DB_INT("time", batch->time));
-        claim->status =
-            is_duplicate(db, claim->verdict, straight, share) ? CLAIM_DUPLICATE : claim->verdict;
-    }
+static uint64_t *slot_of(struct marks *marks, uint64_t mark) {
+    size_t slot = mark >> (64 - SLOT_BITS);
+    while (marks->slots[slot] && marks->slots[slot] != mark)
+        slot = (slot + 1) % SLOTS;
+    return &marks->slots[slot];
 }
 
 void arrivals_move(struct db *db) {
-    if (!db_run(db, sql_arrivals_move, NULL))
+    void **memo = db_memo(db);
+    const struct marks *marks = *memo;
+    if (marks && marks->count == 0)
         return;
+    db_run(db, sql_arrivals_move, NULL);
     db_run(db, sql_arrivals_clear, NULL);
-    db_run(db, sql_arrival_keys_clear, NULL);
+    *memo = marks ? memset(*memo, 0, sizeof *marks) : allocate(sizeof *marks);
+}
+
+// Returns the marks, with room for another. If the share is stored at all, it is now in `shares`.
+static struct marks *make_way(struct db *db, uint64_t mark) {
+    struct marks *marks = *db_memo(db);
+    if (!marks || marks->count == SLOTS / 2 || *slot_of(marks, mark))
+        arrivals_move(db);
+    return *db_memo(db);
+}
+
+// Being stored outranks being stale, so that a late retry learns that its share counted.
+static enum claim_status take(struct db *db, const struct claim_batch *batch, int64_t work,
+                              const struct judged_claim *claim) {
+    if (claim->verdict != CLAIM_ACCEPTED && claim->verdict != CLAIM_STALE)
+        return claim->verdict;
+    size_t size = batch->terms.algo->nonce_size;
+    const struct db_value *share = DB_VALUES(
+        DB_INT("work", work), DB_BLOB("nonce", claim->nonce, size), DB_INT("job", batch->job),
+        DB_INT("worker", batch->worker), DB_INT("account", batch->account),
+        DB_INT("difficulty", batch->terms.difficulty), DB_INT("time", batch->time));
+    if (claim->verdict == CLAIM_ACCEPTED && batch->count >= WORTH_THEIR_PAGES) {
+        arrivals_move(db);
+        return db_run(db, sql_share_insert, share) ? CLAIM_ACCEPTED : CLAIM_DUPLICATE;
+    }
+    uint64_t mark = mark_of(work, claim->nonce, size);
+    struct marks *marks = make_way(db, mark);
+    if (db_integer(db, sql_share_is_stored, share))
+        return CLAIM_DUPLICATE;
+    if (claim->verdict == CLAIM_ACCEPTED) {
+        db_run(db, sql_arrival_insert, share);
+        *slot_of(marks, mark) = mark;
+        marks->count++;
+    }
+    return claim->verdict;
+}
+
+void arrivals_take(struct db *db, struct claim_batch *batch, int64_t work) {
+    for (size_t i = 0; i < batch->count; i++)
+        batch->claims[i].status = take(db, batch, work, &batch->claims[i]);
 }

@@ -10,6 +10,5 @@
 // Stores the shares of a batch whose lease is known, and gives each claim its status.
 void arrivals_take(struct db *db, struct claim_batch *batch, int64_t work);
 
-// It must come before any reading of `shares` that needs them all, and before a connection's first
-// arrivals_take().
+// It must come before any reading of `shares` that needs them all.
 void arrivals_move(struct db *db);

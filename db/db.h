@@ -35,6 +35,9 @@ void db_interrupt(struct db *db);
 // Commits, or after a failure rolls back. Either way the connection is ready for more.
 MUST_USE bool db_commit(struct db *db, struct error *error);
 
+// A place for one allocation that mirrors what is stored. A rollback frees it, and leaves NULL.
+void **db_memo(struct db *db);
+
 PRINTF_LIKE(2) void db_fail(struct db *db, const char *format, ...);
 
 // A value for the statement's parameter of that name, if it has one. Nothing is copied.

@@ -13,6 +13,7 @@ struct db {
     } prepared[STATEMENTS_MAX];
     _Atomic double deadline;
     int next_restart; // The length of the log, in pages, at which readers are waited for.
+    void *memo;
     bool failed;
     struct error error;
 };

@@ -13,7 +13,7 @@
 #include "server/settlement.h"
 
 // Claims wait for each roll-up, and so do those who read what it makes.
-#define ROLL_UP_SECONDS 0.5
+#define ROLL_UP_SECONDS 1
 #define PRUNE_SECONDS 60
 
 enum { CATCHING_UP = 24, WARNING_SECONDS = 3600 };

@@ -12,7 +12,7 @@ function(adit_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
 
-foreach(name field qpow range parse pool rates credit chain troubles)
+foreach(name field qpow range parse pool rates credit chain troubles arrivals)
   adit_test_program(${name}_test adit_server)
   adit_test(${name} ${name}_test)
 endforeach()
