@@ -29,6 +29,9 @@ struct algo {
     // Exact, portable and thread-safe. It is the judge of every other implementation.
     void (*hash)(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash);
 
+    // The first 8 bytes of that, or NULL if they cost no less than the whole.
+    uint64_t (*head)(const uint8_t *template_bytes, const uint8_t *nonce);
+
     const struct known_answer *known;
 };
 

@@ -35,13 +35,24 @@ static void recall_midstate(const uint8_t *header, const uint8_t *nonce,
     memcpy(state, last.state, sizeof last.state);
 }
 
-static void qpow_hash(const uint8_t *header, const uint8_t *nonce, uint8_t *hash) {
-    uint64_t state[POSEIDON2_WIDTH];
+static void absorb(const uint8_t *header, const uint8_t *nonce, uint64_t state[POSEIDON2_WIDTH]) {
     recall_midstate(header, nonce, state);
     qpow_add_words(state, &nonce[32], 8);
     poseidon2_permute(state);
     for (size_t i = 0; i < POSEIDON2_WIDTH; i++)
         state[i] = gl_add(state[i], qpow_padding[i]);
+}
+
+static uint64_t qpow_head(const uint8_t *header, const uint8_t *nonce) {
+    uint64_t state[POSEIDON2_WIDTH];
+    absorb(header, nonce, state);
+    poseidon2_permute(state);
+    return __builtin_bswap64(state[0]);
+}
+
+static void qpow_hash(const uint8_t *header, const uint8_t *nonce, uint8_t *hash) {
+    uint64_t state[POSEIDON2_WIDTH];
+    absorb(header, nonce, state);
     for (size_t squeeze = 0; squeeze < 2; squeeze++) {
         poseidon2_permute(state);
         for (size_t i = 0; i < 4; i++)
@@ -83,5 +94,6 @@ const struct algo qpow_algo = {
     .nonce_size = 64,
     .hash_size = 64,
     .hash = qpow_hash,
+    .head = qpow_head,
     .known = &planck_block,
 };

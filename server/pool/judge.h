@@ -7,7 +7,7 @@
 struct verdict {
     enum claim_status status;
     bool solves_job;          // It is accepted, and meets the job's own target too.
-    struct solution solution; // Set unless it is out of range.
+    struct solution solution; // Set if it is in range, but for the hash of a mere share.
 };
 
 // `job` is the ticket's, or NULL if that is long gone. A job that has ended still earns credit

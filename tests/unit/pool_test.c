@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "kernels/bytes.h"
 #include "kernels/table.h"
 #include "server/pool/judge.h"
 #include "server/pool/pool.h"
@@ -121,6 +122,7 @@ static void the_judge_wants_a_hash_strictly_below_the_target(void **state) {
     assert_false(verdict.solves_job);
     assert_int_equal(judge(&ticket, 10, &job, 0, 0).status, CLAIM_OUT_OF_RANGE);
 
+    qpow_algo.hash(ticket.terms.template_bytes, verdict.solution.nonce, verdict.solution.hash);
     assert_in_range(verdict.solution.hash[63], 1, 254);
     for (int step = -1; step <= 1; step++) {
         memcpy(ticket.terms.target, verdict.solution.hash, 64);
@@ -129,6 +131,31 @@ static void the_judge_wants_a_hash_strictly_below_the_target(void **state) {
         struct verdict close = judge(&ticket, 9, &job, 0, 0);
         assert_int_equal(close.status, step > 0 ? CLAIM_ACCEPTED : CLAIM_LOW_DIFFICULTY);
         assert_int_equal(close.solves_job, step > 0);
+    }
+}
+
+static void draw_target_near(uint64_t *seed, const uint8_t *hash, uint8_t *target) {
+    fill_random(seed, target, 64);
+    store_be64(target, load_be64(hash) + next_random(seed) % 3 - 1);
+}
+
+static void the_head_of_a_hash_decides_only_as_the_whole_would(void **state) {
+    struct ticket ticket = easy_ticket();
+    struct job job = {.algo = &qpow_algo};
+    uint8_t nonce[64], hash[64];
+    for (uint64_t seed = 0, trial = 0; trial < 2000; trial++) {
+        fill_random(&seed, ticket.terms.template_bytes, 32);
+        range_nonce(&ticket.terms.range, 64, 3, nonce);
+        qpow_algo.hash(ticket.terms.template_bytes, nonce, hash);
+        assert_int_equal(qpow_algo.head(ticket.terms.template_bytes, nonce), load_be64(hash));
+        draw_target_near(&seed, hash, ticket.terms.target);
+        draw_target_near(&seed, hash, job.difficulty.target);
+        bool share = memcmp(hash, ticket.terms.target, 64) < 0;
+        struct verdict verdict = judge(&ticket, 3, &job, 0, 0);
+        assert_int_equal(verdict.status, share ? CLAIM_ACCEPTED : CLAIM_LOW_DIFFICULTY);
+        assert_int_equal(verdict.solves_job, share && memcmp(hash, job.difficulty.target, 64) < 0);
+        if (verdict.solves_job)
+            assert_memory_equal(verdict.solution.hash, hash, 64);
     }
 }
 
@@ -161,6 +188,7 @@ int main(void) {
         cmocka_unit_test(a_late_worker_cannot_take_back_a_reissued_lease),
         cmocka_unit_test(a_ticket_opens_only_as_it_was_sealed),
         cmocka_unit_test(the_judge_wants_a_hash_strictly_below_the_target),
+        cmocka_unit_test(the_head_of_a_hash_decides_only_as_the_whole_would),
         cmocka_unit_test(grace_runs_from_the_end_of_the_job),
         cmocka_unit_test(the_roster_forgets_the_silent_and_counts_the_present),
     };
