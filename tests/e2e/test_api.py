@@ -25,7 +25,7 @@ LISTS = [
 
 @pytest.fixture
 def server(farm, stack):
-    """It has at least two of most things."""
+    """It has at least two of most things, and no more than a page of any."""
     server = farm.server(
         "--share-difficulty", 1, "--devnet-difficulty", 20, "--alert-seconds", 0.2,
         "--alert-disk-gb", 0, "--webhook", stack.enter_context(Webhook()).url,
@@ -33,7 +33,7 @@ def server(farm, stack):
     for account in "ann", "bob":
         token = server.token(account)
         lease = server.lease(f"{account}/gpu0", token=token)
-        server.claim(lease, range(blocks_in(lease, 20)[0] + 1), token)
+        server.claim(lease, range(blocks_in(lease, 20)[0] + 1)[-3:], token)
         [balance] = server.list_all("balances", f"account={account}")
         payment = {"account": account, "chain": "devnet", "amount": balance["due"]}
         server.expect(200, "POST", "/v1/payments", payment | {"reference": "=1+1"})
