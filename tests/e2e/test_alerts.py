@@ -115,7 +115,9 @@ def test_a_worker_is_slow_against_its_own_past_and_not_for_want_of_work(start, h
         time.sleep(0.1)
 
     hook.hears("worker_slow", "slow/gpu0", "open", meanwhile=lambda: report(800))
-    assert "it makes 800 H/s, and usually 99" in hook.bodies()[0]["text"]
+    # The first slow reports may or may not have become its past by now.
+    text = hook.bodies()[0]["text"]
+    assert re.search(r"it makes 800 H/s, and usually (99\d(\.\d)? H|1 kH)/s", text)
     time.sleep(5)  # With no reports nothing is known, and so nothing is over.
     assert len(hook.told()) == 1
     hook.hears("worker_slow", "slow/gpu0", "ended", meanwhile=lambda: report(1000))
