@@ -26,13 +26,20 @@ struct algo {
     size_t template_size, nonce_size, hash_size;
     bool target_solves; // Whether a hash equal to the target is a solution.
 
+    // Where a template that is a whole header has its nonce, little-endian, or else 0. The hash
+    // ignores what is there.
+    size_t nonce_field;
+
     // Exact, portable and thread-safe. It is the judge of every other implementation.
     void (*hash)(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash);
 
     // The first 8 bytes of that, or NULL if they cost no less than the whole.
     uint64_t (*head)(const uint8_t *template_bytes, const uint8_t *nonce);
 
-    const struct known_answer *known;
+    // Whether a search that is not exact may abandon this nonce half hashed. NULL if none may be.
+    bool (*is_costly)(const uint8_t *template_bytes, const uint8_t *nonce);
+
+    const struct known_answer *known; // Never a costly one.
 };
 
 // The algorithms of this build, in order; NULL past the last.

@@ -17,13 +17,15 @@ struct launch {
     uint8_t target[HASH_MAX];
     uint64_t stride;
     uint32_t count;
-    bool exact; // When false, a kernel may hash under 1 nonce in 100,000 wrongly.
+    // When false, a kernel may hash under 1 nonce in 100,000 wrongly, and may abandon costly ones.
+    bool exact;
 };
 
 // The indices of the nonces that may solve, in any order; the caller hashes each again.
 // `count` goes on rising once `index` is full, which is how an overflow shows.
 struct hits {
     uint32_t count;
+    uint32_t abandoned; // Nonces that were left half hashed. They count as no hashes.
     uint32_t index[HITS_MAX];
 };
 
@@ -37,7 +39,7 @@ static inline void hits_add(struct hits *hits, uint32_t index) {
 struct cpu_kernel {
     const char *name;
     bool (*supported)(void);
-    // Searches indices first to end - 1 of the launch, exactly.
+    // Searches indices first to end - 1 of the launch, and hashes none wrongly.
     void (*search)(const struct launch *launch, uint32_t first, uint32_t end, struct hits *hits);
 };
 
@@ -46,7 +48,7 @@ struct gpu_call {
     size_t shared_bytes;
     struct CUstream_st *stream;
     const void *table; // The kernel's, in device memory.
-    struct hits *hits; // Mapped for the device, with a count of zero.
+    struct hits *hits; // Mapped for the device, with counts of zero.
 };
 
 struct gpu_kernel {

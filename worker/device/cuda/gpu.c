@@ -44,7 +44,7 @@ static bool gpu_submit(struct device *device, unsigned number, const struct algo
         .table = gpu->tables[algo_index(algo)].memory,
         .hits = slot->hits,
     };
-    slot->hits->count = 0;
+    slot->hits->count = slot->hits->abandoned = 0;
     slot->submitted = clock_steady();
     if (!CUDA(cudaEventRecord(slot->started, slot->stream)))
         return false;
