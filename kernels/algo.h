@@ -14,7 +14,8 @@ extern "C" {
 
 enum { ALGO_MAX = 8 }; // Room for an array indexed by algo_index().
 
-// A published solution, which every device must reproduce before it takes work.
+// A solution that every device must reproduce before it takes work. Its hash is so low that no
+// nonce near it has a lower one.
 struct known_answer {
     uint8_t template_bytes[TEMPLATE_MAX];
     uint8_t nonce[NONCE_MAX];

@@ -11,6 +11,16 @@ static inline uint32_t load_le32(const uint8_t *bytes) {
     return le32toh(word);
 }
 
+static inline uint32_t load_be32(const uint8_t *bytes) {
+    return __builtin_bswap32(load_le32(bytes));
+}
+
+static inline uint64_t load_le64(const uint8_t *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
 static inline uint64_t load_be64(const uint8_t *bytes) {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);

@@ -36,11 +36,14 @@ static inline void hits_add(struct hits *hits, uint32_t index) {
         hits->index[slot] = index;
 }
 
+// Searches indices first to end - 1 of the launch, and hashes none wrongly.
+typedef void cpu_search(const struct launch *launch, uint32_t first, uint32_t end,
+                        struct hits *hits);
+
 struct cpu_kernel {
     const char *name;
     bool (*supported)(void);
-    // Searches indices first to end - 1 of the launch, and hashes none wrongly.
-    void (*search)(const struct launch *launch, uint32_t first, uint32_t end, struct hits *hits);
+    cpu_search *search;
 };
 
 struct gpu_call {

@@ -4,14 +4,7 @@
 #pragma once
 
 #include "kernels/goldilocks/field.h"
-
-typedef uint64_t vector __attribute__((vector_size(8 * VECTOR_LANES)));
-
-#define VECTOR_FN static inline __attribute__((always_inline))
-
-VECTOR_FN vector vector_all(uint64_t word) {
-    return (vector){0} + word;
-}
+#include "kernels/vector.h"
 
 // x + top * 2^64, for the low half of `top`. After one wrap there is no room for a second.
 VECTOR_FN vector vector_fold(vector x, vector top) {

@@ -1,0 +1,67 @@
+#include "kernels/blake512/hash.h"
+
+#include "kernels/bytes.h"
+#include "kernels/table.h"
+
+enum {
+    HEADER_SIZE = 8 * BLAKE512_HEADER_WORDS,
+    NONCE_SIZE = 4,
+    NONCE_FIELD = HEADER_SIZE - NONCE_SIZE
+};
+
+void blake512_begin(const uint8_t *input, size_t size, uint64_t v[BLAKE_WORDS],
+                    uint64_t m[BLAKE_WORDS]) {
+    for (size_t i = 0; i < BLAKE_WORDS; i++) {
+        v[i] = i < 8 ? blake_iv[i] : blake512_constants[i - 8];
+        m[i] = i < size / 8 ? load_be64(&input[8 * i]) : BLAKE512_PADDING(i, size / 8);
+    }
+    v[12] ^= 8 * size;
+    v[13] ^= 8 * size;
+}
+
+void blake512_digest(const uint8_t *input, size_t size, uint8_t *digest) {
+    uint64_t v[BLAKE_WORDS], m[BLAKE_WORDS];
+    blake512_begin(input, size, v, m);
+    for (int round = 0; round < BLAKE512_ROUNDS; round++)
+        for (int half = 0; half < BLAKE_HALVES; half++)
+            BLAKE512_HALF(v, m, round, half);
+    for (size_t i = 0; i < 8; i++)
+        store_be64(&digest[8 * i], blake_iv[i] ^ v[i] ^ v[i + 8]);
+}
+
+static void blake512_hash(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash) {
+    uint8_t header[HEADER_SIZE];
+    memcpy(header, template_bytes, NONCE_FIELD);
+    for (size_t i = 0; i < NONCE_SIZE; i++)
+        header[HEADER_SIZE - 1 - i] = nonce[i];
+    blake512_digest(header, sizeof header, hash);
+}
+
+// No chain has published a solution. This is the 640-bit message of the SHA-3 competition's known
+// answers, with a nonce that a search has found for it.
+static const struct known_answer found_solution = {
+    .template_bytes = {0x87, 0x1a, 0x0d, 0x7a, 0x5f, 0x36, 0xc3, 0xda, 0x1d, 0xfc, 0xe5, 0x7a,
+                       0xcd, 0x8a, 0xb8, 0x48, 0x7c, 0x27, 0x4f, 0xad, 0x33, 0x6b, 0xc1, 0x37,
+                       0xeb, 0xd6, 0xff, 0x46, 0x58, 0xb5, 0x47, 0xc1, 0xdc, 0xfa, 0xb6, 0x5f,
+                       0x03, 0x7a, 0xa5, 0x8f, 0x35, 0xef, 0x16, 0xaf, 0xf4, 0xab, 0xe7, 0x7b,
+                       0xa6, 0x1f, 0x65, 0x82, 0x6f, 0x7b, 0xe6, 0x81, 0xb5, 0xb6, 0xd5, 0xa1,
+                       0xea, 0x80, 0x85, 0xe2, 0xae, 0x9c, 0xd5, 0xcf, 0x09, 0x91, 0x87, 0x8a,
+                       0x31, 0x1b, 0x54, 0x9a, 0x6d, 0x6a, 0xf2, 0x30},
+    .nonce = {0x47, 0x24, 0xb6, 0x28},
+    .hash = {0x00, 0x00, 0x00, 0x13, 0xdc, 0xab, 0x27, 0x65, 0x92, 0x89, 0x04, 0x81, 0xac,
+             0xea, 0xd2, 0xaa, 0xee, 0x74, 0xc1, 0x65, 0xdf, 0xf7, 0xc3, 0x08, 0xec, 0x6d,
+             0x55, 0xe6, 0x95, 0x44, 0xed, 0x95, 0x8b, 0xf2, 0xfd, 0xbc, 0x40, 0x36, 0xc4,
+             0xfe, 0x70, 0x0d, 0x7c, 0x2b, 0x92, 0x21, 0xe5, 0x92, 0x56, 0xcc, 0x82, 0x84,
+             0x81, 0x22, 0x5f, 0x19, 0x90, 0xdf, 0xce, 0xa9, 0xd6, 0x8b, 0x8c, 0x5c},
+};
+
+const struct algo blake512_algo = {
+    .name = "blake512",
+    .template_size = HEADER_SIZE,
+    .nonce_size = NONCE_SIZE,
+    .hash_size = 64,
+    .target_solves = true,
+    .nonce_field = NONCE_FIELD,
+    .hash = blake512_hash,
+    .known = &found_solution,
+};

@@ -1,0 +1,19 @@
+#include "kernels/sia/kernels.h"
+
+#include "kernels/cpu.h"
+#include "kernels/table.h"
+
+static const struct cpu_kernel *const cpu[] = {
+#ifdef __x86_64__
+    &(const struct cpu_kernel){"avx512", cpu_has_avx512, sia_search_avx512},
+    &(const struct cpu_kernel){"avx2", cpu_has_avx2, sia_search_avx2},
+#endif
+    &(const struct cpu_kernel){"portable", cpu_is_any, sia_search_portable},
+    NULL,
+};
+
+static const struct gpu_kernel *const gpu[] = {
+    NULL,
+};
+
+const struct kernel_set sia_kernels = {cpu, gpu};
