@@ -129,8 +129,14 @@ function navigate() {
     request = wanted.request;
 }
 
+// The address changes a moment before `hashchange` says so.
+function noteScrolling() {
+    if (!arriving && locate().request === request)
+        history.replaceState({scrolled: scrollY}, '');
+}
+
 history.scrollRestoration = 'manual';
-addEventListener('scrollend', () => arriving || history.replaceState({scrolled: scrollY}, ''));
+addEventListener('scrollend', noteScrolling);
 addEventListener('hashchange', navigate);
 borrowToken(restart);
 document.addEventListener('visibilitychange', () => document.hidden || refresh());

@@ -342,10 +342,10 @@ def test_a_thousand_workers_are_all_there(farm, visit):
     expect(page.locator("td.name")).to_have_count(250)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("td.name")).to_have_count(1000)
-    page.get_by_role("link", name="rig99/gpu0").scroll_into_view_if_needed()
-    scrolled = until(lambda: page.evaluate("history.state?.scrolled"))
+    page.evaluate("scrollTo(0, 20000)")
+    scrolled = until(lambda: page.evaluate("history.state?.scrolled == scrollY && scrollY"))
     expect(page.get_by_role("button", name="Duty")).to_be_in_viewport()
-    page.get_by_role("link", name="rig99/gpu0").click()
+    page.get_by_role("link", name="rig99/gpu0").dispatch_event("click")  # click() would scroll.
     expect(page.locator("h1")).to_have_text("rig99/gpu0")
     page.go_back()
     until(lambda: page.evaluate("scrollY") == scrolled)
