@@ -79,6 +79,11 @@ DEVICE_FN uint64_t swap_bytes(uint64_t x) {
     return pair(__byte_perm(hi(x), 0, 0x0123), __byte_perm(lo(x), 0, 0x0123));
 }
 
+// The low half of pair(low, high) >> bits, for bits below 32.
+DEVICE_FN uint32_t funnel(uint32_t low, uint32_t high, int bits) {
+    return __funnelshift_r(low, high, bits);
+}
+
 DEVICE_FN int count_bits(uint32_t x) {
     return __popc(x);
 }
@@ -124,6 +129,10 @@ inline void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high)
     uint32_t carry = 0;
     low = wide_add(lo(a), lo(b), low, carry);
     high += wide(hi(a), hi(b)) + carry;
+}
+
+inline uint32_t funnel(uint32_t low, uint32_t high, int bits) {
+    return lo(pair(low, high) >> bits);
 }
 
 inline int count_bits(uint32_t x) {

@@ -13,4 +13,4 @@ __global__ void __launch_bounds__(768, 1)
 } // namespace qpow
 
 const gpu_kernel qpow_scalar =
-    qpow::kernel<qpow::Arguments, qpow::scalar_search<false>, qpow::scalar_search<true>>("scalar");
+    gpu::kernel<qpow::Arguments, qpow::scalar_search<false>, qpow::scalar_search<true>>("scalar");

@@ -1,13 +1,14 @@
-// What every QPoW kernel has around its rounds: the loop over nonces, and the launch.
+// What every QPoW kernel has around its rounds: the loop over nonces.
 #pragma once
 
 #include "kernels/qpow/kernels.h"
 
+#include "kernels/launch.cuh"
 #include "kernels/qpow/rounds.cuh"
 
 namespace qpow {
 
-constexpr unsigned GROUP = 128; // A warp for each of a multiprocessor's four schedulers.
+using gpu::GROUP;
 
 // A whole block goes round together, as the tensor cores need every thread of a group.
 template <bool Exact, class Rounds>
@@ -19,25 +20,6 @@ DEVICE_FN void search(const Arguments &args, Rounds rounds, hits *record) {
             index < args.plan.count)
             record_hit(record, index);
     }
-}
-
-template <class Args>
-using Kernel = void (*)(Args args, const void *table, hits *record);
-
-template <class Args, Kernel<Args> Mining, Kernel<Args> Exact>
-const void *entry(bool exact) {
-    return reinterpret_cast<const void *>(exact ? Exact : Mining);
-}
-
-template <class Args, Kernel<Args> Mining, Kernel<Args> Exact>
-void enqueue(const launch *work, const gpu_call *call) {
-    (work->exact ? Exact : Mining)<<<call->grid, call->block, call->shared_bytes, call->stream>>>(
-        Args(work), call->table, call->hits);
-}
-
-template <class Args, Kernel<Args> Mining, Kernel<Args> Exact>
-constexpr gpu_kernel kernel(const char *name) {
-    return {name, entry<Args, Mining, Exact>, enqueue<Args, Mining, Exact>, GROUP};
 }
 
 } // namespace qpow

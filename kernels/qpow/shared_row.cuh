@@ -107,9 +107,9 @@ inline const void *tensor_table() {
     return qpow_get_matrices()->tiles;
 }
 
-template <Kernel<TensorArguments> Mining, Kernel<TensorArguments> Exact>
+template <gpu::Kernel<TensorArguments> Mining, gpu::Kernel<TensorArguments> Exact>
 constexpr gpu_kernel tensor_kernel(const char *name) {
-    gpu_kernel result = kernel<TensorArguments, Mining, Exact>(name);
+    gpu_kernel result = gpu::kernel<TensorArguments, Mining, Exact>(name);
     result.shared_per_block = offsetof(Shared, groups);
     result.shared_per_group = sizeof(GroupRows);
     result.table = tensor_table;
