@@ -13,6 +13,15 @@ double books_enter(struct books *books, struct page *page, double now) {
     return passed;
 }
 
+void books_turn(struct books *books, size_t server, size_t from, size_t to) {
+    struct page *pages = books->pages[server];
+    if (from == to || pages[from].reported || pages[from].hashes > 0 ||
+        pages[to].seconds.elapsed > 0)
+        return;
+    pages[to] = pages[from];
+    pages[from] = (struct page){0};
+}
+
 // The device's clock and the host's differ by a hair, and JSON rounds the last digit.
 struct duty books_duty(const struct page *page) {
     struct duty seconds = page->seconds;

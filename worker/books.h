@@ -8,7 +8,8 @@
 struct page {
     uint64_t hashes;
     struct duty seconds;
-    bool changed; // Since a report of it was last called for.
+    bool changed;  // Since a report of it was last called for.
+    bool reported; // One has been called for.
 };
 
 struct books {
@@ -24,6 +25,10 @@ struct books {
 
 // Puts the time since the last entry on a page, and returns how long that was.
 double books_enter(struct books *books, struct page *page, double now);
+
+// The device turns to another algorithm. A wait that the server has not been told of goes with it,
+// so that a pool hears nothing of an algorithm that it never leased.
+void books_turn(struct books *books, size_t server, size_t from, size_t to);
 
 // A page's time as a server will take it, with no part longer than the whole.
 struct duty books_duty(const struct page *page);

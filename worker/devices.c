@@ -63,6 +63,27 @@ struct device *devices_open(const struct options *options, int number, struct er
     return number == DEVICE_CPU ? cpu_open((unsigned)options->threads) : gpu_open(number, error);
 }
 
+static bool has_kernel(struct device *device, const struct algo *algo, const char *name) {
+    struct kernel_choice choices[KERNELS_MAX];
+    size_t count = device->functions->kernels(device, algo, choices);
+    for (size_t i = 0; i < count; i++)
+        if (!*name || strcasecmp(choices[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+bool devices_include(struct device *device, const struct options *options,
+                     const struct algo *algo) {
+    if (options->algo)
+        return algo == options->algo;
+    if (has_kernel(device, algo, options->kernel))
+        return true;
+    for (size_t i = 0; algo_at(i); i++)
+        if (has_kernel(device, algo_at(i), options->kernel))
+            return false;
+    return true; // With none to run, setting this one up is what says why.
+}
+
 bool devices_each(const struct options *options, device_task *task, struct error *error) {
     struct device_list list;
     bool well = devices_resolve(options, &list, error);
@@ -71,7 +92,7 @@ bool devices_each(const struct options *options, device_task *task, struct error
         if (!device)
             return false;
         for (size_t i = 0; well && algo_at(i); i++)
-            if (options_include(options, algo_at(i)))
+            if (devices_include(device, options, algo_at(i)))
                 well = task(device, options, algo_at(i), error) ||
                        fail(error, "%s: %s", device->name, error->message);
         device->functions->close(device);

@@ -2,19 +2,30 @@
 
 #include <math.h>
 
-static struct page total_of(const struct books *books) {
+static struct page total_of(const struct books *books, size_t algo) {
     struct page total = {0};
     for (size_t server = 0; server < SERVERS_MAX; server++) {
-        for (size_t algo = 0; algo_at(algo); algo++) {
-            const struct page *page = &books->pages[server][algo];
-            total.hashes += page->hashes;
-            total.seconds.elapsed += page->seconds.elapsed;
-            total.seconds.busy += page->seconds.busy;
-            for (int cause = 0; cause < IDLE_CAUSES; cause++)
-                total.seconds.idle[cause] += page->seconds.idle[cause];
-        }
+        const struct page *page = &books->pages[server][algo];
+        total.hashes += page->hashes;
+        total.seconds.elapsed += page->seconds.elapsed;
+        total.seconds.busy += page->seconds.busy;
+        for (int cause = 0; cause < IDLE_CAUSES; cause++)
+            total.seconds.idle[cause] += page->seconds.idle[cause];
     }
     return total;
+}
+
+static size_t main_algo(const struct gauge_mark *before, const struct gauge_mark *after) {
+    size_t chosen = 0;
+    double most = 0;
+    for (size_t algo = 0; algo_at(algo); algo++) {
+        double seconds = after->totals[algo].seconds.elapsed - before->totals[algo].seconds.elapsed;
+        if (seconds > most) {
+            most = seconds;
+            chosen = algo;
+        }
+    }
+    return chosen;
 }
 
 // A miner that hangs books no time at all.
@@ -32,20 +43,25 @@ static int main_activity(const struct duty *before, const struct duty *after) {
 
 void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct books *books,
                   struct readings readings, double now) {
+    if (gauge->doing == DOING_TUNE)
+        mark->time = now;
     if (now - mark->time < GAUGE_SECONDS)
         return;
-    struct page total = total_of(books);
-    double elapsed = fmax(total.seconds.elapsed - mark->total.seconds.elapsed, 1e-9);
+    struct gauge_mark next = {.time = now};
+    for (size_t algo = 0; algo_at(algo); algo++)
+        next.totals[algo] = total_of(books, algo);
+    size_t algo = main_algo(mark, &next);
+    const struct page *before = &mark->totals[algo], *after = &next.totals[algo];
+    double elapsed = fmax(after->seconds.elapsed - before->seconds.elapsed, 1e-9);
     uint64_t answers = 0;
     for (int status = 0; status < CLAIM_STATUSES; status++)
         answers += books->answers[status];
-    gauge->speed = (double)(total.hashes - mark->total.hashes) / elapsed;
-    gauge->duty_cycle = fmin((total.seconds.busy - mark->total.seconds.busy) / elapsed, 1);
+    gauge->speed = (double)(after->hashes - before->hashes) / elapsed;
+    gauge->duty_cycle = fmin((after->seconds.busy - before->seconds.busy) / elapsed, 1);
     gauge->celsius = readings.celsius;
     gauge->watts = readings.watts;
     gauge->accepted = books->answers[CLAIM_ACCEPTED];
     gauge->refused = answers - books->answers[CLAIM_ACCEPTED];
-    gauge->doing =
-        mark->time > 0 ? main_activity(&mark->total.seconds, &total.seconds) : DOING_START;
-    *mark = (struct gauge_mark){total, now};
+    gauge->doing = mark->time > 0 ? main_activity(&before->seconds, &after->seconds) : DOING_START;
+    *mark = next;
 }

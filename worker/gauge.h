@@ -9,7 +9,7 @@
 #define GAUGE_SECONDS 2 // Between updates, which gives a steady speed.
 
 // Besides the causes of idleness.
-enum { DOING_START = IDLE_CAUSES, DOING_WORK, DOING_NOTHING };
+enum { DOING_START = IDLE_CAUSES, DOING_TUNE, DOING_WORK, DOING_NOTHING };
 
 struct gauge {
     atomic_bool cut_off; // From its server, though it may be mining on.
@@ -20,10 +20,10 @@ struct gauge {
 
 // The totals at the last update. Zero it at first.
 struct gauge_mark {
-    struct page total;
+    struct page totals[ALGO_MAX]; // Over all servers.
     double time;
 };
 
-// Does nothing until one is due.
+// Does nothing until one is due. The figures are of the algorithm that has had most of the time.
 void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct books *books,
                   struct readings readings, double now);

@@ -9,8 +9,10 @@ void link_call_for_reports(struct link *link) {
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {
         for (size_t algo = 0; algo_at(algo); algo++) {
             struct page *page = &link->shift->books.pages[server->number][algo];
-            bool standing = server == link_present(link) && page->seconds.elapsed > 0;
+            bool standing = server == link_present(link) && algo == link->shift->algo &&
+                            page->seconds.elapsed > 0;
             server->report_owed[algo] |= page->changed || standing;
+            page->reported |= server->report_owed[algo];
             page->changed = false;
         }
     }

@@ -88,7 +88,7 @@ static bool should_fetch(struct link *link, const struct server *server, double 
     // With no job, a poll is itself a request for a lease.
     bool polling_for_one = !shift->desk.current && !*server->poll_job;
     return link_takes_work(link) && !link->dry && !polling_for_one &&
-           desk_wants_lease(&shift->desk, shift->request.speeds[shift->algo], now);
+           desk_wants_lease(&shift->desk, shift->nonces_per_second[shift->algo], now);
 }
 
 void link_send_work(struct link *link, struct server *server, double now) {

@@ -90,7 +90,7 @@ static const struct setting settings[] = {
     {"target", "HEX", FIELD(target), setting_text, .commands = SEARCH, .required = SEARCH,
      .help = "the target, big-endian"},
     {"fast", NULL, FIELD(fast), setting_switch, .commands = SEARCH,
-     .help = "use the mining kernels, which miss under 1 solution in 100,000"},
+     .help = "use the mining kernels, which may miss some solutions"},
     {"seconds", "S", FIELD(seconds), setting_seconds, "5", .commands = BENCH,
      .help = "how long to measure each algorithm"},
     {"exact", NULL, FIELD(exact), setting_switch, .commands = BENCH,

@@ -39,9 +39,19 @@ static void wake_link_for(struct shift *shift, const struct holding *holding) {
         shift_wake_link(shift);
 }
 
+static void turn_to(struct shift *shift, const struct algo *algo) {
+    books_turn(&shift->books, shift->server, shift->algo, algo_index(algo));
+    shift->algo = algo_index(algo);
+}
+
+static bool tune_for(struct miner *miner, const struct algo *algo, struct error *error) {
+    turn_to(miner->shift, algo);
+    return shift_tune(miner->shift, algo, error);
+}
+
 static bool launch(struct miner *miner, struct holding *holding, struct error *error) {
     struct shift *shift = miner->shift;
-    shift->algo = algo_index(holding->lease.terms.algo);
+    turn_to(shift, holding->lease.terms.algo);
     uint64_t offset = holding->dispatched;
     bool launched = sweep_submit(&miner->sweep, &holding->lease.terms, &offset, error);
     desk_dispatched(&shift->desk, holding, offset);
@@ -79,10 +89,10 @@ static void take_search(struct shift *shift, const struct outcome *outcome) {
     struct books *books = &shift->books;
     struct page *page = &books->pages[holding->server][algo_index(holding->lease.terms.algo)];
     books_enter(books, page, clock_steady());
-    page->hashes += outcome->piece.count;
+    page->hashes += outcome->hashes;
     if (holding->replaced) {
         page->seconds.idle[IDLE_STALE] += outcome->busy_seconds;
-        books->replaced_hashes += outcome->piece.count;
+        books->replaced_hashes += outcome->hashes;
     } else {
         page->seconds.busy += outcome->busy_seconds;
     }
@@ -137,6 +147,9 @@ static bool step(struct miner *miner, struct error *error) {
     const struct holding *to_check = due_a_check(miner);
     if (to_check)
         return launch_check(miner, to_check, error);
+    const struct algo *to_tune = shift_to_tune(shift);
+    if (to_tune)
+        return miner->sweep.in_flight > 0 ? collect(miner, error) : tune_for(miner, to_tune, error);
     struct holding *holding = desk_to_search(&shift->desk);
     if (holding)
         return launch(miner, holding, error);

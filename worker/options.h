@@ -8,7 +8,7 @@
 #include "proto/client.h"
 #include "proto/work.h"
 #include "worker/desk.h"
-#include "worker/device/device.h"
+#include "worker/device/tune.h"
 
 // GPU numbers, or DEVICE_CPU. Empty for "auto".
 struct device_list {
@@ -73,6 +73,10 @@ MUST_USE bool devices_resolve(const struct options *options, struct device_list 
 MUST_USE struct device *devices_open(const struct options *options, int number,
                                      struct error *error);
 
+// Whether the options call for this algorithm on the device. Unless one is named, they call for
+// each of which it can run a kernel, or the kernel that is named.
+bool devices_include(struct device *device, const struct options *options, const struct algo *algo);
+
 typedef bool device_task(struct device *device, const struct options *options,
                          const struct algo *algo, struct error *error);
 
@@ -84,9 +88,14 @@ MUST_USE bool devices_each(const struct options *options, device_task *task, str
 // Applies the flags to the setup as it stands, which on a new device is the first kernel that fits.
 MUST_USE device_task setups_override;
 
-// Begins with the tuned setup, unless a kernel is named.
+// Begins with the tuned setup, from the cache or else found now, for as long as patience lasts.
+MUST_USE bool setups_tune(struct device *device, const struct options *options,
+                          const struct algo *algo, const struct patience *patience,
+                          struct error *error);
+
+// The same, to the end, unless a kernel is named.
 MUST_USE device_task setups_choose;
 
-static inline bool options_include(const struct options *options, const struct algo *algo) {
-    return !options->algo || options->algo == algo;
-}
+// The same again, but an algorithm that is neither named nor in the cache is left `untuned`.
+MUST_USE bool setups_recall(struct device *device, const struct options *options,
+                            const struct algo *algo, bool *untuned, struct error *error);

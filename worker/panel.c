@@ -23,6 +23,7 @@ static struct state state_of(const struct child *child) {
         [IDLE_TOO_HOT] = {"too hot", COLOUR_BAD, true},
         [IDLE_RESTARTING] = {"restarting", COLOUR_WARNING, true},
         [DOING_START] = {"starting", COLOUR_NONE, false},
+        [DOING_TUNE] = {"tuning", COLOUR_NONE, false},
         [DOING_WORK] = {"working", COLOUR_GOOD, true},
         [DOING_NOTHING] = {"no progress", COLOUR_BAD, false},
     };

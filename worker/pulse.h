@@ -8,7 +8,7 @@ enum { PULSE_DESCRIPTOR = 3 }; // Where a device process finds its page.
 
 struct pulse {
     _Atomic double miner, link; // When each thread last made progress, by clock_steady(); or 0.
-    atomic_bool working;        // While the process starts or ends, its threads do not beat.
+    atomic_bool working;        // While the process starts, tunes or ends, its threads do not beat.
     atomic_bool set_aside;      // For a fault, or a token that never worked, however it may end.
     atomic_bool admitted;       // A call of one of the device's processes has succeeded.
     atomic_bool shown;          // The supervisor is showing the gauge on a terminal.

@@ -6,29 +6,7 @@
 #include "worker/options.h"
 #include "worker/tuning_cache.h"
 
-enum { TUNING_SECONDS = 16 }; // For all the algorithms together.
-
-static double tuning_share(const struct options *options) {
-    int algos = 0;
-    for (size_t i = 0; algo_at(i); i++)
-        algos += options_include(options, algo_at(i));
-    return (double)TUNING_SECONDS / algos;
-}
-
-static bool load_or_tune(struct device *device, const struct options *options,
-                         const struct algo *algo, struct error *error) {
-    struct setup cached;
-    if (tuning_cache_load(options->cache_dir, device, algo, &cached, error) &&
-        device_set_up(device, algo, cached, error) && trial_known_answer(device, algo, error))
-        return true;
-    log_info("%s is being tuned for %s, as %s", device->name, algo->name, error->message);
-    // A kernel that faults spoils the GPU's context for those that are tried after it.
-    if (!tune(device, algo, tuning_share(options), error))
-        return fail(error, "%s; --kernel tries one kernel alone", error->message);
-    if (!tuning_cache_save(options->cache_dir, device, algo, error))
-        log_warning("%s will be tuned again next time: %s", device->name, error->message);
-    return true;
-}
+enum { TUNING_SECONDS = 16 }; // At most, for one algorithm.
 
 bool setups_override(struct device *device, const struct options *options, const struct algo *algo,
                      struct error *error) {
@@ -44,15 +22,57 @@ bool setups_override(struct device *device, const struct options *options, const
     return device_set_up(device, algo, setup, error) && trial_known_answer(device, algo, error);
 }
 
+// For a setup that has just passed its known answer, and need not again unless a flag changes it.
+static bool apply_flags(struct device *device, const struct options *options,
+                        const struct algo *algo, struct error *error) {
+    bool changes = options->block || options->grid || options->launch_ms > 0;
+    return !changes || setups_override(device, options, algo, error);
+}
+
+static bool load(struct device *device, const struct options *options, const struct algo *algo,
+                 struct error *error) {
+    struct setup cached;
+    return tuning_cache_load(options->cache_dir, device, algo, &cached, error) &&
+           device_set_up(device, algo, cached, error) && trial_known_answer(device, algo, error);
+}
+
+bool setups_tune(struct device *device, const struct options *options, const struct algo *algo,
+                 const struct patience *patience, struct error *error) {
+    // Another process on this host may have tuned the same kind of card by now.
+    if (load(device, options, algo, error))
+        return apply_flags(device, options, algo, error);
+    log_info("%s is being tuned for %s, as %s", device->name, algo->name, error->message);
+    // A kernel that faults spoils the GPU's context for those that are tried after it.
+    if (!tune(device, algo, TUNING_SECONDS, patience, error))
+        return fail(error, "%s; --kernel tries one kernel alone", error->message);
+    bool whole = patience_lasts(patience, algo) || fail(error, "its work has changed");
+    if (!whole || !tuning_cache_save(options->cache_dir, device, algo, error))
+        log_warning("%s will be tuned again next time: %s", device->name, error->message);
+    return setups_override(device, options, algo, error);
+}
+
 bool setups_choose(struct device *device, const struct options *options, const struct algo *algo,
                    struct error *error) {
-    return (*options->kernel || load_or_tune(device, options, algo, error)) &&
-           setups_override(device, options, algo, error);
+    return *options->kernel ? setups_override(device, options, algo, error)
+                            : setups_tune(device, options, algo, NULL, error);
+}
+
+bool setups_recall(struct device *device, const struct options *options, const struct algo *algo,
+                   bool *untuned, struct error *error) {
+    *untuned = false;
+    if (options->algo || *options->kernel)
+        return setups_choose(device, options, algo, error);
+    if (load(device, options, algo, error))
+        return apply_flags(device, options, algo, error);
+    device->setups[algo_index(algo)] = (struct setup){0};
+    *untuned = setups_override(device, options, algo, error);
+    // If the first kernel will not do, tuning may find another that will.
+    return *untuned || setups_choose(device, options, algo, error);
 }
 
 static bool tune_again(struct device *device, const struct options *options,
                        const struct algo *algo, struct error *error) {
-    if (!tune(device, algo, tuning_share(options), error) ||
+    if (!tune(device, algo, TUNING_SECONDS, NULL, error) ||
         !tuning_cache_save(options->cache_dir, device, algo, error))
         return false;
     const struct setup *setup = &device->setups[algo_index(algo)];

@@ -9,10 +9,6 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "worker/device/trial.h"
-#include "worker/device/tune.h"
-
-#define SPEED_TRIAL_SECONDS 0.2
 
 enum { LAST_RESORT_SECONDS = 20 }; // Longer than the supervisor waits for a stop.
 
@@ -25,31 +21,6 @@ void shift_open_client(struct shift *shift, size_t server) {
     const char *url = shift->options->servers.urls[server];
     shift->clients[server] = client_open(ADIT_SERVER, url, shift->tokens[server]);
     client_trust(shift->clients[server], &shift->options->trust);
-}
-
-static bool take_up_algo(struct shift *shift, const struct algo *algo, struct error *error) {
-    struct device *device = shift->device;
-    size_t index = shift->algo = algo_index(algo);
-    struct measurement measured;
-    if (!setups_choose(device, shift->options, algo, error) ||
-        !trial_speed(device, algo, false, SPEED_TRIAL_SECONDS, &measured, error))
-        return false;
-    double speed = device->setups[index].speed = measured_speed(&measured);
-    shift->request.algos[index] = true;
-    // The pool sizes leases and shares by this, so it must allow for the pauses.
-    double launch = setup_launch_seconds(&device->setups[index]);
-    shift->request.speeds[index] = speed * launch / (launch + shift->options->pause_ms / 1000);
-    log_info("%s (%s) passed its %s known answer: %s: about %s", shift->request.worker,
-             device->model, algo->name, setup_text(&device->setups[index]).text,
-             hashrate_text(speed).text);
-    return true;
-}
-
-static bool take_up_algos(struct shift *shift, struct error *error) {
-    for (size_t i = 0; algo_at(i); i++)
-        if (options_include(shift->options, algo_at(i)) && !take_up_algo(shift, algo_at(i), error))
-            return false;
-    return true;
 }
 
 static int stop_event = -1; // A signal handler has no other way to reach anything.
@@ -128,7 +99,7 @@ static bool work(struct shift *shift, struct error *error) {
 }
 
 static bool serve(struct shift *shift, struct error *error) {
-    bool ready = take_up_algos(shift, error);
+    bool ready = shift_take_up_algos(shift, error);
     if (!ready && !shift->device->wrong)
         return false;
     open_books(shift);

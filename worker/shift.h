@@ -13,12 +13,15 @@ struct shift {
     const struct options *options;
     struct device *device;
     struct pulse *pulse;
-    struct work_request request; // The worker's name, algorithms and speeds.
 
     pthread_mutex_t mutex;
     pthread_cond_t changed; // The miner waits on it. The link signals it several times a second.
     struct client *clients[SERVERS_MAX]; // Only the link changes them, for a new token.
     char tokens[SERVERS_MAX][TOKEN_MAX];
+    struct work_request
+        request; // The worker's name, algorithms and speeds. Only the speeds change.
+    double nonces_per_second[ALGO_MAX]; // Unlike those speeds, these count abandoned nonces.
+    bool untuned[ALGO_MAX];
     struct desk desk;
     struct books books;
     size_t server;         // The one that it is working for.
@@ -27,6 +30,9 @@ struct shift {
     bool stopping, miner_done;
     char fault[FAULT_MAX]; // Why the device has been set aside, or "".
 };
+
+// Before the threads start: makes the device ready for each algorithm that it is to offer.
+MUST_USE bool shift_take_up_algos(struct shift *shift, struct error *error);
 
 // These are called with the mutex held.
 
@@ -39,6 +45,12 @@ void shift_open_client(struct shift *shift, size_t server);
 
 // Books the time since the last entry to the present server, as idle for this cause.
 void shift_book_idle(struct shift *shift, enum idle_cause cause);
+
+// The algorithm to tune the device for before it searches on, or NULL.
+const struct algo *shift_to_tune(const struct shift *shift);
+
+// Tunes it, with the mutex released, for as long as that holds. No launch may be in flight.
+MUST_USE bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error);
 
 // Runs until the shift is stopping, and the device has nothing in flight.
 MUST_USE bool miner_run(struct shift *shift, struct error *error);

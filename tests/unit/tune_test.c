@@ -66,7 +66,7 @@ static bool tune_pretend(bool quick_is_faulty, bool sound_is_faulty, struct erro
         .quick_is_faulty = quick_is_faulty,
         .sound_is_faulty = sound_is_faulty,
     };
-    return tune(&gpu.device, &qpow_algo, 16, error);
+    return tune(&gpu.device, &qpow_algo, 16, NULL, error);
 }
 
 static void the_fastest_kernel_wins(void **state) {

@@ -10,14 +10,15 @@
 #include "common/memory.h"
 #include "worker/device/device.h"
 
-// A chunk is long enough to pay for its prestate, and short enough for threads to finish together.
-enum { CHUNK = 512 };
+// A chunk is a number of grains: long enough to pay for its plan and the lock, and short enough for
+// threads to finish together.
+enum { GRAIN = 512, CHUNKS_PER_THREAD = 32 };
 
 struct cpu_slot {
     const struct cpu_kernel *kernel;
     struct launch launch;
     struct hits hits;
-    uint32_t taken, done;
+    uint32_t chunk, taken, done;
     double started, ended;
 };
 
@@ -55,7 +56,7 @@ static void *search_chunks(void *argument) {
             pthread_cond_wait(&cpu->submitted, &cpu->mutex);
             continue;
         }
-        uint32_t first = slot->taken, end = MIN(first + CHUNK, slot->launch.count);
+        uint32_t first = slot->taken, end = MIN(first + slot->chunk, slot->launch.count);
         slot->taken = end;
         pthread_mutex_unlock(&cpu->mutex);
         slot->kernel->search(&slot->launch, first, end, &slot->hits);
@@ -85,7 +86,7 @@ static bool cpu_prepare(struct device *device, const struct algo *algo, struct e
     cpu->kernels[algo_index(algo)] = *kernel;
     COPY_TEXT(setup->kernel, (*kernel)->name);
     setup->block = setup->grid = 0;
-    setup->grain = CHUNK;
+    setup->grain = GRAIN;
     return true;
 }
 
@@ -96,6 +97,7 @@ static bool cpu_submit(struct device *device, unsigned slot, const struct algo *
     cpu->slots[slot] = (struct cpu_slot){
         .kernel = cpu->kernels[algo_index(algo)],
         .launch = *launch,
+        .chunk = GRAIN * MAX(launch->count / GRAIN / CHUNKS_PER_THREAD / cpu->thread_count, 1),
         .started = clock_steady(),
     };
     pthread_cond_broadcast(&cpu->submitted);

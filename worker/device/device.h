@@ -22,7 +22,7 @@ struct setup {
     size_t shared_bytes;
     double occupancy;
 
-    double speed; // Mining hashes a second, as last measured; 0 if not yet.
+    double speed; // Finished mining hashes a second, as last measured; 0 if not yet.
 };
 
 static inline double setup_launch_seconds(const struct setup *setup) {

@@ -25,7 +25,7 @@ static struct pace *pace_of(struct sweep *sweep, const struct lease_terms *terms
 static uint64_t launch_size(struct sweep *sweep, const struct lease_terms *terms) {
     const struct setup *setup = &sweep->device->setups[algo_index(terms->algo)];
     const struct pace *pace = pace_of(sweep, terms);
-    double speed = pace->seconds > 0 ? pace->hashes / pace->seconds : setup->speed / 2;
+    double speed = pace->seconds > 0 ? pace->nonces / pace->seconds : setup->speed / 2;
     double seconds = setup_launch_seconds(setup);
     double timely = fmax(floor(speed * seconds / setup->grain), 1) * setup->grain;
     double sparse = sweep->hits_per_launch * 0x1p64 / ((double)load_be64(terms->target) + 1);
@@ -69,6 +69,14 @@ bool sweep_solves(const struct lease_terms *terms, uint64_t offset) {
     return algo_solves(terms->algo, hash, terms->target);
 }
 
+bool sweep_may_abandon(const struct lease_terms *terms, uint64_t offset) {
+    if (terms->exact || !terms->algo->is_costly)
+        return false;
+    uint8_t nonce[NONCE_MAX];
+    range_nonce(&terms->range, terms->algo->nonce_size, offset, nonce);
+    return terms->algo->is_costly(terms->template_bytes, nonce);
+}
+
 static void confirm(struct sweep *sweep, struct piece piece, const struct hits *hits,
                     struct outcome *outcome) {
     sweep->solutions = reserve(sweep->solutions, &sweep->solution_capacity,
@@ -79,6 +87,15 @@ static void confirm(struct sweep *sweep, struct piece piece, const struct hits *
         else
             outcome->false_hits++;
     }
+    outcome->hashes += piece.count - hits->abandoned;
+}
+
+static bool is_possible(struct piece piece, const struct hits *hits, struct error *error) {
+    bool may_abandon = !piece.terms->exact && piece.terms->algo->is_costly;
+    if (hits->abandoned > (may_abandon ? piece.count : 0))
+        return fail(error, "the device abandoned nonces that it had to finish");
+    return hits->count <= piece.count - hits->abandoned ||
+           fail(error, "the device found more hits than it had nonces");
 }
 
 // Collects a slot. If its record has overflowed, searches the piece again there in smaller parts.
@@ -89,15 +106,15 @@ static bool gather(struct sweep *sweep, unsigned slot, struct outcome *outcome,
     const struct pace *pace = pace_of(sweep, part.terms);
     // A brief launch does not keep the device busy for as long as the host may oversleep.
     bool covered = sweep->in_flight > 0 && !sweep->pieces[sweep->oldest].brief;
-    double expected = covered && pace->hashes > 0 ? part.count * pace->seconds / pace->hashes : 0;
+    double expected = covered && pace->nonces > 0 ? part.count * pace->seconds / pace->nonces : 0;
     for (uint64_t end = part.first + part.count;;) {
         const struct hits *hits =
             device->functions->collect(device, slot, expected, &outcome->busy_seconds, error);
         if (!hits)
             return false;
-        if (hits->count > part.count) {
+        if (!is_possible(part, hits, error)) {
             device->wrong = true;
-            return fail(error, "the device found more hits than it had nonces");
+            return false;
         }
         expected = 0;
         if (hits->count > HITS_MAX) {
@@ -133,7 +150,7 @@ bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *e
     if (outcome->piece.brief)
         return true;
     struct pace *pace = pace_of(sweep, outcome->piece.terms);
-    pace->hashes = pace->hashes * FADE + outcome->piece.count;
+    pace->nonces = pace->nonces * FADE + outcome->piece.count;
     pace->seconds = pace->seconds * FADE + outcome->busy_seconds;
     return true;
 }

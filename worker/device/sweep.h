@@ -20,7 +20,7 @@ struct sweep {
     struct piece pieces[DEVICE_SLOTS];
     unsigned oldest, in_flight;
     struct pace {
-        double hashes, seconds; // Fading sums over recent launches.
+        double nonces, seconds; // Fading sums over recent launches.
     } paces[ALGO_MAX][2];       // Mining, then exact.
     uint64_t *solutions;
     size_t solution_count, solution_capacity;
@@ -30,6 +30,7 @@ struct outcome {
     struct piece piece;
     const uint64_t *solutions; // Offsets into the range, ascending. They last until the next call.
     size_t solution_count;
+    uint32_t hashes; // The piece's nonces, less those that were abandoned.
     uint32_t false_hits;
     double busy_seconds;
 };
@@ -56,3 +57,6 @@ MUST_USE bool sweep_range(struct sweep *sweep, const struct lease_terms *terms,
 
 // Whether one nonce meets the target, by portable C.
 bool sweep_solves(const struct lease_terms *terms, uint64_t offset);
+
+// Whether a search on these terms is free to leave this nonce half hashed.
+bool sweep_may_abandon(const struct lease_terms *terms, uint64_t offset);

@@ -39,6 +39,14 @@ static bool note_solutions(void *context, const struct outcome *outcome) {
     return true;
 }
 
+static bool is_right(const struct comparison *comparison, const struct lease_terms *terms) {
+    for (uint64_t offset = 0; offset < WINDOW; offset++)
+        if (comparison->found[offset] != comparison->expected[offset] &&
+            (comparison->found[offset] || !sweep_may_abandon(terms, offset)))
+            return false;
+    return comparison->false_hits == 0;
+}
+
 static bool finds_expected(struct device *device, const struct lease_terms *terms,
                            struct comparison *comparison, struct error *error) {
     memset(comparison->found, 0, sizeof comparison->found);
@@ -48,8 +56,7 @@ static bool finds_expected(struct device *device, const struct lease_terms *term
     sweep_destroy(&sweep);
     if (!ran)
         return false;
-    device->wrong = comparison->false_hits > 0 ||
-                    memcmp(comparison->found, comparison->expected, sizeof comparison->found) != 0;
+    device->wrong = !is_right(comparison, terms);
     return !device->wrong ||
            fail(error, "the %s %s kernel got its known answer wrong", terms->algo->name,
                 device->setups[algo_index(terms->algo)].kernel);
@@ -73,7 +80,7 @@ static bool matches_portable_c(struct device *device, struct lease_terms terms,
 }
 
 bool trial_known_answer(struct device *device, const struct algo *algo, struct error *error) {
-    // The published solution alone meets a target just above its hash.
+    // The known answer alone meets a target just above its hash.
     struct lease_terms terms = known_window(algo);
     struct comparison comparison = {0};
     comparison.expected[algo->known->nonce[algo->nonce_size - 1]] = true;
@@ -98,18 +105,23 @@ struct timing {
 
 static bool count_hashes(void *context, const struct outcome *outcome) {
     const struct timing *timing = context;
-    timing->measurement->hashes += outcome->piece.count;
+    timing->measurement->nonces += outcome->piece.count;
+    timing->measurement->hashes += outcome->hashes;
     timing->measurement->busy_seconds += outcome->busy_seconds;
     return clock_steady() < timing->deadline;
 }
 
 // The device is idle at both ends, so every hash counted lies wholly within the time.
-static bool run_for(struct sweep *sweep, const struct lease_terms *terms, double seconds,
+static bool run_for(struct sweep *sweep, struct lease_terms *terms, double seconds,
                     struct measurement *measurement, struct error *error) {
     double joules = sensors_joules(sweep->device->sensors), start = clock_steady();
     *measurement = (struct measurement){0};
-    bool ran = sweep_range(sweep, terms, count_hashes,
-                           &(struct timing){measurement, start + seconds}, error);
+    struct timing timing = {measurement, start + seconds};
+    bool ran;
+    do {
+        terms->template_bytes[0]++; // Short nonces run out, as they do in mining.
+        ran = sweep_range(sweep, terms, count_hashes, &timing, error);
+    } while (ran && clock_steady() < timing.deadline);
     measurement->seconds = clock_steady() - start;
     measurement->joules = sensors_joules(sweep->device->sensors) - joules;
     return ran;

@@ -4,16 +4,16 @@
 #include "proto/work.h"
 #include "worker/device/device.h"
 
-// A range of one nonce, the algorithm's published solution, with a target just above its hash.
+// A range of one nonce, the algorithm's known answer, with a target just above its hash.
 struct lease_terms trial_known_terms(const struct algo *algo);
 
 // Both forms of the kernel must find the algorithm's known answer, and around it exactly what
-// portable C finds at an easy target.
+// portable C finds at an easy target. The mining form may leave out what is costly.
 MUST_USE bool trial_known_answer(struct device *device, const struct algo *algo,
                                  struct error *error);
 
 struct measurement {
-    uint64_t hashes;
+    uint64_t nonces, hashes; // An abandoned nonce is no hash.
     double seconds, busy_seconds;
     double joules; // NAN if the device has no meter.
 };

@@ -20,6 +20,7 @@ static const double launch_factors[] = {0.75, 0.5};
 struct tuning {
     struct device *device;
     const struct algo *algo;
+    const struct patience *patience;
     unsigned trial, trials;
     double deadline;
     struct setup best;
@@ -40,6 +41,8 @@ static void try_setup(struct tuning *tuning, struct setup wanted, double margin)
     struct device *device = tuning->device;
     const struct algo *algo = tuning->algo;
     struct setup *setup = &device->setups[algo_index(algo)];
+    if (!patience_lasts(tuning->patience, algo))
+        tuning->deadline = 0;
     // Half of each trial's share of the time is for its known answer and its warm-up.
     double share = (tuning->deadline - clock_steady()) / (tuning->trials - tuning->trial++);
     if (share <= 0 && tuning->best.speed > 0)
@@ -78,8 +81,10 @@ static void refine(struct tuning *tuning) {
     }
 }
 
-bool tune(struct device *device, const struct algo *algo, double seconds, struct error *error) {
-    struct tuning tuning = {device, algo, .deadline = clock_steady() + seconds, .error = error};
+bool tune(struct device *device, const struct algo *algo, double seconds,
+          const struct patience *patience, struct error *error) {
+    struct tuning tuning = {device, algo, patience, .deadline = clock_steady() + seconds,
+                            .error = error};
     struct kernel_choice choices[KERNELS_MAX];
     size_t count = device->functions->kernels(device, algo, choices);
     bool has_grid = count > 0 && choices[0].group;

@@ -82,8 +82,8 @@ bool gpu_prepare(struct device *device, const struct algo *algo, struct error *e
         return false;
     unsigned largest = largest_block(gpu, kernel);
     if (setup->block > largest || setup->block % kernel->group != 0)
-        return fail(error, "the %s kernel's block must be a multiple of %u threads, up to %u",
-                    kernel->name, kernel->group, largest);
+        return fail(error, "the %s %s kernel's block must be a multiple of %u threads, up to %u",
+                    algo->name, kernel->name, kernel->group, largest);
     COPY_TEXT(setup->kernel, kernel->name);
     setup->block = setup->block ? setup->block : largest;
     setup->shared_bytes = shared_bytes(kernel, setup->block);
