@@ -1,5 +1,6 @@
-"""Every GPU kernel that gpu0 can run, against portable C."""
+"""Every GPU kernel that gpu0 can run, against portable C. `-k sia` picks one algorithm's tests."""
 
+import functools
 import json
 import re
 import shutil
@@ -10,15 +11,25 @@ from harness import BIN, TEMPLATE, Farm, nonce_hex, run, search, target_hex, unt
 
 LISTING = run("adit-worker", "devices").stdout
 KERNELS = [
-    line.split()[1] for line in LISTING.split("\ngpu1")[0].split("\ncpu")[0].splitlines()[1:]
+    tuple(line.split()[:2])
+    for line in LISTING.split("\ngpu1")[0].split("\ncpu")[0].splitlines()[1:]
 ]
 PROGRAMS = BIN.parent / "tests"
 
 pytestmark = pytest.mark.skipif(not LISTING.startswith("gpu0:"), reason=LISTING.splitlines()[0])
-each_kernel = pytest.mark.parametrize("kernel", KERNELS or ["none"])
+each_kernel = pytest.mark.parametrize(("algo", "kernel"), KERNELS or [("none", "none")])
+each_algo = pytest.mark.parametrize("algo", list(dict(KERNELS)) or ["none"])
 
-# Across a carry out of the low 64 bits, with about 131,000 solutions.
-LONG_SEARCH = (TEMPLATE, nonce_hex(0xAD17 << 300 | 2**64 - 2**25), 2**26, target_hex(512))
+# Template, start, count, target and stride, for over 100,000 solutions. QPoW's crosses a carry out
+# of the low 64 bits and Sia's many out of the low 32. The others end at the largest nonce.
+HEADER = bytes(range(80)).hex()
+LONG_SEARCHES = {
+    "qpow": (TEMPLATE, nonce_hex(0xAD17 << 300 | 2**64 - 2**25), 2**26, target_hex(512), 1),
+    "sia": (HEADER, f"{1009 << 40:016x}", 2**26, target_hex(512)[:64], 1009),
+    "blake512": (HEADER, f"{2**32 - 2**26:08x}", 2**26, target_hex(512), 1),
+    "quark": (HEADER, f"{2**32 - 2**22:08x}", 2**22, target_hex(32)[:64], 1),
+}
+COSTLY = {"quark": 0.5}  # The part of the nonces that a mining form may abandon.
 
 
 def passes(*command):
@@ -27,35 +38,39 @@ def passes(*command):
     return result.stdout
 
 
-def test_field_arithmetic_matches_its_replay_on_the_host():
+def test_qpow_field_arithmetic_matches_its_replay_on_the_host():
     passes(PROGRAMS / "replay_test", "gpu")
 
 
 @each_kernel
-def test_searches_match_portable_c(kernel):
-    passes(PROGRAMS / "search_test", "gpu", kernel)
+def test_searches_match_portable_c(algo, kernel):
+    passes(PROGRAMS / "search_test", "gpu", algo, kernel)
 
 
 @each_kernel
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
-def test_compute_sanitizer_finds_nothing(kernel, tool):
+def test_compute_sanitizer_finds_nothing(algo, kernel, tool):
     sanitizer = shutil.which("compute-sanitizer")
     if not sanitizer:
         pytest.skip("compute-sanitizer is not on the PATH")
-    tests = [PROGRAMS / "search_test", "gpu", kernel, "briefly*" if tool == "racecheck" else "*"]
+    pattern = "briefly*" if tool == "racecheck" else "*"
+    tests = [PROGRAMS / "search_test", "gpu", algo, kernel, pattern]
     output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *tests)
     assert re.search(r"SUMMARY: 0 (errors|hazards)", output) and "OK ] briefly" in output
 
 
 @each_kernel
-def test_the_mining_form_misses_under_one_solution_in_100_000(kernel):
-    print(passes(PROGRAMS / "miss_rate_test", kernel))
+def test_the_mining_form_misses_under_one_solution_in_100_000(algo, kernel):
+    solutions = 10**7 if algo == "qpow" else 300_000  # Only QPoW's kernels drop carries.
+    print(passes(PROGRAMS / "miss_rate_test", "gpu", algo, kernel, str(solutions)))
 
 
-def bench(folder, *flags):
+def bench(algo, folder, *flags):
     result = run(
         "adit-worker",
         "bench",
+        "--algo",
+        algo,
         "--devices",
         0,
         "--cache-dir",
@@ -68,34 +83,38 @@ def bench(folder, *flags):
     return json.loads(result.stdout), result.stderr
 
 
-def test_tuning_tries_every_kernel_once_and_flags_override_it(tmp_path):
-    tuned, log = bench(tmp_path)
-    assert all(f": {kernel}, " in log for kernel in KERNELS) and "warning" not in log
+@each_algo
+def test_tuning_tries_every_kernel_once_and_flags_override_it(algo, tmp_path):
+    tuned, log = bench(algo, tmp_path)
+    assert all(f": {kernel}, " in log for name, kernel in KERNELS if name == algo)
+    assert "warning" not in log
+    print(f"{algo}: {tuned['per_second'] / 1e6:.1f} MH/s\n{log}")
     assert tuned["registers"] > 0 and tuned["peak_host_bytes"] > 0
-    again, log = bench(tmp_path)
+    again, log = bench(algo, tmp_path)
     assert log == "" and all(again[key] == tuned[key] for key in ("kernel", "block", "grid"))
-    forced, _ = bench(tmp_path, "--block", 128, "--grid", 7)
+    forced, _ = bench(algo, tmp_path, "--block", 128, "--grid", 7)
     assert (forced["kernel"], forced["block"], forced["grid"]) == (tuned["kernel"], 128, 7)
 
 
-@pytest.fixture(scope="module")
-def portable_solutions():
-    solutions = search(*LONG_SEARCH, "--kernel", "portable")
-    assert len(solutions) > 100_000
-    return solutions
+@functools.cache
+def long_search(algo, *flags):
+    *terms, stride = LONG_SEARCHES[algo]
+    return search(*terms, "--algo", algo, "--stride", stride, *flags)
 
 
 @each_kernel
-def test_a_long_search_finds_what_portable_c_finds(kernel, portable_solutions):
+def test_a_long_search_finds_what_portable_c_finds(algo, kernel):
+    expected = long_search(algo, "--kernel", "portable")
+    assert len(expected) > 100_000
     flags = ["--devices", "0", "--kernel", kernel]
-    assert search(*LONG_SEARCH, *flags) == portable_solutions
-    mined = search(*LONG_SEARCH, *flags, "--fast")
-    print(f"{kernel} mined {len(mined)} of {len(portable_solutions)} solutions")
-    assert set(mined) <= set(portable_solutions)
-    assert len(portable_solutions) - len(mined) < len(portable_solutions) / 10_000
+    assert long_search(algo, *flags) == expected
+    mined = long_search(algo, *flags, "--fast")
+    print(f"{algo} {kernel} mined {len(mined)} of {len(expected)} solutions")
+    assert set(mined) <= set(expected)
+    assert 1 - len(mined) / len(expected) < (1.02 * COSTLY[algo] if algo in COSTLY else 1e-4)
 
 
-def test_the_gpu_mines_for_a_pool_and_solves_a_posted_job(tmp_path):
+def test_the_gpu_mines_qpow_for_a_pool_and_solves_a_posted_job(tmp_path):
     with Farm(tmp_path) as farm:
         server = farm.server("--devnet-block-seconds", 1)
         farm.worker(server.url, "--devices", "0")

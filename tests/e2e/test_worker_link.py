@@ -21,6 +21,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.scripts = {"/v1/work": [], "/v1/claims": [], "/v1/reports": []}
+        self.leases = []  # Of one job, for each request that does not wait for another job.
         self.answered = {path: [] for path in self.scripts}
 
     def answer(self, route, token, body):
@@ -31,7 +32,7 @@ class StandIn(ThreadingHTTPServer):
         if path == "/v1/claims":
             return 200, {"results": [{"status": "accepted"} for _ in body["offsets"]]}
         if path == "/v1/work" and "after_job" not in body:
-            return 200, {"idle": "no_work"}
+            return 200, self.leases.pop(0) if self.leases else {"idle": "no_work"}
         return 204, ""
 
 
@@ -87,6 +88,32 @@ def test_the_speed_that_it_announces_allows_for_its_pauses(farm, stand_in):
     flags = ["--kernel", "portable", "--launch-ms", 1, "--pause-ms", 999]
     worker = farm.worker(stand_in.url, *flags, token_file=farm.folder / "token")
     announced = until(lambda: stand_in.answered["/v1/work"])[0]["speeds"]["qpow"]
-    number, prefix = worker.logged(r"about (\S+) ([kM]?)H/s").groups()
+    number, prefix = worker.logged(r"its qpow .* about (\S+) ([kM]?)H/s").groups()
     measured = float(number) * {"": 1, "k": 1e3, "M": 1e6}[prefix]
     assert announced == pytest.approx(measured / 1000, rel=0.01)
+
+
+def mine_short_leases(farm, stand_in, algo, hash_size):
+    """Each has a template of its own and the last 300 nonces, and every hash is a share."""
+    short = {
+        **LEASE, "algo": algo, "start": f"{2**32 - 300:08x}", "count": "300", "stride": "1",
+        "target": "ff" * hash_size, "difficulty": "1", "exact": False,
+    }  # fmt: skip
+    stand_in.leases = [{**short, "lease": f"l{i}", "template": f"{i:02x}" * 80} for i in range(40)]
+    (farm.folder / "token").write_text("any")
+    worker = farm.worker(stand_in.url, "--kernel", "portable", token_file=farm.folder / "token")
+    claims = stand_in.answered["/v1/claims"]
+    until(lambda: not stand_in.leases and len(claims) >= 10)
+    worker.stop()
+    counts = [len(claim["offsets"]) for claim in claims]
+    reports = [report for report in stand_in.answered["/v1/reports"] if report["algo"] == algo]
+    assert int(reports[-1]["hashes"]) == sum(counts)
+    return counts
+
+
+def test_it_goes_from_one_short_lease_to_the_next(farm, stand_in):
+    assert max(mine_short_leases(farm, stand_in, "blake512", 64)) == 300
+
+
+def test_it_reports_only_the_hashes_that_it_finished(farm, stand_in):
+    assert 100 < max(mine_short_leases(farm, stand_in, "quark", 32)) < 200

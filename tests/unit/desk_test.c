@@ -70,6 +70,17 @@ static void the_lease_fetched_ahead_follows_without_a_gap(void **state) {
     assert_string_equal(desk.current->lease.id, "2");
 }
 
+static void with_leases_under_a_second_long_the_next_is_always_wanted(void **state) {
+    polled("1", "a", "", 0);
+    for (int lease = 0; lease < 3; lease++) {
+        assert_true(desk_wants_lease(&desk, 8000, 0));
+        fetched("2", "a", "a", 0);
+        assert_false(desk_wants_lease(&desk, 8000, 0));
+        search(5000, 5000);
+        assert_int_equal(desk_to_search(&desk)->dispatched, 0);
+    }
+}
+
 static void an_expired_mining_lease_is_mined_until_another_comes(void **state) {
     polled("1", "a", "", 0);
     assert_true(desk_wants_lease(&desk, 1, 500));
@@ -208,6 +219,7 @@ static void nothing_more_is_said_of_a_forfeited_lease(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(the_lease_fetched_ahead_follows_without_a_gap),
+        DESK_TEST(with_leases_under_a_second_long_the_next_is_always_wanted),
         DESK_TEST(an_expired_mining_lease_is_mined_until_another_comes),
         DESK_TEST(a_spare_mining_lease_does_not_hold_off_the_refresh),
         DESK_TEST(a_fetch_that_a_poll_overtook_does_not_bring_back_the_old_job),
