@@ -37,9 +37,10 @@ void ledger_set_first_share(struct db *db, const struct open_block *block, int64
 
 int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
                             work_visitor *visit, void *context) {
-    sqlite3_stmt *row = db_query(db, sql_shares_to_credit,
-                                 DB_VALUES(DB_TEXT("chain", block->chain), DB_INT("after", after),
-                                           DB_INT("last", block->last_share)));
+    sqlite3_stmt *row =
+        db_query(db, sql_shares_to_credit,
+                 DB_VALUES(DB_TEXT("chain", block->chain), DB_INT("after", after),
+                           DB_INT("last", block->last_share), DB_INT("block", block->id)));
     int64_t oldest = block->last_share;
     for (bool wanted = true; wanted && db_next(db, row); oldest = sqlite3_column_int64(row, 2))
         wanted =

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/clock.h"
+#include "db/arrivals.h"
 #include "db/history.h"
 #include "db/sql.h"
 
@@ -20,18 +21,24 @@ int64_t prune_obstacle(struct db *db, int64_t before) {
     return db_integer(db, sql_prune_obstacle, DB_VALUES(DB_INT("before", before)));
 }
 
+// Runs a deletion that returns each row's work, and removes the works that nothing else needs.
+static int prune_with_works(struct db *db, const char *sql, const struct db_value *values) {
+    int count = 0;
+    int64_t last = 0;
+    for (sqlite3_stmt *row = db_query(db, sql, values); db_next(db, row); count++) {
+        int64_t work = sqlite3_column_int64(row, 0);
+        if (work != last)
+            db_run(db, sql_prune_work, DB_VALUES(DB_INT("work", last = work)));
+    }
+    return count;
+}
+
 static int prune_shares(struct db *db, int64_t before) {
+    arrivals_move(db); // Or a work that only they need would go.
     int64_t last = db_integer(db, sql_prune_limit, DB_VALUES(DB_INT("rows", ROWS)));
     const struct db_value *values = DB_VALUES(DB_INT("last", last), DB_INT("before", before));
     db_run(db, sql_prune_count, values);
-    return db_run(db, sql_prune_shares, values);
-}
-
-static int prune_jobs(struct db *db, const struct db_value *values) {
-    int count = 0;
-    for (sqlite3_stmt *row = db_query(db, sql_prune_jobs, values); db_next(db, row); count++)
-        db_run(db, sql_prune_work, DB_VALUES(DB_INT("work", sqlite3_column_int64(row, 0))));
-    return count;
+    return prune_with_works(db, sql_prune_shares, values);
 }
 
 // A span's roll-ups begin where one of the next coarser does, so that the two never overlap in
@@ -61,7 +68,7 @@ bool prune(struct db *db, int64_t before, int64_t now) {
     // A batch that is over half full is taken to have more behind it.
     bool more = prune_shares(db, before) > ROWS / 2;
     more |= db_run(db, sql_prune_samples, values) > ROWS / 2;
-    more |= prune_jobs(db, values) > ROWS / 2;
+    more |= prune_with_works(db, sql_prune_jobs, values) > ROWS / 2;
     more |= db_run(db, sql_prune_alerts, values) > ROWS / 2;
     db_run(db, sql_prune_runs, values);
     for (int level = 0; level < SPANS - 1; level++)

@@ -34,7 +34,8 @@ struct job_progress {
 };
 
 struct solution {
-    uint64_t offset; // Into the job.
+    uint64_t offset;     // Into the job.
+    uint64_t extranonce; // That its header was made with, if it has one. Not stored.
     uint8_t nonce[NONCE_MAX], hash[HASH_MAX];
 };
 

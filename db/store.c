@@ -9,14 +9,20 @@ static int64_t worker_id(struct db *db, const char *name) {
     return db_integer(db, sql_worker_id, DB_VALUES(DB_TEXT("name", name)));
 }
 
-static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *template_bytes) {
+// 0 if it is new and is not to be made.
+static int64_t find_work(struct db *db, const struct algo *algo, const uint8_t *template_bytes,
+                         bool make) {
     const struct db_value *values = DB_VALUES(
         DB_TEXT("algo", algo->name), DB_BLOB("template", template_bytes, algo->template_size));
     int64_t id = db_integer(db, sql_work_id, values);
-    if (id)
+    if (id || !make)
         return id;
     db_run(db, sql_work_insert, values);
     return db_integer(db, sql_work_id, values);
+}
+
+static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *template_bytes) {
+    return find_work(db, algo, template_bytes, true);
 }
 
 static void write_worker(struct db *db, void *payload) {
@@ -244,8 +250,11 @@ void store_report(struct writer *writer, const struct report *report, int64_t ti
 static void write_claims(struct db *db, void *payload) {
     struct claim_batch *batch = payload;
     const struct algo *algo = batch->terms.algo;
+    bool earns = false; // A header's row goes with its last share, so it needs a first.
+    for (size_t i = 0; i < batch->count; i++)
+        earns |= batch->claims[i].verdict == CLAIM_ACCEPTED;
     if (algo)
-        arrivals_take(db, batch, work_id(db, algo, batch->terms.template_bytes));
+        arrivals_take(db, batch, find_work(db, algo, batch->terms.template_bytes, earns));
     size_t counts[CLAIM_STATUSES] = {0};
     for (size_t i = 0; i < batch->count; i++) {
         if (!algo)

@@ -17,7 +17,8 @@ struct client {
     struct curl_slist *headers;
     const char *peer;
     const struct trust *trust;
-    bool discreet;
+    const char *agent, *user, *password;
+    void (*finish)(const struct client *client, struct call *call, CURLcode code);
     char url[SERVER_URL_MAX];
 };
 
@@ -81,8 +82,9 @@ void client_trust(struct client *client, const struct trust *trust) {
     client->trust = trust;
 }
 
-void client_be_discreet(struct client *client) {
-    client->discreet = true;
+void client_log_in(struct client *client, const char *user, const char *password) {
+    client->user = user;
+    client->password = password;
 }
 
 static void apply_trust(CURL *easy, const struct trust *trust) {
@@ -98,11 +100,17 @@ static void apply_trust(CURL *easy, const struct trust *trust) {
     }
 }
 
+static void finish(const struct client *client, struct call *call, CURLcode code);
+
 struct client *client_open(const char *peer, const char *url, const char *token) {
     CURLM *multi = curl_multi_init();
     require(multi, "cannot start libcurl");
     struct client *client = allocate(sizeof *client);
-    *client = (struct client){.multi = multi, .peer = peer};
+    *client = (struct client){.multi = multi,
+                              .peer = peer,
+                              .agent = "adit/" ADIT_VERSION,
+                              .password = "",
+                              .finish = finish};
     COPY_TEXT(client->url, url);
     // A connection for each kind of call, kept between calls.
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 8L);
@@ -148,7 +156,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, client->headers);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "adit/" ADIT_VERSION);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, client->agent);
     curl_easy_setopt(easy, CURLOPT_PROXY, ""); // The token goes only to the server named.
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); // Or giving up waits for a name look-up.
@@ -160,14 +168,23 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
     if (client->trust)
         apply_trust(easy, client->trust);
+    if (*client->password) {
+        curl_easy_setopt(easy, CURLOPT_USERNAME, client->user);
+        curl_easy_setopt(easy, CURLOPT_PASSWORD, client->password);
+    }
     if (body) {
         char *text = json_print(body);
-        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, text);
+        client_attach(call, text, strlen(text));
         free(text);
         cJSON_Delete(body);
     }
     curl_multi_add_handle(client->multi, easy);
     call->state = CALL_RUNNING;
+}
+
+void client_attach(struct call *call, const void *bytes, size_t size) {
+    curl_easy_setopt(call->transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
+    curl_easy_setopt(call->transfer->easy, CURLOPT_COPYPOSTFIELDS, bytes);
 }
 
 void client_divert(struct call *call, FILE *file) {
@@ -185,7 +202,7 @@ static void read_refusal(const struct client *client, struct call *call, const c
                   call->status, client->peer);
 }
 
-static void finish(const struct client *client, struct call *call, CURLcode code) {
+static void finish_plainly(const struct client *client, struct call *call, CURLcode code) {
     const struct transfer *transfer = call->transfer;
     if (code != CURLE_OK) {
         error_set(&call->error, "cannot reach %s: %s", client->url,
@@ -193,9 +210,15 @@ static void finish(const struct client *client, struct call *call, CURLcode code
         return;
     }
     curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &call->status);
-    if (call->status == 204 || (call->status == 200 && transfer->file))
+    call->body = transfer->reply ? transfer->reply : "";
+    call->body_size = transfer->size;
+}
+
+static void finish(const struct client *client, struct call *call, CURLcode code) {
+    finish_plainly(client, call, code);
+    if (code != CURLE_OK || call->status == 204 || (call->status == 200 && call->transfer->file))
         return;
-    cJSON *json = json_parse(transfer->reply ? transfer->reply : "", transfer->size, &call->error);
+    cJSON *json = json_parse(call->body, call->body_size, &call->error);
     if (!call_succeeded(call)) {
         read_refusal(client, call, json);
         cJSON_Delete(json);
@@ -216,6 +239,17 @@ static void finish_discreetly(const struct client *client, struct call *call, CU
         error_set(&call->error, "cannot reach %s: %s", client->peer, curl_easy_strerror(code));
 }
 
+void client_be_discreet(struct client *client) {
+    client->finish = finish_discreetly;
+}
+
+void client_be_plain(struct client *client, const char *agent) {
+    client->finish = finish_plainly;
+    client->agent = agent;
+    // Or a long body would wait a second for leave that may never come.
+    client->headers = curl_slist_append(client->headers, "Expect:");
+}
+
 void client_wait(struct client *client, int descriptor, double seconds) {
     struct curl_waitfd extra = {.fd = descriptor, .events = CURL_WAIT_POLLIN};
     int milliseconds = (int)ceil(fmax(seconds, 0) * 1000), count;
@@ -234,8 +268,7 @@ void client_collect(struct client *client) {
         char *call;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
         ((struct call *)call)->state = CALL_FINISHED;
-        (client->discreet ? finish_discreetly : finish)(client, (struct call *)call,
-                                                        message->data.result);
+        client->finish(client, (struct call *)call, message->data.result);
     }
 }
 

@@ -21,6 +21,8 @@ struct call {
     long status;        // 0 if there was no usable answer.
     cJSON *reply;       // Set if the status is 200 or 201.
     struct error error; // Set unless call_succeeded().
+    const char *body;   // For a plain client, whatever the status. A NUL follows it.
+    size_t body_size;
     struct transfer *transfer;
 };
 
@@ -48,12 +50,21 @@ void client_trust(struct client *client, const struct trust *trust);
 // Keeps the URL out of messages, and looks only at the status of an answer.
 void client_be_discreet(struct client *client);
 
+// Leaves each answer as it came, and sets an error only if there is none. The agent is not copied.
+void client_be_plain(struct client *client, const char *agent);
+
+// For HTTP Basic authentication. Neither is copied, and an empty password sends nothing.
+void client_log_in(struct client *client, const char *user, const char *password);
+
 // Every call must be ended first.
 void client_close(struct client *client);
 
 // Takes the body, which may be NULL.
 void client_start(struct client *client, struct call *call, const char *method, const char *path,
                   cJSON *body, double timeout_seconds);
+
+// Just after client_start() with no body: sends a copy of these bytes as the body.
+void client_attach(struct call *call, const void *bytes, size_t size);
 
 // Just after client_start(): a body that comes with 200 goes to the file, and there is no reply.
 void client_divert(struct call *call, FILE *file);

@@ -3,6 +3,14 @@
 #include <gmp.h>
 #include <string.h>
 
+// floor((2^n - 1) / divisor), which turns a difficulty into a target and back.
+static void invert(const struct algo *algo, mpz_t quotient, const mpz_t divisor) {
+    mpz_init(quotient);
+    mpz_setbit(quotient, 8 * algo->hash_size);
+    mpz_sub_ui(quotient, quotient, 1);
+    mpz_fdiv_q(quotient, quotient, divisor);
+}
+
 static struct difficulty from_number(const struct algo *algo, const mpz_t number) {
     struct difficulty result = {
         .capped = mpz_fits_ulong_p(number) ? mpz_get_ui(number) : UINT64_MAX,
@@ -10,10 +18,7 @@ static struct difficulty from_number(const struct algo *algo, const mpz_t number
     mpz_get_str(result.decimal, 10, number);
 
     mpz_t target;
-    mpz_init(target);
-    mpz_setbit(target, 8 * algo->hash_size);
-    mpz_sub_ui(target, target, 1);
-    mpz_fdiv_q(target, target, number);
+    invert(algo, target, number);
     size_t size = mpz_sizeinbase(target, 256);
     mpz_export(result.target + algo->hash_size - size, NULL, 1, 1, 1, 0, target);
     mpz_clear(target);
@@ -26,6 +31,22 @@ struct difficulty difficulty_of(const struct algo *algo, uint64_t number) {
     struct difficulty result = from_number(algo, wide);
     mpz_clear(wide);
     return result;
+}
+
+bool difficulty_of_target(const struct algo *algo, const uint8_t *target,
+                          struct difficulty *difficulty) {
+    mpz_t given, number;
+    mpz_init(given);
+    mpz_import(given, algo->hash_size, 1, 1, 1, 0, target);
+    bool valid = mpz_sgn(given) > 0;
+    if (valid) {
+        invert(algo, number, given);
+        *difficulty = from_number(algo, number);
+        memcpy(difficulty->target, target, algo->hash_size);
+        mpz_clear(number);
+    }
+    mpz_clear(given);
+    return valid;
 }
 
 bool difficulty_parse(const struct algo *algo, const char *text, struct difficulty *difficulty,

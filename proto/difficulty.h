@@ -15,6 +15,10 @@ struct difficulty {
 // For a number of at least 1.
 struct difficulty difficulty_of(const struct algo *algo, uint64_t number);
 
+// For a node's own target, which is kept as it is. Fails for a target of zero.
+MUST_USE bool difficulty_of_target(const struct algo *algo, const uint8_t *target,
+                                   struct difficulty *difficulty);
+
 // Takes decimal digits for a number from 1 to 2^n - 1.
 MUST_USE bool difficulty_parse(const struct algo *algo, const char *text,
                                struct difficulty *difficulty, struct error *error);

@@ -23,6 +23,7 @@ bool job_decode(const cJSON *json, struct job *job, struct error *error) {
         return false;
     size_t nonce_size = job->algo->nonce_size;
     json_hex(&reader, "template", job->template_bytes, job->algo->template_size);
+    job_clear_nonce(job);
     job->difficulty = json_difficulty(&reader, job->algo);
     if (json_has(&reader, "start"))
         json_hex(&reader, "start", job->range.start, nonce_size);

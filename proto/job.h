@@ -44,5 +44,11 @@ static inline bool job_has_template(const struct job *job, const uint8_t *templa
     return job->algo && memcmp(job->template_bytes, template_bytes, job->algo->template_size) == 0;
 }
 
+// What is stored of a header must not depend on the field that its hash ignores.
+static inline void job_clear_nonce(struct job *job) {
+    if (job->algo->nonce_field)
+        memset(&job->template_bytes[job->algo->nonce_field], 0, job->algo->nonce_size);
+}
+
 // Fills what the poster decides; the rest is zero.
 MUST_USE bool job_decode(const cJSON *json, struct job *job, struct error *error);

@@ -53,7 +53,7 @@ static void take_solution(struct coordinator *coordinator, struct pool_job *job,
                           const struct ticket *ticket, const struct solution *solution,
                           int64_t now) {
     if (!job_is_posted(&job->job))
-        upstreams_submit(coordinator, &job->job, ticket->worker, solution, now);
+        upstreams_submit(coordinator, &job->job, ticket, solution, now);
     else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
         store_solution(coordinator->writer, &job->job, solution);
 }

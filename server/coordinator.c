@@ -200,6 +200,10 @@ void coordinator_read(struct coordinator *coordinator, struct reading *reading) 
     reader_add(coordinator->reader, reading);
 }
 
+const struct algo *coordinator_algo(const struct coordinator *coordinator) {
+    return coordinator->settings.algo;
+}
+
 struct coordinator_status coordinator_status(const struct coordinator *coordinator) {
     const struct pool *pool = &coordinator->pool;
     const char *trouble = writer_trouble(coordinator->writer);

@@ -47,6 +47,12 @@ void coordinator_close(struct coordinator *coordinator);
 
 struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret);
 
+// A worker of this account that needs no token. The account is made if it is new.
+struct bearer coordinator_vouch_for(struct coordinator *coordinator, const char *account);
+
+const char *coordinator_account_of(const struct coordinator *coordinator,
+                                   const struct bearer *bearer);
+
 // Whether its token still stands.
 bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer);
 
@@ -137,6 +143,9 @@ void coordinator_read(struct coordinator *coordinator, struct reading *reading);
 
 // The same, once all that has been answered is rolled up, unless the disk is in trouble.
 void coordinator_read_history(struct coordinator *coordinator, struct reading *reading);
+
+// The one that is mined.
+const struct algo *coordinator_algo(const struct coordinator *coordinator);
 
 // Best first, up to a NULL.
 const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator);

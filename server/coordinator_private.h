@@ -22,6 +22,8 @@ struct coordinator {
     struct reader *reader;
     struct upstream_host host;
     struct upstream *upstreams[UPSTREAMS_MAX + 1], *mined;
+    uint64_t edition; // Of the mined upstream's job, as miners last heard of it.
+    bool starved;     // Somebody has gone without a header.
     void (*miners_changed)(void *context);
     void *miners_context;
     TAILQ_HEAD(, work_waiter) work_waiters;
@@ -107,9 +109,12 @@ void upstreams_start(struct coordinator *coordinator);
 void upstreams_tick(struct coordinator *coordinator);
 void upstreams_close(struct coordinator *coordinator);
 
+// A header of the mining job that nobody else is given. False if none is to be had just now.
+MUST_USE bool upstreams_mint(struct coordinator *coordinator, struct minted *minted);
+
 // Offers a solution to the job's upstream, and stores it if it is a block.
-void upstreams_submit(struct coordinator *coordinator, const struct job *job, const char *worker,
-                      const struct solution *solution, int64_t now);
+void upstreams_submit(struct coordinator *coordinator, const struct job *job,
+                      const struct ticket *ticket, const struct solution *solution, int64_t now);
 
 // The same for a stale share, whose template may have come back, or be a node's that is away.
 void upstreams_submit_late(struct coordinator *coordinator, const struct ticket *ticket,

@@ -24,8 +24,15 @@ struct bearer coordinator_identify(const struct coordinator *coordinator, const 
 
 bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer) {
     const struct token *token = accounts_token(&coordinator->pool.accounts, bearer->token);
-    return token ? !token->revoked
-                 : data_folder_role(coordinator->settings.folder, bearer->digest) == bearer->role;
+    if (token)
+        return !token->revoked;
+    return bearer->vouched ||
+           data_folder_role(coordinator->settings.folder, bearer->digest) == bearer->role;
+}
+
+const char *coordinator_account_of(const struct coordinator *coordinator,
+                                   const struct bearer *bearer) {
+    return accounts_name(&coordinator->pool.accounts, bearer->account);
 }
 
 const char *coordinator_account_name(const struct coordinator *coordinator, const char *name) {
@@ -54,6 +61,15 @@ static int64_t put_account(struct coordinator *coordinator, const struct account
     if (*request->address)
         log_info("%s is to be paid at %s", accounts_name(accounts, id), request->address);
     return id;
+}
+
+struct bearer coordinator_vouch_for(struct coordinator *coordinator, const char *account) {
+    struct account_request request = {0};
+    COPY_TEXT(request.account, account);
+    int64_t id = accounts_find(&coordinator->pool.accounts, account);
+    return (struct bearer){.role = ROLE_WORKER,
+                           .account = id ? id : put_account(coordinator, &request),
+                           .vouched = true};
 }
 
 bool coordinator_put_account(struct coordinator *coordinator, const struct account_request *request,

@@ -1,7 +1,11 @@
 #include "server/miners.h"
 
+#include <inttypes.h>
+#include <sys/param.h>
+
 #include "common/clock.h"
 #include "common/memory.h"
+#include "kernels/bytes.h"
 #include "server/coordinator_private.h"
 
 // Miners read a difficulty as a JSON number.
@@ -34,27 +38,22 @@ static struct worker *meet(struct coordinator *coordinator, const struct miner *
     return NULL;
 }
 
-bool miners_enrol(struct coordinator *coordinator, struct miner *miner, const char *account,
-                  const char *rig, const char *token, struct error *error) {
-    miner->bearer = coordinator_identify(coordinator, token);
-    if (miner->bearer.role == ROLE_NONE || miner->bearer.role == ROLE_READ)
-        return fail(error, "the password must be one of this pool's tokens for workers");
-    const char *owner = accounts_name(&coordinator->pool.accounts, miner->bearer.account);
-    if (strcasecmp(account, owner) != 0)
-        return fail(error, "that token is for the account %s, so log in as %s.WORKER", owner,
-                    owner);
+void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]) {
+    prefixes_take(&coordinator->pool.prefixes, extranonce);
+}
+
+void miners_give_back(struct coordinator *coordinator, const uint8_t extranonce[EXTRANONCE_SIZE]) {
+    prefixes_give_back(&coordinator->pool.prefixes, extranonce);
+}
+
+bool miners_enrol(struct coordinator *coordinator, struct miner *miner, const char *rig,
+                  struct error *error) {
+    const char *owner = coordinator_account_of(coordinator, &miner->bearer);
     size_t length = (size_t)snprintf(miner->worker, sizeof miner->worker, "%s.%s", owner, rig);
     if (length >= sizeof miner->worker || !worker_name_check(miner->worker, error))
         return fail(error, "the login must be under %d letters, digits, '.', '_' or '-'",
                     WORKER_NAME_MAX);
-    if (!meet(coordinator, miner, error))
-        return false;
-    prefixes_take(&coordinator->pool.prefixes, miner->extranonce);
-    return true;
-}
-
-void miners_release(struct coordinator *coordinator, const struct miner *miner) {
-    prefixes_give_back(&coordinator->pool.prefixes, miner->extranonce);
+    return meet(coordinator, miner, error);
 }
 
 bool miners_greet(struct coordinator *coordinator, const struct miner *miner, struct error *error) {
@@ -64,30 +63,51 @@ bool miners_greet(struct coordinator *coordinator, const struct miner *miner, st
     return worker;
 }
 
+// The last run's job will do for a prefix, but headers need its upstream.
 const struct job *miners_job(const struct coordinator *coordinator) {
     const struct pool_job *mining = coordinator->pool.mining;
-    return mining && *mining->job.chain ? &mining->job : NULL;
+    bool usable = mining && *mining->job.chain && mining->job.algo == coordinator->settings.algo &&
+                  (coordinator->mined || !mining->job.algo->nonce_field);
+    return usable ? &mining->job : NULL;
 }
 
-void miners_lease(struct coordinator *coordinator, struct miner *miner, struct ticket *ticket) {
+const struct upstream *miners_upstream(const struct coordinator *coordinator) {
+    return coordinator->mined;
+}
+
+bool miners_lease(struct coordinator *coordinator, struct miner *miner, struct ticket *ticket) {
     struct pool *pool = &coordinator->pool;
+    const struct job *job = &pool->mining->job;
+    struct minted minted;
+    if (job->algo->nonce_field && !upstreams_mint(coordinator, &minted))
+        return false;
     // It reports no speed, so its first difficulty stands for one, once.
     double speed = (double)miner->first_difficulty / pool->rules.share_seconds;
     miner->first_difficulty = 0;
-    pool_terms(pool, &pool->mining->job, roster_find(&pool->roster, miner->worker), speed,
-               DIFFICULTY_MAX, clock_now(), ticket);
+    pool_terms(pool, job, roster_find(&pool->roster, miner->worker), speed,
+               (struct bounds){MAX(miner->least_difficulty, 1), DIFFICULTY_MAX}, clock_now(),
+               ticket);
+    if (job->algo->nonce_field)
+        ticket_take_header(ticket, &minted);
+    return true;
 }
 
-void miners_claim(struct coordinator *coordinator, const struct miner *miner,
-                  const struct ticket *ticket, const uint8_t *nonce, struct caller caller) {
+bool miners_check_factor(const struct ticket *ticket, const uint8_t *nonce, struct error *error) {
+    uint64_t factor = ticket->terms.range.stride;
+    return load_be64(nonce) % factor == 0 ||
+           fail(error,
+                "on this network a nonce must be a multiple of %" PRIu64
+                ", and this miner does not obey that",
+                factor);
+}
+
+// The judge sees a lease of that one nonce if it is the miner's to try, and else of none.
+void miners_claim(struct coordinator *coordinator, const struct ticket *ticket,
+                  const uint8_t *nonce, struct caller caller) {
     static const struct claims first_offset = {.count = 1};
-    if (!ticket) {
-        claims_take(coordinator, NULL, &first_offset, caller);
-        return;
-    }
-    // The judge sees a lease of that one nonce if it is the miner's to try, and else of none.
-    struct ticket lease = *ticket;
-    memcpy(lease.terms.range.start, nonce, lease.terms.algo->nonce_size);
-    lease.terms.range.count = memcmp(nonce, miner->extranonce, EXTRANONCE_SIZE) == 0;
-    claims_take(coordinator, &lease, &first_offset, caller);
+    struct ticket lease = ticket ? *ticket : (struct ticket){0};
+    lease.terms.range.count = ticket && nonce;
+    if (ticket && nonce)
+        memcpy(lease.terms.range.start, nonce, lease.terms.algo->nonce_size);
+    claims_take(coordinator, ticket ? &lease : NULL, &first_offset, caller);
 }

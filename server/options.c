@@ -62,6 +62,11 @@ static bool setting_kinds(const struct setting *setting, const char *text, void 
     return alert_kinds_parse(text, field, error);
 }
 
+static bool setting_account(const struct setting *setting, const char *text, void *field,
+                            struct error *error) {
+    return account_name_check(text, error) && setting_text(setting, text, field, error);
+}
+
 // Bits for the commands in main.c.
 enum { SERVE = 1, ALL_COMMANDS = 7 };
 
@@ -88,7 +93,8 @@ const struct setting server_settings[] = {
     LOG_FORMAT_SETTING(FIELD(log_format)),
     {"upstream", "NAME", FIELD(built_in), setting_built_in, .choices = built_in_names, FIXED,
      .help = "devnet, or none to serve only posted jobs (default the --config file's, or devnet)"},
-    {"algo", "NAME", FIELD(coordinator.algo), setting_algo, "qpow", FIXED, .help = "what to mine"},
+    {"algo", "NAME", FIELD(coordinator.algo), setting_algo, FIXED,
+     .help = "what to mine (default what the upstreams have, or qpow)"},
     {"public-stats", NULL, FIELD(http.public_stats), setting_switch, LIVE,
      .help = "read routes need no token"},
     {"stratum", "HOST:PORT", FIELD(stratum.plain), setting_address, FIXED,
@@ -100,6 +106,10 @@ const struct setting server_settings[] = {
     {"stratum-key", "FILE", FIELD(stratum.files.key), setting_text, LIVE, .help = "and its key"},
     {"stratum-difficulty", "N", FIELD(stratum.first_difficulty), setting_whole, "1e9", 1,
      SHARE_DIFFICULTY_MAX, LIVE, .help = "where vardiff starts for those miners"},
+    {"miner-header", "HOST:PORT", FIELD(header.address), setting_address, FIXED,
+     .help = "where to serve /miner/header to Sia miners"},
+    {"miner-header-account", "NAME", FIELD(header.account), setting_account, LIVE,
+     .help = "whom to credit for those that send no token"},
     {"scheme", "NAME", FIELD(coordinator.terms.scheme), setting_choice, "pplns",
      .choices = scheme_names, LIVE, .help = "how a block is shared: pplns, proportional or solo"},
     {"pplns-window", "N", FIELD(coordinator.terms.pplns_window), setting_real, "2", 0, 1000, LIVE,
@@ -140,6 +150,8 @@ const struct setting server_settings[] = {
      86400, FIXED, .help = "the devnet's mean time between blocks"},
     {"devnet-difficulty", "N", FIELD(devnet[0].devnet_difficulty), setting_whole, .min = 1,
      .max = UINT64_MAX, FIXED, .help = "a fixed difficulty for the devnet"},
+    {"devnet-nonce-factor", "N", FIELD(devnet[0].nonce_factor), setting_whole, "1", 1, UINT32_MAX,
+     FIXED, .help = "what the nonces of a Sia devnet must be multiples of"},
     {0},
 };
 
@@ -149,6 +161,23 @@ const struct named_sections server_upstreams = {
     sizeof(struct upstream_settings),
     UPSTREAMS_MAX,
 };
+
+static bool choose_algo(struct options *options, struct error *error) {
+    const struct algo **algo = &options->coordinator.algo;
+    for (const struct upstream_settings *next = options->coordinator.upstreams; *next->section.name;
+         next++) {
+        const struct algo *own = next->kind->algo;
+        if (own && *algo && own != *algo)
+            return fail(error, "[upstream %s] is for %s, and this pool mines %s",
+                        next->section.name, own->name, (*algo)->name);
+        *algo = own ? own : *algo;
+    }
+    *algo = *algo ? *algo : algo_at(0);
+    if (*options->header.account && !*options->header.address.host)
+        return fail(error, "--miner-header-account needs --miner-header HOST:PORT");
+    return !*options->header.address.host || header_form(*algo) == FORM_SIA ||
+           fail(error, "--miner-header is for sia, and this pool mines %s", (*algo)->name);
+}
 
 bool options_complete(void *untyped, struct error *error) {
     struct options *options = untyped;
@@ -178,5 +207,5 @@ bool options_complete(void *untyped, struct error *error) {
         log_warning("[upstream %s] is not mined, as \"upstream\" is set", named->section.name);
     options->coordinator.upstreams =
         real && options->built_in == BUILT_IN_UNSAID ? named : options->devnet;
-    return true;
+    return choose_algo(options, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/program.h"
+#include "server/header/door.h"
 #include "server/http/door.h"
 #include "server/stratum/door.h"
 
@@ -16,6 +17,7 @@ struct options {
     unsigned log_format;
     struct coordinator_settings coordinator;
     struct stratum_settings stratum;
+    struct header_settings header;
     enum built_in built_in;
     struct upstream_settings devnet[2], upstreams[UPSTREAMS_MAX + 1]; // Each ends with a blank.
 };

@@ -22,6 +22,7 @@ struct server {
     struct coordinator *coordinator;
     struct http_door *http;
     struct stratum_door *stratum;
+    struct header_door *header;
     int doors_closing;
     uv_signal_t signals[COUNT_OF(signal_numbers)];
 };
@@ -91,11 +92,13 @@ static void door_closed(void *context) {
 }
 
 static void close_doors(struct server *server) {
-    server->doors_closing = server->stratum ? 2 : 1;
+    server->doors_closing = 1 + !!server->stratum + !!server->header;
     coordinator_dismiss(server->coordinator);
     http_door_close(server->http, door_closed, server);
     if (server->stratum)
         stratum_door_close(server->stratum, door_closed, server);
+    if (server->header)
+        header_door_close(server->header, door_closed, server);
 }
 
 // With the handlers gone, a second signal ends the process at once. That loses nothing either.
@@ -111,6 +114,18 @@ static void on_signal(uv_signal_t *signal, int number) {
     close_doors(server);
 }
 
+static bool open_miners_doors(struct server *server, const struct http_service *service,
+                              struct error *error) {
+    const struct stratum_settings *stratum = &server->options.stratum;
+    const struct header_settings *header = &server->options.header;
+    if (header_door_room(header) > 0 &&
+        !(server->header = header_door_open(*service, header, &stratum->first_difficulty, error)))
+        return false;
+    return stratum_door_room(stratum) == 0 ||
+           (server->stratum = stratum_door_open(service->loop, server->coordinator, stratum,
+                                                &server->identities.stratum, error));
+}
+
 static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
     struct options *options = &server->options;
     struct listener listener;
@@ -122,17 +137,15 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
         return false;
     }
     bool tls = server->identities.http.credentials;
-    const struct stratum_settings *stratum = &options->stratum;
+    unsigned room =
+        listener_room() - stratum_door_room(&options->stratum) - header_door_room(&options->header);
     struct http_service service = {loop, server->coordinator, &options->http,
-                                   tls ? &server->identities.http : NULL,
-                                   listener_room() - stratum_door_room(stratum)};
+                                   tls ? &server->identities.http : NULL, room};
     if (!(server->http = http_door_open(listener.socket, &service, error))) {
         coordinator_close(server->coordinator);
         return false;
     }
-    if (stratum_door_room(stratum) > 0 &&
-        !(server->stratum = stratum_door_open(loop, server->coordinator, stratum,
-                                              &server->identities.stratum, error))) {
+    if (!open_miners_doors(server, &service, error)) {
         close_doors(server);
         return false;
     }

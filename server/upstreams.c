@@ -40,6 +40,26 @@ static void review(void *context) {
         log_warning("mining has stopped, as no upstream is ready");
     coordinator->mined = chosen;
     jobs_announce(coordinator, chosen ? &chosen->job : NULL);
+    if (chosen && (coordinator->starved || coordinator->edition != chosen->edition)) {
+        coordinator->starved = false;
+        coordinator->edition = chosen->edition;
+        work_reconsider(coordinator);
+        miners_notify(coordinator);
+    }
+}
+
+bool upstreams_mint(struct coordinator *coordinator, struct minted *minted) {
+    struct upstream *upstream = coordinator->mined;
+    if (!upstream)
+        return false;
+    *minted = (struct minted){
+        .extranonce = pool_serial(&coordinator->pool, clock_now()),
+        .edition = upstream->edition,
+        .stride = upstream_nonce_factor(upstream),
+    };
+    bool made = upstream->kind->mint(upstream, minted->extranonce, minted->header);
+    coordinator->starved |= !made;
+    return made;
 }
 
 static void record_block(struct coordinator *coordinator, const struct block *block) {
@@ -67,18 +87,19 @@ static void spread(const struct coordinator *coordinator, const struct block *bl
             (*upstream)->kind->follow(*upstream, block, role);
 }
 
-void upstreams_submit(struct coordinator *coordinator, const struct job *job, const char *worker,
-                      const struct solution *solution, int64_t now) {
+void upstreams_submit(struct coordinator *coordinator, const struct job *job,
+                      const struct ticket *ticket, const struct solution *solution, int64_t now) {
     struct upstream *upstream = find_named(coordinator, job->upstream);
     struct block block = {.job = *job, .solution = *solution, .time = now};
+    memcpy(block.job.template_bytes, ticket->terms.template_bytes, TEMPLATE_MAX);
     if (!upstream || strcmp(job->chain, upstream->job.chain) != 0 ||
         !upstream->kind->submit(upstream, &block))
         return;
     block.worthless = upstream->kind->worthless;
     spread(coordinator, &block, FOLLOW_WITNESS, upstream);
-    COPY_TEXT(block.worker, worker);
+    COPY_TEXT(block.worker, ticket->worker);
     record_block(coordinator, &block);
-    log_info("%s found %s block %" PRIu64 "%s at difficulty %s", worker, block.job.upstream,
+    log_info("%s found %s block %" PRIu64 "%s at difficulty %s", block.worker, block.job.upstream,
              block.job.height, block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
 }
 
@@ -88,10 +109,9 @@ void upstreams_submit_late(struct coordinator *coordinator, const struct ticket 
         struct job job = (*upstream)->job;
         job.id = ticket->job;
         job.created = now;
-        if (*job.chain && job.algo == ticket->terms.algo &&
-            job_has_template(&job, ticket->terms.template_bytes) &&
+        if (*job.chain && job.algo == ticket->terms.algo && upstream_has_job(*upstream) &&
             algo_solves(job.algo, solution->hash, job.difficulty.target))
-            upstreams_submit(coordinator, &job, ticket->worker, solution, now);
+            upstreams_submit(coordinator, &job, ticket, solution, now);
     }
 }
 

@@ -50,6 +50,17 @@ static void grant(struct coordinator *coordinator, const struct work_waiter *wai
     coordinator_after_sync(coordinator, caller, answer_lease, &lease, sizeof lease);
 }
 
+// Whether the job has nonces to give. With no new header to be had, the last may still serve.
+static bool supply(struct coordinator *coordinator, struct pool_job *job) {
+    if (job_is_posted(&job->job) || !job->job.algo->nonce_field)
+        return true;
+    struct minted minted;
+    if ((!job->sheet.left || job->sheet.minted.edition != coordinator->mined->edition) &&
+        upstreams_mint(coordinator, &minted))
+        pool_lay_sheet(&coordinator->pool, job, &minted);
+    return job->sheet.left > 0;
+}
+
 static bool is_to_carry_on(const struct pool *pool, const struct work_waiter *waiter, int64_t now) {
     const struct worker *worker = waiter->worker;
     if (worker->known->record.control == CONTROL_RUNNING)
@@ -76,7 +87,7 @@ static bool serve(struct coordinator *coordinator, const struct work_waiter *wai
     }
     enum control control = waiter->worker->known->record.control;
     struct pool_job *job = control == CONTROL_RUNNING ? pool_choose_job(pool, algos, now) : NULL;
-    if (job) {
+    if (job && supply(coordinator, job)) {
         grant(coordinator, waiter, job, now);
         return true;
     }

@@ -1,1 +1,1 @@
-DELETE FROM shares NOT INDEXED WHERE id <= :last AND time < :before;
+DELETE FROM shares NOT INDEXED WHERE id <= :last AND time < :before RETURNING work;

@@ -7,7 +7,11 @@ const WHOLE = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
 const MOMENT = new Intl.DateTimeFormat(undefined, {dateStyle: 'medium', timeStyle: 'medium'});
 
 /** @type {Record<string, {unit: string, decimals: number}>} */
-const COINS = {quantus: {unit: 'QTC', decimals: 12}, devnet: {unit: 'devnet', decimals: 12}};
+const COINS = {
+    quantus: {unit: 'QTC', decimals: 12},
+    sia: {unit: 'SC', decimals: 24},
+    devnet: {unit: 'devnet', decimals: 12},
+};
 
 /**
  * @param {number|null|undefined} value

@@ -98,10 +98,10 @@ static void answer(struct http_request *request, unsigned status, const char *ty
     }
 }
 
-static void send_copy(struct http_request *request, unsigned status, const char *type,
-                      const char *text, size_t size) {
+void http_send_bytes(struct http_request *request, unsigned status, const char *type,
+                     const void *bytes, size_t size) {
     answer(request, status, type,
-           MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY));
+           MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
 }
 
 void http_send_as(struct http_request *request, unsigned status, const char *type,
@@ -114,7 +114,7 @@ void http_send_as(struct http_request *request, unsigned status, const char *typ
     }
     request->unread = size > LONG_ANSWER ? size : 0;
     request->door->unread += request->unread;
-    send_copy(request, status, type, text, size);
+    http_send_bytes(request, status, type, text, size);
 }
 
 void http_send(struct http_request *request, unsigned status, const char *text) {
@@ -154,7 +154,7 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
     cJSON_AddStringToObject(details, "code", code);
     cJSON_AddStringToObject(details, "message", message);
     char *text = json_print(json);
-    send_copy(request, status, "application/json", text, strlen(text));
+    http_send_bytes(request, status, "application/json", text, strlen(text));
     free(text);
     cJSON_Delete(json);
 }
@@ -202,7 +202,7 @@ static enum MHD_Result begin(struct http_request *request, const char *method, c
                     "more than one Content-Length or Transfer-Encoding header");
         return queue_answer(request);
     }
-    if (routes_admit(request, method, path) && framing.length > BODY_MAX)
+    if (request->service->admit(request, method, path) && framing.length > BODY_MAX)
         refuse_size(request);
     bool hopeless = request->response && (framing.awaits_leave || framing.length > DISCARD_MAX);
     return hopeless ? queue_answer(request) : MHD_YES;
@@ -295,6 +295,7 @@ struct http_door *http_door_open(int socket, const struct http_service *service,
     struct http_door *door = allocate(sizeof *door);
     uv_loop_t *loop = service->loop;
     door->service = *service;
+    door->service.admit = service->admit ? service->admit : routes_admit;
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, no_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},

@@ -6,6 +6,7 @@
 #include "server/net/tls.h"
 
 struct http_door;
+struct http_request;
 
 // They may change while the door is open.
 struct http_settings {
@@ -21,6 +22,10 @@ struct http_service {
     const struct tls_identity *identity; // NULL for plain HTTP.
     unsigned room;                       // For connections.
     bool backing_up;
+
+    // Sets the request's route, or refuses it. With NULL the routes are those of the REST API.
+    bool (*admit)(struct http_request *request, const char *method, const char *path);
+    void *context;
 };
 
 // Takes the listening socket.

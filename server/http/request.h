@@ -37,6 +37,10 @@ void http_send(struct http_request *request, unsigned status, const char *text);
 void http_send_as(struct http_request *request, unsigned status, const char *type,
                   const char *text);
 
+// Sends a copy of a few bytes.
+void http_send_bytes(struct http_request *request, unsigned status, const char *type,
+                     const void *bytes, size_t size);
+
 // Sends text that lasts as long as the program with 200, and makes no copy.
 void http_send_constant(struct http_request *request, const char *type, const char *text);
 

@@ -19,3 +19,7 @@ void rpc_call(struct rpc *rpc, rpc_answer *answer, const char *method, cJSON *co
 
 // A call that is out gets no answer.
 void rpc_close(struct rpc *rpc);
+
+// For those who carry the messages themselves: a request of version 1, and a reply's result.
+cJSON *rpc_request(const char *method, cJSON *const *parameters);
+const cJSON *rpc_result(const cJSON *reply, struct error *failure);

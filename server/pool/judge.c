@@ -19,7 +19,7 @@ struct verdict judge(const struct ticket *ticket, uint64_t offset, const struct 
     if (offset >= terms->range.count)
         return (struct verdict){.status = CLAIM_OUT_OF_RANGE};
 
-    struct verdict verdict = {.solution.offset = ticket->first + offset};
+    struct verdict verdict = {.solution = {ticket->first + offset, ticket->extranonce}};
     struct solution *solution = &verdict.solution;
     range_nonce(&terms->range, algo->nonce_size, offset, solution->nonce);
     bool current = job && (job->state == JOB_RUNNING || now < job->ended + grace);

@@ -18,6 +18,8 @@ enum {
     UNSETTLED_SECONDS = 10,
 };
 
+#define SHORT_NONCES (UINT64_C(1) << 32)
+
 static uint64_t clamp_whole(double value, uint64_t min, uint64_t max) {
     return value >= (double)max ? max : MAX((uint64_t)value, min);
 }
@@ -60,11 +62,37 @@ static void lease_mining(const struct pool *pool, const struct job *job, struct 
     range->count = pool->rules.lease_nonces;
 }
 
+void pool_lay_sheet(const struct pool *pool, struct pool_job *job, const struct minted *minted) {
+    uint64_t room =
+        range_room(&(struct range){.stride = minted->stride}, job->job.algo->nonce_size);
+    // A node may give the same header again, after a restart or from a twin.
+    uint64_t luck = load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]) ^ minted->extranonce;
+    uint64_t first = room > SHORT_NONCES ? luck * UINT64_C(0x9e3779b97f4a7c15) % (room / 2) : 0;
+    job->sheet = (struct sheet){*minted, first, room - first};
+}
+
+// A lease takes all of a header whose nonces are short.
+static void lease_from_sheet(const struct pool *pool, struct sheet *sheet, double wanted,
+                             struct ticket *ticket) {
+    struct lease_terms *terms = &ticket->terms;
+    uint64_t taken = MIN(clamp_whole(wanted, SHORT_NONCES, RANGE_MAX), sheet->left);
+    ticket_take_header(ticket, &sheet->minted);
+    terms->range.count = MIN(taken, pool->rules.lease_nonces);
+    range_nonce(&(struct range){.stride = terms->range.stride}, terms->algo->nonce_size,
+                sheet->next, terms->range.start);
+    sheet->next += taken;
+    sheet->left -= taken;
+}
+
+uint64_t pool_serial(struct pool *pool, int64_t now) {
+    return pool->last_serial = MAX(pool->last_serial + 1, (uint64_t)now);
+}
+
 void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
-                double reported_speed, uint64_t hardest, int64_t now, struct ticket *ticket) {
+                double reported_speed, struct bounds bounds, int64_t now, struct ticket *ticket) {
     *ticket = (struct ticket){
         .job = job->id,
-        .serial = pool->last_serial = MAX(pool->last_serial + 1, (uint64_t)now),
+        .serial = pool_serial(pool, now),
         .terms = {.algo = job->algo, .range.stride = 1},
     };
     COPY_TEXT(ticket->worker, worker->name);
@@ -75,19 +103,24 @@ void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
     double wanted = vardiff_rate(vardiff, reported_speed, now) * pool->rules.share_seconds;
     uint64_t fixed = pool->rules.share_difficulty;
     set_target(&ticket->terms, job,
-               fixed ? MIN(fixed, hardest) : clamp_whole(round(wanted), 1, hardest));
+               fixed ? MIN(fixed, bounds.hardest)
+                     : clamp_whole(round(wanted), bounds.easiest, bounds.hardest));
     vardiff_issue(vardiff, ticket->terms.difficulty, now);
 }
 
 double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
                   double reported_speed, int64_t now, struct ticket *ticket) {
-    pool_terms(pool, &job->job, worker, reported_speed, SHARE_DIFFICULTY_MAX, now, ticket);
+    pool_terms(pool, &job->job, worker, reported_speed, (struct bounds){1, SHARE_DIFFICULTY_MAX},
+               now, ticket);
     const struct vardiff *vardiff = &worker->vardiff[algo_index(job->job.algo)];
     if (job_is_posted(&job->job)) {
         lease_posted(pool, job, worker, vardiff_guess(vardiff), now, ticket);
         return pool->rules.lease_seconds;
     }
-    lease_mining(pool, &job->job, ticket);
+    if (job->job.algo->nonce_field)
+        lease_from_sheet(pool, &job->sheet, vardiff_guess(vardiff) * 2 * SETTLED_SECONDS, ticket);
+    else
+        lease_mining(pool, &job->job, ticket);
     double seconds = pool->rules.share_difficulty || vardiff_is_settled(vardiff)
                          ? SETTLED_SECONDS
                          : UNSETTLED_SECONDS;

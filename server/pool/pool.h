@@ -21,9 +21,21 @@ struct pool_rules {
     double invalid_per_second;  // For a worker; 0 for no limit.
 };
 
+// The header that mining leases are being cut from, and the multiples of its stride that are left.
+struct sheet {
+    struct minted minted;
+    uint64_t next, left;
+};
+
+// The difficulties that a worker can be given, unless its job or a setting says otherwise.
+struct bounds {
+    uint64_t easiest, hardest;
+};
+
 struct pool_job {
     struct job job;
     struct spans spans; // For a posted job.
+    struct sheet sheet; // For mining, where the templates are headers.
     TAILQ_ENTRY(pool_job) link;
 };
 
@@ -75,11 +87,18 @@ bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *w
 // Whether the worker has a part of a posted job in hand.
 bool pool_is_owed_by(const struct pool *pool, const struct worker *worker, int64_t now);
 
-// The worker's terms for a job, but no nonces. Their difficulty is at most `hardest`.
-void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
-                double reported_speed, uint64_t hardest, int64_t now, struct ticket *ticket);
+// A number that has not been given before. It is about the time.
+uint64_t pool_serial(struct pool *pool, int64_t now);
 
-// Leases part of a job that pool_choose_job() has just named. Returns its lifetime in seconds.
+// Has the job's next leases cut from this header.
+void pool_lay_sheet(const struct pool *pool, struct pool_job *job, const struct minted *minted);
+
+// The worker's terms for a job, but no nonces.
+void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
+                double reported_speed, struct bounds bounds, int64_t now, struct ticket *ticket);
+
+// Leases part of a job that pool_choose_job() has just named, and whose sheet, if it needs one, is
+// not used up. Returns its lifetime in seconds.
 double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
                   double reported_speed, int64_t now, struct ticket *ticket);
 

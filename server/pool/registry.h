@@ -13,7 +13,12 @@ struct bearer {
     int64_t account;
     int64_t token; // Its id, or 0 for one of the data folder's.
     uint8_t digest[TOKEN_DIGEST_SIZE];
+    bool vouched; // It has no token: the settings give its door an account.
 };
+
+static inline bool bearer_may_work(const struct bearer *bearer) {
+    return bearer->role == ROLE_WORKER || bearer->role == ROLE_ADMIN;
+}
 
 struct known_worker {
     struct worker_record record; // First, so that its name is its key.

@@ -10,6 +10,12 @@ enum { FORMAT = 1, TAG_SIZE = 16, SEALED_MAX = (LEASE_ID_MAX - 1) / 2 };
 
 static_assert(sizeof(struct ticket) + TAG_SIZE + 32 <= SEALED_MAX, "any ticket fits in an id");
 
+void ticket_take_header(struct ticket *ticket, const struct minted *minted) {
+    ticket->extranonce = minted->extranonce;
+    memcpy(ticket->terms.template_bytes, minted->header, TEMPLATE_MAX);
+    ticket->terms.range.stride = minted->stride;
+}
+
 // One description of the layout serves both directions.
 struct codec {
     uint8_t *next;
@@ -43,6 +49,8 @@ static bool code_ticket(struct codec *codec, struct ticket *ticket) {
     ticket->job = (int64_t)code_word(codec, (uint64_t)ticket->job);
     ticket->serial = code_word(codec, ticket->serial);
     ticket->first = code_word(codec, ticket->first);
+    if (terms->algo->nonce_field)
+        ticket->extranonce = code_word(codec, ticket->extranonce);
     terms->range.count = code_word(codec, terms->range.count);
     terms->range.stride = code_word(codec, terms->range.stride);
     terms->difficulty = code_word(codec, terms->difficulty);

@@ -6,11 +6,21 @@
 
 struct ticket {
     int64_t job;
-    uint64_t serial; // No other lease has it. It is about the time when it was given out.
-    uint64_t first;  // In a posted job, the offset at which the lease begins.
+    uint64_t serial;     // No other lease has it. It is about the time when it was given out.
+    uint64_t first;      // In a posted job, the offset at which the lease begins.
+    uint64_t extranonce; // That its template was made with, if that is a header.
     char worker[WORKER_NAME_MAX];
     struct lease_terms terms;
 };
+
+// A header that an upstream has made for one taker.
+struct minted {
+    uint8_t header[TEMPLATE_MAX];
+    uint64_t extranonce, edition;
+    uint64_t stride; // Only its multiples are nonces.
+};
+
+void ticket_take_header(struct ticket *ticket, const struct minted *minted);
 
 void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE],
                  char id[LEASE_ID_MAX]);

@@ -40,30 +40,11 @@ struct stratum_door {
     void *closed_context;
 };
 
-void session_end(struct session *session, const char *cause) {
-    if (!session->lines)
-        return;
-    lines_close(session->lines);
-    session->lines = NULL;
-    if (session->logged_in)
-        miners_release(session->coordinator, &session->miner);
-    if (session->logged_in && cause)
-        log_info("%s has left Stratum: %s", session->miner.worker, cause);
-}
-
-void session_hold(struct session *session) {
-    session->holds++;
-}
-
-void session_release(struct session *session) {
-    session->holds--;
-}
-
 static void on_line(void *context, const char *text, size_t size) {
     struct session *session = context;
     if (session->door->closing)
         return;
-    dialect_hear(session, text, size);
+    session_hear(session, text, size);
     if (session->logged_in)
         session->deadline = clock_steady() + IDLE_SECONDS;
 }
@@ -77,14 +58,17 @@ static void refresh_all(void *context) {
     struct session *session;
     TAILQ_FOREACH (session, &door->sessions, link)
         if (session->lines && session->logged_in)
-            dialect_refresh(session);
+            session_refresh(session);
 }
 
 static void admit(struct stratum_door *door, int socket, bool tls) {
     static const struct line_handler handler = {on_line, on_ended};
     struct session *session = allocate(sizeof *session);
     session->coordinator = door->coordinator;
+    session->algo = coordinator_algo(door->coordinator);
+    session->dialect = header_form(session->algo) ? &v1_dialect : &quantus_dialect;
     session->door = door;
+    miners_take_extranonce(door->coordinator, session->extranonce);
     session->miner.first_difficulty = door->settings->first_difficulty;
     session->deadline = clock_steady() + LOGIN_SECONDS;
     session->lines =

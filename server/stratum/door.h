@@ -1,4 +1,4 @@
-// The Stratum door, for other people's miners: the login/job/submit dialect, over TCP and TLS.
+// The Stratum door, for other people's miners, over TCP and TLS.
 #pragma once
 
 #include "server/coordinator.h"

@@ -7,9 +7,11 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "kernels/bytes.h"
+#include "server/upstream/bitcoin/coinbase.h"
 #include "server/upstream/upstream.h"
 
 enum { FIRST_DIFFICULTY = 12000000, DIFFICULTY_MIN = 100000, PACE_SECONDS = 1 };
+enum { EDITION_SECONDS = 15, OP_RETURN = 0x6a };
 
 #define REWARD UINT64_C(1000000000000) // Of nothing, so that statements can be tried out too.
 
@@ -20,19 +22,59 @@ struct devnet {
     double pace_due;
 };
 
-// HKDF-Expand, under the pool's identity, of the mark, the height and the parent's hash.
+// HKDF-Expand, under the pool's identity, of the mark, a number and at most HASH_MAX more bytes.
+static void derive(const struct upstream *devnet, uint64_t number, const uint8_t *more,
+                   size_t more_size, uint8_t *bytes, size_t size) {
+    uint8_t header[sizeof MARK + 8 + HASH_MAX] = MARK;
+    store_be64(&header[sizeof MARK], number);
+    memcpy(&header[sizeof MARK + 8], more, more_size);
+    gnutls_datum_t key = {(uint8_t *)devnet->host->identity, POOL_KEY_SIZE};
+    gnutls_datum_t info = {header, (unsigned)(sizeof MARK + 8 + more_size)};
+    require(gnutls_hkdf_expand(GNUTLS_MAC_SHA256, &key, &info, bytes, size) == 0,
+            "GnuTLS cannot derive a devnet template");
+}
+
+// A header as other people's miners expect it, on the job's parent.
+static void publish(struct upstream *devnet) {
+    const struct job *job = &devnet->job;
+    struct edition edition = {0};
+    uint8_t *header = edition.mould.header;
+    uint64_t seconds = (uint64_t)(clock_now() / MICROSECONDS);
+    memcpy(header, job->template_bytes, HEADER_SIZE);
+    if (header_form(job->algo) == FORM_SIA) {
+        store_le64(&header[SIA_TIME], seconds);
+    } else {
+        store_le32(header, 1);
+        store_le32(&header[BITCOIN_TIME], (uint32_t)seconds);
+        store_le32(&header[BITCOIN_BITS], coinbase_bits(job->difficulty.target));
+        coinbase_shape(&edition.mould, &(struct coinbase_terms){.height = job->height,
+                                                                .mark = devnet->host->tag,
+                                                                .payout = {{OP_RETURN}, 1}});
+    }
+    upstream_publish(devnet, &edition);
+}
+
 static void build_on(struct upstream *devnet, uint64_t parent_height, const uint8_t *parent_hash) {
     struct job *job = &devnet->job;
     job->height = parent_height + 1;
     devnet->job_arrived = clock_steady();
-    uint8_t header[sizeof MARK + 8 + HASH_MAX] = MARK;
-    store_be64(&header[sizeof MARK], job->height);
-    memcpy(&header[sizeof MARK + 8], parent_hash, job->algo->hash_size);
-    gnutls_datum_t key = {(uint8_t *)devnet->host->identity, POOL_KEY_SIZE};
-    gnutls_datum_t info = {header, (unsigned)(sizeof MARK + 8 + job->algo->hash_size)};
-    require(gnutls_hkdf_expand(GNUTLS_MAC_SHA256, &key, &info, job->template_bytes,
-                               job->algo->template_size) == 0,
-            "GnuTLS cannot derive a devnet template");
+    derive(devnet, job->height, parent_hash, job->algo->hash_size, job->template_bytes,
+           job->algo->template_size);
+    job_clear_nonce(job);
+    if (header_form(job->algo))
+        publish(devnet);
+}
+
+static bool devnet_mint(struct upstream *devnet, uint64_t extranonce, uint8_t *header) {
+    const struct mould *mould = &upstream_edition(devnet, devnet->edition)->mould;
+    if (header_form(devnet->job.algo) == FORM_BITCOIN) {
+        coinbase_cast(mould, extranonce, header);
+    } else {
+        memcpy(header, mould->header, HEADER_SIZE);
+        derive(devnet, extranonce, devnet->host->tag, COINBASE_MARK_SIZE, &header[SIA_ROOT],
+               ID_SIZE);
+    }
+    return true;
 }
 
 // Block times are too few and too random to steer by within a minute, and when the workers slow
@@ -60,14 +102,16 @@ static void devnet_tick(struct upstream *upstream, double now) {
         return;
     devnet->pace_due = now + PACE_SECONDS;
     retarget(upstream, 0.2);
+    if (upstream->edition && now - upstream->published > EDITION_SECONDS)
+        publish(upstream);
     upstream_set_state(upstream, UPSTREAM_READY, "");
 }
 
-// As a node would, it hashes the nonce against its own template and its own target.
+// As a node would, it hashes the nonce again, and goes by its own tip and its own target.
 static bool devnet_submit(struct upstream *devnet, struct block *block) {
     const struct job *next = &devnet->job;
-    next->algo->hash(next->template_bytes, block->solution.nonce, block->chain_hash);
-    if (!job_has_template(next, block->job.template_bytes) ||
+    next->algo->hash(block->job.template_bytes, block->solution.nonce, block->chain_hash);
+    if (!upstream_is_on(devnet, block->job.template_bytes) ||
         !algo_solves(next->algo, block->chain_hash, next->difficulty.target))
         return false;
     block->state = BLOCK_FINAL;
@@ -87,5 +131,6 @@ const struct upstream_kind devnet_upstream = {
     .size = sizeof(struct devnet),
     .start = devnet_start,
     .tick = devnet_tick,
+    .mint = devnet_mint,
     .submit = devnet_submit,
 };

@@ -1,10 +1,21 @@
 #include "server/upstream/upstream.h"
 
-static const char *const kind_names[] = {"quantus", "stratum", NULL};
-static const struct upstream_kind *const kinds[] = {&quantus_upstream, &stratum_upstream};
+static const char *const kind_names[] = {"quantus", "stratum",  "bitcoin", "siad",
+                                         "minerd",  "sia-pool", NULL};
+static const struct upstream_kind *const kinds[] = {
+    &quantus_upstream, &stratum_upstream, &bitcoin_upstream,
+    &siad_upstream,    &minerd_upstream,  &sia_pool_upstream,
+};
 
 // Bits for the kinds above, in their order. They serve as a program's commands do.
-enum { QUANTUS = 1, STRATUM = 2, ALL = QUANTUS | STRATUM };
+enum { QUANTUS = 1, STRATUM = 2, BITCOIN = 4, SIAD = 8, MINERD = 16, SIA_POOL = 32 };
+enum {
+    DIALLED = QUANTUS | STRATUM,
+    DAEMON = BITCOIN | SIAD | MINERD,
+    SIA = SIAD | MINERD | SIA_POOL,
+    ASKED = DAEMON | SIA_POOL,
+    ALL = DIALLED | ASKED,
+};
 
 static bool setting_kind(const struct setting *setting, const char *text, void *field,
                          struct error *error) {
@@ -18,23 +29,36 @@ static bool setting_kind(const struct setting *setting, const char *text, void *
 #define FIELD(member) SETTING_FIELD(struct upstream_settings, member)
 
 const struct setting upstream_setting_table[] = {
-    {"kind", "quantus or stratum", FIELD(kind), setting_kind, .required = ALL},
-    {"address", "HOST:PORT", FIELD(address), setting_address, .required = ALL},
-    {"pin", "HEX", FIELD(pin), setting_pin},
+    {"kind", "KIND", FIELD(kind), setting_kind, .required = ALL},
+    {"address", "HOST:PORT", FIELD(address), setting_address, .commands = DIALLED,
+     .required = DIALLED},
+    {"pin", "HEX", FIELD(pin), setting_pin, .commands = DIALLED},
     {"failover-seconds", "S", FIELD(failover_seconds), setting_real, "15", 1, 60},
-    {"job-seconds", "S", FIELD(job_seconds), setting_real, "180", 1, 86400},
-    {"rpc", "URL", FIELD(rpc), setting_server_url, .commands = QUANTUS, .required = QUANTUS},
+    {"job-seconds", "S", FIELD(job_seconds), setting_real, "180", 1, 86400, .commands = DIALLED},
+    {"rpc", "URL", FIELD(rpc), setting_server_url, .commands = QUANTUS | ASKED,
+     .required = QUANTUS | ASKED},
     {"token-file", "FILE", FIELD(token_file), setting_text, .commands = QUANTUS,
      .required = QUANTUS},
     {"pin-file", "FILE", FIELD(pin_file), setting_text, .commands = QUANTUS},
-    {"force-authoring", NULL, FIELD(force_authoring), setting_switch, .commands = QUANTUS},
+    {"force-authoring", NULL, FIELD(force_authoring), setting_switch,
+     .commands = QUANTUS | SIAD | MINERD},
     {"emission-divisor", "N", FIELD(emission_divisor), setting_whole, "50000000", 1, UINT64_MAX,
      .commands = QUANTUS},
-    {"login", "ADDRESS.WORKER", FIELD(login), setting_text, .commands = STRATUM,
-     .required = STRATUM},
-    {"password", "TEXT", FIELD(password), setting_text, "x", .commands = STRATUM},
+    {"login", "ADDRESS.WORKER", FIELD(login), setting_text, .commands = STRATUM | SIA_POOL,
+     .required = STRATUM | SIA_POOL},
+    {"password", "TEXT", FIELD(password), setting_text, .commands = STRATUM | DAEMON},
     {"tls", NULL, FIELD(tls), setting_switch, .commands = STRATUM},
-    {"ca-file", "FILE", FIELD(ca_file), setting_text, .commands = STRATUM},
+    {"ca-file", "FILE", FIELD(ca_file), setting_text, .commands = STRATUM | ASKED},
+    {"user", "NAME", FIELD(user), setting_text, .commands = BITCOIN},
+    {"password-file", "FILE", FIELD(password_file), setting_text, .commands = DAEMON},
+    {"payout-address", "ADDRESS", FIELD(payout_address), setting_text, .commands = BITCOIN,
+     .required = BITCOIN},
+    {"rules", "NAMES", FIELD(rules), setting_text, "segwit", .commands = BITCOIN},
+    {"nonce-factor", "N", FIELD(nonce_factor), setting_whole, "1009", 1, UINT32_MAX,
+     .commands = SIA},
+    {"confirmations", "N", FIELD(confirmations), setting_whole, "144", 1, 100000,
+     .commands = DAEMON},
+    {"refresh-seconds", "S", FIELD(refresh_seconds), setting_real, "15", 3, 600, .commands = ASKED},
     {0},
 };
 
@@ -61,5 +85,9 @@ bool upstream_settings_check(const struct upstream_settings *settings, struct er
         return fail(error, "takes either ca-file or pin, and not both");
     if (kind == STRATUM && !settings->tls && (settings->pin.given || *settings->ca_file))
         return fail(error, "needs \"tls = true\" to use a pin or a ca-file");
+    if (*settings->password && *settings->password_file)
+        return fail(error, "takes either password-file or password, and not both");
+    if (kind & ASKED && *settings->ca_file && strncmp(settings->rpc, "https:", 6) != 0)
+        return fail(error, "needs an https rpc to use a ca-file");
     return true;
 }

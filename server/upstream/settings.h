@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "proto/client.h"
+#include "proto/ledger.h"
 #include "server/net/address.h"
 #include "server/net/tls.h"
 
@@ -16,15 +17,20 @@ struct upstream_settings {
     struct pin pin;
     double failover_seconds; // The longest that it may go unheard.
     double job_seconds;      // The longest that one of its jobs is mined.
+    char rpc[SERVER_URL_MAX], login[256], password[256], ca_file[PATH_MAX];
+    bool force_authoring;
 
     // quantus
-    char rpc[SERVER_URL_MAX], token_file[PATH_MAX], pin_file[PATH_MAX];
-    bool force_authoring;
+    char token_file[PATH_MAX], pin_file[PATH_MAX];
     uint64_t emission_divisor;
 
     // stratum
-    char login[256], password[256], ca_file[PATH_MAX];
     bool tls;
+
+    // Nodes that are asked over HTTP
+    char user[256], password_file[PATH_MAX], payout_address[ADDRESS_MAX], rules[256];
+    uint64_t nonce_factor, confirmations;
+    double refresh_seconds;
 
     // devnet
     uint64_t devnet_difficulty; // 0 to follow the pool's speed.

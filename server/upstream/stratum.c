@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/program.h"
+#include "kernels/table.h"
 #include "server/net/dialer.h"
 #include "server/net/lines.h"
 #include "server/upstream/upstream.h"
@@ -230,7 +231,7 @@ static void on_connected(void *context, int socket) {
     pool->session.opened = pool->session.heard = clock_steady();
     cJSON *login = cJSON_CreateObject();
     cJSON_AddStringToObject(login, "login", settings->login);
-    cJSON_AddStringToObject(login, "pass", settings->password);
+    cJSON_AddStringToObject(login, "pass", *settings->password ? settings->password : "x");
     cJSON_AddStringToObject(login, "agent", "adit/" ADIT_VERSION);
     request(pool, LOGIN_ID, "login", login);
 }
@@ -330,6 +331,7 @@ static bool stratum_check_files(const struct upstream_settings *settings, struct
 
 const struct upstream_kind stratum_upstream = {
     .name = "stratum",
+    .algo = &qpow_algo,
     .size = sizeof(struct public_pool),
     .start = stratum_start,
     .tick = stratum_tick,

@@ -12,7 +12,8 @@ const char *const upstream_state_names[] = {
 };
 
 const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct error *error) {
-    static const struct upstream_kind *const kinds[] = {&quantus_upstream, &devnet_upstream};
+    static const struct upstream_kind *const kinds[] = {&quantus_upstream, &siad_upstream,
+                                                        &bitcoin_upstream, &devnet_upstream};
     const char *names[COUNT_OF(kinds) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         names[i] = kinds[i]->chain;
@@ -50,7 +51,36 @@ void upstream_tick(struct upstream *upstream) {
 void upstream_close(struct upstream *upstream) {
     if (upstream->kind->stop)
         upstream->kind->stop(upstream);
+    for (size_t i = 0; i < EDITIONS_KEPT; i++)
+        free(upstream->editions[i].body);
     free(upstream);
+}
+
+bool upstream_is_on(const struct upstream *upstream, const uint8_t *template_bytes) {
+    const struct job *job = &upstream->job;
+    return header_form(job->algo)
+               ? header_same_parent(job->algo, job->template_bytes, template_bytes)
+               : job_has_template(job, template_bytes);
+}
+
+const struct edition *upstream_edition(const struct upstream *upstream, uint64_t number) {
+    const struct edition *edition = &upstream->editions[number % EDITIONS_KEPT];
+    return number && edition->number == number ? edition : NULL;
+}
+
+void upstream_publish(struct upstream *upstream, const struct edition *edition) {
+    struct edition *place = &upstream->editions[++upstream->edition % EDITIONS_KEPT];
+    for (struct edition *old = upstream->editions; old < upstream->editions + EDITIONS_KEPT;
+         old++) {
+        if (old == place ||
+            !header_same_parent(upstream->job.algo, old->mould.header, edition->mould.header)) {
+            free(old->body);
+            old->body = NULL;
+        }
+    }
+    *place = *edition;
+    place->number = upstream->edition;
+    upstream->published = clock_steady();
 }
 
 // Returns whether the text has changed. It may quote a peer.

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "db/records.h"
+#include "server/upstream/header.h"
 #include "server/upstream/settings.h"
 
 enum upstream_state {
@@ -17,6 +18,8 @@ enum upstream_state {
 };
 
 extern const char *const upstream_state_names[];
+
+enum { EDITIONS_KEPT = 32 }; // They outlast a lease, however soon each follows the last.
 
 // Each kind's own state begins with this.
 struct upstream {
@@ -32,6 +35,11 @@ struct upstream {
     double job_arrived; // On the steady clock; 0 before the first.
     double opened;
 
+    // Where the templates are headers:
+    struct edition editions[EDITIONS_KEPT];
+    uint64_t edition; // The latest one's number, or 0.
+    double published; // When that came, on the steady clock.
+
     char network[64];     // The name that a node gives its network, if known.
     struct error warning; // What is amiss and does not stop the mining.
     uint64_t forwarded[FORWARD_STATUSES];
@@ -42,7 +50,7 @@ struct upstream_host {
     uv_loop_t *loop;
     const struct algo *algo;
     const uint8_t *identity; // The pool's: POOL_KEY_SIZE bytes.
-    const uint8_t *tag;      // What each lease's nonces begin with: NONCE_TAG_SIZE bytes.
+    const uint8_t *tag;      // NONCE_TAG_SIZE bytes that mark its blocks, and 8 that mark this run.
     void *context;
 
     // An upstream's state or job has changed.
@@ -69,13 +77,18 @@ enum following {
 
 struct upstream_kind {
     const char *name;
-    const char *chain; // NULL for a public pool, which keeps its blocks to itself.
+    const char *chain;       // NULL for a public pool, which keeps its blocks to itself.
+    const struct algo *algo; // NULL for any.
     bool worthless;
     size_t size; // Of its state.
 
     void (*start)(struct upstream *upstream, const struct chain_tip *last_block);
     void (*tick)(struct upstream *upstream, double now); // Ten times a second.
     void (*stop)(struct upstream *upstream);             // May be NULL.
+
+    // Where the templates are headers: makes one of the latest edition that nobody else is given.
+    // No extranonce comes twice. If none is to be had now, it fails, and calls `changed` later.
+    bool (*mint)(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
 
     // Offers a solution to one of its jobs. Returns whether it is a block, having set what it
     // knows of it. May call `changed`.
@@ -92,6 +105,8 @@ struct upstream_kind {
 };
 
 extern const struct upstream_kind devnet_upstream, quantus_upstream, stratum_upstream;
+extern const struct upstream_kind bitcoin_upstream, siad_upstream, minerd_upstream,
+    sia_pool_upstream;
 
 MUST_USE const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct error *error);
 
@@ -110,7 +125,20 @@ static inline bool upstream_has_job(const struct upstream *upstream) {
     return upstream->job_arrived > 0;
 }
 
+static inline uint64_t upstream_nonce_factor(const struct upstream *upstream) {
+    return header_form(upstream->job.algo) == FORM_SIA ? upstream->settings->nonce_factor : 1;
+}
+
+// Whether a block of this template would follow the tip that its job is on.
+bool upstream_is_on(const struct upstream *upstream, const uint8_t *template_bytes);
+
+// NULL once it is no longer kept.
+const struct edition *upstream_edition(const struct upstream *upstream, uint64_t number);
+
 // For the kinds:
+
+// Makes it the latest, and takes its body. Those of other parents lose theirs.
+void upstream_publish(struct upstream *upstream, const struct edition *edition);
 
 // Logs a change, and tells the host. It is also how the host learns of a change to the job.
 void upstream_set_state(struct upstream *upstream, enum upstream_state state, const char *cause);

@@ -288,7 +288,7 @@ STRATUM = "[upstream a]\nkind = stratum\naddress = 127.0.0.1:1\nlogin = me\n"
     [
         ("[upstream]\nkind = quantus\n", "line 2: an upstream needs a name"),
         (f"[upstream {'n' * 60}]\nkind = quantus\n", "at most 32"),
-        ("[upstream a]\nkind = bitcoin\n", "kind must be quantus or stratum"),
+        ("[upstream a]\nkind = monero\n", "kind must be quantus, stratum, bitcoin, siad,"),
         ("[upstream a]\naddress = 127.0.0.1:1\n", '[upstream a] needs "kind = '),
         (QUANTUS, "needs either pin-file or pin"),
         (QUANTUS + "pin = 12\n", "line 6: pin must be the certificate's SHA-256"),

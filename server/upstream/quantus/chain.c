@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/qpow/header.h"
+#include "server/upstream/base58.h"
 
 #define COIN ((uint128)1000000000000)
 #define SUPPLY_MAX (21000000 * COIN)
@@ -86,26 +87,16 @@ bool chain_reward(const cJSON *issuance, uint64_t emission_divisor, uint128 *rew
 // SS58: in Base58, two bytes that name network 189, the account, and two of a checksum.
 bool chain_check_address(const char *address, struct error *error) {
     enum { LENGTH = 49, BODY_SIZE = 2 + 32, SIZE = BODY_SIZE + 2 };
-    static const char digits[] = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz";
     static const char salt[] = "SS58PRE";
-    size_t length = strspn(address, digits);
-    if (address[length])
-        return fail(error, "cannot hold \"%c\", which is its character %zu", address[length],
-                    length + 1);
-    if (length != LENGTH)
-        return fail(error, "must be a Quantus address, of %d characters and not %zu", LENGTH,
-                    length);
-
-    uint8_t salted[sizeof salt - 1 + SIZE] = {0}, *bytes = &salted[sizeof salt - 1], sum[64];
+    uint8_t salted[sizeof salt - 1 + SIZE], *bytes = &salted[sizeof salt - 1], sum[64];
     memcpy(salted, salt, sizeof salt - 1);
-    for (; *address; address++) {
-        unsigned carry = (unsigned)(strchr(digits, *address) - digits);
-        for (size_t i = SIZE; i-- > 0; carry >>= 8)
-            bytes[i] = (uint8_t)(carry += 58U * bytes[i]);
-    }
+    if (!base58_decode(address, bytes, SIZE, error))
+        return false;
+    if (strlen(address) != LENGTH)
+        return fail(error, "must be a Quantus address, of %d characters and not %zu", LENGTH,
+                    strlen(address));
     if (bytes[0] != 0x6f || bytes[1] != 0x40)
         return fail(error, "is not on the Quantus network, whose addresses begin with qz");
     blake2b(sum, salted, NULL, sizeof sum, sizeof salt - 1 + BODY_SIZE, 0);
-    return memcmp(sum, &bytes[BODY_SIZE], 2) == 0 ||
-           fail(error, "fails its checksum: a character is mistyped");
+    return memcmp(sum, &bytes[BODY_SIZE], 2) == 0 || fail(error, MISTYPED_WORDS);
 }

@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "kernels/table.h"
 #include "server/upstream/quantus/follower.h"
 #include "server/upstream/quantus/link.h"
 
@@ -187,6 +188,7 @@ static void node_stop(struct upstream *upstream) {
 const struct upstream_kind quantus_upstream = {
     .name = "quantus",
     .chain = "quantus",
+    .algo = &qpow_algo,
     .size = sizeof(struct node),
     .start = node_start,
     .tick = node_tick,

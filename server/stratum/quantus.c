@@ -1,0 +1,107 @@
+// The login/job/submit dialect that Quantus miners speak. Miners are strict about what they are
+// sent, each in its own way: "What miners are sent" in docs/miners.md gives the reasons.
+#include "common/file.h"
+#include "server/stratum/session.h"
+
+static cJSON *with_status(const char *status) {
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddStringToObject(result, "status", status);
+    return result;
+}
+
+static cJSON *success(void) {
+    return with_status("OK");
+}
+
+static cJSON *failure(enum fault fault, const char *words) {
+    cJSON *error = cJSON_CreateObject();
+    cJSON_AddNumberToObject(error, "code", -1);
+    cJSON_AddStringToObject(error, "message", words);
+    return error;
+}
+
+static bool read_difficulty(const char *text, uint64_t *difficulty, struct error *error) {
+    return whole_parse(text, 1, SHARE_DIFFICULTY_MAX, difficulty, error);
+}
+
+static cJSON *encode_job(const struct session *session) {
+    const struct sent_job *job = session->current;
+    const struct lease_terms *terms = &job->ticket.terms;
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "algo", "qpow-poseidon2");
+    json_put_whole(json, "job_id", job->number);
+    json_put_hex(json, "mining_hash", terms->template_bytes, terms->algo->template_size);
+    json_put_hex(json, "extranonce", session->extranonce, EXTRANONCE_SIZE);
+    // cJSON would write a large number with an exponent, or wrongly.
+    cJSON_AddRawToObject(json, "difficulty", decimal_text(terms->difficulty).text);
+    json_put_hex(json, "target", terms->target, terms->algo->hash_size);
+    cJSON_AddRawToObject(json, "seq", decimal_text(session->last_number).text);
+    return json;
+}
+
+static void announce(struct session *session, bool clean) {
+    cJSON *message = cJSON_CreateObject();
+    cJSON_AddStringToObject(message, "jsonrpc", "2.0");
+    cJSON_AddStringToObject(message, "method", "job");
+    cJSON *parameters = cJSON_AddObjectToObject(message, "params");
+    cJSON_AddTrueToObject(parameters, "clean_jobs");
+    cJSON_AddItemToObject(parameters, "job", encode_job(session));
+    lines_send(session->lines, message);
+}
+
+static void hear_login(const struct request *request, struct json_reader *parameters) {
+    struct session *session = request->session;
+    char login[2 * WORKER_NAME_MAX], password[2 * TOKEN_MAX];
+    json_text(parameters, "login", login, sizeof login);
+    json_text(parameters, "pass", password, sizeof password);
+    if (parameters->failed && !session->logged_in) {
+        session_turn_away(request, parameters->error->message);
+        return;
+    }
+    const char *rig = cJSON_GetStringValue(json_find(parameters->object, "rigid"));
+    if (!session_log_in(request, login, password, rig))
+        return;
+    cJSON *result = success();
+    json_put_hex(result, "id", session->extranonce, EXTRANONCE_SIZE);
+    cJSON_AddItemToArray(cJSON_AddArrayToObject(result, "extensions"),
+                         cJSON_CreateString("keepalive"));
+    cJSON_AddItemToObject(result, "job",
+                          session_take_up_job(session) ? encode_job(session) : cJSON_CreateNull());
+    session_reply(request, result);
+}
+
+// The hash in "result" is not needed, and could not be trusted.
+static void hear_submit(struct request *request, struct json_reader *parameters) {
+    const struct session *session = request->session;
+    const struct sent_job *sent = session_find_job(session, json_string(parameters, "job_id"));
+    uint8_t nonce[NONCE_MAX] = {0};
+    if (sent)
+        json_hex(parameters, "nonce", nonce, session->algo->nonce_size);
+    error_set(&request->out_of_range, "invalid nonce prefix");
+    if (parameters->failed)
+        session_refuse(request, FAULT_OTHER, parameters->error->message);
+    else
+        session_claim(request, sent ? &sent->ticket : NULL,
+                      memcmp(nonce, session->extranonce, EXTRANONCE_SIZE) == 0 ? nonce : NULL);
+}
+
+static void hear(struct request *request, const char *method, const cJSON *object) {
+    struct session *session = request->session;
+    struct json_reader parameters = {object, &(struct error){""}, false};
+    if (strcmp(method, "login") == 0) {
+        hear_login(request, &parameters);
+    } else if (strcmp(method, "keepalived") == 0) {
+        session_reply(request, with_status("KEEPALIVED"));
+        if (session->logged_in)
+            session_refresh(session);
+    } else if (strcmp(method, "submit") != 0) {
+        session_refuse(request, FAULT_OTHER,
+                       "unknown method: this pool takes login, submit and keepalived");
+    } else if (!session->logged_in) {
+        session_refuse(request, FAULT_UNAUTHORIZED, "log in first");
+    } else {
+        hear_submit(request, &parameters);
+    }
+}
+
+const struct dialect quantus_dialect = {hear, announce, success, failure, read_difficulty};

@@ -1,0 +1,204 @@
+// What the dialects have in common: requests and replies, the login, jobs and shares.
+#include "server/stratum/session.h"
+
+#include <stdlib.h>
+
+#include "common/file.h"
+#include "common/log.h"
+#include "common/memory.h"
+
+void session_end(struct session *session, const char *cause) {
+    if (!session->lines)
+        return;
+    lines_close(session->lines);
+    session->lines = NULL;
+    miners_give_back(session->coordinator, session->extranonce);
+    if (session->logged_in && cause)
+        log_info("%s has left Stratum: %s", session->miner.worker, cause);
+}
+
+static void send_reply(const struct request *request, cJSON *result, cJSON *error) {
+    cJSON *message = cJSON_CreateObject();
+    cJSON_AddRawToObject(message, "id", request->id);
+    cJSON_AddItemToObject(message, "error", error);
+    cJSON_AddItemToObject(message, "result", result);
+    if (request->session->lines)
+        lines_send(request->session->lines, message);
+    else
+        cJSON_Delete(message);
+}
+
+void session_reply(const struct request *request, cJSON *result) {
+    send_reply(request, result, cJSON_CreateNull());
+}
+
+void session_refuse(const struct request *request, enum fault fault, const char *cause) {
+    struct error words;
+    error_set(&words, "%s", cause);
+    text_to_ascii(words.message);
+    send_reply(request, cJSON_CreateNull(),
+               request->session->dialect->failure(fault, words.message));
+}
+
+static bool identify(struct session *session, const char *account, const char *token,
+                     struct error *error) {
+    struct bearer bearer = session->miner.bearer =
+        coordinator_identify(session->coordinator, token);
+    if (!bearer_may_work(&bearer))
+        return fail(error, "the password must be one of this pool's tokens for workers");
+    const char *owner = coordinator_account_of(session->coordinator, &bearer);
+    return strcasecmp(account, owner) == 0 ||
+           fail(error, "that token is for the account %s, so log in as %s.WORKER", owner, owner);
+}
+
+static bool enrol(struct session *session, const char *given_login, const char *given_password,
+                  const char *given_rig, struct error *error) {
+    char login[2 * WORKER_NAME_MAX], password[2 * TOKEN_MAX];
+    COPY_TEXT(login, given_login);
+    COPY_TEXT(password, given_password);
+    char *rig = text_trim(login), *account = strsep(&rig, "./"), *options = strstr(password, ",d=");
+    if (options) {
+        *options = '\0';
+        if (!session->dialect->read_difficulty(text_trim(options + 3),
+                                               &session->miner.first_difficulty, error))
+            return fail(error, "d= in the password %s", error->message);
+    }
+    const char *token = text_trim(password);
+    // Some miners put their password there too, and a worker's name is public.
+    if (!given_rig || !*given_rig || strstr(given_rig, token))
+        given_rig = "default";
+    return identify(session, account, token, error) &&
+           miners_enrol(session->coordinator, &session->miner, rig && *rig ? rig : given_rig,
+                        error);
+}
+
+void session_turn_away(const struct request *request, const char *cause) {
+    struct error words;
+    error_set(&words, "invalid login: %s", cause);
+    session_refuse(request, FAULT_UNAUTHORIZED, words.message);
+    session_end(request->session, NULL);
+}
+
+bool session_log_in(const struct request *request, const char *login, const char *password,
+                    const char *rig) {
+    struct session *session = request->session;
+    struct error error;
+    if (session->logged_in) {
+        session_refuse(request, FAULT_OTHER, "already logged in");
+        return false;
+    }
+    session->logged_in = enrol(session, login, password, rig, &error);
+    if (session->logged_in)
+        log_info("%s has logged in to Stratum", session->miner.worker);
+    else
+        session_turn_away(request, error.message);
+    return session->logged_in;
+}
+
+// Work that it has had before, as when an upstream comes back, keeps its id and its difficulty.
+bool session_take_up_job(struct session *session) {
+    const struct job *job = miners_job(session->coordinator);
+    if (!job)
+        return false;
+    const struct upstream *source = miners_upstream(session->coordinator);
+    struct sent_job *before = session->current;
+    for (struct sent_job *sent = session->jobs; sent < session->jobs + SESSION_JOBS; sent++) {
+        if (sent->number &&
+            (sent->edition ? sent->source == source && sent->edition == source->edition
+                           : job_has_template(job, sent->ticket.terms.template_bytes))) {
+            sent->ticket.job = job->id;
+            session->current = sent;
+            return sent != before;
+        }
+    }
+    struct sent_job fresh = {.source = source, .edition = source ? source->edition : 0};
+    if (!miners_lease(session->coordinator, &session->miner, &fresh.ticket))
+        return false;
+    fresh.number = ++session->last_number;
+    *(session->current = &session->jobs[fresh.number % SESSION_JOBS]) = fresh;
+    return true;
+}
+
+void session_refresh(struct session *session) {
+    struct error error;
+    int64_t before = session->current ? session->current->ticket.job : 0;
+    if (!miners_greet(session->coordinator, &session->miner, &error))
+        session_end(session, error.message);
+    else if (session_take_up_job(session))
+        session->dialect->announce(session, session->current->ticket.job != before);
+}
+
+const struct sent_job *session_find_job(const struct session *session, const char *id) {
+    uint64_t number;
+    if (!decimal_parse(id, 1, UINT64_MAX, &number, &(struct error){""}))
+        return NULL;
+    const struct sent_job *sent = &session->jobs[number % SESSION_JOBS];
+    return sent->number == number ? sent : NULL;
+}
+
+// With no cause the share is accepted.
+static void answer_claim(struct request *request, enum fault fault, const char *cause) {
+    if (cause)
+        session_refuse(request, fault, cause);
+    else
+        session_reply(request, request->session->dialect->success());
+    request->session->holds--;
+    free(request);
+}
+
+static void answer_unavailable(void *request, const char *cause) {
+    answer_claim(request, FAULT_OTHER, cause);
+}
+
+static void answer_refused(void *context, enum refusal refusal, const char *cause) {
+    struct session *session = ((struct request *)context)->session;
+    answer_claim(context, FAULT_UNAUTHORIZED, cause);
+    session_end(session, cause);
+}
+
+static void answer_judged(void *context, const enum claim_status *statuses, size_t count) {
+    struct request *request = context;
+    const struct {
+        enum fault fault;
+        const char *words;
+    } refusals[CLAIM_STATUSES] = {
+        [CLAIM_DUPLICATE] = {FAULT_DUPLICATE, "duplicate share"},
+        [CLAIM_STALE] = {FAULT_STALE, "stale share"},
+        [CLAIM_LOW_DIFFICULTY] = {FAULT_LOW_DIFFICULTY, "low difficulty share"},
+        [CLAIM_OUT_OF_RANGE] = {FAULT_OTHER, request->out_of_range.message},
+        [CLAIM_UNKNOWN_LEASE] = {FAULT_STALE, "job not found: it is stale or was never sent"},
+    };
+    answer_claim(request, refusals[*statuses].fault, refusals[*statuses].words);
+}
+
+void session_claim(const struct request *request, const struct ticket *ticket,
+                   const uint8_t *nonce) {
+    static const struct caller_functions functions = {
+        .unavailable = answer_unavailable, .refused = answer_refused, .judged = answer_judged};
+    struct session *session = request->session;
+    struct request *pending = memcpy(allocate(sizeof *pending), request, sizeof *pending);
+    session->holds++;
+    miners_claim(session->coordinator, ticket, nonce,
+                 (struct caller){pending, &functions, session->miner.bearer});
+}
+
+void session_hear(struct session *session, const char *text, size_t size) {
+    struct request request = {session, "null"};
+    struct error error;
+    cJSON *message = json_parse(text, size, &error);
+    size_t id_size = 0;
+    const char *id = message ? json_find_raw(text, "id", &id_size) : NULL;
+    bool too_long = id && id_size > REQUEST_ID_MAX;
+    if (id && !too_long)
+        snprintf(request.id, sizeof request.id, "%.*s", (int)id_size, id);
+    if (message && !too_long) {
+        const char *method = json_string(&(struct json_reader){message, &error, false}, "method");
+        session->dialect->hear(&request, method, json_find(message, "params"));
+    } else {
+        // Whatever sends this is no miner of ours, and could not match a reply to its request.
+        const char *cause = message ? "id is longer than 128 characters" : error.message;
+        session_refuse(&request, FAULT_OTHER, cause);
+        session_end(session, cause);
+    }
+    cJSON_Delete(message);
+}

@@ -1,0 +1,175 @@
+#include "server/upstream/bitcoin/coinbase.h"
+
+#include <assert.h>
+#include <gnutls/crypto.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "kernels/bytes.h"
+
+enum { EXTRANONCE_BYTES = 8, OP_0 = 0x50, OUTPOINT_SIZE = ID_SIZE + 4, TWO_BYTE_COUNT = 0xfd };
+
+static_assert(4 + 1 + 2 * (8 + 1 + SCRIPT_MAX) + 4 <= COINBASE_PART_MAX, "both outputs fit");
+
+void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]) {
+    uint8_t once[ID_SIZE];
+    require(gnutls_hash_fast(GNUTLS_DIG_SHA256, bytes, size, once) == 0 &&
+                gnutls_hash_fast(GNUTLS_DIG_SHA256, once, sizeof once, digest) == 0,
+            "GnuTLS cannot hash");
+}
+
+static void hash_pair(const uint8_t *left, const uint8_t *right, uint8_t parent[ID_SIZE]) {
+    uint8_t pair[2 * ID_SIZE];
+    memcpy(pair, left, ID_SIZE);
+    memcpy(&pair[ID_SIZE], right, ID_SIZE);
+    sha256_twice(pair, sizeof pair, parent);
+}
+
+uint32_t coinbase_bits(const uint8_t *target) {
+    uint32_t size = ID_SIZE + 1, mantissa = (uint32_t)(target[0] << 8 | target[1]);
+    for (const uint8_t *next = &target[2]; mantissa < 0x8000 && size > 3; size--)
+        mantissa = mantissa << 8 | *next++;
+    return size << 24 | mantissa;
+}
+
+static void put(struct coinbase_part *part, const uint8_t *bytes, size_t size) {
+    memcpy(&part->bytes[part->size], bytes, size);
+    part->size += size;
+}
+
+static void put_number(struct coinbase_part *part, uint64_t number, size_t size) {
+    for (; size > 0; size--, number >>= 8)
+        part->bytes[part->size++] = (uint8_t)number;
+}
+
+// A node wants the very bytes that its own script builder would push.
+static void put_height(struct coinbase_part *part, uint64_t height) {
+    if (height <= 16) {
+        put_number(part, OP_0 + height, 1);
+        return;
+    }
+    size_t size = (size_t)(64 - __builtin_clzll(height)) / 8 + 1; // The top bit is a sign.
+    put_number(part, size, 1);
+    put_number(part, height, size);
+}
+
+static void put_output(struct coinbase_part *part, uint64_t value, const struct script *script) {
+    put_number(part, value, 8);
+    put_number(part, script->size, 1);
+    put(part, script->bytes, script->size);
+}
+
+void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms) {
+    struct coinbase_part script = {0}, *before = &mould->before, *after = &mould->after;
+    put_height(&script, terms->height);
+    put_number(&script, COINBASE_MARK_SIZE + EXTRANONCE_BYTES, 1);
+    put(&script, terms->mark, COINBASE_MARK_SIZE);
+
+    *before = *after = (struct coinbase_part){0};
+    put_number(before, 1, 4); // The version.
+    put_number(before, 1, 1); // One input, which spends nothing.
+    put_number(before, 0, ID_SIZE);
+    put_number(before, UINT32_MAX, 4);
+    put_number(before, script.size + EXTRANONCE_BYTES, 1);
+    put(before, script.bytes, script.size);
+
+    put_number(after, UINT32_MAX, 4); // The input's sequence.
+    put_number(after, terms->commitment.size ? 2 : 1, 1);
+    put_output(after, terms->value, &terms->payout);
+    if (terms->commitment.size)
+        put_output(after, 0, &terms->commitment);
+    put_number(after, 0, 4); // The lock time.
+}
+
+// On each level `ids` lacks the first node, which depends on the coinbase.
+void coinbase_set_branches(struct mould *mould, uint8_t (*ids)[ID_SIZE], size_t count) {
+    for (mould->branch_count = 0; count > 0; count /= 2) {
+        memcpy(mould->branches[mould->branch_count++], ids[0], ID_SIZE);
+        for (size_t left = 1; left < count; left += 2)
+            hash_pair(ids[left], ids[left + 1 < count ? left + 1 : left], ids[left / 2]);
+    }
+}
+
+enum { COINBASE_MAX = 2 * COINBASE_PART_MAX + EXTRANONCE_BYTES };
+
+static size_t assemble(const struct mould *mould, uint64_t extranonce,
+                       uint8_t coinbase[COINBASE_MAX]) {
+    uint8_t *middle = mempcpy(coinbase, mould->before.bytes, mould->before.size);
+    store_be64(middle, extranonce);
+    memcpy(middle + EXTRANONCE_BYTES, mould->after.bytes, mould->after.size);
+    return mould->before.size + EXTRANONCE_BYTES + mould->after.size;
+}
+
+void coinbase_cast(const struct mould *mould, uint64_t extranonce, uint8_t header[HEADER_SIZE]) {
+    uint8_t coinbase[COINBASE_MAX], *root = &header[BITCOIN_ROOT];
+    memcpy(header, mould->header, HEADER_SIZE);
+    sha256_twice(coinbase, assemble(mould, extranonce, coinbase), root);
+    for (size_t i = 0; i < mould->branch_count; i++)
+        hash_pair(root, mould->branches[i], root);
+}
+
+char *coinbase_make_block(const struct mould *mould, uint64_t extranonce,
+                          const uint8_t header[HEADER_SIZE], size_t count, const char *others) {
+    struct coinbase_part start = {0};
+    put(&start, header, HEADER_SIZE);
+    size_t all = count + 1, width = all < TWO_BYTE_COUNT ? 1 : all <= UINT16_MAX ? 2 : 4;
+    if (width > 1)
+        put_number(&start, TWO_BYTE_COUNT + width / 4, 1);
+    put_number(&start, all, width);
+
+    uint8_t coinbase[COINBASE_MAX];
+    size_t size = assemble(mould, extranonce, coinbase), rest = strlen(others) + 1;
+    char *hex = allocate(2 * (start.size + size) + rest);
+    hex_encode(start.bytes, start.size, hex);
+    hex_encode(coinbase, size, &hex[2 * start.size]);
+    memcpy(&hex[2 * (start.size + size)], others, rest);
+    return hex;
+}
+
+// Once it has run past the end, it gives zeros and stays there.
+struct cursor {
+    const uint8_t *next;
+    size_t left;
+};
+
+static const uint8_t *take(struct cursor *cursor, uint64_t size) {
+    if (size > cursor->left) {
+        cursor->left = 0;
+        return NULL;
+    }
+    cursor->left -= size;
+    cursor->next += size;
+    return cursor->next - size;
+}
+
+static uint64_t take_number(struct cursor *cursor, size_t size) {
+    const uint8_t *bytes = take(cursor, size);
+    uint64_t number = 0;
+    while (bytes && size-- > 0)
+        number = number << 8 | bytes[size];
+    return number;
+}
+
+static uint64_t take_count(struct cursor *cursor) {
+    uint64_t first = take_number(cursor, 1);
+    return first < TWO_BYTE_COUNT ? first : take_number(cursor, 2UL << (first - TWO_BYTE_COUNT));
+}
+
+bool coinbase_recognise(const uint8_t *block, size_t size, const uint8_t *tag, size_t tag_size,
+                        const struct script *payout, uint64_t *value) {
+    struct cursor cursor = {block, size};
+    take(&cursor, HEADER_SIZE);
+    take_count(&cursor);
+    take(&cursor, 4);
+    if (take_count(&cursor) == 0) // The node has added a witness: its flag, and then the inputs.
+        take(&cursor, 2);
+    take(&cursor, OUTPOINT_SIZE);
+    uint64_t script_size = take_count(&cursor);
+    const uint8_t *script = take(&cursor, script_size);
+    take(&cursor, 4);
+    take_count(&cursor);
+    *value = take_number(&cursor, 8);
+    const uint8_t *paid = take_count(&cursor) == payout->size ? take(&cursor, payout->size) : NULL;
+    return script && paid && memcmp(paid, payout->bytes, payout->size) == 0 &&
+           memmem(script, script_size, tag, tag_size);
+}

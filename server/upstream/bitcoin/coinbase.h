@@ -1,0 +1,41 @@
+// The coinbase, the Merkle tree and the block of Bitcoin's family. Bytes are in wire order.
+#pragma once
+
+#include "server/upstream/header.h"
+
+enum { COINBASE_MARK_SIZE = 16, SCRIPT_MAX = 72 };
+
+struct script {
+    uint8_t bytes[SCRIPT_MAX];
+    size_t size;
+};
+
+struct coinbase_terms {
+    uint64_t height, value;
+    const uint8_t *mark; // COINBASE_MARK_SIZE bytes, which go in just before the extranonce.
+    struct script payout;
+    struct script commitment; // To the witnesses. May be empty.
+};
+
+void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]);
+
+// The first bytes of a target of at least ID_SIZE, in the header's compact form.
+uint32_t coinbase_bits(const uint8_t *target);
+
+void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms);
+
+// Takes the ids of the other transactions, fewer than 2^BRANCHES_MAX, and spoils them.
+void coinbase_set_branches(struct mould *mould, uint8_t (*ids)[ID_SIZE], size_t count);
+
+// The mould's header, with the root that this extranonce gives.
+void coinbase_cast(const struct mould *mould, uint64_t extranonce, uint8_t header[HEADER_SIZE]);
+
+// The hex of a block, for the caller to free. `others` is that of `count` more transactions.
+MUST_USE char *coinbase_make_block(const struct mould *mould, uint64_t extranonce,
+                                   const uint8_t header[HEADER_SIZE], size_t count,
+                                   const char *others);
+
+// From a block's first bytes: what its coinbase pays to the script, if its first output does so
+// and it bears the tag.
+MUST_USE bool coinbase_recognise(const uint8_t *block, size_t size, const uint8_t *tag,
+                                 size_t tag_size, const struct script *payout, uint64_t *value);

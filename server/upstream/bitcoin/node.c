@@ -1,0 +1,211 @@
+// A node of Bitcoin's family whose proof of work is Quark, over its JSON-RPC.
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/memory.h"
+#include "kernels/table.h"
+#include "server/net/rpc.h"
+#include "server/upstream/base58.h"
+#include "server/upstream/bitcoin/template.h"
+
+struct bitcoin {
+    struct daemon node;
+    struct script payout; // Empty until the node has read the address.
+};
+
+static struct script *payout_of(const struct line *line) {
+    return &CONTAINER_OF(line->node, struct bitcoin, node)->payout;
+}
+
+// A result that is a hash, as it is printed.
+static bool read_hash(const struct reply *reply, uint8_t hash[ID_SIZE], struct failure *failure) {
+    const char *text = cJSON_GetStringValue(reply->json);
+    return hex_parse(text ? text : "", hash, ID_SIZE, &failure->cause) ||
+           fail(&failure->cause, "the result %s", failure->cause.message);
+}
+
+static bool on_tip(struct line *line, const struct reply *reply, struct failure *failure) {
+    uint8_t printed[ID_SIZE], id[ID_SIZE];
+    if (!read_hash(reply, printed, failure))
+        return false;
+    copy_reversed(id, printed, ID_SIZE);
+    daemon_hear_tip(line, id);
+    return true;
+}
+
+// The node knows its own network's addresses, and how each is paid.
+static bool on_address(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct json_reader reader = {reply->json, &failure->cause, false};
+    struct script script;
+    if (!json_bool(&reader, "isvalid") && !reader.failed)
+        return fail_as(failure, UPSTREAM_REFUSED, "payout-address is no address on its network");
+    template_read_script(&reader, "scriptPubKey", &script);
+    if (reader.failed)
+        return false;
+    *payout_of(line) = script;
+    LINE_CALL(line, on_tip, "getbestblockhash", NULL);
+    return true;
+}
+
+static void ask_tip(struct line *line) {
+    if (payout_of(line)->size)
+        LINE_CALL(line, on_tip, "getbestblockhash", NULL);
+    else
+        LINE_CALL(line, on_address, "validateaddress",
+                  cJSON_CreateString(line->settings->payout_address));
+}
+
+static bool on_template(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct coinbase_terms terms = {.mark = line->node->upstream.host->tag,
+                                   .payout = *payout_of(line)};
+    struct draft draft;
+    return template_decode(reply->json, terms, &draft, &failure->cause) &&
+           daemon_hear_template(line, &draft, failure);
+}
+
+static void ask_template(struct line *line, const char *poll_id) {
+    cJSON *request = cJSON_CreateObject(), *rules = cJSON_AddArrayToObject(request, "rules");
+    char names[sizeof line->settings->rules], *rest = names;
+    COPY_TEXT(names, line->settings->rules);
+    for (const char *name; (name = strsep(&rest, ", "));)
+        if (*name)
+            cJSON_AddItemToArray(rules, cJSON_CreateString(name));
+    if (poll_id)
+        cJSON_AddStringToObject(request, "longpollid", poll_id);
+    LINE_CALL(line, on_template, "getblocktemplate", request);
+}
+
+static bool mint(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
+    coinbase_cast(&upstream_edition(upstream, upstream->edition)->mould, extranonce, header);
+    return true;
+}
+
+// A miner may have changed the time, so the edition is told by the root.
+static char *encode(struct daemon *node, struct block *block) {
+    uint8_t header[HEADER_SIZE], cast[HEADER_SIZE];
+    uint64_t extranonce = block->solution.extranonce;
+    header_join(block->job.algo, block->job.template_bytes, block->solution.nonce, header);
+    for (size_t i = 0; i < EDITIONS_KEPT; i++) {
+        const struct edition *edition = &node->upstream.editions[i];
+        if (!edition->body)
+            continue;
+        coinbase_cast(&edition->mould, extranonce, cast);
+        if (memcmp(&cast[BITCOIN_ROOT], &header[BITCOIN_ROOT], ID_SIZE) != 0)
+            continue;
+        block->reward = edition->reward;
+        block->reward_source = REWARD_READ;
+        return coinbase_make_block(&edition->mould, extranonce, header, edition->transactions,
+                                   edition->body);
+    }
+    return NULL;
+}
+
+static bool on_sent(struct line *line, const struct reply *reply, struct failure *failure) {
+    failure->answered = cJSON_IsString(reply->json);
+    if (!cJSON_IsNull(reply->json))
+        return fail(&failure->cause, "%s",
+                    failure->answered ? reply->json->valuestring : "the result is not understood");
+    daemon_hear_sent(line);
+    return true;
+}
+
+static void send_block(struct line *line, const char *hex) {
+    LINE_CALL(line, on_sent, "submitblock", cJSON_CreateString(hex));
+}
+
+// Quark's own chain names a block by its proof of work. Others of the family use SHA-256.
+static bool names_block(const uint8_t printed[ID_SIZE], const struct block *block) {
+    uint8_t header[HEADER_SIZE], digest[ID_SIZE], id[ID_SIZE];
+    header_join(block->job.algo, block->job.template_bytes, block->solution.nonce, header);
+    sha256_twice(header, sizeof header, digest);
+    copy_reversed(id, digest, ID_SIZE);
+    return memcmp(printed, block->solution.hash, ID_SIZE) == 0 || memcmp(printed, id, ID_SIZE) == 0;
+}
+
+static bool on_place(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct sighting sighting = {0};
+    if (!read_hash(reply, sighting.id, failure))
+        return false;
+    daemon_hear_place(line,
+                      names_block(sighting.id, &line->node->current->block) ? &sighting : NULL);
+    return true;
+}
+
+static void locate(struct line *line, const struct block *block) {
+    LINE_CALL(line, on_place, "getblockhash", cJSON_CreateNumber((double)block->job.height));
+}
+
+static bool on_block(struct line *line, const struct reply *reply, struct failure *failure) {
+    enum { ENOUGH = 512 }; // For the header and a coinbase of the pool's, up to its first output.
+    const char *hex = cJSON_IsString(reply->json) ? reply->json->valuestring : "";
+    char start[2 * ENOUGH + 1];
+    uint8_t bytes[ENOUGH];
+    size_t size = MIN(strlen(hex) / 2, ENOUGH);
+    snprintf(start, sizeof start, "%s", hex);
+    if (size < HEADER_SIZE || !hex_parse(start, bytes, size, &failure->cause))
+        return fail(&failure->cause, "the result is no block");
+
+    struct sighting *sighting = &line->node->sighting;
+    uint64_t value;
+    bool ours = coinbase_recognise(bytes, size, line->node->upstream.host->tag, NONCE_TAG_SIZE,
+                                   payout_of(line), &value);
+    sighting->reward = value;
+    memcpy(sighting->header, bytes, HEADER_SIZE);
+    daemon_hear_search(line, ours ? sighting : NULL);
+    return true;
+}
+
+static bool on_hash(struct line *line, const struct reply *reply, struct failure *failure) {
+    if (!read_hash(reply, line->node->sighting.id, failure))
+        return false;
+    LINE_CALL(line, on_block, "getblock", cJSON_CreateString(reply->json->valuestring),
+              cJSON_CreateFalse());
+    return true;
+}
+
+static void search(struct line *line, uint64_t height) {
+    LINE_CALL(line, on_hash, "getblockhash", cJSON_CreateNumber((double)height));
+}
+
+static void start(struct upstream *upstream, const struct chain_tip *tip) {
+    static const char *const undecided[] = {"duplicate", "inconclusive", NULL};
+    static const struct daemon_functions functions = {
+        .poll_seconds = 1,
+        .ask_tip = ask_tip,
+        .ask_template = ask_template,
+        .encode = encode,
+        .send = send_block,
+        .undecided = undecided,
+        .locate = locate,
+        .search = search,
+    };
+    daemon_start(upstream, &functions);
+}
+
+// Base58Check: a byte that names the network, the hash of a key or script, and a checksum.
+static bool check_address(const char *address, struct error *error) {
+    enum { BODY_SIZE = 1 + 20, SIZE = BODY_SIZE + 4, LENGTH_MIN = 26, LENGTH_MAX = 35 };
+    uint8_t bytes[SIZE], sum[ID_SIZE];
+    size_t length = strlen(address);
+    if (!base58_decode(address, bytes, SIZE, error))
+        return false;
+    if (length < LENGTH_MIN || length > LENGTH_MAX)
+        return fail(error, "must be a Quark address, of about 34 characters and not %zu", length);
+    sha256_twice(bytes, BODY_SIZE, sum);
+    return memcmp(sum, &bytes[BODY_SIZE], SIZE - BODY_SIZE) == 0 || fail(error, MISTYPED_WORDS);
+}
+
+const struct upstream_kind bitcoin_upstream = {
+    .name = "bitcoin",
+    .chain = "quark",
+    .algo = &quark_algo,
+    .size = sizeof(struct bitcoin),
+    .start = start,
+    .tick = daemon_tick,
+    .stop = daemon_stop,
+    .mint = mint,
+    .submit = daemon_submit,
+    .follow = daemon_follow,
+    .check_files = daemon_check_files,
+    .check_address = check_address,
+};

@@ -1,0 +1,87 @@
+#include "server/upstream/bitcoin/template.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "kernels/bytes.h"
+
+enum { TRANSACTIONS_MAX = (1 << BRANCHES_MAX) - 1 };
+
+void template_read_id(struct json_reader *reader, const char *key, uint8_t id[ID_SIZE]) {
+    uint8_t printed[ID_SIZE] = {0};
+    json_hex(reader, key, printed, ID_SIZE);
+    copy_reversed(id, printed, ID_SIZE);
+}
+
+void template_read_script(struct json_reader *reader, const char *key, struct script *script) {
+    script->size = strlen(json_string(reader, key)) / 2;
+    if (script->size == 0 || script->size > SCRIPT_MAX)
+        json_refuse(reader, key, "is empty or too long");
+    else
+        json_hex(reader, key, script->bytes, script->size);
+}
+
+static void read_header(struct json_reader *reader, uint8_t header[HEADER_SIZE]) {
+    uint8_t bits[4] = {0};
+    double version = json_real(reader, "version", INT32_MIN, UINT32_MAX);
+    store_le32(header, (uint32_t)(int64_t)version);
+    template_read_id(reader, "previousblockhash", &header[BITCOIN_PARENT]);
+    store_le32(&header[BITCOIN_TIME], (uint32_t)json_whole(reader, "curtime", 0, UINT32_MAX));
+    json_hex(reader, "bits", bits, sizeof bits);
+    copy_reversed(&header[BITCOIN_BITS], bits, sizeof bits);
+}
+
+// A node from before segregated witness has no "txid", and its "hash" is that.
+static void read_transactions(struct json_reader *reader, struct edition *edition) {
+    const cJSON *list = json_array(reader, "transactions", TRANSACTIONS_MAX), *item;
+    uint8_t(*ids)[ID_SIZE] = allocate(((size_t)cJSON_GetArraySize(list) + 1) * ID_SIZE);
+    struct text_buffer body;
+    FILE *file = text_buffer_open(&body);
+    cJSON_ArrayForEach (item, list) {
+        struct json_reader fields = {item, reader->error, reader->failed};
+        template_read_id(&fields, json_has(&fields, "txid") ? "txid" : "hash",
+                         ids[edition->transactions++]);
+        const char *data = json_string(&fields, "data");
+        size_t digits = strspn(data, "0123456789abcdefABCDEF");
+        if (data[digits] || digits % 2 || digits == 0)
+            json_refuse(&fields, "data", "must be hex");
+        fputs(data, file);
+        reader->failed = fields.failed;
+    }
+    edition->body = text_buffer_close(&body);
+    coinbase_set_branches(&edition->mould, ids, edition->transactions);
+    free(ids);
+}
+
+// Each such coin has its own rule, and a block that broke it would be lost.
+static void refuse_other_payees(struct json_reader *reader) {
+    static const char *const keys[] = {"payee", "masternode", "superblock", "mweb"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const cJSON *item = json_find(reader->object, keys[i]);
+        if (item && (cJSON_IsString(item) ? *item->valuestring : item->child != NULL))
+            json_refuse(reader, keys[i], "asks for more in a block than Adit can put there");
+    }
+}
+
+bool template_decode(const cJSON *json, struct coinbase_terms terms, struct draft *draft,
+                     struct error *error) {
+    struct json_reader reader = {json, error, false};
+    struct edition *edition = &draft->edition;
+    memset(draft, 0, sizeof *draft);
+    read_header(&reader, edition->mould.header);
+    json_hex(&reader, "target", draft->target, ID_SIZE);
+    draft->height = terms.height = json_whole(&reader, "height", 1, UINT32_MAX);
+    edition->reward = terms.value = json_whole(&reader, "coinbasevalue", 0, INT64_MAX);
+    if (json_has(&reader, "default_witness_commitment"))
+        template_read_script(&reader, "default_witness_commitment", &terms.commitment);
+    if (json_has(&reader, "longpollid"))
+        json_text(&reader, "longpollid", draft->poll_id, sizeof draft->poll_id);
+    refuse_other_payees(&reader);
+    read_transactions(&reader, edition);
+    if (reader.failed) {
+        free(edition->body);
+        return false;
+    }
+    coinbase_shape(&edition->mould, &terms);
+    return true;
+}

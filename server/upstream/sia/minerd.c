@@ -1,0 +1,218 @@
+// minerd as an upstream. Every caller gets the same template, so headers differ by their time.
+//
+// A v2 block goes back as JSON. Its binary form wants the transactions' proofs merged, which would
+// take a parser for them all.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "kernels/bytes.h"
+#include "kernels/table.h"
+#include "server/upstream/sia/template.h"
+
+enum { FUTURE_SECONDS = 2 * 3600 }; // Nodes allow three hours, by their own clocks.
+
+struct minerd {
+    struct daemon node;
+    struct sia_template pending[2]; // For each line that asks for templates.
+    char address[SIA_ADDRESS_LENGTH + 1];
+    uint8_t commitment[ID_SIZE]; // The latest that a header was made for,
+    uint64_t next_time;          // and the first time that it has not had.
+};
+
+static struct minerd *minerd_of(struct daemon *node) {
+    return CONTAINER_OF(node, struct minerd, node);
+}
+
+static struct sia_template *pending_on(const struct line *line) {
+    return &minerd_of(line->node)->pending[line == &line->node->waiting];
+}
+
+static bool on_tip(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct sia_tip tip;
+    if (!sia_tip_decode(reply->json, &tip, &failure->cause))
+        return false;
+    // It gives templates while it syncs, and does not say that it is.
+    if (!line->settings->force_authoring && tip.is_old)
+        return fail_as(failure, UPSTREAM_SYNCING, "the node's last block is over six hours old");
+    daemon_hear_tip(line, tip.id);
+    return true;
+}
+
+static bool on_peers(struct line *line, const struct reply *reply, struct failure *failure) {
+    if (!cJSON_IsArray(reply->json) && !cJSON_IsNull(reply->json))
+        return fail(&failure->cause, "the answer is not minerd's");
+    if (!reply->json->child)
+        return fail_as(failure, UPSTREAM_NO_PEERS, "the node has no peers");
+    line_get(line, on_tip, "/api/consensus/tipstate");
+    return true;
+}
+
+static void ask_tip(struct line *line) {
+    if (line->settings->force_authoring)
+        line_get(line, on_tip, "/api/consensus/tipstate");
+    else
+        line_get(line, on_peers, "/api/syncer/peers");
+}
+
+// The node has moved on between two answers. The next tick asks again.
+static bool start_again(struct line *line) {
+    line->node->ask_due = 0;
+    return true;
+}
+
+static bool finish_template(struct line *line, char *body, struct failure *failure) {
+    struct sia_template *pending = pending_on(line);
+    COPY_TEXT(minerd_of(line->node)->address, pending->address);
+    pending->draft.edition.body = body;
+    return daemon_hear_template(line, &pending->draft, failure);
+}
+
+static bool on_transactions(struct line *line, const struct reply *reply, struct failure *failure) {
+    if (!cJSON_HasObjectItem(reply->json, "v2transactions"))
+        return fail(&failure->cause, "the answer is not minerd's");
+    char *body = sia_template_body(pending_on(line), reply->text);
+    return body ? finish_template(line, body, failure) : start_again(line);
+}
+
+static bool on_template_tip(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct sia_template *pending = pending_on(line);
+    struct sia_tip tip;
+    if (!sia_tip_decode(reply->json, &tip, &failure->cause))
+        return false;
+    if (memcmp(tip.id, pending->draft.edition.mould.header, ID_SIZE) != 0)
+        return start_again(line);
+    // The template's time is the node's clock, which blocks with times ahead of it can overtake.
+    pending->draft.edition.earliest = MAX(pending->draft.edition.earliest, tip.median_time);
+    if (pending->id_count == 0)
+        return finish_template(line, sia_template_body(pending, NULL), failure);
+    line_get(line, on_transactions, "/api/txpool/transactions");
+    return true;
+}
+
+static bool on_template(struct line *line, const struct reply *reply, struct failure *failure) {
+    if (!sia_template_decode(reply->json, pending_on(line), &failure->cause))
+        return false;
+    line_get(line, on_template_tip, "/api/consensus/tipstate");
+    return true;
+}
+
+static void ask_template(struct line *line, const char *poll_id) {
+    cJSON *request = cJSON_CreateObject();
+    if (poll_id)
+        cJSON_AddStringToObject(request, "longpollid", poll_id);
+    char *text = json_print(request);
+    line_post(line, on_template, "/api/mining/getblocktemplate", text, strlen(text));
+    free(text);
+    cJSON_Delete(request);
+}
+
+static bool mint(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
+    struct minerd *minerd = minerd_of(daemon_of(upstream));
+    const struct edition *edition = upstream_edition(upstream, upstream->edition);
+    memcpy(header, edition->mould.header, HEADER_SIZE);
+    if (memcmp(minerd->commitment, &header[SIA_ROOT], ID_SIZE) != 0) {
+        memcpy(minerd->commitment, &header[SIA_ROOT], ID_SIZE);
+        minerd->next_time = edition->earliest;
+    }
+    double age = clock_steady() - upstream->published;
+    if (minerd->next_time > edition->made + FUTURE_SECONDS + (uint64_t)age)
+        return false;
+    store_le64(&header[SIA_TIME], minerd->next_time++);
+    return true;
+}
+
+static char *encode(struct daemon *node, struct block *block) {
+    uint8_t header[HEADER_SIZE];
+    header_join(block->job.algo, block->job.template_bytes, block->solution.nonce, header);
+    for (size_t i = 0; i < EDITIONS_KEPT; i++) {
+        const struct edition *edition = &node->upstream.editions[i];
+        if (!edition->body ||
+            memcmp(&edition->mould.header[SIA_ROOT], &header[SIA_ROOT], ID_SIZE) != 0)
+            continue;
+        block->reward = edition->reward;
+        block->reward_source = REWARD_READ;
+        return sia_block_encode(header, edition->body);
+    }
+    return NULL;
+}
+
+static bool on_sent(struct line *line, const struct reply *reply, struct failure *failure) {
+    daemon_hear_sent(line);
+    return true;
+}
+
+static void send_block(struct line *line, const char *json) {
+    line_post(line, on_sent, "/api/syncer/broadcast/block", json, strlen(json));
+}
+
+static bool on_place(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct json_reader reader = {reply->json, &failure->cause, false};
+    struct sighting sighting = {0};
+    json_hex(&reader, "id", sighting.id, ID_SIZE);
+    if (reader.failed)
+        return false;
+    bool ours = memcmp(sighting.id, line->node->current->block.solution.hash, ID_SIZE) == 0;
+    daemon_hear_place(line, ours ? &sighting : NULL);
+    return true;
+}
+
+static void locate(struct line *line, const struct block *block) {
+    line_get(line, on_place, "/api/consensus/index/%" PRIu64, block->job.height);
+}
+
+static bool on_block(struct line *line, const struct reply *reply, struct failure *failure) {
+    const cJSON *payout = cJSON_GetArrayItem(json_find(reply->json, "minerPayouts"), 0);
+    const char *address = cJSON_GetStringValue(json_find(payout, "address"));
+    struct sighting sighting;
+    if (!address)
+        return fail(&failure->cause, "the answer is no block");
+    bool ours = strcmp(address, minerd_of(line->node)->address) == 0;
+    if (ours && !sia_block_decode(reply, payout, &sighting, &failure->cause))
+        return false;
+    daemon_hear_search(line, ours ? &sighting : NULL);
+    return true;
+}
+
+static void search(struct line *line, uint64_t height) {
+    line_get(line, on_block, "/api/consensus/blocks/%" PRIu64, height);
+}
+
+static void start(struct upstream *upstream, const struct chain_tip *tip) {
+    static const char *const undecided[] = {"failed to broadcast", NULL};
+    static const struct daemon_functions functions = {
+        .poll_seconds = 1,
+        .ask_tip = ask_tip,
+        .ask_template = ask_template,
+        .encode = encode,
+        .send = send_block,
+        .undecided = undecided,
+        .locate = locate,
+        .search = search,
+    };
+    daemon_start(upstream, &functions);
+}
+
+static void stop(struct upstream *upstream) {
+    struct minerd *minerd = minerd_of(daemon_of(upstream));
+    daemon_stop(upstream);
+    free(minerd->pending[0].ids);
+    free(minerd->pending[1].ids);
+}
+
+const struct upstream_kind minerd_upstream = {
+    .name = "minerd",
+    .chain = "sia",
+    .algo = &sia_algo,
+    .size = sizeof(struct minerd),
+    .start = start,
+    .tick = daemon_tick,
+    .stop = stop,
+    .mint = mint,
+    .submit = daemon_submit,
+    .follow = daemon_follow,
+    .check_files = daemon_check_files,
+    .check_address = sia_address_check,
+};
