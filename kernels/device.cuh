@@ -6,12 +6,14 @@
 
 #ifdef __CUDACC__
 #define DEVICE_FN __device__ __forceinline__
+#define HIDDEN static __constant__ // The host might change it, so the compiler cannot fold it.
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLLED_BY(count) PRAGMA(unroll(count))
 #else
 #define DEVICE_FN inline
+#define HIDDEN static const
 #define UNROLLED
 #define ROLLED
 #define UNROLLED_BY(count)
@@ -84,6 +86,22 @@ DEVICE_FN uint32_t funnel(uint32_t low, uint32_t high, int bits) {
     return __funnelshift_r(low, high, bits);
 }
 
+// ptxas would join two plain XORs into one of three inputs, even where it needs the first as well.
+DEVICE_FN uint32_t lone_xor(uint32_t a, uint32_t b) {
+    asm("lop3.b32 %0, %1, %2, 0, 0x3c;" : "=r"(a) : "r"(a), "r"(b));
+    return a;
+}
+
+// (x >> bits) + addend, for 16 or 24 bits: a dot product that weighs only the top part of x.
+DEVICE_FN uint32_t top_plus(uint32_t x, int bits, uint32_t addend) {
+    return bits == 16 ? __dp2a_lo(x, 0x0100U, addend) : __dp4a(x, 0x01000000U, addend);
+}
+
+// x / 2, for x below 2^23. Those are the bits of a subnormal float, and the product is cut short.
+DEVICE_FN uint32_t halve_as_float(uint32_t x) {
+    return __float_as_uint(__fmul_rz(__uint_as_float(x), 0.5F));
+}
+
 DEVICE_FN int count_bits(uint32_t x) {
     return __popc(x);
 }
@@ -133,6 +151,18 @@ inline void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high)
 
 inline uint32_t funnel(uint32_t low, uint32_t high, int bits) {
     return lo(pair(low, high) >> bits);
+}
+
+inline uint32_t lone_xor(uint32_t a, uint32_t b) {
+    return a ^ b;
+}
+
+inline uint32_t top_plus(uint32_t x, int bits, uint32_t addend) {
+    return (x >> bits) + addend;
+}
+
+inline uint32_t halve_as_float(uint32_t x) {
+    return x / 2;
 }
 
 inline int count_bits(uint32_t x) {

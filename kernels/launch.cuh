@@ -1,4 +1,4 @@
-// How a __global__ function becomes a struct gpu_kernel.
+// What GPU kernels have around their rounds: the loop over nonces, and the launch.
 #pragma once
 
 #include "kernels/device.cuh"
@@ -6,6 +6,20 @@
 namespace gpu {
 
 constexpr unsigned GROUP = 128; // A warp for each of a multiprocessor's four schedulers.
+
+// Records each index of the plan for which `top_word` is within its bound. The barrier keeps a
+// block's warps at one place in a long unrolled hash, so that they share its instruction fetches.
+template <class Plan, class TopWord>
+DEVICE_FN void search(const Plan &plan, hits *record, TopWord top_word) {
+    ROLLED
+    for (uint32_t first = blockIdx.x * blockDim.x; first < plan.count;
+         first += gridDim.x * blockDim.x) {
+        uint32_t index = first + threadIdx.x;
+        __syncthreads();
+        if (top_word(index) <= plan.bound && index < plan.count)
+            record_hit(record, index);
+    }
+}
 
 // Args is a kernel's argument, which the host makes from a `const launch *`.
 template <class Args>

@@ -7,7 +7,12 @@
 typedef uint64_t vector __attribute__((vector_size(8 * VECTOR_LANES)));
 
 #define VECTOR_FN static inline __attribute__((always_inline))
+
+#ifdef __SANITIZE_ADDRESS__
+#define VECTOR_UNROLLED _Pragma("GCC unroll 1") // Or the checks would take long to compile.
+#else
 #define VECTOR_UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 VECTOR_FN vector vector_all(uint64_t word) {
     return (vector){0} + word;

@@ -6,7 +6,7 @@
 #include "worker/device/tune.h"
 #include "worker/shift.h"
 
-#define SPEED_TRIAL_SECONDS 0.1
+#define SPEED_TRIAL_SECONDS 0.05
 
 static bool measure(const struct shift *shift, const struct algo *algo,
                     struct measurement *measured, struct error *error) {

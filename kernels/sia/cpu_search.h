@@ -19,7 +19,7 @@ VECTOR_FN vector first_word(const struct sia_plan *plan, uint32_t first) {
     for (int round = 0; round < SIA_ROUNDS; round++) {
         VECTOR_UNROLLED
         for (int half = 0; half < BLAKE_HALVES; half++)
-            if (round > 0 || half >= BLAKE_HALVES / 2 || half / 2 == SIA_NONCE_COLUMN)
+            if (!SIA_IS_IN_MIDSTATE(round, half))
                 SIA_HALF(v, m, round, half);
     }
     return SIA_CHAIN0 ^ v[0] ^ v[8];

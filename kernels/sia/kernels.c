@@ -13,6 +13,9 @@ static const struct cpu_kernel *const cpu[] = {
 };
 
 static const struct gpu_kernel *const gpu[] = {
+#ifdef ADIT_CUDA
+    &sia_scalar,
+#endif
     NULL,
 };
 

@@ -1,4 +1,4 @@
-// Sia's search kernels, each defined in the file of its name.
+// Sia's search kernels.
 #pragma once
 
 #include "kernels/kernel.h"
@@ -8,6 +8,8 @@ extern "C" {
 #endif
 
 cpu_search sia_search_portable, sia_search_avx2, sia_search_avx512;
+
+extern const struct gpu_kernel sia_scalar;
 
 #ifdef __cplusplus
 }

@@ -10,8 +10,8 @@ struct sia_plan sia_make_plan(const struct launch *launch) {
     };
     sia_begin(launch->template_bytes, plan.midstate, plan.message);
     plan.message[SIA_NONCE_WORD] = load_be64(launch->start);
-    for (int half = 0; half < BLAKE_HALVES / 2; half++)
-        if (half / 2 != SIA_NONCE_COLUMN)
+    for (int half = 0; half < BLAKE_HALVES; half++)
+        if (SIA_IS_IN_MIDSTATE(0, half))
             SIA_HALF(plan.midstate, plan.message, 0, half);
     return plan;
 }

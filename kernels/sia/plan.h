@@ -8,8 +8,9 @@
 extern "C" {
 #endif
 
-// In the first round, the nonce reaches this column and none of the other three.
-enum { SIA_NONCE_COLUMN = SIA_NONCE_WORD / 2 };
+// Three of the first round's four columns are the same for every nonce.
+#define SIA_IS_IN_MIDSTATE(round, half)                                                            \
+    ((round) == 0 && (half) < BLAKE_HALVES / 2 && (half) / 2 != SIA_NONCE_WORD / 2)
 
 struct sia_plan {
     uint64_t midstate[BLAKE_WORDS]; // After those three columns.

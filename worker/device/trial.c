@@ -6,8 +6,9 @@
 #include "common/clock.h"
 #include "worker/device/sweep.h"
 
-// More than a block of threads, and few enough for portable C to hash in some milliseconds.
-enum { WINDOW = 2048 };
+// More than a block of threads, and few enough for portable C to hash in some milliseconds. A CPU
+// has no blocks, and its window need only hold the known answer.
+enum { WINDOW = 2048, CPU_WINDOW = 256 };
 
 struct lease_terms trial_known_terms(const struct algo *algo) {
     struct lease_terms terms = {.algo = algo, .range = {.count = 1, .stride = 1}};
@@ -19,10 +20,10 @@ struct lease_terms trial_known_terms(const struct algo *algo) {
     return terms;
 }
 
-static struct lease_terms known_window(const struct algo *algo) {
+static struct lease_terms known_window(const struct device *device, const struct algo *algo) {
     struct lease_terms terms = trial_known_terms(algo);
     terms.range.start[algo->nonce_size - 1] = 0;
-    terms.range.count = WINDOW;
+    terms.range.count = device->setups[algo_index(algo)].block ? WINDOW : CPU_WINDOW;
     return terms;
 }
 
@@ -40,7 +41,7 @@ static bool note_solutions(void *context, const struct outcome *outcome) {
 }
 
 static bool is_right(const struct comparison *comparison, const struct lease_terms *terms) {
-    for (uint64_t offset = 0; offset < WINDOW; offset++)
+    for (uint64_t offset = 0; offset < terms->range.count; offset++)
         if (comparison->found[offset] != comparison->expected[offset] &&
             (comparison->found[offset] || !sweep_may_abandon(terms, offset)))
             return false;
@@ -74,14 +75,14 @@ static bool matches_portable_c(struct device *device, struct lease_terms terms,
                                struct error *error) {
     struct comparison comparison = {0};
     terms.target[0] = 0x40; // One nonce in four, so that a fault in any warp would show.
-    for (uint64_t offset = 0; offset < WINDOW; offset++)
+    for (uint64_t offset = 0; offset < terms.range.count; offset++)
         comparison.expected[offset] = sweep_solves(&terms, offset);
     return both_forms_find(device, terms, &comparison, error);
 }
 
 bool trial_known_answer(struct device *device, const struct algo *algo, struct error *error) {
     // The known answer alone meets a target just above its hash.
-    struct lease_terms terms = known_window(algo);
+    struct lease_terms terms = known_window(device, algo);
     struct comparison comparison = {0};
     comparison.expected[algo->known->nonce[algo->nonce_size - 1]] = true;
     if (!both_forms_find(device, terms, &comparison, error) ||
@@ -129,7 +130,7 @@ static bool run_for(struct sweep *sweep, struct lease_terms *terms, double secon
 
 bool trial_speed(struct device *device, const struct algo *algo, bool exact, double seconds,
                  struct measurement *measurement, struct error *error) {
-    struct lease_terms terms = known_window(algo);
+    struct lease_terms terms = known_window(device, algo);
     terms.range.count = range_room(&terms.range, algo->nonce_size);
     terms.exact = exact;
     memset(terms.target, 0, sizeof terms.target);
