@@ -17,7 +17,7 @@ foreach(name field qpow blake range parse pool rates credit chain troubles arriv
   adit_test(${name} ${name}_test)
 endforeach()
 
-foreach(name desk replay blake_replay tune quark)
+foreach(name desk replay blake_replay tune quark quark_replay)
   adit_test_program(${name}_test adit_worker)
   adit_test(${name} ${name}_test)
 endforeach()

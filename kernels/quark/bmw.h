@@ -5,6 +5,18 @@
 
 enum { BMW_WORDS = 16 };
 
+// The initial value, and that of the final compression.
+QUARK_TABLE uint64_t bmw_chains[2][BMW_WORDS] = {
+    {0x8081828384858687, 0x88898a8b8c8d8e8f, 0x9091929394959697, 0x98999a9b9c9d9e9f,
+     0xa0a1a2a3a4a5a6a7, 0xa8a9aaabacadaeaf, 0xb0b1b2b3b4b5b6b7, 0xb8b9babbbcbdbebf,
+     0xc0c1c2c3c4c5c6c7, 0xc8c9cacbcccdcecf, 0xd0d1d2d3d4d5d6d7, 0xd8d9dadbdcdddedf,
+     0xe0e1e2e3e4e5e6e7, 0xe8e9eaebecedeeef, 0xf0f1f2f3f4f5f6f7, 0xf8f9fafbfcfdfeff},
+    {0xaaaaaaaaaaaaaaa0, 0xaaaaaaaaaaaaaaa1, 0xaaaaaaaaaaaaaaa2, 0xaaaaaaaaaaaaaaa3,
+     0xaaaaaaaaaaaaaaa4, 0xaaaaaaaaaaaaaaa5, 0xaaaaaaaaaaaaaaa6, 0xaaaaaaaaaaaaaaa7,
+     0xaaaaaaaaaaaaaaa8, 0xaaaaaaaaaaaaaaa9, 0xaaaaaaaaaaaaaaaa, 0xaaaaaaaaaaaaaaab,
+     0xaaaaaaaaaaaaaaac, 0xaaaaaaaaaaaaaaad, 0xaaaaaaaaaaaaaaae, 0xaaaaaaaaaaaaaaaf},
+};
+
 // Left for a positive count, and right for a negative one.
 QUARK_FN uint64_t bmw_shift(uint64_t x, int bits) {
     return bits < 0 ? x >> -bits : x << bits;
@@ -12,7 +24,7 @@ QUARK_FN uint64_t bmw_shift(uint64_t x, int bits) {
 
 // The functions s0 to s5.
 QUARK_FN uint64_t bmw_s(int number, uint64_t x) {
-    const int counts[4][4] = {{1, 3, 4, 37}, {1, 2, 13, 43}, {2, 1, 19, 53}, {2, 2, 28, 59}};
+    static const int counts[4][4] = {{1, 3, 4, 37}, {1, 2, 13, 43}, {2, 1, 19, 53}, {2, 2, 28, 59}};
     if (number >= 4)
         return x >> (number - 3) ^ x;
     const int *count = counts[number];
@@ -51,7 +63,7 @@ QUARK_FN uint64_t bmw_element(const uint64_t *m, const uint64_t *h, int j) {
 
 // f1, which gives q[16] to q[31].
 QUARK_FN void bmw_expand(const uint64_t *m, const uint64_t *h, uint64_t *q) {
-    const int rotations[7] = {5, 11, 27, 32, 37, 43, 53};
+    static const int rotations[7] = {5, 11, 27, 32, 37, 43, 53};
     uint64_t plain[2]; // q[j] + q[j + 2] + ... + q[j + 12] is a sliding sum, for even and odd j.
     QUARK_UNROLLED
     for (int j = 0; j < 2; j++) {
@@ -75,9 +87,9 @@ QUARK_FN void bmw_expand(const uint64_t *m, const uint64_t *h, uint64_t *q) {
 
 // f2, which folds q into m.
 QUARK_FN void bmw_fold(uint64_t *m, const uint64_t *q) {
-    const int high_shifts[8] = {5, -7, -5, -1, -3, 6, -4, -11};
-    const int q_shifts[8] = {-5, 8, 5, 5, 0, -6, 6, 2};
-    const int low_shifts[8] = {8, -6, 6, 4, -3, -4, -7, -2};
+    static const int high_shifts[8] = {5, -7, -5, -1, -3, 6, -4, -11};
+    static const int q_shifts[8] = {-5, 8, 5, 5, 0, -6, 6, 2};
+    static const int low_shifts[8] = {8, -6, 6, 4, -3, -4, -7, -2};
     uint64_t low = q[16] ^ q[17] ^ q[18] ^ q[19] ^ q[20] ^ q[21] ^ q[22] ^ q[23];
     uint64_t high = low ^ q[24] ^ q[25] ^ q[26] ^ q[27] ^ q[28] ^ q[29] ^ q[30] ^ q[31];
     QUARK_UNROLLED
@@ -90,19 +102,17 @@ QUARK_FN void bmw_fold(uint64_t *m, const uint64_t *q) {
                (bmw_shift(low, low_shifts[j - 8]) ^ q[16 + (j - 1) % 8] ^ q[j]);
 }
 
+// Two compressions: of the block, and then of the result.
 QUARK_FN void bmw512(uint64_t words[QUARK_WORDS]) {
     uint64_t m[BMW_WORDS];
     QUARK_UNROLLED
     for (int i = 0; i < BMW_WORDS; i++)
         m[i] = i < QUARK_WORDS ? words[i] : i == QUARK_WORDS ? 0x80 : i == 15 ? 512 : 0;
-    QUARK_UNROLLED
+    QUARK_ROLLED
     for (int pass = 0; pass < 2; pass++) {
-        uint64_t h[BMW_WORDS], q[2 * BMW_WORDS];
-        QUARK_UNROLLED
-        for (uint64_t i = 0; i < BMW_WORDS; i++)
-            h[i] = pass ? 0xaaaaaaaaaaaaaaa0 + i : 0x8081828384858687 + i * 0x0808080808080808;
-        bmw_diffuse(m, h, q);
-        bmw_expand(m, h, q);
+        uint64_t q[2 * BMW_WORDS];
+        bmw_diffuse(m, bmw_chains[pass], q);
+        bmw_expand(m, bmw_chains[pass], q);
         bmw_fold(m, q);
     }
     QUARK_UNROLLED

@@ -20,7 +20,7 @@ QUARK_FN uint64_t groestl_padded(const uint64_t words[QUARK_WORDS], int c) {
 
 // The column from which P, or else Q, shifts a row into column c.
 QUARK_FN int groestl_source(bool is_q, int row, int c) {
-    const int shifts[2][8] = {{0, 1, 2, 3, 4, 5, 6, 11}, {1, 3, 5, 11, 0, 2, 4, 6}};
+    static const int shifts[2][8] = {{0, 1, 2, 3, 4, 5, 6, 11}, {1, 3, 5, 11, 0, 2, 4, 6}};
     return (c + shifts[is_q][row]) % GROESTL_COLUMNS;
 }
 

@@ -15,16 +15,16 @@ QUARK_TABLE uint64_t keccak_constants[KECCAK_ROUNDS] = {
 };
 
 QUARK_FN void keccak_round(uint64_t a[KECCAK_LANES], uint64_t constant) {
-    const int rho[KECCAK_LANES] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
-                                   25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
+    static const int rho[KECCAK_LANES] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
+                                          25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
     uint64_t parity[5], b[KECCAK_LANES];
     QUARK_UNROLLED
     for (int x = 0; x < 5; x++)
-        parity[x] = a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20];
+        parity[x] = xor3(xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]);
     QUARK_UNROLLED
     for (int i = 0; i < KECCAK_LANES; i++) {
         int x = i % 5, y = i / 5;
-        uint64_t lane = a[i] ^ parity[(x + 4) % 5] ^ rol64(parity[(x + 1) % 5], 1);
+        uint64_t lane = xor3(a[i], parity[(x + 4) % 5], rol64(parity[(x + 1) % 5], 1));
         b[y + (2 * x + 3 * y) % 5 * 5] = rol64(lane, rho[i]);
     }
     QUARK_UNROLLED

@@ -9,6 +9,9 @@ static const struct cpu_kernel *const cpu[] = {
 };
 
 static const struct gpu_kernel *const gpu[] = {
+#ifdef ADIT_CUDA
+    &quark_tables4, &quark_tables2, &quark_tables1, &quark_small,
+#endif
     NULL,
 };
 

@@ -1,4 +1,4 @@
-// Quark's search kernels, each defined in the file of its name.
+// Quark's search kernels.
 #pragma once
 
 #include "kernels/kernel.h"
@@ -8,6 +8,8 @@ extern "C" {
 #endif
 
 cpu_search quark_search_portable;
+
+extern const struct gpu_kernel quark_tables4, quark_tables2, quark_tables1, quark_small;
 
 #ifdef __cplusplus
 }

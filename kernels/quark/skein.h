@@ -32,13 +32,13 @@ QUARK_FN void skein_add_subkey(uint64_t v[QUARK_WORDS], struct skein_schedule *s
 
 // The words stay where they are, and each round pairs them anew. After four they are in order.
 QUARK_FN void skein_four_rounds(uint64_t v[QUARK_WORDS], int first) {
-    const int order[4][QUARK_WORDS] = {{0, 1, 2, 3, 4, 5, 6, 7},
-                                       {2, 1, 4, 7, 6, 5, 0, 3},
-                                       {4, 1, 6, 3, 0, 5, 2, 7},
-                                       {6, 1, 0, 7, 2, 5, 4, 3}};
-    const int rotations[8][4] = {{46, 36, 19, 37}, {33, 27, 14, 42}, {17, 49, 36, 39},
-                                 {44, 9, 54, 56},  {39, 30, 34, 24}, {13, 50, 10, 17},
-                                 {25, 29, 39, 43}, {8, 35, 56, 22}};
+    static const int order[4][QUARK_WORDS] = {{0, 1, 2, 3, 4, 5, 6, 7},
+                                              {2, 1, 4, 7, 6, 5, 0, 3},
+                                              {4, 1, 6, 3, 0, 5, 2, 7},
+                                              {6, 1, 0, 7, 2, 5, 4, 3}};
+    static const int rotations[8][4] = {{46, 36, 19, 37}, {33, 27, 14, 42}, {17, 49, 36, 39},
+                                        {44, 9, 54, 56},  {39, 30, 34, 24}, {13, 50, 10, 17},
+                                        {25, 29, 39, 43}, {8, 35, 56, 22}};
     QUARK_UNROLLED
     for (int mix = 0; mix < 16; mix++) {
         int round = mix / 4, j = mix % 4, a = order[round][2 * j], b = order[round][2 * j + 1];
@@ -56,7 +56,7 @@ QUARK_FN void threefish(uint64_t v[QUARK_WORDS], const uint64_t key[QUARK_WORDS]
         schedule.key[i] = key[i];
         schedule.key[QUARK_WORDS] ^= key[i];
     }
-    QUARK_UNROLLED_BY(3)
+    QUARK_ROLLED
     for (uint32_t subkey = 0; subkey < SKEIN_SUBKEYS - 1; subkey += 2) {
         skein_add_subkey(v, &schedule, subkey);
         skein_four_rounds(v, 0);

@@ -20,14 +20,34 @@ QUARK_FN uint64_t rol64(uint64_t x, int bits) {
     return pair(__funnelshift_l(high, low, bits), __funnelshift_l(low, high, bits));
 }
 
+// PTX, or the compiler would share a ^ b among its uses and spend more instructions.
+QUARK_FN uint32_t xor3(uint32_t a, uint32_t b, uint32_t c) {
+    asm("lop3.b32 %0, %1, %2, %3, 0x96;" : "=r"(a) : "r"(a), "r"(b), "r"(c));
+    return a;
+}
+
+QUARK_FN uint64_t xor3(uint64_t a, uint64_t b, uint64_t c) {
+    return pair(xor3(lo(a), lo(b), lo(c)), xor3(hi(a), hi(b), hi(c)));
+}
+
 #else
 
-#define QUARK_FN static inline __attribute__((always_inline))
 #define QUARK_TABLE static const
+// Unrolled, the tests' builds would take minutes.
+#if defined __cplusplus || defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+#define QUARK_FN static inline
+#define QUARK_UNROLLED_BY(count)
+#else
+#define QUARK_FN static inline __attribute__((always_inline))
 #define QUARK_UNROLLED_BY(count) QUARK_PRAGMA(GCC unroll count)
+#endif
 
 QUARK_FN uint64_t rol64(uint64_t x, int bits) {
     return x << bits | x >> (-bits & 63);
+}
+
+QUARK_FN uint64_t xor3(uint64_t a, uint64_t b, uint64_t c) {
+    return a ^ b ^ c;
 }
 
 #endif
