@@ -13,8 +13,8 @@ RULES = [
     "(busy_seconds|idle_seconds: \\w+) must be a number from 0 to",
     'with stop "all", count may be at most',
     "count runs past the largest nonce",
-    "difficulty must be a whole number from 1 to 2\\^512",
-    "address (fails its checksum|is not on the Quantus network)",
+    "difficulty must be a whole number from 1 to 2\\^(256|512)",
+    "address (fails its checksum|is not on the Quantus network|must be|cannot hold)",
     "the devnet has no addresses",
 ]
 

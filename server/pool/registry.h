@@ -17,7 +17,7 @@ struct bearer {
 };
 
 static inline bool bearer_may_work(const struct bearer *bearer) {
-    return bearer->role == ROLE_WORKER || bearer->role == ROLE_ADMIN;
+    return bearer->account && (bearer->role == ROLE_WORKER || bearer->role == ROLE_ADMIN);
 }
 
 struct known_worker {

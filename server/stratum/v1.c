@@ -90,9 +90,16 @@ static void notify(const struct session *session, const char *method, cJSON *par
     lines_send(session->lines, message);
 }
 
+// cpuminer-multi takes up a new Sia job only if its target is another, and else stops for good. So
+// each is announced as harder than it is, by up to 1 part in 100,000.
+static double announced_difficulty(const struct session *session, const struct ticket *ticket) {
+    double wobble = is_sia(session) ? (double)(ticket->serial % 9973) * 1e-9 : 0;
+    return (double)ticket->terms.difficulty / UNIT * (1 + wobble);
+}
+
 static void announce(struct session *session, bool clean) {
     const struct sent_job *sent = session->current;
-    double difficulty = (double)sent->ticket.terms.difficulty / UNIT;
+    double difficulty = announced_difficulty(session, &sent->ticket);
     notify(session, "mining.set_difficulty", cJSON_CreateDoubleArray(&difficulty, 1));
 
     cJSON *list = cJSON_CreateArray();

@@ -1,0 +1,110 @@
+"""The Bitcoin-family upstream, against a stand-in. test_real_nodes.py has a real node."""
+
+import functools
+import random
+
+import pytest
+from harness import until
+from headers import claim_block, hash_of, lease_on, node_section, statement
+from standin.bitcoin import ADDRESS, Node
+
+
+@pytest.fixture
+def make_node(stack):
+    return lambda **options: stack.enter_context(
+        Node(functools.partial(hash_of, "quark"), **options)
+    )
+
+
+def start(farm, node, **settings):
+    section = node_section("bitcoin", node, **{"payout_address": ADDRESS} | settings)
+    return farm.pool(section, "--share-difficulty", 1)
+
+
+def lease_of(server, node):
+    return lease_on(server, bytes.fromhex(node.getbestblockhash())[::-1])
+
+
+def test_blocks_are_whole_at_every_height_and_count_of_transactions(farm, make_node):
+    node, chance = make_node(height=0), random.Random(7)
+    server = start(farm, node)
+    heights = [1, 16, 17, 127, 128, 255, 256, 32767, 32768, 2**23, 2**24]
+    counts = [0, 1, 2, 3, 4, 5, 6, 11, 251, 252, 1000]
+    for height, count in zip(heights, counts, strict=True):
+        with node.lock:
+            node.transactions = [chance.randbytes(chance.randint(60, 300)) for _ in range(count)]
+            node.height = height - 2
+            node.grow()
+        claim_block(server, lease_of(server, node), node.target)
+        until(lambda height=height: node.height == height)
+    assert len(node.blocks) == len(heights) and "refused" not in server.log()
+
+
+def test_a_block_is_known_by_its_proof_of_work_and_paid(farm, make_node):
+    node = make_node()
+    server = start(farm, node)
+    header = claim_block(server, lease_of(server, node), node.target)
+    block = server.block_reaches("confirmed")
+    assert (block["chain"], block["height"]) == ("quark", 21)
+    assert block["chain_hash"] == block["hash"] == hash_of("quark", header)
+    node.faults["getblockhash"] = 500, {"result": None, "error": {"code": -1, "message": "Oops"}}
+    node.grow(2)
+    assert "getblockhash: the node answered 500: Oops" in until(
+        lambda: server.upstream()["warning"]
+    )
+    assert server.list_all("blocks") == [block]
+    node.faults.clear()
+    assert until(lambda: statement(server)) == [("default", node.reward)]
+    until(lambda: server.upstream()["warning"] is None)
+    server.audit()
+
+
+def test_a_cookie_is_a_user_and_a_password(farm, make_node, tmp_path):
+    node = make_node(password="s3cret")
+    (tmp_path / ".cookie").write_text("__cookie__:s3cret")
+    start(farm, node, password_file=tmp_path / ".cookie").reaches("ready")
+
+
+def error(code, message):
+    return 500, {"result": None, "error": {"code": code, "message": message}}
+
+
+@pytest.mark.parametrize(
+    ("answer", "state", "cause"),
+    [
+        (error(-9, "Quark is not connected!"), "no_peers", "Quark is not connected!"),
+        (error(-10, "Downloading blocks"), "syncing", "Downloading blocks"),
+        (error(-8, "must be called with the segwit rule set"), "refused", "segwit rule"),
+        ((200, b'{"result": {"vers'), "unreachable", "getblocktemplate: the answer has no result"),
+        ((200, {"result": None, "error": None}), "unreachable", "version is missing"),
+    ],
+)
+def test_a_nodes_error_becomes_a_state(farm, make_node, answer, state, cause):
+    node = make_node()
+    node.faults["getblocktemplate"] = answer
+    server = start(farm, node)
+    assert cause in server.reaches(state)["cause"]
+    node.faults.clear()
+    lease_of(server, node)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"target": "00" * 32}, "the target is zero"),
+        ({"bits": "1d"}, "bits must be"),
+        ({"transactions": [{"data": "abc", "txid": "00" * 32}]}, "data must be hex"),
+        ({"transactions": [7]}, "hash is missing"),
+        ({"default_witness_commitment": "6a" * 73}, "too long"),
+        ({"payee": "DMasternode"}, "payee asks for more in a block"),
+    ],
+)
+def test_a_template_that_cannot_be_built_is_not_mined(farm, make_node, fields, cause):
+    node = make_node()
+    node.extra = fields
+    assert cause in start(farm, node).reaches("unreachable")["cause"]
+
+
+def test_an_address_of_another_network_is_not_mined_to(farm, make_node):
+    server = start(farm, make_node(), payout_address="1Other")
+    assert "payout-address is no address on its network" in server.reaches("refused")["cause"]

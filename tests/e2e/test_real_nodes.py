@@ -1,0 +1,148 @@
+"""Real nodes. tests/nodes runs these."""
+
+import concurrent.futures
+
+import pytest
+from harness import until
+from headers import (
+    ask_header,
+    header_at,
+    lease_on,
+    node_section,
+    nothing_stored,
+    solutions,
+    statement,
+    whole_header,
+)
+from real_nodes import PASSWORD, Litecoind, Siad
+from standin.bitcoin import Miner
+
+pytestmark = pytest.mark.namespace
+
+REGTEST_TARGET = 0x7FFFFF << 232
+SUBSIDY = 50 * 10**8
+
+
+def start(farm, node, *flags, **settings):
+    usual = {"user": "u", "password": PASSWORD, "payout_address": node.address}
+    usual |= {"rules": "mweb, segwit", "refresh_seconds": 3}
+    return farm.pool(node_section("bitcoin", node, **usual | settings), *flags)
+
+
+@pytest.fixture
+def node(farm):
+    node = Litecoind(farm)
+    node.add_peer()
+    return node
+
+
+def lease_of(server, node, **fields):
+    return lease_on(server, bytes.fromhex(node.call("getbestblockhash"))[::-1], **fields)
+
+
+def solve(lease, taken=True):
+    """An offset that meets Quark's target, and Litecoin's too or else not."""
+    offsets = solutions(lease, REGTEST_TARGET, 300)
+    return next(n for n in offsets if Litecoind.would_take(header_at(lease, n)) == taken)
+
+
+def test_litecoind_explains_why_it_is_not_mined(farm):
+    node = Litecoind(farm)
+    server = start(farm, node, password="wr0ng")
+    assert "the node refused the password" in server.reaches("refused")["cause"]
+    assert "wr0ng" not in server.log()
+    server.stop()
+    server = start(farm, node, payout_address="1A1zP1eP5QGefi2DMPTfTL5SLmv7DivfNa")
+    assert "no address on its network" in server.reaches("refused")["cause"]
+    server.stop()
+    server = start(farm, node, rules=None)
+    assert "not connected" in server.reaches("no_peers")["cause"]
+    node.add_peer()
+    assert "mweb" in server.reaches("refused")["cause"]
+    assert PASSWORD not in server.log()
+
+
+def test_litecoind_takes_a_workers_blocks(farm, node):
+    server = start(farm, node)
+    worker = farm.worker(server.url)
+    until(lambda: node.call("getblockcount") >= 20)
+    worker.stop()
+    node.generate(3)
+    until(lambda: {one["state"] for one in server.list_all("blocks")} <= {"final", "orphaned"})
+    final = [one for one in server.list_all("blocks") if one["state"] == "final"]
+    assert len(final) == node.call("getblockcount") - 3
+    for block in final:
+        assert block["chain_hash"] == node.call("getblockhash", block["height"])
+    assert all("high-hash" in line for line in server.log().splitlines() if "refused" in line)
+    until(lambda: statement(server) == [("default", SUBSIDY)] * len(final))
+
+
+def test_litecoind_takes_transactions_and_its_reorganisations_are_followed(farm, node):
+    node.generate(104)
+    ids = [node.spend(height, 10000) for height in (1, 2, 3)]
+    server = start(farm, node, "--stratum", "127.0.0.1:0")
+    lease = lease_of(server, node)
+    server.claim(lease, [solve(lease, taken=False)])
+    server.logged("a block was refused: submitblock: high-hash")
+    server.claim(lease, [solve(lease)])
+    block = server.block_reaches("confirmed", 1)
+    assert set(node.call("getblock", block["chain_hash"])["tx"][1:]) == set(ids)
+    assert (block["height"], block["reward"]) == (105, str(SUBSIDY + 30000))
+
+    node.call("invalidateblock", block["chain_hash"])
+    node.generate(3)
+    server.block_reaches("orphaned", 1)
+
+    spent = node.spend(4, 5000)
+    with Miner(server.stratum_port()) as miner:
+        job = miner.log_in("alice.rig", server.token("alice"))
+        while not job["branches"]:
+            job = miner.next_job()
+        nonce = solve(whole_header("quark", miner.bitcoin_header(job, "00000001")))
+        assert miner.submit(job, "00000001", nonce) is True
+    block = server.block_reaches("confirmed", 2)
+    assert node.call("getblock", block["chain_hash"])["tx"][1:] == [spent]
+    node.generate(2)
+    until(lambda: sum(amount for _, amount in statement(server)) == SUBSIDY + 5000)
+    server.audit()
+
+
+def test_litecoinds_chain_is_searched_after_a_crash(farm, node):
+    node.generate(1)
+    server = start(farm, node, "--share-difficulty", 1)
+    token = server.token("alice")
+    lease = lease_of(server, node, token=token)
+    share = min(set(range(300)) - set(solutions(lease, REGTEST_TARGET, 300)))
+    server.claim(lease, [share], token)
+    with concurrent.futures.ThreadPoolExecutor() as threads, nothing_stored(server):
+        claim = threads.submit(server.claim, lease, [solve(lease)], token)
+        until(lambda: node.call("getblockcount") == 2)
+        server.kill()
+        claim.result()
+    node.generate(5)  # To the same address, and not the pool's.
+    server = start(farm, node)
+    assert server.block_reaches("final")["chain_hash"] == node.call("getblockhash", 2)
+    until(lambda: server.sql("SELECT * FROM crashes") == [])
+    assert until(lambda: statement(server)) == [("alice", SUBSIDY)]
+    assert len(server.list_all("blocks")) == 1
+
+
+def test_siad_serves_leases_and_miners(farm):
+    node = Siad(farm)
+    server = farm.pool(node_section("siad", node))
+    server.reaches("no_peers")
+    server.stop()
+    flags = ["--miner-header", "127.0.0.1:0", "--share-difficulty", 10**5]
+    server = farm.pool(node_section("siad", node, force_authoring=True), *flags)
+    assert "wallet must be unlocked" in server.reaches("refused")["cause"]
+    node.open_wallet()
+    ready, tip = server.reaches("ready"), node.consensus()
+    assert (ready["height"], ready["difficulty"]) == (1, tip["difficulty"])
+
+    headers = {ask_header(server, f"address={server.worker_token}")[1][1] for _ in range(30)}
+    assert len(headers) == 30 and {one[:32].hex() for one in headers} == {tip["currentblock"]}
+    farm.worker(server.url)
+    shares = until(lambda: server.list_all("shares"))
+    assert all(int(share["nonce"], 16) % 1009 == 0 for share in shares)
+    node.process.kill()
+    assert "cannot reach" in server.reaches("unreachable")["cause"]
