@@ -19,8 +19,8 @@ def cpu_seconds(pids):
     return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
 
 
-def mine(farm, flags, seconds):
-    server = farm.server("--devnet-block-seconds", 8)
+def mine(farm, algo, flags, seconds):
+    server = farm.server("--algo", algo, "--devnet-block-seconds", 8, "--devnet-nonce-factor", 1009)
     worker = farm.worker(server.url, *flags)
     until(lambda: server.list_all("workers"))
     pids = [worker.process.pid, *worker.children()]
@@ -35,12 +35,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--device", default="0")
+    parser.add_argument("--algo", default="qpow")
     options = parser.parse_args()
-    flags = ["--algo", "qpow", "--devices", options.device, "--threads", os.cpu_count()]
+    flags = ["--algo", options.algo, "--devices", options.device, "--threads", os.cpu_count()]
 
     bench = json.loads(run("adit-worker", "bench", "--json", *flags).stdout)
     with tempfile.TemporaryDirectory() as folder, Farm(Path(folder)) as farm:
-        pool, log, host_cpu = mine(farm, flags, options.seconds)
+        pool, log, host_cpu = mine(farm, options.algo, flags, options.seconds)
     hashes, elapsed = re.search(r"stopped: .* (\d+) hashes in (\S+) s", log).groups()
     false_hits, switches, mean, longest, replaced = re.search(
         r"stopped: .* (\d+) false hits; (\d+) .* mean (\S+) ms, longest (\S+) ms; (\S+)%",

@@ -124,3 +124,20 @@ def test_the_gpu_mines_qpow_for_a_pool_and_solves_a_posted_job(tmp_path):
         assert found == search(TEMPLATE, nonce_hex(0), 10**6, target_hex(100_000))
         (worker,) = server.list_all("workers")
         assert (worker["name"], worker["shares"]["low_difficulty"]) == ("rig/gpu0", 0)
+
+
+@pytest.mark.parametrize("algo", ["sia", "blake512", "quark"])
+def test_the_gpu_mines_headers_for_a_pool_and_solves_a_posted_job(algo, tmp_path):
+    template, start, _, _, _ = LONG_SEARCHES[algo]
+    with Farm(tmp_path) as farm:
+        flags = ["--devnet-block-seconds", 1, "--devnet-nonce-factor", 1009]
+        server = farm.server("--algo", algo, *flags)
+        farm.worker(server.url, "--devices", "0")
+        until(lambda: server.get("/v1/pool")["blocks"] >= 2)
+        terms = {"algo": algo, "template": template, "start": start}
+        job = server.job(server.post_job(1000, count=10**5, stop="all", **terms), wait=60)
+        found = [int(solution["nonce"], 16) - int(start, 16) for solution in job["solutions"]]
+        target = target_hex(1000)[: len(job["solutions"][0]["hash"])]
+        assert found == search(template, start, 10**5, target, "--algo", algo)
+        (worker,) = server.list_all("workers")
+        assert (worker["name"], worker["shares"]["low_difficulty"]) == ("rig/gpu0", 0)
