@@ -17,6 +17,7 @@ struct client {
     struct curl_slist *headers;
     const char *peer;
     const struct trust *trust;
+    bool brief;
     const char *agent, *user, *password;
     void (*finish)(const struct client *client, struct call *call, CURLcode code);
     char url[SERVER_URL_MAX];
@@ -82,6 +83,15 @@ void client_trust(struct client *client, const struct trust *trust) {
     client->trust = trust;
 }
 
+static void add_header(struct client *client, const char *header) {
+    client->headers = curl_slist_append(client->headers, header);
+}
+
+void client_be_brief(struct client *client) {
+    client->brief = true;
+    add_header(client, "Connection: close");
+}
+
 void client_log_in(struct client *client, const char *user, const char *password) {
     client->user = user;
     client->password = password;
@@ -114,11 +124,11 @@ struct client *client_open(const char *peer, const char *url, const char *token)
     COPY_TEXT(client->url, url);
     // A connection for each kind of call, kept between calls.
     curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 8L);
-    client->headers = curl_slist_append(NULL, "Content-Type: application/json");
+    add_header(client, "Content-Type: application/json");
     if (*token) {
         char header[TOKEN_MAX + 32];
         snprintf(header, sizeof header, "Authorization: Bearer %s", token);
-        client->headers = curl_slist_append(client->headers, header);
+        add_header(client, header);
     }
     return client;
 }
@@ -158,6 +168,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, client->agent);
     curl_easy_setopt(easy, CURLOPT_PROXY, ""); // The token goes only to the server named.
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)client->brief);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); // Or giving up waits for a name look-up.
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS);
@@ -246,8 +257,7 @@ void client_be_discreet(struct client *client) {
 void client_be_plain(struct client *client, const char *agent) {
     client->finish = finish_plainly;
     client->agent = agent;
-    // Or a long body would wait a second for leave that may never come.
-    client->headers = curl_slist_append(client->headers, "Expect:");
+    add_header(client, "Expect:"); // Or a long body would wait a second for leave.
 }
 
 void client_wait(struct client *client, int descriptor, double seconds) {

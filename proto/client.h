@@ -53,6 +53,9 @@ void client_be_discreet(struct client *client);
 // Leaves each answer as it came, and sets an error only if there is none. The agent is not copied.
 void client_be_plain(struct client *client, const char *agent);
 
+// Closes each connection after its call.
+void client_be_brief(struct client *client);
+
 // For HTTP Basic authentication. Neither is copied, and an empty password sends nothing.
 void client_log_in(struct client *client, const char *user, const char *password);
 

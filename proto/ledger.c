@@ -14,8 +14,6 @@ static void read_account(struct json_reader *reader, char account[ACCOUNT_NAME_M
     snprintf(account, ACCOUNT_NAME_MAX, "%s", name);
     if (json_has(reader, "chain"))
         json_text(reader, "chain", chain, CHAIN_NAME_MAX);
-    else
-        snprintf(chain, CHAIN_NAME_MAX, DEFAULT_CHAIN);
     for (; *chain; chain++)
         *chain = (char)tolower((unsigned char)*chain);
 }

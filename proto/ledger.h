@@ -5,8 +5,6 @@
 #include "proto/job.h"
 #include "proto/names.h"
 
-#define DEFAULT_CHAIN "quantus"
-
 enum { ADDRESS_MAX = 128, REFERENCE_MAX = 201 };
 
 enum role { ROLE_WORKER, ROLE_READ, ROLE_ADMIN, ROLE_NONE };
@@ -16,15 +14,15 @@ extern const char *const role_names[];
 // POST /v1/accounts and POST /v1/tokens.
 struct account_request {
     char account[ACCOUNT_NAME_MAX];
-    char chain[CHAIN_NAME_MAX];
-    char address[ADDRESS_MAX]; // May be empty.
-    enum role role;            // A token's.
+    char chain[CHAIN_NAME_MAX]; // Empty if it is not given.
+    char address[ADDRESS_MAX];  // May be empty.
+    enum role role;             // A token's.
 };
 
 // POST /v1/payments.
 struct payment {
     char account[ACCOUNT_NAME_MAX];
-    char chain[CHAIN_NAME_MAX];
+    char chain[CHAIN_NAME_MAX]; // Empty if it is not given.
     uint128 amount;
     char reference[REFERENCE_MAX]; // Tells it from the account's other payments.
 };

@@ -213,6 +213,7 @@ struct coordinator_status coordinator_status(const struct coordinator *coordinat
         .rules = pool->rules,
         .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
+        .usual_chain = coordinator_usual_chain(coordinator),
         .posted_jobs = pool->posted_count,
         .open_alerts = coordinator->watch.troubles.open,
         .notices = coordinator->watch.outbox.count,

@@ -147,6 +147,9 @@ void coordinator_read_history(struct coordinator *coordinator, struct reading *r
 // The one that is mined.
 const struct algo *coordinator_algo(const struct coordinator *coordinator);
 
+// What addresses and payments are for by default: the real chain that is mined, or else Quantus.
+const char *coordinator_usual_chain(const struct coordinator *coordinator);
+
 // Best first, up to a NULL.
 const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator);
 
@@ -161,6 +164,7 @@ struct coordinator_status {
     const struct upstream *mined; // NULL if none is. For the loop's thread alone.
     struct job mining;            // Its id is 0 if there is none.
     char chain[CHAIN_NAME_MAX];   // Of that, or else of the first upstream. May be empty.
+    const char *usual_chain;
     size_t posted_jobs, open_alerts, notices;
     int64_t started;
 };

@@ -101,6 +101,25 @@ bool miners_check_factor(const struct ticket *ticket, const uint8_t *nonce, stru
                 factor);
 }
 
+void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
+                   const uint8_t *template_bytes, const uint8_t *nonce) {
+    const struct job *job = miners_job(coordinator);
+    if (!job || !upstream_is_on(coordinator->mined, template_bytes))
+        return;
+    struct ticket ticket = {
+        .job = job->id,
+        .terms = {.algo = job->algo, .range.stride = upstream_nonce_factor(coordinator->mined)},
+    };
+    if (registry_find(&coordinator->pool.registry, miner->worker))
+        COPY_TEXT(ticket.worker, miner->worker);
+    memcpy(ticket.terms.template_bytes, template_bytes, job->algo->template_size);
+    struct solution solution = {0};
+    memcpy(solution.nonce, nonce, job->algo->nonce_size);
+    job->algo->hash(template_bytes, nonce, solution.hash);
+    if (miners_check_factor(&ticket, nonce, &(struct error){""}))
+        upstreams_submit_late(coordinator, &ticket, &solution, clock_now());
+}
+
 // The judge sees a lease of that one nonce if it is the miner's to try, and else of none.
 void miners_claim(struct coordinator *coordinator, const struct ticket *ticket,
                   const uint8_t *nonce, struct caller caller) {

@@ -47,6 +47,10 @@ MUST_USE bool miners_lease(struct coordinator *coordinator, struct miner *miner,
 MUST_USE bool miners_check_factor(const struct ticket *ticket, const uint8_t *nonce,
                                   struct error *error);
 
+// A header that can earn no share may still be a block.
+void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
+                   const uint8_t *template_bytes, const uint8_t *nonce);
+
 // Answers with judged. With a NULL ticket the lease is unknown, and a NULL nonce is out of range.
 void miners_claim(struct coordinator *coordinator, const struct ticket *ticket,
                   const uint8_t *nonce, struct caller caller);

@@ -97,10 +97,14 @@ void upstreams_submit(struct coordinator *coordinator, const struct job *job,
         return;
     block.worthless = upstream->kind->worthless;
     spread(coordinator, &block, FOLLOW_WITNESS, upstream);
+    for (struct upstream **other = coordinator->upstreams; upstream->kind->relay && *other; other++)
+        if (*other != upstream && (*other)->kind == upstream->kind)
+            (*other)->kind->relay(*other, upstream);
     COPY_TEXT(block.worker, ticket->worker);
     record_block(coordinator, &block);
-    log_info("%s found %s block %" PRIu64 "%s at difficulty %s", block.worker, block.job.upstream,
-             block.job.height, block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
+    log_info("%s found %s block %" PRIu64 "%s at difficulty %s",
+             *block.worker ? block.worker : "a miner", block.job.upstream, block.job.height,
+             block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
 }
 
 void upstreams_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
@@ -204,4 +208,11 @@ void upstreams_close(struct coordinator *coordinator) {
 
 const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator) {
     return (const struct upstream *const *)coordinator->upstreams;
+}
+
+const char *coordinator_usual_chain(const struct coordinator *coordinator) {
+    for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
+        if ((*upstream)->kind->check_address)
+            return (*upstream)->kind->chain;
+    return quantus_upstream.chain;
 }

@@ -14,8 +14,8 @@ static const struct cpu_kernel *const cpu[] = {
 
 static const struct gpu_kernel *const gpu[] = {
 #ifdef ADIT_CUDA
-    &blake512_scalar,
     &blake512_fp32,
+    &blake512_scalar,
 #endif
     NULL,
 };

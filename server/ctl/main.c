@@ -117,7 +117,7 @@ static const struct setting settings[] = {
      .help = "print CSV in place of a table"},
     {"chain", "NAME", FIELD(chain), setting_text,
      .commands = ACCOUNTS | SET_ACCOUNT | CREATE_TOKEN | LEDGER | DUE | PAID,
-     .help = "quantus, sia, quark or devnet; an address or a payment is for quantus by default"},
+     .help = "quantus, sia, quark or devnet; an address or a payment is for the pool's by default"},
     {"role", "ROLE", FIELD(role), setting_text, .choices = role_names, .commands = CREATE_TOKEN,
      .help = "worker (default), read or admin"},
     {"address", "ADDRESS", FIELD(address), setting_text, .commands = SET_ACCOUNT | CREATE_TOKEN,

@@ -70,21 +70,26 @@ static void name_by_address(const struct http_request *request, char *name, size
         *mark = '-';
 }
 
-// NULL if the request has been refused.
-static struct guest *greet(struct http_request *request) {
+// Each of these two refuses the request if it fails.
+static bool identify(struct http_request *request, struct miner *miner) {
+    const struct header_door *door = door_of(request);
+    const char *token = argument(request, "address");
+    *miner = (struct miner){.first_difficulty = *door->first_difficulty,
+                            .least_difficulty = CCMINER_SIA_DIFFICULTY};
+    if (token)
+        miner->bearer = coordinator_identify(door->coordinator, token);
+    else if (*door->settings->account)
+        miner->bearer = coordinator_vouch_for(door->coordinator, door->settings->account);
+    if (bearer_may_work(&miner->bearer))
+        return true;
+    refuse(request, MHD_HTTP_UNAUTHORIZED,
+           "address must be one of this pool's tokens for workers: ?address=TOKEN&worker=NAME");
+    return false;
+}
+
+static struct guest *greet(struct http_request *request, struct miner *miner) {
     struct header_door *door = door_of(request);
     const char *token = argument(request, "address"), *rig = argument(request, "worker");
-    struct miner miner = {.first_difficulty = *door->first_difficulty,
-                          .least_difficulty = CCMINER_SIA_DIFFICULTY};
-    if (token)
-        miner.bearer = coordinator_identify(door->coordinator, token);
-    else if (*door->settings->account)
-        miner.bearer = coordinator_vouch_for(door->coordinator, door->settings->account);
-    if (!bearer_may_work(&miner.bearer)) {
-        refuse(request, MHD_HTTP_UNAUTHORIZED,
-               "address must be one of this pool's tokens for workers: ?address=TOKEN&worker=NAME");
-        return NULL;
-    }
     char place[WORKER_NAME_MAX];
     // Some put their token in both, and a worker's name is public.
     if (!rig || (token && strstr(rig, token))) {
@@ -92,12 +97,11 @@ static struct guest *greet(struct http_request *request) {
         rig = place;
     }
     struct error error;
-    if (!miners_enrol(door->coordinator, &miner, rig, &error)) {
+    if (!miners_enrol(door->coordinator, miner, rig, &error)) {
         refuse(request, MHD_HTTP_FORBIDDEN, error.message);
         return NULL;
     }
-    request->bearer = miner.bearer;
-    struct guest *guest = guests_greet(&door->guests, &miner, clock_steady());
+    struct guest *guest = guests_greet(&door->guests, miner, clock_steady());
     if (!guest)
         refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                "this door has as many miners as it can hold");
@@ -107,7 +111,8 @@ static struct guest *greet(struct http_request *request) {
 // Returns false, having answered nothing, if the request must wait.
 static bool give_header(struct http_request *request) {
     struct coordinator *coordinator = door_of(request)->coordinator;
-    struct guest *guest = greet(request);
+    struct miner miner;
+    struct guest *guest = identify(request, &miner) ? greet(request, &miner) : NULL;
     struct ticket ticket;
     if (!guest)
         return true;
@@ -190,8 +195,8 @@ static void route_post(struct http_request *request) {
     static const struct caller_functions functions = {
         .unavailable = answer_unavailable, .refused = answer_refused, .judged = answer_judged};
     struct coordinator *coordinator = door_of(request)->coordinator;
-    const struct guest *guest = greet(request);
-    if (!guest)
+    struct miner miner;
+    if (!identify(request, &miner))
         return;
     if (request->body_size < HEADER_SIZE) {
         refuse(request, MHD_HTTP_BAD_REQUEST, "the body must be a header's 80 bytes");
@@ -200,12 +205,17 @@ static void route_post(struct http_request *request) {
     uint8_t template_bytes[TEMPLATE_MAX], nonce[NONCE_MAX];
     header_part(coordinator_algo(coordinator), (const uint8_t *)request->body, template_bytes,
                 nonce);
-    const struct ticket *ticket = guest_recall(guest, template_bytes);
+    const struct guest *guest = greet(request, &miner);
+    const struct ticket *ticket = guest ? guest_recall(guest, template_bytes) : NULL;
+    if (!ticket)
+        miners_rescue(coordinator, &miner, template_bytes, nonce);
+    if (!guest)
+        return;
     struct pending_share *pending = allocate(sizeof *pending);
     pending->request = request;
     bool in_range = ticket && miners_check_factor(ticket, nonce, &pending->out_of_range);
     miners_claim(coordinator, ticket, in_range ? nonce : NULL,
-                 (struct caller){pending, &functions, request->bearer});
+                 (struct caller){pending, &functions, miner.bearer});
 }
 
 static bool admit(struct http_request *request, const char *method, const char *path) {

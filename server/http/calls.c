@@ -150,12 +150,18 @@ static bool call_post_job(struct coordinator *coordinator, const cJSON *body, st
     return true;
 }
 
+static void fill_in_chain(const struct coordinator *coordinator, char chain[CHAIN_NAME_MAX]) {
+    if (!*chain)
+        snprintf(chain, CHAIN_NAME_MAX, "%s", coordinator_usual_chain(coordinator));
+}
+
 static bool call_put_account(struct coordinator *coordinator, const cJSON *body,
                              struct caller caller, struct error *error) {
     struct http_request *request = caller.context;
     struct account_request account;
     if (!account_request_decode(body, &account, error))
         return false;
+    fill_in_chain(coordinator, account.chain);
     COPY_TEXT(request->chain, account.chain);
     return coordinator_put_account(coordinator, &account, caller, error);
 }
@@ -163,8 +169,10 @@ static bool call_put_account(struct coordinator *coordinator, const cJSON *body,
 static bool call_make_token(struct coordinator *coordinator, const cJSON *body,
                             struct caller caller, struct error *error) {
     struct account_request account;
-    return token_request_decode(body, &account, error) &&
-           coordinator_make_token(coordinator, &account, caller, error);
+    if (!token_request_decode(body, &account, error))
+        return false;
+    fill_in_chain(coordinator, account.chain);
+    return coordinator_make_token(coordinator, &account, caller, error);
 }
 
 static bool call_correct_reward(struct coordinator *coordinator, const cJSON *body,
@@ -182,6 +190,7 @@ static bool call_pay(struct coordinator *coordinator, const cJSON *body, struct 
     struct payment payment;
     if (!payment_decode(body, &payment, error))
         return false;
+    fill_in_chain(coordinator, payment.chain);
     coordinator_pay(coordinator, &payment, caller);
     return true;
 }

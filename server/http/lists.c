@@ -48,7 +48,7 @@ static bool check_list(const struct list *list, struct query *query, struct erro
     if (!filter->limit)
         filter->limit = list->whole || query->csv ? PAGE_LIMIT_MAX : DEFAULT_LIMIT;
     if (list->page == PAGE_ACCOUNTS && !filter->chain)
-        filter->chain = DEFAULT_CHAIN;
+        filter->chain = query->status.usual_chain;
     return true;
 }
 

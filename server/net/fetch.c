@@ -26,11 +26,13 @@ static void drive(struct fetch *fetch, curl_socket_t socket, int events) {
     client_end(fetch->client, &finished);
 }
 
+// Told of an error, libcurl gives up. Left to meet it, it names the cause, and calls again if a
+// connection that it had kept was closed meanwhile.
 static void on_poll(uv_poll_t *poll, int status, int events) {
     const struct watch *watch = poll->data;
     drive(watch->fetch, watch->socket,
-          (status < 0 ? CURL_CSELECT_ERR : 0) | (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
-              (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
+          (status < 0 || events & UV_READABLE ? CURL_CSELECT_IN : 0) |
+              (status < 0 || events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
 }
 
 static void on_timer(uv_timer_t *timer) {

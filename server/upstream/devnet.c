@@ -47,9 +47,10 @@ static void publish(struct upstream *devnet) {
         store_le32(header, 1);
         store_le32(&header[BITCOIN_TIME], (uint32_t)seconds);
         store_le32(&header[BITCOIN_BITS], coinbase_bits(job->difficulty.target));
-        coinbase_shape(&edition.mould, &(struct coinbase_terms){.height = job->height,
-                                                                .mark = devnet->host->tag,
-                                                                .payout = {{OP_RETURN}, 1}});
+        coinbase_shape(&edition.mould,
+                       &(struct coinbase_terms){.height = job->height,
+                                                .mark = devnet->host->tag,
+                                                .outputs[OUTPUT_POOL].script = {{OP_RETURN}, 1}});
     }
     upstream_publish(devnet, &edition);
 }

@@ -39,7 +39,7 @@ static inline void store_le32(uint8_t *bytes, uint32_t word) {
 // The two may not overlap.
 void copy_reversed(uint8_t *to, const uint8_t *from, size_t size);
 
-enum { COINBASE_PART_MAX = 192, BRANCHES_MAX = 20 };
+enum { COINBASE_PART_MAX = 256, BRANCHES_MAX = 20 };
 
 // What headers are cast from. All but the header is for Bitcoin's form: the two ends of the
 // coinbase, between which go 8 bytes of extranonce, and its way up the Merkle tree.

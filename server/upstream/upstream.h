@@ -94,6 +94,10 @@ struct upstream_kind {
     // knows of it. May call `changed`.
     bool (*submit)(struct upstream *upstream, struct block *block);
 
+    // Sends on the block that another of its kind has just taken, which may not get through there.
+    // May be NULL.
+    void (*relay)(struct upstream *upstream, const struct upstream *source);
+
     // Takes up a block of an earlier run, or of another node. NULL where blocks are final at once.
     void (*follow)(struct upstream *upstream, const struct block *block, enum following role);
 

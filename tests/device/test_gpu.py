@@ -33,7 +33,7 @@ COSTLY = {"quark": 0.5}  # The part of the nonces that a mining form may abandon
 
 
 def passes(*command):
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=1800)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

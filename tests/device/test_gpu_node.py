@@ -28,3 +28,4 @@ def test_siad_takes_the_gpus_blocks_and_pays_for_them(tmp_path):
         assert "refused" not in server.log()
         server.audit()
         print(server.log())
+        node.process.kill()

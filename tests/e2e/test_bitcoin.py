@@ -5,8 +5,8 @@ import random
 
 import pytest
 from harness import until
-from headers import claim_block, hash_of, lease_on, node_section, statement
-from standin.bitcoin import ADDRESS, Node
+from headers import claim_block, hash_of, lease_on, node_section, solutions, statement
+from standin.bitcoin import ADDRESS, MASTERNODE, SCRIPT_ADDRESS, Node, address_of
 
 
 @pytest.fixture
@@ -96,7 +96,9 @@ def test_a_nodes_error_becomes_a_state(farm, make_node, answer, state, cause):
         ({"transactions": [{"data": "abc", "txid": "00" * 32}]}, "data must be hex"),
         ({"transactions": [7]}, "hash is missing"),
         ({"default_witness_commitment": "6a" * 73}, "too long"),
-        ({"payee": "DMasternode"}, "payee asks for more in a block"),
+        ({"payee": address_of(30, 1), "payee_amount": 1}, "payee is not one of Quark's own"),
+        ({"payee": MASTERNODE, "payee_amount": 10**6}, "payee_amount must be"),
+        ({"masternode": [{"amount": 1}]}, "masternode asks for more in a block"),
     ],
 )
 def test_a_template_that_cannot_be_built_is_not_mined(farm, make_node, fields, cause):
@@ -108,3 +110,47 @@ def test_a_template_that_cannot_be_built_is_not_mined(farm, make_node, fields, c
 def test_an_address_of_another_network_is_not_mined_to(farm, make_node):
     server = start(farm, make_node(), payout_address="1Other")
     assert "payout-address is no address on its network" in server.reaches("refused")["cause"]
+    server.stop()
+    node = make_node()
+    node.valid.add(address := address_of(30, 1))
+    assert (
+        "cannot tell how it is paid"
+        in start(farm, node, payout_address=address).reaches("refused")["cause"]
+    )
+
+
+def test_a_masternode_is_paid_its_part_and_no_thread_is_held(farm, make_node):
+    node = make_node()
+    node.extra = {"payee": MASTERNODE, "payee_amount": 30000}
+    node.due = {SCRIPT_ADDRESS: node.reward - 30000, MASTERNODE: 30000}
+    server = start(farm, node, payout_address=SCRIPT_ADDRESS)
+    claim_block(server, lease_of(server, node), node.target)
+    assert server.block_reaches("confirmed")["reward"] == str(node.reward - 30000)
+    assert node.kept_alive == 0
+
+
+def test_a_spare_is_sent_the_block_of_a_node_that_has_died(farm, make_node):
+    node, spare = make_node(), make_node()
+    spare.ids = dict(node.ids)
+    sections = [
+        node_section("bitcoin", one, name, payout_address=ADDRESS)
+        for name, one in [("main", node), ("spare", spare)]
+    ]
+    server = farm.pool("".join(sections), "--share-difficulty", 1, "--grace-seconds", 600)
+    lease = lease_of(server, node)
+    server.reaches("ready", "spare")
+    node.listener.stop()
+    server.reaches("unreachable")
+    claim_block(server, lease, node.target)
+    assert server.block_reaches("confirmed")["hash"] == spare.ids[21]
+
+
+def test_a_solution_of_an_earlier_run_is_not_dropped_in_silence(farm, make_node):
+    node = make_node()
+    server = start(farm, node)
+    lease = lease_of(server, node)
+    server.stop()
+    server = start(farm, node)
+    server.reaches("ready")
+    server.claim(lease, solutions(lease, node.target)[:1])
+    server.logged("a solution on its tip cannot be sent")

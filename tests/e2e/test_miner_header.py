@@ -53,6 +53,24 @@ def test_each_request_has_a_header_of_its_own_that_can_be_a_block(farm, stack, k
     assert node.ids[-1] == digest(solved)
 
 
+@pytest.mark.parametrize("mishap", ["restart", "forgotten", "paused"])
+def test_a_block_that_earns_no_share_is_still_sent(farm, stack, mishap):
+    node = stack.enter_context(Siad())
+    server = farm.pool(node_section("siad", node), *DOOR)
+    query = f"address={server.worker_token}&worker=x"
+    server.reaches("ready")
+    _, (target, header) = ask_header(server, query)
+    if mishap == "restart":
+        server.stop()
+        (server := farm.pool(node_section("siad", node), *DOOR)).reaches("ready")
+    elif mishap == "forgotten":
+        assert {ask_header(server, query)[0] for _ in range(64)} == {200}
+    else:
+        server.adit("workers", "pause", "default.x")
+    assert ask_header(server, query, solve(header, target, 0, 1009))[0] in (400, 403)
+    assert server.block_reaches("confirmed")["worker"] == "default.x"
+
+
 def test_no_target_is_easier_than_ccminer_can_meet(farm):
     server = farm.server(*SIA, *STEADY[2:], "--stratum-difficulty", 1000)
     assert ask_header(server, f"address={server.worker_token}")[1][0] == 2**224 - 1

@@ -1,6 +1,9 @@
 """Sia's upstreams, against stand-ins: siad, a pool that speaks like it, and minerd."""
 
+import json
+import os
 import time
+from pathlib import Path
 
 import pytest
 from harness import section, until
@@ -15,7 +18,7 @@ from headers import (
     solutions,
     statement,
 )
-from standin.sia import HeaderPool, Minerd, Siad, digest
+from standin.sia import HeaderPool, Minerd, Siad, address_of, digest
 
 KINDS = {"siad": Siad, "minerd": Minerd}
 SENDING = {"siad": "POST /miner/header", "minerd": "POST /api/syncer/broadcast/block"}
@@ -103,6 +106,89 @@ def test_a_block_is_sent_until_it_gets_through_and_only_the_first(start, kind, n
     server.block_reaches("confirmed")
     assert list(node.mined) == [digest(header_at(lease, offsets[0]))]
     assert len(server.list_all("blocks")) == 1
+
+
+def test_a_block_that_never_got_through_is_sent_by_the_next_run(start, kind, node):
+    server = start()
+    node.faults[SENDING[kind]] = None, None
+    find_block(server, node)
+    server.stop()
+    node.faults.clear()
+    start().block_reaches("confirmed")
+
+
+@only("minerd")
+def test_one_height_that_fails_holds_up_no_other_block(start, node):
+    server = start()
+    node.faults["GET /api/consensus/index/21"] = 500, b"pruned"
+    for height in 21, 22:
+        find_block(server, node)
+        until(lambda height=height: node.height == height)
+    node.grow(2)
+    server.block_reaches("final", 1)
+    assert "pruned" in server.upstream()["warning"]
+
+
+@only("minerd")
+def test_a_long_poll_does_not_make_a_syncing_node_ready(start, node):
+    server = start()
+    until(lambda: node.waiting)
+    node.times = [10**9] * 11
+    server.reaches("syncing")
+    node.grow()
+    asked = node.calls["GET /api/syncer/peers"]
+    until(lambda: node.calls["GET /api/syncer/peers"] > asked + 1)
+    assert server.log().count("main: ready") == 1
+
+
+@only("siad")
+def test_a_late_block_is_confirmed_by_the_siad_whose_header_it_is(farm, stack, node):
+    spare = stack.enter_context(Siad())
+    spare.ids, node.locked = list(node.ids), True
+    sections = node_section("siad", node, password=PASSWORD) + node_section("siad", spare, "spare")
+    server = farm.pool(sections, *EASY, "--grace-seconds", 0)
+    lease = lease_on(server)
+    node.locked = False
+    server.reaches("ready")
+    assert server.claim(lease, solutions(lease, spare.target)[:1]) == ["stale"]
+    assert server.block_reaches("confirmed")["hash"] == spare.ids[21].hex()
+
+
+@only("siad")
+def test_addresses_are_for_the_pools_own_chain_by_default(start):
+    server, address = start(), address_of(bytes(32))
+    server.adit("accounts", "set", "alice", "--address", address)
+    (alice,) = [one for one in server.list_all("accounts") if one["account"] == "alice"]
+    assert (alice["chain"], alice["address"]) == ("sia", address)
+
+
+@only("minerd")
+def test_blocks_are_those_that_sias_own_code_makes(start, node):
+    path = Path(os.environ.get("ADIT_VECTORS", "")) / "sia.json"
+    if not path.exists():
+        pytest.skip("$ADIT_VECTORS has no sia.json")
+    sent = []
+    node.add_block = lambda block: sent.append(block) or (200, None)
+    for vector in json.loads(path.read_text())["v2_blocks"]["vectors"]:
+        expected = vector["block_json"]
+        node.ids = [bytes.fromhex(vector["previousblockhash"])]
+        node.transactions, node.times = expected["v2"]["transactions"] or [], [1] * 11
+        given = {key: vector[key] for key in ("commitment", "curtime", "target")}
+        given["minerpayout"] = [{"data": vector["minerpayout_data"]}]
+        node.template = lambda given=given: Minerd.template(node) | given
+        flags = ["--miner-header", "127.0.0.1:0", "--miner-header-account", "a"]
+        server = start(*flags, force_authoring=True)
+        server.reaches("ready")
+        ask_header(server)
+        sent.clear()
+        assert (
+            "multiple of 1009"
+            in ask_header(server, "", bytes.fromhex(vector["bad_nonce_header"]))[1]
+        )
+        assert ask_header(server, "", bytes.fromhex(vector["header"])) == (204, None)
+        expected["transactions"], expected["v2"]["transactions"] = [], node.transactions
+        until(lambda expected=expected: expected in sent)
+        server.stop()
 
 
 def test_a_refused_block_is_explained_and_the_next_is_tried(start, node):

@@ -72,7 +72,7 @@ static size_t converse(struct bytes rest) {
 
 // If a share could no longer be earned, the fuzzing would be shallow and nothing would say so.
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    server_start();
+    server_start("qpow");
     char text[512];
     snprintf(text, sizeof text,
              "{\"method\":\"login\",\"params\":{\"login\":\"default.rig\",\"pass\":\"%s\"}}\n%c"

@@ -52,7 +52,7 @@ static void earn_shares(void) {
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    server_start();
+    server_start("qpow");
     line = server_connect(DOOR_HTTP);
     earn_shares();
     return 0;

@@ -16,6 +16,7 @@ int server_main(int argc, char **argv); // server/main.c, under another name.
 static struct {
     char folder[PATH_MAX - 32];
     struct sockaddr_in doors[DOORS];
+    const char *algo;
     pthread_t thread;
 } server;
 
@@ -48,7 +49,7 @@ static void *serve(void *unused) {
         snprintf(doors[i], sizeof doors[i], "127.0.0.1:%d", ntohs(server.doors[i].sin_port));
     // clang-format off
     char *argv[] = {
-        "adit-server", "--data", server.folder,
+        "adit-server", "--data", server.folder, "--algo", (char *)server.algo,
         "--listen", doors[DOOR_HTTP], "--stratum", doors[DOOR_STRATUM],
         "--share-difficulty", "1", "--devnet-difficulty", "1e18", NULL,
     };
@@ -68,7 +69,8 @@ static void stop(void) {
     nftw(server.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-void server_start(void) {
+void server_start(const char *algo) {
+    server.algo = algo;
     const char *temporary = getenv("TMPDIR");
     snprintf(server.folder, sizeof server.folder, "%s/adit-fuzz-XXXXXX",
              temporary ? temporary : P_tmpdir);

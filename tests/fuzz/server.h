@@ -12,7 +12,7 @@
 enum door { DOOR_HTTP, DOOR_STRATUM, DOORS };
 
 // Every nonce is a share, and the job never changes. It stops when the process exits.
-void server_start(void);
+void server_start(const char *algo);
 
 int server_connect(enum door door);
 

@@ -11,11 +11,33 @@ import time
 from . import HOST
 from .web import WebNode
 
-ADDRESS, SCRIPT = "QPayMe", bytes.fromhex("76a914" + "5a" * 20 + "88ac")
+DIGITS = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 
 
 def sha256d(data):
     return hashlib.sha256(hashlib.sha256(data).digest()).digest()
+
+
+def address_of(version, filling):
+    body = bytes([version] + [filling] * 20)
+    number, text = int.from_bytes(body + sha256d(body)[:4], "big"), ""
+    while number:
+        number, text = number // 58, DIGITS[number % 58] + text
+    return text
+
+
+ADDRESS, SCRIPT_ADDRESS, MASTERNODE = address_of(58, 1), address_of(9, 2), address_of(58, 3)
+SCRIPTS = {
+    ADDRESS: "76a914" + "01" * 20 + "88ac",
+    SCRIPT_ADDRESS: "a914" + "02" * 20 + "87",
+    MASTERNODE: "76a914" + "03" * 20 + "88ac",
+}
+
+
+def outputs_to(amounts):
+    paid = [(value, bytes.fromhex(SCRIPTS[address])) for address, value in amounts.items()]
+    encoded = [value.to_bytes(8, "little") + bytes([len(to)]) + to for value, to in paid]
+    return bytes([len(encoded)]) + b"".join(encoded)
 
 
 def merkle_root(level):
@@ -37,13 +59,14 @@ def height_push(height):
 
 
 class Node(WebNode):
-    """Like Quark's own, it names a block by `work(header)`, and knows nothing of witnesses."""
+    """Like Quark's own, it names a block by `work(header)`, and gives no address's script."""
 
     def __init__(self, work, height=20, difficulty=4, **options):
         self.work, self.target = work, (2**256 - 1) // difficulty
         self.height, self.ids = height, {height: os.urandom(32).hex()}
         self.transactions, self.blocks, self.extra = [], [], {}
-        self.reward = 10**5 + 1
+        self.reward, self.valid = 10**5 + 1, set(SCRIPTS)
+        self.due, self.kept_alive = {ADDRESS: self.reward}, 0
         super().__init__(**options)
 
     def route_of(self, request):
@@ -51,6 +74,7 @@ class Node(WebNode):
 
     def answer(self, request):
         call = json.loads(request.body)
+        self.kept_alive += request.headers["Connection"] != "close"
         return 200, {"result": getattr(self, call["method"])(*call["params"]), "error": None}
 
     def grow(self, count=1):
@@ -61,8 +85,7 @@ class Node(WebNode):
             self.lock.notify_all()
 
     def validateaddress(self, address):
-        valid = address == ADDRESS
-        return {"isvalid": valid} | ({"scriptPubKey": SCRIPT.hex()} if valid else {})
+        return {"isvalid": address in self.valid}
 
     def getbestblockhash(self):
         return self.ids[self.height]
@@ -85,6 +108,8 @@ class Node(WebNode):
             "curtime": int(time.time()),
             "bits": "20051eb8",
             "height": self.height + 1,
+            "payee": "",
+            "payee_amount": "",
         } | self.extra
 
     def submitblock(self, text):
@@ -92,14 +117,11 @@ class Node(WebNode):
         header, count = block[:80], count_bytes(len(self.transactions) + 1)
         coinbase = block[80 + len(count) : len(block) - len(others)]
         script = coinbase[42 : 42 + coinbase[41]]
-        output = self.reward.to_bytes(8, "little") + bytes([len(SCRIPT)]) + SCRIPT
+        end = b"\xff" * 4 + outputs_to(self.due) + bytes(4)
         start = bytes.fromhex("0100000001" + "00" * 32 + "ff" * 4) + bytes([len(script)])
         if header[4:36][::-1].hex() != self.getbestblockhash():
             return "inconclusive"
-        if (
-            block
-            != header + count + start + script + b"\xff\xff\xff\xff\1" + output + bytes(4) + others
-        ):
+        if block != header + count + start + script + end + others:
             return "bad-cb"
         if not script.startswith(height_push(self.height + 1)):
             return "bad-cb-height"

@@ -9,7 +9,7 @@
 
 enum { EXTRANONCE_BYTES = 8, OP_0 = 0x50, OUTPOINT_SIZE = ID_SIZE + 4, TWO_BYTE_COUNT = 0xfd };
 
-static_assert(4 + 1 + 2 * (8 + 1 + SCRIPT_MAX) + 4 <= COINBASE_PART_MAX, "both outputs fit");
+static_assert(4 + 1 + OUTPUTS * (8 + 1 + SCRIPT_MAX) + 4 <= COINBASE_PART_MAX, "the outputs fit");
 
 void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]) {
     uint8_t once[ID_SIZE];
@@ -53,10 +53,16 @@ static void put_height(struct coinbase_part *part, uint64_t height) {
     put_number(part, height, size);
 }
 
-static void put_output(struct coinbase_part *part, uint64_t value, const struct script *script) {
-    put_number(part, value, 8);
-    put_number(part, script->size, 1);
-    put(part, script->bytes, script->size);
+static void put_outputs(struct coinbase_part *part, const struct output outputs[OUTPUTS]) {
+    uint8_t *count = &part->bytes[part->size++];
+    for (const struct output *output = outputs; output < outputs + OUTPUTS; output++) {
+        if (!output->script.size)
+            continue;
+        ++*count;
+        put_number(part, output->value, 8);
+        put_number(part, output->script.size, 1);
+        put(part, output->script.bytes, output->script.size);
+    }
 }
 
 void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms) {
@@ -74,10 +80,7 @@ void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms) {
     put(before, script.bytes, script.size);
 
     put_number(after, UINT32_MAX, 4); // The input's sequence.
-    put_number(after, terms->commitment.size ? 2 : 1, 1);
-    put_output(after, terms->value, &terms->payout);
-    if (terms->commitment.size)
-        put_output(after, 0, &terms->commitment);
+    put_outputs(after, terms->outputs);
     put_number(after, 0, 4); // The lock time.
 }
 

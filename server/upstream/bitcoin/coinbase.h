@@ -10,11 +10,18 @@ struct script {
     size_t size;
 };
 
+// One with no script is left out.
+struct output {
+    uint64_t value;
+    struct script script;
+};
+
+enum { OUTPUT_POOL, OUTPUT_MASTERNODE, OUTPUT_WITNESSES, OUTPUTS };
+
 struct coinbase_terms {
-    uint64_t height, value;
+    uint64_t height;
     const uint8_t *mark; // COINBASE_MARK_SIZE bytes, which go in just before the extranonce.
-    struct script payout;
-    struct script commitment; // To the witnesses. May be empty.
+    struct output outputs[OUTPUTS];
 };
 
 void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]);

@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "kernels/table.h"
 #include "server/net/rpc.h"
-#include "server/upstream/base58.h"
+#include "server/upstream/bitcoin/address.h"
 #include "server/upstream/bitcoin/template.h"
 
 struct bitcoin {
@@ -33,13 +33,16 @@ static bool on_tip(struct line *line, const struct reply *reply, struct failure 
     return true;
 }
 
-// The node knows its own network's addresses, and how each is paid.
+// The node knows its own network's addresses. Most say how each is paid, but Quark's own does not.
 static bool on_address(struct line *line, const struct reply *reply, struct failure *failure) {
     struct json_reader reader = {reply->json, &failure->cause, false};
     struct script script;
     if (!json_bool(&reader, "isvalid") && !reader.failed)
         return fail_as(failure, UPSTREAM_REFUSED, "payout-address is no address on its network");
-    template_read_script(&reader, "scriptPubKey", &script);
+    if (json_has(&reader, "scriptPubKey") || reader.failed)
+        template_read_script(&reader, "scriptPubKey", &script);
+    else if (!quark_address_script(line->settings->payout_address, &script, &failure->cause))
+        return fail_as(failure, UPSTREAM_REFUSED, "payout-address %s", failure->cause.message);
     if (reader.failed)
         return false;
     *payout_of(line) = script;
@@ -57,7 +60,7 @@ static void ask_tip(struct line *line) {
 
 static bool on_template(struct line *line, const struct reply *reply, struct failure *failure) {
     struct coinbase_terms terms = {.mark = line->node->upstream.host->tag,
-                                   .payout = *payout_of(line)};
+                                   .outputs[OUTPUT_POOL].script = *payout_of(line)};
     struct draft draft;
     return template_decode(reply->json, terms, &draft, &failure->cause) &&
            daemon_hear_template(line, &draft, failure);
@@ -182,19 +185,6 @@ static void start(struct upstream *upstream, const struct chain_tip *tip) {
     daemon_start(upstream, &functions);
 }
 
-// Base58Check: a byte that names the network, the hash of a key or script, and a checksum.
-static bool check_address(const char *address, struct error *error) {
-    enum { BODY_SIZE = 1 + 20, SIZE = BODY_SIZE + 4, LENGTH_MIN = 26, LENGTH_MAX = 35 };
-    uint8_t bytes[SIZE], sum[ID_SIZE];
-    size_t length = strlen(address);
-    if (!base58_decode(address, bytes, SIZE, error))
-        return false;
-    if (length < LENGTH_MIN || length > LENGTH_MAX)
-        return fail(error, "must be a Quark address, of about 34 characters and not %zu", length);
-    sha256_twice(bytes, BODY_SIZE, sum);
-    return memcmp(sum, &bytes[BODY_SIZE], SIZE - BODY_SIZE) == 0 || fail(error, MISTYPED_WORDS);
-}
-
 const struct upstream_kind bitcoin_upstream = {
     .name = "bitcoin",
     .chain = "quark",
@@ -205,7 +195,8 @@ const struct upstream_kind bitcoin_upstream = {
     .stop = daemon_stop,
     .mint = mint,
     .submit = daemon_submit,
+    .relay = daemon_relay,
     .follow = daemon_follow,
     .check_files = daemon_check_files,
-    .check_address = check_address,
+    .check_address = quark_address_check,
 };

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "kernels/bytes.h"
+#include "server/upstream/bitcoin/address.h"
 
 enum { TRANSACTIONS_MAX = (1 << BRANCHES_MAX) - 1 };
 
@@ -53,9 +54,25 @@ static void read_transactions(struct json_reader *reader, struct edition *editio
     free(ids);
 }
 
+// Quark's own node names a masternode, whose part comes out of the coinbase's value.
+static void read_outputs(struct json_reader *reader, struct output outputs[OUTPUTS]) {
+    struct output *masternode = &outputs[OUTPUT_MASTERNODE];
+    uint64_t total = json_whole(reader, "coinbasevalue", 0, INT64_MAX);
+    const char *payee = json_has(reader, "payee") ? json_string(reader, "payee") : "";
+    struct error cause;
+    if (*payee && quark_address_script(payee, &masternode->script, &cause))
+        masternode->value = json_whole(reader, "payee_amount", 0, total);
+    else if (*payee)
+        json_refuse(reader, "payee", cause.message);
+    outputs[OUTPUT_POOL].value = total - masternode->value;
+    if (json_has(reader, "default_witness_commitment"))
+        template_read_script(reader, "default_witness_commitment",
+                             &outputs[OUTPUT_WITNESSES].script);
+}
+
 // Each such coin has its own rule, and a block that broke it would be lost.
 static void refuse_other_payees(struct json_reader *reader) {
-    static const char *const keys[] = {"payee", "masternode", "superblock", "mweb"};
+    static const char *const keys[] = {"masternode", "superblock", "mweb"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const cJSON *item = json_find(reader->object, keys[i]);
         if (item && (cJSON_IsString(item) ? *item->valuestring : item->child != NULL))
@@ -71,9 +88,8 @@ bool template_decode(const cJSON *json, struct coinbase_terms terms, struct draf
     read_header(&reader, edition->mould.header);
     json_hex(&reader, "target", draft->target, ID_SIZE);
     draft->height = terms.height = json_whole(&reader, "height", 1, UINT32_MAX);
-    edition->reward = terms.value = json_whole(&reader, "coinbasevalue", 0, INT64_MAX);
-    if (json_has(&reader, "default_witness_commitment"))
-        template_read_script(&reader, "default_witness_commitment", &terms.commitment);
+    read_outputs(&reader, terms.outputs);
+    edition->reward = terms.outputs[OUTPUT_POOL].value;
     if (json_has(&reader, "longpollid"))
         json_text(&reader, "longpollid", draft->poll_id, sizeof draft->poll_id);
     refuse_other_payees(&reader);

@@ -9,6 +9,6 @@ void template_read_id(struct json_reader *reader, const char *key, uint8_t id[ID
 
 void template_read_script(struct json_reader *reader, const char *key, struct script *script);
 
-// `terms` has the mark and the payout. The draft has a body only on success.
+// `terms` has the mark and the pool's script. The draft has a body only on success.
 MUST_USE bool template_decode(const cJSON *json, struct coinbase_terms terms, struct draft *draft,
                               struct error *error);

@@ -46,6 +46,7 @@ struct daemon_functions {
 struct watched {
     struct block block;
     enum following role;
+    bool offered;  // In this run.
     uint64_t last; // For a search: the highest block to look at, or 0 until that is known.
     TAILQ_ENTRY(watched) link;
 };
@@ -75,14 +76,19 @@ struct daemon {
     double ask_due, template_due;
     char poll_id[POLL_ID_MAX];
 
-    // blocks.c
-    struct line sending, following;
+    // offers.c
+    struct line sending;
     struct offer offer;
+    uint64_t lamented; // The height at which a solution last could not be sent.
+
+    // blocks.c
+    struct line following;
     TAILQ_HEAD(, watched) blocks;
     struct watched *current;
     struct sighting sighting; // For a kind that needs two answers to make one.
     uint64_t best;            // The tip's height when the current block was asked after.
     double pass_due;
+    bool pass_failed;
 };
 
 static inline struct daemon *daemon_of(struct upstream *upstream) {
@@ -107,20 +113,34 @@ MUST_USE bool daemon_hear_template(struct line *line, struct draft *draft, struc
 // The chain has moved, or may have.
 void daemon_hurry(struct daemon *node);
 
+// offers.c
+
+void offers_start(struct daemon *node);
+void offers_tick(struct daemon *node, double now);
+void offers_stop(struct daemon *node);
+void offers_send_leftovers(struct daemon *node);
+
+// For the table of the kind.
+bool daemon_submit(struct upstream *upstream, struct block *block);
+void daemon_relay(struct upstream *upstream, const struct upstream *source);
+
+void daemon_hear_sent(struct line *line);
+
 // blocks.c
 
 void blocks_start(struct daemon *node);
 void blocks_tick(struct daemon *node, double now);
 void blocks_stop(struct daemon *node);
+void blocks_report(const struct daemon *node, const struct block *block);
+
+// NULL if no block with this hash is being followed.
+struct watched *blocks_find(const struct daemon *node, const uint8_t *hash);
 
 // For the table of the kind.
-bool daemon_submit(struct upstream *upstream, struct block *block);
 void daemon_follow(struct upstream *upstream, const struct block *block, enum following role);
 
 // Follows it as the node's own, and returns true, unless it is being followed already.
 bool daemon_adopt(struct daemon *node, const struct block *block);
-
-void daemon_hear_sent(struct line *line);
 
 // Each takes NULL for no.
 void daemon_hear_place(struct line *line, const struct sighting *sighting);

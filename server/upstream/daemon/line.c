@@ -95,6 +95,9 @@ static void on_finished(void *context, const struct call *call) {
 void line_open(struct line *line, const struct upstream *upstream, struct login *login) {
     struct client *client = client_open("a node", upstream->settings->rpc, "");
     client_be_plain(client, "adit/" ADIT_VERSION " Sia-Agent"); // siad refuses all others.
+    // Quark's own node has four threads for calls, and keeps one on each open connection.
+    if (upstream->kind == &bitcoin_upstream)
+        client_be_brief(client);
     client_log_in(client, login->user, login->password);
     COPY_TEXT(login->trust.ca_file, upstream->settings->ca_file);
     client_trust(client, &login->trust);

@@ -61,6 +61,10 @@ bool daemon_hear_template(struct line *line, struct draft *draft, struct failure
     struct daemon *node = line->node;
     struct upstream *upstream = &node->upstream;
     struct difficulty difficulty;
+    if (line == &node->waiting && upstream->state != UPSTREAM_READY) {
+        free(draft->edition.body); // Only the other line asks whether the node is fit to be mined.
+        return true;
+    }
     if (!difficulty_of_target(upstream->job.algo, draft->target, &difficulty)) {
         free(draft->edition.body);
         return fail(&failure->cause, "the target is zero");
@@ -95,6 +99,7 @@ void daemon_tick(struct upstream *upstream, double now) {
         node->ask_due = now + node->functions->poll_seconds;
         node->functions->ask_tip(&node->asking);
     }
+    offers_tick(node, now);
     blocks_tick(node, now);
 }
 
@@ -105,6 +110,7 @@ void daemon_start(struct upstream *upstream, const struct daemon_functions *func
     node->waiting = (struct line){node, on_poll_failed, LONG_POLL_SECONDS};
     line_open(&node->asking, upstream, &node->login);
     line_open(&node->waiting, upstream, &node->login);
+    offers_start(node);
     blocks_start(node);
 }
 
@@ -112,6 +118,7 @@ void daemon_stop(struct upstream *upstream) {
     struct daemon *node = daemon_of(upstream);
     line_close(&node->asking);
     line_close(&node->waiting);
+    offers_stop(node);
     blocks_stop(node);
 }
 

@@ -212,6 +212,7 @@ const struct upstream_kind minerd_upstream = {
     .stop = stop,
     .mint = mint,
     .submit = daemon_submit,
+    .relay = daemon_relay,
     .follow = daemon_follow,
     .check_files = daemon_check_files,
     .check_address = sia_address_check,

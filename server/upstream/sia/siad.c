@@ -105,7 +105,7 @@ static void locate(struct line *line, const struct block *block) {
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
-    static const char *const undecided[] = {"does not extend", "already present", NULL};
+    static const char *const undecided[] = {"does not extend", "already present", "is old", NULL};
     static const struct daemon_functions functions = {
         .poll_seconds = 0.25,
         .ask_tip = ask_tip,
