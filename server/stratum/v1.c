@@ -114,7 +114,8 @@ static void announce(struct session *session, bool clean) {
 
 static const char *text_at(const cJSON *parameters, int index) {
     const cJSON *item = cJSON_IsArray(parameters) ? cJSON_GetArrayItem(parameters, index) : NULL;
-    return cJSON_IsString(item) ? item->valuestring : "";
+    const char *text = cJSON_GetStringValue(item);
+    return text ? text : "";
 }
 
 static void hear_subscribe(const struct request *request, const cJSON *parameters) {

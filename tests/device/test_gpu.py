@@ -53,6 +53,8 @@ def test_compute_sanitizer_finds_nothing(algo, kernel, tool):
     sanitizer = shutil.which("compute-sanitizer")
     if not sanitizer:
         pytest.skip("compute-sanitizer is not on the PATH")
+    if (algo, tool) == ("quark", "racecheck"):
+        pytest.skip("it is too slow for teams that spin on mutexes; TSan checks their replay")
     pattern = "briefly*" if tool == "racecheck" else "*"
     tests = [PROGRAMS / "search_test", "gpu", algo, kernel, pattern]
     output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *tests)

@@ -67,12 +67,12 @@ def test_litecoind_takes_a_workers_blocks(farm, node):
     worker = farm.worker(server.url)
     until(lambda: node.call("getblockcount") >= 20)
     worker.stop()
-    node.generate(3)
+    others = node.generate(3)
     until(lambda: {one["state"] for one in server.list_all("blocks")} <= {"final", "orphaned"})
     final = [one for one in server.list_all("blocks") if one["state"] == "final"]
-    assert len(final) == node.call("getblockcount") - 3
-    for block in final:
-        assert block["chain_hash"] == node.call("getblockhash", block["height"])
+    chain = {n + 1: node.call("getblockhash", n + 1) for n in range(node.call("getblockcount"))}
+    ours = {height: name for height, name in chain.items() if name not in others}
+    assert {block["height"]: block["chain_hash"] for block in final} == ours
     assert all("high-hash" in line for line in server.log().splitlines() if "refused" in line)
     until(lambda: statement(server) == [("default", SUBSIDY)] * len(final))
 

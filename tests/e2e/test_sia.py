@@ -330,13 +330,10 @@ def test_transactions_come_in_an_edition_and_go_back_as_they_came(start, node):
 def test_a_long_poll_brings_the_new_tip(start, node):
     server = start(failover_seconds=60)
     until(lambda: node.waiting)
-    answer = node.answer
-    node.answer = lambda request: (
-        (node.wait_for(lambda: False) if "peers" in request.route else answer(request))
-        or (None, None)
-    )
-    asked = node.calls["GET /api/syncer/peers"]
-    until(lambda: node.calls["GET /api/syncer/peers"] > asked)  # And it is never answered.
+    with node.lock:
+        node.stalled.add("GET /api/syncer/peers")
+        asked = node.calls["GET /api/syncer/peers"]
+    until(lambda: node.calls["GET /api/syncer/peers"] > asked)
     node.grow()
     lease_on(server, node.ids[-1])
 

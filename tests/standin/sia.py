@@ -207,6 +207,8 @@ class Minerd(Chain):
         v2 = block["v2"]
         header = bytes.fromhex(block["parentID"]) + bytes(8) + seconds.to_bytes(8, "little")
         header = with_nonce(header + bytes.fromhex(v2["commitment"]), block["nonce"])
+        if digest(header) in self.mined:
+            return 200, None
         payout = {"value": str(self.reward), "address": address_of(self.payee)}
         sound = (
             v2["commitment"] == self.commitment(v2["transactions"] or [])

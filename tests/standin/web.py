@@ -45,13 +45,14 @@ class _Handler(BaseHTTPRequestHandler):
 class WebNode(contextlib.AbstractContextManager):
     """Answers by `answer(request)`, under `lock`. `faults` has answers to give in its place.
 
-    A status of None hangs up. A route in `mute` is carried out, and then hung up on."""
+    A status of None hangs up. A route in `mute` is carried out, and then hung up on. One
+    in `stalled` is never answered."""
 
     def __init__(self, password=None):
         self.password = password
         self.faults, self.mute, self.calls = {}, set(), collections.Counter()
         self.lock = threading.Condition()
-        self.closed = False
+        self.stalled, self.closed = set(), False
         self.listener = Listener(lambda connection: _Handler(connection, (HOST, 0), self))
         self.url = f"http://{HOST}:{self.listener.port}"
         self.listener.start()
@@ -72,6 +73,7 @@ class WebNode(contextlib.AbstractContextManager):
             self.calls[route] += 1
             if self.password and credentials.decode().partition(":")[2] != self.password:
                 return 401, b"unauthorized\n"
+            self.wait_for(lambda: route not in self.stalled)
             if route in self.faults:
                 return self.faults[route]
             answer = self.answer(request)

@@ -1,27 +1,12 @@
 // Portable Sia and BLAKE-512 against published answers: a few that are kept here, and those of
 // sia.json and quark.json in $ADIT_VECTORS where there are such files.
-#include "tests/unit/testing.h"
+#include "tests/unit/vectors.h"
 
-#include <stdio.h>
-
-#include "common/file.h"
 #include "kernels/blake512/hash.h"
 #include "kernels/bytes.h"
 #include "kernels/table.h"
-#include "proto/json.h"
 
 enum { HEADER_SIZE = 80 };
-
-static void parse(const char *text, uint8_t *bytes, size_t size) {
-    struct error error;
-    assert_succeeds(hex_parse(text, bytes, size, &error));
-}
-
-static void assert_hex(const uint8_t *bytes, size_t size, const char *expected) {
-    char text[2 * HASH_MAX + 1];
-    hex_encode(bytes, size, text);
-    assert_string_equal(text, expected);
-}
 
 // Takes the nonce out of a whole header, and spoils its field.
 static void assert_header(const struct algo *algo, const char *text, const char *expected) {
@@ -80,12 +65,6 @@ static void each_known_answer_is_its_algorithms_hash(void **state) {
     }
 }
 
-static const char *text_of(const cJSON *object, const char *field) {
-    const char *text = cJSON_GetStringValue(json_find(object, field));
-    assert_non_null(text);
-    return text;
-}
-
 static void check_block(const cJSON *vector) {
     assert_header(&sia_algo, text_of(vector, "header"),
                   text_of(vector, json_find(vector, "id") ? "id" : "hash"));
@@ -140,26 +119,6 @@ static void check_trace(const cJSON *trace) {
             assert_digest(input, output);
         input = output;
     }
-}
-
-static void check_each(const cJSON *file, const char *field, void (*check)(const cJSON *)) {
-    const cJSON *vector, *vectors = json_find(file, field);
-    assert_true(cJSON_GetArraySize(vectors) > 0);
-    cJSON_ArrayForEach (vector, vectors)
-        check(vector);
-}
-
-static cJSON *read_vectors(const char *name) {
-    static char text[1 << 20];
-    char path[4096];
-    struct error error;
-    snprintf(path, sizeof path, "%s/%s", getenv("ADIT_VECTORS") ? getenv("ADIT_VECTORS") : ".",
-             name);
-    if (!file_read_text(path, text, sizeof text, &error)) {
-        print_message("The full set of vectors is not here: %s\n", error.message);
-        skip();
-    }
-    return cJSON_Parse(text);
 }
 
 static void every_sia_vector_in_the_file_passes(void **state) {

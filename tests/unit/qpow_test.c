@@ -1,21 +1,11 @@
 // Portable QPoW against published answers: a few that are kept here, and the whole file
 // $ADIT_VECTORS/qpow.json where there is one.
-#include "tests/unit/testing.h"
+#include "tests/unit/vectors.h"
 
-#include <stdio.h>
-
-#include "common/file.h"
 #include "common/memory.h"
 #include "kernels/qpow/hash.h"
 #include "kernels/table.h"
 #include "proto/difficulty.h"
-#include "proto/json.h"
-
-static void assert_hex(const uint8_t *bytes, size_t size, const char *expected) {
-    char text[2 * HASH_MAX + 1];
-    hex_encode(bytes, size, text);
-    assert_string_equal(text, expected);
-}
 
 struct input {
     uint8_t header[32], nonce[64], hash[64];
@@ -69,11 +59,6 @@ static const cJSON *get(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-static const char *text_of(const cJSON *object, const char *key) {
-    assert_true(cJSON_IsString(get(object, key)));
-    return get(object, key)->valuestring;
-}
-
 static void read_words(const cJSON *array, uint64_t *words, int count) {
     assert_int_equal(cJSON_GetArraySize(array), count);
     for (int i = 0; i < count; i++)
@@ -114,28 +99,12 @@ static void check_target(const cJSON *vector) {
     assert_hex(parsed(text_of(vector, "difficulty")).target, 64, text_of(vector, "target"));
 }
 
-static void check_each(const cJSON *vectors, void (*check)(const cJSON *)) {
-    assert_true(cJSON_GetArraySize(vectors) > 0);
-    const cJSON *vector;
-    cJSON_ArrayForEach (vector, vectors)
-        check(vector);
-}
-
 static void every_vector_in_the_file_passes(void **state) {
-    static char text[1 << 20];
-    char path[4096];
-    struct error error;
-    snprintf(path, sizeof path, "%s/qpow.json",
-             getenv("ADIT_VECTORS") ? getenv("ADIT_VECTORS") : ".");
-    if (!file_read_text(path, text, sizeof text, &error)) {
-        print_message("The full set of vectors is not here: %s\n", error.message);
-        skip();
-    }
-    cJSON *file = cJSON_Parse(text);
-    check_each(get(file, "steps"), check_step);
-    check_each(get(file, "hashes"), check_hash);
-    check_each(get(file, "blocks"), check_hash);
-    check_each(get(file, "targets"), check_target);
+    cJSON *file = read_vectors("qpow.json");
+    check_each(file, "steps", check_step);
+    check_each(file, "hashes", check_hash);
+    check_each(file, "blocks", check_hash);
+    check_each(file, "targets", check_target);
     cJSON_Delete(file);
 }
 

@@ -1,23 +1,14 @@
 // Portable Quark against known answers: a few that are kept here, and the whole file
 // $ADIT_VECTORS/quark.json where there is one.
-#include "tests/unit/testing.h"
+#include "tests/unit/vectors.h"
 
-#include <stdio.h>
-
-#include "common/file.h"
 #include "common/memory.h"
 #include "kernels/bytes.h"
 #include "kernels/quark/hash.h"
 #include "kernels/quark/kernels.h"
 #include "kernels/table.h"
-#include "proto/json.h"
 
 enum { HEADER_SIZE = 80, NONCE_FIELD = 76, DIGEST_SIZE = 8 * QUARK_WORDS };
-
-static void parse(const char *text, uint8_t *bytes, size_t size) {
-    struct error error;
-    assert_succeeds(hex_parse(text, bytes, size, &error));
-}
 
 static void spell(uint32_t nonce, uint8_t bytes[4]) {
     nonce = htobe32(nonce);
@@ -70,10 +61,6 @@ static void the_known_answer_is_right_and_not_costly(void **state) {
 
 static const cJSON *get(const cJSON *object, const char *key) {
     return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
-static const char *text_of(const cJSON *object, const char *key) {
-    return cJSON_GetStringValue(get(object, key));
 }
 
 static uint32_t number_of(const cJSON *object, const char *key) {
@@ -146,28 +133,12 @@ static void check_scan(const cJSON *vector) {
         assert_int_equal(load_be32(launch.start) + *index++, number_of(hit, "nonce"));
 }
 
-static void check_each(const cJSON *vectors, void (*check)(const cJSON *)) {
-    assert_true(cJSON_GetArraySize(vectors) > 0);
-    const cJSON *vector;
-    cJSON_ArrayForEach (vector, vectors)
-        check(vector);
-}
-
 static void every_vector_in_the_file_passes(void **state) {
-    static char text[1 << 20];
-    char path[4096];
-    struct error error;
-    snprintf(path, sizeof path, "%s/quark.json",
-             getenv("ADIT_VECTORS") ? getenv("ADIT_VECTORS") : ".");
-    if (!file_read_text(path, text, sizeof text, &error)) {
-        print_message("The full set of vectors is not here: %s\n", error.message);
-        skip();
-    }
-    cJSON *file = cJSON_Parse(text);
-    check_each(get(get(file, "primitive_kats"), "vectors"), check_primitive);
-    check_each(get(get(file, "stage_traces"), "vectors"), check_trace);
-    check_each(get(file, "blocks"), check_block);
-    check_each(get(get(file, "range_scans"), "vectors"), check_scan);
+    cJSON *file = read_vectors("quark.json");
+    check_each(file, "primitive_kats.vectors", check_primitive);
+    check_each(file, "stage_traces.vectors", check_trace);
+    check_each(file, "blocks", check_block);
+    check_each(file, "range_scans.vectors", check_scan);
     cJSON_Delete(file);
 }
 

@@ -108,8 +108,7 @@ static bool on_sent(struct line *line, const struct reply *reply, struct failure
     if (!cJSON_IsNull(reply->json))
         return fail(&failure->cause, "%s",
                     failure->answered ? reply->json->valuestring : "the result is not understood");
-    daemon_hear_sent(line);
-    return true;
+    return daemon_hear_sent(line, reply, failure);
 }
 
 static void send_block(struct line *line, const char *hex) {

@@ -124,7 +124,7 @@ void offers_send_leftovers(struct daemon *node);
 bool daemon_submit(struct upstream *upstream, struct block *block);
 void daemon_relay(struct upstream *upstream, const struct upstream *source);
 
-void daemon_hear_sent(struct line *line);
+line_answer daemon_hear_sent;
 
 // blocks.c
 

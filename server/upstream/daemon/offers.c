@@ -20,11 +20,12 @@ static void close_offer(struct daemon *node, double quiet_seconds) {
 }
 
 // A node that takes a block may judge it, whichever node it was first offered to.
-void daemon_hear_sent(struct line *line) {
+bool daemon_hear_sent(struct line *line, const struct reply *reply, struct failure *failure) {
     struct watched *watched = blocks_find(line->node, line->node->offer.hash);
     if (watched)
         watched->role = FOLLOW_OWN;
     close_offer(line->node, NEW_TIP_SECONDS);
+    return true;
 }
 
 static bool is_refusal(const struct daemon *node, const struct failure *failure) {

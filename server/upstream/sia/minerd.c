@@ -139,13 +139,8 @@ static char *encode(struct daemon *node, struct block *block) {
     return NULL;
 }
 
-static bool on_sent(struct line *line, const struct reply *reply, struct failure *failure) {
-    daemon_hear_sent(line);
-    return true;
-}
-
 static void send_block(struct line *line, const char *json) {
-    line_post(line, on_sent, "/api/syncer/broadcast/block", json, strlen(json));
+    line_post(line, daemon_hear_sent, "/api/syncer/broadcast/block", json, strlen(json));
 }
 
 static bool on_place(struct line *line, const struct reply *reply, struct failure *failure) {

@@ -44,15 +44,10 @@ static char *encode(struct daemon *node, struct block *block) {
     return hex;
 }
 
-static bool on_sent(struct line *line, const struct reply *reply, struct failure *failure) {
-    daemon_hear_sent(line);
-    return true;
-}
-
 static void send_block(struct line *line, const char *hex) {
     uint8_t header[HEADER_SIZE];
     if (hex_parse(hex, header, sizeof header, &(struct error){""}))
-        stock_send(line, on_sent, header);
+        stock_send(line, daemon_hear_sent, header);
 }
 
 // Its chain cannot be searched. But a block that was sent just before a crash was never
