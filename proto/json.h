@@ -12,8 +12,8 @@ enum { JSON_DEPTH_MAX = 16, JSON_KEYS_MAX = 64 };
 // Parses one object. text[size] must be NUL. cJSON keeps a global here: parse on one thread.
 MUST_USE cJSON *json_parse(const char *text, size_t size, struct error *error);
 
-// Where the value of one of the object's fields stands in text that json_parse() has taken, or
-// NULL. It is for a value that must go back as it came, which a parsed number may not.
+// Where the value of one of the object's fields stands in its text, or NULL. It is for a value that
+// must go back as it came, which a parsed number may not.
 const char *json_find_raw(const char *text, const char *key, size_t *size);
 
 // Reads an object's fields. The first failure is kept, and later reads give zeros, so a decoder

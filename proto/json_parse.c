@@ -83,12 +83,13 @@ cJSON *json_parse(const char *text, size_t size, struct error *error) {
 }
 
 const char *json_find_raw(const char *text, const char *key, size_t *size) {
-    for (const char *cursor = strchr(text, '{'); *cursor != '}'; cursor += strcspn(cursor, ",}")) {
+    for (const char *cursor = strchr(text, '{'); cursor && *cursor != '}';
+         cursor = strpbrk(cursor, ",}")) {
         cJSON *name = cJSON_ParseWithOpts(cursor + 1, &cursor, false);
-        if (!name)
-            break;
-        bool found = strcmp(name->valuestring, key) == 0;
+        bool named = cJSON_IsString(name), found = named && strcmp(name->valuestring, key) == 0;
         cJSON_Delete(name);
+        if (!named)
+            break;
         const char *value = cursor + strspn(cursor, ": \t\r\n");
         cJSON_Delete(cJSON_ParseWithOpts(value, &cursor, false));
         *size = (size_t)(cursor - value);
