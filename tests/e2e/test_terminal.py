@@ -81,14 +81,14 @@ def test_status_is_watched_in_place_through_the_servers_absence(steady, terminal
     watch.shows(r"Shares accepted +3$")
     server.stop()
     watch.shows("cannot reach")
-    assert "Shares" not in "".join(watch.lines())
+    until(lambda: "Shares" not in "".join(watch.lines()))  # A frame may come in pieces.
     server = steady(port=server.port)
     watch.shows("Shares accepted")
     server.process.send_signal(signal.SIGSTOP)
     watch.shows("timed out")
     server.process.send_signal(signal.SIGCONT)
     watch.shows(r"Shares accepted +3$[\s\S]*Up since")
-    assert sum("Shares accepted" in line for line in watch.lines()) == 1
+    until(lambda: sum("Shares accepted" in line for line in watch.lines()) == 1)
     watch.type("\x03")
     assert (watch.ends(), watch.lines()) == (0, [])
 
@@ -132,7 +132,7 @@ def test_each_device_has_a_live_line_below_the_log(farm, built, terminal):
     )
     server.adit("workers", "pause", "rig/gpu0")
     worker.shows(r"has paused this worker\ngpu0  paused +0 H/s +0.0% busy.*\ngpu1  working.*\Z")
-    assert sum(line.startswith("gpu") for line in worker.lines()) == 2
+    until(lambda: sum(line.startswith("gpu") for line in worker.lines()) == 2)
     server.stop()
     worker.shows(r"^gpu1  server away")
     worker.type("\x03")
