@@ -135,8 +135,8 @@ def test_servers_slower_than_the_failover_still_get_its_claims(farm, stack):
     server = farm.server(*EASY)
     relays = [stack.enter_context(Relay(server, delay=1.3)) for _ in range(2)]
     worker = start(farm, *relays)
-    gains_shares(server)
-    gains_shares(server)
+    for _ in range(5):  # The first claims may be sent twice as it moves, and then are duplicates.
+        gains_shares(server)
     worker.stop()
     assert claims_logged(worker)[0] > 0 and "timed out" not in worker.log()
 
