@@ -27,6 +27,11 @@ static inline uint64_t load_be64(const uint8_t *bytes) {
     return be64toh(word);
 }
 
+static inline void store_le32(uint8_t *bytes, uint32_t word) {
+    word = htole32(word);
+    memcpy(bytes, &word, sizeof word);
+}
+
 static inline void store_le64(uint8_t *bytes, uint64_t word) {
     word = htole64(word);
     memcpy(bytes, &word, sizeof word);

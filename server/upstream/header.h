@@ -31,11 +31,6 @@ void header_join(const struct algo *algo, const uint8_t *template_bytes, const u
 void header_part(const struct algo *algo, const uint8_t header[HEADER_SIZE],
                  uint8_t *template_bytes, uint8_t *nonce);
 
-static inline void store_le32(uint8_t *bytes, uint32_t word) {
-    for (int i = 0; i < 4; i++)
-        bytes[i] = (uint8_t)(word >> 8 * i);
-}
-
 // The two may not overlap.
 void copy_reversed(uint8_t *to, const uint8_t *from, size_t size);
 
