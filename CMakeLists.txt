@@ -67,18 +67,19 @@ add_subdirectory(kernels)
 adit_library(adit_common common/*.c)
 target_link_libraries(adit_common PUBLIC PkgConfig::inih PkgConfig::gnutls PkgConfig::libcjson m)
 
-adit_library(adit_proto proto/*.c)
+adit_library(adit_proto proto/*.c proto/ecm/*.c)
 adit_embed(adit_proto proto/documents proto/openapi.json)
 target_link_libraries(adit_proto PUBLIC adit_common adit_hashes PkgConfig::libcjson
                                         PkgConfig::libcurl PkgConfig::gmp)
 
-adit_library(adit_db db/*.c)
+adit_library(adit_db db/*.c db/ecm/*.c)
 adit_embed(adit_db db/sql db/sql/*.sql)
 adit_embed(adit_db db/migrations db/migrations/*.sql)
 target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::libuv)
 
 adit_library(adit_server server/*.c server/pool/*.c server/net/*.c server/upstream/*.c
-             server/upstream/*/*.c server/http/*.c server/header/*.c server/stratum/*.c)
+             server/upstream/*/*.c server/http/*.c server/header/*.c server/stratum/*.c
+             server/ecm/*.c)
 adit_embed(adit_server server/dashboard server/dashboard/*.css server/dashboard/*.html
            server/dashboard/*.js server/dashboard/*.svg "${ADIT_CHART_JS}")
 target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2
@@ -91,10 +92,10 @@ target_link_libraries(adit_ctl PUBLIC adit_proto)
 add_executable(adit server/ctl/main.c)
 target_link_libraries(adit adit_ctl)
 
-adit_library(adit_worker worker/*.c worker/device/*.c)
+adit_library(adit_worker worker/*.c worker/device/*.c worker/ecm/*.c)
 target_link_libraries(adit_worker PUBLIC adit_proto adit_kernels PkgConfig::libuv ${CMAKE_DL_LIBS})
 if(CMAKE_CUDA_COMPILER)
-  file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c worker/ecm/cuda/*.c)
   target_sources(adit_worker PRIVATE ${sources})
 endif()
 add_executable(adit-worker worker/main.c)

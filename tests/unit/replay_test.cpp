@@ -7,7 +7,7 @@
 #include "kernels/qpow/scalar.cuh"
 #include "kernels/qpow/tensor.cuh"
 #include "kernels/table.h"
-#include "tests/unit/field_probe.cuh"
+#include "tests/unit/replay_probe.cuh"
 #include "tests/unit/testing.h"
 
 namespace {

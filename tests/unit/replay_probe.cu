@@ -1,4 +1,4 @@
-#include "tests/unit/field_probe.cuh"
+#include "tests/unit/replay_probe.cuh"
 
 static __global__ void probe_all(Probe *probes, size_t count) {
     size_t index = blockIdx.x * blockDim.x + threadIdx.x;

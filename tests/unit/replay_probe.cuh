@@ -38,5 +38,5 @@ DEVICE_FN void run_probe(Probe &probe) {
     probe.mining = probe_form<false, POSEIDON2_DIAGONAL>(probe.a, probe.b, probe.c);
 }
 
-// In field_probe.cu. False if there is no GPU to run them on.
+// In replay_probe.cu. False if there is no GPU to run them on.
 bool run_probes_on_gpu(Probe *probes, size_t count);
