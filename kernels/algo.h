@@ -31,6 +31,12 @@ struct algo {
     // ignores what is there.
     size_t nonce_field;
 
+    // If not 0, nonces of 8 bytes must be below this: the rest would repeat the lowest.
+    uint64_t nonce_limit;
+
+    // What is wrong with a template, or NULL. Itself NULL if any bytes will do.
+    const char *(*template_fault)(const uint8_t *template_bytes);
+
     // Exact, portable and thread-safe. It is the judge of every other implementation.
     void (*hash)(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash);
 

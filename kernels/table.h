@@ -4,7 +4,7 @@
 
 #include "kernels/algo.h"
 
-#define EACH_ALGO(ALGO) ALGO(qpow) ALGO(sia) ALGO(blake512) ALGO(quark)
+#define EACH_ALGO(ALGO) ALGO(qpow) ALGO(sia) ALGO(blake512) ALGO(quark) ALGO(rpx)
 
 #define DECLARE_ALGO(name)                                                                         \
     extern const struct algo name##_algo;                                                          \

@@ -22,18 +22,18 @@ bool job_decode(const cJSON *json, struct job *job, struct error *error) {
     if (!job->algo)
         return false;
     size_t nonce_size = job->algo->nonce_size;
-    json_hex(&reader, "template", job->template_bytes, job->algo->template_size);
+    json_template(&reader, job->algo, job->template_bytes);
     job_clear_nonce(job);
     job->difficulty = json_difficulty(&reader, job->algo);
     if (json_has(&reader, "start"))
         json_hex(&reader, "start", job->range.start, nonce_size);
     job->range.count = json_has(&reader, "count") ? json_whole(&reader, "count", 1, RANGE_MAX)
-                                                  : range_room(&job->range, nonce_size);
+                                                  : range_room(&job->range, job->algo);
     if (json_has(&reader, "priority"))
         read_priority(&reader, job);
     if (json_has(&reader, "stop"))
         job->stop = json_choice(&reader, "stop", job_stop_names);
-    if (reader.failed || !range_check(&job->range, nonce_size, error))
+    if (reader.failed || !range_check(&job->range, job->algo, error))
         return false;
     if (job->stop == STOP_ALL && job->range.count / job->difficulty.capped > JOB_SOLUTIONS_MAX)
         return fail(error, "with stop \"all\", count may be at most %d times the difficulty",

@@ -108,6 +108,12 @@ const struct algo *json_algo(struct json_reader *reader) {
     return reader->failed ? NULL : algo;
 }
 
+void json_template(struct json_reader *reader, const struct algo *algo, uint8_t *bytes) {
+    struct error cause;
+    if (!template_parse(algo, json_string(reader, "template"), bytes, &cause))
+        json_refuse(reader, "template", cause.message);
+}
+
 const char *json_digits(struct json_reader *reader, const cJSON *item, const char *name,
                         struct short_text *spare) {
     if (cJSON_IsString(item))

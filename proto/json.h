@@ -45,6 +45,9 @@ void json_text(struct json_reader *reader, const char *key, char *text, size_t s
 // The field "algo". NULL once the reader has failed.
 const struct algo *json_algo(struct json_reader *reader);
 
+// The field "template".
+void json_template(struct json_reader *reader, const struct algo *algo, uint8_t *bytes);
+
 // The digits of a whole number: a string as it is, or a JSON integer that a double holds exactly,
 // written into `spare`. `name` is for messages.
 const char *json_digits(struct json_reader *reader, const cJSON *item, const char *name,

@@ -48,6 +48,13 @@ bool setting_algo(const struct setting *setting, const char *text, void *field,
     return algo_parse(text, field, error);
 }
 
+bool template_parse(const struct algo *algo, const char *hex, uint8_t *bytes, struct error *error) {
+    if (!hex_parse(hex, bytes, algo->template_size, error))
+        return false;
+    const char *fault = algo->template_fault ? algo->template_fault(bytes) : NULL;
+    return !fault || fail(error, "%s", fault);
+}
+
 struct short_text job_id_text(int64_t id) {
     struct short_text result;
     snprintf(result.text, sizeof result.text, "j%" PRIx64, id);

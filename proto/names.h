@@ -17,6 +17,9 @@ MUST_USE bool account_name_check(const char *name, struct error *error);
 MUST_USE bool algo_parse(const char *text, const struct algo **algo, struct error *error);
 setting_parser setting_algo; // const struct algo *
 
+MUST_USE bool template_parse(const struct algo *algo, const char *hex, uint8_t *bytes,
+                             struct error *error);
+
 // A job's id is a positive number that clients see as opaque text. Text that is no id gives 0.
 struct short_text job_id_text(int64_t id);
 int64_t job_id_parse(const char *text);

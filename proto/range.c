@@ -1,6 +1,9 @@
 #include "proto/range.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
+
+#include "kernels/bytes.h"
 
 typedef unsigned __int128 uint128;
 
@@ -31,12 +34,20 @@ static uint64_t steps(const uint8_t *nonce, size_t size, uint64_t stride, uint64
     return further < most ? (uint64_t)further + 1 : most;
 }
 
-uint64_t range_room(const struct range *range, size_t size) {
-    return steps(range->start, size, range->stride, RANGE_MAX);
+uint64_t range_room(const struct range *range, const struct algo *algo) {
+    if (!algo->nonce_limit)
+        return steps(range->start, algo->nonce_size, range->stride, RANGE_MAX);
+    uint64_t start = load_be64(range->start);
+    return start < algo->nonce_limit
+               ? MIN((algo->nonce_limit - 1 - start) / range->stride + 1, RANGE_MAX)
+               : 0;
 }
 
-bool range_check(const struct range *range, size_t size, struct error *error) {
-    uint64_t room = range_room(range, size);
+bool range_check(const struct range *range, const struct algo *algo, struct error *error) {
+    uint64_t room = range_room(range, algo);
+    if (room == 0)
+        return fail(error, "a nonce of %s must be below %016" PRIx64, algo->name,
+                    algo->nonce_limit);
     return range->count <= room ||
            fail(error, "count runs past the largest nonce: there is room for %" PRIu64, room);
 }

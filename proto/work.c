@@ -93,7 +93,7 @@ bool lease_decode(const cJSON *json, struct lease *lease, struct error *error) {
     const struct algo *algo = terms->algo = json_algo(&reader);
     if (!algo)
         return false;
-    json_hex(&reader, "template", terms->template_bytes, algo->template_size);
+    json_template(&reader, algo, terms->template_bytes);
     json_hex(&reader, "start", terms->range.start, algo->nonce_size);
     terms->range.count = json_whole(&reader, "count", 1, RANGE_MAX);
     terms->range.stride = json_whole(&reader, "stride", 1, UINT64_MAX);
@@ -101,5 +101,5 @@ bool lease_decode(const cJSON *json, struct lease *lease, struct error *error) {
     terms->difficulty = json_whole(&reader, "difficulty", 1, UINT64_MAX);
     terms->exact = json_bool(&reader, "exact");
     lease->expires_in_seconds = json_real(&reader, "expires_in_seconds", 0, 1e9);
-    return !reader.failed && range_check(&terms->range, algo->nonce_size, error);
+    return !reader.failed && range_check(&terms->range, algo, error);
 }

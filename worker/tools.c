@@ -50,16 +50,22 @@ static bool parse_flag(const char *flag, const char *text, uint8_t *bytes, size_
     return hex_parse(text, bytes, size, error) || fail(error, "--%s %s", flag, error->message);
 }
 
+static bool parse_template(const struct options *options, uint8_t *bytes, struct error *error) {
+    return template_parse(options->algo, options->template_hex, bytes, error) ||
+           fail(error, "--template %s", error->message);
+}
+
 bool run_hash(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     const struct algo *algo = options->algo;
-    uint8_t template_bytes[TEMPLATE_MAX], nonce[NONCE_MAX], hash[HASH_MAX];
-    if (!parse_flag("template", options->template_hex, template_bytes, algo->template_size,
-                    error) ||
-        !parse_flag("nonce", options->nonce, nonce, algo->nonce_size, error))
+    uint8_t template_bytes[TEMPLATE_MAX], hash[HASH_MAX];
+    struct range nonce = {.count = 1, .stride = 1};
+    if (!parse_template(options, template_bytes, error) ||
+        !parse_flag("nonce", options->nonce, nonce.start, algo->nonce_size, error) ||
+        !range_check(&nonce, algo, error))
         return false;
     char text[2 * HASH_MAX + 1];
-    algo->hash(template_bytes, nonce, hash);
+    algo->hash(template_bytes, nonce.start, hash);
     hex_encode(hash, algo->hash_size, text);
     puts(text);
     return true;
@@ -79,11 +85,10 @@ static bool read_terms(const struct options *options, struct lease_terms *terms,
         .range = {.count = options->count, .stride = options->stride},
         .exact = !options->fast,
     };
-    return parse_flag("template", options->template_hex, terms->template_bytes, algo->template_size,
-                      error) &&
+    return parse_template(options, terms->template_bytes, error) &&
            parse_flag("start", options->nonce, terms->range.start, algo->nonce_size, error) &&
            parse_flag("target", options->target, terms->target, algo->hash_size, error) &&
-           range_check(&terms->range, algo->nonce_size, error);
+           range_check(&terms->range, algo, error);
 }
 
 bool run_search(const struct invocation *invocation, struct error *error) {

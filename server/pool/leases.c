@@ -63,8 +63,7 @@ static void lease_mining(const struct pool *pool, const struct job *job, struct 
 }
 
 void pool_lay_sheet(const struct pool *pool, struct pool_job *job, const struct minted *minted) {
-    uint64_t room =
-        range_room(&(struct range){.stride = minted->stride}, job->job.algo->nonce_size);
+    uint64_t room = range_room(&(struct range){.stride = minted->stride}, job->job.algo);
     // A node may give the same header again, after a restart or from a twin.
     uint64_t luck = load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]) ^ minted->extranonce;
     uint64_t first = room > SHORT_NONCES ? luck * UINT64_C(0x9e3779b97f4a7c15) % (room / 2) : 0;

@@ -7,18 +7,20 @@
 #include "proto/difficulty.h"
 #include "proto/range.h"
 
+static const struct algo one_byte = {.nonce_size = 1};
+
 static void every_one_byte_range_has_the_right_room(void **state) {
     struct error error;
     for (unsigned start = 0; start < 256; start++) {
         for (uint64_t stride = 1; stride < 300; stride++) {
             struct range range = {{(uint8_t)start}, (255 - start) / stride + 1, stride};
             uint8_t nonce;
-            assert_int_equal(range_room(&range, 1), range.count);
-            assert_true(range_check(&range, 1, &error));
+            assert_int_equal(range_room(&range, &one_byte), range.count);
+            assert_true(range_check(&range, &one_byte, &error));
             assert_true(range_nonce(&range, 1, range.count - 1, &nonce));
             assert_int_equal(nonce, start + (range.count - 1) * stride);
             assert_false(range_nonce(&range, 1, range.count++, &nonce));
-            assert_false(range_check(&range, 1, &error));
+            assert_false(range_check(&range, &one_byte, &error));
         }
     }
 }

@@ -108,7 +108,7 @@ static struct lease_terms random_terms(uint64_t seed, uint64_t count, uint8_t to
 // The same stride, or as much of it as leaves room for the range.
 static void set_stride(struct lease_terms *terms, uint64_t stride) {
     terms->range.stride = stride;
-    while (range_room(&terms->range, algo->nonce_size) < terms->range.count)
+    while (range_room(&terms->range, algo) < terms->range.count)
         terms->range.stride /= 2;
 }
 

@@ -131,7 +131,7 @@ static bool run_for(struct sweep *sweep, struct lease_terms *terms, double secon
 bool trial_speed(struct device *device, const struct algo *algo, bool exact, double seconds,
                  struct measurement *measurement, struct error *error) {
     struct lease_terms terms = known_window(device, algo);
-    terms.range.count = range_room(&terms.range, algo->nonce_size);
+    terms.range.count = range_room(&terms.range, algo);
     terms.exact = exact;
     memset(terms.target, 0, sizeof terms.target);
     terms.target[3] = 1; // About one hit in 2^32, as at a real share difficulty.
