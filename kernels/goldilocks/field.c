@@ -2,12 +2,16 @@
 
 #include <assert.h>
 
-uint64_t gl_inverse(uint64_t x) {
+uint64_t gl_pow(uint64_t x, uint64_t exponent) {
     uint64_t power = 1;
-    for (uint64_t exponent = GL_P - 2; exponent; exponent >>= 1, x = gl_mul(x, x))
+    for (; exponent; exponent >>= 1, x = gl_mul(x, x))
         if (exponent & 1)
             power = gl_mul(power, x);
     return power;
+}
+
+uint64_t gl_inverse(uint64_t x) {
+    return gl_pow(x, GL_P - 2);
 }
 
 static void subtract_multiple(uint64_t *row, uint64_t factor, const uint64_t *other, size_t size) {

@@ -42,6 +42,7 @@ static inline uint64_t gl_pow7(uint64_t x) {
     return gl_mul(gl_mul(x2, x), gl_mul(x2, x2));
 }
 
+uint64_t gl_pow(uint64_t x, uint64_t exponent);
 uint64_t gl_inverse(uint64_t x);
 
 // Solves `rows` equations whose first `unknowns` columns are independent, for each of the other
