@@ -5,11 +5,13 @@
 const char *const job_stop_names[] = {"first", "lowest", "all", NULL};
 const char *const job_state_names[] = {"running", "done", "cancelled", "replaced", NULL};
 
-static void read_priority(struct json_reader *reader, struct job *job) {
+int json_priority(struct json_reader *reader) {
+    if (!json_has(reader, "priority"))
+        return 0;
     double priority = json_real(reader, "priority", -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX);
     if (priority != floor(priority))
         json_refuse(reader, "priority", "must be a whole number");
-    job->priority = (int)priority;
+    return (int)priority;
 }
 
 bool job_decode(const cJSON *json, struct job *job, struct error *error) {
@@ -29,8 +31,7 @@ bool job_decode(const cJSON *json, struct job *job, struct error *error) {
         json_hex(&reader, "start", job->range.start, nonce_size);
     job->range.count = json_has(&reader, "count") ? json_whole(&reader, "count", 1, RANGE_MAX)
                                                   : range_room(&job->range, job->algo);
-    if (json_has(&reader, "priority"))
-        read_priority(&reader, job);
+    job->priority = json_priority(&reader);
     if (json_has(&reader, "stop"))
         job->stop = json_choice(&reader, "stop", job_stop_names);
     if (reader.failed || !range_check(&job->range, job->algo, error))

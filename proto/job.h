@@ -50,5 +50,8 @@ static inline void job_clear_nonce(struct job *job) {
         memset(&job->template_bytes[job->algo->nonce_field], 0, job->algo->nonce_size);
 }
 
+// The field "priority", or 0 if there is none.
+int json_priority(struct json_reader *reader);
+
 // Fills what the poster decides; the rest is zero.
 MUST_USE bool job_decode(const cJSON *json, struct job *job, struct error *error);

@@ -1,5 +1,7 @@
 #include "proto/work.h"
 
+#include <strings.h>
+
 #include "common/memory.h"
 
 void json_worker(struct json_reader *reader, char worker[WORKER_NAME_MAX]) {
@@ -21,6 +23,8 @@ cJSON *work_request_encode(const struct work_request *request) {
         if (request->speeds[i] > 0)
             cJSON_AddNumberToObject(speeds, algo_at(i)->name, request->speeds[i]);
     }
+    if (request->ecm)
+        cJSON_AddItemToArray(algos, cJSON_CreateString(ECM_NAME));
     if (*request->after_job)
         cJSON_AddStringToObject(json, "after_job", request->after_job);
     cJSON_AddNumberToObject(json, "wait_seconds", request->wait_seconds);
@@ -36,6 +40,8 @@ static void read_algos(struct json_reader *reader, struct work_request *request)
         const struct algo *algo;
         if (!cJSON_IsString(name))
             json_refuse(reader, "algos", "must hold strings");
+        else if (strcasecmp(name->valuestring, ECM_NAME) == 0)
+            any = request->ecm = true;
         else if (algo_parse(name->valuestring, &algo, &cause))
             any = request->algos[algo_index(algo)] = true;
     }

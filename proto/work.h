@@ -7,10 +7,15 @@
 
 enum { LEASE_ID_MAX = 1200, JOB_ID_MAX = 64, WAIT_SECONDS_MAX = 300 };
 
+// Factoring is no entry of the table of algorithms, but is offered and posted as one.
+#define ECM_NAME "ecm"
+#define ECM_IDLE_CAUSE "factoring" // Curves are waiting: see proto/ecm/batch.h.
+
 struct work_request {
     char worker[WORKER_NAME_MAX];
     bool algos[ALGO_MAX];       // By algo_index().
     double speeds[ALGO_MAX];    // Hashes a second, or 0 if not known.
+    bool ecm;                   // It can factor.
     char after_job[JOB_ID_MAX]; // Empty to get a lease whatever the job.
     double wait_seconds;
 };

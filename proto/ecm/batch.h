@@ -1,0 +1,60 @@
+// POST /v1/ecm/batches: a worker's request for curves, and the batch that answers it.
+#pragma once
+
+#include "proto/ecm/number.h"
+#include "proto/work.h"
+
+#define SIGMA_MIN UINT32_C(2)
+#define SIGMA_MAX (UINT32_MAX - 1)
+
+enum {
+    BATCH_ID_MAX = 64,
+    BATCH_WIDTHS_MAX = 16,
+    BATCH_CURVES_MAX = 1 << 18,
+    BATCH_NUMBERS_MAX = 1 << 12,
+    BATCH_LEASES_MAX = 1 << 14,
+};
+
+// How many curves of one width a device runs at once.
+struct batch_room {
+    uint32_t bits, curves;
+};
+
+struct batch_request {
+    char worker[WORKER_NAME_MAX];
+    struct batch_room rooms[BATCH_WIDTHS_MAX];
+    size_t room_count;
+    uint32_t rounds; // Where curves are quick, a batch may fill the room so many times. 0 is 1.
+};
+
+// Consecutive sigmas on one of the batch's numbers.
+struct batch_lease {
+    uint32_t number, first_sigma, curves;
+};
+
+// Its curves have places, from 0 on, in the order of its leases.
+struct curve_batch {
+    char id[BATCH_ID_MAX];
+    uint64_t b1;
+    uint32_t bits; // The narrowest of the request's widths that holds each of the numbers.
+    mpz_t *numbers;
+    size_t number_count;
+    struct batch_lease *leases;
+    size_t lease_count;
+    uint32_t curves; // Of all the leases.
+    double expires_in_seconds;
+};
+
+// A number in hex, with no prefix. Fails unless it is positive or zero, and of `bits` at most.
+void json_number_item(struct json_reader *reader, const cJSON *item, const char *name,
+                      uint32_t bits, mpz_t number);
+cJSON *json_make_number(const mpz_t number);
+
+cJSON *batch_request_encode(const struct batch_request *request);
+MUST_USE bool batch_request_decode(const cJSON *json, struct batch_request *request,
+                                   struct error *error);
+
+// A batch that was decoded must be destroyed. One that failed to be holds nothing.
+cJSON *curve_batch_encode(const struct curve_batch *batch);
+MUST_USE bool curve_batch_decode(const cJSON *json, struct curve_batch *batch, struct error *error);
+void curve_batch_destroy(struct curve_batch *batch);

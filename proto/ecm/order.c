@@ -1,0 +1,97 @@
+#include "proto/ecm/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+const char *const order_stop_names[] = {"all", "first", "factored", NULL};
+
+bool order_is_meant(const cJSON *json) {
+    const char *algo = cJSON_GetStringValue(json_find(json, "algo"));
+    return algo && strcasecmp(algo, ECM_NAME) == 0;
+}
+
+void order_destroy(struct order *order) {
+    for (size_t i = 0; i < order->count; i++) {
+        free(order->numbers[i].text);
+        mpz_clear(order->numbers[i].value);
+    }
+    free(order->numbers);
+    *order = (struct order){0};
+}
+
+static void read_numbers(struct json_reader *reader, struct order *order) {
+    const cJSON *item, *items = json_array(reader, "numbers", ORDER_NUMBERS_MAX);
+    size_t capacity = 0;
+    cJSON_ArrayForEach (item, items) {
+        struct short_text spare;
+        if (!cJSON_IsString(item) && !cJSON_IsNumber(item))
+            json_refuse(reader, "numbers", "must hold strings");
+        order->numbers =
+            reserve(order->numbers, &capacity, order->count + 1, sizeof *order->numbers);
+        struct order_number *number = &order->numbers[order->count++];
+        number->text = strdup(json_digits(reader, item, "each of numbers", &spare));
+        require(number->text, "out of memory");
+        mpz_init(number->value);
+    }
+    if (order->count == 0)
+        json_refuse(reader, "numbers", "must hold a number");
+}
+
+// What is given outright overrides what `digits` implies.
+static void read_effort(struct json_reader *reader, struct order_terms *terms) {
+    if (json_has(reader, "digits")) {
+        struct number_effort effort =
+            number_effort_for((unsigned)json_whole(reader, "digits", 1, EFFORT_DIGITS_MAX));
+        terms->b1 = effort.b1;
+        terms->curves = (uint32_t)effort.curves;
+    }
+    struct short_text spare;
+    struct error cause;
+    if (json_has(reader, "b1")) {
+        const char *text = json_digits(reader, json_find(reader->object, "b1"), "b1", &spare);
+        if (!number_parse_b1(text, &terms->b1, &cause))
+            json_refuse(reader, "b1", cause.message);
+    }
+    if (json_has(reader, "curves"))
+        terms->curves = (uint32_t)json_whole(reader, "curves", 1, ORDER_CURVES_MAX);
+    if (!terms->b1 || !terms->curves)
+        json_refuse(reader, terms->b1 ? "curves" : "b1",
+                    "is missing: give b1 and curves, or digits");
+}
+
+static bool check_extent(const struct order *order, struct error *error) {
+    const struct order_terms *terms = &order->terms;
+    if (terms->first_sigma > SIGMA_MAX - terms->curves + 1)
+        return fail(error, "first_sigma + curves may be at most %u", SIGMA_MAX + 1);
+    return order->count * terms->curves <= ORDER_TOTAL_MAX ||
+           fail(error, "numbers times curves may be at most %d", ORDER_TOTAL_MAX);
+}
+
+bool order_decode(const cJSON *json, struct order *order, struct error *error) {
+    static const char *const keys[] = {"algo",        "numbers",  "b1",   "curves", "digits",
+                                       "first_sigma", "priority", "stop", NULL};
+    struct json_reader reader = {json, error, false};
+    struct order_terms *terms = &order->terms;
+    *order = (struct order){0};
+    json_allow_keys(&reader, keys);
+    read_numbers(&reader, order);
+    read_effort(&reader, terms);
+    if (json_has(&reader, "first_sigma"))
+        terms->first_sigma = (uint32_t)json_whole(&reader, "first_sigma", SIGMA_MIN, SIGMA_MAX);
+    terms->priority = json_priority(&reader);
+    if (json_has(&reader, "stop"))
+        terms->stop = json_choice(&reader, "stop", order_stop_names);
+    if (!reader.failed && check_extent(order, error))
+        return true;
+    order_destroy(order);
+    return false;
+}
+
+bool order_evaluate(struct order *order, struct error *error) {
+    for (size_t i = 0; i < order->count; i++)
+        if (!number_parse(order->numbers[i].text, order->numbers[i].value, error))
+            return fail(error, "numbers[%zu] %s", i, error->message);
+    return true;
+}

@@ -1,0 +1,67 @@
+// POST /v1/ecm/progress and /v1/ecm/results: what a worker says of a batch, and what it is told.
+#pragma once
+
+#include "proto/ecm/batch.h"
+
+struct batch_progress {
+    char worker[WORKER_NAME_MAX], batch[BATCH_ID_MAX];
+    double done;  // The part of the batch's work, from 0 to 1.
+    bool release; // The worker will send no more of it.
+};
+
+// What stage 1 leaves of a curve whose last point is (X : Z).
+struct curve_result {
+    mpz_t factor; // gcd(Z, N): 1 if it found none, and perhaps N itself.
+    mpz_t x;      // X / Z modulo N / factor.
+    bool has_x;   // False if the factor is N, or Z has no inverse modulo the rest.
+};
+
+// The results of the batch's curves from place `first` on.
+struct batch_results {
+    char worker[WORKER_NAME_MAX], batch[BATCH_ID_MAX];
+    uint32_t first, count;
+    struct curve_result *curves;
+};
+
+enum batch_status {
+    BATCH_CARRY_ON,
+    BATCH_UNWANTED, // Its curves are all in, or their jobs are over.
+    BATCH_PAUSED,
+    BATCH_STOPPED,
+};
+
+extern const char *const batch_status_names[];
+
+struct batch_answer {
+    enum batch_status status;
+    uint32_t stored; // How many of the request's results were the first of their curves.
+};
+
+cJSON *batch_progress_encode(const struct batch_progress *progress);
+MUST_USE bool batch_progress_decode(const cJSON *json, struct batch_progress *progress,
+                                    struct error *error);
+
+// Each begins with the factor 1, and no x.
+void curve_result_init(struct curve_result *result);
+void curve_result_destroy(struct curve_result *result);
+
+// Whether a curve on this number can give it. The message continues "curve 7 ...".
+MUST_USE bool curve_result_check(const struct curve_result *result, const mpz_t number,
+                                 struct error *error);
+
+// Differs, but by a chance of one in 2^32, between any two results of a curve. It is stored.
+uint32_t curve_result_digest(const struct curve_result *result);
+
+// How many results of this width are sure to fit in one request.
+uint32_t batch_results_most(uint32_t bits);
+
+// Makes room for `count` results. Results that failed to be decoded hold nothing.
+void batch_results_init(struct batch_results *results, uint32_t count);
+void batch_results_destroy(struct batch_results *results);
+cJSON *batch_results_encode(const struct batch_results *results);
+MUST_USE bool batch_results_decode(const cJSON *json, struct batch_results *results,
+                                   struct error *error);
+
+cJSON *batch_answer_encode(const struct batch_answer *answer);
+MUST_USE bool batch_answer_decode(const cJSON *json, struct batch_answer *answer,
+                                  struct error *error);
