@@ -43,7 +43,7 @@ static void print_setting(const char *before, const struct setting *setting) {
 }
 
 static void print_command(const struct program *program, const struct command *command) {
-    unsigned bit = program_command_bit(program, command);
+    uint64_t bit = program_command_bit(program, command);
     print_term("", *command->name ? command->name : "(none)", command->operand);
     print_line(*command->name ? command->help : program->summary);
     const char *before = ".br\nOptions: ";

@@ -94,8 +94,8 @@ const struct command *program_find_command(const struct program *program,
     return best;
 }
 
-unsigned program_command_bit(const struct program *program, const struct command *command) {
-    return command ? 1U << (command - program->commands) : 0;
+uint64_t program_command_bit(const struct program *program, const struct command *command) {
+    return command ? UINT64_C(1) << (command - program->commands) : 0;
 }
 
 static bool read_operand(const struct command *command, const char *const *words,
@@ -114,7 +114,7 @@ static bool read_operand(const struct command *command, const char *const *words
 static bool fill_options(const struct program *program, const struct command *command,
                          const struct command_line *line, void *options, struct error *error) {
     const struct setting *table = program->settings;
-    unsigned bit = program_command_bit(program, command);
+    uint64_t bit = program_command_bit(program, command);
     struct settings_reader file = {table, program->section, program->upstreams, bit, options, 0};
     if (!settings_apply_defaults(table, options, error) ||
         (line->config && !settings_read_file(&file, line->config, error)))

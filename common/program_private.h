@@ -9,7 +9,7 @@ const char *const *program_words_after(const char *name, const char *const *word
 // The command with the longest name that the words begin with, or NULL.
 const struct command *program_find_command(const struct program *program, const char *const *words);
 
-unsigned program_command_bit(const struct program *program, const struct command *command);
+uint64_t program_command_bit(const struct program *program, const struct command *command);
 
 // --help, of one command or of them all.
 void help_print(const struct program *program, const struct command *command);

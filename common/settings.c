@@ -65,7 +65,7 @@ bool settings_apply_defaults(const struct setting *table, void *options, struct 
     return true;
 }
 
-const struct setting *settings_missing(const struct setting *table, unsigned command,
+const struct setting *settings_missing(const struct setting *table, uint64_t command,
                                        uint64_t given) {
     for (; table->name; table++, given >>= 1)
         if (table->required & command && !(given & 1))

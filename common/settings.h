@@ -18,8 +18,8 @@ struct setting {
     const char *fallback; // The default, as a user would type it. With none the field is zero.
     uint64_t min, max;    // For numbers.
     const char *const *choices;
-    unsigned commands; // A bit for each command that takes it; 0 for all.
-    unsigned required; // A bit for each command that needs it.
+    uint64_t commands; // A bit for each command that takes it; 0 for all.
+    uint64_t required; // A bit for each command that needs it.
     const char *help;
     bool reloads; // A running server takes a change up at SIGHUP.
 };
@@ -35,7 +35,7 @@ setting_parser setting_choice; // unsigned
 // Tables end with a setting that has no name, and hold at most 64. Case is ignored, and '_' is '-'.
 const struct setting *settings_find(const struct setting *table, const char *name);
 
-static inline bool setting_serves(const struct setting *setting, unsigned command) {
+static inline bool setting_serves(const struct setting *setting, uint64_t command) {
     return !setting->commands || setting->commands & command;
 }
 
@@ -46,7 +46,7 @@ MUST_USE bool settings_apply_defaults(const struct setting *table, void *options
                                       struct error *error);
 
 // The first setting that the command needs and that has no bit in `given`, or NULL.
-const struct setting *settings_missing(const struct setting *table, unsigned command,
+const struct setting *settings_missing(const struct setting *table, uint64_t command,
                                        uint64_t given);
 
 // What a section such as [upstream NAME] fills begins with this.
@@ -66,7 +66,7 @@ struct settings_reader {
     const struct setting *table;
     const char *section;
     const struct named_sections *upstreams; // NULL to pass them over.
-    unsigned command;                       // Its bit.
+    uint64_t command;                       // Its bit.
     void *options;
     uint64_t given; // Gains a bit for each key read.
 };

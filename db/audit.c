@@ -18,10 +18,11 @@ static const struct algo *hash_row(sqlite3_stmt *row, uint8_t hash[HASH_MAX]) {
     return algo;
 }
 
+// A hash may equal the difficulty's target whatever the algorithm, as grinding's is one more.
 static bool meets(const struct algo *algo, const uint8_t *hash, const char *difficulty) {
     struct difficulty parsed;
     return algo && difficulty_parse(algo, difficulty, &parsed, &(struct error){""}) &&
-           algo_solves(algo, hash, parsed.target);
+           memcmp(hash, parsed.target, algo->hash_size) <= 0;
 }
 
 uint64_t audit_shares(const struct auditor *auditor) {

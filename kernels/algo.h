@@ -22,6 +22,16 @@ struct known_answer {
     uint8_t hash[HASH_MAX];
 };
 
+enum { RULES_MAX = 8, SEED_MAX = 256 };
+
+// How a prover makes a template from its seed, for a hash whose first `bits` bits must be zero.
+struct rule {
+    const char *name;
+    size_t seed_min, seed_max; // In bytes. A seed is whole words of 8.
+    uint8_t first_nonce;       // Where the prover's own search begins.
+    void (*make)(const uint8_t *seed, size_t size, unsigned bits, uint8_t *template_bytes);
+};
+
 struct algo {
     const char *name;
     size_t template_size, nonce_size, hash_size;
@@ -47,6 +57,7 @@ struct algo {
     bool (*is_costly)(const uint8_t *template_bytes, const uint8_t *nonce);
 
     const struct known_answer *known; // Never a costly one.
+    const struct rule *rules;         // Up to one with no name. May be NULL.
 };
 
 // The algorithms of this build, in order; NULL past the last.

@@ -33,6 +33,18 @@ struct difficulty difficulty_of(const struct algo *algo, uint64_t number) {
     return result;
 }
 
+struct difficulty difficulty_of_bits(const struct algo *algo, unsigned bits) {
+    mpz_t number;
+    mpz_init(number);
+    mpz_setbit(number, bits);
+    mpz_sub_ui(number, number, bits == 8 * algo->hash_size);
+    struct difficulty result = from_number(algo, number);
+    mpz_clear(number);
+    memset(result.target, 0, sizeof result.target);
+    result.target[(bits - 1) / 8] = (uint8_t)(0x80 >> (bits - 1) % 8);
+    return result;
+}
+
 bool difficulty_of_target(const struct algo *algo, const uint8_t *target,
                           struct difficulty *difficulty) {
     mpz_t given, number;

@@ -86,6 +86,8 @@ cJSON *lease_encode(const struct lease *lease) {
     json_put_hex(json, "target", terms->target, terms->algo->hash_size);
     json_put_whole(json, "difficulty", terms->difficulty);
     cJSON_AddBoolToObject(json, "exact", terms->exact);
+    if (terms->until_solved)
+        cJSON_AddTrueToObject(json, "until_solved");
     cJSON_AddNumberToObject(json, "expires_in_seconds", lease->expires_in_seconds);
     return json;
 }
@@ -106,6 +108,7 @@ bool lease_decode(const cJSON *json, struct lease *lease, struct error *error) {
     json_hex(&reader, "target", terms->target, algo->hash_size);
     terms->difficulty = json_whole(&reader, "difficulty", 1, UINT64_MAX);
     terms->exact = json_bool(&reader, "exact");
+    terms->until_solved = json_has(&reader, "until_solved") && json_bool(&reader, "until_solved");
     lease->expires_in_seconds = json_real(&reader, "expires_in_seconds", 0, 1e9);
     return !reader.failed && range_check(&terms->range, algo, error);
 }

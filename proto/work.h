@@ -28,6 +28,7 @@ struct lease_terms {
     uint8_t target[HASH_MAX];
     uint64_t difficulty;
     bool exact;
+    bool until_solved; // Nothing after its first solution is needed.
 };
 
 struct lease {

@@ -124,6 +124,10 @@ void upstreams_submit_late(struct coordinator *coordinator, const struct ticket 
 
 // Answers the waiting workers who should be on another job, and those whose time is up.
 void work_reconsider(struct coordinator *coordinator);
+
+// The same for a job that has just been posted, beginning with the worker that would be quickest.
+void work_offer(struct coordinator *coordinator, const struct algo *algo);
+
 void work_dismiss(struct coordinator *coordinator);
 
 // jobs.c

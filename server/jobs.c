@@ -81,7 +81,7 @@ void coordinator_post_job(struct coordinator *coordinator, const struct job *job
              job->difficulty.decimal);
     jobs_store(coordinator, added);
     coordinator_after_sync(coordinator, caller, answer_posted, &id, sizeof id);
-    work_reconsider(coordinator);
+    work_offer(coordinator, job->algo);
 }
 
 static struct pool_job *find_running(const struct coordinator *coordinator, int64_t id) {

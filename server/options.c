@@ -173,6 +173,9 @@ static bool choose_algo(struct options *options, struct error *error) {
         *algo = own ? own : *algo;
     }
     *algo = *algo ? *algo : algo_at(0);
+    if (*options->coordinator.upstreams->section.name && !pool_can_mine(*algo))
+        return fail(error, "%s is for posted jobs, and cannot be mined: add --upstream none",
+                    (*algo)->name);
     if (*options->header.account && !*options->header.address.host)
         return fail(error, "--miner-header-account needs --miner-header HOST:PORT");
     return !*options->header.address.host || header_form(*algo) == FORM_SIA ||

@@ -149,6 +149,24 @@ void work_reconsider(struct coordinator *coordinator) {
     }
 }
 
+void work_offer(struct coordinator *coordinator, const struct algo *algo) {
+    struct work_waiter *waiter, *best = NULL;
+    double best_merit = 0;
+    TAILQ_FOREACH (waiter, &coordinator->work_waiters, link) {
+        // One that is on a job has launches to finish first.
+        double merit = waiter->request.speeds[algo_index(algo)] / (waiter->after_job ? 2 : 1);
+        if (merit > best_merit && waiter->worker->known->record.control == CONTROL_RUNNING) {
+            best = waiter;
+            best_merit = merit;
+        }
+    }
+    if (best) {
+        TAILQ_REMOVE(&coordinator->work_waiters, best, link);
+        TAILQ_INSERT_HEAD(&coordinator->work_waiters, best, link);
+    }
+    work_reconsider(coordinator);
+}
+
 void work_dismiss(struct coordinator *coordinator) {
     for (struct work_waiter *waiter = TAILQ_FIRST(&coordinator->work_waiters), *next; waiter;
          waiter = next) {

@@ -13,7 +13,9 @@ RULES = [
     "(busy_seconds|idle_seconds: \\w+) must be a number from 0 to",
     'with stop "all", count may be at most',
     "count runs past the largest nonce",
-    "difficulty must be a whole number from 1 to 2\\^(256|512)",
+    "difficulty must be a whole number from 1 to 2\\^(64|256|512)",
+    "seed (of plonky3 must be|must be 64)",
+    "a nonce of rpx must be below",
     "address (fails its checksum|is not on the Quantus network|must be|cannot hold)",
     "the devnet has no addresses",
 ]

@@ -131,6 +131,8 @@ void desk_searched(struct desk *desk, struct holding *holding, uint32_t count,
     for (size_t i = 0; i < solution_count; i++)
         holding->claims[holding->claim_count++] = solutions[i];
     desk->claim_counts[holding->server] += solution_count;
+    if (solution_count > 0 && holding->lease.terms.until_solved && holding == desk->current)
+        move_on(desk);
 }
 
 static bool awaits_vouching(const struct holding *holding) {

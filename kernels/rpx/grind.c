@@ -2,6 +2,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/goldilocks/field.h"
+#include "kernels/rpx/rules.h"
 #include "kernels/table.h"
 
 enum { NONCE_LANE_AT = 8 * RPX_WIDTH, OUTPUT_LANE_AT, REVERSE_AT };
@@ -81,4 +82,5 @@ const struct algo rpx_algo = {
     .template_fault = template_fault,
     .hash = rpx_hash,
     .known = &seed_of_spaces,
+    .rules = rpx_rules,
 };

@@ -26,6 +26,16 @@ MUST_USE bool print_list(const struct options *options, const char *name, uint64
 // jobs.c
 command_runner list_jobs, post_job, show_job, follow_job, wait_for_job, cancel_job;
 
+// What the options say of a job to post. Unless they name an algorithm, it is the usual one.
+cJSON *describe_job(const struct options *options, const struct algo *usual);
+
+// The job once it has ended, with its first solution.
+MUST_USE cJSON *await_job(const struct options *options, const char *id, bool show_progress,
+                          struct error *error);
+
+// grind.c
+command_runner grind;
+
 // ledger.c
 command_runner list_accounts, set_account, create_token, list_tokens, revoke_token, correct_reward;
 command_runner list_payouts, list_balances, list_payments, mark_paid;

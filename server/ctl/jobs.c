@@ -52,30 +52,36 @@ static bool print_job(const struct options *options, const char *id, struct erro
     return true;
 }
 
-// Waits for the job's end, and prints it. Fails if it was cancelled.
-static bool await(const struct options *options, const char *id, bool show_progress,
-                  struct error *error) {
+cJSON *await_job(const struct options *options, const char *id, bool show_progress,
+                 struct error *error) {
     struct path path = path_of("/v1/jobs/", id);
     path_add(&path, "wait_seconds", show_progress ? "1" : "30");
     path_add(&path, "limit", "1");
     for (;;) {
         cJSON *job = session_insist(options, path.text, error);
-        if (!job)
-            return false;
-        bool running = strcmp(text_of(job, "state"), "running") == 0;
-        bool done = strcmp(text_of(job, "state"), "done") == 0;
-        if (running && show_progress)
+        if (!job || strcmp(text_of(job, "state"), "running") != 0)
+            return job;
+        if (show_progress)
             fprintf(stderr, "%s nonces searched, %.0f solutions\n", text_of(job, "searched"),
                     cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(job, "solution_count")));
         cJSON_Delete(job);
-        if (!running)
-            return print_job(options, id, error) && (done || fail(error, "the job was cancelled"));
     }
 }
 
-static cJSON *describe_job(const struct options *options) {
+// Waits for the job's end, and prints it. Fails if it was cancelled.
+static bool await(const struct options *options, const char *id, bool show_progress,
+                  struct error *error) {
+    cJSON *job = await_job(options, id, show_progress, error);
+    if (!job)
+        return false;
+    bool done = strcmp(text_of(job, "state"), "done") == 0;
+    cJSON_Delete(job);
+    return print_job(options, id, error) && (done || fail(error, "the job was cancelled"));
+}
+
+cJSON *describe_job(const struct options *options, const struct algo *usual) {
     cJSON *job = cJSON_CreateObject();
-    put_if_set(job, "algo", *options->algo ? options->algo : algo_at(0)->name);
+    put_if_set(job, "algo", *options->algo ? options->algo : usual->name);
     put_if_set(job, "template", options->template_hex);
     // The wire takes only digits, which can be wider than 64 bits. People also type 1e9.
     uint64_t difficulty;
@@ -91,7 +97,8 @@ static cJSON *describe_job(const struct options *options) {
 
 bool post_job(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
-    cJSON *posted = session_call(options, "POST", "/v1/jobs", describe_job(options), error);
+    cJSON *posted =
+        session_call(options, "POST", "/v1/jobs", describe_job(options, algo_at(0)), error);
     if (!posted)
         return false;
     bool succeeded = true;

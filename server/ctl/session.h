@@ -18,7 +18,8 @@ struct options {
     uint64_t limit; // 0 if it was not given.
     char role[32], chain[32], block[32], address[256], amount[64], reference[256];
     char template_hex[2 * TEMPLATE_MAX + 1], start[2 * NONCE_MAX + 1], difficulty[200], stop[32];
-    uint64_t count;
+    char rule[32], seed[2 * SEED_MAX + 1];
+    uint64_t count, bits;
     double priority;
 };
 

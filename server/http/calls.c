@@ -47,8 +47,16 @@ static void answer_judged(void *request, const enum claim_status *statuses, size
     http_reply(request, MHD_HTTP_OK, claim_results_encode(statuses, count));
 }
 
-static void answer_posted(void *request, int64_t job) {
-    reply_with_field(request, MHD_HTTP_CREATED, "job", job_id_text(job).text);
+static struct caller caller_of(struct http_request *request);
+
+static void answer_posted(void *context, int64_t job) {
+    struct http_request *request = context;
+    request->id = job;
+    if (request->wait_seconds > 0)
+        coordinator_await_job(request->service->coordinator, job, request->wait_seconds,
+                              caller_of(request));
+    else
+        reply_with_field(request, MHD_HTTP_CREATED, "job", job_id_text(job).text);
 }
 
 static void answer_job(void *request) {
@@ -218,8 +226,11 @@ void route_control(struct http_request *request) {
 }
 
 void route_post_job(struct http_request *request) {
-    if (has_no_parameters(request))
-        with_body(request, call_post_job);
+    struct query query;
+    if (!query_parse(request, PARAMETER_WAIT, &query))
+        return;
+    request->wait_seconds = query.wait_seconds;
+    with_body(request, call_post_job);
 }
 
 void route_job(struct http_request *request) {

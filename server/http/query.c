@@ -194,7 +194,9 @@ static void send_text(const struct pending_query *pending) {
     else if (pending->query.metrics)
         http_send_as(pending->request, MHD_HTTP_OK, METRICS_TYPE, pending->text);
     else
-        http_send(pending->request, MHD_HTTP_OK, pending->text);
+        http_send(pending->request,
+                  pending->request->wait_seconds > 0 ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+                  pending->text);
 }
 
 void query_reply(struct http_request *request, const struct query *query, cJSON *json) {

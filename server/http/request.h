@@ -23,6 +23,8 @@ struct http_request {
     enum page page;
     char chain[CHAIN_NAME_MAX];
 
+    double wait_seconds; // For the end of a job that it posts.
+
     // The door's own.
     struct http_door *door;
     struct MHD_Connection *connection;

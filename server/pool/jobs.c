@@ -110,7 +110,8 @@ void pool_prune(struct pool *pool, int64_t now) {
 struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_MAX], int64_t now) {
     struct pool_job *job;
     TAILQ_FOREACH (job, &pool->posted, link)
-        if (algos[algo_index(job->job.algo)] && spans_any_free(&job->spans, now))
+        if (algos[algo_index(job->job.algo)] && now >= job->covered_until &&
+            spans_any_free(&job->spans, now))
             return job;
     return pool->mining && algos[algo_index(pool->mining->job.algo)] ? pool->mining : NULL;
 }

@@ -13,10 +13,15 @@ enum {
     POSTED_SECONDS = 2,
     POSTED_NONCES_MIN = 65536,
     POSTED_CLAIMS_MAX = 65536,
+    // So many times a job's difficulty hold no solution once in nine million.
+    AMPLE = 16,
     // A mining lease's target is fixed, so its lifetime is how soon vardiff can act.
     SETTLED_SECONDS = 60,
     UNSETTLED_SECONDS = 10,
 };
+
+// A job that should take a worker no longer than this is not worth another's switching to it.
+#define SMALL_SECONDS 0.05
 
 #define SHORT_NONCES (UINT64_C(1) << 32)
 
@@ -37,17 +42,36 @@ static struct hold hold_for(const struct pool *pool, const struct ticket *ticket
     return (struct hold){ticket->serial, worker->number, now + term};
 }
 
+// For a job that ends at a solution, and a worker whose speed is known.
+static uint64_t hasty_size(const struct pool *pool, const struct job *job, double rate,
+                           uint64_t usual) {
+    double difficulty = (double)job->difficulty.capped, small = rate * SMALL_SECONDS;
+    if (difficulty <= small)
+        return clamp_whole(AMPLE * difficulty, 1, RANGE_MAX);
+    // The lowest is known only when all below it is searched, so there the farm advances abreast.
+    double abreast = fmax(small, difficulty / 2 / (double)pool->roster.count);
+    return job->stop == STOP_LOWEST ? clamp_whole(abreast, POSTED_NONCES_MIN, usual) : usual;
+}
+
 static void lease_posted(const struct pool *pool, struct pool_job *job, const struct worker *worker,
-                         double rate, int64_t now, struct ticket *ticket) {
+                         const struct vardiff *vardiff, int64_t now, struct ticket *ticket) {
     struct lease_terms *terms = &ticket->terms;
+    terms->exact = true;
+    terms->until_solved =
+        job->job.stop != STOP_ALL && terms->difficulty == job->job.difficulty.capped;
+    bool hasty = terms->until_solved && vardiff->reported > 0;
+    double rate = vardiff_guess(vardiff);
     double wanted = fmin(rate * POSTED_SECONDS, (double)terms->difficulty * POSTED_CLAIMS_MAX);
-    uint64_t most =
-        MIN(clamp_whole(wanted, POSTED_NONCES_MIN, RANGE_MAX), pool->rules.lease_nonces);
+    uint64_t most = clamp_whole(wanted, POSTED_NONCES_MIN, RANGE_MAX);
+    most = MIN(hasty ? hasty_size(pool, &job->job, rate, most) : most, pool->rules.lease_nonces);
+
     struct span span = spans_take(&job->spans, most, hold_for(pool, ticket, worker, now), now);
     ticket->first = span.first;
     range_nonce(&job->job.range, terms->algo->nonce_size, span.first, terms->range.start);
     terms->range.count = span.past - span.first;
-    terms->exact = true;
+    // The rest of the farm is left to its mining, unless those who have the job fall silent.
+    if (hasty && spans_count_held(&job->spans, now) / AMPLE >= terms->difficulty)
+        job->covered_until = now + MICROSECONDS;
 }
 
 // A public pool's prefix if there is one, then ours, zeros, the serial, and 64 bits to count in.
@@ -60,6 +84,10 @@ static void lease_mining(const struct pool *pool, const struct job *job, struct 
     memcpy(&range->start[job->prefix_size], pool->prefixes.own, POOL_PREFIX_SIZE);
     store_be64(&range->start[size - 16], ticket->serial);
     range->count = pool->rules.lease_nonces;
+}
+
+bool pool_can_mine(const struct algo *algo) {
+    return algo->nonce_field || algo->nonce_size >= POOL_PREFIX_SIZE + 16;
 }
 
 void pool_lay_sheet(const struct pool *pool, struct pool_job *job, const struct minted *minted) {
@@ -113,7 +141,7 @@ double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker
                now, ticket);
     const struct vardiff *vardiff = &worker->vardiff[algo_index(job->job.algo)];
     if (job_is_posted(&job->job)) {
-        lease_posted(pool, job, worker, vardiff_guess(vardiff), now, ticket);
+        lease_posted(pool, job, worker, vardiff, now, ticket);
         return pool->rules.lease_seconds;
     }
     if (job->job.algo->nonce_field)
@@ -135,6 +163,8 @@ void pool_advance(const struct pool *pool, struct pool_job *job, const struct ti
         .hold =
             holder ? hold_for(pool, ticket, holder, now) : (struct hold){.lease = ticket->serial},
     };
+    if (!holder || rest.first == rest.past)
+        job->covered_until = 0;
     spans_finish(&job->spans, ticket->first, rest.first);
     spans_renew(&job->spans, rest, now);
 }

@@ -34,8 +34,9 @@ struct bounds {
 
 struct pool_job {
     struct job job;
-    struct spans spans; // For a posted job.
-    struct sheet sheet; // For mining, where the templates are headers.
+    struct spans spans;    // For a posted job.
+    int64_t covered_until; // The leases that are out will all but surely solve it by then.
+    struct sheet sheet;    // For mining, where the templates are headers.
     TAILQ_ENTRY(pool_job) link;
 };
 
@@ -86,6 +87,9 @@ bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *w
 
 // Whether the worker has a part of a posted job in hand.
 bool pool_is_owed_by(const struct pool *pool, const struct worker *worker, int64_t now);
+
+// Whether its nonces are long enough to tell leases apart, or else lie in a header.
+bool pool_can_mine(const struct algo *algo);
 
 // A number that has not been given before. It is about the time.
 uint64_t pool_serial(struct pool *pool, int64_t now);

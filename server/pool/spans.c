@@ -63,6 +63,13 @@ bool spans_held_by(const struct spans *spans, uint64_t worker, int64_t now) {
     return false;
 }
 
+uint64_t spans_count_held(const struct spans *spans, int64_t now) {
+    uint64_t count = 0;
+    for (const struct span *span = spans->open; span < spans->open + spans->count; span++)
+        count += span->hold.deadline > now ? span->past - span->first : 0;
+    return count;
+}
+
 bool spans_finished(const struct spans *spans) {
     return spans->leased == spans->bound && spans->count == 0;
 }

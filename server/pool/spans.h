@@ -29,6 +29,7 @@ struct job_progress spans_progress(const struct spans *spans);
 
 bool spans_any_free(const struct spans *spans, int64_t now);
 bool spans_held_by(const struct spans *spans, uint64_t worker, int64_t now);
+uint64_t spans_count_held(const struct spans *spans, int64_t now);
 bool spans_finished(const struct spans *spans);
 
 // Gives out the lowest free nonces, `most` at most. There must be some.

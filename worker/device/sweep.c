@@ -9,6 +9,9 @@
 
 #define FADE 0.8
 
+// A solution is heard of only when its launch ends, so where one is awaited a launch expects less.
+#define AWAITED_HITS 0.25
+
 void sweep_init(struct sweep *sweep, struct device *device) {
     *sweep = (struct sweep){.device = device, .hits_per_launch = HITS_MAX / 2.0};
 }
@@ -26,10 +29,12 @@ static uint64_t launch_size(struct sweep *sweep, const struct lease_terms *terms
     const struct setup *setup = &sweep->device->setups[algo_index(terms->algo)];
     const struct pace *pace = pace_of(sweep, terms);
     double speed = pace->seconds > 0 ? pace->nonces / pace->seconds : setup->speed / 2;
-    double seconds = setup_launch_seconds(setup);
-    double timely = fmax(floor(speed * seconds / setup->grain), 1) * setup->grain;
-    double sparse = sweep->hits_per_launch * 0x1p64 / ((double)load_be64(terms->target) + 1);
-    return (uint64_t)fmin(fmin(timely, sparse), LAUNCH_MAX);
+    double per_hit = 0x1p64 / ((double)load_be64(terms->target) + 1);
+    double wanted = speed * setup_launch_seconds(setup);
+    if (terms->until_solved)
+        wanted = fmin(wanted, AWAITED_HITS * per_hit);
+    double timely = fmax(floor(wanted / setup->grain), 1) * setup->grain;
+    return (uint64_t)fmin(fmin(timely, sweep->hits_per_launch * per_hit), LAUNCH_MAX);
 }
 
 static bool submit_piece(struct sweep *sweep, unsigned slot, struct piece piece,

@@ -1,0 +1,6 @@
+// STARK provers' grinding, by name.
+#pragma once
+
+#include "kernels/algo.h"
+
+extern const struct rule rpx_rules[];

@@ -1,0 +1,49 @@
+// adit grind: a prover's proof of work, from the pool.
+#include <stdio.h>
+#include <string.h>
+
+#include "kernels/table.h"
+#include "server/ctl/commands.h"
+
+static cJSON *describe_grind(const struct options *options) {
+    cJSON *job = describe_job(options, &rpx_algo);
+    if (*options->rule || !*options->template_hex)
+        put_if_set(job, "rule", *options->rule ? options->rule : rpx_algo.rules[0].name);
+    put_if_set(job, "seed", options->seed);
+    json_put_whole(job, "bits", options->bits);
+    // The nonce feeds the transcript, so no other gives the same proof twice.
+    if (!*options->stop)
+        put_if_set(job, "stop", "lowest");
+    return job;
+}
+
+static bool print_nonce(const struct options *options, const cJSON *job, struct error *error) {
+    const cJSON *solution = cJSON_GetArrayItem(json_find(job, "solutions"), 0);
+    if (options->json)
+        json_print_line(job);
+    if (strcmp(text_of(job, "state"), "done") != 0)
+        return fail(error, "the job was cancelled");
+    if (solution && !options->json)
+        puts(text_of(solution, "nonce"));
+    return solution || fail(error, "no nonce in the range will do");
+}
+
+bool grind(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    if (!*options->seed == !*options->template_hex)
+        return fail(error, "give either --seed HEX or --template HEX");
+    if (strcasecmp(options->stop, "all") == 0)
+        return fail(error, "grind gives one nonce: for all of them, use `adit jobs post`");
+    cJSON *job =
+        session_call(options, "POST", "/v1/jobs?wait_seconds=2", describe_grind(options), error);
+    if (job && strcmp(text_of(job, "state"), "running") == 0) {
+        cJSON *posted = job;
+        fprintf(stderr, "Waiting for %s, which `adit jobs cancel` would stop.\n",
+                text_of(posted, "job"));
+        job = await_job(options, text_of(posted, "job"), false, error);
+        cJSON_Delete(posted);
+    }
+    bool found = job && print_nonce(options, job, error);
+    cJSON_Delete(job);
+    return found;
+}
