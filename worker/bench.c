@@ -85,6 +85,12 @@ static bool bench(struct device *device, const struct options *options, const st
     return true;
 }
 
+static bool bench_device(struct device *device, const struct options *options,
+                         struct error *error) {
+    return options->only_ecm ? ecm_bench(device, options, error)
+                             : devices_each_algo(device, options, bench, error);
+}
+
 bool run_bench(const struct invocation *invocation, struct error *error) {
-    return devices_each(invocation->options, bench, error);
+    return devices_visit(invocation->options, bench_device, error);
 }

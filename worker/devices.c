@@ -74,7 +74,7 @@ static bool has_kernel(struct device *device, const struct algo *algo, const cha
 
 bool devices_include(struct device *device, const struct options *options,
                      const struct algo *algo) {
-    if (options->algo)
+    if (options->algo || options->only_ecm)
         return algo == options->algo;
     if (has_kernel(device, algo, options->kernel))
         return true;
@@ -84,18 +84,24 @@ bool devices_include(struct device *device, const struct options *options,
     return true; // With none to run, setting this one up is what says why.
 }
 
-bool devices_each(const struct options *options, device_task *task, struct error *error) {
+bool devices_visit(const struct options *options, device_visit *visit, struct error *error) {
     struct device_list list;
     bool well = devices_resolve(options, &list, error);
     for (size_t place = 0; well && place < list.count; place++) {
         struct device *device = devices_open(options, list.numbers[place], error);
         if (!device)
             return false;
-        for (size_t i = 0; well && algo_at(i); i++)
-            if (devices_include(device, options, algo_at(i)))
-                well = task(device, options, algo_at(i), error) ||
-                       fail(error, "%s: %s", device->name, error->message);
+        well = visit(device, options, error) || fail(error, "%s: %s", device->name, error->message);
         device->functions->close(device);
     }
     return well;
+}
+
+bool devices_each_algo(struct device *device, const struct options *options, device_task *task,
+                       struct error *error) {
+    for (size_t i = 0; algo_at(i); i++)
+        if (devices_include(device, options, algo_at(i)) &&
+            !task(device, options, algo_at(i), error))
+            return false;
+    return true;
 }

@@ -1,6 +1,8 @@
 // adit-worker: searches for a pool, or for its own command line.
 #include <string.h>
 
+#include "common/memory.h"
+#include "kernels/ecm/widths.h"
 #include "worker/options.h"
 
 static const struct command commands[] = {
@@ -11,11 +13,12 @@ static const struct command commands[] = {
     {"search", NULL, run_search, "print the offset of every nonce in a range that meets a target"},
     {"bench", NULL, run_bench, "measure each device's speed"},
     {"tune", NULL, run_tune, "find each device's fastest setup again, and keep it"},
+    {"commit", "FILE", run_commit, "print the RPX256 Merkle root of a matrix of 64-bit words"},
     {0},
 };
 
 // Bits for the commands above, in their order.
-enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32, TUNE = 64 };
+enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32, TUNE = 64, COMMIT = 128 };
 enum { LAUNCHING = POOL | SEARCH | BENCH };
 
 enum { COOLING_CELSIUS = 10 };
@@ -31,6 +34,16 @@ static bool setting_host(const struct setting *setting, const char *text, void *
 static bool setting_seconds(const struct setting *setting, const char *text, void *field,
                             struct error *error) {
     return real_parse(text, 0.01, 86400, field, error);
+}
+
+// Factoring is named like an algorithm, but has no place in their table.
+static bool setting_work(const struct setting *setting, const char *text, void *field,
+                         struct error *error) {
+    struct options *options = CONTAINER_OF(field, struct options, algo);
+    options->algo = NULL;
+    options->only_ecm = strcasecmp(text, "ecm") == 0;
+    return options->only_ecm || setting_algo(setting, text, field, error) ||
+           fail(error, "%s, or ecm for factoring", error->message);
 }
 
 #define FIELD(member) SETTING_FIELD(struct options, member)
@@ -59,10 +72,12 @@ static const struct setting settings[] = {
      .help = "rest a GPU that is this hot"},
     {"resume-celsius", "C", FIELD(resume_celsius), setting_real, .min = 20, .max = 150,
      .commands = POOL, .help = "until it is this cool (default 10 below --pause-celsius)"},
-    {"devices", "LIST", FIELD(devices), setting_devices, "auto", .commands = LAUNCHING | TUNE,
+    {"devices", "LIST", FIELD(devices), setting_devices, "auto",
+     .commands = LAUNCHING | TUNE | COMMIT,
      .help = "cpu, GPU numbers such as 0,1, or auto: every GPU, else the CPU"},
     {"threads", "N", FIELD(threads), setting_whole, .min = 1, .max = 4096,
-     .commands = LAUNCHING | DEVICES | TUNE, .help = "CPU threads (default one per processor)"},
+     .commands = LAUNCHING | DEVICES | TUNE | COMMIT,
+     .help = "CPU threads (default one per processor)"},
     {"kernel", "NAME", FIELD(kernel), setting_text, .commands = LAUNCHING,
      .help = "skip tuning, and use this kernel; 'adit-worker devices' lists them"},
     {"block", "N", FIELD(block), setting_whole, .min = 32, .max = 1024, .commands = LAUNCHING,
@@ -75,8 +90,10 @@ static const struct setting settings[] = {
      .help = "rest after each launch, to keep a desktop responsive"},
     {"cache-dir", "DIR", FIELD(cache_dir), setting_text, .commands = POOL | BENCH | TUNE,
      .help = "where tuning is kept (default ~/.cache/adit)"},
-    {"algo", "NAME", FIELD(algo), setting_algo, .commands = LAUNCHING | HASH | TUNE,
-     .required = HASH | SEARCH, .help = "use only this algorithm"},
+    {"algo", "NAME", FIELD(algo), setting_work, .commands = LAUNCHING | HASH | TUNE,
+     .required = HASH | SEARCH, .help = "use only this algorithm; ecm is factoring"},
+    {"bits", "N", FIELD(bits), setting_whole, .min = 2, .max = ECM_BITS_MAX,
+     .commands = BENCH | TUNE, .help = "with --algo ecm, only numbers of this size"},
     {"template", "HEX", FIELD(template_hex), setting_text, .commands = HASH | SEARCH,
      .required = HASH | SEARCH, .help = "what is hashed with the nonce"},
     {"nonce", "HEX", FIELD(nonce), setting_text, .commands = HASH, .required = HASH,
@@ -85,8 +102,22 @@ static const struct setting settings[] = {
      .help = "the first nonce, big-endian"},
     {"count", "N", FIELD(count), setting_whole, .max = RANGE_MAX, .commands = SEARCH,
      .required = SEARCH, .help = "how many nonces"},
-    {"stride", "N", FIELD(stride), setting_whole, "1", 1, UINT64_MAX, .commands = SEARCH,
-     .help = "the step between nonces"},
+    {"stride", "N", FIELD(stride), setting_whole, .min = 1, .max = UINT64_MAX,
+     .commands = SEARCH | COMMIT,
+     .help = "the step between nonces (default 1), or in words between columns or rows"},
+    {"rows", "N", FIELD(commit.rows), setting_whole, .max = UINT64_MAX, .commands = COMMIT,
+     .required = COMMIT, .help = "the matrix's rows: a power of two"},
+    {"columns", "C", FIELD(commit.columns), setting_whole, .max = UINT64_MAX, .commands = COMMIT,
+     .required = COMMIT, .help = "the matrix's columns"},
+    {"layout", "NAME", FIELD(commit.layout), setting_choice, "column-major",
+     .choices = commit_layout_names, .commands = COMMIT,
+     .help = "column-major, row-major, or fri for one column of ext3 values in order"},
+    {"leaf", "NAME", FIELD(commit.leaf), setting_choice, "pair", .choices = commit_leaf_names,
+     .commands = COMMIT, .help = "pair for two rows in each leaf, or row for one"},
+    {"ext3", NULL, FIELD(commit.ext3), setting_switch, .commands = COMMIT,
+     .help = "each value is three words"},
+    {"column-range", "A:B", FIELD(commit.range), setting_column_range, .commands = COMMIT,
+     .help = "hash only columns A to B - 1, counted from 0"},
     {"target", "HEX", FIELD(target), setting_text, .commands = SEARCH, .required = SEARCH,
      .help = "the target, big-endian"},
     {"fast", NULL, FIELD(fast), setting_switch, .commands = SEARCH,
@@ -108,6 +139,10 @@ static bool complete(void *filled, struct error *error) {
     if (options->resume_celsius >= options->pause_celsius)
         return fail(error, "--resume-celsius must be below --pause-celsius, which is %g",
                     options->pause_celsius);
+    if (options->bits && !options->only_ecm)
+        return fail(error, "--bits is only for --algo ecm");
+    if (options->only_ecm && *options->nonce)
+        return fail(error, "ecm has no nonces: 'adit factor' runs its curves");
     return servers_check(options, error);
 }
 

@@ -7,6 +7,7 @@
 #include "common/program.h"
 #include "proto/client.h"
 #include "proto/work.h"
+#include "worker/commit.h"
 #include "worker/desk.h"
 #include "worker/device/tune.h"
 
@@ -34,19 +35,36 @@ struct options {
     char kernel[32], cache_dir[PATH_MAX - 64];
     double launch_ms;
 
-    const struct algo *algo; // NULL for all.
+    const struct algo *algo; // NULL for all, and with `only_ecm`.
+    bool only_ecm;           // --algo ecm
     char template_hex[2 * TEMPLATE_MAX + 2], nonce[2 * NONCE_MAX + 2], target[2 * HASH_MAX + 2];
-    uint64_t count, stride;
+    uint64_t count, stride, bits;
     double seconds;
     bool fast, exact, json;
+    struct commit_options commit;
     unsigned log_format;
 };
+
+// Whether a worker for a pool takes factoring, and whether it takes any search over nonces.
+static inline bool options_factor(const struct options *options) {
+    return options->only_ecm || !(options->algo || *options->kernel);
+}
+
+static inline bool options_mine(const struct options *options) {
+    return !options->only_ecm;
+}
 
 command_runner run_supervisor;                    // supervisor.c
 command_runner run_device;                        // shift.c
 command_runner run_bench;                         // bench.c
 command_runner run_tune;                          // setups.c
 command_runner run_devices, run_hash, run_search; // tools.c
+
+// ecm/commands.c: what `bench`, `tune` and `devices` do for factoring.
+
+MUST_USE bool ecm_bench(struct device *device, const struct options *options, struct error *error);
+MUST_USE bool ecm_tune(struct device *device, const struct options *options, struct error *error);
+void ecm_list_widths(struct device *device); // Ends the device's line.
 
 // servers.c
 
@@ -77,11 +95,19 @@ MUST_USE struct device *devices_open(const struct options *options, int number,
 // each of which it can run a kernel, or the kernel that is named.
 bool devices_include(struct device *device, const struct options *options, const struct algo *algo);
 
+typedef bool device_visit(struct device *device, const struct options *options,
+                          struct error *error);
+
+// Opens and visits each device in turn, until a visit fails.
+MUST_USE bool devices_visit(const struct options *options, device_visit *visit,
+                            struct error *error);
+
 typedef bool device_task(struct device *device, const struct options *options,
                          const struct algo *algo, struct error *error);
 
-// Runs a task for each algorithm on each device in turn, until one fails.
-MUST_USE bool devices_each(const struct options *options, device_task *task, struct error *error);
+// Runs a task for each algorithm that the options call for, until one fails.
+MUST_USE bool devices_each_algo(struct device *device, const struct options *options,
+                                device_task *task, struct error *error);
 
 // setups.c. Each leaves the device prepared for the algorithm, with its known answer checked.
 

@@ -32,8 +32,14 @@ static bool apply_flags(struct device *device, const struct options *options,
 static bool load(struct device *device, const struct options *options, const struct algo *algo,
                  struct error *error) {
     struct setup cached;
-    return tuning_cache_load(options->cache_dir, device, algo, &cached, error) &&
+    return tuning_cache_load(options->cache_dir, device, algo->name, &cached, error) &&
            device_set_up(device, algo, cached, error) && trial_known_answer(device, algo, error);
+}
+
+static bool save(const struct device *device, const struct options *options,
+                 const struct algo *algo, struct error *error) {
+    return tuning_cache_save(options->cache_dir, device, algo->name,
+                             &device->setups[algo_index(algo)], error);
 }
 
 bool setups_tune(struct device *device, const struct options *options, const struct algo *algo,
@@ -46,7 +52,7 @@ bool setups_tune(struct device *device, const struct options *options, const str
     if (!tune(device, algo, TUNING_SECONDS, patience, error))
         return fail(error, "%s; --kernel tries one kernel alone", error->message);
     bool whole = patience_lasts(patience, algo) || fail(error, "its work has changed");
-    if (!whole || !tuning_cache_save(options->cache_dir, device, algo, error))
+    if (!whole || !save(device, options, algo, error))
         log_warning("%s will be tuned again next time: %s", device->name, error->message);
     return setups_override(device, options, algo, error);
 }
@@ -72,8 +78,7 @@ bool setups_recall(struct device *device, const struct options *options, const s
 
 static bool tune_again(struct device *device, const struct options *options,
                        const struct algo *algo, struct error *error) {
-    if (!tune(device, algo, TUNING_SECONDS, NULL, error) ||
-        !tuning_cache_save(options->cache_dir, device, algo, error))
+    if (!tune(device, algo, TUNING_SECONDS, NULL, error) || !save(device, options, algo, error))
         return false;
     const struct setup *setup = &device->setups[algo_index(algo)];
     printf("%s on %s (%s): %s: %s\n", algo->name, device->name, device->model,
@@ -81,6 +86,11 @@ static bool tune_again(struct device *device, const struct options *options,
     return true;
 }
 
+static bool tune_device(struct device *device, const struct options *options, struct error *error) {
+    return options->only_ecm ? ecm_tune(device, options, error)
+                             : devices_each_algo(device, options, tune_again, error);
+}
+
 bool run_tune(const struct invocation *invocation, struct error *error) {
-    return devices_each(invocation->options, tune_again, error);
+    return devices_visit(invocation->options, tune_device, error);
 }

@@ -36,8 +36,9 @@ bool run_devices(const struct invocation *invocation, struct error *error) {
             printf("%s\n", cause.message);
             continue;
         }
-        printf(*device->driver ? "%s: %s, driver %s\n" : "%s: %s\n", device->name, device->model,
+        printf(*device->driver ? "%s: %s, driver %s" : "%s: %s", device->name, device->model,
                device->driver);
+        ecm_list_widths(device);
         for (size_t i = 0; algo_at(i); i++)
             list_kernels(device, algo_at(i));
         device->functions->close(device);
@@ -82,7 +83,7 @@ static bool read_terms(const struct options *options, struct lease_terms *terms,
     const struct algo *algo = options->algo;
     *terms = (struct lease_terms){
         .algo = algo,
-        .range = {.count = options->count, .stride = options->stride},
+        .range = {.count = options->count, .stride = options->stride ? options->stride : 1},
         .exact = !options->fast,
     };
     return parse_template(options, terms->template_bytes, error) &&

@@ -23,7 +23,7 @@ struct entry {
     struct short_text build;
 };
 
-static bool find_entry(const char *folder, const struct device *device, const struct algo *algo,
+static bool find_entry(const char *folder, const struct device *device, const char *name,
                        struct entry *entry, struct error *error) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (*folder)
@@ -36,7 +36,7 @@ static bool find_entry(const char *folder, const struct device *device, const st
         return fail(error, "there is no home folder: give --cache-dir");
     char card[sizeof device->model + 16];
     snprintf(card, sizeof card, "%s/%u", device->model, device->multiprocessors);
-    snprintf(entry->path, sizeof entry->path, "%s/%.20s-%.16s.json", entry->folder, algo->name,
+    snprintf(entry->path, sizeof entry->path, "%s/%.20s-%.16s.json", entry->folder, name,
              digest(card, strlen(card)).text);
 
     gnutls_datum_t program;
@@ -76,11 +76,11 @@ static bool decode(cJSON *json, const struct entry *entry, const struct device *
            fail(error, "adit-worker has changed");
 }
 
-bool tuning_cache_load(const char *folder, const struct device *device, const struct algo *algo,
+bool tuning_cache_load(const char *folder, const struct device *device, const char *name,
                        struct setup *setup, struct error *error) {
     struct entry entry;
     char text[4096];
-    if (!find_entry(folder, device, algo, &entry, error))
+    if (!find_entry(folder, device, name, &entry, error))
         return false;
     if (access(entry.path, F_OK) != 0)
         return fail(error, "this is its first start");
@@ -93,12 +93,11 @@ bool tuning_cache_load(const char *folder, const struct device *device, const st
     return loaded;
 }
 
-bool tuning_cache_save(const char *folder, const struct device *device, const struct algo *algo,
-                       struct error *error) {
+bool tuning_cache_save(const char *folder, const struct device *device, const char *name,
+                       const struct setup *setup, struct error *error) {
     struct entry entry;
-    if (!find_entry(folder, device, algo, &entry, error) || !file_make_folder(entry.folder, error))
+    if (!find_entry(folder, device, name, &entry, error) || !file_make_folder(entry.folder, error))
         return false;
-    const struct setup *setup = &device->setups[algo_index(algo)];
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "model", device->model);
     cJSON_AddStringToObject(json, "driver", device->driver);

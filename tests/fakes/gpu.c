@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "tests/fakes/cue.h"
-#include "worker/device/device.h"
+#include "worker/ecm/backend.h"
 
 static const struct device_functions *sound;
 
@@ -47,4 +47,24 @@ struct device *gpu_open(int number, struct error *error) {
     snprintf(device->name, sizeof device->name, "gpu%d", number);
     device->sensors = sensors_open(device->name, device->driver, sizeof device->driver);
     return device;
+}
+
+static bool wait_for_ladder(struct ecm_ladder *ladder, double *seconds, struct error *error) {
+    hang_on_cue(ladder->wave.device->name);
+    return ecm_cpu_backend()->wait(ladder, seconds, error);
+}
+
+static bool read_points(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {
+    bool copied = ecm_cpu_backend()->read(ladder, points, error);
+    if (cue(ladder->wave.device->name, "errs"))
+        points[0] ^= 1;
+    return copied;
+}
+
+const struct ecm_backend *ecm_gpu_backend(void) {
+    static struct ecm_backend backend;
+    backend = *ecm_cpu_backend();
+    backend.wait = wait_for_ladder;
+    backend.read = read_points;
+    return &backend;
 }

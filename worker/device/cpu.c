@@ -139,6 +139,10 @@ static void cpu_close(struct device *device) {
     free(cpu);
 }
 
+unsigned cpu_threads(struct device *cpu) {
+    return as_cpu(cpu)->thread_count;
+}
+
 struct device *cpu_open(unsigned threads) {
     static const struct device_functions functions = {
         .prepare = cpu_prepare,

@@ -76,6 +76,7 @@ MUST_USE static inline bool device_set_up(struct device *device, const struct al
 
 // With 0 threads, takes one for each processor that the process may use.
 struct device *cpu_open(unsigned threads);
+unsigned cpu_threads(struct device *cpu);
 
 // How many GPUs there are. With none, `error` says why.
 int gpu_count(struct error *error);

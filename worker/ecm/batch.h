@@ -1,0 +1,20 @@
+// How the engine, and the trials that it runs, make a batch.
+#pragma once
+
+#include "worker/ecm/backend.h"
+#include "worker/ecm/exponent.h"
+
+// A device, set up for one width.
+struct ecm_rig {
+    struct device *device;
+    const struct ecm_backend *backend;
+    unsigned width;
+    struct setup setup; // Fitted. With no speed, launches begin at one bit and grow.
+};
+
+// Copies the rig and the runs, which must be sound, and shares the exponent.
+struct ecm_batch *ecm_batch_new(const struct ecm_rig *rig, struct ecm_exponent *exponent,
+                                const struct ecm_run *runs, size_t run_count);
+
+// The ladder steps that it has taken, each of one curve by one bit.
+double ecm_batch_steps(const struct ecm_batch *batch);

@@ -1,0 +1,124 @@
+// The CPU as a backend: a thread for each curve of the wave.
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "worker/ecm/backend.h"
+
+struct climber {
+    struct cpu_ladder *ladder;
+    pthread_t thread;
+    struct ecm_curve curve;
+    double ended;
+};
+
+// The engine's thread meets the climbers at each launch's start and end.
+struct cpu_ladder {
+    struct ecm_ladder ladder;
+    pthread_barrier_t meeting;
+    struct ecm_stretch stretch; // With no piece, to say that the ladder is closing.
+    double started;
+    struct climber climbers[];
+};
+
+static struct cpu_ladder *as_cpu_ladder(struct ecm_ladder *ladder) {
+    return CONTAINER_OF(ladder, struct cpu_ladder, ladder);
+}
+
+static size_t cpu_shapes(struct device *device, unsigned width,
+                         struct setup shapes[ECM_SHAPES_MAX]) {
+    shapes[0] = (struct setup){0};
+    return 1;
+}
+
+static bool cpu_fit(struct device *device, unsigned width, struct setup *setup,
+                    struct error *error) {
+    if (*setup->kernel && strcasecmp(setup->kernel, "portable") != 0)
+        return fail(error, "ecm has no CPU kernel \"%s\": 'adit-worker devices' lists them",
+                    setup->kernel);
+    COPY_TEXT(setup->kernel, "portable");
+    setup->block = setup->grid = 0;
+    setup->grain = cpu_threads(device);
+    return true;
+}
+
+static void *climb_stretches(void *argument) {
+    struct climber *climber = argument;
+    struct cpu_ladder *cpu = climber->ladder;
+    for (pthread_barrier_wait(&cpu->meeting); cpu->stretch.piece;
+         pthread_barrier_wait(&cpu->meeting)) {
+        ecm_curve_climb(&climber->curve, cpu->stretch);
+        climber->ended = clock_steady();
+        pthread_barrier_wait(&cpu->meeting);
+    }
+    return NULL;
+}
+
+static struct ecm_ladder *cpu_ladder_open(const struct ecm_wave *wave, struct error *error) {
+    struct cpu_ladder *cpu = allocate(sizeof *cpu + wave->curves * sizeof *cpu->climbers);
+    cpu->ladder.wave = *wave;
+    require(pthread_barrier_init(&cpu->meeting, NULL, wave->curves + 1) == 0, "out of memory");
+    struct climber *climber = cpu->climbers;
+    for (const struct ecm_run *run = wave->runs; run < wave->runs + wave->run_count; run++) {
+        for (uint32_t i = 0; i < run->count; i++, climber++) {
+            climber->ladder = cpu;
+            ecm_curve_init(&climber->curve, run->n, run->first_sigma + i);
+            require(pthread_create(&climber->thread, NULL, climb_stretches, climber) == 0,
+                    "cannot start a thread for a curve");
+        }
+    }
+    return &cpu->ladder;
+}
+
+static bool cpu_climb(struct ecm_ladder *ladder, struct ecm_stretch stretch, struct error *error) {
+    struct cpu_ladder *cpu = as_cpu_ladder(ladder);
+    cpu->stretch = stretch;
+    cpu->started = clock_steady();
+    pthread_barrier_wait(&cpu->meeting);
+    return true;
+}
+
+static bool cpu_wait(struct ecm_ladder *ladder, double *seconds, struct error *error) {
+    struct cpu_ladder *cpu = as_cpu_ladder(ladder);
+    pthread_barrier_wait(&cpu->meeting);
+    *seconds = 0;
+    for (uint32_t i = 0; i < ladder->wave.curves; i++)
+        *seconds = fmax(*seconds, cpu->climbers[i].ended - cpu->started);
+    return true;
+}
+
+static bool cpu_read(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {
+    mp_size_t size = ladder->wave.width / GMP_NUMB_BITS;
+    for (uint32_t i = 0; i < ladder->wave.curves; i++, points += 2 * size) {
+        const struct ecm_point *low = &as_cpu_ladder(ladder)->climbers[i].curve.points[0];
+        mpn_copyi(points, low->x, size);
+        mpn_copyi(points + size, low->z, size);
+    }
+    return true;
+}
+
+static void cpu_ladder_close(struct ecm_ladder *ladder) {
+    struct cpu_ladder *cpu = as_cpu_ladder(ladder);
+    cpu->stretch.piece = NULL;
+    pthread_barrier_wait(&cpu->meeting);
+    for (uint32_t i = 0; i < ladder->wave.curves; i++)
+        pthread_join(cpu->climbers[i].thread, NULL);
+    pthread_barrier_destroy(&cpu->meeting);
+    free(cpu);
+}
+
+const struct ecm_backend *ecm_cpu_backend(void) {
+    static const struct ecm_backend backend = {
+        .grain = 1,
+        .shapes = cpu_shapes,
+        .fit = cpu_fit,
+        .open = cpu_ladder_open,
+        .climb = cpu_climb,
+        .wait = cpu_wait,
+        .read = cpu_read,
+        .close = cpu_ladder_close,
+    };
+    return &backend;
+}

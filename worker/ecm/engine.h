@@ -1,0 +1,71 @@
+// Stage 1 of the elliptic curve method on one device, with the curves of GMP-ECM's `-param 3`. The
+// CPU and a GPU give the same results. An engine and its batches belong to the device's thread.
+#pragma once
+
+#include "kernels/ecm/finish.h"
+#include "kernels/ecm/widths.h"
+#include "worker/device/device.h"
+
+struct options;
+struct ecm_engine;
+struct ecm_batch;
+
+// Costs nothing until a width is prepared. The device and the options must outlast the engine.
+struct ecm_engine *ecm_engine_open(struct device *device, const struct options *options);
+
+// Its batches must have been freed. Takes NULL too.
+void ecm_engine_close(struct ecm_engine *engine);
+
+// What a device can do at one width.
+struct ecm_capacity {
+    uint32_t curves;    // That fill it. It runs them side by side, so fewer take nearly as long.
+    uint32_t grain;     // A run takes the room of a multiple of this many curves.
+    struct setup setup; // Its speed is in ladder steps, of one curve by one bit, a second.
+};
+
+// Tunes a width, or recalls its tuning, and checks its known answer. That takes about a second at
+// most, and no time once it has been done.
+MUST_USE bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width,
+                                 struct ecm_capacity *capacity, struct error *error);
+
+// The same, but it tunes afresh, and fails if the result cannot be kept.
+MUST_USE bool ecm_engine_tune(struct ecm_engine *engine, unsigned width,
+                              struct ecm_capacity *capacity, struct error *error);
+
+// Checks a prepared width's known answer again, in a few steps' time, even amid a batch. A wrong
+// result sets the device's `wrong`.
+MUST_USE bool ecm_engine_check(struct ecm_engine *engine, unsigned width, struct error *error);
+
+// About how many curves a second a full device finishes. The exponent has B1 / ln 2 bits.
+static inline double ecm_curves_per_second(const struct ecm_capacity *capacity, uint64_t b1) {
+    return capacity->setup.speed / (1.4427 * (double)b1);
+}
+
+// Curves on one odd number above 1, with consecutive sigmas.
+struct ecm_run {
+    mpz_srcptr n;
+    uint32_t first_sigma, count;
+};
+
+// Copies the runs, whose numbers must all have one width, and prepares that width if need be. More
+// curves than fill the device take turns on it. Fails on anything beyond kernels/ecm/widths.h.
+MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b1,
+                                           const struct ecm_run *runs, size_t run_count,
+                                           struct error *error);
+
+// Takes a step of about 10 ms at most, and leaves nothing running on the device: waiting for the
+// exponent, a launch, or final inversions. Adds to `busy` the seconds that the device worked. After
+// a failure the batch can only be freed.
+MUST_USE bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error);
+
+bool ecm_batch_done(const struct ecm_batch *batch);
+
+// The share of its ladder steps that have been taken, from 0 to 1.
+double ecm_batch_progress(const struct ecm_batch *batch);
+
+// Of a batch that is done. `curve` counts from 0 within the run.
+enum ecm_outcome ecm_batch_result(const struct ecm_batch *batch, size_t run, uint32_t curve,
+                                  mpz_t x, mpz_t factor);
+
+// Done or not. Takes NULL too.
+void ecm_batch_free(struct ecm_batch *batch);
