@@ -58,15 +58,16 @@ static bool read_flag(const struct program *program, char ***argument, struct co
 static bool read_arguments(const struct program *program, char **argv, struct command_line *line,
                            struct error *error) {
     for (char **argument = argv + 1; *argument; argument++) {
+        bool is_word = **argument != '-' || !(*argument)[1]; // A lone "-" names standard input.
         if (strcmp(*argument, "--help") == 0 || strcmp(*argument, "-h") == 0)
             line->help = true;
         else if (strcmp(*argument, "--version") == 0)
             line->version = true;
         else if (strcmp(*argument, "--manual") == 0)
             line->manual = true;
-        else if (**argument != '-' && line->word_count < WORDS_MAX)
+        else if (is_word && line->word_count < WORDS_MAX)
             line->words[line->word_count++] = *argument;
-        else if (**argument != '-')
+        else if (is_word)
             return fail(error, "did not expect \"%s\"", *argument);
         else if (!read_flag(program, &argument, line, error))
             return false;

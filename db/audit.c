@@ -85,9 +85,11 @@ void audit_each_statement(const struct auditor *auditor,
                                         const struct open_block *block, bool shares_kept)) {
     struct open_block block;
     for (sqlite3_stmt *row = db_query(auditor->db, sql_audit_settled, NULL);
-         db_next(auditor->db, row);)
+         db_next(auditor->db, row);) {
         if (ledger_read(auditor->db, sqlite3_column_int64(row, 0), &block))
             check(auditor, &block, sqlite3_column_int(row, 1));
+        auditor->progress(auditor->context, sqlite3_column_double(row, 2));
+    }
 }
 
 int64_t audit_count_parts(struct db *db, const struct open_block *block, const struct part *part) {

@@ -24,6 +24,14 @@ static void call_job_text(sqlite3_context *context, int count, sqlite3_value **v
     call_to_text(context, values[0], job_id_text);
 }
 
+// Whether the algorithm of this name hashes whole block headers.
+static void call_has_headers(sqlite3_context *context, int count, sqlite3_value **values) {
+    const char *name = (const char *)sqlite3_value_text(values[0]);
+    const struct algo *algo;
+    sqlite3_result_int(context,
+                       name && algo_parse(name, &algo, &(struct error){""}) && algo->nonce_field);
+}
+
 // SQLite zeroes an aggregate's memory.
 struct sum {
     bool begun;
@@ -74,6 +82,8 @@ static void finish_balance(sqlite3_context *context) {
 void db_add_functions(sqlite3 *handle) {
     sqlite3_create_function(handle, "time_text", 1, SQLITE_UTF8, NULL, call_time_text, NULL, NULL);
     sqlite3_create_function(handle, "job_text", 1, SQLITE_UTF8, NULL, call_job_text, NULL, NULL);
+    sqlite3_create_function(handle, "has_headers", 1, SQLITE_UTF8, NULL, call_has_headers, NULL,
+                            NULL);
     sqlite3_create_function(handle, "amount_sum", 1, SQLITE_UTF8, NULL, NULL, add_amount,
                             finish_sum);
     sqlite3_create_function(handle, "cancels", 1, SQLITE_UTF8, NULL, NULL, add_to_balance,

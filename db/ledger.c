@@ -15,6 +15,7 @@ bool ledger_read(struct db *db, int64_t id, struct open_block *block) {
         .finder = sqlite3_column_int64(row, 7),
         .round_after = sqlite3_column_int64(row, 8),
         .last_share = sqlite3_column_int64(row, 9),
+        .first_share = sqlite3_column_int64(row, 10),
     };
     COPY_TEXT(block->chain, db_text(row, 1));
     COPY_TEXT(block->difficulty.decimal, db_text(row, 5));
@@ -35,12 +36,16 @@ void ledger_set_first_share(struct db *db, const struct open_block *block, int64
            DB_VALUES(DB_INT("block", block->id), DB_INT("first", share)));
 }
 
+sqlite3_stmt *ledger_query_shares(struct db *db, const struct open_block *block, int64_t after,
+                                  int64_t last) {
+    return db_query(db, sql_shares_to_credit,
+                    DB_VALUES(DB_TEXT("chain", block->chain), DB_INT("after", after),
+                              DB_INT("last", last), DB_INT("block", block->id)));
+}
+
 int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
                             work_visitor *visit, void *context) {
-    sqlite3_stmt *row =
-        db_query(db, sql_shares_to_credit,
-                 DB_VALUES(DB_TEXT("chain", block->chain), DB_INT("after", after),
-                           DB_INT("last", block->last_share), DB_INT("block", block->id)));
+    sqlite3_stmt *row = ledger_query_shares(db, block, after, block->last_share);
     int64_t oldest = block->last_share;
     for (bool wanted = true; wanted && db_next(db, row); oldest = sqlite3_column_int64(row, 2))
         wanted =

@@ -14,6 +14,7 @@ struct open_block {
     uint128 reward;
     int64_t finder;                  // An account, or 0 if it is not known.
     int64_t round_after, last_share; // Ids of shares.
+    int64_t first_share;             // 0 until it has been set.
 };
 
 // Each is false if there is none: the block with this id; the next that is ready to be settled; and
@@ -28,7 +29,12 @@ void ledger_set_first_share(struct db *db, const struct open_block *block, int64
 // Returns whether it wants more.
 typedef bool work_visitor(void *context, int64_t account, uint128 work);
 
-// The shares of the block's chain, from its last one back to, but without, the share `after`.
+// The shares of the block's chain, from `last` back to, but without, `after`. The columns are the
+// account, the difficulty and the id.
+sqlite3_stmt *ledger_query_shares(struct db *db, const struct open_block *block, int64_t after,
+                                  int64_t last);
+
+// Visits those from the block's last.
 // Returns the id of the oldest that was visited, or else of that last one.
 int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
                             work_visitor *visit, void *context);

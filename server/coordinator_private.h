@@ -33,6 +33,8 @@ struct coordinator {
         double roll_up_due, prune_due, warning_due;
         double aged_at;                // When keys.aged_to was moved on, by the steady clock.
         const struct pruning *pruning; // That is under way.
+        double growing_due;
+        const bool *growing; // Under way: whether there is more to do.
     } upkeep;
     struct watch watch;
     uv_timer_t tick;
@@ -81,7 +83,7 @@ void workers_tick(struct coordinator *coordinator);
 
 // upkeep.c
 
-// Keeps the roll-ups up to date, and removes what is past keeping.
+// Keeps the roll-ups up to date, grows the statements' trees, and removes what is past keeping.
 void upkeep_tick(struct coordinator *coordinator);
 
 // watch.c

@@ -1,6 +1,7 @@
 #include "server/settlement.h"
 
 #include "common/clock.h"
+#include "db/tree.h"
 
 static bool count_work(void *credit, int64_t account, uint128 work) {
     return credit_add(credit, account, work);
@@ -34,12 +35,15 @@ bool settlement_has_row(const struct open_block *block, const struct part *part)
 
 static void settle(struct db *db, const struct open_block *block) {
     struct credit credit;
-    if (!settlement_weigh_statement(db, block, &credit))
+    bool is_new = !settlement_weigh_statement(db, block, &credit);
+    if (is_new)
         ledger_set_first_share(db, block, settlement_weigh_shares(db, block, &credit));
     credit_split(&credit, block->reward, block->terms.fee_millionths);
     for (const struct part *part = credit.parts; part < credit.parts + credit.count; part++)
         if (settlement_has_row(block, part))
             ledger_put_part(db, block, part);
+    if (is_new)
+        tree_plant(db, block);
     ledger_close(db, block, clock_now());
     credit_destroy(&credit);
 }

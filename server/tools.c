@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "db/audit.h"
 #include "db/load.h"
+#include "db/tree.h"
 #include "server/options.h"
 #include "server/settlement.h"
 
@@ -66,6 +67,15 @@ static void check_statement(const struct auditor *auditor, const struct open_blo
     auditor->disagree(auditor->context, words.message);
 }
 
+static void check_root(const struct auditor *auditor, const struct open_block *block,
+                       bool shares_kept) {
+    if (!shares_kept || tree_is_right(auditor->db, block))
+        return;
+    struct error words;
+    error_set(&words, "the root of block %" PRId64 " does not follow from its shares", block->id);
+    auditor->disagree(auditor->context, words.message);
+}
+
 bool run_audit(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     char path[PATH_MAX];
@@ -84,6 +94,8 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     audit_totals(&auditor);
     begin_stage(&audit, "working out the statements");
     audit_each_statement(&auditor, check_statement);
+    begin_stage(&audit, "working out the roots");
+    audit_each_statement(&auditor, check_root);
     bool read =
         db_commit(auditor.db, error) || fail(error, "cannot read %s: %s", path, error->message);
     db_close(auditor.db);

@@ -1,4 +1,4 @@
-// The life of the data: rolling it up, and removing it when it is past keeping.
+// The life of the data: rolling it up, hashing it, and removing it when it is past keeping.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -9,12 +9,14 @@
 #include "common/memory.h"
 #include "db/history.h"
 #include "db/prune.h"
+#include "db/tree.h"
 #include "server/coordinator_private.h"
 #include "server/settlement.h"
 
 // Claims wait for each roll-up, and so do those who read what it makes.
 #define ROLL_UP_SECONDS 1
 #define PRUNE_SECONDS 60
+#define GROWING_SECONDS 0.01 // Of each tick, while any tree is not whole.
 
 enum { CATCHING_UP = 24, WARNING_SECONDS = 3600 };
 
@@ -73,12 +75,34 @@ static void roll_up(struct coordinator *coordinator, write_done *done, void *con
     writer_add(coordinator->writer, history_roll_up, 0, done, context);
 }
 
+static void write_growing(struct db *db, void *payload) {
+    bool *more = payload;
+    double until = clock_steady() + GROWING_SECONDS;
+    while ((*more = tree_grow(db)) && clock_steady() < until)
+        continue;
+}
+
+static void finish_growing(void *context, bool stored) {
+    struct coordinator *coordinator = context;
+    if (stored && *coordinator->upkeep.growing)
+        coordinator->upkeep.growing_due = 0;
+    coordinator->upkeep.growing = NULL;
+}
+
+static void begin_growing(struct coordinator *coordinator) {
+    coordinator->upkeep.growing_due = clock_steady() + ROLL_UP_SECONDS;
+    coordinator->upkeep.growing =
+        writer_add(coordinator->writer, write_growing, sizeof(bool), finish_growing, coordinator);
+}
+
 void upkeep_tick(struct coordinator *coordinator) {
     double now = clock_steady(), keep_seconds = coordinator->pool.rules.keep_seconds;
     if (writer_trouble(coordinator->writer))
         return;
     if (now >= coordinator->upkeep.roll_up_due)
         roll_up(coordinator, NULL, NULL);
+    if (now >= coordinator->upkeep.growing_due && !coordinator->upkeep.growing)
+        begin_growing(coordinator);
     if (now >= coordinator->upkeep.prune_due && !coordinator->upkeep.pruning && keep_seconds > 0) {
         coordinator->upkeep.prune_due = now + fmin(keep_seconds / 10, PRUNE_SECONDS);
         begin_pruning(coordinator, keep_seconds);

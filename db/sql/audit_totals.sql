@@ -6,7 +6,7 @@ WHERE shares.account IS NOT workers.account
       -- A mined job whose template is a header has many more of them.
       SELECT 1 FROM works AS own, works AS its
       WHERE own.id = shares.work AND its.id = jobs.work AND own.algo = its.algo
-        AND upstream IS NOT NULL AND length(own.template) = 80)
+        AND upstream IS NOT NULL AND has_headers(own.algo))
 UNION ALL
 SELECT format('worker %s has %d shares, and a total of %d', coalesce(name, worker), sum(stored), sum(counted))
 FROM (SELECT worker, count(*) AS stored, 0 AS counted FROM shares GROUP BY worker

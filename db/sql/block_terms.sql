@@ -3,5 +3,5 @@ SELECT id, chain, scheme, pplns_window, fee_millionths, difficulty, coalesce(rew
        coalesce((SELECT last_share FROM blocks AS earlier
                  WHERE chain = block.chain AND last_share < block.last_share AND state = 'final'
                  ORDER BY last_share DESC LIMIT 1), 0),
-       last_share
+       last_share, first_share
 FROM blocks AS block WHERE id = :block;

@@ -3,7 +3,7 @@ SELECT payouts.id, time_text(blocks.time) AS time, blocks.chain, worthless,
        CAST(block AS TEXT) AS block, height, scheme, reward, reward_source, name AS account,
        iif(payment, payments.address, addresses.address) AS address, payouts.work, payouts.amount,
        iif(name IS NULL, 'fee', iif(payment, 'paid', 'due')) AS state,
-       time_text(payments.time) AS paid, reference
+       time_text(payments.time) AS paid, reference, root, leaves
 FROM payouts
 CROSS JOIN blocks ON blocks.id = block
 LEFT JOIN accounts ON accounts.id = payouts.account

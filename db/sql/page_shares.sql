@@ -19,7 +19,8 @@ page AS (
       AND (:job IS NULL OR job = :job)
     ORDER BY time DESC, id DESC LIMIT :limit)
 SELECT shares.id, workers.name AS worker, accounts.name AS account, job_text(job) AS job, upstream,
-       algo, nonce, CAST(shares.difficulty AS TEXT) AS difficulty, time_text(time) AS time
+       algo, nonce, CAST(shares.difficulty AS TEXT) AS difficulty, time_text(time) AS time,
+       CAST(shares.id AS TEXT) AS share
 FROM page
 CROSS JOIN shares ON shares.id = page.id
 CROSS JOIN workers ON workers.id = worker

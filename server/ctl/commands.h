@@ -40,5 +40,8 @@ command_runner grind;
 command_runner list_accounts, set_account, create_token, list_tokens, revoke_token, correct_reward;
 command_runner list_payouts, list_balances, list_payments, mark_paid;
 
+// proofs.c
+command_runner fetch_proofs, verify_proofs;
+
 // care.c
 command_runner pause_workers, resume_workers, drain_workers, test_alert, back_up;

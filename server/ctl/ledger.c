@@ -101,6 +101,7 @@ bool list_payouts(const struct invocation *invocation, struct error *error) {
         {"ACCOUNT", "account", CELL_TEXT},
         {"AMOUNT", "amount", CELL_NUMBER},
         {"STATE", "state", CELL_TEXT},
+        {"ROOT", "root", CELL_HEX_HEAD},
         {0},
     };
     const struct options *options = invocation->options;

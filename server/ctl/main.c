@@ -35,6 +35,8 @@ static const struct command commands[] = {
     {"alerts", NULL, list_alerts, "the latest alerts"},
     {"alerts test", NULL, test_alert, "have the server send its webhook a test"},
     {"grind", NULL, grind, "print the nonce that a STARK prover needs"},
+    {"proof", "SHARE", fetch_proofs, "print the proofs that statements pay for a share"},
+    {"verify", "FILE", verify_proofs, "check those, with no server"},
     {0},
 };
 
@@ -58,6 +60,8 @@ enum {
     PAYMENTS = 1 << 21,
     ALERTS = 1 << 26,
     GRIND = 1 << 28,
+    PROOF = 1 << 29,
+    VERIFY = 1 << 30,
 
     RATES = STATUS | WORKERS,
     HISTORY = SHARES | BLOCKS,
@@ -113,8 +117,10 @@ static const struct setting settings[] = {
      .commands = JOBS | BLOCKS | PAYOUTS | ALERTS, .help = "only those in this state"},
     {"limit", "N", FIELD(limit), setting_whole, .min = 1, .max = 1000000, .commands = DATED | JOBS,
      .help = "how many (default 20; all as CSV, and all payouts as JSON)"},
-    {"block", "BLOCK", FIELD(block), setting_text, .commands = PAYOUTS,
+    {"block", "BLOCK", FIELD(block), setting_text, .commands = PAYOUTS | PROOF,
      .help = "only this block's"},
+    {"root", "HEX", FIELD(root), setting_text, .commands = VERIFY,
+     .help = "the statement's root, as the pool published it"},
     {"csv", NULL, FIELD(csv), setting_switch, .commands = LISTS,
      .help = "print CSV in place of a table"},
     {"chain", "NAME", FIELD(chain), setting_text,

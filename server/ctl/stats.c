@@ -137,9 +137,13 @@ bool list_workers(const struct invocation *invocation, struct error *error) {
 
 bool list_shares(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {
-        {"TIME", "time", CELL_TIME},       {"WORKER", "worker", CELL_TEXT},
-        {"JOB", "job", CELL_TEXT},         {"DIFFICULTY", "difficulty", CELL_NUMBER},
-        {"NONCE", "nonce", CELL_HEX_TAIL}, {0},
+        {"TIME", "time", CELL_TIME},
+        {"WORKER", "worker", CELL_TEXT},
+        {"JOB", "job", CELL_TEXT},
+        {"DIFFICULTY", "difficulty", CELL_NUMBER},
+        {"NONCE", "nonce", CELL_HEX_TAIL},
+        {"SHARE", "share", CELL_TEXT},
+        {0},
     };
     const struct options *options = invocation->options;
     return print_list(options, "shares", latest_rows(options), columns, error);

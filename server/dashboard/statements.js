@@ -87,6 +87,12 @@ export const statementsPage = {
                     'Parts of blocks',
                     csvButton('payouts', {account, block}),
                     table(PAYOUT_COLUMNS, payouts),
+                    block && payouts[0].root &&
+                        h(
+                            'p.quiet',
+                            `The root of its ${format.whole(payouts[0].leaves)} shares is `,
+                            h('code', payouts[0].root),
+                        ),
                     pager(next),
                 )
                 : h(

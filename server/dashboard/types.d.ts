@@ -153,6 +153,8 @@ interface Payout {
     amount: string;
     state: string;
     reference: string | null;
+    root: string | null;
+    leaves: number | null;
 }
 
 /** From chart.min.js. */

@@ -218,6 +218,8 @@ static void finish(struct reading *reading, const struct error *error) {
     struct http_request *request = pending->request;
     if (error)
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", error->message);
+    else if (!pending->text && pending->query.missing)
+        http_refuse(request, MHD_HTTP_NOT_FOUND, "not_found", "%s", pending->query.missing);
     else if (!pending->text)
         http_refuse(request, MHD_HTTP_NOT_FOUND, "unknown_job", "no job was posted with that id");
     else

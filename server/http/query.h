@@ -45,9 +45,10 @@ struct query {
     // For the routes that need them.
     bool of_history; // It reads the shares or their roll-ups.
     enum page page;
-    const char *list; // The name of the answer's rows, for CSV.
-    bool metrics;     // The answer is for Prometheus.
-    cJSON *upstreams; // query_answer() takes them.
+    const char *list;    // The name of the answer's rows, for CSV.
+    bool metrics;        // The answer is for Prometheus.
+    const char *missing; // Why there is no answer, if the route is not a job's.
+    cJSON *upstreams;    // query_answer() takes them.
 };
 
 // Refuses the request if a parameter is malformed, repeated or not among those `allowed`.
@@ -57,8 +58,8 @@ MUST_USE bool query_parse(struct http_request *request, unsigned allowed, struct
 MUST_USE bool query_cursor(struct http_request *request, const struct query *query,
                            uint64_t *place);
 
-// Runs `build` on a reader's thread, and answers with its JSON. NULL means that the request's job
-// does not exist.
+// Runs `build` on a reader's thread, and answers with its JSON. NULL means that what the request
+// names does not exist.
 typedef cJSON *query_builder(struct db *db, const struct query *query);
 void query_answer(struct http_request *request, const struct query *query, query_builder *build);
 

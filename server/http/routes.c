@@ -32,6 +32,7 @@ static const struct route routes[] = {
     {"POST", "/v1/tokens", ACCESS_ADMIN, route_make_token},
     {"DELETE", "/v1/tokens/{token}", ACCESS_ADMIN, route_revoke_token},
     {"GET", "/v1/payouts", ACCESS_READ, route_payouts},
+    {"GET", "/v1/proofs/{share}", ACCESS_READ, route_proofs},
     {"GET", "/v1/balances", ACCESS_READ, route_balances},
     {"GET", "/v1/payments", ACCESS_READ, route_payments},
     {"POST", "/v1/payments", ACCESS_ADMIN, route_pay},

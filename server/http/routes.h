@@ -36,6 +36,9 @@ void answer_with_row(struct http_request *request, int64_t id);
 // files.c: what is built into the server.
 route_handler route_openapi, route_dashboard, route_dashboard_file;
 
+// proofs.c
+route_handler route_proofs;
+
 // backup.c
 route_handler route_backup;
 

@@ -10,28 +10,12 @@ import sqlite3
 import urllib.request
 
 import pytest
-from harness import ROOT, blocks_in, node_section, pool_section, run, until
+from accounts import EASY, Account, open_old
+from harness import blocks_in, node_section, pool_section, run, until
 from standin.qpow import address
 
 REWARD = 10**12  # The devnet's.
 ADDRESS = "qzjccbu7hNZ4JGzkhTp2NGKeSyhueBV5ixD1PdEyZawF8XPZ9"
-EASY = ["--devnet-difficulty", 50, "--share-difficulty", 1]
-
-
-class Account:
-    """Mines at a share difficulty of 1, where a block's is 50."""
-
-    def __init__(self, server, name):
-        self.server, self.token = server, server.token(name)
-        self.worker = f"{name}-{self.token[:6]}"
-
-    def mine(self, shares, block=False):
-        """So many shares, of which the last may be a block."""
-        lease = self.server.lease(self.worker, token=self.token)
-        solving = blocks_in(lease, 50)
-        offsets = [offset for offset in range(1000) if offset not in solving][: shares - block]
-        offsets += solving[:block]
-        assert self.server.claim(lease, offsets, self.token) == ["accepted"] * shares
 
 
 def statement(server, block):
@@ -333,15 +317,7 @@ def test_a_bad_fee_is_refused(fee):
 
 def test_a_database_of_format_1_opens_whole(farm):
     """The files hold what the server of that format stored, and what its routes then answered."""
-    before = json.loads((ROOT / "tests/data/format1.json").read_text())
-    (farm.folder / "data").mkdir()
-    with contextlib.closing(sqlite3.connect(farm.folder / "data/adit.db")) as stored:
-        stored.executescript((ROOT / "tests/data/format1.sql").read_text())
-        stored.executescript("PRAGMA application_id = 0x41646974; PRAGMA user_version = 1")
-    untouched = (farm.folder / "data/adit.db").read_bytes()
-    run("adit-server", "audit", "--data", farm.folder / "data")
-    assert (farm.folder / "data/adit.db").read_bytes() == untouched
-    server = farm.server(*EASY, "--scheme", "proportional")
+    server, before = open_old(farm, 1, *EASY, "--scheme", "proportional")
     for name in ("shares", "blocks", "jobs"):
         for old, new in zip(before[name], server.list_all(name), strict=True):
             assert old.items() <= new.items()

@@ -1,0 +1,1 @@
+INSERT OR REPLACE INTO branches VALUES (:block, :level, :place, :node, :newest, :counted);

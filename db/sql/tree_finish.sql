@@ -1,0 +1,1 @@
+UPDATE blocks SET root = :root, leaves = :leaves WHERE id = :block;

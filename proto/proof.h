@@ -1,0 +1,37 @@
+// A share as a statement pays for it, and the proof that it is under that statement's root.
+// docs/proofs.md has the encoding, which roots that have been published depend on.
+#pragma once
+
+#include "kernels/rpx/hash.h"
+#include "proto/json.h"
+#include "proto/names.h"
+
+enum { ALGO_NAME_MAX = 32, PROOF_DEPTH_MAX = 63 };
+
+struct entry {
+    int64_t block, share, time;
+    uint64_t difficulty;
+    uint64_t work; // As much of the difficulty as the statement counts.
+    char algo[ALGO_NAME_MAX], account[ACCOUNT_NAME_MAX], worker[WORKER_NAME_MAX];
+    uint8_t template_bytes[TEMPLATE_MAX], nonce[NONCE_MAX];
+    size_t template_size, nonce_size;
+};
+
+enum { ENTRY_WORDS_MAX = (sizeof(struct entry) + 6) / 7 };
+
+// The field elements of its leaf, of which it returns the number. No two entries have the same.
+size_t entry_words(const struct entry *entry, uint64_t words[ENTRY_WORDS_MAX]);
+
+struct proof {
+    struct entry entry;
+    uint64_t leaf;                                // Its place in the tree.
+    uint8_t path[PROOF_DEPTH_MAX][RPX_NODE_SIZE]; // The siblings, from the leaf's up.
+    size_t depth;
+    uint8_t root[RPX_NODE_SIZE];
+};
+
+cJSON *proof_encode(const struct proof *proof);
+MUST_USE bool proof_decode(const cJSON *json, struct proof *proof, struct error *error);
+
+// Whether the entry's path leads to the root.
+bool proof_leads_to_root(const struct proof *proof);

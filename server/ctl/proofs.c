@@ -1,0 +1,130 @@
+// adit proof and adit verify: getting a share's proofs, and checking them with no server.
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "proto/proof.h"
+#include "server/ctl/commands.h"
+
+enum { PROOFS_FILE_MAX = 16 << 20 };
+
+// Moves the page's proofs into the list, and tells of those that cannot be had.
+static void take_page(cJSON *page, cJSON *proofs) {
+    cJSON *item, *given = cJSON_GetObjectItemCaseSensitive(page, "proofs");
+    while ((item = cJSON_DetachItemFromArray(given, 0)))
+        cJSON_AddItemToArray(proofs, item);
+    cJSON_ArrayForEach (item, json_find(page, "unproved"))
+        log_warning("block %s has no proof %s", text_of(item, "block"),
+                    strcmp(text_of(item, "cause"), "hashing") == 0
+                        ? "yet, as its shares are still being hashed"
+                        : "any more, as some of its shares are past keeping");
+}
+
+bool fetch_proofs(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    cJSON *file = cJSON_CreateObject(), *proofs = cJSON_AddArrayToObject(file, "proofs"),
+          *page = NULL;
+    do {
+        struct path path = path_of("/v1/proofs/", invocation->operand);
+        path_add(&path, "block", options->block);
+        path_add(&path, "cursor", text_of(page, "next"));
+        cJSON_Delete(page);
+        take_page(page = session_call(options, "GET", path.text, NULL, error), proofs);
+    } while (*text_of(page, "next"));
+    bool proved = page && (proofs->child || fail(error, "no statement has a proof of that share"));
+    if (proved)
+        json_print_line(file);
+    cJSON_Delete(page);
+    cJSON_Delete(file);
+    return proved;
+}
+
+// A root says only what the pool has written down, so the share is hashed too.
+static bool check_work(const struct entry *entry, struct error *error) {
+    const struct algo *algo;
+    uint8_t hash[HASH_MAX];
+    if (!algo_parse(entry->algo, &algo, error))
+        return false;
+    if (entry->work > entry->difficulty)
+        return fail(error, "it counts more work than its share's difficulty");
+    algo->hash(entry->template_bytes, entry->nonce, hash);
+    return algo_solves(algo, hash, difficulty_of(algo, entry->difficulty).target) ||
+           fail(error, "its share does not meet its difficulty");
+}
+
+static bool check_proof(const cJSON *json, struct proof *proof, struct error *error) {
+    return proof_decode(json, proof, error) &&
+           (proof_leads_to_root(proof) ||
+            fail(error, "its share and path do not lead to its root")) &&
+           check_work(&proof->entry, error);
+}
+
+// Of several, those under the root that is wanted, or with NULL all, are left in the list.
+static bool check_proofs(cJSON *proofs, const uint8_t *root, struct error *error) {
+    int number = 1;
+    for (cJSON *item = proofs->child, *next; item; item = next, number++) {
+        struct proof proof;
+        next = item->next;
+        if (!check_proof(item, &proof, error))
+            return fail(error, "proof %d is wrong: %s", number, error->message);
+        if (root && memcmp(root, proof.root, RPX_NODE_SIZE) != 0)
+            cJSON_Delete(cJSON_DetachItemViaPointer(proofs, item));
+    }
+    return proofs->child ||
+           fail(error, number > 1 ? "no proof is under that root" : "there is no proof in it");
+}
+
+// The file holds a proof, or an object with a list of them. Returns that list.
+static cJSON *read_proofs(const char *path, struct error *error) {
+    char *text = allocate(PROOFS_FILE_MAX);
+    cJSON *json = NULL;
+    if (file_read_text(strcmp(path, "-") ? path : "/dev/stdin", text, PROOFS_FILE_MAX, error) &&
+        !(json = json_parse(text, strlen(text), error)))
+        error_set(error, "%s is no proof: %s", path, error->message);
+    free(text);
+    if (!json)
+        return NULL;
+    cJSON *proofs;
+    if (cJSON_IsArray(json_find(json, "proofs"))) {
+        proofs = cJSON_DetachItemFromObjectCaseSensitive(json, "proofs");
+        cJSON_Delete(json);
+    } else {
+        cJSON_AddItemToArray(proofs = cJSON_CreateArray(), json);
+    }
+    return proofs;
+}
+
+bool verify_proofs(const struct invocation *invocation, struct error *error) {
+    static const struct column columns[] = {
+        {"SHARE", "share", CELL_TEXT},
+        {"ACCOUNT", "account", CELL_TEXT},
+        {"WORKER", "worker", CELL_TEXT},
+        {"WORK", "work", CELL_NUMBER},
+        {"BLOCK", "block", CELL_TEXT},
+        {"ROOT", "root", CELL_TEXT},
+        {0},
+    };
+    const struct options *options = invocation->options;
+    uint8_t root[RPX_NODE_SIZE];
+    if (*options->root && !hex_parse(options->root, root, sizeof root, error))
+        return fail(error, "--root %s", error->message);
+    cJSON *proofs = read_proofs(invocation->operand, error);
+    if (!proofs)
+        return false;
+    cJSON *verified = cJSON_CreateObject();
+    cJSON_AddItemToObject(verified, "proofs", proofs);
+    bool right = check_proofs(proofs, *options->root ? root : NULL, error) ||
+                 fail(error, "%s: %s", invocation->operand, error->message);
+    if (right && options->json)
+        json_print_line(verified);
+    else if (right)
+        table_print(proofs, columns, "");
+    if (right)
+        fputs(*options->root
+                  ? "Proved.\n"
+                  : "Proved, if that is the root that the pool published: --root checks it.\n",
+              stderr);
+    cJSON_Delete(verified);
+    return right;
+}

@@ -1,0 +1,40 @@
+"""Accounts that mine exact numbers of shares, and pools that earlier releases stored."""
+
+import contextlib
+import json
+import sqlite3
+
+from harness import ROOT, blocks_in, run, solve
+
+EASY = ["--devnet-difficulty", 50, "--share-difficulty", 1]
+
+
+class Account:
+    """Mines where a block's difficulty is 50."""
+
+    def __init__(self, server, name):
+        self.server, self.token = server, server.token(name)
+        self.worker = f"{name}-{self.token[:6]}"
+
+    def mine(self, shares, block=False):
+        """So many shares, of which the last may be a block."""
+        lease = self.server.lease(self.worker, token=self.token)
+        solving = blocks_in(lease, 50)
+        offsets = [offset for offset in solve(lease, 1000) if offset not in solving][
+            : shares - block
+        ]
+        offsets += solving[:block]
+        assert self.server.claim(lease, offsets, self.token) == ["accepted"] * shares
+
+
+def open_old(farm, version, *flags):
+    """A server on the database of an earlier format, and what its routes answered then."""
+    path = farm.folder / "data/adit.db"
+    path.parent.mkdir()
+    with contextlib.closing(sqlite3.connect(path)) as stored:
+        stored.executescript((ROOT / f"tests/data/format{version}.sql").read_text())
+        stored.executescript(f"PRAGMA application_id = 0x41646974; PRAGMA user_version = {version}")
+    untouched = path.read_bytes()
+    run("adit-server", "audit", "--data", path.parent)
+    assert path.read_bytes() == untouched
+    return farm.server(*flags), json.loads((ROOT / f"tests/data/format{version}.json").read_text())
