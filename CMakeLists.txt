@@ -63,6 +63,7 @@ function(adit_library target)
 endfunction()
 
 add_subdirectory(kernels)
+add_subdirectory(merkle)
 
 adit_library(adit_common common/*.c)
 target_link_libraries(adit_common PUBLIC PkgConfig::inih PkgConfig::gnutls PkgConfig::libcjson m)
@@ -93,7 +94,7 @@ add_executable(adit server/ctl/main.c)
 target_link_libraries(adit adit_ctl)
 
 adit_library(adit_worker worker/*.c worker/device/*.c worker/ecm/*.c)
-target_link_libraries(adit_worker PUBLIC adit_proto adit_kernels PkgConfig::libuv ${CMAKE_DL_LIBS})
+target_link_libraries(adit_worker PUBLIC adit_proto adit_merkle PkgConfig::libuv ${CMAKE_DL_LIBS})
 if(CMAKE_CUDA_COMPILER)
   file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c worker/ecm/cuda/*.c)
   target_sources(adit_worker PRIVATE ${sources})

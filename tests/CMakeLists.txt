@@ -9,6 +9,8 @@ endfunction()
 # Each unit/NAME_test.c or .cpp is a program, with the device code of unit/NAME_probe.cu if there is
 # any. All run as they are but two, which take a device and a kernel.
 file(GLOB sources CONFIGURE_DEPENDS unit/*_test.c unit/*_test.cpp)
+set_property(SOURCE ${sources} PROPERTY COMPILE_DEFINITIONS
+             TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 foreach(source ${sources})
   string(REGEX REPLACE ".*/(.*)_test\\.c(pp)?$" "\\1" name "${source}")
   add_executable(${name}_test ${source})

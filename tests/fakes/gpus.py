@@ -7,17 +7,18 @@ from harness import BIN, ROOT, sanitizers
 
 HERE = Path(__file__).parent
 PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih"]
-LIBRARIES = ["worker", "proto", "common", "kernels", "hashes"]
+LIBRARIES = ["worker", "proto", "common", "merkle", "kernels", "hashes"]
 
 
 def build(folder):
     """What is named before the build's libraries takes the place of their CUDA parts."""
-    cc = ["cc", "-D_GNU_SOURCE", f"-I{ROOT}"]
+    cc = ["cc", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/merkle/include"]
     subprocess.run(
         [*cc, "-shared", "-fPIC", HERE / "nvml.c", "-o", folder / "libnvidia-ml.so.1"], check=True
     )
     sources = [ROOT / "worker/main.c", HERE / "gpu.c", *ROOT.glob("kernels/*/kernels.c")]
-    places = [f"-L{BIN.parent}", f"-L{BIN.parent}/kernels"]
+    sources.append(ROOT / "merkle/no_gpu.c")
+    places = [f"-L{BIN.parent / place}" for place in ("", "kernels", "merkle")]
     packages = subprocess.check_output(["pkg-config", "--cflags", "--libs", *PACKAGES], text=True)
     subprocess.run(
         [*cc, *[f"-fsanitize={sanitizers()}"] * bool(sanitizers()), *sources, *places]

@@ -1,0 +1,36 @@
+// The kernels' launches. All memory is the GPU's.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "merkle/sponges.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The tail is quickest from a level of this many nodes. Its one multiprocessor would take longer
+// over a wider one than a launch of its own does.
+enum { MERKLE_TAIL_NODES = 32 };
+
+struct merkle_queue {
+    cudaStream_t stream;
+    int multiprocessors;
+};
+
+// Gives the current GPU the permutation's table, unless it has it. This must precede any launch.
+cudaError_t merkle_load_table(cudaStream_t stream);
+
+// Leaves of any layout, or a level: from 1 to 2^31 sponges.
+cudaError_t merkle_launch_sponges(struct merkle_queue queue, struct merkle_sponges sponges);
+
+// Every level above the one that begins at node `finished`.
+cudaError_t merkle_launch_tail(struct merkle_queue queue, struct adit_merkle_node *nodes,
+                               uint32_t finished);
+
+// From 1 to 2^36 states.
+cudaError_t merkle_launch_probe(struct merkle_queue queue, uint64_t *states, uint64_t count);
+
+#ifdef __cplusplus
+}
+#endif

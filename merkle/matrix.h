@@ -1,0 +1,12 @@
+// A caller's matrix and tree, checked.
+#pragma once
+
+#include "merkle/call.h"
+#include "merkle/sponges.h"
+
+// Admits the matrix to the call. The leaves are still to be given their `level`.
+bool merkle_take_matrix(struct merkle_call *call, const struct adit_merkle_matrix *matrix,
+                        struct adit_merkle_shape *shape, struct merkle_sponges *leaves);
+
+bool merkle_take_tree(struct merkle_call *call, const struct adit_merkle_tree *tree,
+                      const struct adit_merkle_shape *shape);

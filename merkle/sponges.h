@@ -1,0 +1,100 @@
+// Each level of a tree is a row of like sponges, whichever the layout: the leaves read a matrix,
+// and parents read the level below as rows of 8 words. This is C, for the host and the device.
+#pragma once
+
+#include <adit/merkle.h>
+
+#include "kernels/rpx/hash.h"
+
+#ifdef __CUDACC__
+#define MERKLE_FN static __host__ __device__ __forceinline__
+#else
+#define MERKLE_FN static inline
+#endif
+
+// Sponges are numbered as their words lie in memory, so that neighbours read neighbours. It is the
+// digests that go to bit-reversed places.
+struct merkle_sponges {
+    const void *words;
+    uint64_t count;
+
+    // In words: to the next sponge, to a row's next word, and to the second row of a pair. One of
+    // the first two is 1.
+    uint64_t sponge_step, word_step, row_step;
+    uint32_t row_words, length; // The length is that of one row, or of two.
+    bool parents;               // Their words are big-endian, and they have no tag.
+
+    struct adit_merkle_node *level;
+    uint64_t first;         // The number that sponge 0 has in its whole level.
+    unsigned reversed_bits; // Of that number, for its node's place. 0 leaves it as it is.
+};
+
+MERKLE_FN uint64_t merkle_blocks(const struct merkle_sponges *sponges) {
+    return (sponges->length + RPX_RATE - 1) / RPX_RATE;
+}
+
+// What a lane of the capacity holds before the first block. A parent's length leaves 0.
+MERKLE_FN uint64_t merkle_capacity(const struct merkle_sponges *sponges, unsigned lane) {
+    if (lane == RPX_LENGTH_LANE)
+        return sponges->length % RPX_RATE;
+    return lane == RPX_TAG_LANE && !sponges->parents ? RPX_LEAF_TAG : 0;
+}
+
+// Where a sponge's word k lies, for k below its length.
+MERKLE_FN uint64_t merkle_offset(const struct merkle_sponges *sponges, uint64_t index, uint32_t k) {
+    bool second = k >= sponges->row_words;
+    return index * sponges->sponge_step + (second ? sponges->row_step : 0) +
+           (second ? k - sponges->row_words : k) * sponges->word_step;
+}
+
+// From a sponge's number to its node's place in the level, or back.
+MERKLE_FN uint64_t merkle_reverse(uint64_t x, unsigned bits) {
+    uint64_t reversed = 0;
+    for (unsigned bit = 0; bit < bits; bit++)
+        reversed = reversed << 1 | (x >> bit & 1);
+    return bits ? reversed : x;
+}
+
+MERKLE_FN struct adit_merkle_node *merkle_node(const struct merkle_sponges *sponges,
+                                               uint64_t index) {
+    return sponges->level + merkle_reverse(sponges->first + index, sponges->reversed_bits);
+}
+
+// The level of a tree that has `count` parents.
+MERKLE_FN struct merkle_sponges merkle_parents(struct adit_merkle_node *nodes, uint64_t count) {
+    struct merkle_sponges sponges = {&nodes[2 * count - 1], count};
+    sponges.sponge_step = sponges.row_words = sponges.length = RPX_RATE;
+    sponges.word_step = 1;
+    sponges.parents = true;
+    sponges.level = &nodes[count - 1];
+    return sponges;
+}
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Up to `most` of them, from `first` on.
+struct merkle_sponges merkle_slice(const struct merkle_sponges *sponges, uint64_t first,
+                                   uint64_t most);
+
+// Lines of `width` bytes that begin `pitch` bytes apart, to be put end to end.
+struct merkle_copy {
+    void *to;
+    const void *from;
+    size_t width, pitch, lines;
+};
+
+enum { MERKLE_PACK_COPIES = 2 };
+
+// Lists the copies that bring the sponges' count * length words into `buffer`, and returns how
+// many. The sponges then read them from there. A lone sponge's words lie there in their order.
+size_t merkle_pack(struct merkle_sponges *sponges, uint64_t *buffer,
+                   struct merkle_copy copies[MERKLE_PACK_COPIES]);
+
+// In host memory.
+void merkle_copy_lines(const struct merkle_copy *copy);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,56 @@
+"""Merkle trees on gpu0, against the known trees and the CPU."""
+
+import random
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BIN, run
+from trees import KNOWN, commit, commit_known
+
+LISTING = run("adit-worker", "devices").stdout
+PROGRAM = BIN.parent / "tests/merkle_gpu_test"
+
+pytestmark = pytest.mark.skipif(not LISTING.startswith("gpu0:"), reason=LISTING.splitlines()[0])
+
+
+def passes(*command):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=1800)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_library_matches_the_cpu_and_refuses_what_it_must():
+    passes(PROGRAM)
+
+
+@pytest.mark.parametrize("known", KNOWN, ids=lambda known: known["kernel"])
+def test_commit_prints_the_known_root_of_each_layout(known, tmp_path):
+    result = commit_known(known, tmp_path, "0")
+    assert result.stdout == known["nodes"][0] + "\n" and "on gpu0" in result.stderr
+
+
+def test_commit_takes_a_large_file_to_the_gpu_with_progress(tmp_path):
+    path, flags = tmp_path / "matrix", f"--rows {2**19} --columns 48"
+    path.write_bytes(random.Random(1).randbytes(2**19 * 48 * 8))
+    result = commit(path, flags, "auto")
+    assert result.stdout == commit(path, flags, "cpu").stdout
+    assert "on gpu0" in result.stderr and result.stderr.count("% hashed") > 2
+
+
+def test_commit_says_when_the_gpu_lacks_memory(tmp_path):
+    with open(tmp_path / "sparse", "wb") as file:
+        file.truncate(8 * 2**34)
+    result = commit(tmp_path / "sparse", f"--rows {2**34} --columns 1", "auto", status=1)
+    assert re.search(r"gpu0 is out of memory: this needs \d+ bytes, and \d+ of", result.stderr)
+
+
+# No kernel uses shared memory, which is all that racecheck looks at.
+@pytest.mark.parametrize("tool", ["memcheck", "initcheck", "synccheck"])
+def test_compute_sanitizer_finds_nothing(tool):
+    sanitizer = shutil.which("compute-sanitizer")
+    if not sanitizer:
+        pytest.skip("compute-sanitizer is not on the PATH")
+    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", PROGRAM, "briefly*")
+    assert "SUMMARY: 0 errors" in output and "OK ] briefly" in output
