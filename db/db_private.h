@@ -3,7 +3,7 @@
 
 #include "db/db.h"
 
-enum { STATEMENTS_MAX = 128, BUSY_MILLISECONDS = 5000 };
+enum { STATEMENTS_MAX = 256, BUSY_MILLISECONDS = 5000 };
 
 struct db {
     sqlite3 *handle;

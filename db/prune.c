@@ -71,6 +71,8 @@ bool prune(struct db *db, int64_t before, int64_t now) {
     more |= prune_with_works(db, sql_prune_jobs, values) > ROWS / 2;
     more |= db_run(db, sql_prune_alerts, values) > ROWS / 2;
     more |= db_run(db, sql_prune_branches, values) > ROWS / 2;
+    db_run(db, sql_ecm_prune_jobs, values);
+    more |= db_run(db, sql_ecm_prune_curves, values) > ROWS / 2;
     db_run(db, sql_prune_runs, values);
     for (int level = 0; level < SPANS - 1; level++)
         more |= prune_rollups(db, level, before, now) > ROWS / 2;

@@ -44,6 +44,7 @@ static const struct {
     [PAGE_BLOCKS] = {"blocks", sql_page_blocks},
     [PAGE_JOBS] = {"jobs", sql_page_jobs},
     [PAGE_SOLUTIONS] = {"solutions", sql_page_solutions},
+    [PAGE_FACTORS] = {"factors", sql_page_factors},
     [PAGE_ACCOUNTS] = {"accounts", sql_page_accounts},
     [PAGE_TOKENS] = {"tokens", sql_page_tokens},
     [PAGE_PAYOUTS] = {"payouts", sql_page_payouts},
@@ -125,6 +126,7 @@ bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *w
         .watts = reading_in(query, 9),
         .throttles = (unsigned)sqlite3_column_int(query, 10),
         .fault = db_text(query, 11),
+        .has_batch = sqlite3_column_int(query, 12),
     };
     return true;
 }

@@ -22,6 +22,7 @@ enum page {
     PAGE_BLOCKS,
     PAGE_JOBS,
     PAGE_SOLUTIONS,
+    PAGE_FACTORS,
     PAGE_ACCOUNTS,
     PAGE_TOKENS,
     PAGE_PAYOUTS,
@@ -42,6 +43,7 @@ struct worker_row {
     const char *name, *host, *account, *device, *control, *fault;
     double celsius, watts; // NAN if it gave none.
     unsigned throttles;
+    bool has_batch; // Of curves. It may have lapsed.
 };
 
 // By name, beginning after the cursor. End early with sqlite3_reset().

@@ -8,7 +8,7 @@ enum control {
     CONTROL_RUNNING,
     CONTROL_DRAINING, // It finishes its part of any posted job, and is then paused.
     CONTROL_PAUSED,
-    CONTROL_STOPPED, // By the pool, for too many invalid claims.
+    CONTROL_STOPPED, // By the pool, for too many invalid claims or a wrong residue.
 };
 
 extern const char *const control_names[];

@@ -22,6 +22,7 @@ static const char *const *const lists[] = {
         "blocks", "time",  "block",  "upstream",   "chain",    "worthless", "algo",
         "height", "state", "worker", "difficulty", "effort",   "reward",    "reward_source",
         "held",   "job",   "hash",   "chain_hash", "template", "nonce",     NULL},
+    (const char *const[]){"factors", "number", "factor", "sigma", NULL},
     (const char *const[]){"jobs", "job", "state", "algo", "template", "difficulty", "start",
                           "count", "priority", "stop", "searched", "solution_count", "created",
                           "ended", NULL},
@@ -61,6 +62,7 @@ static const char *const *const lists[] = {
                           "shares.unknown_lease",
                           "first_seen",
                           "last_seen",
+                          "factoring",
                           NULL},
 };
 

@@ -43,6 +43,7 @@ static const struct metric worker_metrics[] = {
     {"online", "online", NULL, "1 if it was heard from in the last 45 seconds."},
     {"control", "control", "control", "1 for the operator's or the pool's word on it."},
     {"fault", "fault", NULL, "1 if it has set itself aside."},
+    {"factoring", "factoring", NULL, "1 if it has a batch of curves, and so makes no hashes."},
     {"underperforming", "underperforming", NULL, "1 if it proves far less than it reports."},
     {"proven_hashes_per_second", "hashrate", NULL, "Proven by shares, over the window."},
     {"reported_hashes_per_second", "reported_hashrate", NULL, "By its own count, over the window."},

@@ -69,8 +69,9 @@ static void check_worker(struct checkup *checkup, const struct worker_row *worke
     if (survey_is_retired(recent, worker))
         return;
     if (strcmp(worker->control, control_names[CONTROL_STOPPED]) == 0) {
-        add(checkup, alert_of(ALERT_WORKER_FAULTY, name,
-                              "%s is faulty: it is stopped for too many invalid claims", name));
+        add(checkup,
+            alert_of(ALERT_WORKER_FAULTY, name,
+                     "%s is faulty: it is stopped for invalid claims or a wrong residue", name));
     } else if (*worker->fault) {
         add(checkup, alert_of(ALERT_WORKER_FAULTY, name, "%s is faulty: %s", name, worker->fault));
     } else if (!survey_is_online(recent, worker)) {

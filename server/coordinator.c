@@ -67,6 +67,7 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
               &(struct job_loader){coordinator, restore_job, restore_searched});
     load_accounts(db,
                   &(struct account_loader){pool, restore_account, restore_token, restore_worker});
+    factoring_open(coordinator, db);
     coordinator->any_draining = true;
     if (history_backlog(db) > 1000000)
         log_info("rolling up the stored shares and reports, at about two million a minute");
@@ -79,6 +80,7 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
 static void tick(uv_timer_t *timer) {
     struct coordinator *coordinator = timer->data;
     upstreams_tick(coordinator);
+    factoring_tick(coordinator);
     workers_tick(coordinator);
     upkeep_tick(coordinator);
     watch_tick(coordinator);
@@ -123,7 +125,8 @@ struct coordinator *coordinator_open(uv_loop_t *loop, const struct coordinator_s
 }
 
 void coordinator_dismiss(struct coordinator *coordinator) {
-    coordinator->watch.dismissed = true;
+    coordinator->watch.dismissed = coordinator->factoring.dismissed = true;
+    referee_resume(coordinator);
     work_dismiss(coordinator);
     reader_dismiss(coordinator->reader);
     jobs_wake(coordinator, INFINITY);
@@ -138,7 +141,9 @@ static void close_later(uv_timer_t *timer) {
 }
 
 void coordinator_close(struct coordinator *coordinator) {
-    if (coordinator->watch.looking) { // No reading may be outstanding.
+    // Nothing may be outstanding on another thread.
+    if (coordinator->watch.looking || coordinator->factoring.grading ||
+        coordinator->factoring.trial) {
         uv_timer_start(&coordinator->tick, close_later, 1, 0);
         return;
     }
@@ -152,6 +157,7 @@ void coordinator_close(struct coordinator *coordinator) {
     }
     if (coordinator->writer)
         writer_close(coordinator->writer);
+    farm_destroy(&coordinator->factoring.farm);
     pool_destroy(&coordinator->pool);
     uv_close((uv_handle_t *)&coordinator->tick, free_coordinator);
 }
@@ -214,7 +220,7 @@ struct coordinator_status coordinator_status(const struct coordinator *coordinat
         .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
         .usual_chain = coordinator_usual_chain(coordinator),
-        .posted_jobs = pool->posted_count,
+        .posted_jobs = pool->posted_count + coordinator->factoring.farm.job_count,
         .open_alerts = coordinator->watch.troubles.open,
         .notices = coordinator->watch.outbox.count,
         .started = coordinator->started,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "db/reader.h"
+#include "proto/ecm/results.h"
 #include "server/data_folder.h"
 #include "server/net/webhook.h"
 #include "server/pool/pool.h"
@@ -67,6 +68,7 @@ struct caller {
 };
 
 enum refusal {
+    REFUSAL_INVALID,
     REFUSAL_FORBIDDEN,
     REFUSAL_UNKNOWN,
     REFUSAL_CONFLICT,
@@ -95,6 +97,8 @@ struct caller_functions {
     void (*saved)(void *context, int64_t id); // And so it has this row.
     void (*controlled)(void *context, size_t workers);
     void (*token_made)(void *context, const struct new_token *token);
+    void (*batch)(void *context, const struct curve_batch *batch);
+    void (*batch_heard)(void *context, const struct batch_answer *answer);
 };
 
 // Answers with lease, carry_on or idle. A worker's new wait ends its earlier one.

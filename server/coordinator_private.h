@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/store.h"
-#include "server/coordinator.h"
+#include "server/factoring.h"
 #include "server/outbox.h"
 #include "server/pool/troubles.h"
 
@@ -12,6 +12,13 @@ struct watch {
     int64_t last_id;
     double look_due, calm_since; // On the steady clock.
     bool looking, failing, dismissed;
+};
+
+struct factoring {
+    struct farm farm;
+    struct grading *grading; // These two while they are under way.
+    struct trial *trial;
+    bool dismissed;
 };
 
 struct coordinator {
@@ -37,6 +44,7 @@ struct coordinator {
         const bool *growing; // Under way: whether there is more to do.
     } upkeep;
     struct watch watch;
+    struct factoring factoring;
     uv_timer_t tick;
     int64_t started;
 };
@@ -72,7 +80,14 @@ MUST_USE struct worker *workers_greet(struct coordinator *coordinator, const cha
                                       int64_t now, struct caller caller);
 
 #define STOPPED_WORDS                                                                              \
-    "this worker has sent too many invalid claims, and is stopped until the operator resumes it"
+    "this worker has sent too many invalid claims or a wrong residue, and is stopped until the "   \
+    "operator resumes it"
+
+// One that has been stored.
+struct known_worker *workers_by_id(const struct coordinator *coordinator, int64_t id);
+
+// Until the operator resumes it. The cause follows "for".
+void workers_stop(struct coordinator *coordinator, struct known_worker *known, const char *cause);
 
 // Stops the worker if it has sent too many.
 void workers_count_invalid(struct coordinator *coordinator, struct worker *worker, size_t count,
@@ -144,3 +159,33 @@ void jobs_announce(struct coordinator *coordinator, const struct job *job);
 
 // Answers those who wait for a job that has ended, or whose deadline is `by` or before.
 void jobs_wake(struct coordinator *coordinator, double by);
+
+// factoring_load.c
+
+// After the accounts and workers have been read.
+void factoring_open(struct coordinator *coordinator, struct db *db);
+
+// factoring_jobs.c
+
+void factoring_tick(struct coordinator *coordinator);
+
+// Ends the jobs that are done, and starts what is due off the loop.
+void factoring_review(struct coordinator *coordinator);
+void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state);
+void factoring_store_parts(struct coordinator *coordinator, const struct farm_number *number);
+
+// factoring_batches.c
+
+// Whether a running worker that can factor should do so now.
+bool factoring_calls(struct coordinator *coordinator, const struct worker *worker,
+                     const struct work_request *request, int64_t after_job, int64_t now);
+bool factoring_is_owed_by(struct coordinator *coordinator, const struct known_worker *known);
+
+// Follows a change of the worker's control.
+void factoring_control(struct coordinator *coordinator, const struct known_worker *known);
+
+// factoring_grading.c and factoring_referee.c
+
+// Each begins its next task, if it has none and the coordinator is not dismissed.
+void grading_resume(struct coordinator *coordinator);
+void referee_resume(struct coordinator *coordinator);

@@ -89,6 +89,10 @@ static struct pool_job *find_running(const struct coordinator *coordinator, int6
     return pool_is_running_posted(job) ? job : NULL;
 }
 
+static bool is_running(const struct coordinator *coordinator, int64_t id) {
+    return find_running(coordinator, id) || farm_find_job(&coordinator->factoring.farm, id);
+}
+
 static void answer_shown(struct caller caller, const void *data) {
     caller.functions->show_job(caller.context);
 }
@@ -104,12 +108,15 @@ void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct
     struct pool_job *running = find_running(coordinator, job);
     if (running)
         jobs_end(coordinator, running, JOB_CANCELLED, clock_now());
+    struct farm_job *factoring = farm_find_job(&coordinator->factoring.farm, job);
+    if (factoring)
+        factoring_end(coordinator, factoring, JOB_CANCELLED);
     show_when_stored(coordinator, caller);
 }
 
 void coordinator_await_job(struct coordinator *coordinator, int64_t job, double seconds,
                            struct caller caller) {
-    if (!find_running(coordinator, job)) {
+    if (!is_running(coordinator, job)) {
         show_when_stored(coordinator, caller);
         return;
     }
@@ -123,7 +130,7 @@ void jobs_wake(struct coordinator *coordinator, double by) {
     for (struct job_waiter *waiter = TAILQ_FIRST(&coordinator->job_waiters), *next; waiter;
          waiter = next) {
         next = TAILQ_NEXT(waiter, link);
-        if (waiter->deadline > by && find_running(coordinator, waiter->job))
+        if (waiter->deadline > by && is_running(coordinator, waiter->job))
             continue;
         TAILQ_REMOVE(&coordinator->job_waiters, waiter, link);
         show_when_stored(coordinator, waiter->caller);

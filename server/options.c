@@ -126,6 +126,8 @@ const struct setting server_settings[] = {
      .help = "a silent worker's part of a posted job is reissued after this"},
     {"lease-nonces", "N", RULE(lease_nonces), setting_whole, "1e15", 1, RANGE_MAX, LIVE,
      .help = "the most nonces in one lease"},
+    {"ecm-check-percent", "P", RULE(ecm_check_percent), setting_real, "1", 0, 100, LIVE,
+     .help = "the part of a factoring job's curves that a second worker runs again"},
     {"keep-days", "N", RULE(keep_seconds), setting_keep, LIVE,
      .help = "how long shares and reports are kept, or forever (default 30)"},
     {"workers-per-token", "N", RULE(workers_per_token), setting_whole, "10000", 1, ROSTER_MAX, LIVE,

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "db/audit.h"
+#include "db/ecm/audit.h"
 #include "db/load.h"
 #include "db/tree.h"
 #include "server/options.h"
@@ -90,6 +91,8 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     begin_stage(&audit, "hashing the shares");
     uint64_t shares = audit_shares(&auditor);
     audit_solutions(&auditor);
+    begin_stage(&audit, "checking the factoring jobs");
+    audit_ecm(&auditor);
     begin_stage(&audit, "adding up the totals");
     audit_totals(&auditor);
     begin_stage(&audit, "working out the statements");

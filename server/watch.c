@@ -137,8 +137,9 @@ static void begin_look(struct coordinator *coordinator) {
 
 void watch_tick(struct coordinator *coordinator) {
     struct watch *watch = &coordinator->watch;
-    // Shares go stale while the pool is away, and posted jobs have slower kernels.
-    if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0)
+    // Shares go stale while the pool is away, and posted jobs have slower kernels, or no hashes.
+    if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0 ||
+        coordinator->factoring.farm.job_count > 0)
         watch->calm_since = clock_steady();
     if (!watch->looking && !watch->dismissed && clock_steady() >= watch->look_due)
         begin_look(coordinator);

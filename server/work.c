@@ -61,13 +61,16 @@ static bool supply(struct coordinator *coordinator, struct pool_job *job) {
     return job->sheet.left > 0;
 }
 
-static bool is_to_carry_on(const struct pool *pool, const struct work_waiter *waiter, int64_t now) {
+static bool is_to_carry_on(struct coordinator *coordinator, const struct work_waiter *waiter,
+                           int64_t now) {
+    const struct pool *pool = &coordinator->pool;
     const struct worker *worker = waiter->worker;
     if (worker->known->record.control == CONTROL_RUNNING)
         return pool_job_stands(pool, waiter->after_job, worker, waiter->request.algos, now);
     const struct pool_job *job = pool_find_job(pool, waiter->after_job);
-    return worker->known->record.control == CONTROL_DRAINING && pool_is_running_posted(job) &&
-           spans_held_by(&job->spans, worker->number, now);
+    return worker->known->record.control == CONTROL_DRAINING &&
+           ((pool_is_running_posted(job) && spans_held_by(&job->spans, worker->number, now)) ||
+            (waiter->request.ecm && factoring_is_owed_by(coordinator, worker->known)));
 }
 
 // Returns false if the worker is to go on waiting.
@@ -80,12 +83,17 @@ static bool serve(struct coordinator *coordinator, const struct work_waiter *wai
         caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, REVOKED_WORDS);
         return true;
     }
-    if (is_to_carry_on(pool, waiter, now)) {
+    enum control control = waiter->worker->known->record.control;
+    if (waiter->request.ecm && control == CONTROL_RUNNING &&
+        factoring_calls(coordinator, waiter->worker, &waiter->request, waiter->after_job, now)) {
+        caller.functions->idle(caller.context, ECM_IDLE_CAUSE);
+        return true;
+    }
+    if (is_to_carry_on(coordinator, waiter, now)) {
         if (time_is_up)
             caller.functions->carry_on(caller.context);
         return time_is_up;
     }
-    enum control control = waiter->worker->known->record.control;
     struct pool_job *job = control == CONTROL_RUNNING ? pool_choose_job(pool, algos, now) : NULL;
     if (job && supply(coordinator, job)) {
         grant(coordinator, waiter, job, now);

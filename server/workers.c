@@ -1,4 +1,5 @@
 // Workers as such: who may speak for one, what it reports, and whether it may work.
+#include <assert.h>
 #include <inttypes.h>
 
 #include "common/clock.h"
@@ -102,17 +103,29 @@ static void set_control(struct coordinator *coordinator, struct known_worker *kn
     known->record.control = control;
     known->invalid = 0;
     coordinator->any_draining |= control == CONTROL_DRAINING;
+    factoring_control(coordinator, known);
     store(coordinator, known);
+}
+
+struct known_worker *workers_by_id(const struct coordinator *coordinator, int64_t id) {
+    struct known_worker *known = SLIST_FIRST(&coordinator->pool.registry.all);
+    while (known && known->record.id != id)
+        known = SLIST_NEXT(known, link);
+    assert(known);
+    return known;
+}
+
+void workers_stop(struct coordinator *coordinator, struct known_worker *known, const char *cause) {
+    const char *name = known->record.name;
+    set_control(coordinator, known, CONTROL_STOPPED);
+    log_error("%s is stopped for %s, until `adit workers resume %s`", name, cause, name);
 }
 
 void workers_count_invalid(struct coordinator *coordinator, struct worker *worker, size_t count,
                            int64_t now) {
     double rate = coordinator->pool.rules.invalid_per_second;
-    if (rate == 0 || !registry_count_invalid(worker->known, count, rate, now))
-        return;
-    set_control(coordinator, worker->known, CONTROL_STOPPED);
-    log_error("%s is stopped for too many invalid claims, until `adit workers resume %s`",
-              worker->name, worker->name);
+    if (rate > 0 && registry_count_invalid(worker->known, count, rate, now))
+        workers_stop(coordinator, worker->known, "too many invalid claims");
 }
 
 void workers_tick(struct coordinator *coordinator) {
@@ -126,7 +139,8 @@ void workers_tick(struct coordinator *coordinator) {
         if (known->record.control != CONTROL_DRAINING)
             continue;
         const struct worker *worker = roster_find(&pool->roster, known->record.name);
-        if (worker && pool_is_owed_by(pool, worker, now))
+        if ((worker && pool_is_owed_by(pool, worker, now)) ||
+            factoring_is_owed_by(coordinator, known))
             coordinator->any_draining = true;
         else
             set_control(coordinator, known, CONTROL_PAUSED);

@@ -17,6 +17,8 @@ RULES = [
     "seed (of plonky3 must be|must be 64)",
     "a nonce of rpx must be below",
     "address (fails its checksum|is not on the Quantus network|must be|cannot hold)",
+    "numbers\\[\\d+\\] |each of numbers is too large|b1 must be a whole number",
+    "(numbers times curves|first_sigma \\+ curves) may be at most",
     "the devnet has no addresses",
 ]
 

@@ -24,8 +24,9 @@ cJSON *json_make_number(const mpz_t number) {
     return cJSON_CreateString(mpz_get_str(text, 16, number));
 }
 
-static uint32_t read_count(struct json_reader *reader, const char *key, uint32_t min,
-                           uint32_t max) {
+uint32_t json_count(struct json_reader *reader, const char *key, uint32_t min, uint32_t max) {
+    if (cJSON_IsString(json_find(reader->object, key)))
+        json_refuse(reader, key, "must be a number");
     return (uint32_t)json_whole(reader, key, min, max);
 }
 
@@ -48,12 +49,12 @@ bool batch_request_decode(const cJSON *json, struct batch_request *request, stru
     *request = (struct batch_request){.rounds = 1};
     json_worker(&reader, request->worker);
     if (json_has(&reader, "rounds"))
-        request->rounds = read_count(&reader, "rounds", 1, UINT32_MAX);
+        request->rounds = json_count(&reader, "rounds", 1, UINT32_MAX);
     const cJSON *widths = json_array(&reader, "widths", BATCH_WIDTHS_MAX);
     cJSON_ArrayForEach (reader.object, widths) {
         struct batch_room *room = &request->rooms[request->room_count++];
-        room->bits = read_count(&reader, "bits", 1, UINT16_MAX);
-        room->curves = read_count(&reader, "curves", 1, UINT32_MAX);
+        room->bits = json_count(&reader, "bits", 1, UINT16_MAX);
+        room->curves = json_count(&reader, "curves", 1, UINT32_MAX);
     }
     if (request->room_count == 0)
         json_refuse(&reader, "widths", "must name a width");
@@ -99,9 +100,9 @@ static void read_leases(struct json_reader *reader, struct curve_batch *batch) {
     size_t capacity = 0;
     cJSON_ArrayForEach (reader->object, items) {
         struct batch_lease lease;
-        lease.number = read_count(reader, "number", 0, (uint32_t)batch->number_count - 1);
-        lease.first_sigma = read_count(reader, "first_sigma", SIGMA_MIN, SIGMA_MAX);
-        lease.curves = read_count(reader, "curves", 1, SIGMA_MAX - lease.first_sigma + 1);
+        lease.number = json_count(reader, "number", 0, (uint32_t)batch->number_count - 1);
+        lease.first_sigma = json_count(reader, "first_sigma", SIGMA_MIN, SIGMA_MAX);
+        lease.curves = json_count(reader, "curves", 1, SIGMA_MAX - lease.first_sigma + 1);
         if (lease.curves > BATCH_CURVES_MAX - batch->curves)
             json_refuse(reader, "leases", "hold too many curves");
         if (reader->failed)
@@ -119,7 +120,7 @@ bool curve_batch_decode(const cJSON *json, struct curve_batch *batch, struct err
     *batch = (struct curve_batch){0};
     json_text(&reader, "batch", batch->id, sizeof batch->id);
     batch->b1 = json_whole(&reader, "b1", B1_MIN, B1_MAX);
-    batch->bits = read_count(&reader, "bits", 1, UINT16_MAX);
+    batch->bits = json_count(&reader, "bits", 1, UINT16_MAX);
     batch->expires_in_seconds = json_real(&reader, "expires_in_seconds", 0, 1e9);
     read_numbers(&reader, batch);
     read_leases(&reader, batch);

@@ -50,6 +50,9 @@ void json_number_item(struct json_reader *reader, const cJSON *item, const char 
                       uint32_t bits, mpz_t number);
 cJSON *json_make_number(const mpz_t number);
 
+// A whole JSON number.
+uint32_t json_count(struct json_reader *reader, const char *key, uint32_t min, uint32_t max);
+
 cJSON *batch_request_encode(const struct batch_request *request);
 MUST_USE bool batch_request_decode(const cJSON *json, struct batch_request *request,
                                    struct error *error);

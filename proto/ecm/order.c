@@ -90,8 +90,12 @@ bool order_decode(const cJSON *json, struct order *order, struct error *error) {
 }
 
 bool order_evaluate(struct order *order, struct error *error) {
-    for (size_t i = 0; i < order->count; i++)
-        if (!number_parse(order->numbers[i].text, order->numbers[i].value, error))
+    for (size_t i = 0; i < order->count; i++) {
+        struct order_number *number = &order->numbers[i];
+        if (!number_parse(number->text, number->value, error))
             return fail(error, "numbers[%zu] %s", i, error->message);
+        if (strlen(number->text) > ORDER_TEXT_MAX)
+            return fail(error, "numbers[%zu] is longer than %d bytes", i, ORDER_TEXT_MAX);
+    }
     return true;
 }

@@ -6,6 +6,7 @@
 
 enum {
     ORDER_NUMBERS_MAX = 1000,
+    ORDER_TEXT_MAX = 8192,      // Bytes of one, with its blanks and its comment.
     ORDER_CURVES_MAX = 1000000, // On each number.
     ORDER_TOTAL_MAX = 10000000,
 };

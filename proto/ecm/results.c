@@ -122,7 +122,7 @@ bool batch_results_decode(const cJSON *json, struct batch_results *results, stru
     batch_results_init(results, (uint32_t)count);
     json_worker(&reader, results->worker);
     json_text(&reader, "batch", results->batch, sizeof results->batch);
-    results->first = (uint32_t)json_whole(&reader, "first", 0, BATCH_CURVES_MAX - 1);
+    results->first = json_count(&reader, "first", 0, BATCH_CURVES_MAX - 1);
     struct curve_result *result = results->curves;
     cJSON_ArrayForEach (reader.object, items) {
         result->has_x = read_number(&reader, "x", result->x);
@@ -145,6 +145,6 @@ cJSON *batch_answer_encode(const struct batch_answer *answer) {
 bool batch_answer_decode(const cJSON *json, struct batch_answer *answer, struct error *error) {
     struct json_reader reader = {json, error, false};
     answer->status = json_choice(&reader, "status", batch_status_names);
-    answer->stored = (uint32_t)json_whole(&reader, "stored", 0, BATCH_CURVES_MAX);
+    answer->stored = json_count(&reader, "stored", 0, BATCH_CURVES_MAX);
     return !reader.failed;
 }

@@ -25,7 +25,7 @@ function whyOut(worker) {
         return {
             tone: 'bad',
             label: 'Stopped',
-            why: 'Too many invalid claims',
+            why: 'Too many invalid claims, or a wrong residue',
             advice: `Once it is mended: ${resume}`,
         };
     }
@@ -78,7 +78,9 @@ function whyAiling(worker, alerts, behind) {
     const why = alerts.find((alert) => alert.kind === 'worker_slow')?.message ??
         (behind >= SLOWER ? `${percent(behind, 0)} slower than its model` : '');
     const advice = 'Look at its clocks, its power limit, and what else uses the card.';
-    return why ? {tone: 'warn', label: 'Slow', why, advice} : {tone: 'good', label: 'Working', why};
+    if (why)
+        return {tone: 'warn', label: 'Slow', why, advice};
+    return {tone: 'good', label: worker.factoring ? 'Factoring' : 'Working', why};
 }
 
 /** @typedef {Device & {health: Health}} Examined */

@@ -7,12 +7,16 @@ import {ago, blank, command, csvButton, heading, meter, pager, pill, table} from
 /** @type {Record<string, Tone>} */
 const TONES = {running: 'busy', done: 'good', cancelled: 'quiet'};
 
+/** @param {Job} job */
+const isFactoring = (job) => job.algo === 'ecm';
+
 /**
  * A job that stops at a solution has no end in sight, only an expected cost.
  * @param {Job} job
  */
 function progress(job) {
-    const ranged = job.stop === 'all' || Number(job.count) <= Number(job.difficulty);
+    const ranged = isFactoring(job) || job.stop === 'all' ||
+        Number(job.count) <= Number(job.difficulty);
     const seconds = ((job.ended ? Date.parse(job.ended) : now()) - Date.parse(job.created)) / 1000;
     if (job.state === 'done') {
         return [
@@ -21,7 +25,8 @@ function progress(job) {
         ];
     }
     const part = Number(job.searched) / Number(ranged ? job.count : job.difficulty);
-    const done = `${format.percent(part, 0)} of ${ranged ? 'its range' : 'the expected work'}`;
+    const whole = isFactoring(job) ? 'its curves' : ranged ? 'its range' : 'the expected work';
+    const done = `${format.percent(part, 0)} of ${whole}`;
     if (job.state !== 'running' || part === 0)
         return [meter(part, 'Progress'), job.state === 'running' ? 'Not begun' : done];
     // However long an open search has run, a solution is as far off as at its start.
@@ -39,8 +44,21 @@ const COLUMNS = [
         cell: (job) => `${job.algo}, ${job.stop}`,
         minor: true,
     },
-    {title: 'Difficulty', cell: (job) => format.hashes(job.difficulty), numeric: true, minor: true},
-    {title: 'Searched', cell: (job) => format.hashes(job.searched), numeric: true, minor: true},
+    {
+        title: 'Difficulty',
+        cell: (job) => job.difficulty ? format.hashes(job.difficulty) : '',
+        numeric: true,
+        minor: true,
+    },
+    {
+        title: 'Searched',
+        cell: (job) =>
+            isFactoring(job)
+                ? format.count(Number(job.searched), 'curve')
+                : format.hashes(job.searched),
+        numeric: true,
+        minor: true,
+    },
     {
         title: 'Solutions',
         cell: (job) => format.whole(job.solution_count),

@@ -57,6 +57,7 @@ interface Device extends Rates {
     control: string;
     fault: string | null;
     current_hashrate: number;
+    factoring: boolean;
     underperforming: boolean;
     celsius: number | null;
     watts: number | null;
@@ -126,7 +127,7 @@ interface Job {
     state: string;
     algo: string;
     stop: string;
-    difficulty: string;
+    difficulty: string | null;
     count: string;
     searched: string;
     solution_count: number;

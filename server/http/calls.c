@@ -12,6 +12,7 @@ static void answer_refused(void *request, enum refusal refusal, const char *caus
         unsigned status;
         const char *code;
     } answers[] = {
+        [REFUSAL_INVALID] = {MHD_HTTP_BAD_REQUEST, "bad_request"},
         [REFUSAL_FORBIDDEN] = {MHD_HTTP_FORBIDDEN, "forbidden"},
         [REFUSAL_UNKNOWN] = {MHD_HTTP_NOT_FOUND, "not_found"},
         [REFUSAL_CONFLICT] = {MHD_HTTP_CONFLICT, "conflict"},
@@ -82,6 +83,14 @@ static void answer_token(void *request, const struct new_token *token) {
     http_reply(request, MHD_HTTP_CREATED, json);
 }
 
+static void answer_batch(void *request, const struct curve_batch *batch) {
+    http_reply(request, MHD_HTTP_OK, curve_batch_encode(batch));
+}
+
+static void answer_batch_heard(void *request, const struct batch_answer *answer) {
+    http_reply(request, MHD_HTTP_OK, batch_answer_encode(answer));
+}
+
 static struct caller caller_of(struct http_request *request) {
     static const struct caller_functions functions = {
         .unavailable = answer_unavailable,
@@ -97,6 +106,8 @@ static struct caller caller_of(struct http_request *request) {
         .saved = answer_saved,
         .controlled = answer_controlled,
         .token_made = answer_token,
+        .batch = answer_batch,
+        .batch_heard = answer_batch_heard,
     };
     return (struct caller){request, &functions, request->bearer};
 }
@@ -149,8 +160,46 @@ static bool call_control(struct coordinator *coordinator, const cJSON *body, str
     return true;
 }
 
+static bool call_deal(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                      struct error *error) {
+    struct batch_request request;
+    if (!batch_request_decode(body, &request, error))
+        return false;
+    coordinator_deal(coordinator, &request, caller);
+    return true;
+}
+
+static bool call_advance(struct coordinator *coordinator, const cJSON *body, struct caller caller,
+                         struct error *error) {
+    struct batch_progress progress;
+    if (!batch_progress_decode(body, &progress, error))
+        return false;
+    coordinator_advance(coordinator, &progress, caller);
+    return true;
+}
+
+static bool call_take_results(struct coordinator *coordinator, const cJSON *body,
+                              struct caller caller, struct error *error) {
+    struct batch_results results;
+    bool taken = batch_results_decode(body, &results, error) &&
+                 coordinator_take_results(coordinator, &results, caller, error);
+    batch_results_destroy(&results);
+    return taken;
+}
+
+static bool call_post_order(struct coordinator *coordinator, const cJSON *body,
+                            struct caller caller, struct error *error) {
+    struct order order;
+    if (!order_decode(body, &order, error))
+        return false;
+    coordinator_post_order(coordinator, &order, caller);
+    return true;
+}
+
 static bool call_post_job(struct coordinator *coordinator, const cJSON *body, struct caller caller,
                           struct error *error) {
+    if (order_is_meant(body))
+        return call_post_order(coordinator, body, caller, error);
     struct job job;
     if (!job_decode(body, &job, error))
         return false;
@@ -218,6 +267,18 @@ void route_claims(struct http_request *request) {
 
 void route_reports(struct http_request *request) {
     with_body(request, call_report);
+}
+
+void route_batches(struct http_request *request) {
+    with_body(request, call_deal);
+}
+
+void route_progress(struct http_request *request) {
+    with_body(request, call_advance);
+}
+
+void route_results(struct http_request *request) {
+    with_body(request, call_take_results);
 }
 
 void route_control(struct http_request *request) {

@@ -21,6 +21,7 @@ enum {
     LONG_ANSWER = 32 << 10,
     UNREAD_MAX = 64 << 20,
     READING_SECONDS = 300,
+    STREAM_PIECE = 512 << 10, // What a stream is taken to hold.
 };
 
 struct http_door {
@@ -78,6 +79,20 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
     run(poll->data);
 }
 
+static void suspend(struct http_request *request) {
+    request->suspended = true;
+    request->door->suspended++;
+    MHD_suspend_connection(request->connection);
+}
+
+// Resuming does not wake MHD, and it must not be run from inside its own callbacks.
+void http_resume(struct http_request *request) {
+    request->suspended = false;
+    request->door->suspended--;
+    MHD_resume_connection(request->connection);
+    uv_idle_start(&request->door->soon, on_soon);
+}
+
 static void answer(struct http_request *request, unsigned status, const char *type,
                    struct MHD_Response *response) {
     require(response, "out of memory");
@@ -89,13 +104,21 @@ static void answer(struct http_request *request, unsigned status, const char *ty
         http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     else if (status == MHD_HTTP_TOO_MANY_REQUESTS)
         http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "60");
-    if (request->suspended) {
-        // Resuming does not wake MHD, and it must not be run from inside its own callbacks.
-        request->suspended = false;
-        request->door->suspended--;
-        MHD_resume_connection(request->connection);
-        uv_idle_start(&request->door->soon, on_soon);
+    if (request->suspended)
+        http_resume(request);
+}
+
+// Returns false, having refused the request, if there is no room.
+static bool hold_unread(struct http_request *request, size_t size) {
+    if (size <= LONG_ANSWER)
+        return true;
+    if (request->door->unread > UNREAD_MAX) {
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
+                    "too many long answers are waiting to be read");
+        return false;
     }
+    request->door->unread += request->unread = size;
+    return true;
 }
 
 void http_send_bytes(struct http_request *request, unsigned status, const char *type,
@@ -107,14 +130,8 @@ void http_send_bytes(struct http_request *request, unsigned status, const char *
 void http_send_as(struct http_request *request, unsigned status, const char *type,
                   const char *text) {
     size_t size = strlen(text);
-    if (size > LONG_ANSWER && request->door->unread > UNREAD_MAX) {
-        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
-                    "too many long answers are waiting to be read");
-        return;
-    }
-    request->unread = size > LONG_ANSWER ? size : 0;
-    request->door->unread += request->unread;
-    http_send_bytes(request, status, type, text, size);
+    if (hold_unread(request, size))
+        http_send_bytes(request, status, type, text, size);
 }
 
 void http_send(struct http_request *request, unsigned status, const char *text) {
@@ -128,6 +145,24 @@ void http_send_constant(struct http_request *request, const char *type, const ch
 
 void http_send_file(struct http_request *request, const char *type, int file, uint64_t size) {
     answer(request, MHD_HTTP_OK, type, MHD_create_response_from_fd64(size, file));
+}
+
+bool http_send_stream(struct http_request *request, const char *type,
+                      MHD_ContentReaderCallback read, MHD_ContentReaderFreeCallback end,
+                      void *context) {
+    if (!hold_unread(request, STREAM_PIECE))
+        return false;
+    answer(request, MHD_HTTP_OK, type,
+           MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, LONG_ANSWER, read, context, end));
+    return true;
+}
+
+bool http_hold_stream(struct http_request *request) {
+    if (request->door->closed)
+        return false;
+    deadlines_set(request->connection, READING_SECONDS);
+    suspend(request);
+    return true;
 }
 
 void http_add_header(struct http_request *request, const char *name, const char *value) {
@@ -229,9 +264,7 @@ static enum MHD_Result dispatch(struct http_request *request) {
         routes_run(request);
     if (request->response)
         return queue_answer(request);
-    request->suspended = true;
-    request->door->suspended++;
-    MHD_suspend_connection(request->connection);
+    suspend(request);
     return MHD_YES;
 }
 

@@ -1,4 +1,8 @@
 // The routes that page through what is stored.
+#include <math.h>
+#include <stdlib.h>
+
+#include "db/ecm/query.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 
@@ -16,12 +20,28 @@ static cJSON *build_row(struct db *db, const struct query *query) {
     return row;
 }
 
+static void put_outlook(cJSON *job, struct outlook outlook) {
+    const char *state = json_find(job, "state")->valuestring;
+    if (strcmp(state, job_state_names[JOB_DONE]) == 0)
+        outlook = (struct outlook){1, 0};
+    else if (strcmp(state, job_state_names[JOB_RUNNING]) != 0 || isnan(outlook.progress))
+        outlook = (struct outlook){strtod(json_find(job, "searched")->valuestring, NULL) /
+                                       strtod(json_find(job, "count")->valuestring, NULL),
+                                   NAN};
+    cJSON_AddNumberToObject(job, "progress", outlook.progress);
+    cJSON_AddNumberToObject(job, "seconds_left", outlook.seconds_left); // NAN is written as null.
+}
+
 static cJSON *build_job(struct db *db, const struct query *query) {
     struct query of_job = *query;
     of_job.page = PAGE_JOBS;
     cJSON *job = query->filter.job ? build_row(db, &of_job) : NULL;
-    if (job)
-        query_page(db, PAGE_SOLUTIONS, &query->filter, job);
+    if (!job)
+        return NULL;
+    bool factors = query_ecm_job(db, query->filter.job, job);
+    if (factors)
+        put_outlook(job, query->outlook);
+    query_page(db, factors ? PAGE_FACTORS : PAGE_SOLUTIONS, &query->filter, job);
     return job;
 }
 
@@ -61,6 +81,8 @@ static void answer_list(struct http_request *request, const struct list *list,
         return;
     if (!query.filter.job)
         query.filter.job = request->id;
+    if (build == build_job)
+        query.outlook = coordinator_outlook(request->service->coordinator, request->id);
     query.filter.printed = build == build_page && !query.csv;
     if (check_list(list, &query, &error))
         query_answer(request, &query, build);

@@ -163,7 +163,9 @@ static void print(struct pending_query *pending, cJSON *json) {
     const struct query *query = &pending->query;
     const char *next = cJSON_GetStringValue(json_find(json, "next"));
     COPY_TEXT(pending->next, next ? next : "");
-    pending->text = query->csv       ? csv_print(json, query->list)
+    // Only its row says which kind a job is.
+    const char *factors = query_page_name(PAGE_FACTORS);
+    pending->text = query->csv ? csv_print(json, json_find(json, factors) ? factors : query->list)
                     : query->metrics ? metrics_print(json)
                                      : cJSON_PrintUnformatted(json);
     require(pending->text, "out of memory");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/query.h"
+#include "server/factoring.h"
 #include "server/http/request.h"
 
 enum parameter {
@@ -43,7 +44,8 @@ struct query {
     struct coordinator_status status;
 
     // For the routes that need them.
-    bool of_history; // It reads the shares or their roll-ups.
+    bool of_history;        // It reads the shares or their roll-ups.
+    struct outlook outlook; // Of the job that it names.
     enum page page;
     const char *list;    // The name of the answer's rows, for CSV.
     bool metrics;        // The answer is for Prometheus.

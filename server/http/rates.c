@@ -97,6 +97,7 @@ static void put_worker(cJSON *json, const struct query *query, const struct work
     cJSON_AddBoolToObject(json, "online", survey_is_online(window, worker));
     cJSON_AddStringToObject(json, "control", worker->control);
     json_put_text_or_null(json, "fault", worker->fault);
+    cJSON_AddBoolToObject(json, "factoring", worker->has_batch && survey_is_online(window, worker));
     put_estimate(json, &estimate);
     cJSON_AddNumberToObject(json, "current_hashrate",
                             survey_estimate(current, &worker->id, 1).reported);

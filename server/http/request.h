@@ -49,6 +49,17 @@ void http_send_constant(struct http_request *request, const char *type, const ch
 // Sends a whole file with 200, and closes it.
 void http_send_file(struct http_request *request, const char *type, int file, uint64_t size);
 
+// Sends with 200 what `read` gives, and calls `end` when that is over. Returns false, and calls
+// neither, if it has refused the request for want of room.
+MUST_USE bool http_send_stream(struct http_request *request, const char *type,
+                               MHD_ContentReaderCallback read, MHD_ContentReaderFreeCallback end,
+                               void *context);
+
+// For a `read` that has nothing yet, and is not to be called until the request is resumed. False if
+// the door is closing.
+MUST_USE bool http_hold_stream(struct http_request *request);
+void http_resume(struct http_request *request);
+
 // Takes the JSON.
 void http_reply(struct http_request *request, unsigned status, cJSON *json);
 

@@ -12,10 +12,14 @@ static const struct route routes[] = {
     {"POST", "/v1/claims", ACCESS_WORK, route_claims},
     {"POST", "/v1/work", ACCESS_WORK, route_work},
     {"POST", "/v1/reports", ACCESS_WORK, route_reports},
+    {"POST", "/v1/ecm/batches", ACCESS_WORK, route_batches},
+    {"POST", "/v1/ecm/progress", ACCESS_WORK, route_progress},
+    {"POST", "/v1/ecm/results", ACCESS_WORK, route_results},
     {"POST", "/v1/jobs", ACCESS_ADMIN, route_post_job},
     {"GET", "/v1/jobs", ACCESS_READ, route_jobs},
     {"GET", "/v1/jobs/{job}", ACCESS_READ, route_job},
     {"DELETE", "/v1/jobs/{job}", ACCESS_ADMIN, route_cancel_job},
+    {"GET", "/v1/jobs/{job}/residues", ACCESS_READ, route_residues},
     {"GET", "/v1/pool", ACCESS_READ, route_pool},
     {"GET", "/v1/workers", ACCESS_READ, route_workers},
     {"POST", "/v1/controls", ACCESS_ADMIN, route_control},
@@ -51,13 +55,18 @@ static bool path_matches(const char *pattern, const char *path, struct http_requ
     path += fixed;
     if (!pattern[fixed])
         return !*path;
+    size_t length = strcspn(path, "/");
+    if (length == 0 || strcmp(&path[length], strchr(pattern, '}') + 1) != 0)
+        return false;
+    char name[JOB_ID_MAX]; // One that is cut short is still too long to be an id.
+    snprintf(name, sizeof name, "%.*s", (int)length, path);
     uint64_t number;
     request->last_segment = path;
-    if (strcmp(&pattern[fixed], "{job}") == 0)
-        request->id = job_id_parse(path);
+    if (strncmp(&pattern[fixed], "{job}", strlen("{job}")) == 0)
+        request->id = job_id_parse(name);
     else if (decimal_parse(path, 1, INT64_MAX, &number, &(struct error){""}))
         request->id = (int64_t)number;
-    return *path && !strchr(path, '/');
+    return true;
 }
 
 static bool find_route(struct http_request *request, const char *method, const char *path) {

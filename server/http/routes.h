@@ -9,7 +9,7 @@ typedef void route_handler(struct http_request *request);
 
 struct route {
     const char *method;
-    const char *path; // It may end in a name in braces.
+    const char *path; // One segment may be a name in braces.
     enum access access;
     route_handler *handle;
 };
@@ -24,6 +24,7 @@ void routes_run(struct http_request *request);
 route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
 route_handler route_control, route_put_account, route_make_token, route_revoke_token,
     route_correct_reward, route_pay, route_test_alert;
+route_handler route_batches, route_progress, route_results;
 
 // rates.c: what the estimator answers.
 route_handler route_pool, route_workers, route_hashrate, route_metrics;
@@ -41,6 +42,9 @@ route_handler route_proofs;
 
 // backup.c
 route_handler route_backup;
+
+// residues.c
+route_handler route_residues;
 
 // upstreams.c
 route_handler route_upstreams;

@@ -64,10 +64,14 @@ struct pool_job *pool_restore_job(struct pool *pool, const struct job *job,
     return added;
 }
 
+// From the clock, so that an id which was leased but lost in a crash is not used again.
+int64_t pool_next_job(struct pool *pool, int64_t now) {
+    return pool->last_job = MAX(pool->last_job + 1, now);
+}
+
 struct pool_job *pool_add_job(struct pool *pool, const struct job *job, int64_t now) {
     struct job new_job = *job;
-    // From the clock, so that an id which was leased but lost in a crash is not used again.
-    new_job.id = pool->last_job = MAX(pool->last_job + 1, now);
+    new_job.id = pool_next_job(pool, now);
     new_job.created = now;
     return pool_restore_job(pool, &new_job, (struct job_progress){.bound = job->range.count}, now);
 }

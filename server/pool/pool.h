@@ -19,6 +19,7 @@ struct pool_rules {
     double keep_seconds;        // How long shares are kept; 0 for ever.
     uint64_t workers_per_token; // For a token that has been made; 0 for no limit.
     double invalid_per_second;  // For a worker; 0 for no limit.
+    double ecm_check_percent;   // Of a new factoring job's curves, to be run twice.
 };
 
 // The header that mining leases are being cut from, and the multiples of its stride that are left.
@@ -58,6 +59,9 @@ struct pool {
 void pool_init(struct pool *pool, const struct pool_rules *rules,
                const uint8_t random[POOL_PREFIX_SIZE]);
 void pool_destroy(struct pool *pool);
+
+// An id that no job has had.
+int64_t pool_next_job(struct pool *pool, int64_t now);
 
 // Gives a new job its id and starts it. End the mining job before adding another.
 struct pool_job *pool_add_job(struct pool *pool, const struct job *job, int64_t now);

@@ -1,0 +1,232 @@
+#include "db/ecm/store.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "db/ecm/rows.h"
+#include "db/sql.h"
+
+enum { DECIMAL_SIZE = NUMBER_DIGITS_MAX + 3 }; // As mpz_get_str() wants it.
+
+static void write_decimal(char text[DECIMAL_SIZE], const mpz_t number) {
+    assert(mpz_sizeinbase(number, 2) <= NUMBER_BITS_MAX);
+    mpz_get_str(text, 10, number);
+}
+
+static void write_job(struct db *db, void *payload) {
+    const struct ecm_job *job = payload;
+    const struct order_terms *terms = &job->terms;
+    const struct db_value *values =
+        DB_VALUES(DB_INT("job", job->id), DB_INT("b1", terms->b1), DB_INT("curves", terms->curves),
+                  DB_INT("first_sigma", terms->first_sigma), DB_INT("priority", terms->priority),
+                  DB_TEXT("stop", order_stop_names[terms->stop]),
+                  DB_INT("check_millionths", job->check_millionths), DB_INT("salt", job->salt),
+                  DB_TEXT("state", job_state_names[job->state]), DB_INT("created", job->created),
+                  DB_INT("ended", job->ended));
+    db_run(db, sql_ecm_job_upsert, values);
+    db_run(db, sql_ecm_disputes_delete, values);
+}
+
+void store_ecm_job(struct writer *writer, const struct ecm_job *job) {
+    WRITER_QUEUE(writer, write_job, struct ecm_job) = *job;
+}
+
+struct number_write {
+    struct curve_name name;
+    char value[DECIMAL_SIZE], typed[];
+};
+
+static void write_number(struct db *db, void *payload) {
+    const struct number_write *write = payload;
+    db_run(db, sql_ecm_number_insert,
+           DB_VALUES(NAMED(write->name), DB_TEXT("value", write->value),
+                     DB_TEXT("typed", write->typed)));
+}
+
+void store_ecm_number(struct writer *writer, struct curve_name name,
+                      const struct order_number *number) {
+    size_t size = strlen(number->text) + 1;
+    struct number_write *write = writer_add(writer, write_number, sizeof *write + size, NULL, NULL);
+    write->name = name;
+    write_decimal(write->value, number->value);
+    memcpy(write->typed, number->text, size);
+}
+
+struct counts_write {
+    struct curve_name name;
+    struct curve_counts counts;
+};
+
+static void write_counts(struct db *db, void *payload) {
+    const struct counts_write *write = payload;
+    db_run(db, sql_ecm_counts_update,
+           DB_VALUES(NAMED(write->name), DB_INT("done", write->counts.done),
+                     DB_INT("checked", write->counts.checked),
+                     DB_INT("whole", write->counts.whole)));
+}
+
+void store_ecm_counts(struct writer *writer, struct curve_name name, struct curve_counts counts) {
+    WRITER_QUEUE(writer, write_counts, struct counts_write) = (struct counts_write){name, counts};
+}
+
+struct parts_write {
+    struct curve_name name;
+    size_t count;
+    struct part_write {
+        uint32_t power;
+        enum primality primality;
+        char value[DECIMAL_SIZE];
+    } parts[];
+};
+
+static void write_parts(struct db *db, void *payload) {
+    const struct parts_write *write = payload;
+    db_run(db, sql_ecm_parts_delete, DB_VALUES(NAMED(write->name)));
+    for (size_t rank = 0; rank < write->count; rank++) {
+        const struct part_write *part = &write->parts[write->count - 1 - rank];
+        db_run(db, sql_ecm_part_insert,
+               DB_VALUES(NAMED(write->name), DB_INT("rank", rank), DB_TEXT("value", part->value),
+                         DB_INT("power", part->power),
+                         DB_INT_IF("prime", part->primality != PRIMALITY_UNTESTED,
+                                   part->primality == PRIMALITY_PRIME)));
+    }
+}
+
+void store_ecm_parts(struct writer *writer, struct curve_name name, const struct number_part *parts,
+                     size_t count) {
+    struct parts_write *write =
+        writer_add(writer, write_parts, sizeof *write + count * sizeof *write->parts, NULL, NULL);
+    write->name = name;
+    write->count = count;
+    for (size_t i = 0; i < count; i++) {
+        write->parts[i].power = parts[i].power;
+        write->parts[i].primality = parts[i].primality;
+        write_decimal(write->parts[i].value, parts[i].value);
+    }
+}
+
+struct factor_write {
+    struct curve_name name;
+    char factor[DECIMAL_SIZE];
+};
+
+static void write_factor(struct db *db, void *payload) {
+    const struct factor_write *write = payload;
+    db_run(db, sql_ecm_factor_upsert,
+           DB_VALUES(NAMED(write->name), DB_TEXT("factor", write->factor)));
+}
+
+void store_ecm_factor(struct writer *writer, struct curve_name name, const mpz_t factor) {
+    struct factor_write *write = writer_add(writer, write_factor, sizeof *write, NULL, NULL);
+    write->name = name;
+    write_decimal(write->factor, factor);
+}
+
+struct curve_write {
+    struct curve_record curve;
+    size_t factor_size, x_size;
+    bool has_x;
+    uint8_t bytes[]; // The factor, then x.
+};
+
+static void write_curve(struct db *db, void *payload) {
+    const struct curve_write *write = payload;
+    const struct curve_record *curve = &write->curve;
+    const uint8_t *x = write->has_x ? &write->bytes[write->factor_size] : NULL;
+    db_run(db, sql_ecm_curve_insert,
+           DB_VALUES(NAMED(curve->name), DB_INT("worker", curve->author.worker),
+                     DB_INT("digest", curve->author.digest), DB_INT("whole", curve->whole),
+                     DB_BLOB("factor", write->bytes, write->factor_size),
+                     DB_BLOB("x", x, write->x_size)));
+}
+
+void store_ecm_curve(struct writer *writer, const struct curve_record *curve,
+                     const struct curve_result *result) {
+    size_t room = mpz_sizeinbase(result->factor, 256) + mpz_sizeinbase(result->x, 256);
+    struct curve_write *write = writer_add(writer, write_curve, sizeof *write + room, NULL, NULL);
+    write->curve = *curve;
+    write->has_x = result->has_x;
+    mpz_export(write->bytes, &write->factor_size, 1, 1, 0, 0, result->factor);
+    mpz_export(&write->bytes[write->factor_size], &write->x_size, 1, 1, 0, 0, result->x);
+}
+
+// A statement about a curve, or its number, and a worker.
+struct remark {
+    const char *sql;
+    struct curve_name name;
+    uint32_t worker;
+};
+
+static void write_remark(struct db *db, void *payload) {
+    const struct remark *remark = payload;
+    db_run(db, remark->sql, DB_VALUES(NAMED(remark->name), DB_INT("worker", remark->worker)));
+}
+
+static void store_remark(struct writer *writer, const char *sql, struct curve_name name,
+                         uint32_t worker) {
+    WRITER_QUEUE(writer, write_remark, struct remark) = (struct remark){sql, name, worker};
+}
+
+void store_ecm_check(struct writer *writer, struct curve_name name, uint32_t checker) {
+    store_remark(writer, sql_ecm_curve_check, name, checker);
+}
+
+void store_ecm_void(struct writer *writer, struct curve_name name, uint32_t worker) {
+    store_remark(writer, sql_ecm_curves_void, name, worker);
+}
+
+void store_ecm_wrong_worker(struct writer *writer, struct curve_name name, uint32_t worker) {
+    store_remark(writer, sql_ecm_wrong_insert, name, worker);
+    store_remark(writer, sql_ecm_disputes_delete, (struct curve_name){0}, worker);
+}
+
+struct batch_write {
+    struct batch_record batch;
+    size_t lease_count;
+    struct lease_record leases[];
+};
+
+static void write_batch(struct db *db, void *payload) {
+    const struct batch_write *write = payload;
+    const struct batch_record *batch = &write->batch;
+    db_run(db, sql_ecm_batch_insert,
+           DB_VALUES(DB_INT("batch", batch->id), DB_INT("worker", batch->worker),
+                     DB_INT("b1", batch->b1), DB_INT("bits", batch->bits),
+                     DB_INT("rounds", batch->rounds), DB_INT("began", batch->began)));
+    for (size_t i = 0; i < write->lease_count; i++)
+        db_run(db, sql_ecm_lease_insert,
+               DB_VALUES(DB_INT("batch", batch->id), DB_INT("place", i),
+                         NAMED(write->leases[i].first), DB_INT("curves", write->leases[i].curves)));
+}
+
+struct lease_record *store_ecm_batch(struct writer *writer, const struct batch_record *batch,
+                                     size_t lease_count) {
+    struct batch_write *write = writer_add(
+        writer, write_batch, sizeof *write + lease_count * sizeof *write->leases, NULL, NULL);
+    write->batch = *batch;
+    write->lease_count = lease_count;
+    return write->leases;
+}
+
+static void write_batch_end(struct db *db, void *payload) {
+    const struct db_value *values = DB_VALUES(DB_INT("batch", *(const int64_t *)payload));
+    db_run(db, sql_ecm_leases_delete, values);
+    db_run(db, sql_ecm_batch_delete, values);
+}
+
+void store_ecm_batch_end(struct writer *writer, int64_t batch) {
+    WRITER_QUEUE(writer, write_batch_end, int64_t) = batch;
+}
+
+static void write_dispute(struct db *db, void *payload) {
+    const struct dispute *dispute = payload;
+    struct testimony author = dispute->sides[0], rival = dispute->sides[1];
+    db_run(db, sql_ecm_dispute_insert,
+           DB_VALUES(NAMED(dispute->curve), DB_INT("author", author.worker),
+                     DB_INT("author_digest", author.digest), DB_INT("rival", rival.worker),
+                     DB_INT("rival_digest", rival.digest)));
+}
+
+void store_ecm_dispute(struct writer *writer, const struct dispute *dispute) {
+    WRITER_QUEUE(writer, write_dispute, struct dispute) = *dispute;
+}

@@ -1,0 +1,1 @@
+SELECT factor FROM ecm_factors WHERE job = :job AND number = :number;

@@ -1,0 +1,1 @@
+DELETE FROM ecm_batches WHERE id = :batch;

@@ -1,0 +1,1 @@
+INSERT INTO ecm_batches VALUES (:batch, :worker, :b1, :bits, :rounds, :began);

@@ -1,0 +1,1 @@
+DELETE FROM ecm_disputes WHERE job = :job OR :worker IN (author, rival);

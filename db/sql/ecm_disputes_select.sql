@@ -1,0 +1,2 @@
+SELECT job, number, sigma, author, author_digest, rival, rival_digest FROM ecm_disputes
+ORDER BY rowid;

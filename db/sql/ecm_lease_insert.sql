@@ -1,0 +1,1 @@
+INSERT INTO ecm_leases VALUES (:batch, :place, :job, :number, :sigma, :curves);

@@ -1,0 +1,1 @@
+DELETE FROM ecm_leases WHERE batch = :batch;

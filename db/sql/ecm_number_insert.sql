@@ -1,0 +1,1 @@
+INSERT INTO ecm_numbers (job, number, value, typed) VALUES (:job, :number, :value, :typed);

@@ -1,0 +1,1 @@
+INSERT INTO ecm_parts VALUES (:job, :number, :rank, :value, :power, :prime);

@@ -1,0 +1,1 @@
+DELETE FROM ecm_parts WHERE job = :job AND number = :number;

@@ -1,0 +1,1 @@
+INSERT OR IGNORE INTO ecm_wrong_workers VALUES (:job, :worker, :number, :sigma);

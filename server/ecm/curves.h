@@ -1,0 +1,65 @@
+// The curves of one number: which are wanted, who holds them, and what came of them. Workers are
+// known by their ids, which are never 0.
+#pragma once
+
+#include "db/ecm/records.h"
+
+// It is wanted until it has an author and, if it is sampled, until another worker has agreed.
+struct curve {
+    struct testimony author;
+    uint32_t holders[2];
+    bool sampled, checked, whole;
+};
+
+// How many curves have no result, have a run that nobody holds, and have a run that somebody does.
+struct wants {
+    uint32_t open, unheld, held;
+};
+
+struct curves {
+    struct curve *all; // By sigma, from the job's first on.
+    uint32_t count;
+    struct curve_counts counts;
+    struct wants wants;
+    struct wants *sum; // Of the job's numbers that are not stopped. NULL once this one is.
+};
+
+// Which are sampled follows from the job and the number's place in it.
+void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
+                 struct wants *sum);
+void curves_destroy(struct curves *curves);
+
+// None is wanted from now on. Results are still taken.
+void curves_stop(struct curves *curves);
+
+// Whether this worker's result would be of use, whoever holds the curve.
+bool curves_want(const struct curves *curves, uint32_t index, uint32_t worker);
+
+// Whether, besides, the worker does not hold it, and those who do are too few.
+bool curves_may_lease(const struct curves *curves, uint32_t index, uint32_t worker);
+
+// Whether that would be so if the holder let go.
+bool curves_may_take_over(const struct curves *curves, uint32_t index, uint32_t worker,
+                          uint32_t holder);
+
+// The first curve from `index` on that the worker may lease, or the count.
+uint32_t curves_next(const struct curves *curves, uint32_t index, uint32_t worker);
+
+// Each does nothing unless the worker may lease the curve, or holds it.
+void curves_hold(struct curves *curves, uint32_t index, uint32_t worker);
+void curves_let_go(struct curves *curves, uint32_t index, uint32_t worker);
+
+enum hearing {
+    HEARD_FIRST,
+    HEARD_AGAIN,  // It adds nothing.
+    HEARD_AGREED, // The curve is now checked.
+    HEARD_OTHERWISE,
+};
+
+// Takes a worker's result, and ends its hold.
+enum hearing curves_hear(struct curves *curves, uint32_t index, struct testimony testimony,
+                         bool whole);
+void curves_restore(struct curves *curves, uint32_t index, const struct curve_record *record);
+
+// Forgets the worker's results that nobody has agreed with, and returns how many they were.
+uint32_t curves_void(struct curves *curves, uint32_t worker);
