@@ -43,7 +43,7 @@ static uint64_t log_algo(const struct books *books, size_t algo, const char *wor
         elapsed += page->seconds.elapsed;
         busy += books_duty(page).busy;
     }
-    if (elapsed > 0)
+    if (elapsed > 0 && (hashes > 0 || books->factoring.seconds == 0))
         log_info("%s %s: %s %s, duty cycle %.2f%%, %" PRIu64 " hashes in %.3f s", worker, occasion,
                  algo_at(algo)->name, hashrate_text((double)hashes / elapsed).text,
                  100 * busy / elapsed, hashes, elapsed);
@@ -54,6 +54,9 @@ void books_log(const struct books *books, const char *worker, const char *occasi
     uint64_t hashes = 0, answers = 0;
     for (size_t algo = 0; algo_at(algo); algo++)
         hashes += log_algo(books, algo, worker, occasion);
+    if (books->factoring.seconds > 0)
+        log_info("%s %s: %s %.0f curves in %.3f s", worker, occasion, ECM_NAME,
+                 books->factoring.curves, books->factoring.seconds);
     for (int status = 0; status < CLAIM_STATUSES; status++)
         answers += books->answers[status];
     log_info("%s %s: %" PRIu64 " of %" PRIu64 " claims accepted, %" PRIu64 " false hits; %u job "

@@ -12,10 +12,16 @@ struct page {
     bool reported; // One has been called for.
 };
 
+// It is also busy time, with no hashes, on the page of the algorithm that was mined last.
+struct factoring {
+    double seconds, curves; // A curve that is half done counts as a half.
+};
+
 struct books {
     struct page pages[SERVERS_MAX][ALGO_MAX];
     double until; // The miner's last progress. A hang is left for the next process to book.
 
+    struct factoring factoring;
     uint64_t replaced_hashes, false_hits, answers[CLAIM_STATUSES];
     struct {
         unsigned count;

@@ -47,7 +47,7 @@ void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct boo
         mark->time = now;
     if (now - mark->time < GAUGE_SECONDS)
         return;
-    struct gauge_mark next = {.time = now};
+    struct gauge_mark next = {.factoring = books->factoring, .time = now};
     for (size_t algo = 0; algo_at(algo); algo++)
         next.totals[algo] = total_of(books, algo);
     size_t algo = main_algo(mark, &next);
@@ -62,6 +62,10 @@ void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct boo
     gauge->watts = readings.watts;
     gauge->accepted = books->answers[CLAIM_ACCEPTED];
     gauge->refused = answers - books->answers[CLAIM_ACCEPTED];
-    gauge->doing = mark->time > 0 ? main_activity(&before->seconds, &after->seconds) : DOING_START;
+    bool factors = next.factoring.seconds - mark->factoring.seconds > elapsed / 2;
+    gauge->doing = mark->time == 0 ? DOING_START
+                   : factors       ? DOING_FACTOR
+                                   : main_activity(&before->seconds, &after->seconds);
+    gauge->curves_per_second = (next.factoring.curves - mark->factoring.curves) / elapsed;
     *mark = next;
 }

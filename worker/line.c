@@ -17,10 +17,9 @@ enum { WAITED_MAX = 128 }; // Descriptors. Any beyond them are looked at when th
 
 void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wait_seconds) {
     static const char *const paths[CHANNELS] = {
-        [POLL] = "/v1/work",
-        [FETCH] = "/v1/work",
-        [CLAIM] = "/v1/claims",
-        [REPORT] = "/v1/reports",
+        [POLL] = "/v1/work",           [FETCH] = "/v1/work",        [CLAIM] = "/v1/claims",
+        [REPORT] = "/v1/reports",      [BATCH] = "/v1/ecm/batches", [PROGRESS] = "/v1/ecm/progress",
+        [RESULTS] = "/v1/ecm/results",
     };
     struct channel *channel = &line->channels[kind];
     channel->started = clock_steady();
@@ -88,8 +87,9 @@ static void note_failure(struct line *line, enum channel_kind kind, double now) 
         channel->down_since = 0;
     else if (channel->down_since == 0)
         channel->down_since = due;
-    // Other leases' claims are waiting behind those that were refused.
-    back_off(channel, for_good && kind != CLAIM ? REFUSED_BACK_OFF_MAX : BACK_OFF_MAX, now);
+    // Other leases' claims, and other batches, are waiting behind what was refused.
+    bool queued = kind == CLAIM || kind == PROGRESS || kind == RESULTS;
+    back_off(channel, for_good && !queued ? REFUSED_BACK_OFF_MAX : BACK_OFF_MAX, now);
 }
 
 void line_finish(struct line *line, enum channel_kind kind, bool understood, double now) {

@@ -1,11 +1,12 @@
-// The calls to one server, on four channels that each have at most one call out. A long poll hears
-// of new jobs, a fetch gets a lease ahead of time, and the other two carry claims and reports. A
-// channel that fails backs off, and remembers for how long the server has been down.
+// The calls to one server, on channels that each have at most one call out. A long poll hears of
+// new jobs, a fetch gets a lease ahead of time, two carry claims and reports, and the last three
+// are for factoring. A channel that fails backs off, and remembers for how long the server has been
+// down.
 #pragma once
 
 #include "proto/client.h"
 
-enum channel_kind { POLL, FETCH, CLAIM, REPORT, CHANNELS };
+enum channel_kind { POLL, FETCH, CLAIM, REPORT, BATCH, PROGRESS, RESULTS, CHANNELS };
 
 struct channel {
     struct call call;

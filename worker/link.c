@@ -89,6 +89,7 @@ static void change_token(struct shift *shift, struct server *server, const char 
     if (line->channels[REPORT].call.state == CALL_RUNNING)
         *server->reporting = true;
     server->claimed = NULL;
+    server->renewing = server->delivering = NULL;
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         line_reset(line, kind);
     client_close(line->client);
@@ -123,6 +124,7 @@ static void finish_call(struct loop *loop, struct server *server, enum channel_k
         pulse->admitted = true;
     bool understood = kind == CLAIM    ? link_hear_claims(link, server)
                       : kind == REPORT ? link_hear_report(link, server)
+                      : kind >= BATCH  ? link_hear_errands(link, server, kind, now)
                                        : link_hear_work(link, server, kind, now);
     // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
     if (call_is_denied(call) && !pulse->admitted && !has_fault_to_tell(link) &&
@@ -172,6 +174,7 @@ static void act(struct loop *loop, double now) {
     pass_the_fault_on(loop);
     if (loop->signalled || loop->failed || shift->miner_done)
         begin_stopping(loop, now);
+    link_mind_errands(link);
     shift->cause = idle_cause(link);
     shift->pulse->gauge.cut_off = shift->cause == IDLE_SERVER_AWAY;
     shift->pulse->link = now;
@@ -181,6 +184,7 @@ static void act(struct loop *loop, double now) {
         mind_the_token(shift, server, now);
         link_send_work(link, server, now);
         link_send_claims(link, server, now);
+        link_send_errands(link, server, now);
         link_send_report(link, server, now);
     }
 }
@@ -203,12 +207,14 @@ static void listen_for_news(struct loop *loop, int stop) {
 // A free channel with something to say has just been given it, so all free means all told.
 static bool is_done_with(struct link *link, const struct server *server, double now) {
     const struct line *line = &server->line;
-    if (link->shift->desk.claim_counts[server->number] > 0)
+    if (link->shift->desk.claim_counts[server->number] > 0 ||
+        errands_undelivered(&link->shift->errands, server->number) > 0)
         return false;
     if (line->away && !has_fault_to_tell(link))
         return true;
     return line_is_free(line, CLAIM, now) && line_is_free(line, REPORT, now) &&
-           line->channels[FETCH].call.state == CALL_IDLE;
+           line_is_free(line, PROGRESS, now) && line->channels[FETCH].call.state == CALL_IDLE &&
+           line->channels[BATCH].call.state == CALL_IDLE;
 }
 
 static bool is_finished(struct loop *loop, double now) {
@@ -245,6 +251,10 @@ static void close_link(struct link *link) {
         if (unanswered > 0)
             log_warning("%s: stopping with %zu claims unanswered by %s",
                         link->shift->request.worker, unanswered, server->line.url);
+        unsigned curves = errands_undelivered(&link->shift->errands, server->number);
+        if (curves > 0)
+            log_warning("%s: stopping with the results of %u curves unanswered by %s",
+                        link->shift->request.worker, curves, server->line.url);
     }
 }
 

@@ -22,6 +22,10 @@ struct server {
     struct claims claims; // Those being sent, and whose they are.
     struct holding *claimed;
 
+    struct errand *renewing, *delivering; // Those whose progress and results are being sent.
+    bool releasing;
+    uint32_t delivering_until;
+
     bool report_owed[ALGO_MAX];
     bool *reporting; // The flag of the report being sent, to be raised again if that fails.
     bool reporting_fault;
@@ -46,8 +50,12 @@ static inline struct server *link_present(struct link *link) {
     return &link->servers[link->shift->server];
 }
 
-static inline bool link_takes_work(const struct link *link) {
+static inline bool link_is_fit(const struct link *link) {
     return !link->shift->stopping && !link->too_hot;
+}
+
+static inline bool link_takes_leases(const struct link *link) {
+    return link_is_fit(link) && !errands_are_under_way(&link->shift->errands);
 }
 
 // Each `send` starts the calls that are due to a server. Each `hear` takes a finished call, and
@@ -60,6 +68,12 @@ bool link_hear_work(struct link *link, struct server *server, enum channel_kind 
 // link_claims.c
 void link_send_claims(struct link *link, struct server *server, double now);
 bool link_hear_claims(struct link *link, struct server *server);
+
+// ecm/errand_link.c
+void link_mind_errands(struct link *link);
+void link_send_errands(struct link *link, struct server *server, double now);
+bool link_hear_errands(struct link *link, struct server *server, enum channel_kind kind,
+                       double now);
 
 // link_reports.c
 void link_call_for_reports(struct link *link);

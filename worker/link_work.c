@@ -22,8 +22,8 @@ static bool is_candidate(struct link *link, const struct server *server, double 
         if (!earlier->workless && !is_down(link, earlier, now))
             return false;
     const struct channel *channels = server->line.channels;
-    return link_takes_work(link) && !link->paused && channels[CLAIM].down_since == 0 &&
-           channels[REPORT].down_since == 0;
+    return link_is_fit(link) && !link->paused && channels[CLAIM].down_since == 0 &&
+           channels[REPORT].down_since == 0 && channels[RESULTS].down_since == 0;
 }
 
 static const char *idle_word(const cJSON *reply) {
@@ -58,6 +58,7 @@ static void move_to(struct link *link, struct server *server, double now) {
                     left->line.url, is_down(link, left, now) ? "is down" : "has no work");
     line_reset(&left->line, POLL);
     desk_drop(&shift->desk, NULL);
+    errands_give_up(&shift->errands, ERRAND_WAITING);
     shift->server = server->number;
     link->dry = false;
     *server->poll_job = *server->fetch_job = '\0';
@@ -87,13 +88,13 @@ static bool should_fetch(struct link *link, const struct server *server, double 
         return is_candidate(link, server, now);
     // With no job, a poll is itself a request for a lease.
     bool polling_for_one = !shift->desk.current && !*server->poll_job;
-    return link_takes_work(link) && !link->dry && !polling_for_one &&
+    return link_takes_leases(link) && !link->dry && !polling_for_one &&
            desk_wants_lease(&shift->desk, shift->nonces_per_second[shift->algo], now);
 }
 
 void link_send_work(struct link *link, struct server *server, double now) {
     struct line *line = &server->line;
-    if (server == link_present(link) && link_takes_work(link) && line_is_free(line, POLL, now))
+    if (server == link_present(link) && link_takes_leases(link) && line_is_free(line, POLL, now))
         poll_for_news(link, server);
     if (!line_is_free(line, FETCH, now))
         return;
@@ -157,6 +158,21 @@ static void hear_no_lease(struct link *link, struct server *server, enum channel
         pace_polls(link, channel, now);
 }
 
+static bool is_call_to_factor(const struct link *link, const cJSON *reply) {
+    const char *cause = idle_word(reply);
+    return link->shift->request.ecm && cause && strcmp(cause, ECM_IDLE_CAUSE) == 0;
+}
+
+// No more polls are sent until the errands are over.
+static void turn_to_factoring(struct link *link, struct server *server, double now) {
+    note_cause(link, NULL);
+    desk_drop(&link->shift->desk, NULL);
+    link->shift->errands.called = true;
+    server->no_work_since = 0;
+    server->workless = false;
+    server->line.channels[POLL].not_before = now + LINK_TICK_SECONDS; // In case no batch comes.
+}
+
 static bool read_lease(const struct shift *shift, struct call *call, struct lease *lease) {
     if (!lease_decode(call->reply, lease, &call->error))
         return fail(&call->error, "the server's lease is malformed: %s", call->error.message);
@@ -170,7 +186,7 @@ static void take_lease(struct link *link, struct server *server, enum channel_ki
     struct holding *holding = desk_hold(desk, lease, server->number, now);
     server->no_work_since = 0;
     server->workless = false;
-    if (server != link_present(link) || !link_takes_work(link))
+    if (server != link_present(link) || !link_takes_leases(link))
         return;
     link->dry = false;
     note_cause(link, NULL);
@@ -190,15 +206,18 @@ bool link_hear_work(struct link *link, struct server *server, enum channel_kind 
     struct lease lease;
     if (!call_succeeded(call) || (leased && !read_lease(link->shift, call, &lease)))
         return false;
+    bool called = is_call_to_factor(link, call->reply), has_work = leased || called;
     if (server != link_present(link)) {
-        server->workless = !leased;
-        if (is_candidate(link, server, now) && (leased || is_place_to_wait(link, server, now)))
+        server->workless = !has_work;
+        if (is_candidate(link, server, now) && (has_work || is_place_to_wait(link, server, now)))
             move_to(link, server, now);
-        else if (!leased)
+        else if (!has_work)
             server->line.channels[FETCH].not_before = now + ask_again_seconds(link);
     }
     if (leased)
         take_lease(link, server, kind, &lease, now);
+    else if (called && kind == POLL)
+        turn_to_factoring(link, server, now);
     else if (server == link_present(link))
         hear_no_lease(link, server, kind, now);
     return true;

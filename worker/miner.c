@@ -1,6 +1,5 @@
 // The miner's thread: keeps the device fed from the desk, and never waits for the network.
 #include <math.h>
-#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -101,13 +100,6 @@ static void take_search(struct shift *shift, const struct outcome *outcome) {
     wake_link_for(shift, holding);
 }
 
-static void pause_device(struct shift *shift) {
-    pthread_mutex_unlock(&shift->mutex);
-    usleep((useconds_t)(shift->options->pause_ms * 1000));
-    pthread_mutex_lock(&shift->mutex);
-    shift_book_idle(shift, IDLE_PAUSED);
-}
-
 static bool collect(struct miner *miner, struct error *error) {
     struct shift *shift = miner->shift;
     struct outcome outcome;
@@ -129,7 +121,7 @@ static bool collect(struct miner *miner, struct error *error) {
     if (outcome.piece.brief)
         take_check(miner, outcome.piece.terms);
     else if (shift->options->pause_ms > 0)
-        pause_device(shift);
+        shift_pause(shift);
     return true;
 }
 
@@ -155,6 +147,8 @@ static bool step(struct miner *miner, struct error *error) {
         return launch(miner, holding, error);
     if (miner->sweep.in_flight > 0)
         return collect(miner, error);
+    if (runner_has_work(shift))
+        return runner_step(shift, error);
     miner->finished = shift->stopping;
     if (!miner->finished)
         wait_for_work(shift);

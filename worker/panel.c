@@ -25,6 +25,7 @@ static struct state state_of(const struct child *child) {
         [DOING_START] = {"starting", COLOUR_NONE, false},
         [DOING_TUNE] = {"tuning", COLOUR_NONE, false},
         [DOING_WORK] = {"working", COLOUR_GOOD, true},
+        [DOING_FACTOR] = {"factoring", COLOUR_GOOD, true},
         [DOING_NOTHING] = {"no progress", COLOUR_BAD, false},
     };
     if (child->failed)
@@ -36,7 +37,9 @@ static struct state state_of(const struct child *child) {
     if (child->pulse->working && child->silence > 2 * GAUGE_SECONDS)
         return states[DOING_NOTHING];
     const struct gauge *gauge = &child->pulse->gauge;
-    return states[gauge->doing == DOING_WORK && gauge->cut_off ? IDLE_SERVER_AWAY : gauge->doing];
+    int doing = gauge->doing;
+    bool works = doing == DOING_WORK || doing == DOING_FACTOR;
+    return states[works && gauge->cut_off ? IDLE_SERVER_AWAY : doing];
 }
 
 static void print_line(FILE *out, const struct child *child) {
@@ -45,14 +48,22 @@ static void print_line(FILE *out, const struct child *child) {
     struct paint paint = terminal_paint(stderr, state.colour);
     fprintf(out, "%-5s %s%-11s%s", child->device, paint.on, state.words, paint.off);
     if (state.has_figures) {
-        fprintf(out, " %10s %5.1f%% busy", hashrate_text(gauge->speed).text,
-                100 * gauge->duty_cycle);
+        bool factors = gauge->doing == DOING_FACTOR;
+        double curves = gauge->curves_per_second;
+        if (factors)
+            fprintf(out, curves < 100 ? " %.3g curves/s" : " %.0f curves/s", curves);
+        else
+            fprintf(out, " %10s", hashrate_text(gauge->speed).text);
+        fprintf(out, " %5.1f%% busy", 100 * gauge->duty_cycle);
         if (!isnan(gauge->celsius))
             fprintf(out, " %3.0f C", gauge->celsius);
         if (!isnan(gauge->watts))
             fprintf(out, " %4.0f W", gauge->watts);
-        fprintf(out, "  %ju accepted, %ju not", (uintmax_t)gauge->accepted,
-                (uintmax_t)gauge->refused);
+        if (factors)
+            fprintf(out, "  batch %.0f%% done", floor(100 * gauge->batch_done));
+        else
+            fprintf(out, "  %ju accepted, %ju not", (uintmax_t)gauge->accepted,
+                    (uintmax_t)gauge->refused);
     }
     fputc('\n', out);
 }

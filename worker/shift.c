@@ -17,6 +17,13 @@ void shift_book_idle(struct shift *shift, enum idle_cause cause) {
     page->seconds.idle[cause] += books_enter(&shift->books, page, clock_steady());
 }
 
+void shift_pause(struct shift *shift) {
+    pthread_mutex_unlock(&shift->mutex);
+    usleep((useconds_t)(shift->options->pause_ms * 1000));
+    pthread_mutex_lock(&shift->mutex);
+    shift_book_idle(shift, IDLE_PAUSED);
+}
+
 void shift_open_client(struct shift *shift, size_t server) {
     const char *url = shift->options->servers.urls[server];
     shift->clients[server] = client_open(ADIT_SERVER, url, shift->tokens[server]);
@@ -99,7 +106,7 @@ static bool work(struct shift *shift, struct error *error) {
 }
 
 static bool serve(struct shift *shift, struct error *error) {
-    bool ready = shift_take_up_algos(shift, error);
+    bool ready = shift_take_up_algos(shift, error) && runner_open(shift, error);
     if (!ready && !shift->device->wrong)
         return false;
     open_books(shift);
@@ -124,6 +131,7 @@ bool run_device(const struct invocation *invocation, struct error *error) {
         return false;
     shift.pulse = pulse_inherit();
     desk_init(&shift.desk);
+    errands_init(&shift.errands);
     for (size_t i = 0; i < options->servers.count; i++)
         shift_open_client(&shift, i);
     bool worked = false;
@@ -131,11 +139,13 @@ bool run_device(const struct invocation *invocation, struct error *error) {
         snprintf(shift.request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shift.device->name);
         worked =
             serve(&shift, error) || fail(error, "%s: %s", shift.request.worker, error->message);
+        runner_close(&shift.runner);
         shift.device->functions->close(shift.device);
     }
     for (size_t i = 0; i < options->servers.count; i++)
         client_close(shift.clients[i]);
     desk_destroy(&shift.desk);
+    errands_destroy(&shift.errands);
     pulse_close(shift.pulse);
     return worked;
 }

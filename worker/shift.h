@@ -5,6 +5,8 @@
 #include <pthread.h>
 
 #include "worker/books.h"
+#include "worker/ecm/errand_runner.h"
+#include "worker/ecm/errands.h"
 #include "worker/options.h"
 #include "worker/pulse.h"
 
@@ -23,6 +25,8 @@ struct shift {
     double nonces_per_second[ALGO_MAX]; // Unlike those speeds, these count abandoned nonces.
     bool untuned[ALGO_MAX];
     struct desk desk;
+    struct errands errands;
+    struct runner runner;
     struct books books;
     size_t server;         // The one that it is working for.
     size_t algo;           // The one that was launched last. Idle time goes on its page.
@@ -45,6 +49,14 @@ void shift_open_client(struct shift *shift, size_t server);
 
 // Books the time since the last entry to the present server, as idle for this cause.
 void shift_book_idle(struct shift *shift, enum idle_cause cause);
+
+// Rests the device for --pause-ms, with the mutex released.
+void shift_pause(struct shift *shift);
+
+// The mutex is released between these. Tuning is a late part of the start, so it has a start's time
+// before it counts as a hang, and is not on the books.
+void shift_begin_tuning(struct shift *shift);
+void shift_end_tuning(struct shift *shift);
 
 // The algorithm to tune the device for before it searches on, or NULL.
 const struct algo *shift_to_tune(const struct shift *shift);

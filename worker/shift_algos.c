@@ -69,23 +69,29 @@ static bool is_still_to_tune(void *context, const struct algo *algo) {
     return still;
 }
 
-// This is a late part of the start. So it has a start's time before it counts as a hang, and is not
-// on the books.
-bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error) {
-    struct pulse *pulse = shift->pulse;
-    pulse->working = false;
-    pulse->gauge.doing = DOING_TUNE;
+void shift_begin_tuning(struct shift *shift) {
+    shift->pulse->working = false;
+    shift->pulse->gauge.doing = DOING_TUNE;
     pthread_mutex_unlock(&shift->mutex);
-    struct patience patience = {is_still_to_tune, shift};
-    struct measurement measured;
-    bool tuned = setups_tune(shift->device, shift->options, algo, &patience, error) &&
-                 measure(shift, algo, &measured, error);
+}
+
+void shift_end_tuning(struct shift *shift) {
+    struct pulse *pulse = shift->pulse;
     pthread_mutex_lock(&shift->mutex);
-    if (tuned)
-        offer(shift, algo, &measured);
-    shift->untuned[algo_index(algo)] = false;
     pulse->miner = shift->books.until = clock_steady();
     pulse->gauge.doing = DOING_START;
     pulse->working = true;
+}
+
+bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error) {
+    struct patience patience = {is_still_to_tune, shift};
+    struct measurement measured;
+    shift_begin_tuning(shift);
+    bool tuned = setups_tune(shift->device, shift->options, algo, &patience, error) &&
+                 measure(shift, algo, &measured, error);
+    shift_end_tuning(shift);
+    if (tuned)
+        offer(shift, algo, &measured);
+    shift->untuned[algo_index(algo)] = false;
     return tuned;
 }
