@@ -11,23 +11,27 @@
 
 #include "common/text.h"
 
+bool file_read_stream(FILE *file, const char *name, char *text, size_t size, struct error *error) {
+    size_t length = fread(text, 1, size, file);
+    if (ferror(file))
+        return fail(error, "cannot read %s: %s", name, strerror(errno));
+    if (length == size)
+        return fail(error, "%s is larger than %zu bytes", name, size - 1);
+    text[length] = '\0';
+    if (strlen(text) != length)
+        return fail(error, "%s is not UTF-8 text: it holds a NUL byte, as UTF-16 does", name);
+    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
+        memmove(text, text + 3, length - 2);
+    return true;
+}
+
 bool file_read_text(const char *path, char *text, size_t size, struct error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail(error, "cannot read %s: %s", path, strerror(errno));
-    size_t length = fread(text, 1, size, file);
-    int cause = ferror(file) ? errno : 0;
+    bool whole = file_read_stream(file, path, text, size, error);
     fclose(file);
-    if (cause)
-        return fail(error, "cannot read %s: %s", path, strerror(cause));
-    if (length == size)
-        return fail(error, "%s is larger than %zu bytes", path, size - 1);
-    text[length] = '\0';
-    if (strlen(text) != length)
-        return fail(error, "%s is not UTF-8 text: it holds a NUL byte, as UTF-16 does", path);
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
-        memmove(text, text + 3, length - 2);
-    return true;
+    return whole;
 }
 
 bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error) {

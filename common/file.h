@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "common/error.h"
 
@@ -9,6 +10,10 @@ enum { TOKEN_MAX = 256 };
 
 // Reads at most size - 1 bytes of text, less any byte-order mark, and ends them with a NUL.
 MUST_USE bool file_read_text(const char *path, char *text, size_t size, struct error *error);
+
+// The same for what is left of an open file.
+MUST_USE bool file_read_stream(FILE *file, const char *name, char *text, size_t size,
+                               struct error *error);
 
 // Reads one word of printable ASCII, with any white space around it.
 MUST_USE bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error);

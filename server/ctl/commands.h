@@ -36,6 +36,17 @@ MUST_USE cJSON *await_job(const struct options *options, const char *id, bool sh
 // grind.c
 command_runner grind;
 
+// factor.c
+command_runner factor, fetch_residues;
+
+// factoring.c
+
+// Says on standard error how far a job is, and what it has found since `before`, which may be NULL.
+// It is called once a second and at the job's end, and has been called `looks` times.
+void factoring_tell(const cJSON *job, const cJSON *before, unsigned looks);
+
+MUST_USE bool factoring_print(const struct options *options, const char *id, struct error *error);
+
 // ledger.c
 command_runner list_accounts, set_account, create_token, list_tokens, revoke_token, correct_reward;
 command_runner list_payouts, list_balances, list_payments, mark_paid;

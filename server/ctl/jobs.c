@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "proto/ecm/order.h"
 #include "server/ctl/commands.h"
 
 bool list_jobs(const struct invocation *invocation, struct error *error) {
@@ -42,6 +43,10 @@ static bool print_job(const struct options *options, const char *id, struct erro
     cJSON *job = session_list(options, &path, "solutions", 0, error);
     if (!job)
         return false;
+    if (order_is_meant(job)) {
+        cJSON_Delete(job);
+        return factoring_print(options, id, error);
+    }
     if (options->json) {
         json_print_line(job);
     } else {
@@ -57,14 +62,19 @@ cJSON *await_job(const struct options *options, const char *id, bool show_progre
     struct path path = path_of("/v1/jobs/", id);
     path_add(&path, "wait_seconds", show_progress ? "1" : "30");
     path_add(&path, "limit", "1");
-    for (;;) {
+    cJSON *before = NULL;
+    for (unsigned looks = 0;; looks++) {
         cJSON *job = session_insist(options, path.text, error);
-        if (!job || strcmp(text_of(job, "state"), "running") != 0)
-            return job;
-        if (show_progress)
+        bool running = strcmp(text_of(job, "state"), "running") == 0;
+        if (show_progress && order_is_meant(job))
+            factoring_tell(job, before, looks);
+        else if (show_progress && running)
             fprintf(stderr, "%s nonces searched, %.0f solutions\n", text_of(job, "searched"),
                     cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(job, "solution_count")));
-        cJSON_Delete(job);
+        cJSON_Delete(before);
+        if (!running)
+            return job;
+        before = job;
     }
 }
 

@@ -1,5 +1,6 @@
 // adit: the operator's client of the REST routes.
 #include "proto/alert.h"
+#include "proto/ecm/order.h"
 #include "proto/job.h"
 #include "proto/ledger.h"
 #include "server/ctl/commands.h"
@@ -37,6 +38,8 @@ static const struct command commands[] = {
     {"grind", NULL, grind, "print the nonce that a STARK prover needs"},
     {"proof", "SHARE", fetch_proofs, "print the proofs that statements pay for a share"},
     {"verify", "FILE", verify_proofs, "check those, with no server"},
+    {"factor", "NUMBER|FILE", factor, "run ECM curves on a number, a file of them, or - for input"},
+    {"jobs residues", "JOB", fetch_residues, "print a factoring job's curves, for `ecm -resume`"},
     {0},
 };
 
@@ -70,6 +73,15 @@ enum {
     LISTS = DATED | WORKERS | JOBS | UPSTREAMS | ACCOUNTS | TOKENS | DUE,
 };
 
+// These are past what an enum holds.
+#define FACTOR (UINT64_C(1) << 31)
+#define RESIDUES (UINT64_C(1) << 32)
+
+static bool setting_b1(const struct setting *setting, const char *text, void *field,
+                       struct error *error) {
+    return number_parse_b1(text, field, error);
+}
+
 static bool setting_priority(const struct setting *setting, const char *text, void *field,
                              struct error *error) {
     return real_parse(text, -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX, field, error);
@@ -79,6 +91,8 @@ static bool setting_priority(const struct setting *setting, const char *text, vo
 static const char *const states[] = {"open",      "ended",     "running", "done",     "cancelled",
                                      "submitted", "confirmed", "final",   "orphaned", "due",
                                      "paid",      "fee",       NULL};
+
+static const char *const stops[] = {"first", "lowest", "all", "factored", NULL};
 
 #define FIELD(member) SETTING_FIELD(struct options, member)
 
@@ -150,12 +164,24 @@ static const struct setting settings[] = {
      .help = "the first nonce (default zero, or the rule's)"},
     {"count", "N", FIELD(count), setting_whole, .min = 1, .max = RANGE_MAX,
      .commands = POST | GRIND, .help = "how many nonces to search at most"},
-    {"stop", "RULE", FIELD(stop), setting_text, .choices = job_stop_names, .commands = POST | GRIND,
-     .help = "find the first solution (default), the lowest (default for grind), or all"},
-    {"priority", "N", FIELD(priority), setting_priority, "0", .commands = POST | GRIND,
+    {"stop", "RULE", FIELD(stop), setting_text, .choices = stops, .commands = POST | GRIND | FACTOR,
+     .help = "first (default), lowest (default for grind), all, or factored (default for factor)"},
+    {"priority", "N", FIELD(priority), setting_priority, "0", .commands = POST | GRIND | FACTOR,
      .help = "higher goes first"},
     {"wait", NULL, FIELD(wait), setting_switch, .commands = POST,
      .help = "wait for the job, and print its solutions"},
+    {"b1", "B1", FIELD(b1), setting_b1, .commands = FACTOR,
+     .help = "the bound of stage 1, such as 11e6"},
+    {"curves", "N", FIELD(curves), setting_whole, .min = 1, .max = ORDER_CURVES_MAX,
+     .commands = FACTOR, .help = "how many curves to run on each number"},
+    {"digits", "D", FIELD(digits), setting_whole, .min = 1, .max = EFFORT_DIGITS_MAX,
+     .commands = FACTOR, .help = "choose --b1 and --curves for factors of so many digits"},
+    {"first-sigma", "N", FIELD(first_sigma), setting_whole, .min = SIGMA_MIN, .max = SIGMA_MAX,
+     .commands = FACTOR, .help = "run the curves 3:N and on (default random)"},
+    {"save", "FILE", FIELD(save), setting_text, .commands = FACTOR | RESIDUES,
+     .help = "write the residues to a new file, for `ecm -resume`"},
+    {"no-wait", NULL, FIELD(no_wait), setting_switch, .commands = FACTOR,
+     .help = "only post the job, and print its id"},
     {0},
 };
 

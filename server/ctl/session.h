@@ -21,6 +21,9 @@ struct options {
     char rule[32], seed[2 * SEED_MAX + 1], root[128];
     uint64_t count, bits;
     double priority;
+    uint64_t b1, curves, digits, first_sigma; // Each is 0 if it was not given.
+    char save[PATH_MAX];
+    bool no_wait;
 };
 
 // Every request but POST has a NULL body. Returns the reply, for the caller to delete.
