@@ -2,6 +2,9 @@
 // host compiler it is plain C++ with the same result, so that the bodies are tested with no GPU.
 #pragma once
 
+#include <cmath>
+#include <cstring>
+
 #include "kernels/kernel.h"
 
 #ifdef __CUDACC__
@@ -18,6 +21,21 @@
 #define ROLLED
 #define UNROLLED_BY(count)
 #endif
+
+// Whether FP64 is known to be worth using. On most cards it is 32 times slower.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900
+constexpr bool HAS_QUICK_FP64 = true;
+#else
+constexpr bool HAS_QUICK_FP64 = false;
+#endif
+
+// The bits of an integer below 2^52 are a subnormal double: the integer times 2^-1074.
+template <class To, class From>
+DEVICE_FN To same_bits(From x) {
+    To y;
+    memcpy(&y, &x, sizeof y);
+    return y;
+}
 
 // These are PTX, though C could say the same, because the compiler would otherwise regroup the
 // sums, and ptxas would then miss the three-input adds and the free addends of IMAD.WIDE.
@@ -77,8 +95,24 @@ DEVICE_FN void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &hi
     high = pair(w2, w3);
 }
 
+// The same, and what carries out of the 128 bits is added to `carries`.
+DEVICE_FN void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high,
+                             uint32_t &carries) {
+    uint32_t w0 = lo(low), w1 = hi(low), w2 = lo(high), w3 = hi(high);
+    asm("mad.lo.cc.u32 %0, %5, %7, %0; madc.hi.cc.u32 %1, %5, %7, %1;"
+        "madc.lo.cc.u32 %2, %6, %8, %2; madc.hi.cc.u32 %3, %6, %8, %3; addc.u32 %4, %4, 0;"
+        : "+&r"(w0), "+&r"(w1), "+&r"(w2), "+&r"(w3), "+&r"(carries)
+        : "r"(lo(a)), "r"(hi(a)), "r"(lo(b)), "r"(hi(b)));
+    low = pair(w0, w1);
+    high = pair(w2, w3);
+}
+
 DEVICE_FN uint64_t swap_bytes(uint64_t x) {
     return pair(__byte_perm(hi(x), 0, 0x0123), __byte_perm(lo(x), 0, 0x0123));
+}
+
+DEVICE_FN uint64_t reverse_bits(uint64_t x) {
+    return __brevll(x);
 }
 
 // The low half of pair(low, high) >> bits, for bits below 32.
@@ -92,6 +126,18 @@ DEVICE_FN uint32_t lone_xor(uint32_t a, uint32_t b) {
     return a;
 }
 
+// ~x. ptxas folds this into a subtraction's high word, where it would spend an instruction on
+// `not`.
+DEVICE_FN uint32_t complement(uint32_t x) {
+    asm("xor.b32 %0, %1, -1;" : "=r"(x) : "r"(x));
+    return x;
+}
+
+// The lesser of `least` and x + step, which may wrap. One instruction from sm_90 on.
+DEVICE_FN uint32_t least_of_sum(uint32_t least, uint32_t x, uint32_t step) {
+    return __viaddmin_u32(x, step, least);
+}
+
 // (x >> bits) + addend, for 16 or 24 bits: a dot product that weighs only the top part of x.
 DEVICE_FN uint32_t top_plus(uint32_t x, int bits, uint32_t addend) {
     return bits == 16 ? __dp2a_lo(x, 0x0100U, addend) : __dp4a(x, 0x01000000U, addend);
@@ -100,6 +146,17 @@ DEVICE_FN uint32_t top_plus(uint32_t x, int bits, uint32_t addend) {
 // x / 2, for x below 2^23. Those are the bits of a subnormal float, and the product is cut short.
 DEVICE_FN uint32_t halve_as_float(uint32_t x) {
     return __float_as_uint(__fmul_rz(__uint_as_float(x), 0.5F));
+}
+
+// a * b + c, rounded down, where that is within a factor of two of c.
+DEVICE_FN double fma_down(double a, double b, double c) {
+    return __fma_rd(a, b, c);
+}
+
+// a * b + c, which the compiler may not regroup.
+DEVICE_FN uint32_t lone_mad(uint32_t a, uint32_t b, uint32_t c) {
+    asm("mad.lo.u32 %0, %1, %2, %3;" : "=r"(c) : "r"(a), "r"(b), "r"(c));
+    return c;
 }
 
 DEVICE_FN int count_bits(uint32_t x) {
@@ -149,12 +206,27 @@ inline void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high)
     high += wide(hi(a), hi(b)) + carry;
 }
 
+inline void wide_add_both(uint64_t a, uint64_t b, uint64_t &low, uint64_t &high,
+                          uint32_t &carries) {
+    uint32_t carry = 0;
+    low = wide_add(lo(a), lo(b), low, carry);
+    carries += __builtin_add_overflow(high, wide(hi(a), hi(b)) + carry, &high);
+}
+
 inline uint32_t funnel(uint32_t low, uint32_t high, int bits) {
     return lo(pair(low, high) >> bits);
 }
 
 inline uint32_t lone_xor(uint32_t a, uint32_t b) {
     return a ^ b;
+}
+
+inline uint32_t complement(uint32_t x) {
+    return ~x;
+}
+
+inline uint32_t least_of_sum(uint32_t least, uint32_t x, uint32_t step) {
+    return x + step < least ? x + step : least;
 }
 
 inline uint32_t top_plus(uint32_t x, int bits, uint32_t addend) {
@@ -165,12 +237,28 @@ inline uint32_t halve_as_float(uint32_t x) {
     return x / 2;
 }
 
+inline double fma_down(double a, double b, double c) {
+    double nearest = fma(a, b, c);
+    return fma(a, b, c - nearest) < 0 ? nextafter(nearest, -INFINITY) : nearest;
+}
+
+inline uint32_t lone_mad(uint32_t a, uint32_t b, uint32_t c) {
+    return a * b + c;
+}
+
 inline int count_bits(uint32_t x) {
     return __builtin_popcount(x);
 }
 
 inline uint64_t swap_bytes(uint64_t x) {
     return __builtin_bswap64(x);
+}
+
+inline uint64_t reverse_bits(uint64_t x) {
+    uint64_t reversed = 0;
+    for (int bit = 0; bit < 64; bit++)
+        reversed = reversed << 1 | (x >> bit & 1);
+    return reversed;
 }
 
 #endif

@@ -6,7 +6,12 @@
 
 typedef uint64_t vector __attribute__((vector_size(8 * VECTOR_LANES)));
 
-#define VECTOR_FN static inline __attribute__((always_inline))
+// A file that is compiled for any processor names its instruction set here.
+#ifndef VECTOR_TARGET
+#define VECTOR_TARGET
+#endif
+
+#define VECTOR_FN static inline VECTOR_TARGET __attribute__((always_inline))
 
 #ifdef __SANITIZE_ADDRESS__
 #define VECTOR_UNROLLED _Pragma("GCC unroll 1") // Or the checks would take long to compile.

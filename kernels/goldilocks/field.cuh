@@ -89,7 +89,12 @@ DEVICE_FN uint64_t join_wide(uint64_t low, uint64_t high) {
     return pair(lo(low), lo(column) + hi(column)) - pair(hi(column), hi(high));
 }
 
-// The same in three, for halves so small that the second column seldom carries.
+// For halves below 2^60 that is exact: a second column that has carried is too small to wrap.
+DEVICE_FN uint64_t join_small(Halves x) {
+    return join_wide<false>(x.low, x.high);
+}
+
+// A join in three, for halves so small that the second column seldom carries.
 template <bool Exact>
 DEVICE_FN uint64_t join(Halves x) {
     if constexpr (Exact)

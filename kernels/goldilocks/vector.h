@@ -18,15 +18,30 @@ VECTOR_FN vector vector_join(vector low, vector high) {
     return vector_fold(high << 32 | (low & GL_EPSILON), high >> 32);
 }
 
+VECTOR_FN vector vector_add(vector a, vector b) {
+    return vector_join((a & GL_EPSILON) + (b & GL_EPSILON), (a >> 32) + (b >> 32));
+}
+
+// low + high * 2^64
+VECTOR_FN vector vector_reduce(vector low, vector high) {
+    vector difference = low - (high >> 32);
+    return vector_fold(difference - ((vector)(low < difference) >> 32), high);
+}
+
+// a * a, in three products of halves.
+VECTOR_FN vector vector_square(vector a) {
+    vector low = VECTOR_MUL32(a, a), cross = VECTOR_MUL32(a, a >> 32);
+    vector high = VECTOR_MUL32(a >> 32, a >> 32) + ((cross + (low >> 33)) >> 31);
+    return vector_reduce(low + (cross << 33), high);
+}
+
 // a * b + c. A product of halves has room for two more halves, so no step overflows.
 VECTOR_FN vector vector_mul_add(vector a, vector b, vector c) {
     vector low = VECTOR_MUL32(a, b) + (c & GL_EPSILON);
     vector cross = VECTOR_MUL32(a >> 32, b) + (low >> 32) + (c >> 32);
     vector middle = VECTOR_MUL32(a, b >> 32) + (cross & GL_EPSILON);
     vector high = VECTOR_MUL32(a >> 32, b >> 32) + (cross >> 32) + (middle >> 32);
-    low = middle << 32 | (low & GL_EPSILON);
-    vector difference = low - (high >> 32);
-    return vector_fold(difference - ((vector)(low < difference) >> 32), high);
+    return vector_reduce(middle << 32 | (low & GL_EPSILON), high);
 }
 
 // x^7 + c

@@ -7,7 +7,9 @@
 extern "C" {
 #endif
 
-cpu_search rpx_search_portable;
+cpu_search rpx_search_portable, rpx_search_avx2, rpx_search_avx512;
+
+extern const struct gpu_kernel rpx_scalar;
 
 #ifdef __cplusplus
 }

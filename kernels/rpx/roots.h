@@ -13,12 +13,14 @@ extern "C" {
 
 enum { RPX_UNITS = 4 * 65537, RPX_BUCKETS = 1 << 16, RPX_SLOT_BITS = 19 };
 
+struct __attribute__((aligned(16))) rpx_root {
+    uint64_t unit, factor; // factor^7 unit^6 = 1
+};
+
 // A perfect hash table. A unit's low bits pick its bucket, whose twist gives it a slot of its own.
 // The other slots repeat the unit 1, so every slot is true, wherever a search may land.
 struct rpx_roots {
-    struct __attribute__((aligned(16))) rpx_root {
-        uint64_t unit, factor; // factor^7 unit^6 = 1
-    } slots[1 << RPX_SLOT_BITS];
+    struct rpx_root slots[1 << RPX_SLOT_BITS];
     uint8_t twists[RPX_BUCKETS];
 };
 

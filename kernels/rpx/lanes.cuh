@@ -1,0 +1,48 @@
+// What RPX256's S-boxes share on a device: lanes side by side, and exact arithmetic to fall back
+// on.
+#pragma once
+
+#include "kernels/goldilocks/quick.cuh"
+
+namespace rpx {
+
+using gl::quick::Watch;
+
+// a * b + c, exactly.
+DEVICE_FN uint64_t mul(uint64_t a, uint64_t b, uint64_t c = 0) {
+    return gl::reduce<true>(gl::product(a, b, c));
+}
+
+DEVICE_FN uint64_t add(uint64_t a, uint64_t b) {
+    return gl::join_small({uint64_t(lo(a)) + lo(b), uint64_t(hi(a)) + hi(b)});
+}
+
+// Lanes that take each step together, so that their instructions overlap.
+template <int N>
+struct Lanes {
+    uint64_t at[N];
+};
+
+template <int N, class Lane>
+DEVICE_FN Lanes<N> each(Lane lane) {
+    Lanes<N> result;
+    UNROLLED
+    for (int i = 0; i < N; i++)
+        result.at[i] = lane(i);
+    return result;
+}
+
+// x^exponent, exactly, in little code.
+template <int N>
+DEVICE_FN Lanes<N> slow_power(Lanes<N> x, uint64_t exponent) {
+    Lanes<N> power = each<N>([](int) { return uint64_t(1); });
+    ROLLED
+    for (; exponent; exponent >>= 1) {
+        if (exponent & 1)
+            power = each<N>([&](int i) { return mul(power.at[i], x.at[i]); });
+        x = each<N>([&](int i) { return mul(x.at[i], x.at[i]); });
+    }
+    return power;
+}
+
+} // namespace rpx

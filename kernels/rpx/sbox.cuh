@@ -1,0 +1,96 @@
+// RPX256's S-box and its inverse. Each runs in quick arithmetic, and again if that is in doubt.
+#pragma once
+
+#include "kernels/goldilocks/fp64.cuh"
+#include "kernels/rpx/lanes.cuh"
+#include "kernels/rpx/roots.h"
+
+namespace rpx {
+
+constexpr uint64_t INVERSE_OF_7 = 0x92492491b6db6db7; // Modulo p - 1.
+
+DEVICE_FN uint64_t sixth_power(uint64_t x, Watch &watch) {
+    return watch.square(watch.mul(watch.square(watch.see(x)), x));
+}
+
+// The S-box but for its last product, which a caller may leave unreduced.
+template <int N>
+DEVICE_FN Lanes<N> sixth_power(Lanes<N> x) {
+    Watch watch;
+    Lanes<N> power = each<N>([&](int i) { return sixth_power(x.at[i], watch); });
+    return __builtin_expect(watch.is_sure(), true) ? power : slow_power(x, 6);
+}
+
+DEVICE_FN uint64_t sbox(uint64_t x) {
+    return mul(sixth_power<1>({x}).at[0], x);
+}
+
+// Most likely x^(2^Squarings). With Fp64, the first lane is squared on that pipe.
+template <int Squarings, bool Fp64, int N>
+DEVICE_FN Lanes<N> guess_squares(Lanes<N> x) {
+    gl::fp64::Words first = gl::fp64::spread(x.at[0]);
+    UNROLLED
+    for (int k = 0; k < Squarings; k++) {
+        first = gl::fp64::square(first);
+        x = each<N>([&](int i) {
+            return Fp64 && i == 0 ? gl::fp64::gather(first) : gl::quick::square(x.at[i]);
+        });
+    }
+    return x;
+}
+
+// Most likely x^(2^Squarings) * y.
+template <int Squarings, bool Fp64, int N>
+DEVICE_FN Lanes<N> climb(Lanes<N> x, Lanes<N> y) {
+    x = guess_squares<Squarings, Fp64>(x);
+    return each<N>([&](int i) { return gl::quick::mul(x.at[i], y.at[i]); });
+}
+
+// Most likely the w of roots.h. In octal, its exponent is five twos and then ten ones.
+template <bool Fp64, int N>
+DEVICE_FN Lanes<N> guess(Lanes<N> x) {
+    Lanes<N> two_ones = climb<3, Fp64>(x, x);
+    Lanes<N> five_ones = climb<3, Fp64>(climb<6, Fp64>(two_ones, two_ones), x);
+    Lanes<N> w = guess_squares<1, Fp64>(five_ones);
+    ROLLED
+    for (int i = 0; i < 2; i++)
+        w = climb<15, Fp64>(w, five_ones);
+    return w;
+}
+
+// The slot that would hold this unit. It is read past L1, which is left to the twists.
+DEVICE_FN rpx_root look_up(const rpx_roots *roots, uint64_t unit) {
+#ifdef __CUDACC__
+    uint32_t slot = RPX_SLOT(lo(unit), hi(unit), __ldg(&roots->twists[lo(unit) % RPX_BUCKETS]));
+    return same_bits<rpx_root>(__ldcg(reinterpret_cast<const ulonglong2 *>(&roots->slots[slot])));
+#else
+    return roots->slots[RPX_SLOT(lo(unit), hi(unit), roots->twists[lo(unit) % RPX_BUCKETS])];
+#endif
+}
+
+// x^(1/7) + key, for keys below p. Whatever w is, r = x w^6 has r^7 = x (r w)^6. So to find r w in
+// the table proves the result, and nothing before w needs watching.
+template <bool Fp64, int N>
+DEVICE_FN Lanes<N> inverse_sbox_add(Lanes<N> x, const uint64_t *keys, const rpx_roots *roots) {
+    Watch watch;
+    bool found = true;
+    Lanes<N> w = guess<Fp64>(x);
+    Lanes<N> root = each<N>([&](int i) {
+        uint64_t r = watch.mul(sixth_power(w.at[i], watch), x.at[i]), unit = watch.mul(r, w.at[i]);
+        rpx_root slot = look_up(roots, unit);
+        found &= slot.unit == unit;
+        return watch.mul(r, slot.factor, keys[i]);
+    });
+    if (__builtin_expect(found && watch.is_sure(), true))
+        return root;
+    root = slow_power(x, INVERSE_OF_7);
+    return each<N>([&](int i) { return add(root.at[i], keys[i]); });
+}
+
+// One lane alone waits on each result, and integers give theirs sooner.
+DEVICE_FN uint64_t inverse_sbox(uint64_t x, const rpx_roots *roots) {
+    uint64_t no_key = 0;
+    return inverse_sbox_add<false, 1>({x}, &no_key, roots).at[0];
+}
+
+} // namespace rpx
