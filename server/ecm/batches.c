@@ -103,7 +103,7 @@ static void note_spell(struct farm_job *job, int64_t now) {
 
 void farm_renew(struct farm *farm, struct farm_batch *batch, int64_t now) {
     farm_hand(farm, batch->record.worker)->heard = batch->heard = now;
-    set_holding(batch, true);
+    set_holding(batch, !batch->overtaken);
     for (size_t i = 0; i < batch->lease_count; i++)
         if (batch->leases[i].number)
             note_spell(batch->leases[i].number->job, now);

@@ -1,6 +1,7 @@
 #include "server/ecm/curves.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/memory.h"
 
@@ -40,6 +41,8 @@ static void change(struct curves *curves, uint32_t index, struct curve curve) {
     count(curves, &curves->all[index], -1);
     curves->all[index] = curve;
     count(curves, &curve, 1);
+    if (index < curves->barren.below && curves_may_lease(curves, index, curves->barren.worker))
+        curves->barren.below = index;
 }
 
 // SplitMix64's last step.
@@ -89,12 +92,18 @@ bool curves_may_take_over(const struct curves *curves, uint32_t index, uint32_t 
            is_held_by(curve, holder) && !is_held_by(curve, worker);
 }
 
-uint32_t curves_next(const struct curves *curves, uint32_t index, uint32_t worker) {
+uint32_t curves_next(struct curves *curves, uint32_t index, uint32_t worker) {
     if (!curves->sum || curves->wants.unheld == 0)
         return curves->count;
-    while (index < curves->count && !curves_may_lease(curves, index, worker))
-        index++;
-    return index;
+    uint32_t known = worker == curves->barren.worker ? curves->barren.below : 0;
+    uint32_t next = MAX(index, known);
+    while (next < curves->count && !curves_may_lease(curves, next, worker))
+        next++;
+    if (index <= known && next > curves->barren.below) {
+        curves->barren.worker = worker;
+        curves->barren.below = next;
+    }
+    return next;
 }
 
 static void replace_holder(struct curves *curves, uint32_t index, uint32_t from, uint32_t to) {
@@ -138,10 +147,21 @@ void curves_restore(struct curves *curves, uint32_t index, const struct curve_re
     change(curves, index, curve);
 }
 
+static bool rests_on(const struct curve *curve, uint32_t worker) {
+    return curve->author.worker == worker && !curve->checked;
+}
+
+bool curves_rest_on(const struct curves *curves, uint32_t worker) {
+    for (uint32_t i = 0; i < curves->count; i++)
+        if (rests_on(&curves->all[i], worker))
+            return true;
+    return false;
+}
+
 uint32_t curves_void(struct curves *curves, uint32_t worker) {
     uint32_t before = curves->counts.done;
     for (uint32_t i = 0; i < curves->count; i++)
-        if (curves->all[i].author.worker == worker && !curves->all[i].checked)
+        if (rests_on(&curves->all[i], worker))
             curves_restore(curves, i, &(struct curve_record){0});
     return before - curves->counts.done;
 }

@@ -22,6 +22,12 @@ struct curves {
     struct curve_counts counts;
     struct wants wants;
     struct wants *sum; // Of the job's numbers that are not stopped. NULL once this one is.
+
+    // A worker that may lease nothing below an index. Without this, one that runs a job alone would
+    // look through all that it has done for each batch.
+    struct {
+        uint32_t worker, below;
+    } barren;
 };
 
 // Which are sampled follows from the job and the number's place in it.
@@ -43,7 +49,7 @@ bool curves_may_take_over(const struct curves *curves, uint32_t index, uint32_t 
                           uint32_t holder);
 
 // The first curve from `index` on that the worker may lease, or the count.
-uint32_t curves_next(const struct curves *curves, uint32_t index, uint32_t worker);
+uint32_t curves_next(struct curves *curves, uint32_t index, uint32_t worker);
 
 // Each does nothing unless the worker may lease the curve, or holds it.
 void curves_hold(struct curves *curves, uint32_t index, uint32_t worker);
@@ -61,5 +67,8 @@ enum hearing curves_hear(struct curves *curves, uint32_t index, struct testimony
                          bool whole);
 void curves_restore(struct curves *curves, uint32_t index, const struct curve_record *record);
 
-// Forgets the worker's results that nobody has agreed with, and returns how many they were.
+// Whether the worker has results here that nobody has agreed with.
+bool curves_rest_on(const struct curves *curves, uint32_t worker);
+
+// Forgets those results, and returns how many they were.
 uint32_t curves_void(struct curves *curves, uint32_t worker);

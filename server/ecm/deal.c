@@ -86,6 +86,12 @@ static struct farm_batch *find_straggler(const struct farm *farm, const struct h
     return NULL;
 }
 
+// It runs on, and whichever results come first are stored.
+static void overtake(struct farm_batch *straggler) {
+    straggler->overtaken = true;
+    farm_let_go(straggler);
+}
+
 bool farm_offer(struct farm *farm, uint32_t worker, int least_priority, int64_t now) {
     struct hand *hand = farm_hand(farm, worker);
     hand->heard = now;
@@ -95,7 +101,7 @@ bool farm_offer(struct farm *farm, uint32_t worker, int least_priority, int64_t 
 
 // Returns whether the batch took any.
 static bool take_from(struct farm_batch *batch, struct farm_number *number, uint32_t most) {
-    const struct curves *curves = &number->curves;
+    struct curves *curves = &number->curves;
     uint32_t worker = batch->record.worker, before = batch->curves, at = 0;
     while (batch->curves < most && batch->lease_count < BATCH_LEASES_MAX &&
            (at = curves_next(curves, at, worker)) < curves->count) {
@@ -131,9 +137,8 @@ struct farm_batch *farm_deal(struct farm *farm, uint32_t worker,
     hand->room_count = request->room_count;
     if (!farm_offer(farm, worker, least_priority, now))
         return NULL;
-    // The straggler runs on, and whichever results come first are stored.
     if (!first_number(farm, hand, worker, least_priority))
-        farm_let_go(find_straggler(farm, hand, worker, least_priority));
+        overtake(find_straggler(farm, hand, worker, least_priority));
 
     const struct farm_number *first = first_number(farm, hand, worker, least_priority);
     struct batch_room room = *room_of(hand, first);

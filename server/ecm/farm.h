@@ -44,6 +44,7 @@ struct farm_batch {
     size_t lease_count, lease_capacity;
     uint32_t curves;
     bool holding;
+    bool overtaken; // It is too slow ever to hold its curves again.
     int64_t heard;
     double done, seconds_left; // By its last progress. The time is 0 until then.
     TAILQ_ENTRY(farm_batch) link;
@@ -180,9 +181,10 @@ enum hearing farm_hear(struct farm *farm, const struct farm_batch *batch, struct
                        const struct curve_result *result, int64_t now);
 void farm_add_dispute(struct farm *farm, const struct dispute *dispute);
 
-// A worker in a dispute is given no curves, and a job with one does not end.
+// A worker in a dispute is given no curves. A job does not end while it has one, or rests on the
+// word of such a worker.
 bool farm_is_disputing(const struct farm *farm, uint32_t worker);
-bool farm_is_disputed(const struct farm *farm, int64_t job);
+bool farm_is_disputed(const struct farm *farm, const struct farm_job *job);
 
 void farm_end_disputes(struct farm *farm, int64_t job);
 

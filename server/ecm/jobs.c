@@ -155,10 +155,12 @@ static bool has_a_checker(const struct farm *farm, const struct farm_job *job, i
 // Checks are waited for while somebody is there to make them. But a slow checker must not hold up a
 // quick farm, so the wait is no longer than a term and one batch.
 bool farm_is_done(const struct farm *farm, const struct farm_job *job, int64_t now) {
-    if (job->wants.open > 0 || job->untested > 0 || farm_is_disputed(farm, job->record.id))
+    if (job->wants.open > 0 || job->untested > 0)
         return false;
-    return now - job->last_result > farm_term(farm) + job->longest_batch ||
-           (job->wants.held == 0 && !has_a_checker(farm, job, now));
+    bool patient = now - job->last_result <= farm_term(farm) + job->longest_batch;
+    if (patient && (job->wants.held > 0 || has_a_checker(farm, job, now)))
+        return false;
+    return !farm_is_disputed(farm, job);
 }
 
 // A curve that two workers hold counts for the first.

@@ -65,10 +65,20 @@ bool farm_is_disputing(const struct farm *farm, uint32_t worker) {
     return false;
 }
 
-bool farm_is_disputed(const struct farm *farm, int64_t job) {
-    for (size_t i = 0; i < farm->dispute_count; i++)
-        if (farm->disputes[i].curve.job == job)
+static bool rests_on(const struct farm_job *job, uint32_t worker) {
+    for (uint32_t i = 0; i < job->number_count; i++)
+        if (curves_rest_on(&job->numbers[i].curves, worker))
             return true;
+    return false;
+}
+
+bool farm_is_disputed(const struct farm *farm, const struct farm_job *job) {
+    for (size_t i = 0; i < farm->dispute_count; i++) {
+        const struct dispute *dispute = &farm->disputes[i];
+        if (dispute->curve.job == job->record.id || rests_on(job, dispute->sides[0].worker) ||
+            rests_on(job, dispute->sides[1].worker))
+            return true;
+    }
     return false;
 }
 

@@ -455,7 +455,8 @@ def test_an_audit_finds_damage(server):
     ended(server, job)
     server.stop()
     server.sql(
-        "UPDATE ecm_curves SET x = x'01' WHERE sigma = 100; DELETE FROM ecm_curves WHERE sigma = 101;"
+        "UPDATE ecm_curves SET x = x'01' WHERE sigma = 100;"
+        "DELETE FROM ecm_curves WHERE sigma = 101;"
         f"UPDATE ecm_factors SET factor = '7' WHERE factor = '{P}';"
         f"UPDATE ecm_parts SET value = '9' WHERE value = '{Q}'"
     )
