@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import http.client
 import json
+import random
 import sqlite3
 import statistics
 import sys
@@ -90,8 +91,25 @@ def time_statement(farm):
     seconds = time.monotonic() - began
     newest = server.get("/v1/blocks")["blocks"][0]["block"]
     shares = sum(int(part["work"]) for part in server.list_all("payouts", f"block={newest}"))
+    print(f"a statement over {shares:,} shares took {seconds:.2f} s")
+    time_root(server, lease, newest)
     server.stop()
-    return f"a statement over {shares:,} shares took {seconds:.2f} s"
+
+
+def time_root(server, lease, block):
+    began, waits = time.monotonic(), []
+    while not server.list_all("payouts", f"block={block}")[0]["root"]:
+        time.sleep(random.uniform(0, 0.1))
+        asked = time.monotonic()
+        server.claim(lease, [0])
+        waits.append(1000 * (time.monotonic() - asked))
+    print(
+        f"its root took {time.monotonic() - began:.0f} s, in which claims waited"
+        f" {statistics.median(waits):.1f} ms at the median and {max(waits):.0f} at most"
+    )
+    [(first,)] = server.sql(f"SELECT first_share FROM blocks WHERE id = {block}")
+    proof = statistics.median(time_route(server, f"/v1/proofs/{first + 1000}", 10))
+    print(f"a proof takes {proof:.1f} ms")
 
 
 def measure(farm, options):
@@ -99,7 +117,7 @@ def measure(farm, options):
         make_past(farm, options.shares)
     print(f"the database has {(farm.folder / 'data' / 'adit.db').stat().st_size / 1e6:,.0f} MB")
     print(f"from a start to its first share: at most {max(time_starts(farm)):.2f} s")
-    print(time_statement(farm))
+    time_statement(farm)
     server = farm.server(*STEADY)
     paths = routes(server)
     load = farm.start([
