@@ -127,6 +127,10 @@ bool tree_grow(struct db *db) {
     return bud.block;
 }
 
+int64_t tree_count_growing(struct db *db) {
+    return db_integer(db, sql_trees_growing, NULL);
+}
+
 static struct bud bud_of_share(struct db *db, int64_t block, int64_t share) {
     return read_bud(db, db_query(db, sql_twig_of_share,
                                  DB_VALUES(DB_INT("block", block), DB_INT("share", share))));

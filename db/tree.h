@@ -12,6 +12,9 @@ void tree_plant(struct db *db, const struct open_block *block);
 // Adds a twig to the oldest tree that is not whole. False if there is none.
 bool tree_grow(struct db *db);
 
+// How many are not whole.
+int64_t tree_count_growing(struct db *db);
+
 enum proving { PROVED, NOT_PAID_FOR, STILL_HASHING, PAST_KEEPING };
 
 // Fails the connection if what is stored does not lead to the root.

@@ -76,8 +76,10 @@ static void read_entry(struct json_reader *reader, const struct algo *algo, stru
     entry->difficulty = json_whole(reader, "difficulty", 1, UINT64_MAX);
     entry->work = json_whole(reader, "work", 1, UINT64_MAX);
     COPY_TEXT(entry->algo, algo->name);
-    json_hex(reader, "template", entry->template_bytes, entry->template_size = algo->template_size);
-    json_hex(reader, "nonce", entry->nonce, entry->nonce_size = algo->nonce_size);
+    entry->template_size = algo->template_size;
+    entry->nonce_size = algo->nonce_size;
+    json_template(reader, algo, entry->template_bytes);
+    json_hex(reader, "nonce", entry->nonce, entry->nonce_size);
     json_text(reader, "account", entry->account, sizeof entry->account);
     json_text(reader, "worker", entry->worker, sizeof entry->worker);
 }

@@ -99,6 +99,9 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     audit_each_statement(&auditor, check_statement);
     begin_stage(&audit, "working out the roots");
     audit_each_statement(&auditor, check_root);
+    int64_t growing = tree_count_growing(auditor.db);
+    if (growing)
+        log_info("statements that have no root to check yet: %" PRId64, growing);
     bool read =
         db_commit(auditor.db, error) || fail(error, "cannot read %s: %s", path, error->message);
     db_close(auditor.db);

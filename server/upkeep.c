@@ -16,9 +16,11 @@
 // Claims wait for each roll-up, and so do those who read what it makes.
 #define ROLL_UP_SECONDS 1
 #define PRUNE_SECONDS 60
-#define GROWING_SECONDS 0.01 // Of each tick, while any tree is not whole.
 
-enum { CATCHING_UP = 24, WARNING_SECONDS = 3600 };
+// Of each tick, for each tree that is not whole, up to a few. They must keep up with the blocks.
+#define GROWING_SECONDS 0.01
+
+enum { GROWING_TREES_MAX = 5, CATCHING_UP = 24, WARNING_SECONDS = 3600 };
 
 struct pruning {
     int64_t before, now;
@@ -44,7 +46,7 @@ static void finish_pruning(void *context, bool stored) {
     if (stored && pruning->obstacle && clock_steady() >= coordinator->upkeep.warning_due) {
         coordinator->upkeep.warning_due = clock_steady() + WARNING_SECONDS;
         log_warning("old shares are not being removed, as block %" PRId64
-                    " of `adit blocks` is not settled",
+                    " of `adit blocks` is not settled, or has no root yet",
                     pruning->obstacle);
     }
 }
@@ -77,7 +79,8 @@ static void roll_up(struct coordinator *coordinator, write_done *done, void *con
 
 static void write_growing(struct db *db, void *payload) {
     bool *more = payload;
-    double until = clock_steady() + GROWING_SECONDS;
+    int64_t trees = tree_count_growing(db);
+    double until = clock_steady() + GROWING_SECONDS * (double)MIN(trees, GROWING_TREES_MAX);
     while ((*more = tree_grow(db)) && clock_steady() < until)
         continue;
 }

@@ -40,6 +40,8 @@ bool grind(const struct invocation *invocation, struct error *error) {
         cJSON *posted = job;
         fprintf(stderr, "Waiting for %s, which `adit jobs cancel` would stop.\n",
                 text_of(posted, "job"));
+        if (strcmp(text_of(posted, "searched"), "0") == 0)
+            fputs("None of it is searched yet: it needs a free worker that offers rpx.\n", stderr);
         job = await_job(options, text_of(posted, "job"), false, error);
         cJSON_Delete(posted);
     }

@@ -1,4 +1,5 @@
 // adit proof and adit verify: getting a share's proofs, and checking them with no server.
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,10 +41,15 @@ bool fetch_proofs(const struct invocation *invocation, struct error *error) {
     return proved;
 }
 
+// What tells whether a statement pays twice for one share.
+struct credited {
+    uint8_t root[RPX_NODE_SIZE], hash[HASH_MAX];
+    uint64_t leaf;
+};
+
 // A root says only what the pool has written down, so the share is hashed too.
-static bool check_work(const struct entry *entry, struct error *error) {
+static bool check_work(const struct entry *entry, uint8_t hash[HASH_MAX], struct error *error) {
     const struct algo *algo;
-    uint8_t hash[HASH_MAX];
     if (!algo_parse(entry->algo, &algo, error))
         return false;
     if (entry->work > entry->difficulty)
@@ -53,26 +59,49 @@ static bool check_work(const struct entry *entry, struct error *error) {
            fail(error, "its share does not meet its difficulty");
 }
 
-static bool check_proof(const cJSON *json, struct proof *proof, struct error *error) {
-    return proof_decode(json, proof, error) &&
-           (proof_leads_to_root(proof) ||
-            fail(error, "its share and path do not lead to its root")) &&
-           check_work(&proof->entry, error);
+static bool check_proof(const cJSON *json, struct credited *credited, struct error *error) {
+    struct proof proof;
+    if (!proof_decode(json, &proof, error))
+        return false;
+    if (!proof_leads_to_root(&proof))
+        return fail(error, "its share and path do not lead to its root");
+    memcpy(credited->root, proof.root, RPX_NODE_SIZE);
+    credited->leaf = proof.leaf;
+    return check_work(&proof.entry, credited->hash, error);
 }
 
-// Of several, those under the root that is wanted, or with NULL all, are left in the list.
+static int by_root_and_hash(const void *a, const void *b) {
+    return memcmp(a, b, offsetof(struct credited, leaf));
+}
+
+static bool check_each_is_once(struct credited *all, size_t count, struct error *error) {
+    qsort(all, count, sizeof *all, by_root_and_hash);
+    for (const struct credited *one = all; one + 1 < all + count; one++)
+        if (by_root_and_hash(one, one + 1) == 0 && one[0].leaf != one[1].leaf)
+            return fail(error, "leaves %" PRIu64 " and %" PRIu64 " of one root are the same share",
+                        one[0].leaf, one[1].leaf);
+    return true;
+}
+
+// Those under the root that is wanted, or with NULL all, are left in the list.
 static bool check_proofs(cJSON *proofs, const uint8_t *root, struct error *error) {
-    int number = 1;
-    for (cJSON *item = proofs->child, *next; item; item = next, number++) {
-        struct proof proof;
-        next = item->next;
-        if (!check_proof(item, &proof, error))
-            return fail(error, "proof %d is wrong: %s", number, error->message);
-        if (root && memcmp(root, proof.root, RPX_NODE_SIZE) != 0)
-            cJSON_Delete(cJSON_DetachItemViaPointer(proofs, item));
+    size_t count = (size_t)cJSON_GetArraySize(proofs);
+    if (count == 0)
+        return fail(error, "there is no proof in it");
+    struct credited *all = allocate(count * sizeof *all);
+    bool right = true;
+    cJSON *item = proofs->child;
+    for (size_t i = 0; right && i < count; i++) {
+        cJSON *checked = item;
+        item = item->next;
+        right = check_proof(checked, &all[i], error) ||
+                fail(error, "proof %zu is wrong: %s", i + 1, error->message);
+        if (root && memcmp(root, all[i].root, RPX_NODE_SIZE) != 0)
+            cJSON_Delete(cJSON_DetachItemViaPointer(proofs, checked));
     }
-    return proofs->child ||
-           fail(error, number > 1 ? "no proof is under that root" : "there is no proof in it");
+    right = right && check_each_is_once(all, count, error);
+    free(all);
+    return right && (proofs->child || fail(error, "no proof is under that root"));
 }
 
 // The file holds a proof, or an object with a list of them. Returns that list.

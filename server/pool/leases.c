@@ -42,7 +42,7 @@ static struct hold hold_for(const struct pool *pool, const struct ticket *ticket
     return (struct hold){ticket->serial, worker->number, now + term};
 }
 
-// For a job that ends at a solution, and a worker whose speed is known.
+// The nonces for a worker of this speed, if it is to stop at a solution.
 static uint64_t hasty_size(const struct pool *pool, const struct job *job, double rate,
                            uint64_t usual) {
     double difficulty = (double)job->difficulty.capped, small = rate * SMALL_SECONDS;
@@ -56,21 +56,25 @@ static uint64_t hasty_size(const struct pool *pool, const struct job *job, doubl
 static void lease_posted(const struct pool *pool, struct pool_job *job, const struct worker *worker,
                          const struct vardiff *vardiff, int64_t now, struct ticket *ticket) {
     struct lease_terms *terms = &ticket->terms;
-    terms->exact = true;
-    terms->until_solved =
-        job->job.stop != STOP_ALL && terms->difficulty == job->job.difficulty.capped;
-    bool hasty = terms->until_solved && vardiff->reported > 0;
+    uint64_t difficulty = job->job.difficulty.capped;
     double rate = vardiff_guess(vardiff);
+    bool ends_at_one = job->job.stop != STOP_ALL, speed_is_known = vardiff->reported > 0;
+    // Easier shares, even at a difficulty that has been fixed, would only hold a quick job up.
+    if (ends_at_one && speed_is_known && (double)difficulty <= rate * POSTED_SECONDS)
+        set_target(terms, &job->job, difficulty);
+    terms->exact = true;
+    terms->until_solved = ends_at_one && terms->difficulty == difficulty;
+    bool hasty = terms->until_solved && speed_is_known;
+
     double wanted = fmin(rate * POSTED_SECONDS, (double)terms->difficulty * POSTED_CLAIMS_MAX);
     uint64_t most = clamp_whole(wanted, POSTED_NONCES_MIN, RANGE_MAX);
     most = MIN(hasty ? hasty_size(pool, &job->job, rate, most) : most, pool->rules.lease_nonces);
-
     struct span span = spans_take(&job->spans, most, hold_for(pool, ticket, worker, now), now);
     ticket->first = span.first;
     range_nonce(&job->job.range, terms->algo->nonce_size, span.first, terms->range.start);
     terms->range.count = span.past - span.first;
     // The rest of the farm is left to its mining, unless those who have the job fall silent.
-    if (hasty && spans_count_held(&job->spans, now) / AMPLE >= terms->difficulty)
+    if (hasty && spans_count_held(&job->spans, now) / AMPLE >= difficulty)
         job->covered_until = now + MICROSECONDS;
 }
 

@@ -120,6 +120,18 @@ def test_a_small_job_goes_whole_to_the_quickest_worker(idle):
         assert int(slow.result()["start"], 16) == 16 << 20
 
 
+def test_a_quick_job_has_no_easier_shares(farm):
+    server = farm.server("--upstream", "none", "--share-difficulty", 1000)
+    for bits, stop, difficulty in (20, "lowest", 2**20), (20, "all", 1000), (40, "lowest", 1000):
+        job = post(server, rule="lambda_vm", seed=SEED_12, bits=bits, stop=stop, count=10**9)
+        lease = server.lease(**GPU)
+        assert (int(lease["difficulty"]), "until_solved" in lease) == (
+            difficulty,
+            difficulty > 1000,
+        )
+        server.adit("jobs", "cancel", job["job"])
+
+
 def test_a_job_that_runs_on_is_waited_for_no_longer_than_asked(idle):
     job = post(idle, 0.05, rule="lambda_vm", seed=SEED_12, bits=20)
     assert (job["state"], job["solutions"]) == ("running", [])
@@ -168,7 +180,7 @@ def test_adit_grind_fails_if_its_job_is_cancelled(farm, idle):
     )
     idle.adit("jobs", "cancel", grinding.logged(r"Waiting for (\w+)")[1])
     assert grinding.process.wait(60) == 1
-    assert "cancelled" in grinding.log()
+    assert "worker that offers rpx" in grinding.log() and "cancelled" in grinding.log()
 
 
 def test_bad_jobs_name_their_fault(idle):

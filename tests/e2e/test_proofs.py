@@ -115,7 +115,15 @@ def test_verify_refuses_every_change(farm, tmp_path):
     # Each of these has a true path.
     unearned = proof | {"difficulty": str(2**60), "path": [], "leaf": "0"}
     inflated = proof | {"work": "2", "path": [], "leaf": "0"}
+    both = [proof, proof | {"share": "4", "account": "bob"}]
+    leaves = [leaf_of(entry) for entry in both]
+    twice = [
+        entry | {"leaf": str(i), "path": [leaves[1 - i].hex()], "root": rpx.root(leaves).hex()}
+        for i, entry in enumerate(both)
+    ]
+    verify(tmp_path, {"proofs": [twice[0], twice[0], proof]})
     for bad, words in [
+        ({"proofs": twice}, "are the same share"),
         (proof | {"leaf": str(int(proof["leaf"]) + 8)}, "leaf must be"),
         (proof | {"path": [twin] * 3}, "p or more"),
         (proof | {"root": twin}, "p or more"),
@@ -194,7 +202,7 @@ def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(farm, tmp_path):
         "DELETE FROM branches WHERE level OR place > 1;"
         "UPDATE branches SET node = NULL WHERE place = 1"
     )
-    server.audit()
+    assert "no root to check yet: 1" in server.audit().stderr
     server = farm.server(*EASY, "--keep-days", 0.00005)
     assert root_of(server, 1) == whole
 
