@@ -150,9 +150,11 @@ static bool hear_progress(struct link *link, struct server *server, double now) 
     struct batch_answer answer;
     bool understood = read_answer(&channel->call, &answer);
     if (errand->server != server->number) {
+        // A server of an earlier release has no such route.
+        bool refused = call_is_refused_for_good(&channel->call) || channel->call.status == 404;
         if (understood && answer.status == BATCH_CARRY_ON)
             errand->server = server->number;
-        else if (understood || call_is_refused_for_good(&channel->call))
+        else if (understood || refused)
             errand->strangers |= 1U << server->number;
     } else if (understood ? server->releasing : is_refused_too_often(link->shift, channel)) {
         errand->state = ERRAND_CLOSED;

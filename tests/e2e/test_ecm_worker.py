@@ -1,0 +1,183 @@
+"""The real worker's batches of curves, while its device and its servers come and go."""
+
+import pytest
+from fakes import gpus
+from fakes.coordinator import refusal
+from fakes.relay import Relay
+from harness import Farm, until
+
+pytestmark = pytest.mark.heavy
+
+# With the pauses that its workers are given, this curve takes several minutes.
+LONG = {"numbers": ["2^2047-1"], "b1": "2e6"}
+SLOW = ["--algo", "ecm", "--pause-ms", 100]
+
+
+class Gate(Relay):
+    """Gives its own answer to each route that is in `shut`."""
+
+    def __init__(self, server):
+        super().__init__(server)
+        self.shut = {}
+
+    def answer(self, route, token, body):
+        if fault := self.shut.get(route):
+            self.asked[route].append((None, body))
+            return fault
+        return super().answer(route, token, body)
+
+    def progress(self):
+        return [body for _, body in self.asked["ecm/progress"]]
+
+    def sees_progress(self):
+        before = len(self.progress())
+        return until(lambda: [body for body in self.progress()[before:] if body["done"]])[0]
+
+    def sees_release(self, batch):
+        until(lambda: any(one.get("release") and one["batch"] == batch for one in self.progress()))
+
+
+@pytest.fixture
+def server(farm):
+    return farm.server("--upstream", "none", "--lease-seconds", 1)
+
+
+@pytest.fixture
+def gate(server, stack):
+    return stack.enter_context(Gate(server))
+
+
+@pytest.fixture
+def rig(farm, built):
+    return gpus.Rig(farm, built)
+
+
+def post(server, **fields):
+    body = {"algo": "ecm", "numbers": ["(2^107-1)*(2^127-1)"], "b1": 1000, "curves": 1} | fields
+    return server.expect(201, "POST", "/v1/jobs", body)["job"]
+
+
+def finishes(server, job):
+    ended = server.job(job, wait=60)
+    assert ended["state"] == "done" and ended["searched"] == ended["count"]
+
+
+def test_a_batch_is_dropped_when_cancelled_and_given_back_when_paused_or_stopped(farm, server, gate):
+    worker = farm.worker(gate.url, *SLOW)
+    job = post(server, **LONG)
+    gate.sees_progress()
+    server.adit("jobs", "cancel", job)
+    finishes(server, post(server))
+
+    post(server, **LONG)
+    batch = gate.sees_progress()["batch"]
+    server.adit("workers", "pause", "rig")
+    gate.sees_release(batch)
+    worker.logged("the server has paused this worker")
+    server.adit("workers", "resume", "rig")
+    batch = gate.sees_progress()["batch"]
+    worker.stop()
+    assert gate.progress()[-1].get("release") and gate.progress()[-1]["batch"] == batch
+
+
+def test_results_outlast_a_restart_of_the_server_and_a_new_token(farm, server, gate):
+    token = farm.folder / "token"
+    made = server.expect(201, "POST", "/v1/tokens", {"account": "ann"})
+    token.write_text(made["token"])
+    gate.shut["ecm/results"] = refusal(503)
+    worker = farm.worker(gate.url, "--algo", "ecm", token_file=token)
+    job = post(server)
+    batch = until(lambda: gate.asked["ecm/results"])[0][1]["batch"]
+
+    gate.shut["ecm/batches"] = 204, None  # Only the results in hand can finish the job.
+    server.kill()
+    server = gate.behind = farm.server("--upstream", "none")
+    server.adit("token", "revoke", made["id"])
+    worker.logged("answered 401")
+    token.write_text(server.token("ann"))
+    del gate.shut["ecm/results"]
+    finishes(server, job)
+    assert {body["batch"] for _, body in gate.asked["ecm/results"]} == {batch}
+
+
+def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(farm, server, gate, stack):
+    (farm.folder / "other").mkdir()
+    other = stack.enter_context(Farm(farm.folder / "other")).server("--upstream", "none")
+    between, twin = stack.enter_context(Gate(other)), stack.enter_context(Gate(server))
+    tokens = ",".join(str(one.data / "worker.token") for one in (server, other, server))
+    gate.shut["ecm/results"] = refusal(503)
+    twin.shut["ecm/batches"] = 204, None
+    job = post(server)
+    flags = ["--algo", "ecm", "--failover-seconds", 1]
+    worker = farm.worker(f"{gate.url},{between.url},{twin.url}", *flags, token_file=tokens)
+    batch = until(lambda: gate.asked["ecm/results"])[0][1]["batch"]
+
+    gate.shut = dict.fromkeys(["work", "reports", "ecm/progress", "ecm/results"], refusal(503))
+    finishes(other, post(other))
+    until(lambda: batch in [body["batch"] for body in between.progress()])
+    finishes(server, job)
+    assert batch not in [body["batch"] for _, body in between.asked["ecm/results"]]
+    assert f"moving to {twin.url}" in worker.log()
+
+
+def test_results_that_are_always_refused_are_given_up(farm, server, gate):
+    gate.shut["ecm/results"] = refusal(400)
+    worker = farm.worker(gate.url, "--algo", "ecm")
+    job = post(server)
+    worker.logged("giving up a batch, which the server keeps refusing")
+    del gate.shut["ecm/results"]
+    finishes(server, job)
+
+
+def test_the_curves_of_a_killed_worker_go_to_another_which_drains(farm, server, gate):
+    slow = ["--algo", "ecm", "--pause-ms", 1000]
+    killed = farm.worker(gate.url, *slow, name="old")
+    job = post(server, b1="3e5")
+    gate.sees_progress()
+    killed.kill()
+    gate.shut["ecm/results"] = refusal(503)
+    worker = farm.worker(gate.url, "--algo", "ecm")
+    until(lambda: gate.asked["ecm/results"])
+    server.adit("workers", "drain", "rig")
+    del gate.shut["ecm/results"]
+    finishes(server, job)
+    worker.logged("the server has paused this worker")
+
+
+def test_pauses_and_heat_keep_the_batch_and_a_hang_restarts_the_device(server, gate, rig):
+    worker = rig.start(gate, *SLOW, "--hang-seconds", 3)
+    job = post(server, **LONG)
+    before = gate.sees_progress()
+
+    def idle(cause):
+        return max([0] + [body["idle_seconds"][cause] for _, body in gate.asked["reports"]])
+
+    rig.cue(0, celsius=99)
+    until(lambda: idle("too_hot"))
+    rig.cue(0, celsius=50)
+    after = gate.sees_progress()
+    assert after["batch"] == before["batch"] and after["done"] > before["done"]
+    assert idle("paused") >= 0.1 and "no progress" not in worker.log()
+
+    rig.cue(0, hangs=True)
+    worker.logged(r"gpu0 ended \(it hung\)")
+    rig.cue(0, hangs=False)
+    server.adit("jobs", "cancel", job)
+    finishes(server, post(server))
+
+
+def test_a_device_that_goes_wrong_sends_no_results_and_is_set_aside(server, gate, rig):
+    worker = rig.start(gate, "--algo", "ecm")
+    worker.logged("passed its ecm known answers")
+    rig.cue(0, errs=True)
+    job = post(server)
+    assert worker.process.wait(60) == 1 and "faulty and is set aside" in worker.log()
+    assert gate.progress()[-1]["release"] and not gate.asked["ecm/results"]
+    assert "ecm" in server.get("/v1/workers")["workers"][0]["fault"]
+    assert server.job(job)["searched"] == "0"
+
+
+@pytest.mark.parametrize("flags", [["--algo", "sia"], ["--kernel", "portable"]])
+def test_a_worker_that_is_narrowed_to_mining_offers_no_factoring(farm, gate, flags):
+    farm.worker(gate.url, *flags)
+    assert "ecm" not in until(lambda: gate.asked["work"])[0][1]["algos"]
