@@ -108,9 +108,36 @@ static void print_part(const char *role, const char *value, double power, const 
     puts(")");
 }
 
+// Replaces a number with its smallest whole root, and returns the exponent.
+static unsigned long take_root(mpz_t value) {
+    unsigned long power = mpz_perfect_power_p(value) ? mpz_sizeinbase(value, 2) : 1;
+    mpz_t root;
+    mpz_init(root);
+    while (!mpz_root(root, value, power))
+        power--;
+    mpz_swap(value, root);
+    mpz_clear(root);
+    return power;
+}
+
+static void print_lack_of_factors(const cJSON *number) {
+    mpz_t value;
+    mpz_init_set_str(value, text_of(number, "value"), 10);
+    unsigned long power = take_root(value);
+    double whole = number_of(number, "found_whole");
+    if (power > 1)
+        gmp_printf("  no factor in stage 1, but it is %Zd^%lu\n", value, power);
+    else if (whole > 0)
+        printf("  no factor, as %.0f of them found all its primes at once: try a smaller --b1\n",
+               whole);
+    else
+        puts("  no factor in stage 1");
+    mpz_clear(value);
+}
+
 static void print_number(const cJSON *job, const cJSON *number) {
     const cJSON *part, *parts = json_find(number, "factors");
-    double curves = number_of(number, "curves_done"), whole = number_of(number, "found_whole");
+    double curves = number_of(number, "curves_done");
     printf("\n%s (%zu digits), after %.0f curve%s:\n", text_of(number, "number"),
            strlen(text_of(number, "value")), curves, curves == 1 ? "" : "s");
     cJSON_ArrayForEach (part, parts)
@@ -120,11 +147,8 @@ static void print_number(const cJSON *job, const cJSON *number) {
     if (cJSON_GetArraySize(parts) > 0)
         print_part("cofactor", text_of(number, "cofactor"), 1,
                    json_find(number, "cofactor_probable_prime"), NAN);
-    else if (whole > 0)
-        printf("  no factor, as %.0f of them found all its primes at once: try a smaller --b1\n",
-               whole);
     else
-        puts("  no factor in stage 1");
+        print_lack_of_factors(number);
 }
 
 static void print_job(const cJSON *job) {

@@ -10,6 +10,7 @@
 #include "proto/ecm/order.h"
 
 enum { FILE_BYTES_MAX = 8 << 20, SHOWN_MAX = 60, COMPLAINTS_MAX = 10 };
+enum { REQUEST_TEXT_MAX = 250000 }; // With the rest of a request, this fits the limit on bodies.
 
 static bool is_comment(const char *text) {
     return strncmp(text, "//", 2) == 0;
@@ -63,13 +64,22 @@ static bool add_lines(cJSON *numbers, char *text, const char *name, struct error
     return numbers->child || fail(error, "%s holds no number", name);
 }
 
+static bool fits_one_request(const cJSON *numbers, const char *name, struct error *error) {
+    char *text = json_print(numbers);
+    size_t length = strlen(text);
+    free(text);
+    return length <= REQUEST_TEXT_MAX ||
+           fail(error, "%s has more than %d characters of numbers, which is the most for one job",
+                name, REQUEST_TEXT_MAX);
+}
+
 static bool add_file(cJSON *numbers, const char *path, struct error *error) {
     bool piped = strcmp(path, "-") == 0;
     const char *name = piped ? "standard input" : path;
     char *text = allocate(FILE_BYTES_MAX + 1);
     bool added = (piped ? file_read_stream(stdin, name, text, FILE_BYTES_MAX + 1, error)
                         : file_read_text(path, text, FILE_BYTES_MAX + 1, error)) &&
-                 add_lines(numbers, text, name, error);
+                 add_lines(numbers, text, name, error) && fits_one_request(numbers, name, error);
     free(text);
     return added;
 }

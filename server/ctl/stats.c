@@ -129,6 +129,7 @@ bool list_workers(const struct invocation *invocation, struct error *error) {
         {"STALE", "shares.stale", CELL_NUMBER},
         {"CELSIUS", "celsius", CELL_NUMBER},
         {"CONTROL", "control", CELL_STATE},
+        {"FACTORING", "factoring", CELL_TEXT},
         {"DEVICE", "device", CELL_TEXT},
         {0},
     };

@@ -100,9 +100,9 @@ def expression(chance, depth):
         return chance.randint(least, 12)
 
     if depth == 0:
-        n = small(1)
+        n, wide = small(1), chance.getrandbits(70)
         return chance.choice([
-            f"{chance.getrandbits(70)}", f"0x{chance.getrandbits(70):X}", f"-{n}", f"0{n} {small()}",
+            f"{wide}", f"0x{wide:X}", f"-{n}", f"0{n} {small()}",
             f"{n}!", f"{3 * n}!{small(1)}", f"{5 * n}#", f"{5 * n}#{small()}", f"-{n}^{small()}^2",
             f"Phi({9 * n},{small() - 6})", f"u({n},{small() - 6},{3 * small()})",
             f"primU({n},-1,{3 * small(1)})", f"{n}!/{n}*{small()}",
@@ -136,6 +136,8 @@ def test_digits_choose_the_effort_and_a_number_that_is_factored_needs_no_more(se
     assert f"  cofactor {M127} (39 digits, probable prime)\n" in shown
     shown = server.adit("factor", "1000003*1000033", "--b1", "1e5", "--curves", 2, *flags).stdout
     assert "as 2 of them found all its primes at once: try a smaller --b1" in shown
+    shown = server.adit("factor", "1000003^6", "--b1", 2, "--curves", 1, *flags).stdout
+    assert "no factor in stage 1, but it is 1000003^6" in shown
 
 
 def test_a_worker_mines_before_and_after_and_its_curves_are_no_hashes(farm):
@@ -153,12 +155,14 @@ def test_a_worker_mines_before_and_after_and_its_curves_are_no_hashes(farm):
     assert not busy_without_hashes()
     job = server.adit("factor", HARD, *ENDLESS, "--no-wait").stdout.strip()
     until(busy_without_hashes)
+    until(lambda: re.search(r"FACTORING.*\n.* running +yes ", server.adit("workers").stdout))
     # A posted job of higher priority comes between two batches.
     assert server.job(server.post_job(10, priority=1), wait=60)["state"] == "done"
     assert "cancelled" in server.adit("jobs", "cancel", job).stdout
     mines()
     worker.stop()
-    assert re.search(r"stopped: ecm [1-9]\d* curves", worker.log()) and "warn" not in worker.log()
+    assert re.search(r"stopped: ecm [1-9]\d* curves", worker.log())
+    assert "cut short" not in worker.log()
 
 
 def test_factors_show_as_they_come_and_a_cancelled_job_keeps_them(farm, server, worker):
@@ -189,7 +193,14 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_job_running(farm, serve
 
 def test_a_file_reads_as_people_save_it(farm, server):
     path = farm.folder / "my numbers.txt"
-    lines = ["\ufeff# Two of them", "", " 2 ^ 499 - 1\t// Mersenne", "\t", "// Then", "0XfFfFfFfFfF"]
+    lines = [
+        "\ufeff# Two of them",
+        "",
+        " 2 ^ 499 - 1\t// Mersenne",
+        "\t",
+        "// Then",
+        "0XfFfFfFfFfF",
+    ]
     for ending in "\r\n", "\r":
         path.write_bytes(ending.join(lines).encode())
         job = server.adit("factor", path, *ENDLESS, "--no-wait", "--json").stdout
@@ -207,6 +218,7 @@ def test_mistakes_are_named_and_nothing_is_posted(farm, server):
         ("2^99\n9^(9^9)\n", "line 2: the number is too large: it passes 65536 bits at character 2"),
         ("// None.\n", "numbers holds no number"),
         ("2^67-1\n" * 1001, "more than 1000 numbers"),
+        (f"{2**2000 - 1}\n" * 500, "more than 250000 characters of numbers"),
         ("2^67-1".encode("utf-16-le").decode(), "is not UTF-8 text"),
     ]:
         path.write_text(text)

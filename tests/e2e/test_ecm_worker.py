@@ -62,7 +62,7 @@ def finishes(server, job):
     assert ended["state"] == "done" and ended["searched"] == ended["count"]
 
 
-def test_a_batch_is_dropped_when_cancelled_and_given_back_when_paused_or_stopped(farm, server, gate):
+def test_a_batch_ends_at_a_cancel_a_pause_or_a_stop_but_not_at_a_drain(farm, server, gate):
     worker = farm.worker(gate.url, *SLOW)
     job = post(server, **LONG)
     gate.sees_progress()
@@ -71,6 +71,9 @@ def test_a_batch_is_dropped_when_cancelled_and_given_back_when_paused_or_stopped
 
     post(server, **LONG)
     batch = gate.sees_progress()["batch"]
+    server.adit("workers", "drain", "rig")
+    assert gate.sees_progress()["batch"] == batch
+    assert not gate.sees_progress().get("release")
     server.adit("workers", "pause", "rig")
     gate.sees_release(batch)
     worker.logged("the server has paused this worker")
@@ -100,7 +103,9 @@ def test_results_outlast_a_restart_of_the_server_and_a_new_token(farm, server, g
     assert {body["batch"] for _, body in gate.asked["ecm/results"]} == {batch}
 
 
-def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(farm, server, gate, stack):
+def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(
+    farm, server, gate, stack
+):
     (farm.folder / "other").mkdir()
     other = stack.enter_context(Farm(farm.folder / "other")).server("--upstream", "none")
     between, twin = stack.enter_context(Gate(other)), stack.enter_context(Gate(server))
@@ -129,19 +134,13 @@ def test_results_that_are_always_refused_are_given_up(farm, server, gate):
     finishes(server, job)
 
 
-def test_the_curves_of_a_killed_worker_go_to_another_which_drains(farm, server, gate):
-    slow = ["--algo", "ecm", "--pause-ms", 1000]
-    killed = farm.worker(gate.url, *slow, name="old")
+def test_the_curves_of_a_killed_worker_go_to_another(farm, server, gate):
+    killed = farm.worker(gate.url, *SLOW, "--pause-ms", 1000, name="old")
     job = post(server, b1="3e5")
     gate.sees_progress()
     killed.kill()
-    gate.shut["ecm/results"] = refusal(503)
-    worker = farm.worker(gate.url, "--algo", "ecm")
-    until(lambda: gate.asked["ecm/results"])
-    server.adit("workers", "drain", "rig")
-    del gate.shut["ecm/results"]
+    farm.worker(gate.url, "--algo", "ecm")
     finishes(server, job)
-    worker.logged("the server has paused this worker")
 
 
 def test_pauses_and_heat_keep_the_batch_and_a_hang_restarts_the_device(server, gate, rig):
