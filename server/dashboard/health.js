@@ -63,7 +63,8 @@ function whyOut(worker) {
  */
 function whyAiling(worker, alerts, behind) {
     const [cause, part] = losses(worker)[0] ?? [];
-    const losing = Number(lostTime(worker)) >= LOSING &&
+    const betweenBatches = worker.factoring && cause === 'other';
+    const losing = Number(lostTime(worker)) >= LOSING && !betweenBatches &&
         `${CAUSES[cause].label} for ${percent(part)} of the time`;
     if (alerts.some((alert) => alert.kind === 'worker_hot')) {
         const why = (cause === 'too_hot' && losing) || `At ${celsius(worker.celsius)}`;

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import hashlib
+import re
 import resource
 import signal
 import socket
@@ -31,12 +32,12 @@ def test_each_role_has_its_routes_and_no_others(steady):
         if not path.startswith("/v1/") or method == "PARAMETERS":
             continue
         allowed = {"admin"}
-        if path in ("/v1/work", "/v1/claims", "/v1/reports"):
+        if path in ("/v1/work", "/v1/claims", "/v1/reports") or path.startswith("/v1/ecm/"):
             allowed.add("worker")
         elif method == "GET" and path not in ("/v1/tokens", "/v1/backup"):
             allowed.add("read")
         # Whoever is let in is then refused for the parameter or the body.
-        target = path.split("{")[0] + "9" * ("{" in path) + "?nonsense"
+        target = re.sub(r"\{.*\}", "9", path) + "?nonsense"
         for role, token in tokens.items():
             status, _ = server.request(method, target, b"", token)
             assert status == (400 if role in allowed else 403), (role, method, path)
