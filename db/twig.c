@@ -1,9 +1,11 @@
 #include "db/twig.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
 #include "db/sql.h"
+#include "kernels/rpx/nodes.h"
 
 static size_t copy_blob(sqlite3_stmt *row, int column, uint8_t *bytes, size_t most) {
     const void *blob = sqlite3_column_blob(row, column);
@@ -51,13 +53,15 @@ static void read_entries(struct db *db, const struct open_block *block, struct t
 }
 
 static void hash_nodes(struct twig *twig) {
+    static_assert(TWIG_LEAVES <= (int)RPX_NODES_MAX, "a twig is hashed in one call");
+    uint64_t words[TWIG_LEAVES][ENTRY_WORDS_MAX];
+    struct rpx_record records[TWIG_LEAVES];
+    for (size_t i = 0; i < twig->count; i++)
+        records[i] = (struct rpx_record){words[i], entry_words(&twig->entries[i], words[i])};
     size_t width = (size_t)1 << twig->height;
-    for (size_t i = 0; i < twig->count; i++) {
-        uint64_t words[ENTRY_WORDS_MAX];
-        rpx_leaf(words, entry_words(&twig->entries[i], words), twig->nodes[width + i]);
-    }
-    for (size_t i = width - 1; i > 0; i--)
-        rpx_parent(twig->nodes[2 * i], twig->nodes[2 * i + 1], twig->nodes[i]);
+    rpx_leaves(records, twig->count, &twig->nodes[width]);
+    for (; width > 1; width /= 2)
+        rpx_parents((const uint8_t *)&twig->nodes[width], width / 2, &twig->nodes[width / 2]);
 }
 
 struct twig *twig_grow(struct db *db, struct bud bud) {

@@ -4,7 +4,7 @@
 #include "kernels/bytes.h"
 #include "kernels/goldilocks/field.h"
 
-static void store_node(uint8_t node[RPX_NODE_SIZE], const uint64_t state[RPX_WIDTH]) {
+void rpx_store_node(uint8_t node[RPX_NODE_SIZE], const uint64_t state[RPX_WIDTH]) {
     for (size_t i = 0; i < RPX_DIGEST; i++)
         store_be64(&node[8 * i], state[i]);
 }
@@ -17,7 +17,7 @@ void rpx_leaf(const uint64_t *words, size_t count, uint8_t node[RPX_NODE_SIZE]) 
             state[i] = first + i < count ? words[first + i] : 0;
         rpx_permute(state);
     }
-    store_node(node, state);
+    rpx_store_node(node, state);
 }
 
 void rpx_parent(const uint8_t left[RPX_NODE_SIZE], const uint8_t right[RPX_NODE_SIZE],
@@ -28,7 +28,7 @@ void rpx_parent(const uint8_t left[RPX_NODE_SIZE], const uint8_t right[RPX_NODE_
         state[RPX_DIGEST + i] = load_be64(&right[8 * i]);
     }
     rpx_permute(state);
-    store_node(node, state);
+    rpx_store_node(node, state);
 }
 
 bool rpx_node_is_canonical(const uint8_t node[RPX_NODE_SIZE]) {

@@ -20,6 +20,9 @@ enum { RPX_LENGTH_LANE = 8, RPX_TAG_LANE = 9, RPX_LEAF_TAG = 0x4c4d464c };
 
 void rpx_permute(uint64_t state[RPX_WIDTH]);
 
+// The digest of a state that has been permuted.
+void rpx_store_node(uint8_t node[RPX_NODE_SIZE], const uint64_t state[RPX_WIDTH]);
+
 void rpx_leaf(const uint64_t *words, size_t count, uint8_t node[RPX_NODE_SIZE]);
 
 // `node` may be either child.

@@ -4,6 +4,7 @@
 #include "kernels/bytes.h"
 #include "kernels/goldilocks/field.h"
 #include "kernels/rpx/grind.h"
+#include "kernels/rpx/nodes.h"
 #include "kernels/table.h"
 #include "proto/range.h"
 
@@ -113,6 +114,24 @@ static void a_word_stands_for_its_residue(void **state) {
     }
 }
 
+static void many_nodes_are_what_each_would_be(void **state) {
+    enum { COUNT = 42 };
+    uint64_t seed = 1, words[COUNT + WORDS_MAX];
+    struct rpx_record records[COUNT];
+    uint8_t leaves[COUNT][RPX_NODE_SIZE], parents[COUNT / 2][RPX_NODE_SIZE], node[RPX_NODE_SIZE];
+    fill_random(&seed, (uint8_t *)words, sizeof words);
+    for (size_t i = 0; i < COUNT; i++)
+        records[i] = (struct rpx_record){&words[i], i * 13 % WORDS_MAX};
+    rpx_leaves(records, COUNT, leaves);
+    rpx_parents((const uint8_t *)leaves, COUNT / 2, parents);
+    for (size_t i = 0; i < COUNT; i++) {
+        rpx_leaf(records[i].words, records[i].count, node);
+        assert_memory_equal(node, leaves[i], sizeof node);
+        rpx_parent(leaves[i - i % 2], leaves[i | 1], node);
+        assert_memory_equal(node, parents[i / 2], sizeof node);
+    }
+}
+
 static void a_node_with_a_word_of_p_is_not_canonical(void **state) {
     for (size_t i = 0; i < RPX_DIGEST; i++) {
         uint8_t node[RPX_NODE_SIZE] = {0};
@@ -149,6 +168,7 @@ int main(void) {
         cmocka_unit_test(outputs_are_canonical),
         cmocka_unit_test(a_leaf_and_a_parent_are_the_published_ones),
         cmocka_unit_test(a_word_stands_for_its_residue),
+        cmocka_unit_test(many_nodes_are_what_each_would_be),
         cmocka_unit_test(a_node_with_a_word_of_p_is_not_canonical),
         cmocka_unit_test(reverse_turns_every_bit_round),
         cmocka_unit_test(nonces_end_below_p),
