@@ -80,7 +80,7 @@ target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::li
 
 adit_library(adit_server server/*.c server/pool/*.c server/net/*.c server/upstream/*.c
              server/upstream/*/*.c server/http/*.c server/header/*.c server/stratum/*.c
-             server/ecm/*.c)
+             server/ecm/*.c server/factoring/*.c)
 adit_embed(adit_server server/dashboard server/dashboard/*.css server/dashboard/*.html
            server/dashboard/*.js server/dashboard/*.svg "${ADIT_CHART_JS}")
 target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/store.h"
-#include "server/factoring.h"
+#include "server/factoring/factoring.h"
 #include "server/outbox.h"
 #include "server/pool/troubles.h"
 
@@ -160,12 +160,12 @@ void jobs_announce(struct coordinator *coordinator, const struct job *job);
 // Answers those who wait for a job that has ended, or whose deadline is `by` or before.
 void jobs_wake(struct coordinator *coordinator, double by);
 
-// factoring_load.c
+// factoring/load.c
 
 // After the accounts and workers have been read.
 void factoring_open(struct coordinator *coordinator, struct db *db);
 
-// factoring_jobs.c
+// factoring/jobs.c
 
 void factoring_tick(struct coordinator *coordinator);
 
@@ -174,7 +174,7 @@ void factoring_review(struct coordinator *coordinator);
 void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state);
 void factoring_store_parts(struct coordinator *coordinator, const struct farm_number *number);
 
-// factoring_batches.c
+// factoring/batches.c
 
 // Whether a running worker that can factor should do so now.
 bool factoring_calls(struct coordinator *coordinator, const struct worker *worker,
@@ -184,7 +184,7 @@ bool factoring_is_owed_by(struct coordinator *coordinator, const struct known_wo
 // Follows a change of the worker's control.
 void factoring_control(struct coordinator *coordinator, const struct known_worker *known);
 
-// factoring_grading.c and factoring_referee.c
+// factoring/grading.c and factoring_referee.c
 
 // Each begins its next task, if it has none and the coordinator is not dismissed.
 void grading_resume(struct coordinator *coordinator);
