@@ -1,4 +1,4 @@
-// RPX256's cubic S-box. It runs in quick arithmetic, and again if that is in doubt.
+// RPX256's cubic S-box. It runs under a watch, and again if that is in doubt.
 #pragma once
 
 #include "kernels/rpx/lanes.cuh"

@@ -6,7 +6,7 @@
 
 namespace rpx {
 
-__global__ void __launch_bounds__(640, 1)
+__global__ void __launch_bounds__(768, 1)
     search(const __grid_constant__ Arguments args, const void *table, hits *record) {
     const auto *roots = static_cast<const rpx_roots *>(table);
     gpu::search(args.plan, record,

@@ -2,11 +2,11 @@
 // on.
 #pragma once
 
-#include "kernels/goldilocks/quick.cuh"
+#include "kernels/goldilocks/watch.cuh"
 
 namespace rpx {
 
-using gl::quick::Watch;
+using gl::Watch;
 
 // a * b + c, exactly.
 DEVICE_FN uint64_t mul(uint64_t a, uint64_t b, uint64_t c = 0) {

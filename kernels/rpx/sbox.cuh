@@ -1,7 +1,7 @@
-// RPX256's S-box and its inverse. Each runs in quick arithmetic, and again if that is in doubt.
+// RPX256's S-box and its inverse. Each runs under a watch, and again if that is in doubt.
 #pragma once
 
-#include "kernels/goldilocks/fp64.cuh"
+#include "kernels/goldilocks/guess.cuh"
 #include "kernels/rpx/lanes.cuh"
 #include "kernels/rpx/roots.h"
 
@@ -25,15 +25,16 @@ DEVICE_FN uint64_t sbox(uint64_t x) {
     return mul(sixth_power<1>({x}).at[0], x);
 }
 
-// Most likely x^(2^Squarings). With Fp64, the first lane is squared on that pipe.
+// Most likely x^(2^Squarings). With Fp64, the first lane is squared in doubles: that form is
+// no quicker alone, but it leans on other parts of the multiprocessor.
 template <int Squarings, bool Fp64, int N>
 DEVICE_FN Lanes<N> guess_squares(Lanes<N> x) {
-    gl::fp64::Words first = gl::fp64::spread(x.at[0]);
-    UNROLLED
+    gl::guess::Spread first = gl::guess::spread(x.at[0]);
+    UNROLLED_BY(3)
     for (int k = 0; k < Squarings; k++) {
-        first = gl::fp64::square(first);
+        first = gl::guess::square(first);
         x = each<N>([&](int i) {
-            return Fp64 && i == 0 ? gl::fp64::gather(first) : gl::quick::square(x.at[i]);
+            return Fp64 && i == 0 ? gl::guess::gather(first) : gl::guess::square(x.at[i]);
         });
     }
     return x;
@@ -43,19 +44,16 @@ DEVICE_FN Lanes<N> guess_squares(Lanes<N> x) {
 template <int Squarings, bool Fp64, int N>
 DEVICE_FN Lanes<N> climb(Lanes<N> x, Lanes<N> y) {
     x = guess_squares<Squarings, Fp64>(x);
-    return each<N>([&](int i) { return gl::quick::mul(x.at[i], y.at[i]); });
+    return each<N>([&](int i) { return gl::guess::mul(x.at[i], y.at[i]); });
 }
 
 // Most likely the w of roots.h. In octal, its exponent is five twos and then ten ones.
 template <bool Fp64, int N>
-DEVICE_FN Lanes<N> guess(Lanes<N> x) {
+DEVICE_FN Lanes<N> guess_w(Lanes<N> x) {
     Lanes<N> two_ones = climb<3, Fp64>(x, x);
     Lanes<N> five_ones = climb<3, Fp64>(climb<6, Fp64>(two_ones, two_ones), x);
-    Lanes<N> w = guess_squares<1, Fp64>(five_ones);
-    ROLLED
-    for (int i = 0; i < 2; i++)
-        w = climb<15, Fp64>(w, five_ones);
-    return w;
+    Lanes<N> five_twos = guess_squares<1, Fp64>(five_ones);
+    return climb<15, Fp64>(climb<15, Fp64>(five_twos, five_ones), five_ones);
 }
 
 // The slot that would hold this unit. It is read past L1, which is left to the twists.
@@ -68,18 +66,18 @@ DEVICE_FN rpx_root look_up(const rpx_roots *roots, uint64_t unit) {
 #endif
 }
 
-// x^(1/7) + key, for keys below p. Whatever w is, r = x w^6 has r^7 = x (r w)^6. So to find r w in
+// x^(1/7) + key. Whatever w is, r = x w^6 has r^7 = x (r w)^6. So to find r w in
 // the table proves the result, and nothing before w needs watching.
 template <bool Fp64, int N>
 DEVICE_FN Lanes<N> inverse_sbox_add(Lanes<N> x, const uint64_t *keys, const rpx_roots *roots) {
     Watch watch;
     bool found = true;
-    Lanes<N> w = guess<Fp64>(x);
+    Lanes<N> w = guess_w<Fp64>(x);
     Lanes<N> root = each<N>([&](int i) {
         uint64_t r = watch.mul(sixth_power(w.at[i], watch), x.at[i]), unit = watch.mul(r, w.at[i]);
         rpx_root slot = look_up(roots, unit);
         found &= slot.unit == unit;
-        return watch.mul(r, slot.factor, keys[i]);
+        return watch.mul_add(r, slot.factor, keys[i]);
     });
     if (__builtin_expect(found && watch.is_sure(), true))
         return root;
