@@ -14,14 +14,18 @@ extern "C" {
 
 typedef unsigned __int128 gl_wide;
 
-// Any 128-bit number, by 2^64 = epsilon and 2^96 = -1.
-static inline uint64_t gl_reduce(gl_wide x) {
+// Some word of x's residue, by 2^64 = epsilon and 2^96 = -1. This result alone may be p or more.
+static inline uint64_t gl_fold(gl_wide x) {
     uint64_t high = (uint64_t)(x >> 64), r;
-    if (__builtin_sub_overflow((uint64_t)x, high >> 32, &r))
+    if (__builtin_expect(__builtin_sub_overflow((uint64_t)x, high >> 32, &r), 0))
         r -= GL_EPSILON;
-    // This carry is a coin toss, so it is a mask where the two rare cases are branches.
+    // This carry is a coin toss, so it is a mask where the rare cases are branches.
     uint64_t carry = __builtin_add_overflow(r, (high & GL_EPSILON) * GL_EPSILON, &r);
-    r += -carry & GL_EPSILON;
+    return r + (-carry & GL_EPSILON);
+}
+
+static inline uint64_t gl_reduce(gl_wide x) {
+    uint64_t r = gl_fold(x);
     return __builtin_expect(r >= GL_P, 0) ? r - GL_P : r;
 }
 

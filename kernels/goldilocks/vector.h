@@ -6,10 +6,15 @@
 #include "kernels/goldilocks/field.h"
 #include "kernels/vector.h"
 
+// x + y in the lanes where a < b, and x in the others. With masks that is two instructions.
+#ifndef VECTOR_ADD_IF_BELOW
+#define VECTOR_ADD_IF_BELOW(x, y, a, b) ((x) + ((y) & (vector)((a) < (b))))
+#endif
+
 // x + top * 2^64, for the low half of `top`. After one wrap there is no room for a second.
 VECTOR_FN vector vector_fold(vector x, vector top) {
     vector sum = x + VECTOR_MUL32(top, vector_all(GL_EPSILON));
-    return sum + ((vector)(sum < x) >> 32);
+    return VECTOR_ADD_IF_BELOW(sum, vector_all(GL_EPSILON), sum, x);
 }
 
 // low + high * 2^32, for sums of halves below 2^63.
@@ -25,7 +30,7 @@ VECTOR_FN vector vector_add(vector a, vector b) {
 // low + high * 2^64
 VECTOR_FN vector vector_reduce(vector low, vector high) {
     vector difference = low - (high >> 32);
-    return vector_fold(difference - ((vector)(low < difference) >> 32), high);
+    return vector_fold(VECTOR_ADD_IF_BELOW(difference, vector_all(GL_P), low, difference), high);
 }
 
 // a * a, in three products of halves.

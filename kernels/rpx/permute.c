@@ -9,6 +9,11 @@ typedef struct {
 static const uint64_t first_keys[RPX_ROUNDS][RPX_WIDTH] = {RPX_FIRST_KEYS};
 static const uint64_t second_keys[RPX_ROUNDS / 2][RPX_WIDTH] = {RPX_SECOND_KEYS};
 
+// Only an MDS layer's results are canonical, and one comes last.
+static uint64_t mul(uint64_t a, uint64_t b) {
+    return gl_fold((gl_wide)a * b);
+}
+
 static lanes mds_add(lanes x, const uint64_t keys[RPX_WIDTH]) {
     static const uint8_t row[2 * RPX_WIDTH] = {RPX_MDS_ROW, RPX_MDS_ROW};
     lanes y;
@@ -25,9 +30,9 @@ static lanes mds_add(lanes x, const uint64_t keys[RPX_WIDTH]) {
 static lanes climb(lanes x, int squarings, lanes y) {
     while (squarings--)
         for (int i = 0; i < RPX_WIDTH; i++)
-            x.lane[i] = gl_mul(x.lane[i], x.lane[i]);
+            x.lane[i] = mul(x.lane[i], x.lane[i]);
     for (int i = 0; i < RPX_WIDTH; i++)
-        x.lane[i] = gl_mul(x.lane[i], y.lane[i]);
+        x.lane[i] = mul(x.lane[i], y.lane[i]);
     return x;
 }
 
@@ -49,7 +54,7 @@ typedef struct {
 } cubic;
 
 static uint64_t dot(cubic a, uint64_t b0, uint64_t b1, uint64_t b2) {
-    return gl_reduce((gl_wide)gl_mul(a.c0, b0) + gl_mul(a.c1, b1) + gl_mul(a.c2, b2));
+    return gl_fold((gl_wide)mul(a.c0, b0) + mul(a.c1, b1) + mul(a.c2, b2));
 }
 
 static cubic cubic_mul(cubic a, cubic b) {

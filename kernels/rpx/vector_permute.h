@@ -53,8 +53,7 @@ VECTOR_FN void sbox(vector x[RPX_WIDTH]) {
     memcpy(x, power, sizeof power);
 }
 
-// The exponent is, in octal, ten ones, a zero, ten sixes and a seven: 8 * 8^11 t + 48 t + 7 for t
-// of ten ones.
+// In octal the exponent is ten ones, a zero, ten sixes and a seven. Names count the ones so far.
 VECTOR_FN void inverse_sbox(vector x[RPX_WIDTH]) {
     vector two[RPX_WIDTH], four[RPX_WIDTH], ten[RPX_WIDTH], power[RPX_WIDTH];
     climb(two, x, 3, x);
@@ -69,32 +68,34 @@ VECTOR_FN void inverse_sbox(vector x[RPX_WIDTH]) {
     memcpy(x, power, sizeof power);
 }
 
-// x * y, in the four triples, where phi^3 = phi + 1. The result may be either.
+// One half of each coefficient of a cubic product, from that half of Karatsuba's six products.
+// `bias` keeps the differences from going negative.
+VECTOR_FN void combine(const vector p[6], uint64_t bias, vector c[3]) {
+    c[0] = bias + p[0] + p[4] - p[1] - p[2];
+    c[1] = bias + p[3] + p[4] - p[0] - 2 * p[1];
+    c[2] = bias + p[5] + p[1] - p[0];
+}
+
+// x * y, in each of the four triples, where phi^3 = phi + 1. The result may be either.
 STEP void cubic_mul(vector *result, const vector *x, const vector *y) {
     ROLLED
     for (int first = 0; first < RPX_WIDTH; first += 3) {
-        // Karatsuba: the products of the lanes, and of their sums two by two, in halves.
-        vector low[6], high[6];
+        vector lows[6], highs[6], low[3], high[3];
         ROLLED
-        for (int i = 0; i < 6; i++) {
+        for (int i = 0; i < 6; i++) { // Each lane, and then each plus the next.
             vector a = x[first + i % 3], b = y[first + i % 3];
             if (i >= 3) {
                 a = vector_add(a, x[first + (i + 1) % 3]);
                 b = vector_add(b, y[first + (i + 1) % 3]);
             }
             vector product = vector_mul_add(a, b, vector_all(0));
-            low[i] = product & GL_EPSILON;
-            high[i] = product >> 32;
+            lows[i] = product & GL_EPSILON;
+            highs[i] = product >> 32;
         }
-        // 4 p, in halves that keep the differences from going negative.
-        const uint64_t LOW = (UINT64_C(4) << 32) + 4, HIGH = (UINT64_C(4) << 32) - 8;
-#define BOTH(sum) vector_join(LOW + sum(low), HIGH + sum(high))
-#define C0(p) (p[0] + p[4] - p[1] - p[2])
-#define C1(p) (p[3] + p[4] - p[0] - 2 * p[1])
-#define C2(p) (p[5] - p[0] + p[1])
-        result[first] = BOTH(C0);
-        result[first + 1] = BOTH(C1);
-        result[first + 2] = BOTH(C2);
+        combine(lows, 4 * (GL_EPSILON + 2), low); // The two biases make 4 p.
+        combine(highs, 4 * (GL_EPSILON - 1), high);
+        for (int i = 0; i < 3; i++)
+            result[first + i] = vector_join(low[i], high[i]);
     }
 }
 

@@ -23,11 +23,14 @@ each_algo = pytest.mark.parametrize("algo", list(dict(KERNELS)) or ["none"])
 # Template, start, count, target and stride, for over 100,000 solutions. QPoW's crosses a carry out
 # of the low 64 bits and Sia's many out of the low 32. The others end at the largest nonce.
 HEADER = bytes(range(80)).hex()
+LANES = bytes(range(160, 256)).hex()
+GOLDILOCKS = 2**64 - 2**32 + 1
 LONG_SEARCHES = {
     "qpow": (TEMPLATE, nonce_hex(0xAD17 << 300 | 2**64 - 2**25), 2**26, target_hex(512), 1),
     "sia": (HEADER, f"{1009 << 40:016x}", 2**26, target_hex(512)[:64], 1009),
     "blake512": (HEADER, f"{2**32 - 2**26:08x}", 2**26, target_hex(512), 1),
     "quark": (HEADER, f"{2**32 - 2**22:08x}", 2**22, target_hex(32)[:64], 1),
+    "rpx": (LANES + "0b0701", f"{GOLDILOCKS - 2**22:016x}", 2**22, target_hex(32)[:16], 1),
 }
 COSTLY = {"quark": 0.5}  # The part of the nonces that a mining form may abandon.
 
@@ -42,6 +45,24 @@ def test_qpow_field_arithmetic_matches_its_replay_on_the_host():
     passes(PROGRAMS / "replay_test", "gpu")
 
 
+def test_rpx_is_exact_at_every_rare_carry():
+    passes(PROGRAMS / "rpx_replay_test", "gpu")
+
+
+def sanitized(tool, *command):
+    sanitizer = shutil.which("compute-sanitizer")
+    if not sanitizer:
+        pytest.skip("compute-sanitizer is not on the PATH")
+    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *command)
+    assert re.search(r"SUMMARY: 0 (errors|hazards)", output)
+    return output
+
+
+def test_rpx_reads_only_its_table_even_after_a_wrong_guess():
+    output = sanitized("memcheck", PROGRAMS / "rpx_replay_test", "gpu")
+    assert "OK ] the_permutation_is_exact" in output
+
+
 @each_kernel
 def test_searches_match_portable_c(algo, kernel):
     passes(PROGRAMS / "search_test", "gpu", algo, kernel)
@@ -50,15 +71,10 @@ def test_searches_match_portable_c(algo, kernel):
 @each_kernel
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
 def test_compute_sanitizer_finds_nothing(algo, kernel, tool):
-    sanitizer = shutil.which("compute-sanitizer")
-    if not sanitizer:
-        pytest.skip("compute-sanitizer is not on the PATH")
     if (algo, tool) == ("quark", "racecheck"):
         pytest.skip("it is too slow for teams that spin on mutexes; TSan checks their replay")
     pattern = "briefly*" if tool == "racecheck" else "*"
-    tests = [PROGRAMS / "search_test", "gpu", algo, kernel, pattern]
-    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *tests)
-    assert re.search(r"SUMMARY: 0 (errors|hazards)", output) and "OK ] briefly" in output
+    assert "OK ] briefly" in sanitized(tool, PROGRAMS / "search_test", "gpu", algo, kernel, pattern)
 
 
 @each_kernel
