@@ -4,8 +4,8 @@
 #include "merkle/call.h"
 #include "merkle/sponges.h"
 
+bool merkle_cpu_hash(struct merkle_call *call, struct merkle_sponges level);
+
 // With no `nodes`, only the root is kept.
 bool merkle_cpu_build(struct merkle_call *call, struct merkle_sponges leaves,
                       struct adit_merkle_node *nodes, struct adit_merkle_node *root);
-
-bool merkle_cpu_permute(struct merkle_call *call, uint64_t *states, uint64_t count);

@@ -8,6 +8,7 @@ struct merkle_place {
     bool on_gpu;  // Managed memory is, though its `gpu` is MERKLE_NO_GPU.
     int gpu;      // MERKLE_NO_GPU for whatever the host can read.
     size_t bytes; // If on a GPU, from the pointer to the end of its allocation.
+    bool pinned;
 };
 
 // Does not start CUDA in a process that has not started it.

@@ -54,7 +54,7 @@ static bool permute(struct merkle_call *call, uint64_t *states, uint64_t count,
                       sizeof *states, memory) ||
         !merkle_choose(call) || !merkle_begin(call, count))
         return false;
-    return call->gpu == MERKLE_NO_GPU ? merkle_cpu_permute(call, states, count)
+    return call->gpu == MERKLE_NO_GPU ? merkle_cpu_hash(call, merkle_states(states, count))
                                       : merkle_gpu_permute(call, states, count, memory);
 }
 

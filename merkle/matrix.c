@@ -116,7 +116,7 @@ enum adit_merkle_status adit_merkle_measure(const struct adit_merkle_matrix *mat
 // same number. A pair's second row lies half the matrix further on.
 static struct merkle_sponges leaves_of(const struct adit_merkle_matrix *matrix,
                                        const struct adit_merkle_shape *shape) {
-    struct merkle_sponges leaves = {matrix->words, shape->leaves};
+    struct merkle_sponges leaves = {matrix->words, shape->leaves, MERKLE_LEAVES};
     leaves.length = (uint32_t)shape->leaf_words;
     if (matrix->layout == ADIT_MERKLE_FRI) {
         leaves.sponge_step = leaves.row_words = leaves.length;

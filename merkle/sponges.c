@@ -5,6 +5,19 @@
 
 enum { WORD = sizeof(uint64_t) };
 
+struct merkle_sponges merkle_states(uint64_t *states, uint64_t count) {
+    return (struct merkle_sponges){
+        .words = states,
+        .count = count,
+        .kind = MERKLE_STATES,
+        .sponge_step = RPX_WIDTH,
+        .word_step = 1,
+        .row_words = RPX_RATE,
+        .length = RPX_RATE,
+        .level = states,
+    };
+}
+
 struct merkle_sponges merkle_slice(const struct merkle_sponges *sponges, uint64_t first,
                                    uint64_t most) {
     struct merkle_sponges slice = *sponges;
@@ -35,8 +48,12 @@ size_t merkle_pack(struct merkle_sponges *sponges, uint64_t *buffer,
     return rows;
 }
 
-void merkle_copy_lines(const struct merkle_copy *copy) {
-    for (size_t line = 0; line < copy->lines; line++)
-        memcpy((char *)copy->to + line * copy->width, (const char *)copy->from + line * copy->pitch,
-               copy->width);
+void merkle_copy_part(const struct merkle_copy *copy, size_t first, size_t most) {
+    size_t end = first + MIN(most, copy->lines * copy->width - first);
+    for (size_t line = first / copy->width; first < end; line++) {
+        size_t offset = first - line * copy->width, bytes = MIN(copy->width - offset, end - first);
+        memcpy((char *)copy->to + first, (const char *)copy->from + line * copy->pitch + offset,
+               bytes);
+        first += bytes;
+    }
 }

@@ -12,19 +12,25 @@
 #define MERKLE_FN static inline
 #endif
 
+enum merkle_kind {
+    MERKLE_LEAVES,
+    MERKLE_PARENTS, // Their words are big-endian, and they have no tag.
+    MERKLE_STATES, // The probe's: one block, with its capacity after it. Each is permuted in place.
+};
+
 // Sponges are numbered as their words lie in memory, so that neighbours read neighbours. It is the
 // digests that go to bit-reversed places.
 struct merkle_sponges {
     const void *words;
     uint64_t count;
+    enum merkle_kind kind;
 
     // In words: to the next sponge, to a row's next word, and to the second row of a pair. One of
     // the first two is 1.
     uint64_t sponge_step, word_step, row_step;
     uint32_t row_words, length; // The length is that of one row, or of two.
-    bool parents;               // Their words are big-endian, and they have no tag.
 
-    struct adit_merkle_node *level;
+    void *level;
     uint64_t first;         // The number that sponge 0 has in its whole level.
     unsigned reversed_bits; // Of that number, for its node's place. 0 leaves it as it is.
 };
@@ -34,10 +40,13 @@ MERKLE_FN uint64_t merkle_blocks(const struct merkle_sponges *sponges) {
 }
 
 // What a lane of the capacity holds before the first block. A parent's length leaves 0.
-MERKLE_FN uint64_t merkle_capacity(const struct merkle_sponges *sponges, unsigned lane) {
+MERKLE_FN uint64_t merkle_capacity(const struct merkle_sponges *sponges, uint64_t index,
+                                   unsigned lane) {
+    if (sponges->kind == MERKLE_STATES)
+        return ((const uint64_t *)sponges->words)[index * RPX_WIDTH + lane];
     if (lane == RPX_LENGTH_LANE)
         return sponges->length % RPX_RATE;
-    return lane == RPX_TAG_LANE && !sponges->parents ? RPX_LEAF_TAG : 0;
+    return lane == RPX_TAG_LANE && sponges->kind == MERKLE_LEAVES ? RPX_LEAF_TAG : 0;
 }
 
 // Where a sponge's word k lies, for k below its length.
@@ -55,17 +64,21 @@ MERKLE_FN uint64_t merkle_reverse(uint64_t x, unsigned bits) {
     return bits ? reversed : x;
 }
 
-MERKLE_FN struct adit_merkle_node *merkle_node(const struct merkle_sponges *sponges,
-                                               uint64_t index) {
-    return sponges->level + merkle_reverse(sponges->first + index, sponges->reversed_bits);
+// How many lanes each sponge leaves at merkle_output(): a state's as they are, a node's big-endian.
+MERKLE_FN unsigned merkle_output_lanes(const struct merkle_sponges *sponges) {
+    return sponges->kind == MERKLE_STATES ? RPX_WIDTH : RPX_DIGEST;
+}
+
+MERKLE_FN void *merkle_output(const struct merkle_sponges *sponges, uint64_t index) {
+    uint64_t place = merkle_reverse(sponges->first + index, sponges->reversed_bits);
+    return (char *)sponges->level + place * merkle_output_lanes(sponges) * sizeof(uint64_t);
 }
 
 // The level of a tree that has `count` parents.
 MERKLE_FN struct merkle_sponges merkle_parents(struct adit_merkle_node *nodes, uint64_t count) {
-    struct merkle_sponges sponges = {&nodes[2 * count - 1], count};
+    struct merkle_sponges sponges = {&nodes[2 * count - 1], count, MERKLE_PARENTS};
     sponges.sponge_step = sponges.row_words = sponges.length = RPX_RATE;
     sponges.word_step = 1;
-    sponges.parents = true;
     sponges.level = &nodes[count - 1];
     return sponges;
 }
@@ -73,6 +86,8 @@ MERKLE_FN struct merkle_sponges merkle_parents(struct adit_merkle_node *nodes, u
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+struct merkle_sponges merkle_states(uint64_t *states, uint64_t count);
 
 // Up to `most` of them, from `first` on.
 struct merkle_sponges merkle_slice(const struct merkle_sponges *sponges, uint64_t first,
@@ -88,12 +103,13 @@ struct merkle_copy {
 enum { MERKLE_PACK_COPIES = 2 };
 
 // Lists the copies that bring the sponges' count * length words into `buffer`, and returns how
-// many. The sponges then read them from there. A lone sponge's words lie there in their order.
+// many. They are of one size, and not for states. The sponges then read them from there. A lone
+// sponge's words lie there in their order.
 size_t merkle_pack(struct merkle_sponges *sponges, uint64_t *buffer,
                    struct merkle_copy copies[MERKLE_PACK_COPIES]);
 
-// In host memory.
-void merkle_copy_lines(const struct merkle_copy *copy);
+// In host memory, up to `most` of its bytes from `first` on.
+void merkle_copy_part(const struct merkle_copy *copy, size_t first, size_t most);
 
 #ifdef __cplusplus
 }

@@ -21,38 +21,54 @@ DEVICE_FN uint64_t word_of(const merkle_sponges &sponges, uint64_t index, uint32
     if (k >= sponges.length)
         return 0;
     uint64_t word = static_cast<const uint64_t *>(sponges.words)[merkle_offset(&sponges, index, k)];
-    return sponges.parents ? swap_bytes(word) : word;
+    return sponges.kind == MERKLE_PARENTS ? swap_bytes(word) : word;
 }
 
-DEVICE_FN uint64_t *digest_of(const merkle_sponges &sponges, uint64_t index) {
-    return reinterpret_cast<uint64_t *>(merkle_node(&sponges, index));
+DEVICE_FN uint64_t output_word(const merkle_sponges &sponges, uint64_t x) {
+    return sponges.kind == MERKLE_STATES ? gl::canonical(x) : swap_bytes(gl::canonical(x));
 }
 
-// A thread for each sponge.
+// The permutation, from any words to any words. Its code outgrows the nearest instruction caches,
+// so barriers keep the block's warps at one place in it. Nothing but speed depends on them.
+DEVICE_FN void permute_in_step(rpx::State &state, const rpx_roots *roots) {
+    ROLLED
+    for (int k = 0;; k++) {
+        if (k < rpx::PAIRS)
+            barrier();
+        rpx::open_pair<HAS_QUICK_FP64>(state, k);
+        if (k == rpx::PAIRS)
+            break;
+        rpx::finish_pair<HAS_QUICK_FP64>(state, k, roots);
+    }
+}
+
+// A thread for each sponge. An idle one must come to the barriers too, so it works on nothing.
 DEVICE_FN void hash_by_threads(const merkle_sponges &sponges, uint32_t thread,
                                const rpx_roots *roots) {
-    if (thread >= sponges.count)
-        return;
-    uint64_t state[RPX_WIDTH];
+    bool busy = thread < sponges.count;
+    rpx::State state;
     UNROLLED
     for (unsigned lane = RPX_RATE; lane < RPX_WIDTH; lane++)
-        state[lane] = merkle_capacity(&sponges, lane);
+        state[lane] = busy ? merkle_capacity(&sponges, thread, lane) : 0;
     uint32_t k = 0;
     ROLLED
     do {
         UNROLLED
         for (unsigned lane = 0; lane < RPX_RATE; lane++)
-            state[lane] = word_of(sponges, thread, k + lane);
-        rpx::permute(state, roots);
+            state[lane] = busy ? word_of(sponges, thread, k + lane) : 0;
+        permute_in_step(state, roots);
         k += RPX_RATE;
     } while (k < sponges.length);
-    uint64_t *digest = digest_of(sponges, thread);
+    if (!busy)
+        return;
+    auto *output = static_cast<uint64_t *>(merkle_output(&sponges, thread));
     UNROLLED
-    for (unsigned lane = 0; lane < RPX_DIGEST; lane++)
-        digest[lane] = swap_bytes(state[lane]);
+    for (unsigned lane = 0; lane < RPX_WIDTH; lane++)
+        if (lane < merkle_output_lanes(&sponges))
+            output[lane] = output_word(sponges, state[lane]);
 }
 
-// A team for each sponge. An idle team in a busy warp must shuffle too, so it works on nothing.
+// A team for each sponge. An idle one in a busy warp must come to the shuffles too.
 DEVICE_FN void hash_by_teams(const merkle_sponges &sponges, uint64_t thread,
                              const rpx_roots *roots) {
     if (thread / WARP * WARP >= sponges.count * TEAM)
@@ -60,13 +76,13 @@ DEVICE_FN void hash_by_teams(const merkle_sponges &sponges, uint64_t thread,
     uint64_t team = thread / TEAM;
     bool busy = team < sponges.count;
     unsigned lane = unsigned(thread % TEAM) % RPX_WIDTH;
-    uint64_t x = merkle_capacity(&sponges, lane);
+    uint64_t x = busy ? merkle_capacity(&sponges, team, lane) : 0;
     ROLLED
     for (uint32_t k = 0; k < sponges.length; k += RPX_RATE)
         x = permute_lane(busy && lane < RPX_RATE ? word_of(sponges, team, k + lane) : x, lane,
                          roots);
-    if (busy && thread % TEAM < RPX_DIGEST)
-        digest_of(sponges, team)[lane] = swap_bytes(x);
+    if (busy && thread % TEAM < merkle_output_lanes(&sponges))
+        static_cast<uint64_t *>(merkle_output(&sponges, team))[lane] = output_word(sponges, x);
 }
 
 // Every level above the one that begins at node `finished`, by one block of whole warps.
@@ -79,31 +95,6 @@ DEVICE_FN void finish_tree(adit_merkle_node *nodes, uint32_t finished, unsigned 
             hash_by_teams(merkle_parents(nodes, count), first + thread, roots);
         barrier();
     }
-}
-
-// The probe has both forms too, so that either permutation can be given any state.
-DEVICE_FN void permute_by_threads(uint64_t *states, uint64_t count, uint64_t thread,
-                                  const rpx_roots *roots) {
-    if (thread >= count)
-        return;
-    uint64_t state[RPX_WIDTH], *words = states + thread * RPX_WIDTH;
-    UNROLLED
-    for (unsigned lane = 0; lane < RPX_WIDTH; lane++)
-        state[lane] = words[lane];
-    rpx::permute(state, roots);
-    UNROLLED
-    for (unsigned lane = 0; lane < RPX_WIDTH; lane++)
-        words[lane] = state[lane];
-}
-
-DEVICE_FN void permute_by_teams(uint64_t *states, uint64_t count, uint64_t thread,
-                                const rpx_roots *roots) {
-    uint64_t team = thread / TEAM;
-    unsigned lane = unsigned(thread % TEAM) % RPX_WIDTH;
-    bool owns = team < count && thread % TEAM < RPX_WIDTH;
-    uint64_t x = permute_lane(owns ? states[team * RPX_WIDTH + lane] : 0, lane, roots);
-    if (owns)
-        states[team * RPX_WIDTH + lane] = x;
 }
 
 } // namespace merkle

@@ -44,7 +44,7 @@ struct merkle_place merkle_gpu_locate(const void *pointer) {
     if (!ask ||
         ask(sizeof answers / sizeof *answers, questions, answers, address) != CUDA_SUCCESS ||
         (type != CU_MEMORYTYPE_DEVICE && !managed))
-        return (struct merkle_place){.gpu = MERKLE_NO_GPU};
+        return (struct merkle_place){.gpu = MERKLE_NO_GPU, .pinned = type == CU_MEMORYTYPE_HOST};
     return (struct merkle_place){true, managed ? MERKLE_NO_GPU : gpu, start + size - address};
 }
 

@@ -4,24 +4,25 @@
 
 namespace merkle {
 
-// A warp for each of a multiprocessor's schedulers. Small blocks leave the last wave even.
-constexpr unsigned BLOCK = 128;
+// A block has a warp for each of a multiprocessor's schedulers. Larger ones leave the last wave
+// uneven, and gain nothing elsewhere.
+constexpr unsigned BLOCK = 128, BLOCKS_RESIDENT = 6;
 constexpr unsigned TAIL_BLOCK = MERKLE_TAIL_NODES / 2 * TEAM;
 
-// A block of single threads takes as long as this many teams on its multiprocessor.
-constexpr unsigned TEAMS_PER_MULTIPROCESSOR = 64;
+// A multiprocessor finishes this many teams sooner than it does one block of single threads.
+constexpr unsigned TEAMS_PER_MULTIPROCESSOR = 96;
 
 // These last as long as the context, and begin again as zeros if the caller resets the device.
 static __device__ rpx_roots roots;
 static __device__ bool roots_are_loaded;
 
-static DEVICE_FN uint64_t thread_in_grid() {
-    return uint64_t(blockIdx.x) * BLOCK + threadIdx.x;
+static DEVICE_FN uint32_t thread_in_grid() {
+    return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-static __global__ void __launch_bounds__(BLOCK)
+static __global__ void __launch_bounds__(BLOCK, BLOCKS_RESIDENT)
     sponges_by_threads(const __grid_constant__ merkle_sponges sponges) {
-    hash_by_threads(sponges, uint32_t(thread_in_grid()), &roots);
+    hash_by_threads(sponges, thread_in_grid(), &roots);
 }
 
 static __global__ void __launch_bounds__(BLOCK)
@@ -32,14 +33,6 @@ static __global__ void __launch_bounds__(BLOCK)
 static __global__ void __launch_bounds__(TAIL_BLOCK)
     tail(adit_merkle_node *nodes, uint32_t finished) {
     finish_tree(nodes, finished, threadIdx.x, TAIL_BLOCK, &roots);
-}
-
-static __global__ void __launch_bounds__(BLOCK) probe_by_threads(uint64_t *states, uint64_t count) {
-    permute_by_threads(states, count, thread_in_grid(), &roots);
-}
-
-static __global__ void __launch_bounds__(BLOCK) probe_by_teams(uint64_t *states, uint64_t count) {
-    permute_by_teams(states, count, thread_in_grid(), &roots);
 }
 
 // Unlike <<<>>>, this gives the launch's own error, and not one left by an earlier call.
@@ -83,10 +76,4 @@ cudaError_t merkle_launch_sponges(merkle_queue queue, merkle_sponges sponges) {
 
 cudaError_t merkle_launch_tail(merkle_queue queue, adit_merkle_node *nodes, uint32_t finished) {
     return enqueue(queue, tail, TAIL_BLOCK, TAIL_BLOCK, nodes, finished);
-}
-
-cudaError_t merkle_launch_probe(merkle_queue queue, uint64_t *states, uint64_t count) {
-    return is_narrow(queue, count)
-               ? enqueue(queue, probe_by_teams, count * TEAM, BLOCK, states, count)
-               : enqueue(queue, probe_by_threads, count, BLOCK, states, count);
 }

@@ -21,15 +21,12 @@ struct merkle_queue {
 // Gives the current GPU the permutation's table, unless it has it. This must precede any launch.
 cudaError_t merkle_load_table(cudaStream_t stream);
 
-// Leaves of any layout, or a level: from 1 to 2^31 sponges.
+// Leaves of any layout, parents or states: from 1 to 2^31 sponges.
 cudaError_t merkle_launch_sponges(struct merkle_queue queue, struct merkle_sponges sponges);
 
 // Every level above the one that begins at node `finished`.
 cudaError_t merkle_launch_tail(struct merkle_queue queue, struct adit_merkle_node *nodes,
                                uint32_t finished);
-
-// From 1 to 2^36 states.
-cudaError_t merkle_launch_probe(struct merkle_queue queue, uint64_t *states, uint64_t count);
 
 #ifdef __cplusplus
 }

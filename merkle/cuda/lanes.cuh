@@ -57,7 +57,7 @@ DEVICE_FN uint64_t cubic_pow7(uint64_t x, unsigned lane) {
     return dot(gather(dot(a3, weights(a3, lane)), lane), by_a);
 }
 
-// Takes any word, and gives the lane's canonical value.
+// From any word to any word.
 DEVICE_FN uint64_t permute_lane(uint64_t x, unsigned lane, const rpx_roots *roots) {
     x = mds_add(x, lane, rpx::FIRST_KEYS[0][lane]);
     ROLLED
@@ -67,7 +67,7 @@ DEVICE_FN uint64_t permute_lane(uint64_t x, unsigned lane, const rpx_roots *root
         x = cubic_pow7(rpx::add(x, rpx::FIRST_KEYS[round + 1][lane]), lane);
         x = mds_add(x, lane, rpx::FIRST_KEYS[round + 2][lane]);
     }
-    return gl::canonical(x);
+    return x;
 }
 
 } // namespace merkle

@@ -36,6 +36,7 @@ void merkle_leave(struct merkle_visit *visit) {
             cudaStreamSynchronize(visit->queues[queue].stream);
         cudaStreamDestroy(visit->queues[1].stream);
         cudaFree(visit->memory);
+        cudaFreeHost(visit->pinned);
     }
     merkle_restore_context(visit->callers_context);
 }
@@ -49,6 +50,11 @@ bool merkle_allocate(struct merkle_visit *visit, size_t bytes) {
             "gpu%d is out of memory: this needs %zu bytes, and %zu of its %zu are free",
             visit->call->gpu, bytes, available, total);
     return merkle_check(visit, code, "allocate memory");
+}
+
+void merkle_try_to_pin(struct merkle_visit *visit, size_t bytes) {
+    if (cudaMallocHost(&visit->pinned, bytes) != cudaSuccess)
+        visit->pinned = NULL;
 }
 
 static cudaError_t enqueue_copy(struct merkle_copy copy, cudaStream_t stream) {
@@ -66,8 +72,12 @@ static cudaError_t enqueue_copy(struct merkle_copy copy, cudaStream_t stream) {
     return code;
 }
 
-bool merkle_transfer(struct merkle_visit *visit, unsigned queue, struct merkle_copy copy) {
-    return merkle_check(visit, enqueue_copy(copy, visit->queues[queue].stream), "copy memory");
+bool merkle_transfer(struct merkle_visit *visit, unsigned queue, const struct merkle_copy *copies,
+                     size_t count) {
+    cudaError_t code = cudaSuccess;
+    for (size_t i = 0; code == cudaSuccess && i < count; i++)
+        code = enqueue_copy(copies[i], visit->queues[queue].stream);
+    return merkle_check(visit, code, "copy memory");
 }
 
 bool merkle_wait(struct merkle_visit *visit, unsigned queue) {

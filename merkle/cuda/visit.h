@@ -13,7 +13,7 @@ struct merkle_visit {
     bool arrived;
     struct merkle_queue queues[MERKLE_QUEUES]; // The first has the caller's stream.
     uint64_t queued[MERKLE_QUEUES];            // Permutations in each, not yet known to be done.
-    void *memory;
+    void *memory, *pinned;
 };
 
 // Makes call->gpu current, and waits for the caller's stream. Even if it fails, merkle_leave() must
@@ -29,8 +29,12 @@ bool merkle_check(struct merkle_visit *visit, cudaError_t code, const char *doin
 // Sets visit->memory, once. For 0 bytes it is NULL.
 bool merkle_allocate(struct merkle_visit *visit, size_t bytes);
 
-// Queues a copy between any kinds of memory.
-bool merkle_transfer(struct merkle_visit *visit, unsigned queue, struct merkle_copy copy);
+// Sets visit->pinned, once, unless the host has no such memory to give.
+void merkle_try_to_pin(struct merkle_visit *visit, size_t bytes);
+
+// Queues copies between any kinds of memory.
+bool merkle_transfer(struct merkle_visit *visit, unsigned queue, const struct merkle_copy *copies,
+                     size_t count);
 
 // Waits for a queue to empty, and reports its progress.
 bool merkle_wait(struct merkle_visit *visit, unsigned queue);

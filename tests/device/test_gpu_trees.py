@@ -32,8 +32,8 @@ def test_commit_prints_the_known_root_of_each_layout(known, tmp_path):
 
 
 def test_commit_takes_a_large_file_to_the_gpu_with_progress(tmp_path):
-    path, flags = tmp_path / "matrix", f"--rows {2**19} --columns 48"
-    path.write_bytes(random.Random(1).randbytes(2**19 * 48 * 8))
+    path, flags = tmp_path / "matrix", f"--rows {2**18} --columns 64"
+    path.write_bytes(random.Random(1).randbytes(2**18 * 64 * 8))
     result = commit(path, flags, "auto")
     assert result.stdout == commit(path, flags, "cpu").stdout
     assert "on gpu0" in result.stderr and result.stderr.count("% hashed") > 2

@@ -122,12 +122,46 @@ static void every_layout_matches_the_cpu(void **state) {
 
 static void a_matrix_in_several_pieces_matches_the_cpu(void **state) {
     static const struct adit_merkle_matrix shapes[] = {
-        {.rows = 1 << 19, .columns = 43, .stride = (1 << 19) + 3},
-        {.rows = 1 << 10, .columns = 9001, .first_column = 5, .layout = ADIT_MERKLE_ROW_MAJOR},
+        {.rows = 1 << 17, .columns = 43, .stride = (1 << 17) + 3},
+        {.rows = 1 << 9, .columns = 9001, .first_column = 5, .layout = ADIT_MERKLE_ROW_MAJOR},
     };
     uint64_t seed = 3;
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         assert_matches_the_cpu(shapes[i], &seed);
+}
+
+// These are in enough pieces to be gathered into pinned memory, and would keep the CPU long.
+static void a_large_matrix_has_one_root_from_either_memory(void **state) {
+    static const struct adit_merkle_matrix shapes[] = {
+        {.rows = 1 << 19, .columns = 67, .stride = (1 << 19) + 3},
+        {.rows = 1 << 19,
+         .columns = 70,
+         .first_column = 1,
+         .layout = ADIT_MERKLE_ROW_MAJOR,
+         .leaf = ADIT_MERKLE_ROW},
+    };
+    uint64_t seed = 7;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        struct example example = example_fill(shapes[i], &seed);
+        struct adit_merkle_matrix there = upload_matrix(&example);
+        assert_ok(adit_merkle_root(&there, example.expected, NULL, &cause));
+        assert_one_word_changes_the_root(&example, &example.matrix, &seed);
+        assert_cuda(cudaFree((void *)there.words));
+        example_free(&example);
+    }
+}
+
+static void the_probe_reaches_the_end_of_several_pieces(void **state) {
+    enum { PIECE = 1 << 23, LOOKED_AT = 10, COUNT = PIECE + LOOKED_AT / 2 };
+    uint64_t expected[RPX_WIDTH] = {0}, last[LOOKED_AT][RPX_WIDTH], (*states)[RPX_WIDTH];
+    assert_cuda(cudaMalloc((void **)&states, COUNT * sizeof *states));
+    assert_cuda(cudaMemset(states, 0, COUNT * sizeof *states));
+    assert_ok(adit_merkle_permute(*states, COUNT, ADIT_MERKLE_GPU_MEMORY, NULL, &cause));
+    assert_cuda(cudaMemcpy(last, &states[COUNT - LOOKED_AT], sizeof last, cudaMemcpyDefault));
+    rpx_permute(expected);
+    for (size_t i = 0; i < LOOKED_AT; i++)
+        assert_memory_equal(last[i], expected, sizeof expected);
+    assert_cuda(cudaFree(states));
 }
 
 // Zeros, so that every node of a level is the same and the CPU need hash only one.
@@ -173,7 +207,7 @@ static void a_lack_of_memory_is_an_error_that_leaves_the_gpu_usable(void **state
     struct adit_merkle_matrix matrix = {words, rows, rows, 1};
     struct adit_merkle_node root;
     assert_refused(adit_merkle_root(&matrix, &root, NULL, &cause), NO_MEMORY,
-                   "gpu0 is out of memory: this needs 549890031584 bytes, and ");
+                   "gpu0 is out of memory: this needs 549822922720 bytes, and ");
     munmap(words, 8 * rows);
     assert_probe_matches_the_cpu(100, &seed);
 }
@@ -244,7 +278,7 @@ static void progress_is_reported_and_can_cancel(void **state) {
     struct watcher watcher = {.cancel_from = 1};
     struct adit_merkle_options options = {ADIT_MERKLE_GPU, .progress = watch, .context = &watcher};
     assert_refused(adit_merkle_root(&example.matrix, example.nodes, &options, &cause), CANCELLED,
-                   "cancelled after 1048576 of 4718591");
+                   "cancelled after 524288 of 4718591");
     watcher = (struct watcher){.cancel_from = UINT64_MAX};
     assert_ok(adit_merkle_root(&example.matrix, example.nodes, &options, &cause));
     assert_true(watcher.calls > 4 && watcher.done == watcher.total);
@@ -301,6 +335,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(briefly_every_kernel_matches_the_cpu),
         cmocka_unit_test(every_layout_matches_the_cpu),
         cmocka_unit_test(a_matrix_in_several_pieces_matches_the_cpu),
+        cmocka_unit_test(a_large_matrix_has_one_root_from_either_memory),
+        cmocka_unit_test(the_probe_reaches_the_end_of_several_pieces),
         cmocka_unit_test(levels_in_several_pieces_reach_the_right_root),
         cmocka_unit_test(columns_may_lie_gigabytes_apart),
         cmocka_unit_test(a_lack_of_memory_is_an_error_that_leaves_the_gpu_usable),

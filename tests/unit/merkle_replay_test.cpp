@@ -22,9 +22,9 @@ struct Team {
 };
 
 thread_local struct {
-    pthread_barrier_t *block;
+    pthread_barrier_t *block; // NULL for threads that run one after another.
     Team *team;
-    unsigned lane, shuffles;
+    unsigned lane, shuffles, barriers;
 } self;
 
 } // namespace
@@ -37,7 +37,9 @@ uint64_t merkle::shuffle(uint64_t x, unsigned lane) {
 }
 
 void merkle::barrier() {
-    pthread_barrier_wait(self.block);
+    if (self.block)
+        pthread_barrier_wait(self.block);
+    self.barriers++;
 }
 
 namespace {
@@ -70,8 +72,11 @@ void run_block(unsigned size, const Body &body) {
 // Each grid has threads to spare, as a launch's last block does.
 
 void by_threads(const merkle_sponges &sponges) {
-    for (uint32_t thread = 0; thread < sponges.count + 3; thread++)
+    for (uint32_t thread = 0; thread < sponges.count + 2; thread++) {
+        self.barriers = 0;
         merkle::hash_by_threads(sponges, thread, rpx_get_roots());
+        assert_int_equal(self.barriers, rpx::PAIRS * merkle_blocks(&sponges));
+    }
 }
 
 void by_teams(const merkle_sponges &sponges) {
@@ -132,7 +137,8 @@ void pieces_of_any_shape_give_the_specified_tree(void **state) {
             std::vector<uint64_t> buffer(piece.count * piece.length);
             merkle_copy copies[MERKLE_PACK_COPIES];
             for (size_t copy = merkle_pack(&piece, buffer.data(), copies); copy-- > 0;)
-                merkle_copy_lines(&copies[copy]);
+                for (size_t at = 0; at < copies[copy].lines * copies[copy].width; at += 20)
+                    merkle_copy_part(&copies[copy], at, 20);
             by_threads(piece);
         }
         for (uint64_t count = leaves.count / 2; count > 0; count /= 2) {
@@ -145,17 +151,11 @@ void pieces_of_any_shape_give_the_specified_tree(void **state) {
 }
 
 void assert_probes_give(const std::vector<uint64_t> &input, const std::vector<uint64_t> &expected) {
-    uint64_t count = input.size() / RPX_WIDTH;
-    std::vector<uint64_t> states = input;
-    for (uint64_t thread = 0; thread < count + 3; thread++)
-        merkle::permute_by_threads(states.data(), count, thread, rpx_get_roots());
-    assert_true(states == expected);
-    states = input;
-    for (uint64_t first = 0; first < count * TEAM; first += WARP)
-        run_block(WARP, [&](unsigned thread) {
-            merkle::permute_by_teams(states.data(), count, first + thread, rpx_get_roots());
-        });
-    assert_true(states == expected);
+    for (auto launch : {by_threads, by_teams}) {
+        std::vector<uint64_t> states = input;
+        launch(merkle_states(states.data(), states.size() / RPX_WIDTH));
+        assert_true(states == expected);
+    }
 }
 
 void check_permutation(const cJSON *vector) {

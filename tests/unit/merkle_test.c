@@ -91,9 +91,9 @@ static void assert_only_the_true_opening_verifies(const struct example *example,
     const struct adit_merkle_shape *shape = &example->shape;
     const struct adit_merkle_node *root = example->nodes;
     assert_ok(adit_merkle_verify(shape, root, opening, &cause));
-    opening->words[opening->leaf % opening->word_count] ^= 2;
+    opening->words[opening->word_count - 1] ^= 2;
     assert_refused(adit_merkle_verify(shape, root, opening, &cause), REJECTED, "another root");
-    opening->words[opening->leaf % opening->word_count] ^= 2;
+    opening->words[opening->word_count - 1] ^= 2;
     for (uint64_t height = 0; height < shape->depth; height++) {
         struct adit_merkle_opening moved = *opening;
         moved.leaf ^= UINT64_C(1) << height;

@@ -108,11 +108,12 @@ enum adit_merkle_device {
 struct adit_merkle_options {
     enum adit_merkle_device device;
     uint32_t gpu;     // As CUDA numbers them.
-    uint64_t threads; // On the CPU, up to 4,096. 0 for one for each processor.
+    uint64_t threads; // The most of the host's to use, up to 4,096. 0 for one for each processor.
     void *stream;     // A cudaStream_t, or NULL for the default one. Its work is waited for first.
 
     // May be NULL. Called on the caller's thread, with counts of permutations: first with none
-    // done, and last with all. Returns 0 to go on, and anything else to cancel.
+    // done, and last with all. Returns 0 to go on, and anything else to cancel. It must not change
+    // the CUDA device, which meanwhile is the one at work.
     int (*progress)(void *context, uint64_t done, uint64_t total);
     void *context;
     uint64_t reserved[7];
