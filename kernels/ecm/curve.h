@@ -19,14 +19,16 @@ struct ecm_stretch ecm_next_stretch(const mp_limb_t *exponent, uint64_t bits_lef
 
 // Coordinates are below N. They are never put into Montgomery's form, as each step scales a point's
 // X and Z alike.
+struct ecm_point {
+    mp_limb_t x[ECM_LIMBS_MAX], z[ECM_LIMBS_MAX];
+};
+
 struct ecm_curve {
     const mp_limb_t *n;
     mp_size_t size;
     mp_limb_t inverse; // -1 / N, modulo a limb.
     uint32_t sigma;
-    struct ecm_point {
-        mp_limb_t x[ECM_LIMBS_MAX], z[ECM_LIMBS_MAX];
-    } points[2]; // L and H.
+    struct ecm_point points[2]; // L and H.
 };
 
 // Begins at (L, H) = (0, P), so every bit of the exponent is a step. N must outlast the curve.

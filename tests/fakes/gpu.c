@@ -49,9 +49,10 @@ struct device *gpu_open(int number, struct error *error) {
     return device;
 }
 
-static bool wait_for_ladder(struct ecm_ladder *ladder, double *seconds, struct error *error) {
+static bool wait_for_ladder(struct ecm_ladder *ladder, unsigned slot, double *seconds,
+                            struct error *error) {
     hang_on_cue(ladder->wave.device->name);
-    return ecm_cpu_backend()->wait(ladder, seconds, error);
+    return ecm_cpu_backend()->wait(ladder, slot, seconds, error);
 }
 
 static bool read_points(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {

@@ -25,6 +25,7 @@ struct ecm_ladder {
 
 struct ecm_backend {
     uint32_t grain;
+    unsigned slots; // How many launches may be in flight.
 
     // Lists the setups that are worth a trial, likeliest first, and returns how many.
     size_t (*shapes)(struct device *device, unsigned width, struct setup shapes[ECM_SHAPES_MAX]);
@@ -35,11 +36,12 @@ struct ecm_backend {
     // Each curve begins at (L, H) = (0, P). What the wave points to must outlast the ladder.
     struct ecm_ladder *(*open)(const struct ecm_wave *wave, struct error *error);
 
-    // Starts a launch. Stretches come in order, from the exponent's top.
-    bool (*climb)(struct ecm_ladder *ladder, struct ecm_stretch stretch, struct error *error);
+    // Starts a launch in a free slot. Stretches come in order, from the exponent's top.
+    bool (*climb)(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
+                  struct error *error);
 
-    // Sleeps until the launch is done, and gives the seconds that it took.
-    bool (*wait)(struct ecm_ladder *ladder, double *seconds, struct error *error);
+    // Sleeps until the slot's launch is done, and gives the seconds that it took.
+    bool (*wait)(struct ecm_ladder *ladder, unsigned slot, double *seconds, struct error *error);
 
     // Writes X and then Z of each curve's L, each of the wave's width and not always below N.
     bool (*read)(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error);

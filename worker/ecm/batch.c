@@ -30,7 +30,9 @@ struct ecm_batch {
 
     struct ecm_ladder *ladder; // Of the present wave, if it has begun.
     struct ecm_run *wave_runs;
-    uint64_t bits_left;
+    uint64_t bits_unsent, bits_left;
+    struct ecm_stretch stretches[DEVICE_SLOTS]; // Of the launches in flight.
+    unsigned oldest, in_flight;
     double launch_bits;
 
     struct cursor begun, finished;
@@ -93,7 +95,7 @@ static bool begin_wave(struct ecm_batch *batch, struct error *error) {
         room -= roundup(run.count, rig->backend->grain);
     }
     batch->ladder = rig->backend->open(&wave, error);
-    batch->bits_left = batch->exponent->bits;
+    batch->bits_unsent = batch->bits_left = batch->exponent->bits;
     batch->launch_bits = setup_launch_seconds(&rig->setup) * rig->setup.speed / rig->setup.grain;
     return batch->ladder;
 }
@@ -120,22 +122,34 @@ static void finish_until(struct ecm_batch *batch, double deadline) {
     }
 }
 
-static bool launch(struct ecm_batch *batch, double *busy, struct error *error) {
-    const struct ecm_backend *backend = batch->rig.backend;
-    struct ecm_stretch stretch =
-        ecm_next_stretch(batch->exponent->limbs, batch->bits_left,
-                         (uint32_t)fmin(fmax(batch->launch_bits, 1), ECM_PIECE_BITS));
-    double wanted = setup_launch_seconds(&batch->rig.setup), seconds;
-    if (!backend->climb(batch->ladder, stretch, error))
+static bool send_launches(struct ecm_batch *batch, struct error *error) {
+    const struct ecm_rig *rig = &batch->rig;
+    uint32_t most = (uint32_t)fmin(fmax(batch->launch_bits, 1), ECM_PIECE_BITS);
+    while (batch->bits_unsent > 0 && batch->in_flight < (rig->rests ? 1 : rig->backend->slots)) {
+        unsigned slot = (batch->oldest + batch->in_flight++) % DEVICE_SLOTS;
+        struct ecm_stretch stretch =
+            ecm_next_stretch(batch->exponent->limbs, batch->bits_unsent, most);
+        batch->stretches[slot] = stretch;
+        batch->bits_unsent -= stretch.high - stretch.low;
+        if (!rig->backend->climb(batch->ladder, slot, stretch, error))
+            return false;
+    }
+    return true;
+}
+
+static bool collect_launch(struct ecm_batch *batch, double *busy, struct error *error) {
+    struct ecm_stretch stretch = batch->stretches[batch->oldest];
+    double seconds;
+    if (!batch->rig.backend->wait(batch->ladder, batch->oldest, &seconds, error))
         return false;
-    finish_until(batch, clock_steady() + wanted * 3 / 4);
-    if (!backend->wait(batch->ladder, &seconds, error))
-        return false;
+    batch->oldest = (batch->oldest + 1) % DEVICE_SLOTS;
+    batch->in_flight--;
     *busy += seconds;
     uint32_t bits = stretch.high - stretch.low;
     batch->bits_left -= bits;
     if (stretch.low > 0) // One that its piece cut short says little.
-        batch->launch_bits = bits * fmin(wanted / seconds, GROWTH_MAX);
+        batch->launch_bits =
+            bits * fmin(setup_launch_seconds(&batch->rig.setup) / seconds, GROWTH_MAX);
     return batch->bits_left > 0 || end_wave(batch, error);
 }
 
@@ -145,9 +159,12 @@ bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *erro
         finish_until(batch, clock_steady() + seconds);
         return true;
     }
-    if (batch->ladder)
-        return launch(batch, busy, error);
-    return !ecm_exponent_wait(batch->exponent, seconds) || begin_wave(batch, error);
+    if (!batch->ladder)
+        return !ecm_exponent_wait(batch->exponent, seconds) || begin_wave(batch, error);
+    if (!send_launches(batch, error))
+        return false;
+    finish_until(batch, clock_steady() + seconds * 3 / 4);
+    return collect_launch(batch, busy, error);
 }
 
 bool ecm_batch_done(const struct ecm_batch *batch) {

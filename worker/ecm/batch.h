@@ -10,6 +10,7 @@ struct ecm_rig {
     const struct ecm_backend *backend;
     unsigned width;
     struct setup setup; // Fitted. With no speed, launches begin at one bit and grow.
+    bool rests; // No launch is queued behind another, so that the device is idle between steps.
 };
 
 // Copies the rig and the runs, which must be sound, and shares the exponent.

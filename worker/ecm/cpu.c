@@ -72,7 +72,8 @@ static struct ecm_ladder *cpu_ladder_open(const struct ecm_wave *wave, struct er
     return &cpu->ladder;
 }
 
-static bool cpu_climb(struct ecm_ladder *ladder, struct ecm_stretch stretch, struct error *error) {
+static bool cpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
+                      struct error *error) {
     struct cpu_ladder *cpu = as_cpu_ladder(ladder);
     cpu->stretch = stretch;
     cpu->started = clock_steady();
@@ -80,7 +81,8 @@ static bool cpu_climb(struct ecm_ladder *ladder, struct ecm_stretch stretch, str
     return true;
 }
 
-static bool cpu_wait(struct ecm_ladder *ladder, double *seconds, struct error *error) {
+static bool cpu_wait(struct ecm_ladder *ladder, unsigned slot, double *seconds,
+                     struct error *error) {
     struct cpu_ladder *cpu = as_cpu_ladder(ladder);
     pthread_barrier_wait(&cpu->meeting);
     *seconds = 0;
@@ -112,6 +114,7 @@ static void cpu_ladder_close(struct ecm_ladder *ladder) {
 const struct ecm_backend *ecm_cpu_backend(void) {
     static const struct ecm_backend backend = {
         .grain = 1,
+        .slots = 1,
         .shapes = cpu_shapes,
         .fit = cpu_fit,
         .open = cpu_ladder_open,

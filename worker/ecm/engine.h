@@ -53,9 +53,9 @@ MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b
                                            const struct ecm_run *runs, size_t run_count,
                                            struct error *error);
 
-// Takes a step of about 10 ms at most, and leaves nothing running on the device: waiting for the
-// exponent, a launch, or final inversions. Adds to `busy` the seconds that the device worked. After
-// a failure the batch can only be freed.
+// Takes a step of about 10 ms at most: waiting for the exponent, a launch, or final inversions. A
+// GPU is left with one more launch to run, unless the options have a pause. Adds to `busy` the
+// seconds that the device worked. After a failure the batch can only be freed.
 MUST_USE bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error);
 
 bool ecm_batch_done(const struct ecm_batch *batch);
