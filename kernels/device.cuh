@@ -239,7 +239,7 @@ inline uint32_t halve_as_float(uint32_t x) {
 
 inline double fma_down(double a, double b, double c) {
     double nearest = fma(a, b, c);
-    return fma(a, b, c - nearest) < 0 ? nextafter(nearest, -INFINITY) : nearest;
+    return fma(a, b, c - nearest) < 0 ? nextafter(nearest, -HUGE_VAL) : nearest;
 }
 
 inline uint32_t lone_mad(uint32_t a, uint32_t b, uint32_t c) {

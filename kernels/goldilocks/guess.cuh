@@ -1,5 +1,5 @@
 // The quickest Goldilocks products, for results that are checked afterwards. On random words, those
-// in integers are wrong about once in 2^26, and the square in doubles once in 2^20.
+// in integers are wrong about once in 2^27, and the square in doubles once in 2^20.
 #pragma once
 
 #include "kernels/goldilocks/field.cuh"

@@ -2,8 +2,6 @@
 // docs/rpx-kernel.md walks through it.
 #pragma once
 
-#include <initializer_list>
-
 #include "kernels/rpx/cubic.cuh"
 #include "kernels/rpx/mds.cuh"
 #include "kernels/rpx/sbox.cuh"
@@ -20,11 +18,11 @@ struct Schedule {
     SplitState opening[PAIRS + 1], inner[PAIRS];
 };
 
-constexpr Schedule make_schedule() {
-    constexpr State FIRST[] = {RPX_FIRST_KEYS}, SECOND[] = {RPX_SECOND_KEYS};
+constexpr Schedule make_schedule() noexcept {
+    constexpr State FIRST[] = {RPX_FIRST_KEYS}, SECOND[] = {RPX_SECOND_KEYS}, ROW = {RPX_MDS_ROW};
     auto halves = [](uint64_t key) { return gl::Halves{key & GL_EPSILON, key >> 32}; };
     uint64_t bias = 0; // What the S-boxes' split products come to too much, after the layer.
-    for (uint64_t weight : {RPX_MDS_ROW})
+    for (uint64_t weight : ROW)
         bias += weight * gl::SPLIT_BIAS;
     Schedule schedule = {};
     for (int i = 0; i < RPX_WIDTH; i++) {

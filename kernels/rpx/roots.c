@@ -27,17 +27,22 @@ static void sort_into_buckets(void) {
     }
 }
 
+static uint32_t slot_of(uint64_t unit, uint32_t twist) {
+    return RPX_SLOT(unit, unit >> 32, twist);
+}
+
 // Gives each of `count` roots its slot under this twist, unless any is taken.
 static bool place(const struct rpx_root *root, uint32_t count, uint32_t twist, bool taken[SLOTS]) {
-    if (count == 0)
-        return true;
-    uint32_t slot = RPX_SLOT(root->unit, root->unit >> 32, twist);
-    if (taken[slot])
-        return false;
-    taken[slot] = true;
-    if (!place(root + 1, count - 1, twist, taken))
-        return taken[slot] = false;
-    roots.slots[slot] = *root;
+    for (uint32_t i = 0; i < count; i++) {
+        if (taken[slot_of(root[i].unit, twist)]) {
+            while (i-- > 0)
+                taken[slot_of(root[i].unit, twist)] = false;
+            return false;
+        }
+        taken[slot_of(root[i].unit, twist)] = true;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        roots.slots[slot_of(root[i].unit, twist)] = root[i];
     return true;
 }
 

@@ -26,7 +26,7 @@ struct rpx_roots {
 
 #define RPX_SLOT(low, high, twist) ((uint32_t)((high) + (twist) * (low)) >> (32 - RPX_SLOT_BITS))
 
-// The first call builds it, in some milliseconds. It is 8 MiB of plain bytes, to copy to a device.
+// The first call builds it, in about 25 ms. It is 8 MiB of plain bytes, to copy to a device.
 const struct rpx_roots *rpx_get_roots(void);
 
 #ifdef __cplusplus

@@ -13,7 +13,7 @@ typedef vector rpx_number;
 #include "kernels/rpx/mds.h"
 
 // One copy of each step keeps the code small, and quick to compile.
-#define STEP static VECTOR_TARGET __attribute__((noinline, noclone))
+#define STEP static VECTOR_TARGET __attribute__((noinline))
 #define ROLLED _Pragma("GCC unroll 1")
 
 static const uint64_t first_keys[RPX_ROUNDS][RPX_WIDTH] = {RPX_FIRST_KEYS};
