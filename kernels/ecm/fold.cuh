@@ -70,7 +70,7 @@ DEVICE_FN uint32_t join_sums(const WordSums (&sums)[Count], int i, uint32_t carr
 template <int N>
 DEVICE_FN void fold_quarters(const Modulus<N> &modulus, const RowTile (*tiles)[2], Row<N> *rows,
                              int lane) {
-    constexpr int COUNT = N == 16 || N == 48 ? 4 : N % 3 == 0 ? 3 : 2;
+    constexpr int COUNT = N % 16 == 0 && N < 64 ? 4 : N % 12 == 0 ? 3 : 2; // As registers allow.
     Words<4> carries = {};
     ROLLED
     for (int first = 0; first < N / QUAD; first += COUNT) {

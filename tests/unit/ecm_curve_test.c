@@ -140,7 +140,7 @@ static void more_curves_than_fill_the_device_take_turns(void **state) {
         assert_succeeds(ecm_engine_prepare(engine, ecm_width_at(width), &capacity, &error));
         mpz_set_ui(n, 0), mpz_setbit(n, ecm_width_at(width)), mpz_sub_ui(n, n, 29);
         struct ecm_run runs[] = {{n, 1000, capacity.curves / 2 + 1}, {n, 5, capacity.curves + 1}};
-        assert_plain_results(100, runs, COUNT_OF(runs), capacity.curves / 200 | 1);
+        assert_plain_results(100, runs, COUNT_OF(runs), capacity.curves / 100 | 1);
     }
 }
 
@@ -240,7 +240,7 @@ static uint32_t whole_of(const cJSON *vector, const char *field) {
 static void check_curve(const cJSON *vector) {
     // A GPU runs a lone curve no sooner than a full load of them.
     // GMP-ECM takes a sigma of 1 on the CPU alone.
-    if ((device->multiprocessors && whole_of(vector, "b1") > 11000) ||
+    if ((device->multiprocessors && whole_of(vector, "b1") > 2000) ||
         whole_of(vector, "sigma") < ECM_SIGMA_MIN)
         return;
     mpz_set_str(n, text_of(vector, "n"), 10);

@@ -205,6 +205,12 @@ void ecm_batch_free(struct ecm_batch *batch) {
         batch->rig.backend->close(batch->ladder);
     for (size_t i = 0; i < batch->run_count; i++)
         mpz_clear(batch->runs[i].n);
+    // An exponent that was never used may be minutes from made, and must not go on for nobody.
+    struct ecm_exponent **kept = batch->rig.kept;
+    if (batch->begun.index == 0 && kept && *kept == batch->exponent) {
+        ecm_exponent_release(*kept);
+        *kept = NULL;
+    }
     ecm_exponent_release(batch->exponent);
     free(batch->runs);
     free(batch->wave_runs);

@@ -11,6 +11,7 @@ struct ecm_rig {
     unsigned width;
     struct setup setup; // Fitted. With no speed, launches begin at one bit and grow.
     bool rests; // No launch is queued behind another, so that the device is idle between steps.
+    struct ecm_exponent **kept; // The engine's reference, for its next batch. May be NULL.
 };
 
 // Copies the rig and the runs, which must be sound, and shares the exponent.

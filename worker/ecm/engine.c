@@ -99,6 +99,7 @@ bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width, struct ecm_ca
         *rig = chosen;
     }
     rig->setup.launch_seconds = engine->options->launch_ms / 1000;
+    rig->kept = &engine->exponent;
     rig->rests = engine->options->pause_ms > 0;
     *capacity = (struct ecm_capacity){rig->setup.grain, rig->backend->grain, rig->setup};
     return true;

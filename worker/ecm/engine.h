@@ -67,5 +67,5 @@ double ecm_batch_progress(const struct ecm_batch *batch);
 enum ecm_outcome ecm_batch_result(const struct ecm_batch *batch, size_t run, uint32_t curve,
                                   mpz_t x, mpz_t factor);
 
-// Done or not. Takes NULL too.
+// Done or not. The engine keeps its exponent for the next batch, if it was made. Takes NULL too.
 void ecm_batch_free(struct ecm_batch *batch);

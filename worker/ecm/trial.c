@@ -55,8 +55,8 @@ static unsigned sum_results(const struct ecm_batch *batch, size_t first) {
 bool ecm_trial_known_answer(const struct ecm_rig *rig, struct error *error) {
     mpz_t full, spare;
     init_numbers(rig->width, full, spare);
-    // On a GPU, the pair is repeated until it has been through every warp of a block.
-    size_t run_count = 2 * MAX(howmany(rig->setup.block, 2 * rig->backend->grain), 1);
+    // On a GPU, the pair is repeated until every multiprocessor has a run.
+    size_t run_count = 2 * MAX(howmany(MIN(rig->setup.grid, rig->device->multiprocessors), 2), 1);
     struct ecm_run *runs = allocate(run_count * sizeof *runs);
     for (size_t i = 0; i < run_count; i += 2) {
         runs[i] = (struct ecm_run){full, ECM_SIGMA_MAX - KNOWN_CURVES + 1, KNOWN_CURVES};

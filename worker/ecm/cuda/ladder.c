@@ -12,6 +12,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a limb must be a GPU's two words");
 
 enum { GROUP = 4 * ECM_WARP }; // A warp for each of a multiprocessor's schedulers.
+enum { BLOCKS_MAX = 32 };      // For each multiprocessor, so that one bit is a short launch.
 
 #define KERNEL_NAME "mma"
 
@@ -64,6 +65,9 @@ static bool gpu_fit(struct device *device, unsigned width, struct setup *setup,
         return fail(error,
                     "the %u-bit ecm kernel's block must be a multiple of %d threads, up to %u",
                     width, ECM_WARP, largest);
+    if (setup->grid > BLOCKS_MAX * device->multiprocessors)
+        return fail(error, "ecm's grid must be at most %u blocks",
+                    BLOCKS_MAX * device->multiprocessors);
     struct cudaFuncAttributes attributes;
     if (!CUDA(cudaFuncGetAttributes(&attributes, kernel.entry)) ||
         !CUDA(cudaFuncSetAttribute(kernel.entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
