@@ -117,7 +117,9 @@ static void book(struct shift *shift, struct errand *errand, double busy) {
 }
 
 static void let_go(struct shift *shift) {
+    pthread_mutex_unlock(&shift->mutex); // A GPU may have one of its launches to finish.
     ecm_batch_free(shift->runner.batch);
+    pthread_mutex_lock(&shift->mutex);
     shift->runner.batch = NULL;
     shift->errands.on_device = NULL;
     shift_wake_link(shift);
