@@ -15,7 +15,7 @@ pytestmark = pytest.mark.heavy
 
 M89, M107, M127, M521, M607, M1279 = (2**n - 1 for n in (89, 107, 127, 521, 607, 1279))
 HARD = M107 * M127  # No curve of these tests splits it.
-ENDLESS = ["--b1", "1e5", "--curves", "1e6"]
+ENDLESS = ["--b1", "1e5", "--curves", "1e6", "--first-sigma", "2"]
 
 
 def ecm(*arguments, text="", status=0):

@@ -39,7 +39,7 @@ class Gate(Relay):
 
 @pytest.fixture
 def server(farm):
-    return farm.server("--upstream", "none", "--lease-seconds", 1)
+    return farm.server("--upstream", "none")
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(
     between, twin = stack.enter_context(Gate(other)), stack.enter_context(Gate(server))
     tokens = ",".join(str(one.data / "worker.token") for one in (server, other, server))
     gate.shut["ecm/results"] = refusal(503)
-    twin.shut["ecm/batches"] = 204, None
+    twin.shut = {"work": refusal(503), "ecm/batches": (204, None)}
     job = post(server)
     flags = ["--algo", "ecm", "--failover-seconds", 1]
     worker = farm.worker(f"{gate.url},{between.url},{twin.url}", *flags, token_file=tokens)
@@ -120,6 +120,7 @@ def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(
     gate.shut = dict.fromkeys(["work", "reports", "ecm/progress", "ecm/results"], refusal(503))
     finishes(other, post(other))
     until(lambda: batch in [body["batch"] for body in between.progress()])
+    del twin.shut["work"]
     finishes(server, job)
     assert batch not in [body["batch"] for _, body in between.asked["ecm/results"]]
     assert f"moving to {twin.url}" in worker.log()
@@ -134,7 +135,9 @@ def test_results_that_are_always_refused_are_given_up(farm, server, gate):
     finishes(server, job)
 
 
-def test_the_curves_of_a_killed_worker_go_to_another(farm, server, gate):
+def test_the_curves_of_a_killed_worker_go_to_another(farm, stack):
+    server = farm.server("--upstream", "none", "--lease-seconds", 1)
+    gate = stack.enter_context(Gate(server))
     killed = farm.worker(gate.url, *SLOW, "--pause-ms", 1000, name="old")
     job = post(server, b1="3e5")
     gate.sees_progress()
