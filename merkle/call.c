@@ -83,7 +83,7 @@ bool merkle_admit(struct merkle_call *call, const char *name, const void *pointe
                        pointer, gpu);
 }
 
-bool merkle_choose(struct merkle_call *call) {
+static bool choose(struct merkle_call *call) {
     enum adit_merkle_device device = call->options.device;
     uint32_t named = call->options.gpu;
     if (device == ADIT_MERKLE_CPU)
@@ -95,7 +95,7 @@ bool merkle_choose(struct merkle_call *call) {
     struct adit_merkle_error why_none;
     uint32_t gpus = adit_merkle_gpus(&why_none);
     if (gpus == 0)
-        return device == ADIT_MERKLE_AUTO ||
+        return (device == ADIT_MERKLE_AUTO && !merkle_gpus_are_broken()) ||
                merkle_fail(call, NO_GPU, "there is no gpu%u: %s", named, why_none.message);
     if (named >= gpus)
         return merkle_fail(call, NO_GPU, "there is no gpu%u: the last is gpu%u", named, gpus - 1);
@@ -104,6 +104,10 @@ bool merkle_choose(struct merkle_call *call) {
                            named, call->gpu);
     call->gpu = (int)named;
     return true;
+}
+
+bool merkle_choose(struct merkle_call *call) {
+    return choose(call) && (call->gpu != MERKLE_NO_GPU || merkle_gpu_await_caller(call));
 }
 
 static bool report(struct merkle_call *call) {

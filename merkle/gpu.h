@@ -14,6 +14,12 @@ struct merkle_place {
 // Does not start CUDA in a process that has not started it.
 struct merkle_place merkle_gpu_locate(const void *pointer);
 
+// For work on the host, whose memory the stream that the caller names may yet be filling.
+bool merkle_gpu_await_caller(struct merkle_call *call);
+
+// Whether there is a driver that fails, rather than none or one with no GPU.
+bool merkle_gpus_are_broken(void);
+
 // These work on call->gpu.
 
 // The leaves' words are in `memory`. With no tree->nodes, only the root is kept.

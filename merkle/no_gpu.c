@@ -16,6 +16,14 @@ struct merkle_place merkle_gpu_locate(const void *pointer) {
     return (struct merkle_place){.gpu = MERKLE_NO_GPU};
 }
 
+bool merkle_gpu_await_caller(struct merkle_call *call) {
+    return true;
+}
+
+bool merkle_gpus_are_broken(void) {
+    return false;
+}
+
 bool merkle_gpu_build(struct merkle_call *call, struct merkle_sponges leaves,
                       enum adit_merkle_memory memory, const struct adit_merkle_tree *tree,
                       struct adit_merkle_node *root) {

@@ -48,6 +48,8 @@ static bool gather(struct merkle_call *call, const struct merkle_sponges *leaves
     }
     if (call->has_gpu_memory)
         return merkle_choose(call) && merkle_gpu_read(call, copies, count);
+    if (!merkle_gpu_await_caller(call))
+        return false;
     for (size_t i = 0; i < count; i++)
         merkle_copy_part(&copies[i], 0, SIZE_MAX);
     return true;

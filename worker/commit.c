@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -100,8 +102,17 @@ static bool read_stream(struct input *input, int file, struct error *error) {
     return check_size(input, bytes == room ? "has at least" : "has", bytes, error);
 }
 
+// That is how a mapped file says that it cannot be read.
+static void on_bus_error(int number) {
+    static const char words[] = "adit-worker: the file has shrunk, or cannot be read any more\n";
+    (void)!write(STDERR_FILENO, words, sizeof words - 1);
+    _exit(EXIT_FAILURE);
+}
+
 static bool load(struct input *input, struct error *error) {
-    int file = open(input->path, O_RDONLY | O_CLOEXEC);
+    signal(SIGBUS, on_bus_error);
+    int file =
+        strcmp(input->path, "-") ? open(input->path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
     if (file < 0)
         return cannot_read(input, error);
     struct stat status;

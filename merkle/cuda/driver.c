@@ -2,17 +2,27 @@
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#include <link.h>
 
 #include "merkle/gpu.h"
 
+static int count_loads(struct dl_phdr_info *info, size_t size, void *count) {
+    *(unsigned long long *)count = info->dlpi_adds;
+    return 1;
+}
+
 // NULL if the process has not loaded the driver. It then has no context, and no GPU memory.
+// Asking for a library that is not loaded searches the disk, so that is done only after a new load.
 static void *driver_function(const char *name) {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    static _Thread_local void *driver;
+    static _Thread_local unsigned long long asked_at;
+    unsigned long long loads = asked_at;
     if (!driver)
-        return NULL;
-    void *function = dlsym(driver, name);
-    dlclose(driver);
-    return function;
+        dl_iterate_phdr(count_loads, &loads);
+    if (loads != asked_at)
+        driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    asked_at = loads;
+    return driver ? dlsym(driver, name) : NULL;
 }
 
 #define DRIVER_FUNCTION(name) ((__typeof__(name) *)driver_function(#name))
@@ -46,6 +56,21 @@ struct merkle_place merkle_gpu_locate(const void *pointer) {
         (type != CU_MEMORYTYPE_DEVICE && !managed))
         return (struct merkle_place){.gpu = MERKLE_NO_GPU, .pinned = type == CU_MEMORYTYPE_HOST};
     return (struct merkle_place){true, managed ? MERKLE_NO_GPU : gpu, start + size - address};
+}
+
+bool merkle_gpu_await_caller(struct merkle_call *call) {
+    __auto_type wait = call->options.stream ? DRIVER_FUNCTION(cuStreamSynchronize) : NULL;
+    CUresult code = wait ? wait(call->options.stream) : CUDA_SUCCESS;
+    return code == CUDA_SUCCESS ||
+           merkle_fail(call, GPU_FAILED, "the caller's stream has failed, with CUDA error %d",
+                       code);
+}
+
+bool merkle_gpus_are_broken(void) {
+    int count, driver = 0;
+    cudaError_t code = cudaGetDeviceCount(&count);
+    cudaDriverGetVersion(&driver);
+    return driver != 0 && code != cudaSuccess && code != cudaErrorNoDevice;
 }
 
 uint32_t adit_merkle_gpus(struct adit_merkle_error *error) {

@@ -8,7 +8,7 @@ import re
 import subprocess
 
 import pytest
-from harness import BIN, ROOT, run, sanitizers
+from harness import BIN, ROOT, run, sanitizers, until
 from trees import KNOWN, commit, commit_known, write_words
 
 MANUAL = (ROOT / "docs/trees.md").read_text()
@@ -80,12 +80,22 @@ def test_a_pipe_is_read_like_a_file(tmp_path):
     (tmp_path / "matrix").write_bytes(data)
 
     def piped(data):
-        command = [BIN / "adit-worker", "commit", "/dev/stdin", *flags.split()]
+        command = [BIN / "adit-worker", "commit", "-", *flags.split()]
         return subprocess.run(command, input=data, capture_output=True)
 
     assert piped(data).stdout.decode() == commit(tmp_path / "matrix", flags).stdout
     assert b"has 131071 bytes, but this shape needs 131072" in piped(data[1:]).stderr
     assert b"has at least 131073 bytes" in piped(data * 2).stderr
+
+
+def test_a_file_that_shrinks_meanwhile_is_an_error(farm):
+    with open(farm.folder / "sparse", "wb") as file:
+        file.truncate(2**33)
+    flags = ["--rows", 2**10, "--columns", 2**20, "--devices", "cpu", "--threads", 1]
+    committing = farm.start([BIN / "adit-worker", "commit", file.name, *flags])
+    until(lambda: file.name in (committing.proc / "maps").read_text())
+    os.truncate(file.name, 0)
+    assert committing.process.wait(60) == 1 and "has shrunk" in committing.log()
 
 
 def test_progress_goes_to_the_log(tmp_path):

@@ -123,7 +123,7 @@ static void every_layout_matches_the_cpu(void **state) {
 static void a_matrix_in_several_pieces_matches_the_cpu(void **state) {
     static const struct adit_merkle_matrix shapes[] = {
         {.rows = 1 << 17, .columns = 43, .stride = (1 << 17) + 3},
-        {.rows = 1 << 9, .columns = 9001, .first_column = 5, .layout = ADIT_MERKLE_ROW_MAJOR},
+        {.rows = 1 << 12, .columns = 9001, .first_column = 5, .layout = ADIT_MERKLE_ROW_MAJOR},
     };
     uint64_t seed = 3;
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
@@ -263,6 +263,25 @@ static void work_on_the_callers_stream_comes_first(void **state) {
     example_free(&example);
 }
 
+static void the_cpu_too_waits_for_the_callers_stream(void **state) {
+    uint64_t seed = 5;
+    struct example example = build_on_cpu(random_matrix(0, 64, 9, &seed), &seed);
+    struct adit_merkle_matrix source = upload_matrix(&example), matrix = example.matrix;
+    size_t bytes = 8 * matrix.word_count;
+    cudaStream_t stream;
+    void *words;
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    assert_cuda(cudaMallocHost(&words, bytes));
+    matrix.words = memset(words, 0, bytes);
+    assert_cuda(cudaLaunchHostFunc(stream, dawdle, NULL));
+    assert_cuda(cudaMemcpyAsync(words, source.words, bytes, cudaMemcpyDefault, stream));
+    struct adit_merkle_options options = {.device = ADIT_MERKLE_CPU, .stream = stream};
+    assert_ok(adit_merkle_root(&matrix, example.nodes, &options, &cause));
+    assert_memory_equal(example.nodes, example.expected, RPX_NODE_SIZE);
+    assert_cuda(cudaFreeHost(words) | cudaFree((void *)source.words) | cudaStreamDestroy(stream));
+    example_free(&example);
+}
+
 struct watcher {
     uint64_t calls, done, total, cancel_from;
 };
@@ -342,6 +361,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_lack_of_memory_is_an_error_that_leaves_the_gpu_usable),
         cmocka_unit_test(memory_must_be_what_it_is_said_to_be),
         cmocka_unit_test(work_on_the_callers_stream_comes_first),
+        cmocka_unit_test(the_cpu_too_waits_for_the_callers_stream),
         cmocka_unit_test(progress_is_reported_and_can_cancel),
         cmocka_unit_test(threads_share_a_gpu_and_keep_their_own_devices),
     };

@@ -99,8 +99,9 @@ struct adit_merkle_opening {
 
 // The choice is made before the work begins. What fails on one device is not tried on another.
 enum adit_merkle_device {
-    ADIT_MERKLE_AUTO =
-        0, // The GPU that holds a buffer; else `gpu`, if there are GPUs; else the CPU.
+    // The GPU that holds a buffer; else `gpu`; or the CPU if there is no GPU. A driver that is
+    // there and fails is an error.
+    ADIT_MERKLE_AUTO = 0,
     ADIT_MERKLE_CPU = 1, // Takes only host memory.
     ADIT_MERKLE_GPU = 2
 };
@@ -109,7 +110,7 @@ struct adit_merkle_options {
     enum adit_merkle_device device;
     uint32_t gpu;     // As CUDA numbers them.
     uint64_t threads; // The most of the host's to use, up to 4,096. 0 for one for each processor.
-    void *stream;     // A cudaStream_t, or NULL for the default one. Its work is waited for first.
+    void *stream; // A cudaStream_t to wait for first. With NULL, a GPU waits for the default one.
 
     // May be NULL. Called on the caller's thread, with counts of permutations: first with none
     // done, and last with all. Returns 0 to go on, and anything else to cancel. It must not change
