@@ -1,10 +1,51 @@
+// Montgomery's trick gives every curve's X / Z for one inversion, and four products a curve. That
+// holds modulo the part of N in which no curve has found a prime. The other part is mostly 1 or
+// small, and each curve is finished modulo that by itself.
 #include "kernels/ecm/finish.h"
 
-#include <stdbool.h>
+// N = found * rest, with no prime in both.
+struct split {
+    mpz_t found, rest;
+    mpz_t rest_inverse; // Modulo `found`.
+};
 
-static void multiply(mpz_t result, mpz_srcptr a, mpz_srcptr b, mpz_srcptr n) {
+static void split_init(struct split *split, mpz_srcptr n, mpz_srcptr every_z) {
+    mpz_inits(split->found, split->rest_inverse, NULL);
+    mpz_init_set(split->rest, n);
+    mpz_ptr common = split->found;
+    for (mpz_gcd(common, every_z, n); mpz_cmp_ui(common, 1) > 0;
+         mpz_gcd(common, common, split->rest))
+        mpz_divexact(split->rest, split->rest, common);
+    mpz_divexact(split->found, n, split->rest);
+    mpz_invert(split->rest_inverse, split->rest, split->found);
+}
+
+static void multiply(mpz_t result, mpz_srcptr a, mpz_srcptr b, mpz_srcptr modulus) {
     mpz_mul(result, a, b);
-    mpz_tdiv_r(result, result, n);
+    mpz_mod(result, result, modulus);
+}
+
+// Takes x modulo the rest, and extends it by the Chinese remainder theorem.
+static enum ecm_outcome finish_found(const struct split *split, mpz_srcptr point_x,
+                                     mpz_srcptr point_z, mpz_t x, mpz_t factor) {
+    mpz_t left, part;
+    mpz_inits(left, part, NULL);
+    mpz_gcd(factor, point_z, split->found);
+    mpz_divexact(left, split->found, factor);
+    enum ecm_outcome outcome = mpz_cmp_ui(factor, 1) == 0 ? ECM_RESIDUE : ECM_FACTOR;
+    if (mpz_cmp_ui(left, 1) == 0) {
+        outcome = mpz_cmp_ui(split->rest, 1) == 0 ? ECM_WHOLE : ECM_FACTOR;
+    } else if (mpz_invert(part, point_z, left)) {
+        mpz_mul(part, part, point_x);
+        mpz_sub(part, part, x);
+        multiply(part, part, split->rest_inverse, left);
+        mpz_addmul(x, part, split->rest);
+    } else {
+        outcome = ECM_FACTOR_ALONE;
+        mpz_set_ui(x, 0);
+    }
+    mpz_clears(left, part, NULL);
+    return outcome;
 }
 
 static void store(mp_limb_t *limbs, mp_size_t size, mpz_srcptr value) {
@@ -12,56 +53,28 @@ static void store(mp_limb_t *limbs, mp_size_t size, mpz_srcptr value) {
         limbs[i] = mpz_getlimbn(value, i);
 }
 
-static enum ecm_outcome finish_one(mpz_srcptr n, mp_limb_t *point, mp_size_t size) {
-    mpz_t view, factor, cofactor, x;
-    mpz_inits(factor, cofactor, x, NULL);
-    mpz_srcptr z = mpz_roinit_n(view, point + size, size);
-    mpz_gcd(factor, z, n);
-    mpz_divexact(cofactor, n, factor);
-    enum ecm_outcome outcome = mpz_cmp_ui(factor, 1) == 0 ? ECM_RESIDUE : ECM_FACTOR;
-    if (mpz_cmp(factor, n) == 0) {
-        outcome = ECM_WHOLE;
-    } else if (mpz_invert(x, z, cofactor)) {
-        multiply(x, x, mpz_roinit_n(view, point, size), cofactor);
-    } else {
-        outcome = ECM_FACTOR_ALONE;
-        mpz_set_ui(x, 0);
-    }
-    store(point, size, x);
-    store(point + size, size, factor);
-    mpz_clears(factor, cofactor, x, NULL);
-    return outcome;
-}
-
-// Montgomery's trick: one inversion, and four products a curve. Fails if a curve has a factor.
-static bool finish_together(mpz_srcptr n, mp_limb_t *points, mp_size_t size, size_t count) {
-    mpz_t scaled[ECM_FINISH_MAX], running, view;
-    mpz_init_set_ui(running, 1);
-    for (size_t i = 0; i < count; i++) {
-        const mp_limb_t *point = points + 2 * size * (mp_size_t)i;
-        mpz_init(scaled[i]); // X, times every earlier Z.
-        multiply(scaled[i], running, mpz_roinit_n(view, point, size), n);
-        multiply(running, running, mpz_roinit_n(view, point + size, size), n);
-    }
-    bool inverted = mpz_invert(running, running, n);
-    for (size_t i = count; i-- > 0; mpz_clear(scaled[i])) {
-        if (!inverted)
-            continue;
-        mp_limb_t *point = points + 2 * size * (mp_size_t)i;
-        multiply(scaled[i], scaled[i], running, n);
-        multiply(running, running, mpz_roinit_n(view, point + size, size), n);
-        store(point, size, scaled[i]);
-        mpn_zero(point + size, size);
-        point[size] = 1;
-    }
-    mpz_clear(running);
-    return inverted;
-}
-
 void ecm_finish(mpz_srcptr n, mp_limb_t *points, mp_size_t size, size_t count,
                 enum ecm_outcome *outcomes) {
-    bool together = finish_together(n, points, size, count);
-    for (size_t i = 0; i < count; i++)
-        outcomes[i] =
-            together ? ECM_RESIDUE : finish_one(n, points + 2 * size * (mp_size_t)i, size);
+    mpz_t x[ECM_FINISH_MAX], views[ECM_FINISH_MAX][2], running, factor;
+    mpz_init_set_ui(running, 1);
+    mpz_init_set_ui(factor, 1);
+    for (size_t i = 0; i < count; i++) {
+        const mp_limb_t *point = points + 2 * size * (mp_size_t)i;
+        mpz_init(x[i]); // For now X, times every earlier Z.
+        multiply(x[i], running, mpz_roinit_n(views[i][0], point, size), n);
+        multiply(running, running, mpz_roinit_n(views[i][1], point + size, size), n);
+    }
+    struct split split;
+    split_init(&split, n, running);
+    mpz_invert(running, running, split.rest);
+    for (size_t i = count; i-- > 0; mpz_clear(x[i])) {
+        multiply(x[i], x[i], running, split.rest);
+        multiply(running, running, views[i][1], split.rest);
+        outcomes[i] = mpz_cmp_ui(split.found, 1) == 0
+                          ? ECM_RESIDUE
+                          : finish_found(&split, views[i][0], views[i][1], x[i], factor);
+        store(points + 2 * size * (mp_size_t)i, size, x[i]);
+        store(points + 2 * size * (mp_size_t)i + size, size, factor);
+    }
+    mpz_clears(running, factor, split.found, split.rest, split.rest_inverse, NULL);
 }

@@ -1,5 +1,5 @@
 // Arithmetic modulo the number that is being factored, in w = 32 N bits. M is a multiple of that
-// number with 6 spare bits at most. A value is "reduced" if it is below M. Any other is only known
+// number with 7 spare bits at most. A value is "reduced" if it is below M. Any other is only known
 // to be below 2^w, so no bit need be spare.
 #pragma once
 

@@ -28,8 +28,9 @@ class Chain {
     DEVICE_FN void add_product(uint32_t &low, uint32_t &high, uint32_t a, uint32_t b);
 
   private:
+#ifdef __CUDACC__
     bool begun = false; // Known when compiling, as every chain is unrolled.
-#ifndef __CUDACC__
+#else
     uint32_t carry = 0;
 #endif
 };

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import BIN, run
@@ -28,13 +29,17 @@ def test_every_width_gives_the_textbooks_results():
     assert "OK ] more_curves_than_fill_the_device" in passes(*ENGINE_TESTS)
 
 
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
-def test_compute_sanitizer_finds_nothing(tool):
+def test_compute_sanitizer_finds_nothing():
     sanitizer = shutil.which("compute-sanitizer")
     if not sanitizer:
         pytest.skip("compute-sanitizer is not on the PATH")
-    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *ENGINE_TESTS, "briefly*")
-    assert re.search(r"SUMMARY: 0 (errors|hazards)", output) and "OK ] briefly" in output
+
+    def check(tool):
+        return passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *ENGINE_TESTS, "briefly*")
+
+    with ThreadPoolExecutor() as pool:  # Their time goes mostly on the host.
+        for output in pool.map(check, ["memcheck", "racecheck", "initcheck", "synccheck"]):
+            assert re.search(r"SUMMARY: 0 (errors|hazards)", output) and "OK ] briefly" in output
 
 
 def test_tuning_is_kept_and_flags_override_it(tmp_path):

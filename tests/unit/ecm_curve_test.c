@@ -14,7 +14,8 @@ static struct ecm_batch *complete(uint64_t b1, const struct ecm_run *runs, size_
     struct error error;
     struct ecm_batch *batch = ecm_batch_begin(engine, b1, runs, count, &error);
     assert_succeeds(batch);
-    for (double busy = 0, before = 0; !ecm_batch_done(batch); before = ecm_batch_progress(batch)) {
+    while (!ecm_batch_done(batch)) {
+        double busy = 0, before = ecm_batch_progress(batch);
         assert_succeeds(ecm_batch_advance(batch, &busy, &error));
         assert_between(ecm_batch_progress(batch), before, 1);
     }
@@ -55,6 +56,25 @@ static void step_plainly(mpz_t one[2], mpz_t other[2], mpz_srcptr a, mpz_srcptr 
     mpz_clears(s, t, NULL);
 }
 
+// Sets expected_x and expected_factor.
+static enum ecm_outcome expect_of_point(mpz_srcptr point_x, mpz_srcptr point_z,
+                                        mpz_srcptr modulus) {
+    mpz_t cofactor;
+    mpz_init(cofactor);
+    mpz_gcd(expected_factor, point_z, modulus);
+    mpz_divexact(cofactor, modulus, expected_factor);
+    bool whole = mpz_cmp_ui(cofactor, 1) == 0,
+         has_x = !whole && mpz_invert(expected_x, point_z, cofactor);
+    if (has_x)
+        mpz_mul(expected_x, expected_x, point_x), mpz_mod(expected_x, expected_x, cofactor);
+    else
+        mpz_set_ui(expected_x, 0);
+    mpz_clear(cofactor);
+    if (!has_x)
+        return whole ? ECM_WHOLE : ECM_FACTOR_ALONE;
+    return mpz_cmp_ui(expected_factor, 1) == 0 ? ECM_RESIDUE : ECM_FACTOR;
+}
+
 static enum ecm_outcome expect_plainly(mpz_srcptr modulus, uint32_t sigma, unsigned b1) {
     mpz_t s, a, points[2][2];
     mpz_init_set_ui(s, 1), mpz_init_set_ui(a, UINT64_C(1) << 32);
@@ -67,16 +87,9 @@ static enum ecm_outcome expect_plainly(mpz_srcptr modulus, uint32_t sigma, unsig
     for (size_t i = mpz_sizeinbase(s, 2) - 1; i-- > 0;)
         step_plainly(points[mpz_tstbit(s, i)], points[!mpz_tstbit(s, i)], a, modulus);
 
-    mpz_gcd(expected_factor, points[0][1], modulus);
-    mpz_divexact(s, modulus, expected_factor);
-    bool whole = mpz_cmp_ui(s, 1) == 0, has_x = !whole && mpz_invert(a, points[0][1], s);
-    mpz_set_ui(expected_x, 0);
-    if (has_x)
-        mpz_mul(expected_x, a, points[0][0]), mpz_mod(expected_x, expected_x, s);
+    enum ecm_outcome outcome = expect_of_point(points[0][0], points[0][1], modulus);
     mpz_clears(s, a, points[0][0], points[0][1], points[1][0], points[1][1], NULL);
-    if (!has_x)
-        return whole ? ECM_WHOLE : ECM_FACTOR_ALONE;
-    return mpz_cmp_ui(expected_factor, 1) == 0 ? ECM_RESIDUE : ECM_FACTOR;
+    return outcome;
 }
 
 // Checks every `stride`th curve of each run, and its last. Returns a bit for each outcome seen.
@@ -130,6 +143,34 @@ static void tiny_numbers_give_every_outcome(void **state) {
     assert_int_equal(seen, 0xf);
     for (unsigned i = 0; i < NUMBERS; i++)
         mpz_clear(numbers[i]);
+}
+
+// On the CPU a wave is a few curves, so this gives one inversion its full share.
+static void curves_that_share_an_inversion_keep_their_own_factors(void **state) {
+    enum { SIZE = 4 };
+    static const unsigned long primes[] = {3, 3, 5, 20959, 1000003};
+    uint64_t seed = 1;
+    mp_limb_t points[ECM_FINISH_MAX][2][SIZE] = {0}, before[ECM_FINISH_MAX][2][SIZE];
+    mpz_set_ui(n, 0), mpz_setbit(n, 127), mpz_sub_ui(n, n, 1);
+    for (size_t i = 0; i < COUNT_OF(primes); i++)
+        mpz_mul_ui(n, n, primes[i]);
+    for (size_t i = 0; i < ECM_FINISH_MAX; i++) {
+        fill_random(&seed, (uint8_t *)points[i][0], sizeof points[i][0]);
+        fill_random(&seed, (uint8_t *)points[i][1], sizeof points[i][1] / 2);
+        for (size_t j = 0; j < COUNT_OF(primes); j++)
+            mpn_mul_1(points[i][1], points[i][1], SIZE, i >> j & 1 ? primes[j] : 1);
+    }
+    memcpy(before, points, sizeof points);
+    enum ecm_outcome outcomes[ECM_FINISH_MAX];
+    ecm_finish(n, (mp_limb_t *)points, SIZE, ECM_FINISH_MAX, outcomes);
+    for (size_t i = 0; i < ECM_FINISH_MAX; i++) {
+        mpz_t views[4];
+        assert_int_equal(outcomes[i],
+                         expect_of_point(mpz_roinit_n(views[0], before[i][0], SIZE),
+                                         mpz_roinit_n(views[1], before[i][1], SIZE), n));
+        assert_same_number(mpz_roinit_n(views[2], points[i][0], SIZE), expected_x);
+        assert_same_number(mpz_roinit_n(views[3], points[i][1], SIZE), expected_factor);
+    }
 }
 
 // On a GPU, enough products are checked for several to take the reduction's rare branch.
@@ -197,7 +238,7 @@ static void long_work_can_be_given_up(void **state) {
     for (int large = 1; large >= 0; large--) {
         struct ecm_run run = {n, 2, 1};
         struct ecm_batch *batch =
-            ecm_batch_begin(engine, large ? ECM_B1_MAX : 2e6, &run, 1, &error);
+            ecm_batch_begin(engine, large ? ECM_B1_MAX : 2000000, &run, 1, &error);
         assert_succeeds(batch);
         do
             assert_succeeds(ecm_batch_advance(batch, &busy, &error));
@@ -238,8 +279,7 @@ static uint32_t whole_of(const cJSON *vector, const char *field) {
 }
 
 static void check_curve(const cJSON *vector) {
-    // A GPU runs a lone curve no sooner than a full load of them.
-    // GMP-ECM takes a sigma of 1 on the CPU alone.
+    // A GPU is slow at a lone curve, and sigma = 1 is left out as it is on GMP-ECM's GPU.
     if ((device->multiprocessors && whole_of(vector, "b1") > 2000) ||
         whole_of(vector, "sigma") < ECM_SIGMA_MIN)
         return;
@@ -285,6 +325,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(briefly_numbers_at_the_edges_of_each_width_share_a_batch),
         cmocka_unit_test(tiny_numbers_give_every_outcome),
+        cmocka_unit_test(curves_that_share_an_inversion_keep_their_own_factors),
         cmocka_unit_test(more_curves_than_fill_the_device_take_turns),
         cmocka_unit_test(the_ladder_crosses_from_one_piece_of_the_exponent_to_the_next),
         cmocka_unit_test(a_factor_comes_with_the_residue_for_its_cofactor),

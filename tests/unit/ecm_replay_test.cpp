@@ -173,7 +173,7 @@ void a_launch_of_mixed_numbers_climbs_as_the_cpu_does(void **state) {
         ecm_curve_init(&expected, numbers[warp.modulus].get_mpz_t(), warp.first_sigma + lane);
         ecm_launch launch = {
             warps.data(), device.moduli[0].m.word, {low[0].x.word, high[0].x.word}};
-        for (uint64_t left : {ECM_PIECE_BITS + BITS_ABOVE, int{ECM_PIECE_BITS}}) {
+        for (uint64_t left : {uint64_t{ECM_PIECE_BITS} + BITS_ABOVE, uint64_t{ECM_PIECE_BITS}}) {
             ecm_stretch stretch = ecm_next_stretch(exponent.data(), left, BITS_BELOW);
             ecm_curve_climb(&expected, stretch);
             std::vector<uint32_t> piece(2 * size_t{(stretch.high + 63) / 64});
@@ -189,10 +189,12 @@ void a_launch_of_mixed_numbers_climbs_as_the_cpu_does(void **state) {
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a template's name.
 #define AT_EACH_WIDTH(test)                                                                        \
     cmocka_unit_test(test<8>), cmocka_unit_test(test<12>), cmocka_unit_test(test<16>),             \
         cmocka_unit_test(test<24>), cmocka_unit_test(test<32>), cmocka_unit_test(test<48>),        \
         cmocka_unit_test(test<64>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 int main() {
     const CMUnitTest tests[] = {
