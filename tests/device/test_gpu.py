@@ -2,21 +2,17 @@
 
 import functools
 import json
-import re
-import shutil
-import subprocess
 
 import pytest
-from harness import BIN, TEMPLATE, Farm, nonce_hex, run, search, target_hex, until
+from harness import TEMPLATE, Farm, nonce_hex, run, search, target_hex, until
+from programs import LISTING, PROGRAMS, needs_a_gpu, passes, sanitized
 
-LISTING = run("adit-worker", "devices").stdout
 KERNELS = [
     tuple(line.split()[:2])
     for line in LISTING.split("\ngpu1")[0].split("\ncpu")[0].splitlines()[1:]
 ]
-PROGRAMS = BIN.parent / "tests"
 
-pytestmark = pytest.mark.skipif(not LISTING.startswith("gpu0:"), reason=LISTING.splitlines()[0])
+pytestmark = needs_a_gpu
 each_kernel = pytest.mark.parametrize(("algo", "kernel"), KERNELS or [("none", "none")])
 each_algo = pytest.mark.parametrize("algo", list(dict(KERNELS)) or ["none"])
 
@@ -35,27 +31,12 @@ LONG_SEARCHES = {
 COSTLY = {"quark": 0.5}  # The part of the nonces that a mining form may abandon.
 
 
-def passes(*command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=1800)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
 def test_qpow_field_arithmetic_matches_its_replay_on_the_host():
     passes(PROGRAMS / "replay_test", "gpu")
 
 
 def test_rpx_is_exact_at_every_rare_carry():
     passes(PROGRAMS / "rpx_replay_test", "gpu")
-
-
-def sanitized(tool, *command):
-    sanitizer = shutil.which("compute-sanitizer")
-    if not sanitizer:
-        pytest.skip("compute-sanitizer is not on the PATH")
-    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *command)
-    assert re.search(r"SUMMARY: 0 (errors|hazards)", output)
-    return output
 
 
 def test_rpx_reads_only_its_table_even_after_a_wrong_guess():

@@ -1,24 +1,14 @@
 """Factoring's kernels on gpu0, against GMP."""
 
 import json
-import re
-import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-from harness import BIN, run
+from harness import run
+from programs import LISTING, PROGRAMS, needs_a_gpu, passes, sanitized
 
-LISTING = run("adit-worker", "devices").stdout
-ENGINE_TESTS = [BIN.parent / "tests/ecm_curve_test", "gpu"]
+ENGINE_TESTS = [PROGRAMS / "ecm_curve_test", "gpu"]
 
-pytestmark = pytest.mark.skipif(not LISTING.startswith("gpu0:"), reason=LISTING.splitlines()[0])
-
-
-def passes(*command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+pytestmark = needs_a_gpu
 
 
 def test_devices_lists_every_width():
@@ -30,16 +20,10 @@ def test_every_width_gives_the_textbooks_results():
 
 
 def test_compute_sanitizer_finds_nothing():
-    sanitizer = shutil.which("compute-sanitizer")
-    if not sanitizer:
-        pytest.skip("compute-sanitizer is not on the PATH")
-
-    def check(tool):
-        return passes(sanitizer, "--tool", tool, "--error-exitcode", "1", *ENGINE_TESTS, "briefly*")
-
+    tools = ["memcheck", "racecheck", "initcheck", "synccheck"]
     with ThreadPoolExecutor() as pool:  # Their time goes mostly on the host.
-        for output in pool.map(check, ["memcheck", "racecheck", "initcheck", "synccheck"]):
-            assert re.search(r"SUMMARY: 0 (errors|hazards)", output) and "OK ] briefly" in output
+        for output in pool.map(lambda tool: sanitized(tool, *ENGINE_TESTS, "briefly*"), tools):
+            assert "OK ] briefly" in output
 
 
 def test_tuning_is_kept_and_flags_override_it(tmp_path):

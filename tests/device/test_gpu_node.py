@@ -1,15 +1,14 @@
 """A block on Debian's siad takes 2^35 hashes: seconds on a GPU. tests/gpu runs this."""
 
 import pytest
-from harness import Farm, run, until
+from harness import Farm, until
 from headers import node_section, statement
+from programs import needs_a_gpu
 from real_nodes import Siad
-
-LISTING = run("adit-worker", "devices").stdout
 
 pytestmark = [
     pytest.mark.namespace,
-    pytest.mark.skipif(not LISTING.startswith("gpu0:"), reason=LISTING.splitlines()[0]),
+    needs_a_gpu,
 ]
 
 

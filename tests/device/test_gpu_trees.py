@@ -2,23 +2,14 @@
 
 import random
 import re
-import shutil
-import subprocess
 
 import pytest
-from harness import BIN, run
+from programs import PROGRAMS, needs_a_gpu, passes, sanitized
 from trees import KNOWN, commit, commit_known
 
-LISTING = run("adit-worker", "devices").stdout
-PROGRAM = BIN.parent / "tests/merkle_gpu_test"
+PROGRAM = PROGRAMS / "merkle_gpu_test"
 
-pytestmark = pytest.mark.skipif(not LISTING.startswith("gpu0:"), reason=LISTING.splitlines()[0])
-
-
-def passes(*command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=1800)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+pytestmark = needs_a_gpu
 
 
 def test_the_library_matches_the_cpu_and_refuses_what_it_must():
@@ -49,8 +40,4 @@ def test_commit_says_when_the_gpu_lacks_memory(tmp_path):
 # No kernel uses shared memory, which is all that racecheck looks at.
 @pytest.mark.parametrize("tool", ["memcheck", "initcheck", "synccheck"])
 def test_compute_sanitizer_finds_nothing(tool):
-    sanitizer = shutil.which("compute-sanitizer")
-    if not sanitizer:
-        pytest.skip("compute-sanitizer is not on the PATH")
-    output = passes(sanitizer, "--tool", tool, "--error-exitcode", "1", PROGRAM, "briefly*")
-    assert "SUMMARY: 0 errors" in output and "OK ] briefly" in output
+    assert "OK ] briefly" in sanitized(tool, PROGRAM, "briefly*")
