@@ -9,10 +9,8 @@
 #include "merkle/cuda/visit.h"
 
 // A piece is some 15 ms of an H100's work, unless its sponges would then be too few to fill one.
-enum { PIECE_PERMUTATIONS = 1 << 23, PIECE_SPONGES_MIN = 1 << 16 };
-
-// From the host it is 32 MiB. Where that is too few sponges it is up to 256 MiB, or one sponge.
-enum { HOST_WORDS = 1 << 22, HOST_WORDS_MAX = 1 << 25, HOST_SPONGES_MIN = 1 << 15 };
+// From the host it is at most 32 MiB, or one sponge.
+enum { PIECE_PERMUTATIONS = 1 << 23, PIECE_SPONGES_MIN = 1 << 16, PIECE_WORDS_FROM_HOST = 1 << 22 };
 
 // The driver copies pageable memory on one thread, far more slowly than the GPU hashes it. Several
 // threads can gather pieces into pinned memory, but pinning that pays only over many pieces.
@@ -24,9 +22,7 @@ struct buffers {
 };
 
 static uint64_t piece_of(const struct merkle_sponges *sponges, bool from_host) {
-    uint64_t length = sponges->length;
-    uint64_t words = MAX(HOST_WORDS, MIN(HOST_SPONGES_MIN * length, HOST_WORDS_MAX));
-    uint64_t most = from_host ? MAX(1, words / length)
+    uint64_t most = from_host ? MAX(1, PIECE_WORDS_FROM_HOST / sponges->length)
                               : MAX(PIECE_SPONGES_MIN, PIECE_PERMUTATIONS / merkle_blocks(sponges));
     return MIN(sponges->count, UINT64_C(1) << (63 - __builtin_clzll(most)));
 }

@@ -123,7 +123,7 @@ static void every_layout_matches_the_cpu(void **state) {
 static void a_matrix_in_several_pieces_matches_the_cpu(void **state) {
     static const struct adit_merkle_matrix shapes[] = {
         {.rows = 1 << 17, .columns = 43, .stride = (1 << 17) + 3},
-        {.rows = 1 << 12, .columns = 9001, .first_column = 5, .layout = ADIT_MERKLE_ROW_MAJOR},
+        {.rows = 1 << 9, .columns = 9001, .first_column = 5, .layout = ADIT_MERKLE_ROW_MAJOR},
     };
     uint64_t seed = 3;
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
