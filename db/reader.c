@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-// Two of libuv's four threads, which leaves it two for name look-ups and files. The time limit
+// Each lane takes one of libuv's threads. The time limit
 // keeps one query from pinning the write-ahead log.
 enum { LANES = 2, WAITING_MAX = 4096, QUERY_SECONDS = 10 };
 

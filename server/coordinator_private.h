@@ -18,6 +18,7 @@ struct factoring {
     struct farm farm;
     struct grading *grading; // These two while they are under way.
     struct trial *trial;
+    STAILQ_HEAD(, posting) postings; // The first is being read.
     bool dismissed;
 };
 
@@ -172,7 +173,7 @@ void factoring_tick(struct coordinator *coordinator);
 // Ends the jobs that are done, and starts what is due off the loop.
 void factoring_review(struct coordinator *coordinator);
 void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state);
-void factoring_store_parts(struct coordinator *coordinator, const struct farm_number *number);
+void factoring_store_parts(struct coordinator *coordinator, struct farm_number *number);
 
 // factoring/batches.c
 

@@ -168,6 +168,9 @@ static bool serve(struct server *server, struct error *error) {
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
     if (!data_folder_open(&server->folder, server->options.data, error))
         return false;
+    // Readers have two, a backup one and factoring three, and name look-ups must not wait for
+    // those.
+    setenv("UV_THREADPOOL_SIZE", "8", false);
     uv_loop_t *loop = uv_default_loop();
     bool started = start(server, loop, error);
     uv_run(loop, UV_RUN_DEFAULT);

@@ -75,7 +75,7 @@ struct parts_write {
     struct part_write {
         uint32_t power;
         enum primality primality;
-        char value[DECIMAL_SIZE];
+        const char *value; // These follow the parts.
     } parts[];
 };
 
@@ -94,15 +94,38 @@ static void write_parts(struct db *db, void *payload) {
 
 void store_ecm_parts(struct writer *writer, struct curve_name name, const struct number_part *parts,
                      size_t count) {
-    struct parts_write *write =
-        writer_add(writer, write_parts, sizeof *write + count * sizeof *write->parts, NULL, NULL);
+    size_t size = sizeof(struct parts_write) + count * sizeof(struct part_write);
+    for (size_t i = 0; i < count; i++)
+        size += mpz_sizeinbase(parts[i].value, 10) + 2;
+    struct parts_write *write = writer_add(writer, write_parts, size, NULL, NULL);
+    char *text = (char *)&write->parts[count];
     write->name = name;
     write->count = count;
     for (size_t i = 0; i < count; i++) {
-        write->parts[i].power = parts[i].power;
-        write->parts[i].primality = parts[i].primality;
-        write_decimal(write->parts[i].value, parts[i].value);
+        write->parts[i] = (struct part_write){parts[i].power, parts[i].primality,
+                                              mpz_get_str(text, 10, parts[i].value)};
+        text += strlen(text) + 1;
     }
+}
+
+struct grade_write {
+    struct curve_name name;
+    bool prime;
+    char value[DECIMAL_SIZE];
+};
+
+static void write_grade(struct db *db, void *payload) {
+    const struct grade_write *write = payload;
+    db_run(db, sql_ecm_part_grade,
+           DB_VALUES(NAMED(write->name), DB_TEXT("value", write->value),
+                     DB_INT("prime", write->prime)));
+}
+
+void store_ecm_grade(struct writer *writer, struct curve_name name, const mpz_t part, bool prime) {
+    struct grade_write *write = writer_add(writer, write_grade, sizeof *write, NULL, NULL);
+    write->name = name;
+    write->prime = prime;
+    write_decimal(write->value, part);
 }
 
 struct factor_write {

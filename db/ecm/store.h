@@ -15,6 +15,7 @@ void store_ecm_counts(struct writer *writer, struct curve_name name, struct curv
 void store_ecm_parts(struct writer *writer, struct curve_name name, const struct number_part *parts,
                      size_t count);
 
+void store_ecm_grade(struct writer *writer, struct curve_name name, const mpz_t part, bool prime);
 void store_ecm_factor(struct writer *writer, struct curve_name name, const mpz_t factor);
 
 // The curve must not be stored already.

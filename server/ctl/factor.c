@@ -34,9 +34,8 @@ static bool can_create(const char *path, struct error *error) {
 
 // The file gets its name only once it is whole.
 static bool save_residues(const struct options *options, const char *id, struct error *error) {
-    char draft[PATH_MAX + 8];
-    snprintf(draft, sizeof draft, "%s.part", options->save);
-    unlink(draft); // An interrupted download leaves one.
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%d.part", options->save, getpid());
     FILE *file = can_create(options->save, error) ? create(draft, error) : NULL;
     if (!file)
         return false;

@@ -71,7 +71,7 @@ void factoring_tell(const cJSON *job, const cJSON *before, unsigned looks) {
     char line[160];
     snprintf(line, sizeof line, "%.1f%% done, %.20s of %.20s curves stored, %s%s\n",
              floor(1000 * number_of(job, "progress")) / 10, text_of(job, "searched"),
-             text_of(job, "count"), isnan(left) ? "waiting for a worker" : duration_text(left).text,
+             text_of(job, "count"), isnan(left) ? "no progress yet" : duration_text(left).text,
              isnan(left) ? "" : " left");
     if (live)
         terminal_overlay(stderr, line);
@@ -79,17 +79,19 @@ void factoring_tell(const cJSON *job, const cJSON *before, unsigned looks) {
         fputs(line, stderr);
 }
 
-// Of the first curve that the job names whose gcd holds the factor, or NAN.
-static double sigma_of(const cJSON *job, const cJSON *number, const char *factor) {
+static bool is_of(const cJSON *found, const cJSON *number) {
+    return found && strcmp(text_of(found, "number"), text_of(number, "number")) == 0;
+}
+
+// Of the first curve whose gcd holds the factor, or NAN. A number's gcds lie together, by sigma.
+static double sigma_of(const cJSON *found, const cJSON *number, const char *factor) {
     double sigma = NAN;
     mpz_t part, gcd;
     mpz_init_set_str(part, factor, 10);
     mpz_init(gcd);
-    const cJSON *found;
-    cJSON_ArrayForEach (found, json_find(job, "factors"))
-        if (strcmp(text_of(found, "number"), text_of(number, "number")) == 0 &&
-            mpz_set_str(gcd, text_of(found, "factor"), 10) == 0 && mpz_divisible_p(gcd, part))
-            sigma = fmin(sigma, number_of(found, "sigma"));
+    for (; isnan(sigma) && is_of(found, number); found = found->next)
+        if (mpz_set_str(gcd, text_of(found, "factor"), 10) == 0 && mpz_divisible_p(gcd, part))
+            sigma = number_of(found, "sigma");
     mpz_clears(part, gcd, NULL);
     return sigma;
 }
@@ -108,34 +110,16 @@ static void print_part(const char *role, const char *value, double power, const 
     puts(")");
 }
 
-// Replaces a number with its smallest whole root, and returns the exponent.
-static unsigned long take_root(mpz_t value) {
-    unsigned long power = mpz_perfect_power_p(value) ? mpz_sizeinbase(value, 2) : 1;
-    mpz_t root;
-    mpz_init(root);
-    while (!mpz_root(root, value, power))
-        power--;
-    mpz_swap(value, root);
-    mpz_clear(root);
-    return power;
-}
-
 static void print_lack_of_factors(const cJSON *number) {
-    mpz_t value;
-    mpz_init_set_str(value, text_of(number, "value"), 10);
-    unsigned long power = take_root(value);
     double whole = number_of(number, "found_whole");
-    if (power > 1)
-        gmp_printf("  no factor in stage 1, but it is %Zd^%lu\n", value, power);
-    else if (whole > 0)
+    if (whole > 0)
         printf("  no factor, as %.0f of them found all its primes at once: try a smaller --b1\n",
                whole);
     else
         puts("  no factor in stage 1");
-    mpz_clear(value);
 }
 
-static void print_number(const cJSON *job, const cJSON *number) {
+static void print_number(const cJSON *number, const cJSON *found) {
     const cJSON *part, *parts = json_find(number, "factors");
     double curves = number_of(number, "curves_done");
     printf("\n%s (%zu digits), after %.0f curve%s:\n", text_of(number, "number"),
@@ -143,7 +127,7 @@ static void print_number(const cJSON *job, const cJSON *number) {
     cJSON_ArrayForEach (part, parts)
         print_part("factor", text_of(part, "factor"), number_of(part, "power"),
                    json_find(part, "probable_prime"),
-                   sigma_of(job, number, text_of(part, "factor")));
+                   sigma_of(found, number, text_of(part, "factor")));
     if (cJSON_GetArraySize(parts) > 0)
         print_part("cofactor", text_of(number, "cofactor"), 1,
                    json_find(number, "cofactor_probable_prime"), NAN);
@@ -168,8 +152,15 @@ static void print_job(const cJSON *job) {
     const cJSON *item;
     cJSON_ArrayForEach (item, json_find(job, "wrong_workers"))
         printf("%-20s%s\n", "Wrong results from", text_of(item, "worker"));
-    cJSON_ArrayForEach (item, json_find(job, "numbers"))
-        print_number(job, item);
+    // The gcds are in the order of the numbers.
+    const cJSON *from = cJSON_GetArrayItem(json_find(job, "factors"), 0);
+    cJSON_ArrayForEach (item, json_find(job, "numbers")) {
+        const cJSON *found = cJSON_GetArrayItem(json_find(item, "factors"), 0) ? from : NULL;
+        while (found && !is_of(found, item))
+            found = found->next;
+        from = found ? found : from;
+        print_number(item, found);
+    }
 }
 
 bool factoring_print(const struct options *options, const char *id, struct error *error) {

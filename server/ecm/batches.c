@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "server/ecm/farm.h"
 
-// A batch that has made no progress is taken to have made this much.
+// Less progress than this says too little of a pace.
 #define LEAST_DONE 0.01
 
 int64_t farm_term(const struct farm *farm) {
@@ -73,6 +73,7 @@ struct farm_batch *farm_add_batch(struct farm *farm, const struct batch_record *
         farm_drop(farm, hand->batches[slot]);
     struct farm_batch *batch = hand->batches[slot] = allocate(sizeof *batch);
     batch->record = *record;
+    batch->idle_until = record->began;
     farm->last_batch = MAX(farm->last_batch, record->id);
     TAILQ_INSERT_TAIL(&farm->batches, batch, link);
     return batch;
@@ -93,8 +94,10 @@ struct farm_batch *farm_find_batch(struct farm *farm, uint32_t worker, int64_t i
     return NULL;
 }
 
-static void note_spell(struct farm_job *job, int64_t now) {
-    if (!job->spell.began) {
+static void note_spell(struct farm_job *job, bool moving, int64_t now) {
+    moving |= job->spell.began && (job->spell.moving || job->wants.open < job->spell.open);
+    job->spell.moving = moving;
+    if (!job->spell.began || !moving) {
         job->spell.began = now;
         job->spell.open = job->wants.open;
     }
@@ -106,13 +109,15 @@ void farm_renew(struct farm *farm, struct farm_batch *batch, int64_t now) {
     set_holding(batch, !batch->overtaken);
     for (size_t i = 0; i < batch->lease_count; i++)
         if (batch->leases[i].number)
-            note_spell(batch->leases[i].number->job, now);
+            note_spell(batch->leases[i].number->job, batch->done > 0, now);
 }
 
 void farm_advance(struct farm *farm, struct farm_batch *batch, double done, int64_t now) {
-    double seconds = (double)MAX(now - batch->record.began, 0) / MICROSECONDS;
+    if (done == 0)
+        batch->idle_until = now;
+    double seconds = (double)MAX(now - batch->idle_until, 0) / MICROSECONDS;
     batch->done = done;
-    batch->seconds_left = seconds * (1 - done) / fmax(done, LEAST_DONE);
+    batch->seconds_left = done > 0 ? seconds * (1 - done) / fmax(done, LEAST_DONE) : 0;
     farm_renew(farm, batch, now);
 }
 

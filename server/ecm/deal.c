@@ -73,7 +73,9 @@ static struct farm_batch *find_straggler(const struct farm *farm, const struct h
     double slack = farm->rules->lease_seconds / 4;
     struct farm_batch *batch;
     TAILQ_FOREACH (batch, &farm->batches, link) {
-        if (!batch->holding || batch->seconds_left <= slack)
+        // Its first moments of progress say little of its pace.
+        double watched = (double)(batch->heard - batch->idle_until) / MICROSECONDS;
+        if (!batch->holding || batch->seconds_left <= slack || watched < slack)
             continue;
         const struct batch_room *room = room_for(hand, batch->record.bits);
         double seconds = room ? ceil((double)batch->curves / room->curves) *

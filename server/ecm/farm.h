@@ -12,6 +12,7 @@ struct farm_number {
     struct farm_job *job;
     mpz_t value;
     struct parts parts;
+    bool parts_changed; // For the coordinator: since they were stored.
     struct curves curves;
 };
 
@@ -27,6 +28,7 @@ struct farm_job {
     struct {
         int64_t began, last; // When curves were first and last held, with no long gap between.
         uint32_t open;       // As it began.
+        bool moving;         // Until there is progress, it is still to begin.
     } spell;
 
     TAILQ_ENTRY(farm_job) link;
@@ -46,7 +48,8 @@ struct farm_batch {
     bool holding;
     bool overtaken; // It is too slow ever to hold its curves again.
     int64_t heard;
-    double done, seconds_left; // By its last progress. The time is 0 until then.
+    int64_t idle_until; // When it last had no progress: an exponent can take minutes to make.
+    double done, seconds_left; // By its last progress. The time is 0 until there is some.
     TAILQ_ENTRY(farm_batch) link;
 };
 

@@ -28,6 +28,15 @@ static void take_roots(struct number_part *part, mpz_t spare) {
     }
 }
 
+void parts_begin(struct parts *parts, const mpz_t number) {
+    parts_add(parts, number, 1,
+              mpz_perfect_power_p(number) ? PRIMALITY_UNTESTED : PRIMALITY_COMPOSITE);
+    mpz_t spare;
+    mpz_init(spare);
+    take_roots(parts->all, spare);
+    mpz_clear(spare);
+}
+
 // Puts a piece among the parts, or breaks it and a part by their gcd into pieces that wait their
 // turn. The product of all powers stays as it was. Returns whether a part was broken.
 static bool place(struct parts *parts, struct number_part *piece, struct parts *waiting,

@@ -11,6 +11,9 @@ struct parts {
 
 void parts_destroy(struct parts *parts);
 
+// Begins with a composite number: as itself, or as a power of its root.
+void parts_begin(struct parts *parts, const mpz_t number);
+
 // Appends a copy.
 void parts_add(struct parts *parts, const mpz_t value, uint32_t power, enum primality primality);
 

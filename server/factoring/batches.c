@@ -166,7 +166,7 @@ static void take_factor(struct coordinator *coordinator, const struct worker *wo
     store_ecm_factor(coordinator->writer, name, factor);
     if (!farm_split(place.number, factor))
         return;
-    factoring_store_parts(coordinator, place.number);
+    place.number->parts_changed = true;
     log_info("%s has split numbers[%u] of job %s: sigma %u gives a factor of %u digits",
              worker->name, name.number, job_id_text(name.job).text, name.sigma,
              number_digits(factor));
@@ -203,12 +203,15 @@ static bool take_results(struct coordinator *coordinator, const struct worker *w
     struct farm_place *places = allocate(results->count * sizeof *places);
     bool valid = farm_place_results(batch, results, places, error);
     for (uint32_t i = 0; valid && i < results->count; i++) {
-        const struct farm_number *number = places[i].number;
+        struct farm_number *number = places[i].number;
         if (!number)
             continue;
         *stored += take_result(coordinator, worker, batch, places[i], &results->curves[i], now);
-        if (i + 1 == results->count || places[i + 1].number != number)
-            store_ecm_counts(coordinator->writer, farm_name(number, 0), number->curves.counts);
+        if (i + 1 < results->count && places[i + 1].number == number)
+            continue;
+        store_ecm_counts(coordinator->writer, farm_name(number, 0), number->curves.counts);
+        if (number->parts_changed)
+            factoring_store_parts(coordinator, number);
     }
     free(places);
     return valid;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "db/ecm/store.h"
 #include "server/coordinator_private.h"
 
 enum { GRADED_AT_ONCE = 32 }; // Half a second at most, which a stop must wait for.
@@ -31,7 +32,7 @@ static void finish(uv_work_t *work, int status) {
             farm_find_number(&coordinator->factoring.farm, part->name, &(uint32_t){0});
         if (number) {
             farm_grade(number, part->value, part->prime);
-            factoring_store_parts(coordinator, number);
+            store_ecm_grade(coordinator->writer, part->name, part->value, part->prime);
         }
         mpz_clear(part->value);
     }

@@ -14,11 +14,14 @@ struct posting {
     struct coordinator *coordinator;
     struct caller caller;
     struct order order;
+    bool too_late; // The server is stopping, and will turn it away unread.
     bool valid;
     struct error error;
+    STAILQ_ENTRY(posting) link;
 };
 
-void factoring_store_parts(struct coordinator *coordinator, const struct farm_number *number) {
+void factoring_store_parts(struct coordinator *coordinator, struct farm_number *number) {
+    number->parts_changed = false;
     store_ecm_parts(coordinator->writer, farm_name(number, 0), number->parts.all,
                     number->parts.count);
 }
@@ -51,7 +54,8 @@ static void post(struct coordinator *coordinator, const struct order *order, str
     for (size_t i = 0; i < order->count; i++) {
         struct farm_number *number = &job->numbers[i];
         mpz_set(number->value, order->numbers[i].value);
-        parts_add(&number->parts, number->value, 1, PRIMALITY_COMPOSITE);
+        parts_begin(&number->parts, number->value);
+        farm_take_parts(number);
         store_ecm_number(coordinator->writer, farm_name(number, 0), &order->numbers[i]);
         factoring_store_parts(coordinator, number);
     }
@@ -75,13 +79,26 @@ static const char *obstacle_to(const struct factoring *factoring, const struct o
 
 static void evaluate(uv_work_t *work) {
     struct posting *posting = CONTAINER_OF(work, struct posting, work);
-    posting->valid = order_evaluate(&posting->order, &posting->error);
+    posting->valid = posting->too_late || order_evaluate(&posting->order, &posting->error);
+}
+
+static void finish_posting(uv_work_t *work, int status);
+
+// One at a time, as each can take seconds of a thread that queries share.
+static void evaluate_next(struct coordinator *coordinator) {
+    struct posting *posting = STAILQ_FIRST(&coordinator->factoring.postings);
+    if (!posting)
+        return;
+    posting->too_late = coordinator->factoring.dismissed;
+    uv_queue_work(coordinator->tick.loop, &posting->work, evaluate, finish_posting);
 }
 
 static void finish_posting(uv_work_t *work, int status) {
     struct posting *posting = CONTAINER_OF(work, struct posting, work);
     struct coordinator *coordinator = posting->coordinator;
     struct caller caller = posting->caller;
+    STAILQ_REMOVE_HEAD(&coordinator->factoring.postings, link);
+    evaluate_next(coordinator);
     const char *obstacle = obstacle_to(&coordinator->factoring, &posting->order);
     if (!posting->valid)
         caller.functions->refused(caller.context, REFUSAL_INVALID, posting->error.message);
@@ -97,7 +114,9 @@ void coordinator_post_order(struct coordinator *coordinator, struct order *order
                             struct caller caller) {
     struct posting *posting = allocate(sizeof *posting);
     *posting = (struct posting){.coordinator = coordinator, .caller = caller, .order = *order};
-    uv_queue_work(coordinator->tick.loop, &posting->work, evaluate, finish_posting);
+    STAILQ_INSERT_TAIL(&coordinator->factoring.postings, posting, link);
+    if (posting == STAILQ_FIRST(&coordinator->factoring.postings))
+        evaluate_next(coordinator);
 }
 
 void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state) {

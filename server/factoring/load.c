@@ -67,6 +67,7 @@ static void forget_batch(void *context, int64_t batch) {
 void factoring_open(struct coordinator *coordinator, struct db *db) {
     struct farm *farm = &coordinator->factoring.farm;
     struct pool *pool = &coordinator->pool;
+    STAILQ_INIT(&coordinator->factoring.postings);
     farm_init(farm, &pool->rules, forget_batch, coordinator);
     struct loading loading = {.farm = farm, .now = coordinator->started};
     int64_t last_job = load_ecm(db, &(struct ecm_loader){&loading, restore_job, restore_number,

@@ -136,8 +136,9 @@ def test_digits_choose_the_effort_and_a_number_that_is_factored_needs_no_more(se
     assert f"  cofactor {M127} (39 digits, probable prime)\n" in shown
     shown = server.adit("factor", "1000003*1000033", "--b1", "1e5", "--curves", 2, *flags).stdout
     assert "as 2 of them found all its primes at once: try a smaller --b1" in shown
-    shown = server.adit("factor", "1000003^6", "--b1", 2, "--curves", 1, *flags).stdout
-    assert "no factor in stage 1, but it is 1000003^6" in shown
+    shown = server.adit("factor", "1000003^6", *ENDLESS, "--b1", 2).stdout
+    assert "factor   1000003^5 (7 digits, probable prime)" in shown
+    assert "cofactor 1000003 (7 digits, probable prime)" in shown
 
 
 def test_a_worker_mines_before_and_after_and_its_curves_are_no_hashes(farm):
@@ -180,7 +181,7 @@ def test_factors_show_as_they_come_and_a_cancelled_job_keeps_them(farm, server, 
 
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_job_running(farm, server, stack):
     waiting = stack.enter_context(Terminal(command(server, "factor", HARD, *ENDLESS)))
-    waiting.shows(r"^0.0% done, 0 of 1000000 curves stored, waiting for a worker\Z")
+    waiting.shows(r"^0.0% done, 0 of 1000000 curves stored, no progress yet\Z")
     flags = ["--token-file", server.data / "worker.token", "--name", "rig", "--devices", "cpu"]
     flags += ["--server", server.url, "--threads", 1, "--algo", "ecm"]
     panel = stack.enter_context(Terminal([BIN / "adit-worker", *flags]))

@@ -478,3 +478,22 @@ def test_retention_takes_the_residues_and_leaves_the_factors(start):
     assert server.expect(410, "GET", f"/v1/jobs/{job}/residues")["error"]["code"] == "gone"
     assert len(residues(server, running)) == 2
     server.audit()
+
+
+def test_posts_that_come_together_are_each_answered(server):
+    numbers = [[HARD * M521] * 20, ["4"], [SOFT]] * 3
+    bodies = [{"algo": "ecm", "numbers": list(map(str, some)), "digits": 20} for some in numbers]
+    with ThreadPoolExecutor(len(bodies)) as posts:
+        answers = posts.map(lambda body: server.request("POST", "/v1/jobs", body)[0], bodies)
+        assert list(answers) == [201, 400, 201] * 3
+
+
+def test_a_number_of_very_many_parts_is_stored_as_it_is_graded(server):
+    primes = [n for n in range(3, 1400) if all(n % d for d in range(2, n))]
+    job = post(server, math.prod(primes), b1=10, curves=40)
+    Hand(server).run(curves=7)
+    [number] = ended(server, job)["numbers"]
+    assert len(number["factors"]) > 100
+    for part in number["factors"]:
+        assert part["probable_prime"] == (int(part["factor"]) in primes)
+    server.audit()

@@ -157,6 +157,18 @@ static void a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it(vo
     assert_true(farm_is_done(&rig->farm, job, rig->now));
 }
 
+static void making_the_exponent_makes_no_straggler(void **state) {
+    struct rig *rig = *state;
+    struct farm_job *job = add_job(rig, 1, 1000, 0);
+    struct farm_batch *first = deal(rig, GPU, 1000, 1);
+    farm_advance(&rig->farm, first, 0, rig->now += 60 * SECOND);
+    assert_null(deal(rig, OTHER_GPU, 1000, 1));
+    farm_advance(&rig->farm, first, 0.01, rig->now += SECOND);
+    assert_null(deal(rig, OTHER_GPU, 1000, 1));
+    farm_advance(&rig->farm, first, 0.25, rig->now += SECOND);
+    assert_between(farm_outlook(&rig->farm, job, rig->now).seconds_left, 6, 6);
+}
+
 static void quick_curves_come_in_as_many_rounds_as_last_two_seconds(void **state) {
     struct rig *rig = *state;
     add_job(rig, 1, 10000, 0);
@@ -374,6 +386,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_stay_coprime_and_use_all_that_divisors_tell),
         ON_A_RIG(a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it),
+        ON_A_RIG(making_the_exponent_makes_no_straggler),
         ON_A_RIG(quick_curves_come_in_as_many_rounds_as_last_two_seconds),
         ON_A_RIG(checks_ride_along_and_a_slow_checker_is_not_waited_for_long),
         ON_A_RIG(a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them),
