@@ -146,6 +146,9 @@ class Server(Process):
         self.port = int(port)
         self.admin_token = (data / "admin.token").read_text().strip()
         self.worker_token = (data / "worker.token").read_text().strip()
+        # ThreadSanitizer can lose a signal that comes before the loop has first waited.
+        if self.url.startswith("http:") and sanitizers() == "thread":
+            self.text("/healthz")
 
     def exchange(self, method, path, body=None, token=None):
         """Returns the response and its body. A body of bytes goes as it is; "" sends no token."""

@@ -14,6 +14,8 @@ from harness import blocks_in, node_section, run, until
 from load.crowd import http_request
 from pytest import approx
 
+pytestmark = pytest.mark.heavy
+
 DAY = 86400
 BRIEFLY = ["--keep-days", 5 / DAY]
 

@@ -9,6 +9,8 @@ import rpx
 from accounts import EASY, Account, open_old
 from harness import BIN, run, until
 
+pytestmark = pytest.mark.heavy
+
 
 def root_of(server, block):
     """And the number of leaves, once there is one."""

@@ -16,6 +16,8 @@ import pyte
 import pytest
 from harness import BIN, ROOT, run, until
 
+pytestmark = pytest.mark.heavy
+
 PROGRAMS = ["adit", "adit-server", "adit-worker"]
 COMPLETION = ROOT / "deploy/completion"
 
