@@ -91,8 +91,8 @@ def test_tuning_tries_every_kernel_once_and_flags_override_it(algo, tmp_path):
     assert tuned["registers"] > 0 and tuned["peak_host_bytes"] > 0
     again, log = bench(algo, tmp_path)
     assert log == "" and all(again[key] == tuned[key] for key in ("kernel", "block", "grid"))
-    forced, _ = bench(algo, tmp_path, "--block", 128, "--grid", 7)
-    assert (forced["kernel"], forced["block"], forced["grid"]) == (tuned["kernel"], 128, 7)
+    forced, _ = bench(algo, tmp_path, "--block", 256, "--grid", 7)
+    assert (forced["kernel"], forced["block"], forced["grid"]) == (tuned["kernel"], 256, 7)
 
 
 @functools.cache
