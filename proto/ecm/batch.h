@@ -4,7 +4,7 @@
 #include "proto/ecm/number.h"
 #include "proto/work.h"
 
-#define SIGMA_MIN UINT32_C(2)
+#define SIGMA_MIN ((uint32_t)ECM_SIGMA_MIN)
 #define SIGMA_MAX (UINT32_MAX - 1)
 
 enum {

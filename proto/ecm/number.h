@@ -8,10 +8,11 @@
 #include <gmp.h>
 
 #include "common/error.h"
+#include "kernels/ecm/widths.h"
 
 enum {
     NUMBER_BITS_MIN = 34, // From here on, no sigma gives a singular curve.
-    NUMBER_BITS_MAX = 2048,
+    NUMBER_BITS_MAX = ECM_BITS_MAX,
     NUMBER_DIGITS_MAX = 617,
     NUMBER_TEXT_MAX = 4096,       // Characters of an expression, less its blanks and its comment.
     NUMBER_STEP_BITS_MAX = 65536, // Of any value on the way to the result.

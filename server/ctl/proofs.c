@@ -108,8 +108,10 @@ static bool check_proofs(cJSON *proofs, const uint8_t *root, struct error *error
 static cJSON *read_proofs(const char *path, struct error *error) {
     char *text = allocate(PROOFS_FILE_MAX);
     cJSON *json = NULL;
-    if (file_read_text(strcmp(path, "-") ? path : "/dev/stdin", text, PROOFS_FILE_MAX, error) &&
-        !(json = json_parse(text, strlen(text), error)))
+    bool whole = strcmp(path, "-") == 0
+                     ? file_read_stream(stdin, "standard input", text, PROOFS_FILE_MAX, error)
+                     : file_read_text(path, text, PROOFS_FILE_MAX, error);
+    if (whole && !(json = json_parse(text, strlen(text), error)))
         error_set(error, "%s is no proof: %s", path, error->message);
     free(text);
     if (!json)
