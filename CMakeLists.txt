@@ -24,7 +24,7 @@ include(cmake/cuda.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(package libuv libmicrohttpd libcjson sqlite3 libcurl gnutls gmp inih libb2
-                libngtcp2 libngtcp2_crypto_gnutls)
+                libngtcp2 libngtcp2_crypto_gnutls libsystemd)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_file(ADIT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
@@ -84,7 +84,8 @@ adit_library(adit_server server/*.c server/pool/*.c server/net/*.c server/upstre
 adit_embed(adit_server server/dashboard server/dashboard/*.css server/dashboard/*.html
            server/dashboard/*.js server/dashboard/*.svg "${ADIT_CHART_JS}")
 target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2
-                                         PkgConfig::libngtcp2_crypto_gnutls PkgConfig::libngtcp2)
+                                         PkgConfig::libngtcp2_crypto_gnutls PkgConfig::libngtcp2
+                                         PkgConfig::libsystemd)
 add_executable(adit-server server/main.c)
 target_link_libraries(adit-server adit_server)
 
@@ -94,7 +95,8 @@ add_executable(adit server/ctl/main.c)
 target_link_libraries(adit adit_ctl)
 
 adit_library(adit_worker worker/*.c worker/device/*.c worker/ecm/*.c)
-target_link_libraries(adit_worker PUBLIC adit_proto adit_merkle PkgConfig::libuv ${CMAKE_DL_LIBS})
+target_link_libraries(adit_worker PUBLIC adit_proto adit_merkle PkgConfig::libuv
+                                         PkgConfig::libsystemd ${CMAKE_DL_LIBS})
 if(CMAKE_CUDA_COMPILER)
   file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c worker/ecm/cuda/*.c)
   target_sources(adit_worker PRIVATE ${sources})
@@ -108,6 +110,9 @@ foreach(program adit adit-server adit-worker)
   add_custom_command(TARGET ${program} POST_BUILD
                      COMMAND ${program} --manual > "${PROJECT_BINARY_DIR}/man/man1/${program}.1")
 endforeach()
+
+include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 if(ADIT_TESTS)
   enable_language(CXX)

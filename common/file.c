@@ -34,17 +34,20 @@ bool file_read_text(const char *path, char *text, size_t size, struct error *err
     return whole;
 }
 
-bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error) {
-    char text[4096];
-    if (!file_read_text(path, text, sizeof text, error))
-        return false;
+bool file_parse_token(char *text, const char *name, char token[TOKEN_MAX], struct error *error) {
     const char *word = text_trim(text), *end = word;
     while (isgraph((unsigned char)*end))
         end++;
     if (end == word || end - word >= TOKEN_MAX || *end)
-        return fail(error, "%s must hold one token and nothing else", path);
+        return fail(error, "%s must hold one token and nothing else", name);
     snprintf(token, TOKEN_MAX, "%s", word);
     return true;
+}
+
+bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error) {
+    char text[4096];
+    return file_read_text(path, text, sizeof text, error) &&
+           file_parse_token(text, path, token, error);
 }
 
 bool file_write_text(const char *path, const char *text, struct error *error) {

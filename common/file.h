@@ -15,7 +15,10 @@ MUST_USE bool file_read_text(const char *path, char *text, size_t size, struct e
 MUST_USE bool file_read_stream(FILE *file, const char *name, char *text, size_t size,
                                struct error *error);
 
-// Reads one word of printable ASCII, with any white space around it.
+// Takes one word of printable ASCII, and cuts off any white space around it.
+MUST_USE bool file_parse_token(char *text, const char *name, char token[TOKEN_MAX],
+                               struct error *error);
+
 MUST_USE bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error);
 
 // Replaces the file, with mode 0600. After a crash it holds the old text or the new.

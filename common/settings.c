@@ -39,16 +39,16 @@ bool setting_choice(const struct setting *setting, const char *text, void *field
     return choice_parse(text, setting->choices, field, error);
 }
 
-static bool is_name(const char *name, const char *text) {
-    for (; *name; name++, text++)
-        if (*name != (*text == '_' ? '-' : tolower((unsigned char)*text)))
+bool settings_same_name(const char *typed, const char *name) {
+    for (; *name; name++, typed++)
+        if (*name != (*typed == '_' ? '-' : tolower((unsigned char)*typed)))
             return false;
-    return !*text;
+    return !*typed;
 }
 
 const struct setting *settings_find(const struct setting *table, const char *name) {
     for (; table->name; table++)
-        if (is_name(table->name, name))
+        if (settings_same_name(name, table->name))
             return table;
     return NULL;
 }

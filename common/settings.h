@@ -6,6 +6,8 @@
 
 #include "common/error.h"
 
+enum { SETTINGS_FILE_MAX = 256 * 1024 };
+
 struct setting;
 typedef bool setting_parser(const struct setting *setting, const char *text, void *field,
                             struct error *error);
@@ -32,7 +34,10 @@ setting_parser setting_whole;  // uint64_t
 setting_parser setting_real;   // double
 setting_parser setting_choice; // unsigned
 
-// Tables end with a setting that has no name, and hold at most 64. Case is ignored, and '_' is '-'.
+// Case is ignored, and '_' is '-'.
+bool settings_same_name(const char *typed, const char *name);
+
+// Tables end with a setting that has no name, and hold at most 64.
 const struct setting *settings_find(const struct setting *table, const char *name);
 
 static inline bool setting_serves(const struct setting *setting, uint64_t command) {
@@ -75,3 +80,13 @@ struct settings_reader {
 // sections are passed over, so that one file can serve a host, and so are other commands' keys.
 MUST_USE bool settings_read_file(struct settings_reader *reader, const char *path,
                                  struct error *error);
+
+// An empty value removes the key. A list ends with a change that has no name.
+struct setting_change {
+    const char *name, *value;
+};
+
+// The text that a file, which need not exist, would have with these changes to one section. For the
+// caller to write, and to free.
+MUST_USE char *settings_edit_file(const char *path, const char *section,
+                                  const struct setting_change *changes, struct error *error);

@@ -9,8 +9,6 @@
 #include "common/settings.h"
 #include "common/text.h"
 
-enum { FILE_MAX = 256 * 1024 };
-
 struct reading {
     struct settings_reader *reader;
     struct error *error;
@@ -109,7 +107,7 @@ static bool read_keys(const char *path, const char *text, struct reading *readin
 
     ini_allow_multiline = false; // An indented line is a key like any other.
     ini_inline_comment_prefixes = ";#";
-    ini_max_line = FILE_MAX + 3;
+    ini_max_line = SETTINGS_FILE_MAX + 3;
     ini_stop_on_first_error = true;
     error_set(reading->error, "expected \"name = value\" or \"[section]\"");
     int line = ini_parse_string(text, read_key, reading);
@@ -118,8 +116,8 @@ static bool read_keys(const char *path, const char *text, struct reading *readin
 }
 
 bool settings_read_file(struct settings_reader *reader, const char *path, struct error *error) {
-    char *text = allocate(FILE_MAX);
-    bool read = file_read_text(path, text, FILE_MAX, error) &&
+    char *text = allocate(SETTINGS_FILE_MAX);
+    bool read = file_read_text(path, text, SETTINGS_FILE_MAX, error) &&
                 read_keys(path, text, &(struct reading){reader, error});
     free(text);
     return read;

@@ -206,6 +206,7 @@ static void read_refusal(const struct client *client, struct call *call, const c
     const cJSON *details = cJSON_GetObjectItemCaseSensitive(json, "error");
     const char *message =
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(details, "message"));
+    call->explained = message;
     if (message)
         error_set(&call->error, "%s answered %ld: %s", client->url, call->status, message);
     else

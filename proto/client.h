@@ -21,6 +21,7 @@ struct call {
     long status;        // 0 if there was no usable answer.
     cJSON *reply;       // Set if the status is 200 or 201.
     struct error error; // Set unless call_succeeded().
+    bool explained;     // The error is a refusal in the peer's own words.
     const char *body;   // For a plain client, whatever the status. A NUL follows it.
     size_t body_size;
     struct transfer *transfer;

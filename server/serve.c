@@ -2,11 +2,14 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/memory.h"
 #include "server/options.h"
+
+enum { WATCHDOG_MILLISECONDS = 1000 };
 
 static const int signal_numbers[] = {SIGHUP, SIGINT, SIGTERM};
 
@@ -25,6 +28,7 @@ struct server {
     struct header_door *header;
     int doors_closing;
     uv_signal_t signals[COUNT_OF(signal_numbers)];
+    uv_timer_t watchdog;
 };
 
 static bool load_identities(struct identities *identities, const struct options *doors,
@@ -109,9 +113,30 @@ static void on_signal(uv_signal_t *signal, int number) {
         return;
     }
     log_info("stopping");
+    sd_notify(false, "STOPPING=1");
+    uv_close((uv_handle_t *)&server->watchdog, NULL);
     for (size_t i = 0; i < COUNT_OF(server->signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     close_doors(server);
+}
+
+// It vouches for the loop alone. A disk in trouble is answered with 503, and no restart mends it.
+static void on_watchdog(uv_timer_t *timer) {
+    sd_notify(false, "WATCHDOG=1");
+}
+
+static void announce(struct server *server, uv_loop_t *loop, const struct listener *listener) {
+    bool tls = server->identities.http.credentials;
+    if (!listener->loopback && !tls)
+        log_warning("tokens will cross the network in clear text: set --tls-cert, or keep it a "
+                    "private one");
+    char news[sizeof(struct address_text) + 32];
+    snprintf(news, sizeof news, "listening on http%s://%s", tls ? "s" : "",
+             address_text(&listener->bound).text);
+    log_info("%s", news);
+    sd_notifyf(false, "READY=1\nSTATUS=%s", news);
+    uv_timer_init(loop, &server->watchdog);
+    uv_timer_start(&server->watchdog, on_watchdog, 0, WATCHDOG_MILLISECONDS);
 }
 
 static bool open_miners_doors(struct server *server, const struct http_service *service,
@@ -154,10 +179,7 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
         uv_signal_init(loop, &server->signals[i]);
         uv_signal_start(&server->signals[i], on_signal, signal_numbers[i]);
     }
-    if (!listener.loopback && !tls)
-        log_warning("tokens will cross the network in clear text: set --tls-cert, or keep it a "
-                    "private one");
-    log_info("listening on http%s://%s", tls ? "s" : "", address_text(&listener.bound).text);
+    announce(server, loop, &listener);
     return true;
 }
 

@@ -14,12 +14,15 @@ static const struct command commands[] = {
     {"bench", NULL, run_bench, "measure each device's speed"},
     {"tune", NULL, run_tune, "find each device's fastest setup again, and keep it"},
     {"commit", "FILE", run_commit, "print the RPX256 Merkle root of a matrix of 64-bit words"},
+    {"join", NULL, run_join, "make this host's service work for a pool; the token is the input"},
+    {"health", NULL, run_health, "say how a running worker is, and fail if it is not running"},
     {0},
 };
 
 // Bits for the commands above, in their order.
 enum { POOL = 1 | 2, DEVICES = 4, HASH = 8, SEARCH = 16, BENCH = 32, TUNE = 64, COMMIT = 128 };
-enum { LAUNCHING = POOL | SEARCH | BENCH };
+enum { JOIN = 256, HEALTH = 512 };
+enum { LAUNCHING = POOL | SEARCH | BENCH, CALLING = POOL | JOIN };
 
 enum { COOLING_CELSIUS = 10 };
 
@@ -49,18 +52,18 @@ static bool setting_work(const struct setting *setting, const char *text, void *
 #define FIELD(member) SETTING_FIELD(struct options, member)
 
 static const struct setting settings[] = {
-    {"server", "URL", FIELD(servers), setting_servers, .commands = POOL, .required = POOL,
+    {"server", "URL", FIELD(servers), setting_servers, .commands = CALLING, .required = CALLING,
      .help = "the pool to work for, or several with commas between them, best first"},
     {"token-file", "FILE", FIELD(token_files), setting_text, .commands = POOL, .required = POOL,
      .help = "a file that holds the pool's worker token, or one for each server"},
-    {"ca-file", "FILE", FIELD(trust.ca_file), setting_text, .commands = POOL,
+    {"ca-file", "FILE", FIELD(trust.ca_file), setting_text, .commands = CALLING,
      .help = "for https, the authorities to trust in place of the system's"},
-    {"pin", "sha256//KEY", FIELD(trust.pin), setting_key_pin, .commands = POOL,
+    {"pin", "sha256//KEY", FIELD(trust.pin), setting_key_pin, .commands = CALLING,
      .help = "for https, trust only the server with this public key"},
     {"failover-seconds", "S", FIELD(failover_seconds), setting_real, "15", 1, 3600,
      .commands = POOL,
      .help = "how long a server may be down or have no work before the next is tried"},
-    {"name", "HOST", FIELD(name), setting_host, .commands = POOL,
+    {"name", "HOST", FIELD(name), setting_host, .commands = CALLING,
      .help = "workers are named HOST/gpu0 or HOST/cpu (default this host's name)"},
     {"report-seconds", "S", FIELD(report_seconds), setting_real, "5", 1, 15, .commands = POOL,
      .help = "the time between reports"},
@@ -72,6 +75,10 @@ static const struct setting settings[] = {
      .help = "rest a GPU that is this hot"},
     {"resume-celsius", "C", FIELD(resume_celsius), setting_real, .min = 20, .max = 150,
      .commands = POOL, .help = "until it is this cool (default 10 below --pause-celsius)"},
+    {"health-file", "FILE", FIELD(health_file), setting_text, .commands = POOL | HEALTH,
+     .required = HEALTH, .help = "where a running worker says how it is, for probes"},
+    {"ready", NULL, FIELD(ready), setting_switch, .commands = HEALTH,
+     .help = "also fail until a pool has admitted one of its devices"},
     {"devices", "LIST", FIELD(devices), setting_devices, "auto",
      .commands = LAUNCHING | TUNE | COMMIT,
      .help = "cpu, GPU numbers such as 0,1, or auto: every GPU, else the CPU"},
@@ -155,7 +162,8 @@ int main(int argc, char **argv) {
         settings,
         .complete = complete,
         .summary = "search nonces on this host's GPUs or CPU, for an Adit pool",
-        .example = "adit-worker --server http://10.0.0.1:8390 --token-file worker.token\n"
+        .example = "sudo adit-worker join --server http://10.0.0.1:8390 < worker.token\n"
+                   "adit-worker --server http://10.0.0.1:8390 --token-file worker.token\n"
                    "adit-worker bench --algo qpow",
     };
     return program_run(&program, &(struct options){0}, argv);

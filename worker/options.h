@@ -29,6 +29,8 @@ struct options {
     struct trust trust;
     double report_seconds, failover_seconds, hang_seconds, check_seconds;
     double pause_ms, pause_celsius, resume_celsius;
+    char health_file[PATH_MAX];
+    bool ready;
 
     struct device_list devices;
     uint64_t threads, block, grid;
@@ -56,6 +58,8 @@ static inline bool options_mine(const struct options *options) {
 
 command_runner run_supervisor;                    // supervisor.c
 command_runner run_device;                        // shift.c
+command_runner run_join;                          // join.c
+command_runner run_health;                        // health.c
 command_runner run_bench;                         // bench.c
 command_runner run_tune;                          // setups.c
 command_runner run_devices, run_hash, run_search; // tools.c

@@ -42,6 +42,10 @@ static struct state state_of(const struct child *child) {
     return states[works && gauge->cut_off ? IDLE_SERVER_AWAY : doing];
 }
 
+const char *panel_state_words(const struct child *child) {
+    return state_of(child).words;
+}
+
 static void print_line(FILE *out, const struct child *child) {
     const struct gauge *gauge = &child->pulse->gauge;
     struct state state = state_of(child);

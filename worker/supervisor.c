@@ -1,8 +1,10 @@
 // The supervisor: one process per device, so that a fault on one GPU stops no other.
 #include <signal.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "worker/health.h"
 #include "worker/options.h"
 #include "worker/panel.h"
 
@@ -12,6 +14,7 @@ struct supervisor {
     struct child_terms terms;
     struct child children[DEVICES_MAX];
     size_t count;
+    struct health health;
     uv_signal_t signals[2];
     uv_timer_t watch;
 };
@@ -23,10 +26,12 @@ static void on_watch(uv_timer_t *timer) {
     for (size_t i = 0; i < supervisor->count; i++)
         child_watch(&supervisor->children[i], WATCH_MILLISECONDS / 1000.0);
     panel_show(supervisor->children, supervisor->count);
+    health_tell(&supervisor->health, supervisor->children, supervisor->count);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
     struct supervisor *supervisor = handle->data;
+    sd_notify(false, "STOPPING=1");
     for (size_t i = 0; i < supervisor->count; i++)
         child_stop(&supervisor->children[i]);
 }
@@ -78,6 +83,9 @@ bool run_supervisor(const struct invocation *invocation, struct error *error) {
         return false;
     struct supervisor supervisor = {
         .terms = {uv_default_loop(), invocation->argv, host, options->hang_seconds}};
+    if (!health_open(&supervisor.health, options->health_file, error))
+        return false;
     size_t failed = supervise(&supervisor, &list);
+    health_close(&supervisor.health);
     return failed == 0 || fail(error, "%zu of %zu devices failed", failed, list.count);
 }

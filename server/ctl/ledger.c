@@ -1,7 +1,11 @@
 // The commands for accounts, their tokens, and what they are owed.
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "server/ctl/commands.h"
+#include "server/ctl/invitation.h"
 
 // Takes the body. Prints the answer as JSON or as a table of one row.
 static bool change(const struct options *options, const char *method, const char *path, cJSON *body,
@@ -40,6 +44,17 @@ bool set_account(const struct invocation *invocation, struct error *error) {
                   account_columns, error);
 }
 
+// The token is repeated only on a terminal, as standard error may be a log.
+static void print_invitation(const struct options *options, const char *token) {
+    bool seen = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+    char *command = invitation_command(options, seen ? token : NULL);
+    fflush(stdout);
+    fprintf(stderr, "\nOn a host with the adit-worker package, run this%s:\n\n    %s\n\n",
+            seen ? "" : " and give it the token", command);
+    invitation_print_advice(options, stderr);
+    free(command);
+}
+
 // Standard output has the token and nothing else, so that it can go straight into a file.
 bool create_token(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
@@ -48,12 +63,19 @@ bool create_token(const struct invocation *invocation, struct error *error) {
     cJSON *made = session_call(options, "POST", "/v1/tokens", body, error);
     if (!made)
         return false;
+    const char *token = text_of(made, "token");
+    bool for_workers = strcmp(text_of(made, "role"), "worker") == 0;
     if (options->json) {
+        char *command = for_workers ? invitation_command(options, token) : NULL;
+        put_if_set(made, "join", command ? command : "");
+        free(command);
         json_print_line(made);
     } else {
         fprintf(stderr, "Token %s, for the account %s, in the role %s. It cannot be shown again.\n",
                 text_of(made, "id"), text_of(made, "account"), text_of(made, "role"));
-        puts(text_of(made, "token"));
+        puts(token);
+        if (for_workers)
+            print_invitation(options, token);
     }
     cJSON_Delete(made);
     return true;

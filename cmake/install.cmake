@@ -1,0 +1,40 @@
+# What `cmake --install` puts where, as the components server and worker. merkle/ has a third.
+include(GNUInstallDirs)
+set(share "${CMAKE_INSTALL_DATADIR}")
+
+function(adit_install_program program)
+  install(TARGETS ${program})
+  install(FILES "${PROJECT_BINARY_DIR}/man/man1/${program}.1"
+          DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+  install(FILES deploy/completion/adit.bash DESTINATION "${share}/bash-completion/completions"
+          RENAME ${program})
+  install(FILES deploy/completion/adit.fish DESTINATION "${share}/fish/vendor_completions.d"
+          RENAME ${program}.fish)
+  install(FILES deploy/completion/_adit DESTINATION "${share}/zsh/vendor-completions"
+          RENAME _${program})
+endfunction()
+
+# systemd looks in lib, wherever libraries go.
+function(adit_install_service program)
+  adit_install_program(${program})
+  install(FILES deploy/systemd/${program}.service DESTINATION lib/systemd/system)
+  install(FILES deploy/systemd/${program}.conf DESTINATION lib/sysusers.d)
+  install(FILES LICENSE DESTINATION "${share}/doc/${program}" RENAME copyright)
+endfunction()
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME server)
+adit_install_service(adit-server)
+adit_install_program(adit)
+install(FILES deploy/systemd/server.ini DESTINATION "${share}/adit")
+install(DIRECTORY deploy/grafana deploy/prometheus DESTINATION "${share}/adit")
+install(FILES README.md DESTINATION "${share}/doc/adit-server")
+install(DIRECTORY docs DESTINATION "${share}/doc/adit-server")
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME worker)
+adit_install_service(adit-worker)
+
+# The tarball's own libraries. The old kind of path, unlike the new, holds for what they need too.
+set_target_properties(adit-worker PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/adit")
+target_link_options(adit-worker PRIVATE LINKER:--disable-new-dtags)
+install(CODE "set(program \"$<TARGET_FILE:adit-worker>\")" SCRIPT cmake/bundle.cmake
+        COMPONENT libraries EXCLUDE_FROM_ALL)

@@ -1,0 +1,62 @@
+#include "server/ctl/invitation.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+#define ALPHANUMERIC "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+static void print_for_shell(FILE *out, const char *before, const char *word) {
+    const char *quote = word[strspn(word, ALPHANUMERIC "+-./:=_")] ? "'" : "";
+    fprintf(out, "%s%s", before, quote);
+    for (; *word; word++)
+        fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
+    fputs(quote, out);
+}
+
+// The pool's URL for another host. Returns whether that is a guess: loopback would be its own.
+static bool find_url(const struct options *options, char text[2 * SERVER_URL_MAX]) {
+    CURLU *url = curl_url();
+    char *host = NULL, *whole = NULL, own[HOST_NAME_MAX + 1];
+    require(curl_url_set(url, CURLUPART_URL, options->server, 0) == CURLUE_OK &&
+                curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK,
+            "out of memory");
+    bool local = strncmp(host, "127.", 4) == 0 || strcmp(host, "0.0.0.0") == 0 ||
+                 strcmp(host, "[::1]") == 0 || strcasecmp(host, "localhost") == 0;
+    bool renamed = local && gethostname(own, sizeof own) == 0 &&
+                   curl_url_set(url, CURLUPART_HOST, own, 0) == CURLUE_OK &&
+                   curl_url_get(url, CURLUPART_URL, &whole, 0) == CURLUE_OK;
+    size_t length = renamed ? strlen(whole) - (whole[strlen(whole) - 1] == '/') : SERVER_URL_MAX;
+    snprintf(text, 2 * SERVER_URL_MAX, "%.*s", (int)length, renamed ? whole : options->server);
+    curl_free(whole);
+    curl_free(host);
+    curl_url_cleanup(url);
+    return local;
+}
+
+char *invitation_command(const struct options *options, const char *token) {
+    char url[2 * SERVER_URL_MAX];
+    find_url(options, url);
+    struct text_buffer buffer;
+    FILE *out = text_buffer_open(&buffer);
+    if (token)
+        print_for_shell(out, "echo ", token);
+    fputs(token ? " | " : "", out);
+    print_for_shell(out, "sudo adit-worker join --server ", url);
+    if (*options->trust.pin)
+        print_for_shell(out, " --pin ", options->trust.pin);
+    if (*options->trust.ca_file)
+        print_for_shell(out, " --ca-file ", options->trust.ca_file);
+    return text_buffer_close(&buffer);
+}
+
+void invitation_print_advice(const struct options *options, FILE *out) {
+    char url[2 * SERVER_URL_MAX];
+    if (find_url(options, url))
+        fputs("That is this host's name. The server's `listen` must let other hosts in, and by "
+              "default does not.\n",
+              out);
+    if (*options->trust.ca_file)
+        fputs("Copy the authorities' file there first.\n", out);
+}
