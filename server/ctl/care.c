@@ -1,9 +1,5 @@
-// The commands that look after a farm: pausing its workers, testing its alerts and backing it up.
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
+// The commands that look after a farm: pausing its workers, and testing its alerts.
 #include <string.h>
-#include <unistd.h>
 
 #include "server/ctl/commands.h"
 
@@ -48,30 +44,4 @@ bool test_alert(const struct invocation *invocation, struct error *error) {
         puts("A test is on its way. If it does not arrive, the server's log says why.");
     cJSON_Delete(alert);
     return true;
-}
-
-// An earlier backup of the same name is replaced only by a whole one.
-bool back_up(const struct invocation *invocation, struct error *error) {
-    const char *path = invocation->operand;
-    char draft[PATH_MAX + 8];
-    snprintf(draft, sizeof draft, "%s-wal", path);
-    if (access(draft, F_OK) == 0)
-        return fail(error, "%s is a database that is in use, as %s shows", path, draft);
-    snprintf(draft, sizeof draft, "%s.part", path);
-    unlink(draft); // An interrupted backup leaves one.
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (!file)
-        return fail(error, "cannot write %s: %s", path, strerror(errno));
-    bool fetched = session_download(invocation->options, "/v1/backup", file, error);
-    bool written =
-        fetched && fflush(file) == 0 && fsync(descriptor) == 0 && rename(draft, path) == 0;
-    if (written)
-        printf("%s holds the pool, in %.1f MB.\n", path, (double)ftello(file) / 1e6);
-    else if (fetched || ferror(file))
-        error_set(error, "cannot write %s: %s", path, strerror(errno));
-    fclose(file);
-    if (!written)
-        unlink(draft);
-    return written;
 }

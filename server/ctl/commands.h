@@ -37,7 +37,7 @@ MUST_USE cJSON *await_job(const struct options *options, const char *id, bool sh
 command_runner grind;
 
 // factor.c
-command_runner factor, fetch_residues;
+command_runner factor;
 
 // factoring.c
 
@@ -55,4 +55,10 @@ command_runner list_payouts, list_balances, list_payments, mark_paid;
 command_runner fetch_proofs, verify_proofs;
 
 // care.c
-command_runner pause_workers, resume_workers, drain_workers, test_alert, back_up;
+command_runner pause_workers, resume_workers, drain_workers, test_alert;
+
+// download.c
+command_runner back_up, fetch_residues;
+// Each is for the new file that --save names. The first leaves nothing there.
+MUST_USE bool residues_can_save(const char *path, struct error *error);
+MUST_USE bool residues_save(const struct options *options, const char *id, struct error *error);

@@ -1,63 +1,9 @@
-// adit factor, and the residues that it leaves for GMP-ECM.
-#include <errno.h>
+// adit factor: curves on some numbers, from the pool.
 #include <string.h>
-#include <unistd.h>
 
 #include "proto/ecm/order.h"
 #include "server/ctl/commands.h"
 #include "server/ctl/numbers.h"
-
-static struct path residues_path(const char *id) {
-    struct path path = path_of("/v1/jobs/", id);
-    size_t length = strlen(path.text);
-    snprintf(path.text + length, sizeof path.text - length, "/residues");
-    return path;
-}
-
-// As with `ecm -save`, a file that is there is kept: it may have cost days.
-static FILE *create(const char *path, struct error *error) {
-    FILE *file = fopen(path, "wxe");
-    if (!file)
-        error_set(error, "cannot write %s: %s", path,
-                  errno == EEXIST ? "it exists, and is not overwritten" : strerror(errno));
-    return file;
-}
-
-static bool can_create(const char *path, struct error *error) {
-    FILE *file = create(path, error);
-    if (file) {
-        fclose(file);
-        unlink(path);
-    }
-    return file;
-}
-
-// The file gets its name only once it is whole.
-static bool save_residues(const struct options *options, const char *id, struct error *error) {
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%d.part", options->save, getpid());
-    FILE *file = can_create(options->save, error) ? create(draft, error) : NULL;
-    if (!file)
-        return false;
-    bool fetched = session_download(options, residues_path(id).text, file, error);
-    bool saved = fetched && fflush(file) == 0 && fsync(fileno(file)) == 0 &&
-                 rename(draft, options->save) == 0;
-    if (saved && ftello(file) == 0)
-        fprintf(stderr, "%s is empty, as no curve has left a residue.\n", options->save);
-    if (!saved && (fetched || ferror(file)))
-        error_set(error, "cannot write %s: %s", options->save, strerror(errno));
-    fclose(file);
-    if (!saved)
-        unlink(draft);
-    return saved;
-}
-
-bool fetch_residues(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
-    const char *id = invocation->operand;
-    return *options->save ? save_residues(options, id, error)
-                          : session_download(options, residues_path(id).text, stdout, error);
-}
 
 static bool check_options(const struct options *options, struct error *error) {
     if (!options->digits && !(options->b1 && options->curves))
@@ -67,7 +13,7 @@ static bool check_options(const struct options *options, struct error *error) {
         return fail(error, "--stop %s", error->message);
     if (*options->save && options->no_wait)
         return fail(error, "--save needs the job's end: with --no-wait, use `adit jobs residues`");
-    return !*options->save || can_create(options->save, error);
+    return !*options->save || residues_can_save(options->save, error);
 }
 
 static void put_if_given(cJSON *object, const char *key, uint64_t value) {
@@ -103,7 +49,7 @@ static bool see_through(const struct options *options, const char *id, struct er
     if (!factoring_print(options, id, error))
         return false;
     fflush(stdout);
-    if (*options->save && !save_residues(options, id, error))
+    if (*options->save && !residues_save(options, id, error))
         return fail(error, "%s; `adit jobs residues %s` still has them", error->message, id);
     return done || fail(error, "the job was cancelled");
 }

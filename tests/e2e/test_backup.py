@@ -3,13 +3,15 @@
 import copy
 import resource
 import shutil
+import signal
+import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from bench.coordinator import load
 from conftest import CheckedServer
-from harness import Farm, blocks_in, node_section, run, until
+from harness import BIN, Farm, blocks_in, node_section, run, until
 
 EASY = ["--devnet-difficulty", 50, "--share-difficulty", 5]
 
@@ -109,6 +111,25 @@ def test_a_failed_backup_leaves_the_last_one_and_the_pool(farm, steady):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert [path.read_bytes() for path in backup.parent.iterdir()] == [last]
     assert not list(server.data.glob("*.copy*"))
+
+
+def test_backups_of_one_name_touch_no_other_file_and_leave_no_draft(farm, steady, stack):
+    server = steady()
+    backup = farm.folder / "backups" / "pool.db"
+    backup.parent.mkdir()
+    users = backup.with_suffix(".db.part")
+    users.write_text("the user's own")
+    mute = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+    address = f"http://127.0.0.1:{mute.getsockname()[1]}"
+    stuck = farm.start([BIN / "adit", "--server", address, "backup", backup])
+    stack.enter_context(mute.accept()[0])
+    server.adit("backup", backup)
+    assert len(list(backup.parent.iterdir())) == 3
+    stuck.process.terminate()
+    assert stuck.process.wait() == -signal.SIGTERM
+    assert set(backup.parent.iterdir()) == {backup, users}
+    assert users.read_text() == "the user's own"
+    restore(farm.folder / "restored", backup)
 
 
 @pytest.fixture(scope="module")
