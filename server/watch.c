@@ -65,18 +65,19 @@ static void note_upstreams(struct coordinator *coordinator, int64_t now) {
     }
 }
 
-// What a worker found while it was cut off has gone stale.
-static bool is_lately_back(struct coordinator *coordinator, const struct checkup *checkup,
-                           const char *name) {
+// What a worker found while it was cut off has gone stale, and one that factors makes no hashes.
+static bool was_interrupted(struct coordinator *coordinator, const struct checkup *checkup,
+                            const char *name) {
     const struct known_worker *known = registry_find(&coordinator->pool.registry, name);
-    return known && checkup->now - known->came_back < checkup->window * MICROSECONDS;
+    return known && (checkup->now - known->interrupted < checkup->window * MICROSECONDS ||
+                     factoring_is_owed_by(coordinator, known));
 }
 
 static void take_findings(struct coordinator *coordinator, struct checkup *checkup, size_t count) {
     for (size_t i = 0; i < count; i++) {
         struct alert *alert = &checkup->findings[i];
         if (alert->kind == ALERT_WORKER_SLOW &&
-            is_lately_back(coordinator, checkup, alert->subject))
+            was_interrupted(coordinator, checkup, alert->subject))
             *alert->message = '\0';
         if (alert_is_trouble(alert)) {
             troubles_note(&coordinator->watch.troubles, alert, checkup->now);
@@ -137,9 +138,8 @@ static void begin_look(struct coordinator *coordinator) {
 
 void watch_tick(struct coordinator *coordinator) {
     struct watch *watch = &coordinator->watch;
-    // Shares go stale while the pool is away, and posted jobs have slower kernels, or no hashes.
-    if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0 ||
-        coordinator->factoring.farm.job_count > 0)
+    // Shares go stale while the pool is away, and posted jobs have slower kernels.
+    if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0)
         watch->calm_since = clock_steady();
     if (!watch->looking && !watch->dismissed && clock_steady() >= watch->look_due)
         begin_look(coordinator);

@@ -62,7 +62,7 @@ struct worker *workers_meet(struct coordinator *coordinator, const char *name, s
     if (news)
         known->record.token = bearer.token;
     if (known->record.last_seen && now - known->record.last_seen >= ONLINE_SECONDS * MICROSECONDS)
-        known->came_back = now;
+        known->interrupted = now;
     known->record.last_seen = now;
     if (news || (now - known->last_stored > SIGHTING_LAG && !writer_trouble(coordinator->writer)))
         store(coordinator, known);

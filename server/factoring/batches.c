@@ -48,6 +48,14 @@ void factoring_control(struct coordinator *coordinator, const struct known_worke
         farm_excuse(&coordinator->factoring.farm, id_of(known));
 }
 
+static struct worker *greet(struct coordinator *coordinator, const char *name, int64_t now,
+                            struct caller caller) {
+    struct worker *worker = workers_greet(coordinator, name, now, caller);
+    if (worker)
+        worker->known->interrupted = now;
+    return worker;
+}
+
 struct pending_batch {
     struct coordinator *coordinator;
     struct caller caller;
@@ -106,7 +114,7 @@ static void grant(struct coordinator *coordinator, const struct farm_batch *batc
 void coordinator_deal(struct coordinator *coordinator, const struct batch_request *request,
                       struct caller caller) {
     int64_t now = clock_now();
-    struct worker *worker = workers_greet(coordinator, request->worker, now, caller);
+    struct worker *worker = greet(coordinator, request->worker, now, caller);
     if (!worker || !coordinator_admit(coordinator, caller))
         return;
     struct farm *farm = &coordinator->factoring.farm;
@@ -146,7 +154,7 @@ static void answer_heard(struct caller caller, const void *answer) {
 void coordinator_advance(struct coordinator *coordinator, const struct batch_progress *progress,
                          struct caller caller) {
     int64_t now = clock_now();
-    struct worker *worker = workers_greet(coordinator, progress->worker, now, caller);
+    struct worker *worker = greet(coordinator, progress->worker, now, caller);
     if (!worker)
         return;
     struct farm *farm = &coordinator->factoring.farm;
@@ -220,7 +228,7 @@ static bool take_results(struct coordinator *coordinator, const struct worker *w
 bool coordinator_take_results(struct coordinator *coordinator, const struct batch_results *results,
                               struct caller caller, struct error *error) {
     int64_t now = clock_now();
-    struct worker *worker = workers_greet(coordinator, results->worker, now, caller);
+    struct worker *worker = greet(coordinator, results->worker, now, caller);
     if (!worker || !coordinator_admit(coordinator, caller))
         return true;
     struct farm *farm = &coordinator->factoring.farm;

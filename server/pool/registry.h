@@ -27,7 +27,7 @@ struct known_worker {
 
     // For the coordinator.
     int64_t last_stored;
-    int64_t came_back; // When it was last heard after a silence.
+    int64_t interrupted; // When it last came back from a silence, or spoke of curves.
     bool faulty;
 
     SLIST_ENTRY(known_worker) link;

@@ -124,6 +124,26 @@ def test_a_worker_is_slow_against_its_own_past_and_not_for_want_of_work(start, h
     assert {subject for _, subject, _ in hook.told()} == {"slow/gpu0"}
 
 
+def test_a_factoring_job_excuses_only_the_workers_that_factor(start, hook):
+    server = start("--share-difficulty", 10**15, "--lease-seconds", 3000)
+    names, seconds = ["mining/gpu0", "factoring/gpu0"], itertools.count(1)
+    order = {"algo": "ecm", "numbers": ["(2^89-1)*(2^107-1)"], "b1": 200, "curves": 10}
+    server.expect(201, "POST", "/v1/jobs", order)
+    wish = {"worker": "factoring/gpu0", "widths": [{"bits": 256, "curves": 10}]}
+    server.expect(200, "POST", "/v1/ecm/batches", wish)
+    for name in names:
+        server.report(name, 1000, 1000_000)
+
+    def report():
+        passed = next(seconds)
+        for name in names:
+            server.report(name, 1000 + passed, 1000_000)
+        time.sleep(0.1)
+
+    hook.hears("worker_slow", "mining/gpu0", "open", meanwhile=report)
+    assert settled(server, hook) == [("worker_slow", "mining/gpu0", "open")]
+
+
 def test_a_worker_whose_shares_fall_short_is_slow(start, hook):
     server, seconds = start(), itertools.count(1)
 
