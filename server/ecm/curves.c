@@ -1,14 +1,23 @@
 #include "server/ecm/curves.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/memory.h"
+// SplitMix64's last step.
+static uint64_t scramble(uint64_t word) {
+    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
+    return word ^ word >> 31;
+}
 
-static int runs_wanted(const struct curve *curve) {
+bool curves_is_sampled(const struct curves *curves, uint32_t index) {
+    return scramble(curves->seed + index) % 1000000 < curves->check_millionths;
+}
+
+static int runs_wanted(const struct curves *curves, uint32_t index) {
+    const struct curve *curve = &curves->all[index];
     if (!curve->author.worker)
-        return 1 + curve->sampled;
-    return curve->sampled && !curve->checked;
+        return 1 + curves_is_sampled(curves, index);
+    return !curve->checked && curves_is_sampled(curves, index);
 }
 
 static int runs_held(const struct curve *curve) {
@@ -25,8 +34,9 @@ static void add_wants(struct wants *sum, struct wants wants, int sign) {
     sum->held += (uint32_t)sign * wants.held;
 }
 
-static void count(struct curves *curves, const struct curve *curve, int sign) {
-    int wanted = runs_wanted(curve), held = runs_held(curve);
+static void count(struct curves *curves, uint32_t index, int sign) {
+    const struct curve *curve = &curves->all[index];
+    int wanted = runs_wanted(curves, index), held = runs_held(curve);
     struct wants wants = {!curve->author.worker, held < wanted, held && wanted};
     add_wants(&curves->wants, wants, sign);
     if (curves->sum)
@@ -38,34 +48,24 @@ static void count(struct curves *curves, const struct curve *curve, int sign) {
 
 // Every change comes through here, which keeps the counts true.
 static void change(struct curves *curves, uint32_t index, struct curve curve) {
-    count(curves, &curves->all[index], -1);
+    count(curves, index, -1);
     curves->all[index] = curve;
-    count(curves, &curve, 1);
+    count(curves, index, 1);
     if (index < curves->barren.below && curves_may_lease(curves, index, curves->barren.worker))
         curves->barren.below = index;
 }
 
-// SplitMix64's last step.
-static uint64_t scramble(uint64_t word) {
-    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-    return word ^ word >> 31;
-}
-
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
-                 struct wants *sum) {
-    *curves = (struct curves){.count = job->terms.curves, .sum = sum};
-    curves->all = allocate(curves->count * sizeof *curves->all);
-    uint64_t seed = scramble(job->salt + place);
-    for (uint32_t i = 0; i < curves->count; i++)
-        if (scramble(seed + i) % 1000000 < job->check_millionths)
-            curves->all[i].sampled = true;
+                 struct curve *all, struct wants *sum) {
+    *curves = (struct curves){
+        .all = all,
+        .count = job->terms.curves,
+        .check_millionths = job->check_millionths,
+        .seed = scramble(job->salt + place),
+        .sum = sum,
+    };
     curves->wants = (struct wants){.open = curves->count, .unheld = curves->count};
     add_wants(sum, curves->wants, 1);
-}
-
-void curves_destroy(struct curves *curves) {
-    free(curves->all);
 }
 
 void curves_stop(struct curves *curves) {
@@ -76,19 +76,19 @@ void curves_stop(struct curves *curves) {
 
 bool curves_want(const struct curves *curves, uint32_t index, uint32_t worker) {
     const struct curve *curve = &curves->all[index];
-    return curves->sum && runs_wanted(curve) > 0 && curve->author.worker != worker;
+    return curves->sum && runs_wanted(curves, index) > 0 && curve->author.worker != worker;
 }
 
 bool curves_may_lease(const struct curves *curves, uint32_t index, uint32_t worker) {
     const struct curve *curve = &curves->all[index];
-    return curves_want(curves, index, worker) && runs_held(curve) < runs_wanted(curve) &&
+    return curves_want(curves, index, worker) && runs_held(curve) < runs_wanted(curves, index) &&
            !is_held_by(curve, worker);
 }
 
 bool curves_may_take_over(const struct curves *curves, uint32_t index, uint32_t worker,
                           uint32_t holder) {
     const struct curve *curve = &curves->all[index];
-    return curves_want(curves, index, worker) && runs_held(curve) <= runs_wanted(curve) &&
+    return curves_want(curves, index, worker) && runs_held(curve) <= runs_wanted(curves, index) &&
            is_held_by(curve, holder) && !is_held_by(curve, worker);
 }
 

@@ -8,7 +8,7 @@
 struct curve {
     struct testimony author;
     uint32_t holders[2];
-    bool sampled, checked, whole;
+    bool checked, whole;
 };
 
 // How many curves have no result, have a run that nobody holds, and have a run that somebody does.
@@ -19,6 +19,8 @@ struct wants {
 struct curves {
     struct curve *all; // By sigma, from the job's first on.
     uint32_t count;
+    uint32_t check_millionths; // How many of them are sampled,
+    uint64_t seed;             // and which.
     struct curve_counts counts;
     struct wants wants;
     struct wants *sum; // Of the job's numbers that are not stopped. NULL once this one is.
@@ -30,13 +32,16 @@ struct curves {
     } barren;
 };
 
-// Which are sampled follows from the job and the number's place in it.
+// Which are sampled follows from the job and the number's place in it. `all` is zeroed room for
+// them, which stays the caller's.
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
-                 struct wants *sum);
-void curves_destroy(struct curves *curves);
+                 struct curve *all, struct wants *sum);
 
 // None is wanted from now on. Results are still taken.
 void curves_stop(struct curves *curves);
+
+// Whether it is to be run twice. That is not kept, so a new job touches none of its curves' memory.
+bool curves_is_sampled(const struct curves *curves, uint32_t index);
 
 // Whether this worker's result would be of use, whoever holds the curve.
 bool curves_want(const struct curves *curves, uint32_t index, uint32_t worker);

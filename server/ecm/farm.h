@@ -21,6 +21,7 @@ struct farm_job {
     struct ecm_job record;
     struct farm_number *numbers;
     uint32_t number_count;
+    struct curve *curves; // Theirs, in one piece, which the system zeroes only as it is used.
     struct wants wants;
     size_t untested; // Parts.
 

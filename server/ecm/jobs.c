@@ -17,8 +17,8 @@ static void free_job(struct farm_job *job) {
     for (uint32_t i = 0; i < job->number_count; i++) {
         mpz_clear(job->numbers[i].value);
         parts_destroy(&job->numbers[i].parts);
-        curves_destroy(&job->numbers[i].curves);
     }
+    free(job->curves);
     free(job->numbers);
     free(job);
 }
@@ -45,10 +45,12 @@ struct farm_job *farm_add_job(struct farm *farm, const struct ecm_job *record,
     job->record = *record;
     job->number_count = number_count;
     job->numbers = allocate(number_count * sizeof *job->numbers);
+    size_t each = record->terms.curves;
+    job->curves = allocate(number_count * each * sizeof *job->curves);
     for (uint32_t i = 0; i < number_count; i++) {
         job->numbers[i].job = job;
         mpz_init(job->numbers[i].value);
-        curves_init(&job->numbers[i].curves, record, i, &job->wants);
+        curves_init(&job->numbers[i].curves, record, i, &job->curves[i * each], &job->wants);
     }
     struct farm_job *before = TAILQ_LAST(&farm->jobs, farm_jobs);
     while (before && before->record.terms.priority < record->terms.priority)

@@ -246,7 +246,8 @@ static void assert_sound(struct rig *rig, const struct farm_job *job) {
         for (const struct curve *curve = curves->all; curve < curves->all + curves->count;
              curve++) {
             int held = 0, open = !curve->author.worker;
-            int wanted = open + (curve->sampled && !curve->checked);
+            bool sampled = curves_is_sampled(curves, (uint32_t)(curve - curves->all));
+            int wanted = open + (sampled && !curve->checked);
             for (size_t k = 0; k < COUNT_OF(curve->holders); k++) {
                 held += curve->holders[k] != 0;
                 assert_true(!curve->holders[k] || farm_is_owed_by(&rig->farm, curve->holders[k]));
