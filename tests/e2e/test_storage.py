@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from accounts import EASY, open_old
 from harness import BIN, nonce_at, run, until
 
 
@@ -157,3 +158,19 @@ def test_a_database_that_is_not_ours_to_open_is_left_untouched(farm):
         assert_refused(cause)
     path.write_bytes(b"not a database at all" * 100)
     assert_refused("not a database")
+
+
+def test_a_database_of_format_5_opens_whole_and_its_factoring_goes_on(farm):
+    """The files hold what the server of that format stored, and what its routes then answered."""
+    server, before = open_old(farm, 5, *EASY, "--keep-days", "forever")
+    for name, rows in before["lists"].items():
+        for old, new in zip(rows, server.list_all(name), strict=True):
+            assert old.items() <= new.items()
+    assert server.get("/v1/proofs/2")["proofs"] == before["proofs"]["proofs"] != []
+    factored = before["factored"]
+    assert factored["factors"] and factored.items() <= server.job(factored["job"]).items()
+    assert server.text(f"/v1/jobs/{factored['job']}/residues") == before["residues"] != ""
+
+    assert server.expect(200, "POST", "/v1/ecm/results", before["results"])["stored"] == 2
+    assert server.job(before["running"], wait=60)["state"] == "done"
+    server.audit()
