@@ -29,6 +29,13 @@ command_runner list_jobs, post_job, show_job, follow_job, wait_for_job, cancel_j
 // What the options say of a job to post. Unless they name an algorithm, it is the usual one.
 cJSON *describe_job(const struct options *options, const struct algo *usual);
 
+// Posts the job, which it takes. Its id goes to `then`, or with NULL is printed.
+typedef bool job_sequel(const struct options *options, const char *id, struct error *error);
+MUST_USE bool submit_job(const struct options *options, cJSON *job, job_sequel *then,
+                         struct error *error);
+// Waits for the job's end, prints it, and heeds --save. Fails if it was cancelled.
+MUST_USE bool see_job_through(const struct options *options, const char *id, bool show_progress,
+                              struct error *error);
 // The job once it has ended, with its first solution.
 MUST_USE cJSON *await_job(const struct options *options, const char *id, bool show_progress,
                           struct error *error);

@@ -1,6 +1,4 @@
 // adit factor: curves on some numbers, from the pool.
-#include <string.h>
-
 #include "proto/ecm/order.h"
 #include "server/ctl/commands.h"
 #include "server/ctl/numbers.h"
@@ -37,21 +35,10 @@ static cJSON *describe_order(const struct options *options, cJSON *numbers) {
     return order;
 }
 
-// What a cancelled job has done is shown and saved too.
-static bool see_through(const struct options *options, const char *id, struct error *error) {
+static bool follow(const struct options *options, const char *id, struct error *error) {
     fprintf(stderr, "Posted %s. Ctrl-C leaves it running, for `adit jobs follow` or `cancel`.\n",
             id);
-    cJSON *job = await_job(options, id, true, error);
-    if (!job)
-        return false;
-    bool done = strcmp(text_of(job, "state"), "done") == 0;
-    cJSON_Delete(job);
-    if (!factoring_print(options, id, error))
-        return false;
-    fflush(stdout);
-    if (*options->save && !residues_save(options, id, error))
-        return fail(error, "%s; `adit jobs residues %s` still has them", error->message, id);
-    return done || fail(error, "the job was cancelled");
+    return see_job_through(options, id, true, error);
 }
 
 bool factor(const struct invocation *invocation, struct error *error) {
@@ -61,17 +48,6 @@ bool factor(const struct invocation *invocation, struct error *error) {
         cJSON_Delete(numbers);
         return false;
     }
-    cJSON *posted =
-        session_call(options, "POST", "/v1/jobs", describe_order(options, numbers), error);
-    if (!posted)
-        return false;
-    bool succeeded = true;
-    if (!options->no_wait)
-        succeeded = see_through(options, text_of(posted, "job"), error);
-    else if (options->json)
-        json_print_line(posted);
-    else
-        puts(text_of(posted, "job"));
-    cJSON_Delete(posted);
-    return succeeded;
+    return submit_job(options, describe_order(options, numbers), options->no_wait ? NULL : follow,
+                      error);
 }

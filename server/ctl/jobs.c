@@ -78,15 +78,20 @@ cJSON *await_job(const struct options *options, const char *id, bool show_progre
     }
 }
 
-// Waits for the job's end, and prints it. Fails if it was cancelled.
-static bool await(const struct options *options, const char *id, bool show_progress,
-                  struct error *error) {
+// What a cancelled job has done is shown and saved too.
+bool see_job_through(const struct options *options, const char *id, bool show_progress,
+                     struct error *error) {
     cJSON *job = await_job(options, id, show_progress, error);
     if (!job)
         return false;
     bool done = strcmp(text_of(job, "state"), "done") == 0;
     cJSON_Delete(job);
-    return print_job(options, id, error) && (done || fail(error, "the job was cancelled"));
+    if (!print_job(options, id, error))
+        return false;
+    fflush(stdout);
+    if (*options->save && !residues_save(options, id, error))
+        return fail(error, "%s; `adit jobs residues %s` still has them", error->message, id);
+    return done || fail(error, "the job was cancelled");
 }
 
 cJSON *describe_job(const struct options *options, const struct algo *usual) {
@@ -105,23 +110,30 @@ cJSON *describe_job(const struct options *options, const struct algo *usual) {
     return job;
 }
 
-bool post_job(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
-    cJSON *posted =
-        session_call(options, "POST", "/v1/jobs", describe_job(options, algo_at(0)), error);
+bool submit_job(const struct options *options, cJSON *job, job_sequel *then, struct error *error) {
+    cJSON *posted = session_call(options, "POST", "/v1/jobs", job, error);
     if (!posted)
         return false;
     bool succeeded = true;
-    if (options->wait) {
-        fprintf(stderr, "Posted %s\n", text_of(posted, "job"));
-        succeeded = await(options, text_of(posted, "job"), false, error);
-    } else if (options->json) {
+    if (then)
+        succeeded = then(options, text_of(posted, "job"), error);
+    else if (options->json)
         json_print_line(posted);
-    } else {
+    else
         puts(text_of(posted, "job"));
-    }
     cJSON_Delete(posted);
     return succeeded;
+}
+
+static bool wait_quietly(const struct options *options, const char *id, struct error *error) {
+    fprintf(stderr, "Posted %s\n", id);
+    return see_job_through(options, id, false, error);
+}
+
+bool post_job(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    return submit_job(options, describe_job(options, algo_at(0)),
+                      options->wait ? wait_quietly : NULL, error);
 }
 
 bool show_job(const struct invocation *invocation, struct error *error) {
@@ -129,11 +141,11 @@ bool show_job(const struct invocation *invocation, struct error *error) {
 }
 
 bool follow_job(const struct invocation *invocation, struct error *error) {
-    return await(invocation->options, invocation->operand, true, error);
+    return see_job_through(invocation->options, invocation->operand, true, error);
 }
 
 bool wait_for_job(const struct invocation *invocation, struct error *error) {
-    return await(invocation->options, invocation->operand, false, error);
+    return see_job_through(invocation->options, invocation->operand, false, error);
 }
 
 bool cancel_job(const struct invocation *invocation, struct error *error) {
