@@ -39,5 +39,11 @@ void books_turn(struct books *books, size_t server, size_t from, size_t to);
 // A page's time as a server will take it, with no part longer than the whole.
 struct duty books_duty(const struct page *page);
 
+// An algorithm's hashes and time, over all servers.
+struct page books_total(const struct books *books, size_t algo);
+
+// How many claims have been answered, in whatever way.
+uint64_t books_answered(const struct books *books);
+
 // Logs the totals so far, over all servers.
 void books_log(const struct books *books, const char *worker, const char *occasion);

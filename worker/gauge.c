@@ -2,19 +2,6 @@
 
 #include <math.h>
 
-static struct page total_of(const struct books *books, size_t algo) {
-    struct page total = {0};
-    for (size_t server = 0; server < SERVERS_MAX; server++) {
-        const struct page *page = &books->pages[server][algo];
-        total.hashes += page->hashes;
-        total.seconds.elapsed += page->seconds.elapsed;
-        total.seconds.busy += page->seconds.busy;
-        for (int cause = 0; cause < IDLE_CAUSES; cause++)
-            total.seconds.idle[cause] += page->seconds.idle[cause];
-    }
-    return total;
-}
-
 static size_t main_algo(const struct gauge_mark *before, const struct gauge_mark *after) {
     size_t chosen = 0;
     double most = 0;
@@ -49,19 +36,16 @@ void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct boo
         return;
     struct gauge_mark next = {.factoring = books->factoring, .time = now};
     for (size_t algo = 0; algo_at(algo); algo++)
-        next.totals[algo] = total_of(books, algo);
+        next.totals[algo] = books_total(books, algo);
     size_t algo = main_algo(mark, &next);
     const struct page *before = &mark->totals[algo], *after = &next.totals[algo];
     double elapsed = fmax(after->seconds.elapsed - before->seconds.elapsed, 1e-9);
-    uint64_t answers = 0;
-    for (int status = 0; status < CLAIM_STATUSES; status++)
-        answers += books->answers[status];
     gauge->speed = (double)(after->hashes - before->hashes) / elapsed;
     gauge->duty_cycle = fmin((after->seconds.busy - before->seconds.busy) / elapsed, 1);
     gauge->celsius = readings.celsius;
     gauge->watts = readings.watts;
     gauge->accepted = books->answers[CLAIM_ACCEPTED];
-    gauge->refused = answers - books->answers[CLAIM_ACCEPTED];
+    gauge->refused = books_answered(books) - books->answers[CLAIM_ACCEPTED];
     bool factors = next.factoring.seconds - mark->factoring.seconds > elapsed / 2;
     gauge->doing = mark->time == 0 ? DOING_START
                    : factors       ? DOING_FACTOR
