@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/select.h>
 
 #include "common/clock.h"
 #include "common/log.h"
@@ -12,8 +11,7 @@
 #define BACK_OFF_MAX 5.0
 #define REFUSED_BACK_OFF_MAX 60.0 // Such a refusal lasts until someone upgrades or sets something.
 
-enum { CALL_SECONDS = 15 };
-enum { WAITED_MAX = 128 }; // Descriptors. Any beyond them are looked at when the wait is over.
+enum { CALL_SECONDS = 15, REFUSALS_MAX = 3 };
 
 void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wait_seconds) {
     static const char *const paths[CHANNELS] = {
@@ -42,6 +40,10 @@ static bool is_refusal(const struct call *call) {
 // A 429 is about the worker, and not about what was asked.
 bool call_is_refused_for_good(const struct call *call) {
     return is_refusal(call) && call->status != 429;
+}
+
+bool channel_is_refused_too_often(const struct channel *channel) {
+    return call_is_refused_for_good(&channel->call) && (channel->refusals + 1) % REFUSALS_MAX == 0;
 }
 
 // libcurl has several codes for it, and one of these words in the message of each.
@@ -139,38 +141,4 @@ double line_down_since(const struct line *line) {
         if (line->channels[kind].down_since > 0)
             since = fmin(since, line->channels[kind].down_since);
     return since;
-}
-
-struct waited {
-    struct curl_waitfd descriptors[WAITED_MAX];
-    unsigned count;
-    long milliseconds;
-};
-
-static void add_to_wait(struct waited *waited, CURLM *multi) {
-    fd_set reading = {0}, writing = {0}, failing = {0};
-    int last = -1;
-    long milliseconds = -1;
-    curl_multi_fdset(multi, &reading, &writing, &failing, &last);
-    curl_multi_timeout(multi, &milliseconds);
-    if (milliseconds >= 0 && milliseconds < waited->milliseconds)
-        waited->milliseconds = milliseconds;
-    for (int descriptor = 0; descriptor <= last && waited->count < WAITED_MAX; descriptor++) {
-        int events = (FD_ISSET(descriptor, &reading) ? CURL_WAIT_POLLIN : 0) |
-                     (FD_ISSET(descriptor, &writing) ? CURL_WAIT_POLLOUT : 0);
-        if (events)
-            waited->descriptors[waited->count++] = (struct curl_waitfd){descriptor, (short)events};
-    }
-}
-
-void clients_wait(struct client *const *clients, size_t count, int descriptor, double seconds) {
-    struct waited waited = {{{descriptor, CURL_WAIT_POLLIN}}, 1, lround(1000 * seconds)};
-    for (size_t i = 1; i < count; i++)
-        add_to_wait(&waited, client_multi(clients[i]));
-    curl_multi_poll(client_multi(clients[0]), waited.descriptors, waited.count,
-                    (int)waited.milliseconds, NULL);
-    for (size_t i = 0; i < count; i++) {
-        curl_multi_perform(client_multi(clients[i]), &(int){0});
-        client_collect(clients[i]);
-    }
 }

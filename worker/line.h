@@ -59,5 +59,6 @@ bool call_is_denied(const struct call *call);
 // Whether the same request would only be refused again.
 bool call_is_refused_for_good(const struct call *call);
 
-// As client_wait(), for several clients at once. Only the first can be woken.
-void clients_wait(struct client *const *clients, size_t count, int descriptor, double seconds);
+// For a finished call: whether it is time to give up what the channel keeps sending, as all that is
+// queued behind it would otherwise wait for ever.
+bool channel_is_refused_too_often(const struct channel *channel);

@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/random.h"
+#include "worker/clients.h"
 
 enum { LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
 

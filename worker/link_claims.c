@@ -6,8 +6,6 @@
 #include "common/log.h"
 #include "worker/link.h"
 
-enum { REFUSALS_MAX = 3 };
-
 // Whether another server is being shown one of this one's claims.
 static bool is_on_show(const struct link *link, const struct server *issuer) {
     for (const struct server *other = link->servers; other < link->servers + link->count; other++)
@@ -60,11 +58,10 @@ static void count_answers(struct shift *shift, const enum claim_status *statuses
                     count, claim_status_names[worst]);
 }
 
-// The same claims would be refused for ever, with all later ones waiting behind them.
 static void hear_refusal(struct shift *shift, struct server *server, struct holding *holding) {
     if (holding->server != server->number) {
         server->strangers |= 1U << holding->server;
-    } else if (server->line.channels[CLAIM].refusals % REFUSALS_MAX == REFUSALS_MAX - 1) {
+    } else if (channel_is_refused_too_often(&server->line.channels[CLAIM])) {
         log_error("%s: giving up a lease and its %zu claims, which the server keeps refusing",
                   shift->request.worker, holding->claim_count);
         desk_forfeit(&shift->desk, holding);

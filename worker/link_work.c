@@ -127,10 +127,14 @@ static void note_cause(struct link *link, const char *cause) {
     link->paused = paused;
 }
 
+static void forget_the_lack_of_work(struct server *server) {
+    server->no_work_since = 0;
+    server->workless = false;
+}
+
 static void time_the_lack_of_work(struct link *link, struct server *server, double now) {
     if (link->paused || link->shift->desk.current) {
-        server->no_work_since = 0;
-        server->workless = false;
+        forget_the_lack_of_work(server);
     } else if (server->no_work_since == 0) {
         server->no_work_since = now;
     } else if (now - server->no_work_since >= link->shift->options->failover_seconds) {
@@ -168,8 +172,7 @@ static void turn_to_factoring(struct link *link, struct server *server, double n
     note_cause(link, NULL);
     desk_drop(&link->shift->desk, NULL);
     link->shift->errands.called = true;
-    server->no_work_since = 0;
-    server->workless = false;
+    forget_the_lack_of_work(server);
     server->line.channels[POLL].not_before = now + LINK_TICK_SECONDS; // In case no batch comes.
 }
 
@@ -184,8 +187,7 @@ static void take_lease(struct link *link, struct server *server, enum channel_ki
                        const struct lease *lease, double now) {
     struct desk *desk = &link->shift->desk;
     struct holding *holding = desk_hold(desk, lease, server->number, now);
-    server->no_work_since = 0;
-    server->workless = false;
+    forget_the_lack_of_work(server);
     if (server != link_present(link) || !link_takes_leases(link))
         return;
     link->dry = false;

@@ -6,8 +6,6 @@
 #include "common/memory.h"
 #include "worker/link.h"
 
-enum { REFUSALS_MAX = 3 };
-
 static bool is_spoken_of(const struct link *link, const struct errand *errand) {
     for (const struct server *server = link->servers; server < link->servers + link->count;
          server++)
@@ -127,10 +125,8 @@ static bool read_answer(struct call *call, struct batch_answer *answer) {
                  call->error.message));
 }
 
-// The same words would be refused for ever, with those on other batches waiting behind them.
-static bool is_refused_too_often(const struct shift *shift, const struct channel *channel) {
-    if (!call_is_refused_for_good(&channel->call) ||
-        channel->refusals % REFUSALS_MAX != REFUSALS_MAX - 1)
+static bool is_to_be_given_up(const struct shift *shift, const struct channel *channel) {
+    if (!channel_is_refused_too_often(channel))
         return false;
     log_error("%s: giving up a batch, which the server keeps refusing", shift->request.worker);
     return true;
@@ -156,7 +152,7 @@ static bool hear_progress(struct link *link, struct server *server, double now) 
             errand->server = server->number;
         else if (understood || refused)
             errand->strangers |= 1U << server->number;
-    } else if (understood ? server->releasing : is_refused_too_often(link->shift, channel)) {
+    } else if (understood ? server->releasing : is_to_be_given_up(link->shift, channel)) {
         errand->state = ERRAND_CLOSED;
     } else if (understood) {
         errand->renewed_at = now;
@@ -171,7 +167,7 @@ static bool hear_results(struct link *link, struct server *server) {
     server->delivering = NULL;
     struct batch_answer answer;
     if (!read_answer(&channel->call, &answer)) {
-        if (is_refused_too_often(link->shift, channel))
+        if (is_to_be_given_up(link->shift, channel))
             errand->state = ERRAND_GIVEN_UP;
         return false;
     }
