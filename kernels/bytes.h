@@ -32,6 +32,10 @@ static inline void store_le32(uint8_t *bytes, uint32_t word) {
     memcpy(bytes, &word, sizeof word);
 }
 
+static inline void store_be32(uint8_t *bytes, uint32_t word) {
+    store_le32(bytes, __builtin_bswap32(word));
+}
+
 static inline void store_le64(uint8_t *bytes, uint64_t word) {
     word = htole64(word);
     memcpy(bytes, &word, sizeof word);

@@ -24,8 +24,7 @@ static void store(const struct merkle_sponges *sponges, uint64_t index,
     if (sponges->kind == MERKLE_STATES)
         memcpy(output, state, RPX_WIDTH * sizeof *state);
     else
-        for (size_t lane = 0; lane < RPX_DIGEST; lane++)
-            store_be64(&output[8 * lane], state[lane]);
+        rpx_store_node(output, state);
 }
 
 static void hash_batch(const void *level, uint64_t first, uint64_t count) {

@@ -32,8 +32,7 @@ void blake512_digest(const uint8_t *input, size_t size, uint8_t *digest) {
 static void blake512_hash(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash) {
     uint8_t header[HEADER_SIZE];
     memcpy(header, template_bytes, NONCE_FIELD);
-    for (size_t i = 0; i < NONCE_SIZE; i++)
-        header[HEADER_SIZE - 1 - i] = nonce[i];
+    store_le32(&header[NONCE_FIELD], load_be32(nonce));
     blake512_digest(header, sizeof header, hash);
 }
 

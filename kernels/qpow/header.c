@@ -21,7 +21,7 @@ static void absorb(struct sponge *sponge, uint64_t element) {
 
 static void absorb_hash(struct sponge *sponge, const uint8_t hash[32]) {
     for (size_t i = 0; i < 32; i += 8)
-        absorb(sponge, (uint64_t)load_le32(&hash[i + 4]) << 32 | load_le32(&hash[i]));
+        absorb(sponge, load_le64(&hash[i]));
 }
 
 void qpow_header_hash(const struct qpow_header *header, uint8_t hash[32]) {

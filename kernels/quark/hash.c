@@ -41,9 +41,8 @@ static void advance(uint64_t words[QUARK_WORDS], int first, int end) {
 
 bool quark_begin(const uint8_t *template_bytes, uint32_t nonce, uint64_t words[QUARK_WORDS]) {
     uint8_t header[HEADER_SIZE];
-    nonce = htole32(nonce);
     memcpy(header, template_bytes, NONCE_FIELD);
-    memcpy(&header[NONCE_FIELD], &nonce, sizeof nonce);
+    store_le32(&header[NONCE_FIELD], nonce);
     blake(header, sizeof header, words);
     advance(words, 1, QUARK_COSTLY_STAGE);
     return quark_side(words);

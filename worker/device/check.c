@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "kernels/bytes.h"
 #include "worker/device/trial.h"
 
 // A mining kernel may be wrong about 1 hit in 100,000. At that rate, 1,000 GPUs would reach the
@@ -15,12 +16,8 @@ enum { SUSPICION_MAX = 5 };
 // Moves the nonce back by up to `most`, without a borrow from above its low 32 bits.
 static uint32_t step_back(uint8_t *nonce, size_t size, uint32_t most) {
     uint8_t *bytes = nonce + size - sizeof most;
-    uint32_t low = 0;
-    for (size_t i = 0; i < sizeof low; i++)
-        low = low << 8 | bytes[i];
-    uint32_t steps = MIN(most, low);
-    for (size_t i = 0; i < sizeof low; i++)
-        bytes[i] = (uint8_t)((low - steps) >> (24 - 8 * i));
+    uint32_t low = load_be32(bytes), steps = MIN(most, low);
+    store_be32(bytes, low - steps);
     return steps;
 }
 
