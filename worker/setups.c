@@ -3,8 +3,8 @@
 #include "common/memory.h"
 #include "worker/device/trial.h"
 #include "worker/device/tune.h"
+#include "worker/device/tuning_cache.h"
 #include "worker/options.h"
-#include "worker/tuning_cache.h"
 
 enum { TUNING_SECONDS = 16 }; // At most, for one algorithm.
 

@@ -4,7 +4,6 @@
 #include "tests/unit/ecm_numbers.h"
 #include "tests/unit/vectors.h"
 #include "worker/ecm/engine.h"
-#include "worker/options.h"
 
 static struct device *device;
 static struct ecm_engine *engine;
@@ -341,12 +340,10 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     // Naming the kernel skips tuning. Small launches are for compute-sanitizer.
-    static struct options options = {.only_ecm = true};
-    COPY_TEXT(options.kernel, on_gpu ? "mma" : "portable");
-    options.grid = argc > 2 ? 2 : 0;
-    options.block = argc > 2 ? 64 : 0;
+    struct ecm_wishes wishes = {"", {.block = argc > 2 ? 64 : 0, .grid = argc > 2 ? 2 : 0}};
+    COPY_TEXT(wishes.setup.kernel, on_gpu ? "mma" : "portable");
     cmocka_set_test_filter(argc > 2 ? argv[2] : NULL);
-    engine = ecm_engine_open(device, &options);
+    engine = ecm_engine_open(device, wishes);
     mpz_inits(n, x, factor, expected_x, expected_factor, NULL);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     mpz_clears(n, x, factor, expected_x, expected_factor, NULL);

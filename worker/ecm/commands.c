@@ -3,9 +3,7 @@
 #include <stdio.h>
 
 #include "common/clock.h"
-#include "common/memory.h"
-#include "worker/ecm/backend.h"
-#include "worker/options.h"
+#include "worker/ecm/wishes.h"
 
 enum { BENCH_B1 = 50000, BENCH_WAVES = 4 };
 
@@ -22,7 +20,7 @@ struct result {
 static void print_json(const struct result *result) {
     const struct setup *setup = &result->capacity.setup;
     cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "algo", "ecm");
+    cJSON_AddStringToObject(json, "algo", ECM_NAME);
     cJSON_AddStringToObject(json, "device", result->device->name);
     cJSON_AddStringToObject(json, "model", result->device->model);
     cJSON_AddStringToObject(json, "driver", result->device->driver);
@@ -102,7 +100,7 @@ static bool bench_size(struct ecm_engine *engine, const struct device *device,
 }
 
 bool ecm_bench(struct device *device, const struct options *options, struct error *error) {
-    struct ecm_engine *engine = ecm_engine_open(device, options);
+    struct ecm_engine *engine = ecm_engine_open(device, ecm_wishes_of(options));
     bool well = options->bits ? bench_size(engine, device, options, (unsigned)options->bits, error)
                               : bench_size(engine, device, options, 500, error) &&
                                     bench_size(engine, device, options, 1000, error);
@@ -111,7 +109,7 @@ bool ecm_bench(struct device *device, const struct options *options, struct erro
 }
 
 bool ecm_tune(struct device *device, const struct options *options, struct error *error) {
-    struct ecm_engine *engine = ecm_engine_open(device, options);
+    struct ecm_engine *engine = ecm_engine_open(device, ecm_wishes_of(options));
     bool well = true;
     for (size_t i = 0; well && i < ECM_WIDTHS; i++) {
         struct ecm_capacity capacity;
@@ -129,8 +127,7 @@ bool ecm_tune(struct device *device, const struct options *options, struct error
 void ecm_list_widths(struct device *device) {
     size_t listed = 0;
     for (size_t i = 0; i < ECM_WIDTHS; i++)
-        if (ecm_backend_of(device)->fit(device, ecm_width_at(i), &(struct setup){0},
-                                        &(struct error){""}))
+        if (ecm_can_run(device, ecm_width_at(i)))
             printf(listed++ ? ", %u" : "; ecm at %u", ecm_width_at(i));
     puts(listed ? " bits" : "; no ecm");
 }

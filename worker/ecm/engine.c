@@ -1,4 +1,4 @@
-// Where a width's setup comes from: the flags, over the cache, over a fresh tuning.
+// Where a width's setup comes from: the wishes, over the cache, over a fresh tuning.
 #include "worker/ecm/engine.h"
 
 #include <inttypes.h>
@@ -6,23 +6,27 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/text.h"
+#include "worker/device/tuning_cache.h"
 #include "worker/ecm/trial.h"
-#include "worker/options.h"
-#include "worker/tuning_cache.h"
 
 #define MARGIN 0.01 // What a shape must gain to replace an earlier one.
 
 struct ecm_engine {
     struct device *device;
-    const struct options *options;
+    struct ecm_wishes wishes;
     struct ecm_rig rigs[ECM_WIDTHS]; // Each has no device until it is prepared.
     struct ecm_exponent *exponent;   // The latest batch's, for the next.
 };
 
-struct ecm_engine *ecm_engine_open(struct device *device, const struct options *options) {
+bool ecm_can_run(struct device *device, unsigned width) {
+    return ecm_backend_of(device)->fit(device, width, &(struct setup){0}, &(struct error){""});
+}
+
+struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_wishes wishes) {
     struct ecm_engine *engine = allocate(sizeof *engine);
     engine->device = device;
-    engine->options = options;
+    engine->wishes = wishes;
     return engine;
 }
 
@@ -58,30 +62,28 @@ static bool find_fastest(struct ecm_rig *rig, struct error *error) {
     return true;
 }
 
-static bool save(const struct ecm_rig *rig, const struct options *options, struct error *error) {
-    return tuning_cache_save(options->cache_dir, rig->device, cache_name(rig).text, &rig->setup,
-                             error);
+static bool save(const struct ecm_rig *rig, const char *cache_dir, struct error *error) {
+    return tuning_cache_save(cache_dir, rig->device, cache_name(rig).text, &rig->setup, error);
 }
 
-static bool recall(struct ecm_rig *rig, const struct options *options, struct error *error) {
+static bool recall(struct ecm_rig *rig, const char *cache_dir, struct error *error) {
     struct setup cached;
-    if (tuning_cache_load(options->cache_dir, rig->device, cache_name(rig).text, &cached, error))
+    if (tuning_cache_load(cache_dir, rig->device, cache_name(rig).text, &cached, error))
         return set_up(rig, cached, error);
     log_info("%s is being tuned for ecm at %u bits, as %s", rig->device->name, rig->width,
              error->message);
     if (!find_fastest(rig, error))
         return false;
-    if (!save(rig, options, error))
+    if (!save(rig, cache_dir, error))
         log_warning("%s will be tuned again next time: %s", rig->device->name, error->message);
     return true;
 }
 
-// A kernel or a shape among the flags is for mining, unless the worker does nothing but factor.
-static bool choose(struct ecm_rig *rig, const struct options *options, struct error *error) {
-    if (!options->only_ecm || !(*options->kernel || options->block || options->grid))
-        return recall(rig, options, error);
-    struct setup named = {.block = (unsigned)options->block, .grid = (unsigned)options->grid};
-    COPY_TEXT(named.kernel, options->kernel);
+static bool choose(struct ecm_rig *rig, const struct ecm_wishes *wishes, struct error *error) {
+    struct setup named = wishes->setup;
+    if (!*named.kernel && !named.block && !named.grid)
+        return recall(rig, wishes->cache_dir, error);
+    named.launch_seconds = 0; // Trials have launches of the usual length.
     return set_up(rig, named, error) && ecm_trial_speed(rig, error);
 }
 
@@ -94,21 +96,21 @@ bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width, struct ecm_ca
     struct ecm_rig *rig = &engine->rigs[ecm_width_index(width)];
     if (!rig->device) {
         struct ecm_rig chosen = bare_rig(engine, width);
-        if (!choose(&chosen, engine->options, error))
+        if (!choose(&chosen, &engine->wishes, error))
             return false;
         *rig = chosen;
     }
-    rig->setup.launch_seconds = engine->options->launch_ms / 1000;
+    rig->setup.launch_seconds = engine->wishes.setup.launch_seconds;
     rig->kept = &engine->exponent;
-    rig->rests = engine->options->pause_ms > 0;
-    *capacity = (struct ecm_capacity){rig->setup.grain, rig->backend->grain, rig->setup};
+    rig->rests = engine->wishes.rests;
+    *capacity = (struct ecm_capacity){rig->setup.grain, rig->setup};
     return true;
 }
 
 bool ecm_engine_tune(struct ecm_engine *engine, unsigned width, struct ecm_capacity *capacity,
                      struct error *error) {
     struct ecm_rig rig = bare_rig(engine, width);
-    if (!find_fastest(&rig, error) || !save(&rig, engine->options, error))
+    if (!find_fastest(&rig, error) || !save(&rig, engine->wishes.cache_dir, error))
         return false;
     engine->rigs[ecm_width_index(width)] = rig;
     return ecm_engine_prepare(engine, width, capacity, error);

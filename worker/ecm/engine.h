@@ -6,12 +6,21 @@
 #include "kernels/ecm/widths.h"
 #include "worker/device/device.h"
 
-struct options;
 struct ecm_engine;
 struct ecm_batch;
 
-// Costs nothing until a width is prepared. The device and the options must outlast the engine.
-struct ecm_engine *ecm_engine_open(struct device *device, const struct options *options);
+// What the user has asked for.
+struct ecm_wishes {
+    const char *cache_dir; // As tuning_cache.h takes it.
+    struct setup setup;    // Naming a kernel, a block or a grid skips tuning.
+    bool rests;            // The device is to be idle between steps.
+};
+
+// Whether the device has a kernel that it can run at this width.
+bool ecm_can_run(struct device *device, unsigned width);
+
+// Costs nothing until a width is prepared. The device and `cache_dir` must outlast the engine.
+struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_wishes wishes);
 
 // Its batches must have been freed. Takes NULL too.
 void ecm_engine_close(struct ecm_engine *engine);
@@ -19,7 +28,6 @@ void ecm_engine_close(struct ecm_engine *engine);
 // What a device can do at one width.
 struct ecm_capacity {
     uint32_t curves;    // That fill it. It runs them side by side, so fewer take nearly as long.
-    uint32_t grain;     // A run takes the room of a multiple of this many curves.
     struct setup setup; // Its speed is in ladder steps, of one curve by one bit, a second.
 };
 
@@ -54,7 +62,7 @@ MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b
                                            struct error *error);
 
 // Takes a step of about 10 ms at most: waiting for the exponent, a launch, or final inversions. A
-// GPU is left with one more launch to run, unless the options have a pause. Adds to `busy` the
+// GPU is left with one more launch to run, unless it is to rest. Adds to `busy` the
 // seconds that the device worked. After a failure the batch can only be freed.
 MUST_USE bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error);
 

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "worker/ecm/wishes.h"
 #include "worker/shift.h"
 
 enum { ROUNDS = 256 }; // The server fills the device so many times over only with quick curves.
@@ -29,7 +30,7 @@ static void offer_width(struct shift *shift, struct batch_room room) {
 bool runner_open(struct shift *shift, struct error *error) {
     struct runner *runner = &shift->runner;
     shift->request.ecm = options_factor(shift->options);
-    runner->engine = ecm_engine_open(shift->device, shift->options);
+    runner->engine = ecm_engine_open(shift->device, ecm_wishes_of(shift->options));
     runner->request.rounds = ROUNDS;
     COPY_TEXT(runner->request.worker, shift->request.worker);
     for (struct batch_room room; !options_mine(shift->options) && !runner_is_ready(runner);) {

@@ -1,4 +1,4 @@
-#include "worker/tuning_cache.h"
+#include "worker/device/tuning_cache.h"
 
 #include <gnutls/crypto.h>
 #include <limits.h>
