@@ -18,6 +18,9 @@ TEMPLATE = "5a" * 32
 # A server's flags, with which every nonce is a share and none is a block.
 STEADY = ["--share-difficulty", 1, "--devnet-difficulty", 10**18]
 
+# Runs a command as root of its own mounts, on a network that has nothing on it.
+ISOLATE = ["unshare", "--map-root-user", "--mount", "--net"]
+
 # Tuning is kept with the build, and out of the user's own cache.
 os.environ["XDG_CACHE_HOME"] = str(BIN.parent / "cache")
 
@@ -43,6 +46,16 @@ def run(program, *arguments, status=0):
     )
     assert result.returncode == status, result.stderr
     return result
+
+
+def cpu_seconds(pids):
+    fields = (Path(f"/proc/{pid}/stat").read_text().split() for pid in pids)
+    return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def can_isolate():
+    """Whether this system lets a test have namespaces of its own."""
+    return subprocess.run([*ISOLATE, "true"], capture_output=True).returncode == 0
 
 
 def nonce_hex(number):
@@ -138,12 +151,12 @@ class Process:
 
 
 class Server(Process):
-    def __init__(self, data, log_path, flags, port=0, wrapper=(), **options):
-        command = [BIN / "adit-server", "--data", data, "--listen", f"127.0.0.1:{port}", *flags]
+    def __init__(self, data, log_path, flags, host="127.0.0.1", port=0, wrapper=(), **options):
+        command = [BIN / "adit-server", "--data", data, "--listen", f"{host}:{port}", *flags]
         super().__init__([*wrapper, *command], log_path, **options)
         self.data = data
-        self.url, port = self.logged(r"listening on (https?://127.0.0.1:(\d+))\n").groups()
-        self.port = int(port)
+        self.url, port = self.logged(rf"listening on (https?://{host}:(\d+))\n").groups()
+        self.host, self.port = host, int(port)
         self.admin_token = (data / "admin.token").read_text().strip()
         self.worker_token = (data / "worker.token").read_text().strip()
         # ThreadSanitizer can lose a signal that comes before the loop has first waited.
@@ -155,7 +168,7 @@ class Server(Process):
         token = self.admin_token if token is None else token
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         payload = json.dumps(body) if isinstance(body, dict) else body
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=120)
         with contextlib.closing(connection):
             connection.request(method, path, payload, headers)
             response = connection.getresponse()
@@ -291,11 +304,11 @@ class Farm:
         (self.folder / "adit.ini").write_text(sections)
         return self.server("--config", self.folder / "adit.ini", *flags, **options)
 
-    def worker(self, url, *flags, name="rig", token_file=None):
+    def worker(self, url, *flags, name="rig", token_file=None, wrapper=()):
         token_file = token_file or self.folder / "data" / "worker.token"
         command = [BIN / "adit-worker", "--server", url, "--token-file", token_file, "--name", name]
-        return self.start([*command, "--devices", "cpu", "--threads", 1, *flags])
+        return self.start([*wrapper, *command, "--devices", "cpu", "--threads", 1, *flags])
 
-    def start(self, command):
-        self.processes.append(Process(command, self.next_log()))
+    def start(self, command, **options):
+        self.processes.append(Process(command, self.next_log(), **options))
         return self.processes[-1]

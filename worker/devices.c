@@ -2,7 +2,6 @@
 
 #include "common/log.h"
 #include "common/memory.h"
-
 #include "worker/options.h"
 
 static bool add_device(struct device_list *list, const char *word, struct error *error) {
@@ -10,7 +9,7 @@ static bool add_device(struct device_list *list, const char *word, struct error 
     bool cpu = strcasecmp(word, "cpu") == 0;
     if (!cpu && !decimal_parse(word + (strncasecmp(word, "gpu", 3) ? 0 : 3), 0, DEVICES_MAX - 2,
                                &gpu, error))
-        return fail(error, "must be auto, cpu, or GPU numbers such as 0,1");
+        return fail(error, "must be auto, gpus, cpu, or GPU numbers such as 0,1");
     int number = cpu ? DEVICE_CPU : (int)gpu;
     for (size_t i = 0; i < list->count; i++)
         if (list->numbers[i] == number)
@@ -23,7 +22,8 @@ bool setting_devices(const struct setting *setting, const char *text, void *fiel
                      struct error *error) {
     struct device_list *list = field;
     list->count = 0;
-    if (strcasecmp(text, "auto") == 0)
+    list->needs_gpu = strcasecmp(text, "gpus") == 0;
+    if (list->needs_gpu || strcasecmp(text, "auto") == 0)
         return true;
     do {
         char word[32];
@@ -50,6 +50,8 @@ bool devices_resolve(const struct options *options, struct device_list *list, st
     }
     if (list->count > 0)
         return true;
+    if (gpus == 0 && list->needs_gpu)
+        return fail(error, "there is no GPU: %s", why_none.message);
     if (gpus == 0) {
         log_info("using the CPU, as %s", why_none.message);
         list->numbers[list->count++] = DEVICE_CPU;

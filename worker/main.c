@@ -81,7 +81,7 @@ static const struct setting settings[] = {
      .help = "also fail until a pool has admitted one of its devices"},
     {"devices", "LIST", FIELD(devices), setting_devices, "auto",
      .commands = LAUNCHING | TUNE | COMMIT,
-     .help = "cpu, GPU numbers such as 0,1, or auto: every GPU, else the CPU"},
+     .help = "cpu, GPU numbers such as 0,1, gpus for all, or auto: all, else the CPU"},
     {"threads", "N", FIELD(threads), setting_whole, .min = 1, .max = 4096,
      .commands = LAUNCHING | DEVICES | TUNE | COMMIT,
      .help = "CPU threads (default one per processor)"},

@@ -11,10 +11,11 @@
 #include "worker/desk.h"
 #include "worker/device/tune.h"
 
-// GPU numbers, or DEVICE_CPU. Empty for "auto".
+// GPU numbers, or DEVICE_CPU. Empty for "auto" and for "gpus".
 struct device_list {
     int numbers[DEVICES_MAX];
     size_t count;
+    bool needs_gpu; // The CPU does not stand in, as that would hide a missing driver.
 };
 
 // Best first.

@@ -2,13 +2,20 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernels/table.h"
 #include "server/ctl/commands.h"
 
+static const struct algo *first_with_rules(void) {
+    size_t index = 0;
+    while (!algo_at(index)->rules)
+        index++;
+    return algo_at(index);
+}
+
 static cJSON *describe_grind(const struct options *options) {
-    cJSON *job = describe_job(options, &rpx_algo);
+    const struct algo *algo = first_with_rules();
+    cJSON *job = describe_job(options, algo);
     if (*options->rule || !*options->template_hex)
-        put_if_set(job, "rule", *options->rule ? options->rule : rpx_algo.rules[0].name);
+        put_if_set(job, "rule", *options->rule ? options->rule : algo->rules[0].name);
     put_if_set(job, "seed", options->seed);
     json_put_whole(job, "bits", options->bits);
     // The nonce feeds the transcript, so no other gives the same proof twice.

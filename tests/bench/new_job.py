@@ -18,7 +18,7 @@ from standin.node import Node
 
 
 def long_poll(server, number, job):
-    request = {"worker": f"rig{number}/gpu0", "algos": ["qpow"], "after_job": job}
+    request = {"worker": f"rig{number // 8}/gpu{number % 8}", "algos": ["qpow"], "after_job": job}
     body = json.dumps(request | {"wait_seconds": 300})
     return (
         f"POST /v1/work HTTP/1.1\r\nHost: pool\r\nAuthorization: Bearer {server.worker_token}\r\n"

@@ -11,12 +11,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from harness import Farm, run, until
-
-
-def cpu_seconds(pids):
-    fields = (Path(f"/proc/{pid}/stat").read_text().split() for pid in pids)
-    return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
+from harness import Farm, cpu_seconds, run, until
 
 
 def mine(farm, algo, flags, seconds):

@@ -78,7 +78,7 @@ def part_of_the_time(run, restarts):
 async def soak(start, node, options):
     """Returns the last server, the crowd, and the samples of each run."""
     server, began, runs = start(), time.monotonic(), []
-    crowd = Crowd(server, options.claim_seconds)
+    crowd = Crowd(server, options.claim_seconds, server.stratum_port())
     workers = [Worker(crowd, number) for number in range(options.workers)]
     miners = [Miner(crowd, number) for number in range(options.miners)]
     async with asyncio.TaskGroup() as tasks:
@@ -169,7 +169,7 @@ def main():
         pool = server.get("/v1/pool")
         server.audit()
 
-    kept = 2 * options.workers + options.miners + 1
+    kept = 3 * options.workers + options.miners + 1
     print(f"{crowd.acknowledged:,} shares acknowledged, {crowd.in_doubt} more in doubt")
     print(f"the pool has {pool['shares']} and blocks {pool['blocks']}")
     print(

@@ -7,9 +7,10 @@ import json
 import subprocess
 import sys
 
+import pytest
 from bench.coordinator import load, start_echo
 from bench.kills import survive
-from harness import ROOT, blocks_in, node_section, sanitizers, until
+from harness import ROOT, blocks_in, can_isolate, node_section, sanitizers, until
 
 
 def test_every_claim_of_many_connections_is_counted_once(steady):
@@ -89,4 +90,14 @@ def test_overload_gets_503_in_bounded_memory_and_a_block_still_gets_through(farm
 def test_two_hundred_workers_ride_out_a_restart():
     soak = [sys.executable, ROOT / "tests/bench/soak.py", "--minutes=0.4", "--restarts=1"]
     result = subprocess.run(soak, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.heavy
+def test_hosts_on_a_network_lose_nothing_through_partitions_restarts_and_a_restore():
+    if not can_isolate():
+        pytest.skip("this system allows no network namespaces")
+    small = ["--hosts=5", "--seconds=1", "--partition-seconds=2"]
+    hosts = [sys.executable, ROOT / "tests/bench/hosts.py", *small]
+    result = subprocess.run(hosts, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

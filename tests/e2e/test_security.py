@@ -1,6 +1,5 @@
 """Who may do what, the limits on each of them, and TLS."""
 
-import base64
 import contextlib
 import hashlib
 import re
@@ -11,9 +10,7 @@ import ssl
 import time
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import serialization
-from harness import BIN, run, solve, until
+from harness import BIN, ISOLATE, can_isolate, run, solve, until
 from load.crowd import http_request
 from standin.certificate import make_certificate
 
@@ -253,31 +250,19 @@ def test_both_doors_together_leave_descriptors_for_the_database(steady):
         assert server.descriptors() < 230
 
 
-def pin_of(certificate):
-    key = x509.load_pem_x509_certificate(certificate.cert_file.read_bytes()).public_key()
-    der = key.public_bytes(
-        serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
-    )
-    return "sha256//" + base64.b64encode(hashlib.sha256(der).digest()).decode()
-
-
-def tls_flags(certificate):
-    return ["--tls-cert", certificate.cert_file, "--tls-key", certificate.key_file]
-
-
 def test_over_tls_a_worker_mines_by_its_pin_or_by_its_authority(farm):
     authority = make_certificate(farm.folder, "authority", ca=True)
     certificate = make_certificate(farm.folder, "127.0.0.1", issuer=authority)
-    server = farm.server(*tls_flags(certificate), "--share-difficulty", 1000)
-    assert server.logged(r"--pin (\S+)")[1] == pin_of(certificate)
-    trusts = {"one": ["--pin", pin_of(certificate)], "two": ["--ca-file", authority.cert_file]}
+    server = farm.server(*certificate.tls_flags, "--share-difficulty", 1000)
+    assert server.logged(r"--pin (\S+)")[1] == certificate.key_pin
+    trusts = {"one": ["--pin", certificate.key_pin], "two": ["--ca-file", authority.cert_file]}
     for name, trust in trusts.items():
         worker = farm.worker(server.url, *trust, name=name)
         until(lambda: name in server.adit("shares", *trust).stdout)  # noqa: B023
         worker.stop()
 
     assert "certificate" in server.adit("status", status=1).stderr
-    assert "key" in server.adit("status", "--pin", pin_of(authority), status=1).stderr
+    assert "key" in server.adit("status", "--pin", authority.key_pin, status=1).stderr
     plain = run("adit", "--server", f"http://127.0.0.1:{server.port}", "status", status=1)
     assert not plain.stdout
     old = ssl._create_unverified_context()
@@ -290,8 +275,8 @@ def test_over_tls_a_worker_mines_by_its_pin_or_by_its_authority(farm):
 
 def test_a_certificate_is_renewed_with_no_restart(farm):
     old, new = make_certificate(farm.folder), make_certificate(farm.folder)
-    server = farm.server(*tls_flags(old))
-    first_pin = pin_of(old)
+    server = farm.server(*old.tls_flags)
+    first_pin = old.key_pin
     kept = ssl._create_unverified_context().wrap_socket(
         socket.create_connection(("127.0.0.1", server.port))
     )
@@ -309,7 +294,7 @@ def test_a_certificate_is_renewed_with_no_restart(farm):
     (server.data / "worker.token").unlink()
     server.process.send_signal(signal.SIGHUP)
     server.logged("the settings are reloaded")
-    server.adit("status", "--pin", pin_of(new))
+    server.adit("status", "--pin", new.key_pin)
     with kept:
         kept.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
         assert kept.recv(4096).startswith(b"HTTP/1.1 200")
@@ -318,11 +303,10 @@ def test_a_certificate_is_renewed_with_no_restart(farm):
 @pytest.mark.parametrize("tls", [False, True])
 def test_clear_text_beyond_loopback_is_warned_of(farm, tls):
     """It listens in a network namespace of its own, where nothing can reach it."""
-    alone = ["unshare", "--user", "--map-root-user", "--net"]
-    if farm.start([*alone, "true"]).process.wait():
+    if not can_isolate():
         pytest.skip("network namespaces are not allowed here")
     assert "clear text" not in farm.server().log()
-    flags = ["--listen", "0.0.0.0:8390", *tls_flags(make_certificate(farm.folder)) * tls]
-    server = farm.start([*alone, BIN / "adit-server", "--data", farm.folder / "other", *flags])
+    flags = ["--listen", "0.0.0.0:8390", *make_certificate(farm.folder).tls_flags * tls]
+    server = farm.start([*ISOLATE, BIN / "adit-server", "--data", farm.folder / "other", *flags])
     server.logged("listening")
     assert ("clear text" in server.log()) == (not tls)

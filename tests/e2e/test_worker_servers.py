@@ -1,13 +1,9 @@
 """The real worker, with servers that fail, refuse it or pause it, and over TLS."""
 
-import base64
-import hashlib
 import re
 import time
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from fakes.coordinator import MUTE, Coordinator, refusal
 from harness import run, solve, until
 from standin.certificate import make_certificate
@@ -163,12 +159,6 @@ def test_time_on_a_replaced_job_is_stale_and_not_busy(coordinator, start):
     assert report["busy_seconds"] + report["idle_seconds"]["stale"] <= report["elapsed_seconds"]
 
 
-def key_pin(certificate):
-    key = x509.load_pem_x509_certificate(certificate.cert_file.read_bytes()).public_key()
-    digest = hashlib.sha256(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo))
-    return "sha256//" + base64.b64encode(digest.digest()).decode()
-
-
 def test_over_tls_it_trusts_only_whom_it_is_told_to(coordinator, start, tmp_path):
     authority, stranger = (make_certificate(tmp_path, "authority", ca=True) for _ in range(2))
     certificate = make_certificate(tmp_path, "127.0.0.1", issuer=authority)
@@ -177,14 +167,14 @@ def test_over_tls_it_trusts_only_whom_it_is_told_to(coordinator, start, tmp_path
     for peer, *flags in [
         (server,),
         (server, "--ca-file", stranger.cert_file),
-        (server, "--pin", key_pin(stranger)),
+        (server, "--pin", stranger.key_pin),
         (misnamed, "--ca-file", authority.cert_file),
     ]:
         worker = start([peer], *flags)
         worker.logged("the server's certificate is not trusted")
         worker.stop()
         assert not any(peer.asked.values())
-    for flags in [("--ca-file", authority.cert_file), ("--pin", key_pin(certificate))]:
+    for flags in [("--ca-file", authority.cert_file), ("--pin", certificate.key_pin)]:
         worker = start([server], *flags)
         gains_shares(server)
         worker.stop()

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness import BIN, ROOT, sanitizers
 
 HERE = Path(__file__).parent
-PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih"]
+PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih", "libsystemd"]
 LIBRARIES = ["worker", "proto", "common", "merkle", "kernels", "hashes"]
 
 

@@ -16,14 +16,15 @@ import time
 
 HOST = "127.0.0.1"
 GONE = (OSError, asyncio.IncompleteReadError)
+REPORT_SECONDS = 5
 ANSWER_SECONDS = 90  # An answer that takes longer is a fault, and no cause to retry.
 
 
 class Crowd:
     """What they have in common, and what the pool has told them."""
 
-    def __init__(self, server, claim_seconds):
-        self.port, self.stratum_port = server.port, server.stratum_port()
+    def __init__(self, server, claim_seconds, stratum_port=None):
+        self.port, self.stratum_port = server.port, stratum_port
         self.worker_token, self.admin_token = server.worker_token, server.admin_token
         self.claim_seconds = claim_seconds
         self.claiming = True
@@ -97,7 +98,7 @@ class Line(contextlib.AbstractContextManager):
 
 
 class Worker:
-    """Like adit-worker, it has one connection for its long poll and one for the rest."""
+    """Like adit-worker, it has a connection each for its long poll, its claims and its reports."""
 
     def __init__(self, crowd, number):
         self.crowd = crowd
@@ -114,18 +115,25 @@ class Worker:
                     self.lease = reply if "lease" in reply else None
 
     async def work(self):
-        run, began, reported = os.urandom(8).hex(), time.monotonic(), 0
-        with Line(self.crowd, self.crowd.worker_token) as line:
-            while await self.crowd.search():
-                if self.lease:
-                    await self.claim(line)
-                elapsed = round(time.monotonic() - began, 3)
-                if elapsed > reported + 5:
-                    reported = elapsed
-                    report = {"worker": self.name, "run": run, "algo": "qpow"}
-                    report["hashes"] = int(elapsed / self.crowd.claim_seconds)
-                    report["elapsed_seconds"] = report["busy_seconds"] = elapsed
-                    await line.call("/v1/reports", report)
+        crowd = self.crowd
+        with Line(crowd, crowd.worker_token) as one, Line(crowd, crowd.worker_token) as other:
+            await asyncio.gather(self.keep_claiming(one), self.keep_reporting(other))
+
+    async def keep_claiming(self, line):
+        while await self.crowd.search():
+            if self.lease:
+                await self.claim(line)
+
+    async def keep_reporting(self, line):
+        report = {"worker": self.name, "run": os.urandom(8).hex(), "algo": "qpow"}
+        began = time.monotonic()
+        await asyncio.sleep(random.uniform(0, REPORT_SECONDS))
+        while self.crowd.claiming:
+            elapsed = round(time.monotonic() - began, 3)
+            report["hashes"] = int(elapsed / self.crowd.claim_seconds)
+            report["elapsed_seconds"] = report["busy_seconds"] = elapsed
+            await line.call("/v1/reports", report)
+            await asyncio.sleep(REPORT_SECONDS)
 
     async def claim(self, line):
         claims = {"lease": self.lease["lease"], "offsets": [str(next(self.offsets))]}

@@ -1,6 +1,8 @@
 """Throwaway TLS certificates."""
 
+import base64
 import datetime
+import hashlib
 import ipaddress
 import secrets
 from dataclasses import dataclass
@@ -16,6 +18,19 @@ class Certificate:
     cert_file: Path
     key_file: Path
     pin: str
+
+    @property
+    def key_pin(self):
+        """As --pin takes it."""
+        key = x509.load_pem_x509_certificate(self.cert_file.read_bytes()).public_key()
+        der = key.public_bytes(
+            serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
+        )
+        return "sha256//" + base64.b64encode(hashlib.sha256(der).digest()).decode()
+
+    @property
+    def tls_flags(self):
+        return ["--tls-cert", self.cert_file, "--tls-key", self.key_file]
 
 
 def make_certificate(folder, name="localhost", issuer=None, ca=False):

@@ -1,0 +1,132 @@
+"""From `adit token create` to a host that is set up for its pool."""
+
+import json
+import os
+import shlex
+import socket
+import subprocess
+
+import pytest
+from fakes.webhook import Webhook
+from harness import BIN, ISOLATE, can_isolate, until
+from standin.certificate import make_certificate
+
+pytestmark = pytest.mark.heavy
+
+
+class Host:
+    """It has an /etc/adit and a /run of its own, and a systemctl that notes what it is asked."""
+
+    def __init__(self, farm):
+        self.farm = farm
+        self.etc, self.run, tools = (farm.folder / name for name in ("etc", "run", "tools"))
+        for folder in self.etc, self.run / "systemd/system", tools:
+            folder.mkdir(parents=True)
+        self.settings, self.asked = self.etc / "adit/worker.ini", farm.folder / "asked"
+        for name, script in ("sudo", '"$@"'), ("systemctl", f'echo "$@" >>{self.asked}; exit $RC'):
+            (tools / name).write_text(f"#!/bin/sh\n{script}\n")
+            (tools / name).chmod(0o700)
+        self.environment = os.environ | {"PATH": f"{tools}:{BIN}:{os.environ['PATH']}", "RC": "0"}
+
+    def command(self, line):
+        mounts = f"mount --bind {self.run} /run; mount --bind {self.etc} /etc"
+        return [*(flag for flag in ISOLATE if flag != "--net"), "sh", "-ec", f"{mounts}; {line}"]
+
+    def type(self, line, text=b"", status=0):
+        result = subprocess.run(
+            self.command(line), input=text, capture_output=True, env=self.environment
+        )
+        assert result.returncode == status, result.stderr
+        return (result.stdout + result.stderr).decode()
+
+    def join(self, server, *flags, token=None, **options):
+        line = shlex.join(["adit-worker", "join", "--server", server.url, *map(str, flags)])
+        return self.type(line, server.worker_token.encode() if token is None else token, **options)
+
+    def work(self):
+        line = "exec adit-worker --config /etc/adit/worker.ini --devices cpu --kernel portable"
+        return self.farm.start(self.command(f"{line} --threads 1"), env=self.environment)
+
+
+@pytest.fixture
+def host(farm):
+    if not can_isolate():
+        pytest.skip("this system allows no namespaces, and the test must not touch its /etc")
+    return Host(farm)
+
+
+@pytest.mark.parametrize("trust", ["none", "pin", "ca-file"])
+def test_the_line_that_the_pool_prints_makes_a_host_work_for_it(farm, host, trust):
+    identity = make_certificate(farm.folder / "it's here", "127.0.0.1")
+    flags = {"pin": ["--pin", identity.key_pin], "ca-file": ["--ca-file", identity.cert_file]}
+    flags = flags.get(trust, [])
+    server = farm.server("--share-difficulty", 1000, *identity.tls_flags * bool(flags))
+    made = json.loads(server.adit("token", "create", "--account=ann", "--json", *flags).stdout)
+    assert f"//{socket.gethostname()}:{server.port}" in made["join"]
+    said = host.type(made["join"].replace(f"//{socket.gethostname()}:", "//127.0.0.1:"))
+    assert "is working for the pool" in said
+    assert made["token"] not in said + host.settings.read_text()
+    assert host.asked.read_text() == "--quiet enable adit-worker\n--quiet restart adit-worker\n"
+    assert all(file.stat().st_mode & 0o007 == 0 for file in host.settings.parent.iterdir())
+    identity.cert_file.rename(kept := farm.folder / "kept.pem")
+    host.work()
+    flags = [kept if flag == identity.cert_file else flag for flag in flags]
+    until(lambda: "/cpu" in server.adit("shares", "--account=ann", *flags).stdout)
+
+
+def test_off_a_terminal_the_token_is_only_on_standard_output(steady):
+    server = steady()
+    result = server.adit("token", "create")
+    assert "sudo adit-worker join --server http://" in result.stderr
+    assert len(result.stdout.split()) == 1 and result.stdout.strip() not in result.stderr
+    assert "join" not in server.adit("token", "create", "--role=read").stderr
+    assert "join" not in json.loads(server.adit("token", "create", "--role=read", "--json").stdout)
+
+
+def test_a_wrong_token_or_server_changes_nothing(steady, host, stack):
+    server = steady()
+    reader = server.token("ann", role="read").encode()
+    for token, words in [
+        (b"wrong", "401"),
+        (reader, "403"),
+        (b"", "must hold one token"),
+        (b"two words", "must hold one token"),
+    ]:
+        assert words in host.join(server, token=token, status=1)
+    stranger = stack.enter_context(Webhook())
+    stranger.url = stranger.url.partition("?")[0]
+    assert "Nothing has been changed" in host.join(stranger, token=b"a", status=1)
+    assert not server.list_all("workers")
+    server.stop()
+    assert "cannot reach" in host.join(server, status=1)
+    assert not list(host.settings.parent.iterdir()) and not host.asked.exists()
+
+
+@pytest.mark.parametrize("form", ["{}", "{}\r\n", "\ufeff {} \n\n"])
+def test_the_token_is_taken_as_it_is_pasted(steady, host, form):
+    server = steady()
+    host.join(server, token=form.format(server.worker_token).encode())
+    assert (host.etc / "adit/worker.token").read_text() == server.worker_token + "\n"
+
+
+@pytest.mark.parametrize(("mark", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_joining_again_keeps_the_operators_other_settings(farm, host, mark, end):
+    server = farm.server("--share-difficulty", 1000)
+    mine = ["; Mine.", "[client]", "server = http://127.0.0.1:1", "[Worker]", "name = kept"]
+    stale = ["SERVER=http://127.0.0.1:1", "  Token_File : /old", f"pin = sha256//{'A' * 43}="]
+    host.settings.parent.mkdir()
+    host.settings.write_text(mark + end.join(mine + stale), newline="")
+    for _ in range(2):
+        host.join(server)
+    added = [f"server = {server.url}", "token-file = /etc/adit/worker.token"]
+    assert host.settings.read_text().splitlines() == mine[:4] + added + mine[4:]
+    host.work()
+    until(lambda: "kept/cpu" in server.adit("shares").stdout)
+
+
+def test_it_says_when_the_service_has_not_started(steady, host):
+    server = steady()
+    host.environment["RC"] = "1"
+    assert "see journalctl" in host.join(server, status=1)
+    (host.run / "systemd/system").rmdir()
+    assert "Start: adit-worker --config /etc/adit/worker.ini" in host.join(server)

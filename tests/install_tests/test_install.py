@@ -1,0 +1,160 @@
+"""Each way of installing Adit, in a fresh Debian 12, up to a first accepted share."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BIN, ROOT, Farm, until
+
+PACKAGES = BIN.parent / "packages"
+ADIT = "sudo adit --config /etc/adit/server.ini"
+ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/root"}
+ENVIRONMENT["DEBIAN_FRONTEND"] = "noninteractive"
+
+
+class System:
+    """A copy of debootstrap's root. Until it is booted, commands run in it by chroot."""
+
+    def __init__(self, farm, name):
+        self.farm, self.root = farm, farm.folder / name
+        subprocess.run(["cp", "-a", ROOT / "build/debian", self.root], check=True)
+        (self.root / "etc/hostname").write_text("localhost\n")
+        for package in PACKAGES.glob("adit-*"):
+            shutil.copy(package, self.root / "root")
+        self.enter = ["unshare", "--pid", "--fork", "--mount-proc", f"--root={self.root}"]
+
+    def run(self, script, status=0):
+        command = [*self.enter, "sh", "-ec", f"cd; {script}"]
+        result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+        assert result.returncode == status, result.stdout + result.stderr
+        return result.stdout + result.stderr
+
+    def install(self, packages):
+        self.run(f"apt-get -qq update; apt-get -qq install --no-install-recommends {packages}")
+
+    def boot(self):
+        """With a network of its own, which has only loopback."""
+        command = ["systemd-nspawn", "--boot", "--private-network", "--register=no", "--keep-unit"]
+        command += ["--quiet", "--console=pipe", "--directory", self.root]
+        machine = self.farm.start(command, stdin=subprocess.DEVNULL)
+
+        def first_process():
+            assert machine.process.poll() is None, machine.log()
+            for child in machine.children():
+                self.enter = ["nsenter", f"--target={child}", "--all"]
+                ask = [*self.enter, "systemctl", "is-system-running"]
+                if subprocess.run(ask, capture_output=True).stdout == b"running\n":
+                    return child
+
+        self.network = ["nsenter", f"--target={until(first_process)}", "--net"]
+
+    def unit(self, name, key):
+        return self.run(f"systemctl show --value --property={key} {name}").strip()
+
+    def accepted(self, adit=ADIT):
+        return json.loads(self.run(f"{adit} status --json"))["shares"]["accepted"]
+
+
+@pytest.fixture
+def farm(tmp_path):
+    with Farm(tmp_path) as farm:
+        yield farm
+    for root in tmp_path.glob("*/usr"):
+        shutil.rmtree(root.parent)
+
+
+def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
+    pool = System(farm, "pool")
+    pool.install("systemd-sysv sudo ./adit-server_*.deb")
+    pool.boot()
+    assert pool.unit("adit-server", "StatusText") == "listening on http://127.0.0.1:8390"
+    assert pool.run("stat -c '%U %a' /var/lib/adit") == "adit 700\n"
+
+    pool.run(r"sed -i 's/^\[server]/&\nshare-difficulty = 0/' /etc/adit/server.ini")
+    pool.run("systemctl reload adit-server", status=1)
+    pool.run("sed -i 's/difficulty = 0/difficulty = 1000/' /etc/adit/server.ini")
+    pool.run("systemctl reload adit-server")
+
+    host = System(farm, "host")
+    host.run("mkdir '/opt/any where'; tar -xf *.tar.gz -C '/opt/any where' --strip-components=1")
+    (host.root / "token").write_text(pool.run(f"{ADIT} token create 2>/dev/null"))
+    work = ["/opt/any where/bin/adit-worker", "--server=http://127.0.0.1:8390", "--threads=1"]
+    with Farm(host.root / "tmp") as hosts:
+        hosts.start([*pool.network, *host.enter, *work, "--token-file=/token"], env=ENVIRONMENT)
+        until(pool.accepted)
+        hosts.processes[0].kill()
+
+    # An upgrade restarts it, and keeps its settings.
+    shares, process = pool.accepted(), pool.unit("adit-server", "MainPID")
+    pool.run("dpkg --install adit-server_*.deb; grep 'difficulty = 1000' /etc/adit/server.ini")
+    assert pool.unit("adit-server", "MainPID") not in (process, "0")
+    assert pool.accepted() >= shares
+
+    pool.run(f"{ADIT} backup /root/backup.db; systemctl stop adit-server")
+    pool.run("install -o adit -m 600 backup.db /var/lib/adit/")
+    pool.run("cd /var/lib/adit; mkdir old; mv adit.db* old")
+    pool.run("sudo -u adit adit-server restore /var/lib/adit/backup.db --data /var/lib/adit")
+    pool.run("systemctl start adit-server")
+    assert pool.accepted() >= shares
+
+    pool.run("dpkg --purge adit-server; test -s /var/lib/adit/adit.db; test ! -e /etc/adit")
+    assert pool.unit("adit-server", "ActiveState") == "inactive"
+
+
+def test_the_worker_package_waits_for_the_one_line_that_the_pool_prints(farm):
+    host = System(farm, "host")
+    host.install("systemd-sysv sudo ./adit-worker_*.deb")
+    installed = host.run("dpkg-query --show")
+    assert "libcurl" in installed
+    assert not re.search("microhttpd|sqlite|ngtcp2|libb2|cuda|nvidia|^gcc\t", installed, re.M)
+    host.boot()
+    assert host.unit("adit-worker", "ActiveState") == "inactive"
+
+    subprocess.run([*host.network, "ip", "address", "add", "10.0.0.1", "dev", "lo"], check=True)
+    server = farm.server("--share-difficulty", 1000, host="10.0.0.1", wrapper=host.network)
+
+    def ask(*arguments):
+        command = [*host.network, BIN / "adit", "--server", server.url, "--data", server.data]
+        return json.loads(subprocess.check_output([*command, "--json", *arguments]))
+
+    assert "is working for the pool" in host.run(ask("token", "create", "--account=rigs")["join"])
+    assert until(lambda: ask("shares", "--limit=1")["shares"])[0]["account"] == "rigs"
+    assert host.unit("adit-worker", "StatusText").startswith("cpu ")
+    process = host.unit("adit-worker", "MainPID")
+    assert host.run(f"stat -c %U /proc/{process}") == "adit-worker\n"
+    until(lambda: list((host.root / "var/cache/adit-worker/adit").glob("qpow-*")))
+
+    drop_in = host.root / "etc/systemd/system/adit-worker.service.d"
+    drop_in.mkdir()
+    (drop_in / "soon.conf").write_text(
+        "[Service]\nWatchdogSec=3\nRestartSec=0\nTimeoutAbortSec=1\n"
+    )
+    host.run("systemctl daemon-reload; systemctl restart adit-worker; sleep 5")
+    assert host.unit("adit-worker", "NRestarts") == "0"
+    host.run(f"kill -STOP {host.unit('adit-worker', 'MainPID')}")
+    until(lambda: host.unit("adit-worker", "NRestarts") == "1")
+    until(lambda: host.unit("adit-worker", "ActiveState") == "active")
+
+    host.run("dpkg --purge adit-worker; test ! -e /etc/adit; test ! -e /var/cache/adit-worker")
+    assert "stopped: qpow" in host.run("journalctl -u adit-worker")
+
+
+def test_a_clone_runs_the_quickstart_and_installs_itself(farm):
+    host = System(farm, "host")
+    subprocess.run(["git", "clone", "-q", ROOT.as_uri(), host.root / "root/adit"], check=True)
+    host.run("cd adit; deploy/install-packages iproute2")
+    alone = "unshare --net sh -ec 'ip link set lo up; cd adit; {}'"
+    said = host.run(alone.format("deploy/quickstart --seconds 25"))
+    assert int(re.search(r"^Shares accepted +(\d+)", said, re.M)[1])
+
+    host.run("cd adit; cmake --build build -j2; cmake --install build; cd; rm -r adit/build")
+    pool = """
+        adit-server --data pool --share-difficulty 1000 & until adit --data pool status; do :; done
+        timeout 60 adit-worker --server http://127.0.0.1:8390 --token-file pool/worker.token &
+        until adit --data pool shares | grep /cpu; do kill -0 $!; sleep 1; done
+    """
+    assert "/cpu" in host.run(alone.format(pool))
+    host.run("test -s /usr/local/lib/systemd/system/adit-worker.service")
+    host.run("test -s /usr/local/share/man/man1/adit.1")

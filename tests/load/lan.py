@@ -1,0 +1,137 @@
+"""Hosts in network namespaces, on one switch, and a tap that reads what they say to the pool.
+
+Call isolate() first: all of it then ends with the program.
+"""
+
+import json
+import os
+import re
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+
+from harness import ISOLATE
+
+POOL, PORT = "10.0.0.1", 8390
+
+
+def isolate():
+    """Starts this program again, in namespaces of its own."""
+    if not os.environ.get("ADIT_LAN"):
+        path = f"{os.environ['PATH']}:/usr/sbin:/sbin"
+        environment = os.environ | {"ADIT_LAN": "1", "PATH": path}
+        os.execvpe(ISOLATE[0], [*ISOLATE, sys.executable, *sys.argv], environment)
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/run"], check=True)
+    ip("link set lo up", "link add switch address 02:00:00:00:00:01 type bridge")
+    ip(f"address add {POOL}/16 dev switch", "link set switch up")
+
+
+def ip(*commands, wrapper=()):
+    subprocess.run([*wrapper, "ip", "-batch", "-"], input="\n".join(commands).encode(), check=True)
+
+
+class Host:
+    def __init__(self, number):
+        self.name, self.address = f"host{number}", f"10.0.{1 + number // 250}.{1 + number % 250}"
+        self.enter = ["nsenter", f"--net=/run/netns/{self.name}"]
+        ip(f"netns add {self.name}", f"link add {self.name} type veth peer eth0 netns {self.name}")
+        ip(f"address add {self.address}/16 dev eth0", "link set eth0 up", wrapper=self.enter)
+        ip(f"link set {self.name} master switch up")
+
+    def cut_off(self):
+        """The switch's port drops all, and the link stays up, so neither side is told."""
+        ip(f"link set {self.name} type bridge_slave state 0")
+
+    def plug_in(self):
+        ip(f"link set {self.name} type bridge_slave state 3")
+
+
+@dataclass
+class Exchange:
+    """Its moments count the messages that the tap has read."""
+
+    address: str
+    path: str
+    body: dict
+    asked: int
+    status: int | None = None
+    reply: dict | None = None
+    answered: int | None = None
+    received: int | None = None  # Shown by the next request on its connection.
+
+
+@dataclass
+class Stream:
+    """One direction of a connection."""
+
+    next: int
+    unread: bytes = b""
+    early: dict = field(default_factory=dict)
+
+    def take(self, sequence, data):
+        self.early[sequence] = max(data, self.early.get(sequence, b""), key=len)
+        while due := [one for one in self.early if (self.next - one) % 2**32 < 2**31]:
+            news = self.early.pop(due[0])[(self.next - due[0]) % 2**32 :]
+            self.unread += news
+            self.next = (self.next + len(news)) % 2**32
+
+    def messages(self):
+        """The second word of each that is whole, and its JSON."""
+        while b"\r\n\r\n" in self.unread:
+            head, _, rest = self.unread.partition(b"\r\n\r\n")
+            size = int(found[1]) if (found := re.search(rb"Content-Length: (\d+)", head)) else 0
+            if len(rest) < size:
+                return
+            self.unread = rest[size:]
+            yield head.split()[1].decode(), json.loads(rest[:size] or "null")
+
+
+class Tap:
+    """A witness that shares nothing with either side: it reads the switch's packets."""
+
+    ETH_P_ALL, SOL_PACKET, PACKET_STATISTICS, SYN = 3, 263, 6, 2
+
+    def __init__(self):
+        self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM)
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 26)
+        self.socket.bind(("switch", self.ETH_P_ALL))
+        self.streams, self.latest, self.exchanges, self.now = {}, {}, [], 0
+        self.reader = threading.Thread(target=self.read, daemon=True)
+        self.reader.start()
+
+    def read(self):
+        while True:
+            packet = self.socket.recv(1 << 17)
+            if packet[0] == 0x45 and packet[9] == socket.IPPROTO_TCP:
+                self.take(packet[12:16], packet[16:20], packet[20:])
+
+    def take(self, source, target, segment):
+        from_port, to_port, sequence, _, words, flags = struct.unpack_from("!HHIIBB", segment)
+        asking = to_port == PORT
+        client = (source, from_port) if asking else (target, to_port)
+        if flags & self.SYN:
+            self.streams[client, asking] = Stream((sequence + 1) % 2**32)
+            self.latest.pop(client, None)
+        elif data := segment[4 * (words >> 4) :]:
+            self.streams[client, asking].take(sequence, data)
+            for word, body in self.streams[client, asking].messages():
+                self.now += 1
+                (self.hear_request if asking else self.hear_answer)(client, word, body)
+
+    def hear_request(self, client, path, body):
+        if client in self.latest:
+            self.latest[client].received = self.now
+        self.latest[client] = Exchange(socket.inet_ntoa(client[0]), path, body, self.now)
+        self.exchanges.append(self.latest[client])
+
+    def hear_answer(self, client, status, reply):
+        exchange = self.latest[client]
+        exchange.status, exchange.reply, exchange.answered = int(status), reply, self.now
+
+    def check_whole(self):
+        assert self.reader.is_alive(), "the tap could not read a packet"
+        counts = self.socket.getsockopt(self.SOL_PACKET, self.PACKET_STATISTICS, 8)
+        assert struct.unpack("II", counts)[1] == 0, "the tap missed packets"
