@@ -1,3 +1,4 @@
+// What a shell offers for the next word, from a program's commands and settings.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// --help, from a program's commands and settings.
 #include <stdio.h>
 #include <string.h>
 

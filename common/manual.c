@@ -1,3 +1,4 @@
+// A program's manual page, from its commands and settings.
 #include <stdio.h>
 
 #include "common/program_private.h"

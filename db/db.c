@@ -19,7 +19,8 @@ void db_fail(struct db *db, const char *format, ...) {
     db->failed = true;
 }
 
-bool db_check(struct db *db, int code) {
+// Fails the connection on a bad result code. Returns whether it is still well.
+static bool check(struct db *db, int code) {
     if (code == SQLITE_INTERRUPT)
         db_fail(db, "the query took too long: ask for less");
     else if (code == SQLITE_CORRUPT)
@@ -31,7 +32,7 @@ bool db_check(struct db *db, int code) {
 
 void db_execute(struct db *db, const char *script) {
     if (!db->failed)
-        db_check(db, sqlite3_exec(db->handle, script, NULL, NULL, NULL));
+        check(db, sqlite3_exec(db->handle, script, NULL, NULL, NULL));
 }
 
 static int bind(sqlite3_stmt *statement, const struct db_value *value) {
@@ -57,20 +58,20 @@ sqlite3_stmt *db_query(struct db *db, const char *sql, const struct db_value *va
         slot++;
     assert(slot + 1 < STATEMENTS_MAX);
     sqlite3_stmt **statement = &db->prepared[slot].statement;
-    if (db->failed || (!*statement && !db_check(db, sqlite3_prepare_v3(db->handle, sql, -1,
-                                                                       SQLITE_PREPARE_PERSISTENT,
-                                                                       statement, NULL))))
+    if (db->failed ||
+        (!*statement && !check(db, sqlite3_prepare_v3(db->handle, sql, -1,
+                                                      SQLITE_PREPARE_PERSISTENT, statement, NULL))))
         return NULL;
     db->prepared[slot].sql = sql;
     sqlite3_clear_bindings(*statement);
     for (; values && values->name; values++)
-        db_check(db, bind(*statement, values));
+        check(db, bind(*statement, values));
     return *statement;
 }
 
 bool db_next(struct db *db, sqlite3_stmt *statement) {
     int code = db->failed ? SQLITE_DONE : sqlite3_step(statement);
-    if (db_check(db, code) && code == SQLITE_ROW)
+    if (check(db, code) && code == SQLITE_ROW)
         return true;
     sqlite3_reset(statement);
     return false;
@@ -157,7 +158,7 @@ __attribute__((constructor)) static void configure(void) {
 
 struct db *db_connect(const char *path, int flags) {
     struct db *db = allocate(sizeof *db);
-    if (!db_check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+    if (!check(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
         return db;
     sqlite3_busy_timeout(db->handle, BUSY_MILLISECONDS);
     sqlite3_progress_handler(db->handle, 10000, past_deadline, db);

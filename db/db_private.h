@@ -21,7 +21,4 @@ struct db {
 // If it cannot be opened, the connection has failed.
 struct db *db_connect(const char *path, int flags);
 
-// Fails the connection on a bad result code. Returns whether it is still well.
-bool db_check(struct db *db, int code);
-
 void db_execute(struct db *db, const char *script);

@@ -1,3 +1,4 @@
+// Text into JSON, and the refusal of what cJSON would let through.
 #include <ctype.h>
 #include <string.h>
 

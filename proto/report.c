@@ -6,7 +6,7 @@
 const char *const idle_cause_names[IDLE_CAUSES] = {
     "waiting", "server_away", "paused", "stale", "too_hot", "restarting",
 };
-const char *const throttle_names[THROTTLES] = {"power", "thermal", "hardware"};
+static const char *const throttle_names[THROTTLES] = {"power", "thermal", "hardware"};
 
 cJSON *throttles_encode(unsigned throttles) {
     cJSON *list = cJSON_CreateArray();

@@ -18,7 +18,7 @@ enum throttle { THROTTLE_POWER, THROTTLE_THERMAL, THROTTLE_HARDWARE, THROTTLES }
 
 enum { FAULT_MAX = 200 };
 
-extern const char *const idle_cause_names[IDLE_CAUSES], *const throttle_names[THROTTLES];
+extern const char *const idle_cause_names[IDLE_CAUSES];
 
 // Where the time went. What is neither busy nor idle was spent between launches.
 struct duty {

@@ -1,3 +1,4 @@
+// The devices that --devices names, and what each is to run.
 #include <string.h>
 
 #include "common/log.h"

@@ -1,3 +1,4 @@
+// The audit's checks of factoring.
 #pragma once
 
 #include "db/audit.h"

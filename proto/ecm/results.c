@@ -9,7 +9,7 @@ enum { RESULTS_BYTES = 250000, RESULT_FRAME_BYTES = 32 };
 #define DIGEST_PRIME UINT64_C(4294967291)
 #define DIGEST_MIXER UINT64_C(2654435761)
 
-const char *const batch_status_names[] = {"carry_on", "unwanted", "paused", "stopped", NULL};
+static const char *const status_names[] = {"carry_on", "unwanted", "paused", "stopped", NULL};
 
 static cJSON *encode_names(const char *worker, const char *batch) {
     cJSON *json = cJSON_CreateObject();
@@ -137,14 +137,14 @@ bool batch_results_decode(const cJSON *json, struct batch_results *results, stru
 
 cJSON *batch_answer_encode(const struct batch_answer *answer) {
     cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "status", batch_status_names[answer->status]);
+    cJSON_AddStringToObject(json, "status", status_names[answer->status]);
     cJSON_AddNumberToObject(json, "stored", answer->stored);
     return json;
 }
 
 bool batch_answer_decode(const cJSON *json, struct batch_answer *answer, struct error *error) {
     struct json_reader reader = {json, error, false};
-    answer->status = json_choice(&reader, "status", batch_status_names);
+    answer->status = json_choice(&reader, "status", status_names);
     answer->stored = json_count(&reader, "stored", 0, BATCH_CURVES_MAX);
     return !reader.failed;
 }

@@ -30,8 +30,6 @@ enum batch_status {
     BATCH_STOPPED,
 };
 
-extern const char *const batch_status_names[];
-
 struct batch_answer {
     enum batch_status status;
     uint32_t stored; // How many of the request's results were the first of their curves.

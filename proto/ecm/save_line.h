@@ -10,7 +10,5 @@ struct save_line {
     mpz_srcptr x; // The residue, from 0 to number - 1.
 };
 
-uint32_t save_line_checksum(const struct save_line *line);
-
 // Ends with a newline. The number is written in decimal.
 void save_line_write(const struct save_line *line, FILE *file);

@@ -151,7 +151,9 @@ def check_shares(story, claims):
     assert gone, "the restore took nothing away, so it proves nothing"
     for claim in gone:
         assert story.backed_up < claim.exchange.answered <= story.restored, f"lost: {claim}"
-    print(f"{len(stored):,} shares are stored. All {len(gone):,} others came after the backup.")
+    stale = len({claim.share for claim in claims if claim.status == "stale"})
+    print(f"{len(stored):,} shares are stored, and all {len(gone):,} others came after the backup.")
+    print(f"{stale:,} claims came too late for their jobs.")
 
 
 def check_rates(story, claims):

@@ -107,7 +107,7 @@ def measure(server, node, workers, jobs, room):
         dial = socket.create_connection
         polls = [stack.enter_context(dial((HOST, server.port))) for _ in range(workers)]
         list(switch_jobs(server, node, polls, 3))
-        until(lambda: server.get("/v1/pool")["workers"]["online"] >= workers)
+        until(lambda: server.get("/v1/pool")["workers_online"] >= workers)
         pipe.send("begin")
         before = meters(server)
         switches = list(switch_jobs(server, node, polls, jobs))
@@ -141,9 +141,7 @@ def main():
         ):
             server = farm.pool(node_section(node), *FLAGS)
             row = measure(server, node, workers, options.jobs, room=most - 200)
-        print(
-            *(f"{value:>12,.{3 * (value < 100 and value % 1 > 0)}f}" for value in row), flush=True
-        )
+        print(*(f"{value:>12,.{0 if value >= 100 else 2}f}" for value in row), flush=True)
 
 
 if __name__ == "__main__":

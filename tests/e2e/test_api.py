@@ -11,6 +11,7 @@ import time
 from datetime import UTC, datetime, timedelta, timezone
 from urllib.parse import quote
 
+import manual
 import pytest
 from conftest import OPENAPI
 from fakes.webhook import Webhook
@@ -161,12 +162,7 @@ def test_the_manuals_curl_examples_work(farm, steady):
     server.claim(lease, [2000])
     server.report("rig1/gpu0", 10, busy_seconds=5)
     (farm.folder / "pool").symlink_to(server.data)
-    examples = [
-        block
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-        for block in re.findall(r"(?:^    .*\n)+", page.read_text(), re.M)
-        if "curl " in block
-    ]
+    examples = [block for block in manual.commands(*manual.PAGES) if "curl " in block]
     script = "".join(examples).replace("http://127.0.0.1:8390", server.url)
     strict = 'set -eo pipefail; curl() { command curl --noproxy "*" -sS --fail "$@" && echo; }\n'
     shell = subprocess.Popen(

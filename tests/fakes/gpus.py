@@ -10,14 +10,14 @@ PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih", "libsystemd
 LIBRARIES = ["worker", "proto", "common", "merkle", "kernels", "hashes"]
 
 
-def build(folder):
+def build(folder, *more_sources):
     """What is named before the build's libraries takes the place of their CUDA parts."""
-    cc = ["cc", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/merkle/include"]
+    cc = ["cc", "-D_GNU_SOURCE", f"-I{folder}", f"-I{ROOT}", f"-I{ROOT}/merkle/include"]
     subprocess.run(
         [*cc, "-shared", "-fPIC", HERE / "nvml.c", "-o", folder / "libnvidia-ml.so.1"], check=True
     )
     sources = [ROOT / "worker/main.c", HERE / "gpu.c", *ROOT.glob("kernels/*/kernels.c")]
-    sources.append(ROOT / "merkle/no_gpu.c")
+    sources += [ROOT / "merkle/no_gpu.c", *more_sources]
     places = [f"-L{BIN.parent / place}" for place in ("", "kernels", "merkle")]
     packages = subprocess.check_output(["pkg-config", "--cflags", "--libs", *PACKAGES], text=True)
     subprocess.run(

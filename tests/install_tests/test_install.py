@@ -3,10 +3,14 @@
 import json
 import re
 import shutil
+import socket
 import subprocess
+import textwrap
 
 import pytest
+from cluster_tests.containers import image
 from harness import BIN, ROOT, Farm, until
+from manual import commands
 
 PACKAGES = BIN.parent / "packages"
 ADIT = "sudo adit --config /etc/adit/server.ini"
@@ -20,7 +24,9 @@ class System:
     def __init__(self, farm, name):
         self.farm, self.root = farm, farm.folder / name
         subprocess.run(["cp", "-a", ROOT / "build/debian", self.root], check=True)
-        (self.root / "etc/hostname").write_text("localhost\n")
+        (self.root / "etc/hostname").write_text(f"{name}\n")
+        with open(self.root / "etc/hosts", "a") as hosts:
+            hosts.write(f"127.0.0.1 localhost {name} {socket.gethostname()}\n")
         for package in PACKAGES.glob("adit-*"):
             shutil.copy(package, self.root / "root")
         self.enter = ["unshare", "--pid", "--fork", "--mount-proc", f"--root={self.root}"]
@@ -37,7 +43,13 @@ class System:
     def boot(self):
         """With a network of its own, which has only loopback."""
         command = ["systemd-nspawn", "--boot", "--private-network", "--register=no", "--keep-unit"]
-        command += ["--quiet", "--console=pipe", "--directory", self.root]
+        command += [
+            "--quiet",
+            "--console=pipe",
+            "--directory",
+            self.root,
+            f"--hostname={self.root.name}",
+        ]
         machine = self.farm.start(command, stdin=subprocess.DEVNULL)
 
         def first_process():
@@ -81,10 +93,11 @@ def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
     host.run("mkdir '/opt/any where'; tar -xf *.tar.gz -C '/opt/any where' --strip-components=1")
     (host.root / "token").write_text(pool.run(f"{ADIT} token create 2>/dev/null"))
     work = ["/opt/any where/bin/adit-worker", "--server=http://127.0.0.1:8390", "--threads=1"]
-    with Farm(host.root / "tmp") as hosts:
-        hosts.start([*pool.network, *host.enter, *work, "--token-file=/token"], env=ENVIRONMENT)
+    worker = farm.start([*pool.network, *host.enter, *work, "--token-file=/token"], env=ENVIRONMENT)
+    try:
         until(pool.accepted)
-        hosts.processes[0].kill()
+    finally:
+        worker.kill()
 
     # An upgrade restarts it, and keeps its settings.
     shares, process = pool.accepted(), pool.unit("adit-server", "MainPID")
@@ -92,11 +105,9 @@ def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
     assert pool.unit("adit-server", "MainPID") not in (process, "0")
     assert pool.accepted() >= shares
 
-    pool.run(f"{ADIT} backup /root/backup.db; systemctl stop adit-server")
-    pool.run("install -o adit -m 600 backup.db /var/lib/adit/")
-    pool.run("cd /var/lib/adit; mkdir old; mv adit.db* old")
-    pool.run("sudo -u adit adit-server restore /var/lib/adit/backup.db --data /var/lib/adit")
-    pool.run("systemctl start adit-server")
+    pool.run(f"{ADIT} backup pool-backup.db")
+    (restore,) = (block for block in commands("hosts") if "adit-server restore" in block)
+    assert "is restored" in pool.run(restore)
     assert pool.accepted() >= shares
 
     pool.run("dpkg --purge adit-server; test -s /var/lib/adit/adit.db; test ! -e /etc/adit")
@@ -139,6 +150,57 @@ def test_the_worker_package_waits_for_the_one_line_that_the_pool_prints(farm):
 
     host.run("dpkg --purge adit-worker; test ! -e /etc/adit; test ! -e /var/cache/adit-worker")
     assert "stopped: qpow" in host.run("journalctl -u adit-worker")
+
+
+@pytest.mark.parametrize("side", ["server", "worker"])
+def test_an_images_steps_leave_a_program_that_its_user_can_run(farm, side):
+    system, stage = System(farm, side), image(side)
+    (system.root / "packages").symlink_to("root")
+    system.run(stage["RUN"].partition(" ")[2])
+    user = f"setpriv --reuid={stage['USER'].replace(':', ' --regid=')} --clear-groups"
+    home = system.run(f"getent passwd {stage['USER'].split(':')[0]}").split(":")[5]
+    system.run(f"{user} touch {home}/mine; {user} {json.loads(stage['ENTRYPOINT'])[0]} --version")
+
+
+SLURM = """
+    ClusterName=test
+    SlurmctldHost=localhost
+    SlurmUser=slurm
+    StateSaveLocation=/var/lib/slurm/slurmctld
+    SlurmdSpoolDir=/var/lib/slurm/slurmd
+    SlurmctldPidFile=/run/slurmctld.pid
+    SlurmdPidFile=/run/slurmd.pid
+    ProctrackType=proctrack/linuxproc
+    SelectType=select/cons_tres
+    SlurmdParameters=config_overrides
+    GresTypes=gpu
+    NodeName=node NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2
+    PartitionName=spare Nodes=node
+"""
+
+
+def test_real_slurm_runs_the_script_and_it_requeues_itself(farm):
+    """The node's two GPUs are plain device files, so the workers are told to use the CPU."""
+    node = System(farm, "node")
+    node.install("systemd-sysv sudo iproute2 slurm-wlm ./adit-server_*.deb")
+    (node.root / "etc/slurm/slurm.conf").write_text(textwrap.dedent(SLURM))
+    (node.root / "etc/slurm/gres.conf").write_text("Name=gpu File=/dev/gpu[0-1]\n")
+    node.run("systemctl disable slurmd slurmctld; tar -xf *.tar.gz")
+    shutil.copy(ROOT / "deploy/slurm/adit-worker.sbatch", node.root / "root")
+    node.boot()
+    # Slurm resolves no name on a host that has no address but 127.0.0.1.
+    node.run("ip address add 10.0.0.1 dev lo; mknod /dev/gpu0 c 1 3; mknod /dev/gpu1 c 1 5")
+    node.run(f"systemctl start slurmctld slurmd; {ADIT} token create >token")
+
+    flags = "--server http://127.0.0.1:8390 --token-file token --devices cpu --threads 1"
+    node.run(f"sbatch --partition=spare --array=1-2 adit-worker.sbatch adit-worker-*/ {flags}")
+    until(lambda: {"node-g0/cpu", "node-g1/cpu"} <= set(node.run(f"{ADIT} shares").split()))
+
+    # Slurm sends the warning a minute before the limit.
+    node.run("scontrol update JobId=1_1 TimeLimit=1; scancel 1_2")
+    until(lambda: "Restarts=1" in node.run("scontrol show job 1_1"), 120)
+    until(lambda: "CANCELLED" in node.run("scontrol show job 1_2"))
+    node.run("grep 'stopped: qpow' slurm-1_1.out; grep 'stopped: qpow' slurm-1_2.out")
 
 
 def test_a_clone_runs_the_quickstart_and_installs_itself(farm):

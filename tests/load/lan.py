@@ -26,7 +26,7 @@ def isolate():
         os.execvpe(ISOLATE[0], [*ISOLATE, sys.executable, *sys.argv], environment)
     subprocess.run(["mount", "-t", "tmpfs", "none", "/run"], check=True)
     ip("link set lo up", "link add switch address 02:00:00:00:00:01 type bridge")
-    ip(f"address add {POOL}/16 dev switch", "link set switch up")
+    ip(f"address add {POOL}/16 dev switch", "link set switch up", "link add nowhere type bridge")
 
 
 def ip(*commands, wrapper=()):
@@ -39,14 +39,14 @@ class Host:
         self.enter = ["nsenter", f"--net=/run/netns/{self.name}"]
         ip(f"netns add {self.name}", f"link add {self.name} type veth peer eth0 netns {self.name}")
         ip(f"address add {self.address}/16 dev eth0", "link set eth0 up", wrapper=self.enter)
+        self.plug_in()
+
+    def plug_in(self):
         ip(f"link set {self.name} master switch up")
 
     def cut_off(self):
-        """The switch's port drops all, and the link stays up, so neither side is told."""
-        ip(f"link set {self.name} type bridge_slave state 0")
-
-    def plug_in(self):
-        ip(f"link set {self.name} type bridge_slave state 3")
+        """Its link stays up, so neither side is told."""
+        ip(f"link set {self.name} master nowhere")
 
 
 @dataclass

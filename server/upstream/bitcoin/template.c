@@ -8,7 +8,8 @@
 
 enum { TRANSACTIONS_MAX = (1 << BRANCHES_MAX) - 1 };
 
-void template_read_id(struct json_reader *reader, const char *key, uint8_t id[ID_SIZE]) {
+// A node prints a hash in reverse.
+static void read_id(struct json_reader *reader, const char *key, uint8_t id[ID_SIZE]) {
     uint8_t printed[ID_SIZE] = {0};
     json_hex(reader, key, printed, ID_SIZE);
     copy_reversed(id, printed, ID_SIZE);
@@ -26,7 +27,7 @@ static void read_header(struct json_reader *reader, uint8_t header[HEADER_SIZE])
     uint8_t bits[4] = {0};
     double version = json_real(reader, "version", INT32_MIN, UINT32_MAX);
     store_le32(header, (uint32_t)(int64_t)version);
-    template_read_id(reader, "previousblockhash", &header[BITCOIN_PARENT]);
+    read_id(reader, "previousblockhash", &header[BITCOIN_PARENT]);
     store_le32(&header[BITCOIN_TIME], (uint32_t)json_whole(reader, "curtime", 0, UINT32_MAX));
     json_hex(reader, "bits", bits, sizeof bits);
     copy_reversed(&header[BITCOIN_BITS], bits, sizeof bits);
@@ -40,8 +41,7 @@ static void read_transactions(struct json_reader *reader, struct edition *editio
     FILE *file = text_buffer_open(&body);
     cJSON_ArrayForEach (item, list) {
         struct json_reader fields = {item, reader->error, reader->failed};
-        template_read_id(&fields, json_has(&fields, "txid") ? "txid" : "hash",
-                         ids[edition->transactions++]);
+        read_id(&fields, json_has(&fields, "txid") ? "txid" : "hash", ids[edition->transactions++]);
         const char *data = json_string(&fields, "data");
         size_t digits = strspn(data, "0123456789abcdefABCDEF");
         if (data[digits] || digits % 2 || digits == 0)

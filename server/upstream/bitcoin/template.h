@@ -4,9 +4,6 @@
 #include "server/upstream/bitcoin/coinbase.h"
 #include "server/upstream/daemon/daemon.h"
 
-// Reads a hash as a node prints it, which is in reverse.
-void template_read_id(struct json_reader *reader, const char *key, uint8_t id[ID_SIZE]);
-
 void template_read_script(struct json_reader *reader, const char *key, struct script *script);
 
 // `terms` has the mark and the pool's script. The draft has a body only on success.
