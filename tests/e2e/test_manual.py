@@ -35,7 +35,7 @@ def test_every_flag_in_an_example_is_one_that_its_program_has():
     lines = re.findall(rf"{starts}(adit(?:-server|-worker)?) ([^|;\n]*)", text, re.M)
     assert len(lines) > 60
     for program, rest in lines:
-        known = set(re.findall(r"--[\w-]+", pages[program].replace("\\-", "-")))
+        known = set(re.findall(r"--[\w-]+", pages[program].replace("\\-", "-").replace("\\&", "")))
         assert set(re.findall(r"--[\w-]+", rest)) <= known, f"{program} {rest}"
 
 
@@ -50,7 +50,9 @@ def test_the_protocols_worker_mines_and_finishes_a_posted_job(farm):
     finally:
         worker.kill()
     flags = [f"--{key}={value}" for key, value in terms.items()]
-    offsets = run("adit-worker", "search", *flags, f"--target={(2**256 - 1) >> 14:064x}", "--devices=cpu")
+    offsets = run(
+        "adit-worker", "search", *flags, f"--target={(2**256 - 1) >> 14:064x}", "--devices=cpu"
+    )
     assert job["state"] == "done"
     found = sorted(int(solution["nonce"], 16) for solution in job["solutions"])
     assert found == list(map(int, offsets.stdout.split())) != []
@@ -69,4 +71,4 @@ def test_the_example_of_an_algorithm_passes_its_known_answer_and_runs(tmp_path):
     gpus.build(tmp_path, *sources, ROOT / "kernels/algo.c", ROOT / "kernels/kernel.c")
     flags = shlex.split("bench --algo toy --devices cpu --kernel portable --seconds 0.1 --json")
     result = json.loads(subprocess.check_output([tmp_path / "adit-worker", *flags]))
-    assert result["algo"] == "toy" and result["hashrate"] > 0
+    assert result["algo"] == "toy" and result["per_second"] > 0
