@@ -297,3 +297,19 @@ void client_end(struct client *client, struct call *call) {
     cJSON_Delete(call->reply);
     *call = (struct call){0};
 }
+
+// libcurl has several codes for it, and one of these words in the message of each.
+bool call_is_untrusted(const struct call *call) {
+    const char *message = call->error.message;
+    return !call->status && (strstr(message, " certificate") || strstr(message, "pinned public"));
+}
+
+void call_advise(const struct call *call, struct error *error) {
+    const char *message = call->error.message;
+    bool hung_up = !call->status && strstr(message, "http://") && strstr(message, "Empty reply");
+    error_set(error, "%s%s", message,
+              call_is_untrusted(call)
+                  ? ". See to --ca-file, or to --pin, which the server logs at its start"
+              : hung_up ? ". If it has TLS, its URL begins with https"
+                        : "");
+}

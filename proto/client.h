@@ -90,3 +90,8 @@ void client_end(struct client *client, struct call *call);
 static inline bool call_succeeded(const struct call *call) {
     return call->status >= 200 && call->status < 300;
 }
+
+bool call_is_untrusted(const struct call *call);
+
+// The error of a call to an Adit server, with what a person could do about it.
+void call_advise(const struct call *call, struct error *error);

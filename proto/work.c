@@ -1,5 +1,6 @@
 #include "proto/work.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "common/memory.h"
@@ -111,4 +112,12 @@ bool lease_decode(const cJSON *json, struct lease *lease, struct error *error) {
     terms->until_solved = json_has(&reader, "until_solved") && json_bool(&reader, "until_solved");
     lease->expires_in_seconds = json_real(&reader, "expires_in_seconds", 0, 1e9);
     return !reader.failed && range_check(&terms->range, algo, error);
+}
+
+const char *work_idle_cause(const cJSON *answer) {
+    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(answer, "idle"));
+}
+
+bool work_is_paused(const char *cause) {
+    return cause && (strcmp(cause, "paused") == 0 || strcmp(cause, "stopped") == 0);
 }

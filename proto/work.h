@@ -46,3 +46,9 @@ MUST_USE bool work_request_decode(const cJSON *json, struct work_request *reques
 
 cJSON *lease_encode(const struct lease *lease);
 MUST_USE bool lease_decode(const cJSON *json, struct lease *lease, struct error *error);
+
+// What an answer gives in place of a lease, or NULL.
+const char *work_idle_cause(const cJSON *answer);
+
+// Whether that is the operator's word or the pool's, and so lasts until the worker is resumed.
+bool work_is_paused(const char *cause);

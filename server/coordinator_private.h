@@ -185,7 +185,7 @@ bool factoring_is_owed_by(struct coordinator *coordinator, const struct known_wo
 // Follows a change of the worker's control.
 void factoring_control(struct coordinator *coordinator, const struct known_worker *known);
 
-// factoring/grading.c and factoring_referee.c
+// factoring/grading.c and factoring/referee.c
 
 // Each begins its next task, if it has none and the coordinator is not dismissed.
 void grading_resume(struct coordinator *coordinator);

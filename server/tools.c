@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -124,6 +125,14 @@ static bool mark_restored(const char *path, struct error *error) {
     return marked;
 }
 
+// What root restores must open for the service whose folder it is.
+static void hand_over(const struct data_folder *folder) {
+    struct stat owner;
+    if (geteuid() == 0 && fstat(folder->lock, &owner) == 0 &&
+        lchown(folder->database, owner.st_uid, owner.st_gid) != 0)
+        log_warning("%s stays root's: %s", folder->database, strerror(errno));
+}
+
 // The copy takes the database's name only when it is whole.
 static bool restore_into(const struct data_folder *folder, const char *backup,
                          struct error *error) {
@@ -139,6 +148,8 @@ static bool restore_into(const struct data_folder *folder, const char *backup,
                     ((rename(draft, folder->database) == 0 && fsync(folder->lock) == 0) ||
                      fail(error, "cannot write %s: %s", folder->database, strerror(errno)));
     unlink(draft);
+    if (restored)
+        hand_over(folder);
     return restored;
 }
 

@@ -107,7 +107,7 @@ static void restart(uv_timer_t *timer) {
 
 void child_start(struct child *child, const struct child_terms *terms, int device) {
     *child = (struct child){.terms = terms, .restart.data = child};
-    snprintf(child->device, sizeof child->device, device == DEVICE_CPU ? "cpu" : "gpu%d", device);
+    COPY_TEXT(child->device, device_name(device).text);
     child->pulse = pulse_create(&child->pulse_descriptor);
     uv_timer_init(terms->loop, &child->restart);
     spawn(child);

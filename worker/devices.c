@@ -1,5 +1,6 @@
 // The devices that --devices names, and what each is to run.
 #include <string.h>
+#include <unistd.h>
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -60,6 +61,13 @@ bool devices_resolve(const struct options *options, struct device_list *list, st
     for (int gpu = 0; gpu < gpus && gpu < DEVICES_MAX - 1; gpu++)
         list->numbers[list->count++] = gpu;
     return true;
+}
+
+bool devices_host(const struct options *options, char host[WORKER_NAME_MAX], struct error *error) {
+    snprintf(host, WORKER_NAME_MAX, "%s", options->name);
+    return *host ||
+           (gethostname(host, sizeof options->name) == 0 && worker_name_check(host, error)) ||
+           fail(error, "this host's name will not do for a worker: give --name");
 }
 
 struct device *devices_open(const struct options *options, int number, struct error *error) {

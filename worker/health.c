@@ -19,9 +19,25 @@ enum { STALE_SECONDS = 15, HEALTH_TEXT_MAX = 32 * DEVICES_MAX };
 #define READY "ready: "
 #define NOT_READY "not ready: "
 
+static bool begins(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// An empty file will do, as mktemp makes one.
+static bool read_own(const char *path, const struct stat *file, char text[2 * HEALTH_TEXT_MAX],
+                     struct error *error) {
+    if (S_ISREG(file->st_mode) && !file_read_text(path, text, 2 * HEALTH_TEXT_MAX, error))
+        return false;
+    return (S_ISREG(file->st_mode) && (!*text || begins(text, READY) || begins(text, NOT_READY))) ||
+           fail(error, "%s is not a worker's health file", path);
+}
+
 bool health_open(struct health *health, const char *path, struct error *error) {
     *health = (struct health){path};
-    return !*path || file_write_text(path, NOT_READY "starting\n", error);
+    struct stat file;
+    char text[2 * HEALTH_TEXT_MAX];
+    return !*path || ((stat(path, &file) != 0 || read_own(path, &file, text, error)) &&
+                      file_write_text(path, NOT_READY "starting\n", error));
 }
 
 // The file is only touched while it has no news, which spares the disk a sync.
@@ -75,14 +91,13 @@ bool run_health(const struct invocation *invocation, struct error *error) {
     if (age > STALE_SECONDS)
         return fail(error, "the worker has not touched %s for %.0f s", path, age);
     char text[2 * HEALTH_TEXT_MAX];
-    if (!file_read_text(path, text, sizeof text, error))
+    if (!read_own(path, &file, text, error))
         return false;
     char *line = text_trim(text);
     text_defuse(line);
-    bool ready = strncmp(line, READY, strlen(READY)) == 0;
-    if (!ready && strncmp(line, NOT_READY, strlen(NOT_READY)) != 0)
-        return fail(error, "%s is not a worker's health file", path);
-    if (!ready && options->ready)
+    if (!*line)
+        return fail(error, "no worker is keeping %s: it is empty", path);
+    if (options->ready && !begins(line, READY))
         return fail(error, "%s", line);
     puts(line);
     return true;

@@ -9,7 +9,7 @@ struct health {
     bool unwritable;
 };
 
-// Fails if the file cannot be written. The path is not copied.
+// Fails if the file cannot be written, or is there and is something else. The path is not copied.
 MUST_USE bool health_open(struct health *health, const char *path, struct error *error);
 
 // For each round of the supervisor, which also shows that it is still making them.

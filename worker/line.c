@@ -46,17 +46,11 @@ bool channel_is_refused_too_often(const struct channel *channel) {
     return call_is_refused_for_good(&channel->call) && (channel->refusals + 1) % REFUSALS_MAX == 0;
 }
 
-// libcurl has several codes for it, and one of these words in the message of each.
-static bool is_untrusted(const struct call *call) {
-    const char *message = call->error.message;
-    return !call->status && (strstr(message, " certificate") || strstr(message, "pinned public"));
-}
-
 // `due` is when the answer could have come. If another has come since, the server is not away.
 static void complain(struct line *line, struct channel *channel, double due) {
     const struct call *call = &channel->call;
     bool away = !call->status && due >= line->answered_at;
-    bool untrusted = is_untrusted(call);
+    bool untrusted = call_is_untrusted(call);
     bool news = away ? !line->away || (untrusted && !line->untrusted)
                      : strcmp(channel->complaint.message, call->error.message) != 0;
     if (news && untrusted)

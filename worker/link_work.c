@@ -26,14 +26,6 @@ static bool is_candidate(struct link *link, const struct server *server, double 
            channels[REPORT].down_since == 0 && channels[RESULTS].down_since == 0;
 }
 
-static const char *idle_word(const cJSON *reply) {
-    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(reply, "idle"));
-}
-
-static bool is_pause(const char *cause) {
-    return cause && (strcmp(cause, "paused") == 0 || strcmp(cause, "stopped") == 0);
-}
-
 // With no work to be had, the place to wait is the first server that is up.
 static bool is_place_to_wait(struct link *link, const struct server *server, double now) {
     for (const struct server *earlier = link->servers; earlier < server; earlier++)
@@ -41,7 +33,8 @@ static bool is_place_to_wait(struct link *link, const struct server *server, dou
             return false;
     const struct server *present = link_present(link);
     return is_down(link, present, now) ||
-           (present->workless && !is_pause(idle_word(server->line.channels[FETCH].call.reply)));
+           (present->workless &&
+            !work_is_paused(work_idle_cause(server->line.channels[FETCH].call.reply)));
 }
 
 static double ask_again_seconds(const struct link *link) {
@@ -119,7 +112,7 @@ static void pace_polls(struct link *link, struct channel *poll, double now) {
 // `cause` is NULL when there is work again.
 static void note_cause(struct link *link, const char *cause) {
     const char *worker = link->shift->request.worker;
-    bool paused = is_pause(cause);
+    bool paused = work_is_paused(cause);
     if (paused && !link->paused)
         log_warning("%s: the server has %s this worker", worker, cause);
     else if (!paused && link->paused)
@@ -149,7 +142,7 @@ static void hear_no_lease(struct link *link, struct server *server, enum channel
     const cJSON *reply = channel->call.reply;
     bool was_paused = link->paused;
     if (reply)
-        note_cause(link, idle_word(reply));
+        note_cause(link, work_idle_cause(reply));
     if (kind == FETCH) {
         link->dry = true;
         return;
@@ -163,7 +156,7 @@ static void hear_no_lease(struct link *link, struct server *server, enum channel
 }
 
 static bool is_call_to_factor(const struct link *link, const cJSON *reply) {
-    const char *cause = idle_word(reply);
+    const char *cause = work_idle_cause(reply);
     return link->shift->request.ecm && cause && strcmp(cause, ECM_IDLE_CAUSE) == 0;
 }
 

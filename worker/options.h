@@ -93,6 +93,10 @@ setting_parser setting_devices; // struct device_list
 MUST_USE bool devices_resolve(const struct options *options, struct device_list *list,
                               struct error *error);
 
+// What goes before each device's name, in a worker's.
+MUST_USE bool devices_host(const struct options *options, char host[WORKER_NAME_MAX],
+                           struct error *error);
+
 MUST_USE struct device *devices_open(const struct options *options, int number,
                                      struct error *error);
 

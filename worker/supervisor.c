@@ -73,13 +73,10 @@ static size_t supervise(struct supervisor *supervisor, const struct device_list 
 
 bool run_supervisor(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
-    char host[WORKER_NAME_MAX] = "";
-    COPY_TEXT(host, options->name);
-    if (!*host && (gethostname(host, sizeof options->name) != 0 || !worker_name_check(host, error)))
-        return fail(error, "this host's name will not do for a worker: give --name");
-    char tokens[SERVERS_MAX][TOKEN_MAX];
+    char host[WORKER_NAME_MAX], tokens[SERVERS_MAX][TOKEN_MAX];
     struct device_list list;
-    if (!servers_read_tokens(options, tokens, error) || !devices_resolve(options, &list, error))
+    if (!devices_host(options, host, error) || !servers_read_tokens(options, tokens, error) ||
+        !devices_resolve(options, &list, error))
         return false;
     struct supervisor supervisor = {
         .terms = {uv_default_loop(), invocation->argv, host, options->hang_seconds}};

@@ -3,4 +3,5 @@ services:
   worker:
     build:
       args: { KERNELS: cpu }
+    entrypoint: !reset null
     deploy: !reset null

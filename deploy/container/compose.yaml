@@ -31,6 +31,7 @@ services:
   worker:
     <<: *service
     build: { context: ../.., dockerfile: deploy/container/Dockerfile, target: worker }
+    entrypoint: [adit-worker, --devices=gpus]
     command:
       - --server=http://server:8390
       - --token-file=/etc/adit/worker.token

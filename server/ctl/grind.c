@@ -48,7 +48,8 @@ bool grind(const struct invocation *invocation, struct error *error) {
         fprintf(stderr, "Waiting for %s, which `adit jobs cancel` would stop.\n",
                 text_of(posted, "job"));
         if (strcmp(text_of(posted, "searched"), "0") == 0)
-            fputs("None of it is searched yet: it needs a free worker that offers rpx.\n", stderr);
+            fprintf(stderr, "None of it is searched yet: it needs a free worker that offers %s.\n",
+                    text_of(posted, "algo"));
         job = await_job(options, text_of(posted, "job"), false, error);
         cJSON_Delete(posted);
     }

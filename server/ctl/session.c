@@ -41,7 +41,9 @@ static bool perform(const struct options *options, const char *method, const cha
     if (outcome->status == 401 && !*token)
         return fail(error, "%s needs a token: give --token-file FILE, or --data DIR",
                     options->server);
-    return call_succeeded(outcome) || fail(error, "%s", outcome->error.message);
+    if (!call_succeeded(outcome))
+        call_advise(outcome, error);
+    return call_succeeded(outcome);
 }
 
 static cJSON *call_once(const struct options *options, const char *method, const char *path,

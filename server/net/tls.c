@@ -1,9 +1,11 @@
 #include "server/net/tls.h"
 
+#include <errno.h>
 #include <gnutls/abstract.h>
 #include <gnutls/crypto.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -96,6 +98,11 @@ static void pin_key(struct tls_identity *identity) {
 
 bool tls_identity_load(struct tls_identity *identity, const struct tls_files *files,
                        struct error *error) {
+    // GnuTLS would say neither which file nor why.
+    for (const char *const *path = (const char *[]){files->certificate, files->key, NULL}; *path;
+         path++)
+        if (access(*path, R_OK) != 0)
+            return fail(error, "cannot read %s: %s", *path, strerror(errno));
     gnutls_certificate_credentials_t credentials = new_credentials();
     int code = gnutls_certificate_set_x509_key_file(credentials, files->certificate, files->key,
                                                     GNUTLS_X509_FMT_PEM);

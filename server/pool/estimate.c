@@ -68,12 +68,20 @@ struct interval estimate_interval(const struct estimate *estimate) {
                              unit * gamma_quantile(count + 1, 1.96)};
 }
 
+// Vardiff follows the speed while working, of which a short stay leaves little in the period's
+// rate.
+static double usual_difficulty(const struct estimate *estimate, const struct pool_rules *rules) {
+    if (rules->share_difficulty)
+        return (double)rules->share_difficulty;
+    double busy = estimate->seconds.busy > 0 ? estimate->seconds.busy : estimate->period;
+    return fmax(estimate->reported, estimate->counted * estimate->period / busy) *
+           rules->share_seconds;
+}
+
 bool estimate_falls_short(const struct estimate *estimate, const struct pool_rules *rules,
                           double deviations) {
-    double usual_difficulty = rules->share_difficulty ? (double)rules->share_difficulty
-                                                      : estimate->reported * rules->share_seconds;
     double unit = estimate->proven > 0 ? estimate->variance / estimate->proven
-                                       : usual_difficulty / estimate->period;
+                                       : usual_difficulty(estimate, rules) / estimate->period;
     return estimate->counted > 0 && unit * gamma_quantile(estimate->proven / unit + 1, deviations) <
                                         0.95 * estimate->counted;
 }

@@ -2,9 +2,11 @@
 
 import base64
 import json
+import re
 import socket
 import ssl
 
+import manual
 import pytest
 from control_plane import CHART, IMAGES, ControlPlane, Release, helm
 from harness import Farm, node_section, until
@@ -129,7 +131,7 @@ def test_tokens_and_shares_outlast_an_upgrade_a_restore_and_an_uninstall(release
     # The first pod was never ready as far as the controller knows, and is replaced all the same.
     release.apply(coordinator={"settings": EASY, "maintenance": True}, workers=ON_CPU)
     idle = Pod(host, release, release.coordinator(other_than=first.pod))
-    restore = "cd /var/lib/adit; mkdir old; mv adit.db* old; adit-server restore backup.db --data ."
+    (restore,) = re.findall("'(.*adit-server restore.*)'", manual.prose("clusters"))
     assert "is restored" in idle.container.exec("sh", "-ec", restore).stdout
     idle.container.stop()
     assert release.get("secrets/adit-tokens")["data"] == tokens

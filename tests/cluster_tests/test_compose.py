@@ -28,7 +28,7 @@ def up(host, service, **options):
         source /= mount.get("volume", {}).get("subpath", "")
         mounts.append((source, mount["target"], mount.get("read_only", False)))
     env = dict(pair.split("=") for pair in stage.get("ENV", "").split())
-    command = json.loads(stage["ENTRYPOINT"]) + service["command"]
+    command = (service["entrypoint"] or json.loads(stage["ENTRYPOINT"])) + service["command"]
     user = int(stage["USER"].split(":")[0])
     container = host.run(command, user, mounts, env | {"FAKE_GPUS": "/none"}, **options)
     container.passes(lambda: container.exec(*service["healthcheck"]["test"][1:]).returncode == 0)
@@ -61,5 +61,5 @@ def test_the_port_is_on_loopback_unless_it_is_given(tools):
 def test_the_cpu_file_asks_for_no_gpu_and_no_cuda(tools):
     assert "nvidia" in json.dumps(services("compose.yaml")["worker"]["deploy"])
     worker = services("compose.yaml", "compose.cpu.yaml")["worker"]
-    assert "deploy" not in worker
+    assert "deploy" not in worker and not worker["entrypoint"]
     assert worker["build"]["args"] == {"KERNELS": "cpu"}

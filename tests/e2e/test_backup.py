@@ -1,6 +1,7 @@
 """Backing up, restoring and auditing."""
 
 import copy
+import os
 import resource
 import shutil
 import signal
@@ -120,6 +121,7 @@ def test_backups_of_one_name_touch_no_other_file_and_leave_no_draft(farm, steady
     users = backup.with_suffix(".db.part")
     users.write_text("the user's own")
     mute = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+    mute.settimeout(60)
     address = f"http://127.0.0.1:{mute.getsockname()[1]}"
     stuck = farm.start([BIN / "adit", "--server", address, "backup", backup])
     stack.enter_context(mute.accept()[0])
@@ -221,3 +223,14 @@ def test_there_is_nothing_to_audit_or_restore_in_an_empty_file(tmp_path):
     assert "cannot open" in run("adit-server", "audit", "--data", tmp_path, status=1).stderr
     (tmp_path / "empty").touch()
     assert "it is empty" in restore(tmp_path / "new", tmp_path / "empty", status=1).stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_what_root_restores_belongs_to_the_folders_owner(farm, steady):
+    steady().adit("backup", backup := farm.folder / "backup.db")
+    (folder := farm.folder / "theirs").mkdir()
+    os.chown(folder, 1234, 5678)
+    run("adit-server", "restore", backup, "--data", folder)
+    assert {(file.stat().st_uid, file.stat().st_gid) for file in folder.glob("adit.db*")} == {
+        (1234, 5678)
+    }

@@ -231,6 +231,15 @@ def test_a_worker_that_reports_double_its_rate_is_flagged(steady):
     assert "double proves far less than it reports" in server.adit("workers").stdout
 
 
+def test_a_stay_too_short_for_a_share_under_vardiff_is_no_shortfall(farm):
+    server = farm.server()
+    report(server, "brief", 10**6, 1)
+    report(server, "barren", 10**6, 600)
+    age(server, "SELECT 1")
+    rows = farm.server().list_all("workers")
+    assert {row["name"] for row in rows if row["underperforming"]} == {"barren"}
+
+
 def test_a_sound_real_worker_is_not_flagged_even_just_after_it_stops(farm):
     server = farm.server("--share-difficulty", 500, "--devnet-difficulty", 10**18)
     worker = farm.worker(server.url, "--report-seconds", 1)

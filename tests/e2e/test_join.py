@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from fakes.webhook import Webhook
-from harness import BIN, ISOLATE, can_isolate, until
+from harness import BIN, ISOLATE, Farm, can_isolate, run, until
 from standin.certificate import make_certificate
 
 pytestmark = pytest.mark.heavy
@@ -22,11 +22,13 @@ class Host:
         self.etc, self.run, tools = (farm.folder / name for name in ("etc", "run", "tools"))
         for folder in self.etc, self.run / "systemd/system", tools:
             folder.mkdir(parents=True)
+        (self.etc / "group").write_text("adit-worker:x:0:\n")
         self.settings, self.asked = self.etc / "adit/worker.ini", farm.folder / "asked"
         for name, script in ("sudo", '"$@"'), ("systemctl", f'echo "$@" >>{self.asked}; exit $RC'):
             (tools / name).write_text(f"#!/bin/sh\n{script}\n")
             (tools / name).chmod(0o700)
         self.environment = os.environ | {"PATH": f"{tools}:{BIN}:{os.environ['PATH']}", "RC": "0"}
+        self.environment["CUDA_VISIBLE_DEVICES"] = ""
 
     def command(self, line):
         mounts = f"mount --bind {self.run} /run; mount --bind {self.etc} /etc"
@@ -64,10 +66,10 @@ def test_the_line_that_the_pool_prints_makes_a_host_work_for_it(farm, host, trus
     made = json.loads(server.adit("token", "create", "--account=ann", "--json", *flags).stdout)
     assert f"//{socket.gethostname()}:{server.port}" in made["join"]
     said = host.type(made["join"].replace(f"//{socket.gethostname()}:", "//127.0.0.1:"))
-    assert "is working for the pool" in said
+    assert "The service has started" in said
     assert made["token"] not in said + host.settings.read_text()
     assert host.asked.read_text() == "--quiet enable adit-worker\n--quiet restart adit-worker\n"
-    assert all(file.stat().st_mode & 0o007 == 0 for file in host.settings.parent.iterdir())
+    assert all(file.stat().st_mode & 0o777 == 0o640 for file in host.settings.parent.iterdir())
     identity.cert_file.rename(kept := farm.folder / "kept.pem")
     host.work()
     flags = [kept if flag == identity.cert_file else flag for flag in flags]
@@ -130,3 +132,50 @@ def test_it_says_when_the_service_has_not_started(steady, host):
     assert "see journalctl" in host.join(server, status=1)
     (host.run / "systemd/system").rmdir()
     assert "Start: adit-worker --config /etc/adit/worker.ini" in host.join(server)
+
+
+def test_a_name_that_is_another_tokens_leaves_the_working_one_in_place(steady, host):
+    server = steady()
+    old, new = (server.token("ann").encode() for _ in range(2))
+    host.join(server, "--name=rig", token=old)
+    assert "rig/cpu is another token's" in host.join(server, token=new, status=1)
+    assert (host.etc / "adit/worker.token").read_bytes().strip() == old
+    server.adit("token", "revoke", 1)
+    server.adit("workers", "pause", "rig")
+    assert "until `adit workers resume rig`" in host.join(server, token=new)
+
+
+def test_a_spare_server_checks_the_token_and_hears_of_no_worker(steady, host, tmp_path_factory):
+    first = steady()
+    with Farm(tmp_path_factory.mktemp("spare")) as other:
+        spare = other.server()
+        line, token = f"adit-worker join --server {first.url},{spare.url}", first.worker_token
+        assert f"{spare.url} answered 401" in host.type(line, token.encode(), status=1)
+        spare.stop()
+        (spare.data / "worker.token").write_text(token)
+        spare = other.server(port=spare.port)
+        host.type(line, token.encode())
+        assert not spare.list_all("workers")
+
+
+def test_a_host_with_gpus_is_held_to_them_unless_its_settings_say_otherwise(steady, host, built):
+    server = steady()
+    host.environment |= {"PATH": f"{built}:{host.environment['PATH']}", "FAKE_GPUS": "/none"}
+    host.join(server)
+    assert "devices = gpus\n" in host.settings.read_text()
+    host.settings.write_text("devices = auto\n")
+    host.join(server)
+    assert (
+        "devices = auto\n" in host.settings.read_text() and "gpus" not in host.settings.read_text()
+    )
+
+
+def test_a_mistake_about_tls_comes_with_its_remedy(farm, host):
+    identity = make_certificate(farm.folder, "127.0.0.1")
+    flags = ["--data", farm.folder, "--tls-cert", identity.cert_file, "--tls-key", "/no/key"]
+    assert "cannot read /no/key: No such" in run("adit-server", *flags, "--check", status=1).stderr
+    server = farm.server(*identity.tls_flags)
+    for scheme, remedy in ("https", "or to --pin"), ("http", "begins with https"):
+        server.url = f"{scheme}://127.0.0.1:{server.port}"
+        assert remedy in host.join(server, status=1)
+        assert remedy in server.adit("status", status=1).stderr

@@ -1,10 +1,12 @@
 """What the programs tell whatever keeps them running, and systemd's opinion of their units."""
 
+import contextlib
 import os
 import re
 import signal
 import socket
 import subprocess
+import threading
 
 import pytest
 from harness import BIN, ROOT, run, until
@@ -20,12 +22,17 @@ class Manager(socket.socket):
     def __init__(self, path):
         super().__init__(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.bind(str(path))
-        self.settimeout(60)
         self.wrapper, self.heard = ["env", f"NOTIFY_SOCKET={path}"], []
+        threading.Thread(target=self.listen_always, daemon=True).start()
+
+    def listen_always(self):
+        """A sender would be held up by as few as ten unread notices."""
+        with contextlib.suppress(OSError):
+            while True:
+                self.heard += self.recv(4096).decode().splitlines()
 
     def hears(self, notice, times=1):
-        while self.heard.count(notice) < times:
-            self.heard += self.recv(4096).decode().splitlines()
+        until(lambda: self.heard.count(notice) >= times)
 
 
 @pytest.fixture
@@ -50,12 +57,13 @@ def test_a_worker_is_ready_once_it_is_admitted(farm, manager):
     server, file = farm.server("--upstream", "none"), farm.folder / "health"
     assert "no worker is keeping" in health(file, status=1)
     server.process.send_signal(signal.SIGSTOP)
-    flags = ["--algo=qpow", "--kernel=portable", "--health-file", file]
+    flags = ["--algo=qpow", "--kernel=portable", "--failover-seconds=60", "--health-file", file]
     worker = farm.worker(server.url, *flags, wrapper=manager.wrapper)
     try:
         manager.hears("WATCHDOG=1", 2)
         assert health(file).startswith("not ready: cpu ")
         assert "not ready" in health(file, "--ready", status=1)
+        assert "READY=1" not in manager.heard
     finally:
         server.process.send_signal(signal.SIGCONT)
     manager.hears("READY=1")
@@ -86,8 +94,12 @@ def test_a_health_file_that_is_stale_foreign_or_unwritable_is_named(farm, steady
     assert "has not touched" in health(file, status=1)
     file.write_text("something else\n")
     assert "not a worker's health file" in health(file, status=1)
-    worker = farm.worker(steady().url, "--health-file", farm.folder / "no/such")
-    assert worker.process.wait(60) == 1 and "no/such" in worker.log()
+    os.mkfifo(pipe := farm.folder / "pipe")
+    server = steady()
+    for path in file, pipe, farm.folder / "no/such":
+        worker = farm.worker(server.url, "--health-file", path)
+        assert worker.process.wait(60) == 1 and str(path) in worker.log()
+    assert file.read_text() == "something else\n" and pipe.is_fifo()
 
 
 def test_a_worker_that_must_have_a_gpu_does_not_fall_back_to_the_cpu():

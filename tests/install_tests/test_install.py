@@ -10,7 +10,7 @@ import textwrap
 import pytest
 from cluster_tests.containers import image
 from harness import BIN, ROOT, Farm, until
-from manual import commands
+from manual import commands, listings
 
 PACKAGES = BIN.parent / "packages"
 ADIT = "sudo adit --config /etc/adit/server.ini"
@@ -79,7 +79,7 @@ def farm(tmp_path):
 
 def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
     pool = System(farm, "pool")
-    pool.install("systemd-sysv sudo ./adit-server_*.deb")
+    pool.install("systemd-sysv sudo openssl ./adit-server_*.deb")
     pool.boot()
     assert pool.unit("adit-server", "StatusText") == "listening on http://127.0.0.1:8390"
     assert pool.run("stat -c '%U %a' /var/lib/adit") == "adit 700\n"
@@ -107,10 +107,19 @@ def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
 
     pool.run(f"{ADIT} backup pool-backup.db")
     (restore,) = (block for block in commands("hosts") if "adit-server restore" in block)
-    assert "is restored" in pool.run(restore)
+    for _ in range(2):
+        assert "is restored" in pool.run(restore)
     assert pool.accepted() >= shares
 
-    pool.run("dpkg --purge adit-server; test -s /var/lib/adit/adit.db; test ! -e /etc/adit")
+    (make_key,) = (block for block in commands("hosts") if "openssl" in block)
+    pin = re.search(r"sha256//\S+", pool.run(make_key))[0]
+    (settings,) = listings("hosts", "ini")
+    (pool.root / "etc/adit/server.ini").write_text(settings.replace("sha256//...", pin))
+    subprocess.run([*pool.network, "ip", "address", "add", "10.0.0.1", "dev", "lo"], check=True)
+    (invite,) = (block for block in commands("hosts") if "token create" in block)
+    assert f"join --server https://10.0.0.1:8390 --pin {pin}" in pool.run(invite)
+
+    pool.run("dpkg --purge adit-server; test -s /var/lib/adit/adit.db; test ! -e /etc/adit/*.ini")
     assert pool.unit("adit-server", "ActiveState") == "inactive"
 
 
@@ -130,7 +139,7 @@ def test_the_worker_package_waits_for_the_one_line_that_the_pool_prints(farm):
         command = [*host.network, BIN / "adit", "--server", server.url, "--data", server.data]
         return json.loads(subprocess.check_output([*command, "--json", *arguments]))
 
-    assert "is working for the pool" in host.run(ask("token", "create", "--account=rigs")["join"])
+    assert "The service has started" in host.run(ask("token", "create", "--account=rigs")["join"])
     assert until(lambda: ask("shares", "--limit=1")["shares"])[0]["account"] == "rigs"
     assert host.unit("adit-worker", "StatusText").startswith("cpu ")
     process = host.unit("adit-worker", "MainPID")

@@ -1,11 +1,23 @@
 // A GPU or the CPU, behind one table of functions. One thread uses a device at a time.
 #pragma once
 
+#include <stdio.h>
+
 #include "common/error.h"
 #include "kernels/algo.h"
 #include "worker/device/sensors.h"
 
 enum { DEVICE_CPU = -1, DEVICES_MAX = 64, DEVICE_SLOTS = 2, KERNELS_MAX = 8 };
+
+struct device_name {
+    char text[16];
+};
+
+static inline struct device_name device_name(int number) {
+    struct device_name name;
+    snprintf(name.text, sizeof name.text, number == DEVICE_CPU ? "cpu" : "gpu%d", number);
+    return name;
+}
 
 // Two in flight at this length let a new job reach the device within 20 ms.
 #define LAUNCH_SECONDS_MAX 0.0098

@@ -123,7 +123,7 @@ struct device *gpu_open(int number, struct error *error) {
     };
     struct gpu *gpu = allocate(sizeof *gpu);
     gpu->device.functions = &functions;
-    snprintf(gpu->device.name, sizeof gpu->device.name, "gpu%d", number);
+    COPY_TEXT(gpu->device.name, device_name(number).text);
     if (!open_context(gpu, number, error)) {
         error_set(error, "cannot open gpu%d: %s", number, error->message);
         free(gpu);
