@@ -15,15 +15,17 @@ static void print_for_shell(FILE *out, const char *before, const char *word) {
     fputs(quote, out);
 }
 
+static bool is_local(const char *host) {
+    return strncmp(host, "127.", 4) == 0 || strcmp(host, "0.0.0.0") == 0 ||
+           strcmp(host, "[::1]") == 0 || strcasecmp(host, "localhost") == 0;
+}
+
 // The pool's URL for another host. Returns whether that is a guess: loopback would be its own.
 static bool find_url(const struct options *options, char text[2 * SERVER_URL_MAX]) {
     CURLU *url = curl_url();
     char *host = NULL, *whole = NULL, own[HOST_NAME_MAX + 1];
-    require(curl_url_set(url, CURLUPART_URL, options->server, 0) == CURLUE_OK &&
-                curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK,
-            "out of memory");
-    bool local = strncmp(host, "127.", 4) == 0 || strcmp(host, "0.0.0.0") == 0 ||
-                 strcmp(host, "[::1]") == 0 || strcasecmp(host, "localhost") == 0;
+    bool local = curl_url_set(url, CURLUPART_URL, options->server, 0) == CURLUE_OK &&
+                 curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK && is_local(host);
     bool renamed = local && gethostname(own, sizeof own) == 0 &&
                    curl_url_set(url, CURLUPART_HOST, own, 0) == CURLUE_OK &&
                    curl_url_get(url, CURLUPART_URL, &whole, 0) == CURLUE_OK;
