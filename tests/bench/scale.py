@@ -141,7 +141,9 @@ def main():
         ):
             server = farm.pool(node_section(node), *FLAGS)
             row = measure(server, node, workers, options.jobs, room=most - 200)
-        print(*(f"{value:>12,.{0 if value >= 100 else 2}f}" for value in row), flush=True)
+        print(
+            *(f"{value:>12,.{2 if value < 100 and value % 1 else 0}f}" for value in row), flush=True
+        )
 
 
 if __name__ == "__main__":
