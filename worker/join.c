@@ -60,7 +60,7 @@ static bool foresee(const struct invocation *invocation, struct prospect *prospe
     return true;
 }
 
-// Asking only for curves is given no lease, and shows whether the name is free for this token.
+// A request for curves alone gets no lease, and shows whether the name is free for this token.
 static cJSON *ask_as_worker(const struct prospect *prospect) {
     struct work_request request = {.ecm = true};
     snprintf(request.worker, sizeof request.worker, "%.*s/%.8s", WORKER_NAME_MAX - 16,
@@ -123,17 +123,16 @@ static bool save_all(const struct options *options, const char *token,
                  options->servers.urls[i]);
     snprintf(line, sizeof line, "%s\n", token);
     const char *authorities = options->trust.ca_file;
-    struct setting_change changes[7] =
-        {
-            {"server", servers},
-            {"token-file", TOKEN_FILE},
-            {"pin", options->trust.pin},
-            {"ca-file", *authorities ? CA_FILE : ""},
-        },
-                          *more = &changes[4];
+    struct setting_change changes[7] = {
+        {"server", servers},
+        {"token-file", TOKEN_FILE},
+        {"pin", options->trust.pin},
+        {"ca-file", *authorities ? CA_FILE : ""},
+    };
+    struct setting_change *more = &changes[4];
     if (*options->name)
         *more++ = (struct setting_change){"name", options->name};
-    // Or it would mine on the CPU, if the driver or the sandbox ever kept it from them.
+    // Otherwise it would mine on the CPU if the driver or the sandbox ever hid its GPUs.
     if (prospect->gpus_by_default)
         *more = (struct setting_change){"devices", "gpus"};
     char *settings = settings_edit_file(SETTINGS_FILE, "worker", changes, error);
