@@ -37,8 +37,9 @@ set(warnings -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla -Wno-unused-pa
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-fstack-protector-strong>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(ADIT_SANITIZE)
+  # Their reports need only line numbers, which compile a fifth sooner.
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${ADIT_SANITIZE};-fno-sanitize-recover=all>")
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-g1;-fsanitize=${ADIT_SANITIZE};-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=${ADIT_SANITIZE})
 endif()
 

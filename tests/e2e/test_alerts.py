@@ -15,6 +15,8 @@ from fakes.webhook import SECRET, Webhook
 from harness import STEADY, blocks_in, node_section, pool_section, run, until
 from standin.certificate import make_certificate
 
+pytestmark = pytest.mark.heavy
+
 QUICK = ["--alert-seconds", 0.2, "--alert-disk-gb", 0]  # Speed is then judged over 4 s.
 
 

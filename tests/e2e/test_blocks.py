@@ -9,6 +9,8 @@ import pytest
 from harness import blocks_in, node_section, nonce_at, until
 from standin.stratum import Miner
 
+pytestmark = pytest.mark.heavy
+
 
 def find_block(server, node):
     lease = server.lease_of(node)

@@ -87,6 +87,7 @@ def test_overload_gets_503_in_bounded_memory_and_a_block_still_gets_through(farm
     assert server.get("/v1/pool")["shares"]["unknown_lease"] == 1024 * statuses[200]
 
 
+@pytest.mark.heavy
 def test_two_hundred_workers_ride_out_a_restart():
     soak = [sys.executable, ROOT / "tests/bench/soak.py", "--minutes=0.4", "--restarts=1"]
     result = subprocess.run(soak, capture_output=True, text=True)

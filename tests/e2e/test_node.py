@@ -7,6 +7,8 @@ import pytest
 from harness import blocks_in, node_section, nonce_at, run, target_hex, until
 from standin.node import frame
 
+pytestmark = pytest.mark.heavy
+
 IDLE = (200, {"idle": "no_work"})
 
 

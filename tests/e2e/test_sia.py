@@ -20,6 +20,8 @@ from headers import (
 )
 from standin.sia import HeaderPool, Minerd, Siad, address_of, digest
 
+pytestmark = pytest.mark.heavy
+
 KINDS = {"siad": Siad, "minerd": Minerd}
 SENDING = {"siad": "POST /miner/header", "minerd": "POST /api/syncer/broadcast/block"}
 TEMPLATE = {"siad": "GET /miner/header", "minerd": "POST /api/mining/getblocktemplate"}
