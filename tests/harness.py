@@ -53,6 +53,10 @@ def cpu_seconds(pids):
     return sum(int(stat[13]) + int(stat[14]) for stat in fields) / os.sysconf("SC_CLK_TCK")
 
 
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def can_isolate():
     """Whether this system lets a test have namespaces of its own."""
     return subprocess.run([*ISOLATE, "true"], capture_output=True).returncode == 0
@@ -128,8 +132,7 @@ class Process:
         return until(found)
 
     def children(self):
-        children = (self.proc / f"task/{self.process.pid}/children").read_text()
-        return [int(child) for child in children.split()]
+        return children_of(self.process.pid)
 
     def megabytes(self, key):
         """One of the sizes in its status, such as VmHWM."""

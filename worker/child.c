@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -137,9 +138,19 @@ static void watch_running(struct child *child) {
     }
 }
 
+// A frozen process can still end cleanly. No other may get SIGCONT: it discards the SIGSTOP that a
+// tracer waits for as it attaches, and LeakSanitizer attaches to a process at its exit.
+static void thaw(struct child *child) {
+    siginfo_t frozen = {0};
+    if (waitid(P_PID, (id_t)child->process.pid, &frozen, WSTOPPED | WNOHANG) == 0 && frozen.si_pid)
+        uv_process_kill(&child->process, SIGCONT);
+}
+
 void child_watch(struct child *child, double seconds) {
     child->silence += seconds;
     child->since_stop += child->stopping ? seconds : 0;
+    if (child->state == CHILD_RUNNING && child->stopping)
+        thaw(child);
     if (child->state == CHILD_RUNNING)
         watch_running(child);
     // It still holds the device, so a successor could only get stuck beside it.
@@ -157,10 +168,8 @@ void child_watch(struct child *child, double seconds) {
 void child_stop(struct child *child) {
     child->stopping = true;
     uv_timer_stop(&child->restart);
-    if (child->state == CHILD_RUNNING) {
+    if (child->state == CHILD_RUNNING)
         uv_process_kill(&child->process, SIGTERM);
-        uv_process_kill(&child->process, SIGCONT); // A frozen process can still end cleanly.
-    }
 }
 
 void child_destroy(struct child *child) {

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import signal
 import time
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ import pytest
 from fakes import gpus
 from fakes.coordinator import Coordinator, refusal
 from fakes.relay import Relay
-from harness import TEMPLATE, nonce_hex, run, search, target_hex, until
+from harness import TEMPLATE, children_of, nonce_hex, run, search, target_hex, until
 
 pytestmark = pytest.mark.heavy
 
@@ -76,6 +77,21 @@ def test_a_frozen_workers_rate_falls_to_zero(farm):
     until(lambda: not rate())
     worker.stop()
     assert "rig/cpu stopped" in worker.log()
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_only_a_frozen_device_is_continued_at_a_stop(farm, steady, frozen):
+    server, trace = steady(), farm.folder / "trace"
+    strace = ["env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-o", trace, "-e", "kill"]
+    tracer = farm.worker(server.url, "--algo", "qpow", wrapper=strace)
+    until(lambda: server.get("/v1/shares?limit=1")["shares"])
+    (supervisor,) = tracer.children()
+    if frozen:
+        os.kill(children_of(supervisor)[0], signal.SIGSTOP)
+    os.kill(supervisor, signal.SIGTERM)
+    assert tracer.process.wait(60) == 0, tracer.log()
+    sent = re.findall(r"^kill\(\d+, (\w+)", trace.read_text(), re.M)
+    assert sent == ["SIGTERM"] + ["SIGCONT"] * frozen
 
 
 def test_a_slow_start_a_rest_and_a_stopped_job_are_no_hangs(rig, pool):
