@@ -269,6 +269,11 @@ void client_wait(struct client *client, int descriptor, double seconds) {
     client_collect(client);
 }
 
+void client_await(struct client *client, const struct call *call) {
+    while (call->state == CALL_RUNNING)
+        client_wait(client, -1, 1);
+}
+
 CURLM *client_multi(struct client *client) {
     return client->multi;
 }

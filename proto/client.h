@@ -77,6 +77,9 @@ void client_divert(struct call *call, FILE *file);
 // or the time is up, and perhaps sooner.
 void client_wait(struct client *client, int descriptor, double seconds);
 
+// Returns when the call has finished, as it does at its timeout if not before.
+void client_await(struct client *client, const struct call *call);
+
 // An event loop that drives libcurl itself calls client_collect() in place of client_wait().
 CURLM *client_multi(struct client *client);
 void client_collect(struct client *client);

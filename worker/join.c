@@ -78,8 +78,7 @@ static bool try_server(const struct options *options, size_t server, const char 
     struct call call = {0};
     cJSON *request = server == 0 ? ask_as_worker(prospect) : cJSON_CreateObject();
     client_start(client, &call, "POST", "/v1/work", request, CALL_SECONDS);
-    while (call.state == CALL_RUNNING)
-        client_wait(client, -1, CALL_SECONDS);
+    client_await(client, &call);
     const char *idle = work_idle_cause(call.reply);
     bool passed = idle || (call.status == 400 && call.explained);
     prospect->paused |= work_is_paused(idle);

@@ -53,12 +53,14 @@ static void complain(struct line *line, struct channel *channel, double due) {
     bool untrusted = call_is_untrusted(call);
     bool news = away ? !line->away || (untrusted && !line->untrusted)
                      : strcmp(channel->complaint.message, call->error.message) != 0;
-    if (news && untrusted)
-        log_error("%s: the server's certificate is not trusted, so see to --ca-file or --pin: %s; "
-                  "trying again",
-                  line->worker, call->error.message);
-    else if (news)
+    if (news && untrusted) {
+        struct error advice;
+        call_advise(call, &advice);
+        log_error("%s: the server's certificate is not trusted: %s; trying again", line->worker,
+                  advice.message);
+    } else if (news) {
         log_warning("%s: %s; trying again", line->worker, call->error.message);
+    }
     channel->complaint = call->error;
     line->away |= away;
     line->untrusted |= untrusted;

@@ -4,6 +4,7 @@
 
 #include "server/ctl/commands.h"
 
+// Found and not named, so that this command holds nothing of one algorithm.
 static const struct algo *first_with_rules(void) {
     size_t index = 0;
     while (!algo_at(index)->rules)

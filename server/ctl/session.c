@@ -32,8 +32,7 @@ static bool perform(const struct options *options, const char *method, const cha
     double seconds = file ? DOWNLOAD_SECONDS : options->watch ? GLANCE_SECONDS : CALL_SECONDS;
     client_start(client, &call, method, path, body, seconds);
     client_divert(&call, file);
-    while (call.state == CALL_RUNNING)
-        client_wait(client, -1, CALL_SECONDS);
+    client_await(client, &call);
     *outcome = call;
     call.reply = NULL;
     client_end(client, &call);
