@@ -13,6 +13,9 @@
 enum {
     // MHD goes deaf after its connection limit unless it is run again, so it is run regardless.
     TICK_MILLISECONDS = 100,
+    // MHD asks to be run without end while a TLS handshake waits for its peer. So with no request
+    // in hand, it gets only so many more runs for each event.
+    SPARE_RUNS = 8,
     IDLE_SECONDS = 75,
     CONNECTIONS_MAX = 65536,
     // A refused body is read to its end, up to this, or the client might never see the refusal.
@@ -31,8 +34,8 @@ struct http_door {
     uv_poll_t poll;
     uv_timer_t tick;
     uv_idle_t soon;
-    int open_handles;
-    size_t suspended, unread;
+    int open_handles, spare_runs;
+    size_t requests, suspended, unread;
     void (*closed)(void *context); // Set once it is closing.
     void *closed_context;
 };
@@ -53,14 +56,20 @@ static void finish_closing(struct http_door *door) {
 
 static void on_soon(uv_idle_t *soon);
 
+static bool has_more_to_do(struct http_door *door) {
+    MHD_UNSIGNED_LONG_LONG timeout;
+    if (MHD_get_timeout(door->daemon, &timeout) == MHD_NO || timeout > 0)
+        return false;
+    return door->requests > door->suspended || door->spare_runs-- > 0;
+}
+
 static void run(struct http_door *door) {
     uv_idle_stop(&door->soon);
     MHD_run(door->daemon);
-    MHD_UNSIGNED_LONG_LONG timeout;
     if (door->closed && door->suspended == 0) {
         MHD_run(door->daemon); // A resumed connection takes one more run to send its answer.
         finish_closing(door);
-    } else if (MHD_get_timeout(door->daemon, &timeout) == MHD_YES && timeout == 0) {
+    } else if (has_more_to_do(door)) {
         uv_idle_start(&door->soon, on_soon);
     }
 }
@@ -72,11 +81,14 @@ static void on_soon(uv_idle_t *soon) {
 static void on_tick(uv_timer_t *tick) {
     struct http_door *door = tick->data;
     deadlines_enforce(&door->deadlines);
+    door->spare_runs = SPARE_RUNS;
     run(door);
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
-    run(poll->data);
+    struct http_door *door = poll->data;
+    door->spare_runs = SPARE_RUNS;
+    run(door);
 }
 
 static void suspend(struct http_request *request) {
@@ -287,18 +299,22 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code) {
+    struct http_door *door = context;
     struct http_request *request = *state;
+    door->requests--;
+    door->spare_runs = SPARE_RUNS; // The next request may have come already.
     deadlines_set(connection, IDLE_SECONDS);
     if (!request)
         return;
-    request->door->unread -= request->unread;
+    door->unread -= request->unread;
     MHD_destroy_response(request->response);
     free(request->body);
     free(request);
 }
 
 static void *on_first_line(void *context, const char *uri, struct MHD_Connection *connection) {
-    const struct http_door *door = context;
+    struct http_door *door = context;
+    door->requests++;
     deadlines_set(connection, door->service.settings->request_seconds);
     return NULL;
 }
@@ -341,7 +357,7 @@ struct http_door *http_door_open(int socket, const struct http_service *service,
         MHD_OPTION_LISTEN_SOCKET, socket,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, door,
         MHD_OPTION_CONNECTION_LIMIT, MIN(service->room, (unsigned)CONNECTIONS_MAX),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],

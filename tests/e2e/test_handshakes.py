@@ -1,0 +1,78 @@
+"""TLS peers that are slow, or that cut what they send into small pieces."""
+
+import contextlib
+import socket
+import ssl
+import time
+
+import pytest
+from harness import cpu_seconds, until
+from standin.certificate import make_certificate
+
+HEALTH = b"GET /healthz HTTP/1.1\r\n\r\n"
+
+
+@pytest.fixture
+def server(farm):
+    own = make_certificate(farm.folder)
+    stratum = ["--stratum-tls", "127.0.0.1:0", "--stratum-cert", own.cert_file]
+    return farm.server(*own.tls_flags, *stratum, "--stratum-key", own.key_file)
+
+
+class Peer:
+    """Sends nothing until it is told to."""
+
+    def __init__(self, stack, port):
+        self.line = stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))
+        self.received, self.unsent = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.tls = ssl._create_unverified_context().wrap_bio(self.received, self.unsent)
+        with contextlib.suppress(ssl.SSLWantReadError):
+            self.tls.do_handshake()
+
+    def send(self, size=-1):
+        self.line.sendall(self.unsent.read(size))
+
+    def finish(self, step):
+        while True:
+            try:
+                return step()
+            except ssl.SSLWantReadError:
+                self.send()
+                piece = self.line.recv(65536)
+                assert piece, "the server hung up"
+                self.received.write(piece)
+
+
+def rests(server):
+    before = cpu_seconds([server.process.pid])
+    time.sleep(0.5)
+    return cpu_seconds([server.process.pid]) - before < 0.03
+
+
+@pytest.mark.parametrize("door", ["http", "stratum"])
+def test_the_server_rests_while_a_handshake_waits(server, stack, door):
+    # However earlier requests ended, none is still taken to be in hand.
+    for last_words in [HEALTH, HEALTH[:-2], HEALTH[:5], b"nonsense\r\n\r\n"]:
+        quitter = Peer(stack, server.port)
+        quitter.finish(quitter.tls.do_handshake)
+        quitter.tls.write(HEALTH + last_words)
+        assert quitter.finish(quitter.tls.read).startswith(b"HTTP/1.1 200")
+        quitter.line.close()
+    peer = Peer(stack, server.port if door == "http" else server.stratum_port("ssl"))
+    for size in [20, -1]:
+        peer.send(size)
+        until(lambda: rests(server))
+    peer.finish(peer.tls.do_handshake)
+
+
+@pytest.mark.parametrize("record", [1, 7, 16384])
+def test_requests_sent_along_with_the_handshake_are_all_answered(server, stack, record):
+    Peer(stack, server.port).send()
+    peer = Peer(stack, server.port)
+    peer.finish(peer.tls.do_handshake)
+    requests = HEALTH * 5
+    for start in range(0, len(requests), record):
+        peer.tls.write(requests[start : start + record])
+    answers = b""
+    while answers.count(b"HTTP/1.1 200") < 5:
+        answers += peer.finish(peer.tls.read)
