@@ -33,6 +33,7 @@ struct upstream *upstream_open(const struct upstream_settings *settings,
         .since = clock_now(),
         .opened = clock_steady(),
         .job.algo = host->algo,
+        .nonce_factor = settings->nonce_factor,
     };
     COPY_TEXT(upstream->job.upstream, settings->section.name);
     COPY_TEXT(upstream->job.chain, kind->chain ? kind->chain : "");

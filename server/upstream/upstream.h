@@ -37,8 +37,9 @@ struct upstream {
 
     // Where the templates are headers:
     struct edition editions[EDITIONS_KEPT];
-    uint64_t edition; // The latest one's number, or 0.
-    double published; // When that came, on the steady clock.
+    uint64_t edition;      // The latest one's number, or 0.
+    double published;      // When that came, on the steady clock.
+    uint64_t nonce_factor; // Sia's: the settings', unless the node has given its own.
 
     char network[64];     // The name that a node gives its network, if known.
     struct error warning; // What is amiss and does not stop the mining.
@@ -130,7 +131,7 @@ static inline bool upstream_has_job(const struct upstream *upstream) {
 }
 
 static inline uint64_t upstream_nonce_factor(const struct upstream *upstream) {
-    return header_form(upstream->job.algo) == FORM_SIA ? upstream->settings->nonce_factor : 1;
+    return header_form(upstream->job.algo) == FORM_SIA ? upstream->nonce_factor : 1;
 }
 
 // Whether a block of this template would follow the tip that its job is on.
