@@ -44,7 +44,7 @@ struct writer {
     // Under the mutex.
     uv_mutex_t mutex;
     uv_cond_t changed;
-    struct writes queued, committed;
+    struct writes queued, committed, lost;
     bool closing, failing;
     struct error failure;
 };
@@ -82,7 +82,7 @@ static void write_batches(void *argument) {
             writer->failure = error;
         uv_async_send(&writer->news);
     }
-    STAILQ_CONCAT(&writer->committed, &batch); // Only to be freed.
+    STAILQ_CONCAT(&writer->lost, &batch);
     uv_mutex_unlock(&writer->mutex);
 }
 
@@ -139,6 +139,7 @@ struct writer *writer_open(uv_loop_t *loop, struct db *db) {
     STAILQ_INIT(&writer->fresh);
     STAILQ_INIT(&writer->queued);
     STAILQ_INIT(&writer->committed);
+    STAILQ_INIT(&writer->lost);
     TAILQ_INIT(&writer->unanswered);
     writer->turn.data = writer->news.data = writer;
     uv_prepare_init(loop, &writer->turn);
@@ -159,6 +160,18 @@ static void close_turn(uv_handle_t *news) {
     uv_close((uv_handle_t *)&writer->turn, free_writer);
 }
 
+// Those who waited for them have been told that they are not stored.
+static void discard_lost(struct writer *writer) {
+    size_t count = 0;
+    for (struct write *write = STAILQ_FIRST(&writer->lost), *next; write; write = next, count++) {
+        next = STAILQ_NEXT(write, stage);
+        free(write);
+    }
+    if (count > 0)
+        log_error("%zu of the last writes were lost, and none of those was acknowledged: %s", count,
+                  writer->failure.message);
+}
+
 void writer_close(struct writer *writer) {
     hand_over(&writer->turn);
     uv_mutex_lock(&writer->mutex);
@@ -167,6 +180,7 @@ void writer_close(struct writer *writer) {
     uv_mutex_unlock(&writer->mutex);
     uv_thread_join(&writer->thread);
     hear_news(&writer->news);
+    discard_lost(writer);
     db_close(writer->db);
     uv_cond_destroy(&writer->changed);
     uv_mutex_destroy(&writer->mutex);

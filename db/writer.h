@@ -21,7 +21,8 @@ typedef void write_done(void *context, bool stored);
 // Takes the connection.
 struct writer *writer_open(uv_loop_t *loop, struct db *db);
 
-// Stores what is left, if it can. Callbacks that are outstanding are called, and may add nothing.
+// Stores what is left, or logs that it is lost. Callbacks that are outstanding are told which, and
+// may add nothing.
 void writer_close(struct writer *writer);
 
 // Returns a zeroed payload to fill before the loop turns. It lives until `done` has returned.
