@@ -92,7 +92,7 @@ struct caller_functions {
     void (*idle)(void *context, const char *cause);
     void (*judged)(void *context, const enum claim_status *statuses, size_t count);
     void (*reported)(void *context);
-    void (*posted)(void *context, int64_t job);
+    void (*posted)(void *context, int64_t job, bool stored); // It runs, even if it is not stored.
     void (*show_job)(void *context);          // The database now has it as it stands.
     void (*saved)(void *context, int64_t id); // And so it has this row.
     void (*controlled)(void *context, size_t workers);

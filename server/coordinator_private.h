@@ -150,6 +150,9 @@ void work_dismiss(struct coordinator *coordinator);
 
 // jobs.c
 
+// Answers with posted. The job runs already, so the caller gets its id even if the disk fails.
+void jobs_answer_posted(struct coordinator *coordinator, struct caller caller, int64_t job);
+
 void jobs_store(struct coordinator *coordinator, const struct pool_job *job);
 void jobs_end(struct coordinator *coordinator, struct pool_job *job, enum job_state state,
               int64_t now);

@@ -63,8 +63,21 @@ void jobs_announce(struct coordinator *coordinator, const struct job *job) {
     miners_notify(coordinator);
 }
 
-static void answer_posted(struct caller caller, const void *job) {
-    caller.functions->posted(caller.context, *(const int64_t *)job);
+struct pending_post {
+    struct caller caller;
+    int64_t job;
+};
+
+static void finish_post(void *context, bool stored) {
+    struct pending_post *pending = context;
+    pending->caller.functions->posted(pending->caller.context, pending->job, stored);
+    free(pending);
+}
+
+void jobs_answer_posted(struct coordinator *coordinator, struct caller caller, int64_t job) {
+    struct pending_post *pending = allocate(sizeof *pending);
+    *pending = (struct pending_post){caller, job};
+    store_sync(coordinator->writer, finish_post, pending);
 }
 
 void coordinator_post_job(struct coordinator *coordinator, const struct job *job,
@@ -80,7 +93,7 @@ void coordinator_post_job(struct coordinator *coordinator, const struct job *job
     log_info("job %s is posted: %s at difficulty %s", job_id_text(id).text, job->algo->name,
              job->difficulty.decimal);
     jobs_store(coordinator, added);
-    coordinator_after_sync(coordinator, caller, answer_posted, &id, sizeof id);
+    jobs_answer_posted(coordinator, caller, id);
     work_offer(coordinator, job->algo);
 }
 

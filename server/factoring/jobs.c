@@ -42,10 +42,6 @@ static struct ecm_job describe(struct coordinator *coordinator, struct order_ter
     };
 }
 
-static void answer_posted(struct caller caller, const void *job) {
-    caller.functions->posted(caller.context, *(const int64_t *)job);
-}
-
 static void post(struct coordinator *coordinator, const struct order *order, struct caller caller) {
     struct ecm_job record = describe(coordinator, order->terms);
     struct farm_job *job =
@@ -62,7 +58,7 @@ static void post(struct coordinator *coordinator, const struct order *order, str
     log_info("job %s is posted: ecm, %u curves at B1 = %" PRIu64 " on %zu number%s",
              job_id_text(record.id).text, record.terms.curves, record.terms.b1, order->count,
              order->count == 1 ? "" : "s");
-    coordinator_after_sync(coordinator, caller, answer_posted, &record.id, sizeof record.id);
+    jobs_answer_posted(coordinator, caller, record.id);
     work_reconsider(coordinator);
 }
 

@@ -4,7 +4,7 @@
 #include "server/http/routes.h"
 
 static void answer_unavailable(void *request, const char *cause) {
-    http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", cause);
+    query_fail(request, cause);
 }
 
 static void answer_refused(void *request, enum refusal refusal, const char *cause) {
@@ -50,14 +50,15 @@ static void answer_judged(void *request, const enum claim_status *statuses, size
 
 static struct caller caller_of(struct http_request *request);
 
-static void answer_posted(void *context, int64_t job) {
+static void answer_posted(void *context, int64_t job, bool stored) {
     struct http_request *request = context;
     request->id = job;
-    if (request->wait_seconds > 0)
+    if (stored && request->wait_seconds > 0)
         coordinator_await_job(request->service->coordinator, job, request->wait_seconds,
                               caller_of(request));
     else
-        reply_with_field(request, MHD_HTTP_CREATED, "job", job_id_text(job).text);
+        reply_with_field(request, stored ? MHD_HTTP_CREATED : MHD_HTTP_ACCEPTED, "job",
+                         job_id_text(job).text);
 }
 
 static void answer_job(void *request) {

@@ -208,6 +208,16 @@ void query_reply(struct http_request *request, const struct query *query, cJSON 
     free(pending.text);
 }
 
+void query_fail(struct http_request *request, const char *cause) {
+    if (request->wait_seconds == 0 || !request->id) {
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", cause);
+        return;
+    }
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "job", job_id_text(request->id).text);
+    http_reply(request, MHD_HTTP_CREATED, json);
+}
+
 static void run(struct reading *reading, struct db *db) {
     struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
     cJSON *json = pending->build(db, &pending->query);
@@ -219,7 +229,7 @@ static void finish(struct reading *reading, const struct error *error) {
     struct pending_query *pending = CONTAINER_OF(reading, struct pending_query, reading);
     struct http_request *request = pending->request;
     if (error)
-        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", error->message);
+        query_fail(request, error->message);
     else if (!pending->text && pending->query.missing)
         http_refuse(request, MHD_HTTP_NOT_FOUND, "not_found", "%s", pending->query.missing);
     else if (!pending->text)

@@ -67,3 +67,7 @@ void query_answer(struct http_request *request, const struct query *query, query
 
 // Answers at once, in the form that the query asks for. Takes the JSON.
 void query_reply(struct http_request *request, const struct query *query, cJSON *json);
+
+// Refuses the request with 503. One that has posted a job and was waiting for its end gets the
+// job's id instead, as asking again would post a second.
+void query_fail(struct http_request *request, const char *cause);

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 from accounts import EASY, open_old
-from harness import BIN, nonce_at, run, until
+from harness import BIN, TEMPLATE, nonce_at, run, until
 
 
 def test_no_answer_leaves_before_its_sync(steady, tmp_path):
@@ -58,6 +58,22 @@ def test_a_full_disk_refuses_claims_and_recovers(steady):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     until(lambda: server.request("POST", "/v1/claims", body)[0] == 200)
     assert len(server.list_all("shares")) == server.get("/v1/pool")["shares"]["accepted"] == 3
+
+
+@pytest.mark.parametrize(("fails", "status"), [("before", 202), ("during", 201)])
+def test_a_job_that_runs_has_its_id_told_though_the_disk_fails(steady, fails, status):
+    server = steady()
+    body = {"algo": "qpow", "template": TEMPLATE, "difficulty": str(10**30)}
+    with contextlib.closing(sqlite3.connect(server.data / "adit.db")) as stored:
+        if fails == "before":
+            stored.execute("BEGIN IMMEDIATE")
+        with ThreadPoolExecutor(1) as threads:
+            posted = threads.submit(server.expect, status, "POST", "/v1/jobs?wait_seconds=3", body)
+            if fails == "during":
+                until(lambda: server.list_all("jobs"))
+                stored.execute("BEGIN IMMEDIATE")
+            job = posted.result()["job"]
+    assert [one["job"] for one in until(lambda: server.list_all("jobs"))] == [job]
 
 
 @pytest.mark.parametrize("call", ["pwrite64", "fdatasync"])
