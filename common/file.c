@@ -66,6 +66,16 @@ bool file_write_text(const char *path, const char *text, struct error *error) {
     return written;
 }
 
+bool file_can_create(const char *path, struct error *error) {
+    FILE *file = fopen(path, "wxe");
+    if (!file)
+        return fail(error, "cannot write %s: %s", path,
+                    errno == EEXIST ? "it exists, and is not overwritten" : strerror(errno));
+    fclose(file);
+    unlink(path);
+    return true;
+}
+
 bool file_make_folder(const char *path, struct error *error) {
     char prefix[PATH_MAX];
     for (size_t length = 0; path[length];) {

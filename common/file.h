@@ -24,5 +24,8 @@ MUST_USE bool file_read_token(const char *path, char token[TOKEN_MAX], struct er
 // Replaces the file, with mode 0600. After a crash it holds the old text or the new.
 MUST_USE bool file_write_text(const char *path, const char *text, struct error *error);
 
+// Whether a new file could be made there, as none is to be overwritten. Leaves nothing behind.
+MUST_USE bool file_can_create(const char *path, struct error *error);
+
 // Makes a folder and its parents, with mode 0700. One that exists is left as it is.
 MUST_USE bool file_make_folder(const char *path, struct error *error);

@@ -107,7 +107,9 @@ static bool read_operand(const struct command *command, const char *const *words
         return fail(error, "name a command");
     words = program_words_after(command->name, words);
     assert(words);
-    if (command->operand && !(*operand = *words++))
+    if (command->operand && *words)
+        *operand = *words++;
+    else if (command->operand && *command->operand != '[')
         return fail(error, "%s needs a %s", command->name, command->operand);
     return !*words || fail(error, "did not expect \"%s\"", *words);
 }

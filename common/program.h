@@ -29,7 +29,7 @@ typedef bool command_runner(const struct invocation *invocation, struct error *e
 
 struct command {
     const char *name;    // One or two words, or "" for what the program does by default.
-    const char *operand; // The name of the word that follows, or NULL.
+    const char *operand; // The name of the word that follows, or NULL. In brackets if optional.
     command_runner *run;
     const char *help; // NULL for a command that --help does not list.
 };

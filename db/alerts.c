@@ -80,3 +80,19 @@ void query_block_news(struct db *db, void (*take)(void *context, const struct bl
                           .worker = db_text(row, 7),
                       });
 }
+
+void query_waiting_blocks(struct db *db,
+                          void (*take)(void *context, const struct waiting_block *block),
+                          void *context) {
+    for (sqlite3_stmt *row = db_query(db, sql_blocks_waiting, NULL); db_next(db, row);)
+        take(context,
+             &(struct waiting_block){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                     sqlite3_column_int(row, 2), db_text(row, 3), db_text(row, 4)});
+}
+
+struct backup_times query_backup_times(struct db *db) {
+    struct backup_times times = {0};
+    for (sqlite3_stmt *row = db_query(db, sql_backup_age, NULL); db_next(db, row);)
+        times = (struct backup_times){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+    return times;
+}

@@ -32,3 +32,22 @@ struct block_news {
 
 void query_block_news(struct db *db, void (*take)(void *context, const struct block_news *news),
                       void *context);
+
+// A block that is held, or whose reward could not be read. The text lasts for the call.
+struct waiting_block {
+    int64_t id, height;
+    bool held;
+    const char *upstream;
+    const char *unread; // Why, or "".
+};
+
+void query_waiting_blocks(struct db *db,
+                          void (*take)(void *context, const struct waiting_block *block),
+                          void *context);
+
+// When the last backup was saved, or 0; and when one could first have been, or 0 if none is needed.
+struct backup_times {
+    int64_t last, first_needed;
+};
+
+struct backup_times query_backup_times(struct db *db);

@@ -68,6 +68,8 @@ static void tell_rows(const struct auditor *auditor, const char *sql,
 // The workers' roll-ups are held to those of the next finer span, and merged ones to the workers'.
 void audit_totals(const struct auditor *auditor) {
     tell_rows(auditor, sql_audit_totals, NULL);
+    tell_rows(auditor, sql_ledger_check, NULL);
+    tell_rows(auditor, sql_audit_ledger, NULL);
     tell_rows(auditor, sql_audit_seconds, NULL);
     for (int level = 0; level < SPANS; level++) {
         int64_t span = history_spans[level];

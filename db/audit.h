@@ -16,7 +16,7 @@ uint64_t audit_shares(const struct auditor *auditor);
 // Hashes each block, and each solution of a posted job.
 void audit_solutions(const struct auditor *auditor);
 
-// Totals of claims, payments, and every roll-up.
+// Totals of claims, the ledger, and every roll-up.
 void audit_totals(const struct auditor *auditor);
 
 // Calls `check` for each block that has a statement, saying whether its shares are all still kept.

@@ -110,6 +110,14 @@ uint128 db_amount(struct db *db, sqlite3_stmt *row, int column) {
     return amount;
 }
 
+uint128 db_clamped_amount(sqlite3_stmt *row, int column) {
+    const char *text = db_text(row, column);
+    uint128 amount;
+    if (amount_parse(text, &amount, &(struct error){""}))
+        return amount;
+    return *text && !text[strspn(text, "0123456789")] ? ~(uint128)0 : 0;
+}
+
 unsigned db_choice(struct db *db, sqlite3_stmt *row, int column, const char *const *choices) {
     struct error error;
     unsigned index;

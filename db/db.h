@@ -75,6 +75,9 @@ int64_t db_integer(struct db *db, const char *sql, const struct db_value *values
 const char *db_text(sqlite3_stmt *row, int column);
 uint128 db_amount(struct db *db, sqlite3_stmt *row, int column);
 
+// An amount that may be below zero or past 128 bits, cut to that range.
+uint128 db_clamped_amount(sqlite3_stmt *row, int column);
+
 // Fails the connection unless the blob is of this size.
 void db_blob(struct db *db, sqlite3_stmt *row, int column, uint8_t *bytes, size_t size);
 

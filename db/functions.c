@@ -32,50 +32,79 @@ static void call_has_headers(sqlite3_context *context, int count, sqlite3_value 
                        name && algo_parse(name, &algo, &(struct error){""}) && algo->nonce_field);
 }
 
+// Amounts are decimal text, which may have a minus. One that is damaged makes the result NULL, and
+// not an error, so that it cannot stop the writer.
+static bool read_amount(sqlite3_value *value, mpz_t amount) {
+    const char *text = (const char *)sqlite3_value_text(value);
+    return text && mpz_set_str(amount, text, 10) == 0;
+}
+
+static void give_amount(sqlite3_context *context, const mpz_t amount) {
+    sqlite3_result_text(context, mpz_get_str(NULL, 10, amount), -1, free);
+}
+
+static void combine_amounts(sqlite3_context *context, sqlite3_value **values,
+                            void (*combine)(mpz_ptr, mpz_srcptr, mpz_srcptr)) {
+    mpz_t first, second;
+    mpz_inits(first, second, NULL);
+    if (read_amount(values[0], first) && read_amount(values[1], second)) {
+        combine(first, first, second);
+        give_amount(context, first);
+    }
+    mpz_clears(first, second, NULL);
+}
+
+static void call_amount_add(sqlite3_context *context, int count, sqlite3_value **values) {
+    combine_amounts(context, values, mpz_add);
+}
+
+static void call_amount_sub(sqlite3_context *context, int count, sqlite3_value **values) {
+    combine_amounts(context, values, mpz_sub);
+}
+
 // SQLite zeroes an aggregate's memory.
 struct sum {
-    bool begun;
-    mpz_t value;
+    bool begun, damaged;
+    mpz_t value, term;
 };
 
-static void add_amount(sqlite3_context *context, int count, sqlite3_value **values) {
+static struct sum *sum_of(sqlite3_context *context) {
     struct sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
-    const char *text = (const char *)sqlite3_value_text(values[0]);
     require(sum, "out of memory");
     if (!sum->begun)
-        mpz_init(sum->value);
+        mpz_inits(sum->value, sum->term, NULL);
     sum->begun = true;
-    mpz_t amount;
-    if (mpz_init_set_str(amount, text ? text : "", 10) == 0)
-        mpz_add(sum->value, sum->value, amount);
+    return sum;
+}
+
+static void add_amount(sqlite3_context *context, int count, sqlite3_value **values) {
+    struct sum *sum = sum_of(context);
+    if (read_amount(values[0], sum->term))
+        mpz_add(sum->value, sum->value, sum->term);
     else
-        sqlite3_result_error(context, "a stored amount is no number", -1);
-    mpz_clear(amount);
+        sum->damaged = true;
 }
 
 static void finish_sum(sqlite3_context *context) {
-    struct sum *sum = sqlite3_aggregate_context(context, 0);
-    if (!sum) {
-        sqlite3_result_text(context, "0", -1, SQLITE_STATIC);
-        return;
-    }
-    sqlite3_result_text(context, mpz_get_str(NULL, 10, sum->value), -1, free);
-    mpz_clear(sum->value);
+    struct sum *sum = sum_of(context);
+    if (!sum->damaged)
+        give_amount(context, sum->value);
+    mpz_clears(sum->value, sum->term, NULL);
 }
 
-struct balance {
+struct cancelling {
     double sum, size;
 };
 
 static void add_to_balance(sqlite3_context *context, int count, sqlite3_value **values) {
-    struct balance *balance = sqlite3_aggregate_context(context, sizeof *balance);
+    struct cancelling *balance = sqlite3_aggregate_context(context, sizeof *balance);
     require(balance, "out of memory");
     balance->sum += sqlite3_value_double(values[0]);
     balance->size += fabs(sqlite3_value_double(values[0]));
 }
 
 static void finish_balance(sqlite3_context *context) {
-    const struct balance *balance = sqlite3_aggregate_context(context, 0);
+    const struct cancelling *balance = sqlite3_aggregate_context(context, 0);
     sqlite3_result_int(context, !balance || fabs(balance->sum) <= 1e-11 * balance->size);
 }
 
@@ -83,6 +112,10 @@ void db_add_functions(sqlite3 *handle) {
     sqlite3_create_function(handle, "time_text", 1, SQLITE_UTF8, NULL, call_time_text, NULL, NULL);
     sqlite3_create_function(handle, "job_text", 1, SQLITE_UTF8, NULL, call_job_text, NULL, NULL);
     sqlite3_create_function(handle, "has_headers", 1, SQLITE_UTF8, NULL, call_has_headers, NULL,
+                            NULL);
+    sqlite3_create_function(handle, "amount_add", 2, SQLITE_UTF8, NULL, call_amount_add, NULL,
+                            NULL);
+    sqlite3_create_function(handle, "amount_sub", 2, SQLITE_UTF8, NULL, call_amount_sub, NULL,
                             NULL);
     sqlite3_create_function(handle, "amount_sum", 1, SQLITE_UTF8, NULL, NULL, add_amount,
                             finish_sum);

@@ -1,5 +1,6 @@
-// The SQL functions that Adit adds: time_text(), job_text(), and the aggregates amount_sum() and
-// cancels(), which is whether its numbers add up to nothing but for rounding.
+// The SQL functions that Adit adds: time_text(), job_text(), has_headers(), amount_add(),
+// amount_sub(), and the aggregates amount_sum() and cancels(), which is whether its numbers add up
+// to nothing but for rounding.
 #pragma once
 
 #include <sqlite3.h>

@@ -42,6 +42,7 @@ void history_roll_up(struct db *db, void *payload) {
         return;
     run_in_parts(db, sql_roll_up_shares, backlog.rolled_share, backlog.last_share);
     run_in_parts(db, sql_roll_up_rounds, backlog.rolled_share, backlog.last_share);
+    run_in_parts(db, sql_roll_up_chains, backlog.rolled_share, backlog.last_share);
     run_in_parts(db, sql_roll_up_samples, backlog.rolled_sample, backlog.last_sample);
     db_run(db, sql_rolled_update,
            DB_VALUES(DB_INT("share", backlog.last_share), DB_INT("sample", backlog.last_sample)));

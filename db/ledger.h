@@ -1,4 +1,4 @@
-// Statements and payments. These read what they write, so they run on the writer's connection,
+// Statements. These read what they write, so they run on the writer's connection,
 // inside a write.
 #pragma once
 
@@ -15,6 +15,9 @@ struct open_block {
     int64_t finder;                  // An account, or 0 if it is not known.
     int64_t round_after, last_share; // Ids of shares.
     int64_t first_share;             // 0 until it has been set.
+    int64_t pruned_share;            // The last of its chain's that has been removed, or 0.
+    int64_t time;
+    bool set_by_operator; // Its reward.
 };
 
 // Each is false if there is none: the block with this id; the next that is ready to be settled; and
@@ -43,17 +46,8 @@ int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64
 void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,
                             void *context);
 
-// Adds a part to the block's statement, or changes its amount.
+// Adds a part to the block's statement, or corrects its amount. Either is an entry.
 void ledger_put_part(struct db *db, const struct open_block *block, const struct part *part);
 
-void ledger_close(struct db *db, const struct open_block *block, int64_t time);
-
-// Sets a block's reward, which opens the block again. Returns false, with no change, if it is too
-// late for that; `known` tells that from there being no such block.
-MUST_USE bool ledger_correct(struct db *db, int64_t block, uint128 reward, bool *known,
-                             struct error *error);
-
-// Marks as paid the account's oldest due parts, which must add up to the amount. Returns the
-// payment's id, also if it was recorded before, or else 0 with no change.
-MUST_USE int64_t ledger_pay(struct db *db, int64_t account, const struct payment *payment,
-                            int64_t time, struct error *error);
+// `partial` says that some of the shares that it should pay for were gone.
+void ledger_close(struct db *db, const struct open_block *block, bool partial, int64_t time);

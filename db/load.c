@@ -98,49 +98,42 @@ void load_accounts(struct db *db, const struct account_loader *loader) {
     }
 }
 
+static bool read_block(struct db *db, sqlite3_stmt *row, struct block *block) {
+    *block = (struct block){
+        .job = {.id = sqlite3_column_int64(row, 0),
+                .height = whole(row, 1),
+                .created = sqlite3_column_int64(row, 14)},
+        .state = db_choice(db, row, 4, block_state_names),
+        .chain_hash_size = MIN((size_t)sqlite3_column_bytes(row, 5), HASH_MAX),
+        .time = sqlite3_column_int64(row, 6),
+        .has_reward = sqlite3_column_type(row, 7) != SQLITE_NULL,
+    };
+    struct job *job = &block->job;
+    struct error error;
+    if (!algo_parse(db_text(row, 11), &job->algo, &error)) {
+        db_fail(db, "a block's algorithm %s", error.message);
+        return false;
+    }
+    COPY_TEXT(block->reason, db_text(row, 8));
+    COPY_TEXT(block->genesis, db_text(row, 9));
+    COPY_TEXT(job->upstream, db_text(row, 12));
+    COPY_TEXT(job->chain, db_text(row, 13));
+    db_blob(db, row, 10, job->template_bytes, job->algo->template_size);
+    db_blob(db, row, 2, block->solution.nonce, job->algo->nonce_size);
+    db_blob(db, row, 3, block->solution.hash, job->algo->hash_size);
+    if (block->chain_hash_size)
+        db_blob(db, row, 5, block->chain_hash, block->chain_hash_size);
+    if (block->has_reward)
+        block->reward = db_amount(db, row, 7);
+    return true;
+}
+
 void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *take, void *context) {
     sqlite3_stmt *row =
         db_query(db, sql_blocks_followed, DB_VALUES(DB_INT("orphans_since", orphans_since)));
-    while (db_next(db, row)) {
-        struct block block = {
-            .state = db_choice(db, row, 4, block_state_names),
-            .chain_hash_size = MIN((size_t)sqlite3_column_bytes(row, 5), HASH_MAX),
-            .time = sqlite3_column_int64(row, 6),
-        };
-        if (!load_job(db, sqlite3_column_int64(row, 0), &block.job, &(struct job_progress){0}))
-            continue;
-        block.job.height = whole(row, 1);
-        COPY_TEXT(block.genesis, db_text(row, 9));
-        db_blob(db, row, 10, block.job.template_bytes, block.job.algo->template_size);
-        db_blob(db, row, 2, block.solution.nonce, block.job.algo->nonce_size);
-        db_blob(db, row, 3, block.solution.hash, block.job.algo->hash_size);
-        if (block.chain_hash_size)
-            db_blob(db, row, 5, block.chain_hash, block.chain_hash_size);
-        if (sqlite3_column_type(row, 7) != SQLITE_NULL) {
-            block.reward = db_amount(db, row, 7);
-            block.reward_source =
-                strcmp(db_text(row, 8), "chain") == 0 ? REWARD_READ : REWARD_COMPUTED;
-        }
-        take(context, &block);
-    }
-}
-
-void load_note_restore(struct db *db) {
-    db_run(db, sql_pool_restored, NULL);
-}
-
-void load_note_crash(struct db *db, const char *chain) {
-    db_run(db, sql_crash_insert, DB_VALUES(DB_TEXT("chain", chain)));
-}
-
-void load_crashes(struct db *db, block_taker *take, void *context) {
-    for (sqlite3_stmt *row = db_query(db, sql_crashes_select, NULL); db_next(db, row);) {
-        struct block block = {.last_share = sqlite3_column_int64(row, 1)};
-        if (!load_job(db, sqlite3_column_int64(row, 0), &block.job, &(struct job_progress){0}))
-            continue;
-        block.time = block.job.created;
-        take(context, &block);
-    }
+    for (struct block block; db_next(db, row);)
+        if (read_block(db, row, &block))
+            take(context, &block);
 }
 
 bool load_has_mined_for_real(struct db *db) {

@@ -30,15 +30,6 @@ typedef void block_taker(void *context, const struct block *block);
 // The blocks whose fate or reward is not yet known, and the latest orphans. Oldest first.
 void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *take, void *context);
 
-// Tells the next start that the database has come from a backup.
-void load_note_restore(struct db *db);
-
-// If so, or if the last run crashed, notes that the chain is to be searched for what it lost.
-void load_note_crash(struct db *db, const char *chain);
-
-// For each such note, a block with no solution: the last job and share that had been stored.
-void load_crashes(struct db *db, block_taker *take, void *context);
-
 // Whether any chain but the devnet has been mined.
 bool load_has_mined_for_real(struct db *db);
 

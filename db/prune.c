@@ -1,5 +1,7 @@
 #include "db/prune.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
@@ -8,6 +10,9 @@
 #include "db/sql.h"
 
 enum { ROWS = 5000, DAY = 86400 }; // Claims wait while so many rows go.
+
+// The PPLNS window stays whole though the difficulty rises so many times before the next block.
+#define WINDOW_MARGIN 4
 
 // However soon shares go, the roll-ups by the minute and the hour stay for so many seconds.
 static const int64_t least_kept[SPANS - 1] = {0, 7 * DAY, 400 * DAY};
@@ -33,11 +38,35 @@ static int prune_with_works(struct db *db, const char *sql, const struct db_valu
     return count;
 }
 
-static int prune_shares(struct db *db, int64_t before) {
+// Lowers `last` to the last share that the chain's next block could not pay for.
+static int64_t spare_payable(struct db *db, const char *chain, struct credit_terms terms,
+                             int64_t last) {
+    if (terms.scheme == SCHEME_SOLO)
+        return last;
+    double window = terms.scheme == SCHEME_PPLNS ? WINDOW_MARGIN * terms.pplns_window : NAN;
+    int64_t first = db_integer(
+        db, sql_prune_first_payable,
+        DB_VALUES(DB_TEXT("chain", chain), DB_REAL("window", window), DB_INT("last", last)));
+    return first ? first - 1 : last;
+}
+
+// A pool that is on the devnet or a public pool for now may go back to the chain that it last
+// mined. Its devnet's shares are then of no account.
+static void choose_chain(struct db *db, char chain[CHAIN_NAME_MAX]) {
+    if (*chain && strcmp(chain, "devnet") != 0)
+        return;
+    for (sqlite3_stmt *row = db_query(db, sql_chain_last_mined, NULL); db_next(db, row);)
+        snprintf(chain, CHAIN_NAME_MAX, "%s", db_text(row, 0));
+}
+
+static int prune_shares(struct db *db, int64_t before, struct next_block next) {
     arrivals_move(db); // Or a work that only they need would go.
+    choose_chain(db, next.chain);
     int64_t last = db_integer(db, sql_prune_limit, DB_VALUES(DB_INT("rows", ROWS)));
+    last = spare_payable(db, next.chain, next.terms, last);
     const struct db_value *values = DB_VALUES(DB_INT("last", last), DB_INT("before", before));
     db_run(db, sql_prune_count, values);
+    db_run(db, sql_prune_chains, values);
     return prune_with_works(db, sql_prune_shares, values);
 }
 
@@ -61,12 +90,12 @@ static bool give_back_pages(struct db *db) {
     return any;
 }
 
-bool prune(struct db *db, int64_t before, int64_t now) {
+bool prune(struct db *db, int64_t before, int64_t now, const struct next_block *next) {
     const struct db_value *values =
         DB_VALUES(DB_INT("before", before), DB_INT("now", now), DB_INT("rows", ROWS));
     db_run(db, sql_pool_keep, values);
     // A batch that is over half full is taken to have more behind it.
-    bool more = prune_shares(db, before) > ROWS / 2;
+    bool more = prune_shares(db, before, *next) > ROWS / 2;
     more |= db_run(db, sql_prune_samples, values) > ROWS / 2;
     more |= prune_with_works(db, sql_prune_jobs, values) > ROWS / 2;
     more |= db_run(db, sql_prune_alerts, values) > ROWS / 2;

@@ -51,6 +51,10 @@ static const struct {
     [PAGE_BALANCES] = {"balances", sql_page_balances},
     [PAGE_PAYMENTS] = {"payments", sql_page_payments},
     [PAGE_ALERTS] = {"alerts", sql_page_alerts},
+    [PAGE_BATCHES] = {"batches", sql_page_batches},
+    [PAGE_BATCH_LINES] = {"lines", sql_page_batch_lines},
+    [PAGE_ENTRIES] = {"entries", sql_page_entries},
+    [PAGE_REPORT] = {"report", sql_page_report},
 };
 
 const char *query_page_name(enum page page) {

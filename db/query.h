@@ -29,6 +29,10 @@ enum page {
     PAGE_BALANCES,
     PAGE_PAYMENTS,
     PAGE_ALERTS,
+    PAGE_BATCHES,
+    PAGE_BATCH_LINES,
+    PAGE_ENTRIES,
+    PAGE_REPORT,
 };
 
 const char *query_page_name(enum page page);

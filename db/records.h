@@ -7,7 +7,7 @@
 #include "proto/ledger.h"
 #include "proto/report.h"
 
-enum { POOL_KEY_SIZE = 32, NONCE_TAG_SIZE = 8 };
+enum { NONCE_TAG_SIZE = 8, GENESIS_TEXT_SIZE = 65, AUTHOR_SIZE = 32 };
 
 struct pool_record {
     uint8_t secret[POOL_KEY_SIZE], identity[POOL_KEY_SIZE];
@@ -55,24 +55,45 @@ extern const char *const block_state_names[], *const scheme_names[], *const forw
 
 enum block_state { BLOCK_SUBMITTED, BLOCK_CONFIRMED, BLOCK_FINAL, BLOCK_ORPHANED };
 
-// A block's reward is not known, is read from its chain, or is computed from the chain's rules.
-// The operator's correction of it is the database's alone.
-enum reward_source { REWARD_UNKNOWN, REWARD_READ, REWARD_COMPUTED };
-
 struct block {
     struct job job;
     struct solution solution;
-    char
-        worker[WORKER_NAME_MAX]; // Empty for a block that is not new, or whose finder is not known.
+    char worker[WORKER_NAME_MAX]; // Empty if it is not new, or its finder is not known.
     enum block_state state;
     bool worthless;
-    int64_t time;
+    bool held;    // It was in its chain before it was stored, so it may have been paid.
+    int64_t time; // 0 if a search found it, and the chain did not say.
     uint8_t chain_hash[HASH_MAX]; // The chain's name for it, while it is in the chain.
     size_t chain_hash_size;
-    char genesis[65];   // Of the network that it is on, in hex, or "" until that is known.
-    int64_t last_share; // That it pays for, if it was lost for a time. Otherwise 0.
-    enum reward_source reward_source;
-    uint128 reward;
+    char genesis[GENESIS_TEXT_SIZE]; // Of its network, in hex, or "" until that is known.
+    uint8_t author[AUTHOR_SIZE];     // Whom it pays, on a chain whose headers say.
+    bool has_author, has_reward;
+    uint128 reward;   // Always the chain's own word. The operator's is the database's alone.
+    char reason[256]; // Why it has not reached the chain, or has no reward. May be empty.
+};
+
+// The words may be a node's.
+void block_set_reason(struct block *block, const char *reason);
+
+// What a block that a search has found shows of who made it.
+struct block_origin {
+    bool is_pools; // It bears the pool's tag, or pays its address. Otherwise it only might be ours.
+    uint64_t run;  // The one that its nonce or coinbase names, or 0.
+};
+
+// What a node says of the network that it is on.
+struct network {
+    char genesis[GENESIS_TEXT_SIZE]; // The hash of its first block, in hex, or "" if not known.
+    char name[64];                   // May be empty.
+    unsigned decimals;               // Of its coin, where they vary. Otherwise 0.
+};
+
+// What the pool knows of a chain, whichever node it asks.
+struct chain_record {
+    struct network network;
+    bool mined, has_blocks; // Whether it has shares of the chain, and blocks in it.
+    uint64_t search_from;   // The first height that may hold a block that is not stored, or 0.
+    int64_t first_job;      // When its oldest stored job came, or 0.
 };
 
 enum scheme { SCHEME_PPLNS, SCHEME_PROPORTIONAL, SCHEME_SOLO };
@@ -86,6 +107,9 @@ struct credit_terms {
 
 // The account of the data folder's tokens, and so the operator's own.
 enum { DEFAULT_ACCOUNT = 1 };
+
+// The fees have no account. The costs of the operator's wallet are paid out of them.
+enum { FEE_ACCOUNT = 0 };
 
 // One line of a statement. The fee is account 0's.
 struct part {
@@ -132,3 +156,14 @@ struct tally {
     int64_t last_report;
     bool merged;
 };
+
+// Whether this copy of the database can be believed.
+struct standing {
+    int64_t generation;
+    char doubt[sizeof(struct error)]; // Why it may lack some of what has happened, or "".
+    int64_t latest_seen; // The latest generation of another copy's that it has been shown, or 0.
+};
+
+static inline bool standing_is_superseded(const struct standing *standing) {
+    return standing->latest_seen > standing->generation;
+}

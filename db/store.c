@@ -2,28 +2,8 @@
 
 #include "common/memory.h"
 #include "db/arrivals.h"
-#include "db/history.h"
+#include "db/ids.h"
 #include "db/sql.h"
-
-static int64_t worker_id(struct db *db, const char *name) {
-    return db_integer(db, sql_worker_id, DB_VALUES(DB_TEXT("name", name)));
-}
-
-// 0 if it is new and is not to be made.
-static int64_t find_work(struct db *db, const struct algo *algo, const uint8_t *template_bytes,
-                         bool make) {
-    const struct db_value *values = DB_VALUES(
-        DB_TEXT("algo", algo->name), DB_BLOB("template", template_bytes, algo->template_size));
-    int64_t id = db_integer(db, sql_work_id, values);
-    if (id || !make)
-        return id;
-    db_run(db, sql_work_insert, values);
-    return db_integer(db, sql_work_id, values);
-}
-
-static int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *template_bytes) {
-    return find_work(db, algo, template_bytes, true);
-}
 
 static void write_worker(struct db *db, void *payload) {
     const struct worker_record *worker = payload;
@@ -82,13 +62,14 @@ static void write_job(struct db *db, void *payload) {
     const struct job *job = &write->job;
     const struct job_progress *progress = &write->progress;
     db_run(db, sql_job_upsert,
-           DB_VALUES(
-               DB_INT("id", job->id), DB_INT("work", work_id(db, job->algo, job->template_bytes)),
-               DB_TEXT("upstream", job->upstream), DB_TEXT("difficulty", job->difficulty.decimal),
-               DB_BLOB("target", job->difficulty.target, job->algo->hash_size),
-               DB_TEXT("state", job_state_names[job->state]), DB_INT("created", job->created),
-               DB_INT("ended", job->ended), DB_INT("height", job->height),
-               DB_TEXT("chain", job->chain)));
+           DB_VALUES(DB_INT("id", job->id),
+                     DB_INT("work", work_id(db, job->algo, job->template_bytes, true)),
+                     DB_TEXT("upstream", job->upstream),
+                     DB_TEXT("difficulty", job->difficulty.decimal),
+                     DB_BLOB("target", job->difficulty.target, job->algo->hash_size),
+                     DB_TEXT("state", job_state_names[job->state]), DB_INT("created", job->created),
+                     DB_INT("ended", job->ended), DB_INT("height", job->height),
+                     DB_TEXT("chain", job->chain)));
     if (!job_is_posted(job))
         return;
     db_run(db, sql_posted_job_upsert,
@@ -146,59 +127,12 @@ void store_solution(struct writer *writer, const struct job *job, const struct s
         (struct solution_write){job->id, job->algo, job->stop != STOP_ALL, *solution};
 }
 
-struct block_write {
-    struct block block;
-    struct credit_terms terms;
-};
-
-static void write_block(struct db *db, void *payload) {
-    static const char *const sources[] = {NULL, "chain", "computed"};
-    const struct block_write *write = payload;
-    const struct block *block = &write->block;
-    const struct job *job = &block->job;
-    int64_t worker = worker_id(db, block->worker);
-    struct short_text reward = amount_text(block->reward);
-    history_roll_up(db, NULL); // The block notes the last share that it pays for, and their effort.
-    const struct db_value *values =
-        DB_VALUES(DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
-                  DB_INT("worthless", block->worthless), DB_INT("height", job->height),
-                  DB_INT("work", work_id(db, job->algo, job->template_bytes)),
-                  DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
-                  DB_BLOB("hash", block->solution.hash, job->algo->hash_size),
-                  DB_BLOB("chain_hash", block->chain_hash_size ? block->chain_hash : NULL,
-                          block->chain_hash_size),
-                  DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
-                  DB_INT("worker", worker), DB_TEXT("state", block_state_names[block->state]),
-                  DB_INT("time", block->time), DB_TEXT("genesis", block->genesis),
-                  DB_INT("last_share", block->last_share),
-                  DB_TEXT("reward", block->reward_source ? reward.text : NULL),
-                  DB_TEXT("reward_source", sources[block->reward_source]),
-                  DB_TEXT("scheme", scheme_names[write->terms.scheme]),
-                  DB_REAL("pplns_window", write->terms.pplns_window),
-                  DB_INT("fee_millionths", write->terms.fee_millionths));
-    db_run(db, sql_block_upsert, values);
-    if (db_run(db, sql_block_effort, values))
-        db_run(db, sql_round_end, values);
+static void write_backed_up(struct db *db, void *time) {
+    db_run(db, sql_pool_backed_up, DB_VALUES(DB_INT("time", *(int64_t *)time)));
 }
 
-void store_block(struct writer *writer, const struct block *block, struct credit_terms terms) {
-    WRITER_QUEUE(writer, write_block, struct block_write) = (struct block_write){*block, terms};
-}
-
-static void write_crash_searched(struct db *db, void *job) {
-    db_run(db, sql_crash_delete, DB_VALUES(DB_INT("job", *(int64_t *)job)));
-}
-
-void store_crash_searched(struct writer *writer, int64_t job) {
-    WRITER_QUEUE(writer, write_crash_searched, int64_t) = job;
-}
-
-static void write_running(struct db *db, void *running) {
-    db_run(db, sql_pool_running, DB_VALUES(DB_INT("running", *(bool *)running)));
-}
-
-void store_running(struct writer *writer, bool running) {
-    WRITER_QUEUE(writer, write_running, bool) = running;
+void store_backed_up(struct writer *writer, int64_t time) {
+    WRITER_QUEUE(writer, write_backed_up, int64_t) = time;
 }
 
 struct forward_write {
@@ -254,7 +188,7 @@ static void write_claims(struct db *db, void *payload) {
     for (size_t i = 0; i < batch->count; i++)
         earns |= batch->claims[i].verdict == CLAIM_ACCEPTED;
     if (algo)
-        arrivals_take(db, batch, find_work(db, algo, batch->terms.template_bytes, earns));
+        arrivals_take(db, batch, work_id(db, algo, batch->terms.template_bytes, earns));
     size_t counts[CLAIM_STATUSES] = {0};
     for (size_t i = 0; i < batch->count; i++) {
         if (!algo)

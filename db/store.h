@@ -1,4 +1,5 @@
-// Everything that the coordinator writes. Each call copies its arguments and queues a write.
+// What the coordinator writes, but for blocks and money. Each call copies its arguments and queues
+// a write.
 #pragma once
 
 #include "db/records.h"
@@ -22,15 +23,7 @@ void store_searched(struct writer *writer, int64_t job, uint64_t first, uint64_t
 // Unless the job wants all its solutions, this one replaces any other.
 void store_solution(struct writer *writer, const struct job *job, const struct solution *solution);
 
-// Adds the block under these terms, or brings up to date what its chain says of it.
-void store_block(struct writer *writer, const struct block *block, struct credit_terms terms);
-
-// The chain has no more lost blocks from the crash that came after this job.
-void store_crash_searched(struct writer *writer, int64_t job);
-
-// A start that finds this still true knows of a crash.
-void store_running(struct writer *writer, bool running);
-
+void store_backed_up(struct writer *writer, int64_t time);
 void store_forward(struct writer *writer, const char *upstream, enum forward_status status);
 void store_report(struct writer *writer, const struct report *report, int64_t time);
 

@@ -30,6 +30,7 @@ STAILQ_HEAD(writes, write);
 
 struct writer {
     struct db *db;
+    struct commit_hook hook;
     uv_thread_t thread;
 
     // The loop's own.
@@ -73,6 +74,8 @@ static void write_batches(void *argument) {
 
         struct error error;
         bool committed = commit(writer->db, &batch, &error);
+        if (committed && writer->hook.run)
+            writer->hook.run(writer->db, writer->hook.context);
 
         uv_mutex_lock(&writer->mutex);
         writer->failing = !committed;
@@ -133,8 +136,9 @@ static void hear_news(uv_async_t *news) {
         answer(writer, TAILQ_FIRST(&writer->unanswered), false);
 }
 
-struct writer *writer_open(uv_loop_t *loop, struct db *db) {
+struct writer *writer_open(uv_loop_t *loop, struct db *db, struct commit_hook hook) {
     struct writer *writer = allocate(sizeof *writer);
+    writer->hook = hook;
     writer->db = db;
     STAILQ_INIT(&writer->fresh);
     STAILQ_INIT(&writer->queued);
@@ -191,6 +195,7 @@ void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_d
                  void *context) {
     size += sizeof(struct write);
     struct write *write = allocate(size);
+    context = context ? context : write->payload;
     *write = (struct write){
         .apply = apply, .done = done, .context = context, .size = size, .added = clock_steady()};
     STAILQ_INSERT_TAIL(&writer->fresh, write, stage);

@@ -15,18 +15,25 @@ struct writer;
 typedef void write_apply(struct db *db, void *payload);
 
 // Called once. With `stored` true, this write and all before it are synced. With false the disk is
-// failing: promise nothing, and leave the payload alone.
+// failing: promise nothing, and touch no part of the payload that `apply` changes.
 typedef void write_done(void *context, bool stored);
 
+// Runs on the writer's thread after each commit, before any of its writes is answered.
+struct commit_hook {
+    void (*run)(struct db *db, void *context); // May be NULL.
+    void *context;
+};
+
 // Takes the connection.
-struct writer *writer_open(uv_loop_t *loop, struct db *db);
+struct writer *writer_open(uv_loop_t *loop, struct db *db, struct commit_hook hook);
 
 // Stores what is left, or logs that it is lost. Callbacks that are outstanding are told which, and
 // may add nothing.
 void writer_close(struct writer *writer);
 
 // Returns a zeroed payload to fill before the loop turns. It lives until `done` has returned.
-// `apply` may be NULL, just to wait for earlier writes; so may `done`.
+// `apply` may be NULL, just to wait for earlier writes; so may `done`. With no context, `done` is
+// given the payload.
 void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
                  void *context);
 

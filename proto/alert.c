@@ -10,13 +10,14 @@
 enum { LINES_MAX = 10 };
 
 const char *const alert_kind_names[] = {
-    "worker_silent", "worker_slow",      "worker_hot", "worker_faulty",
-    "upstream_sick", "upstream_warning", "disk_low",   "disk_trouble",
-    "block_found",   "block_orphaned",   "test",       NULL,
+    "worker_silent",    "worker_slow", "worker_hot",   "worker_faulty", "upstream_sick",
+    "upstream_warning", "disk_low",    "disk_trouble", "block_held",    "reward_unknown",
+    "books_in_doubt",   "superseded",  "backup_old",   "block_found",   "block_orphaned",
+    "block_refused",    "test",        NULL,
 };
 
 bool alert_kinds_parse(const char *text, unsigned *kinds, struct error *error) {
-    char list[256], *rest = list;
+    char list[512], *rest = list;
     if (COPY_TEXT(list, text) >= (int)sizeof list)
         return fail(error, "is too long");
     unsigned kind;
@@ -50,19 +51,21 @@ static void put_alert(cJSON *json, const struct alert *alert) {
 
 struct alert_line alert_line(const struct alert *alert) {
     static const char *const past[ALERT_TROUBLES] = {
-        "was silent", "was slow",      "was hot", "was faulty",
-        "was sick",   "had a warning", "was low", "was in trouble",
+        "was silent",    "was slow",       "was hot",        "was faulty", "was sick",
+        "had a warning", "was low",        "was in trouble", "was held",   "had no reward",
+        "was in doubt",  "was superseded", "was too old",
     };
     struct alert_line line;
     double seconds = (double)(alert->ended - alert->began) / MICROSECONDS;
+    bool of_block = alert->kind == ALERT_BLOCK_HELD || alert->kind == ALERT_REWARD_UNKNOWN;
     if (!alert_is_trouble(alert))
         COPY_TEXT(line.text, alert->message);
     else if (!alert->ended)
         snprintf(line.text, sizeof line.text, "Alert: %s", alert->message);
     else
-        snprintf(line.text, sizeof line.text, "Over after %.0f %s: %s %s",
+        snprintf(line.text, sizeof line.text, "Over after %.0f %s: %s%s %s",
                  seconds < 120 ? seconds : seconds / 60, seconds < 120 ? "s" : "min",
-                 alert->subject, past[alert->kind]);
+                 of_block ? "block " : "", alert->subject, past[alert->kind]);
     return line;
 }
 

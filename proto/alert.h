@@ -14,9 +14,15 @@ enum alert_kind {
     ALERT_UPSTREAM_WARNING,
     ALERT_DISK_LOW,
     ALERT_DISK_TROUBLE,
+    ALERT_BLOCK_HELD,
+    ALERT_REWARD_UNKNOWN,
+    ALERT_BOOKS_IN_DOUBT,
+    ALERT_SUPERSEDED,
+    ALERT_BACKUP_OLD,
     // Events, which end as they begin.
     ALERT_BLOCK_FOUND,
     ALERT_BLOCK_ORPHANED,
+    ALERT_BLOCK_REFUSED,
     ALERT_TEST,
 };
 
@@ -30,7 +36,7 @@ MUST_USE bool alert_kinds_parse(const char *text, unsigned *kinds, struct error 
 struct alert {
     enum alert_kind kind;
     char subject[WORKER_NAME_MAX];
-    char message[400]; // A sentence that names the subject.
+    char message[500]; // A sentence that names the subject.
     int64_t id, began;
     int64_t ended; // 0 while it is open.
 };
@@ -43,9 +49,15 @@ static inline bool alert_is_trouble(const struct alert *alert) {
     return (int)alert->kind < ALERT_TROUBLES;
 }
 
+// Whether it is a matter of record, which cannot come and go, and so need not last to be believed.
+static inline bool alert_is_certain(const struct alert *alert) {
+    return alert->kind == ALERT_BLOCK_HELD || alert->kind == ALERT_BOOKS_IN_DOUBT ||
+           alert->kind == ALERT_SUPERSEDED;
+}
+
 // That it has begun, ended or happened, for a person.
 struct alert_line {
-    char text[416];
+    char text[516];
 };
 
 struct alert_line alert_line(const struct alert *alert);

@@ -17,21 +17,29 @@ static const char *const *const lists[] = {
     (const char *const[]){"alerts", "alert", "kind", "subject", "state", "message", "began",
                           "ended", NULL},
     (const char *const[]){"balances", "account", "chain", "worthless", "address", "due", "paid",
-                          NULL},
-    (const char *const[]){
-        "blocks", "time",  "block",  "upstream",   "chain",    "worthless", "algo",
-        "height", "state", "worker", "difficulty", "effort",   "reward",    "reward_source",
-        "held",   "job",   "hash",   "chain_hash", "template", "nonce",     NULL},
+                          "reserved", "kept", NULL},
+    (const char *const[]){"batches", "batch", "time", "chain", "state", "accounts", "amount",
+                          "reference", "stamp", NULL},
+    (const char *const[]){"blocks",     "time",   "block",      "upstream",      "chain",
+                          "worthless",  "algo",   "height",     "state",         "worker",
+                          "difficulty", "effort", "reward",     "reward_source", "held",
+                          "job",        "hash",   "chain_hash", "template",      "nonce",
+                          "reason",     NULL},
+    (const char *const[]){"entries", "entry", "time", "account", "chain", "kind", "amount", "block",
+                          "payment", "reason", "recorded", NULL},
     (const char *const[]){"factors", "number", "factor", "sigma", NULL},
     (const char *const[]){"jobs", "job", "state", "algo", "template", "difficulty", "start",
                           "count", "priority", "stop", "searched", "solution_count", "created",
                           "ended", NULL},
     (const char *const[]){"payments", "time", "account", "chain", "address", "amount", "reference",
-                          NULL},
-    (const char *const[]){"payouts", "time", "chain", "worthless", "block", "height", "scheme",
-                          "reward", "reward_source", "account", "address", "work", "amount",
-                          "state", "paid", "reference", "root", "leaves", NULL},
+                          "payment", "state", "batch", "reason", NULL},
+    (const char *const[]){"payouts",   "time",   "chain",  "worthless",     "block",
+                          "height",    "scheme", "reward", "reward_source", "account",
+                          "address",   "work",   "amount", "state",         "paid",
+                          "reference", "root",   "leaves", "partial",       NULL},
     (const char *const[]){"points", "time", "shares", RATES, NULL},
+    (const char *const[]){"report", "account", "chain", "worthless", "opening", "earned", "fees",
+                          "adjusted", "paid", "costs", "owed", "kept", NULL},
     (const char *const[]){"shares", "time", "worker", "account", "job", "upstream", "algo",
                           "difficulty", "nonce", "share", NULL},
     (const char *const[]){"solutions", "nonce", "hash", NULL},
@@ -104,8 +112,19 @@ static void print_words(FILE *out, const cJSON *words) {
     print_text(out, text);
 }
 
+// An amount keeps its minus, so that a spreadsheet can add it up.
+static bool is_signed_amount(const cJSON *cell) {
+    static const char *const names[] = {"amount",   "due",  "opening", "earned", "fees",
+                                        "adjusted", "owed", "kept",    NULL};
+    const char *text = cell->valuestring;
+    return *text == '-' && !text[1 + strspn(text + 1, "0123456789.")] &&
+           choice_parse(cell->string, names, &(unsigned){0}, &(struct error){""});
+}
+
 static void print_cell(FILE *out, const cJSON *cell) {
-    if (cJSON_IsString(cell))
+    if (cJSON_IsString(cell) && is_signed_amount(cell))
+        fputs(cell->valuestring, out);
+    else if (cJSON_IsString(cell))
         print_text(out, cell->valuestring);
     else if (cJSON_IsBool(cell))
         fputs(cJSON_IsTrue(cell) ? "true" : "false", out);
@@ -126,13 +145,16 @@ static void print_line(FILE *out, const cJSON *row, const char *const *fields) {
     }
 }
 
-char *csv_print(const cJSON *reply, const char *list) {
-    const char *const *fields = columns_of(list);
+char *csv_print_fields(const cJSON *rows, const char *const *fields) {
     struct text_buffer buffer;
     FILE *out = text_buffer_open(&buffer);
     print_line(out, NULL, fields);
     const cJSON *row;
-    cJSON_ArrayForEach (row, json_find(reply, list))
+    cJSON_ArrayForEach (row, rows)
         print_line(out, row, fields);
     return text_buffer_close(&buffer);
+}
+
+char *csv_print(const cJSON *reply, const char *list) {
+    return csv_print_fields(json_find(reply, list), columns_of(list));
 }

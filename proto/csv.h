@@ -6,3 +6,6 @@
 // A line of field names, and then a line for each row of the reply's list of this name. A field of
 // a field is named "shares.accepted". For the caller to free.
 MUST_USE char *csv_print(const cJSON *reply, const char *list);
+
+// The same for these fields of any rows. The list of fields ends with NULL.
+MUST_USE char *csv_print_fields(const cJSON *rows, const char *const *fields);

@@ -17,6 +17,10 @@ void json_refuse(struct json_reader *reader, const char *key, const char *cause)
 }
 
 void json_allow_keys(struct json_reader *reader, const char *const *keys) {
+    if (!cJSON_IsObject(reader->object)) {
+        json_refuse(reader, "an item", "must be an object");
+        return;
+    }
     for (const cJSON *item = reader->object->child; item; item = item->next) {
         const char *const *key = keys;
         while (*key && strcmp(*key, item->string) != 0)

@@ -27,7 +27,7 @@ struct json_reader {
 // Fails with "KEY <cause>". The cause may be reader->error->message.
 void json_refuse(struct json_reader *reader, const char *key, const char *cause);
 
-// Fails if the object has a key that is not in the list, which ends with NULL.
+// Fails if it is no object, or has a key that is not in the list, which ends with NULL.
 void json_allow_keys(struct json_reader *reader, const char *const *keys);
 
 bool json_has(const struct json_reader *reader, const char *key);

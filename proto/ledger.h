@@ -1,11 +1,9 @@
 // What an operator posts about accounts and what they are owed.
 #pragma once
 
-#include "proto/amount.h"
-#include "proto/job.h"
-#include "proto/names.h"
+#include "proto/batch_file.h"
 
-enum { ADDRESS_MAX = 128, REFERENCE_MAX = 201 };
+enum { REFERENCE_MAX = 201 };
 
 enum role { ROLE_WORKER, ROLE_READ, ROLE_ADMIN, ROLE_NONE };
 
@@ -19,19 +17,29 @@ struct account_request {
     enum role role;             // A token's.
 };
 
-// POST /v1/payments.
-struct payment {
-    char account[ACCOUNT_NAME_MAX];
-    char chain[CHAIN_NAME_MAX]; // Empty if it is not given.
-    uint128 amount;
-    char reference[REFERENCE_MAX]; // Tells it from the account's other payments.
+// A change to the ledger. Each route takes some of the fields, and the others are zero.
+struct ledger_request {
+    int64_t id; // Of the block, the payment or the batch that it is about.
+    char account[ACCOUNT_NAME_MAX], chain[CHAIN_NAME_MAX];
+    uint128 amount; // Or a block's reward, or the least that a batch pays.
+    bool negative;
+    char address[ADDRESS_MAX];
+    char reference[REFERENCE_MAX]; // Tells a payment from the account's others.
+    char reason[REFERENCE_MAX];
+    int64_t time; // When a payment was made.
+    bool overpay;
+    struct batch_file file;
+};
+
+// The keys that a route needs, and those that it also takes. Each list ends with NULL.
+struct ledger_keys {
+    const char *needed[4], *optional[8];
+    bool takes_minus;
 };
 
 MUST_USE bool account_request_decode(const cJSON *json, struct account_request *request,
                                      struct error *error);
 MUST_USE bool token_request_decode(const cJSON *json, struct account_request *request,
                                    struct error *error);
-MUST_USE bool payment_decode(const cJSON *json, struct payment *payment, struct error *error);
-
-// PATCH /v1/blocks/{block}.
-MUST_USE bool reward_decode(const cJSON *json, uint128 *reward, struct error *error);
+MUST_USE bool ledger_request_decode(const cJSON *json, const struct ledger_keys *keys,
+                                    struct ledger_request *request, struct error *error);

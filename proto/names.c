@@ -65,3 +65,11 @@ int64_t job_id_parse(const char *text) {
     int64_t id = *text ? strtoll(text + 1, NULL, 16) : 0;
     return id > 0 && strcmp(job_id_text(id).text, text) == 0 ? id : 0;
 }
+
+struct block_name block_name(const char *upstream, int64_t id, uint64_t height, bool worthless) {
+    struct block_name name;
+    snprintf(name.text, sizeof name.text, "%s block%s%s%s%s%s", upstream, id ? " " : "",
+             id ? decimal_text((uint64_t)id).text : "", worthless ? " (worthless)" : "",
+             height ? " at height " : "", height ? decimal_text(height).text : "");
+    return name;
+}

@@ -23,3 +23,11 @@ MUST_USE bool template_parse(const struct algo *algo, const char *hex, uint8_t *
 // A job's id is a positive number that clients see as opaque text. Text that is no id gives 0.
 struct short_text job_id_text(int64_t id);
 int64_t job_id_parse(const char *text);
+
+// "main block 7 at height 1094". The number after "block" is always the id that commands take. A
+// block that is not stored has none, which is 0.
+struct block_name {
+    char text[160];
+};
+
+struct block_name block_name(const char *upstream, int64_t id, uint64_t height, bool worthless);

@@ -29,6 +29,10 @@ cJSON *work_request_encode(const struct work_request *request) {
     if (*request->after_job)
         cJSON_AddStringToObject(json, "after_job", request->after_job);
     cJSON_AddNumberToObject(json, "wait_seconds", request->wait_seconds);
+    cJSON *stamps = cJSON_AddArrayToObject(json, "stamps");
+    for (size_t i = 0; i < STAMPS_MAX; i++)
+        if (*request->stamps[i].text)
+            cJSON_AddItemToArray(stamps, cJSON_CreateString(request->stamps[i].text));
     return json;
 }
 
@@ -60,6 +64,18 @@ static void read_speeds(struct json_reader *reader, struct work_request *request
         json_refuse(reader, "speeds:", cause.message);
 }
 
+// One that is too long is no stamp of this pool's, and is passed over as any other pool's is.
+static void read_stamps(struct json_reader *reader, struct work_request *request) {
+    struct stamp_text *next = request->stamps;
+    const cJSON *stamp, *stamps = json_array(reader, "stamps", STAMPS_MAX);
+    cJSON_ArrayForEach (stamp, stamps) {
+        if (!cJSON_IsString(stamp))
+            json_refuse(reader, "stamps", "must hold strings");
+        else if (strlen(stamp->valuestring) < sizeof next->text)
+            COPY_TEXT(next++->text, stamp->valuestring);
+    }
+}
+
 bool work_request_decode(const cJSON *json, struct work_request *request, struct error *error) {
     struct json_reader reader = {json, error, false};
     *request = (struct work_request){0};
@@ -71,6 +87,8 @@ bool work_request_decode(const cJSON *json, struct work_request *request, struct
         json_text(&reader, "after_job", request->after_job, sizeof request->after_job);
     if (json_has(&reader, "wait_seconds"))
         request->wait_seconds = json_real(&reader, "wait_seconds", 0, WAIT_SECONDS_MAX);
+    if (json_has(&reader, "stamps"))
+        read_stamps(&reader, request);
     return !reader.failed;
 }
 
@@ -90,6 +108,8 @@ cJSON *lease_encode(const struct lease *lease) {
     if (terms->until_solved)
         cJSON_AddTrueToObject(json, "until_solved");
     cJSON_AddNumberToObject(json, "expires_in_seconds", lease->expires_in_seconds);
+    if (*lease->stamp.text)
+        cJSON_AddStringToObject(json, "stamp", lease->stamp.text);
     return json;
 }
 
@@ -111,6 +131,8 @@ bool lease_decode(const cJSON *json, struct lease *lease, struct error *error) {
     terms->exact = json_bool(&reader, "exact");
     terms->until_solved = json_has(&reader, "until_solved") && json_bool(&reader, "until_solved");
     lease->expires_in_seconds = json_real(&reader, "expires_in_seconds", 0, 1e9);
+    if (json_has(&reader, "stamp"))
+        json_text(&reader, "stamp", lease->stamp.text, sizeof lease->stamp.text);
     return !reader.failed && range_check(&terms->range, algo, error);
 }
 

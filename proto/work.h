@@ -4,8 +4,9 @@
 #include "proto/json.h"
 #include "proto/names.h"
 #include "proto/range.h"
+#include "proto/stamp.h"
 
-enum { LEASE_ID_MAX = 1200, JOB_ID_MAX = 64, WAIT_SECONDS_MAX = 300 };
+enum { LEASE_ID_MAX = 1200, JOB_ID_MAX = 64, WAIT_SECONDS_MAX = 300, STAMPS_MAX = 8 };
 
 // Factoring is no entry of the table of algorithms, but is offered and posted as one.
 #define ECM_NAME "ecm"
@@ -18,6 +19,7 @@ struct work_request {
     bool ecm;                   // It can factor.
     char after_job[JOB_ID_MAX]; // Empty to get a lease whatever the job.
     double wait_seconds;
+    struct stamp_text stamps[STAMPS_MAX]; // The latest from each of its servers. Any may be empty.
 };
 
 // What a lease asks to have searched.
@@ -35,6 +37,7 @@ struct lease {
     char id[LEASE_ID_MAX], job[JOB_ID_MAX];
     struct lease_terms terms;
     double expires_in_seconds;
+    struct stamp_text stamp;
 };
 
 // Reads and checks the field "worker".

@@ -107,19 +107,51 @@ static void check_workers(struct checkup *checkup, struct db *db) {
 static void take_block(void *context, const struct block_news *news) {
     struct checkup *checkup = context;
     struct short_text id = decimal_text((uint64_t)news->id);
-    const char *worthless = news->worthless ? " (worthless)" : "";
-    struct alert found = alert_of(ALERT_BLOCK_FOUND, id.text, "%s found %s block %" PRId64 "%s",
-                                  *news->worker ? news->worker : "the pool", news->upstream,
-                                  news->height, worthless);
-    struct alert orphaned =
-        alert_of(ALERT_BLOCK_ORPHANED, id.text, "%s block %" PRId64 " is orphaned%s",
-                 news->upstream, news->height, worthless);
+    struct block_name name =
+        block_name(news->upstream, news->id, (uint64_t)news->height, news->worthless);
+    struct alert found = alert_of(ALERT_BLOCK_FOUND, id.text, "%s found %s",
+                                  *news->worker ? news->worker : "the pool", name.text);
+    struct alert orphaned = alert_of(ALERT_BLOCK_ORPHANED, id.text, "%s is orphaned", name.text);
     found.began = news->time;
     orphaned.began = checkup->now;
     if (news->found)
         add(checkup, found);
     if (news->orphaned)
         add(checkup, orphaned);
+}
+
+static void take_waiting_block(void *context, const struct waiting_block *block) {
+    struct short_text id = decimal_text((uint64_t)block->id);
+    struct block_name name = block_name(block->upstream, block->id, (uint64_t)block->height, false);
+    if (block->held)
+        add(context, alert_of(ALERT_BLOCK_HELD, id.text,
+                              "%s is held: it was found on the chain and not in these books, so it "
+                              "may have been paid. Check, and run `adit blocks release %s`",
+                              name.text, id.text));
+    if (*block->unread)
+        add(context,
+            alert_of(ALERT_REWARD_UNKNOWN, id.text,
+                     "the reward of %s cannot be read: %s. `adit blocks correct %s` sets it",
+                     name.text, block->unread, id.text));
+}
+
+static void check_backup(struct checkup *checkup, struct db *db) {
+    struct backup_times times = query_backup_times(db);
+    int64_t since = times.last ? times.last : times.first_needed;
+    double hours = (double)(checkup->now - since) / MICROSECONDS / HOUR;
+    if (!since || checkup->backup_hours == 0 || hours < checkup->backup_hours)
+        return;
+    add(checkup, times.last ? alert_of(ALERT_BACKUP_OLD, "backup",
+                                       "the last backup is %.0f hours old", hours)
+                            : alert_of(ALERT_BACKUP_OLD, "backup",
+                                       "the pool has had no backup: run `adit backup`"));
+}
+
+static void check_books(struct checkup *checkup) {
+    const struct coordinator_status *status = &checkup->status;
+    if (*status->books_trouble.message)
+        add(checkup, alert_of(status->superseded ? ALERT_SUPERSEDED : ALERT_BOOKS_IN_DOUBT,
+                              "ledger", "%s", status->books_trouble.message));
 }
 
 static void check_disk(struct checkup *checkup) {
@@ -135,10 +167,13 @@ static void check_disk(struct checkup *checkup) {
 
 void checkup_run(struct checkup *checkup, struct db *db) {
     check_disk(checkup);
+    check_books(checkup);
     checkup->of_disk = checkup->count;
-    // A database that is failing has nothing new to say.
-    if (*checkup->status.trouble.message)
+    // A database that is failing has nothing new to say, and one that is superseded nothing true.
+    if (*checkup->status.trouble.message || checkup->status.superseded)
         return;
     check_workers(checkup, db);
     query_block_news(db, take_block, checkup);
+    query_waiting_blocks(db, take_waiting_block, checkup);
+    check_backup(checkup, db);
 }

@@ -1,4 +1,5 @@
-// One look at the workers, the blocks and the disk, for what an operator would want to be told.
+// One look at the workers, the blocks, the books and the disk, for what an operator would want to
+// be told.
 #pragma once
 
 #include "db/db.h"
@@ -7,7 +8,7 @@
 
 struct checkup {
     struct coordinator_status status;
-    double hot_celsius, slow_percent, low_gigabytes;
+    double hot_celsius, slow_percent, low_gigabytes, backup_hours;
     int64_t window; // Speed is judged over so many seconds,
     bool calm;      // if nothing has upset the whole pool's within them.
     int64_t now;

@@ -53,7 +53,7 @@ static void take_solution(struct coordinator *coordinator, struct pool_job *job,
                           const struct ticket *ticket, const struct solution *solution,
                           int64_t now) {
     if (!job_is_posted(&job->job))
-        upstreams_submit(coordinator, &job->job, ticket, solution, now);
+        blocks_submit(coordinator, &job->job, ticket, solution, now);
     else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
         store_solution(coordinator->writer, &job->job, solution);
 }
@@ -93,7 +93,7 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
         if (job && verdict.solves_job)
             take_solution(coordinator, job, ticket, &verdict.solution, now);
         else if (verdict.status == CLAIM_STALE && !ticket->terms.exact)
-            upstreams_submit_late(coordinator, ticket, &verdict.solution, now);
+            blocks_submit_late(coordinator, ticket, &verdict.solution, now);
     }
     if (invalid)
         workers_count_invalid(coordinator, worker, invalid, now);
@@ -110,7 +110,7 @@ static void rescue_blocks(struct coordinator *coordinator, const struct ticket *
     for (size_t i = 0; ticket && !ticket->terms.exact && i < count; i++) {
         struct verdict verdict = judge(ticket, offsets[i], NULL, 0, now);
         if (verdict.status == CLAIM_STALE)
-            upstreams_submit_late(coordinator, ticket, &verdict.solution, now);
+            blocks_submit_late(coordinator, ticket, &verdict.solution, now);
     }
 }
 
@@ -146,6 +146,8 @@ bool coordinator_claim(struct coordinator *coordinator, const struct claims *cla
     if (genuine && claims->searched > ticket.terms.range.count)
         return fail(error, "searched is more than the lease's count, %" PRIu64,
                     ticket.terms.range.count);
+    if (genuine)
+        ledger_see_stamp(coordinator, ticket.stamp, ticket.worker);
     claims_take(coordinator, genuine ? &ticket : NULL, claims, caller);
     return true;
 }

@@ -9,6 +9,7 @@
 #include "common/random.h"
 #include "db/history.h"
 #include "db/load.h"
+#include "kernels/bytes.h"
 #include "server/coordinator_private.h"
 
 enum { TICK_MILLISECONDS = 100 };
@@ -63,6 +64,10 @@ static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db 
     pool->last_job = coordinator->keys.last_job;
     pool->last_serial = (uint64_t)coordinator->keys.kept_since; // Whatever the clock says.
     prefixes_tag(&pool->prefixes, coordinator->keys.identity);
+    coordinator->timeline.folder = coordinator->settings.folder;
+    coordinator->timeline.secret = coordinator->keys.secret;
+    timeline_open(&coordinator->timeline, db, load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]),
+                  coordinator->started);
     load_jobs(db, coordinator->started - pool_grace(pool),
               &(struct job_loader){coordinator, restore_job, restore_searched});
     load_accounts(db,
@@ -95,12 +100,14 @@ static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct error
     if (!db)
         return false;
     bool restored = restore(coordinator, loop, db, error);
-    coordinator->writer = coordinator->watch.outbox.writer = writer_open(loop, db);
+    if (restored)
+        timeline_note(db, &coordinator->timeline);
+    coordinator->writer = coordinator->watch.outbox.writer = writer_open(
+        loop, db, (struct commit_hook){restored ? timeline_note : NULL, &coordinator->timeline});
     if (!restored)
         return fail(error, "cannot read %s: %s", database, error->message);
     if (!(coordinator->reader = reader_open(loop, database, error)))
         return false;
-    store_running(coordinator->writer, true);
     upstreams_start(coordinator);
     return true;
 }
@@ -127,7 +134,7 @@ struct coordinator *coordinator_open(uv_loop_t *loop, const struct coordinator_s
 void coordinator_dismiss(struct coordinator *coordinator) {
     coordinator->watch.dismissed = coordinator->factoring.dismissed = true;
     referee_resume(coordinator);
-    work_dismiss(coordinator);
+    work_dismiss(coordinator, "the server is stopping");
     reader_dismiss(coordinator->reader);
     jobs_wake(coordinator, INFINITY);
 }
@@ -153,17 +160,18 @@ void coordinator_close(struct coordinator *coordinator) {
     if (coordinator->reader) {
         reader_close(coordinator->reader);
         writer_add(coordinator->writer, history_roll_up, 0, NULL, NULL);
-        store_running(coordinator->writer, false);
     }
     if (coordinator->writer)
         writer_close(coordinator->writer);
+    timeline_close(&coordinator->timeline);
     farm_destroy(&coordinator->factoring.farm);
     pool_destroy(&coordinator->pool);
     uv_close((uv_handle_t *)&coordinator->tick, free_coordinator);
 }
 
 bool coordinator_admit(struct coordinator *coordinator, struct caller caller) {
-    const char *trouble = writer_trouble(coordinator->writer);
+    const char *trouble =
+        ledger_is_superseded(coordinator) ? SUPERSEDED_WORDS : writer_trouble(coordinator->writer);
     if (trouble)
         caller.functions->unavailable(caller.context, trouble);
     return !trouble;
@@ -217,6 +225,8 @@ struct coordinator_status coordinator_status(const struct coordinator *coordinat
         .algo = coordinator->settings.algo,
         .folder = coordinator->settings.folder,
         .rules = pool->rules,
+        .books_trouble = timeline_trouble(&coordinator->timeline),
+        .superseded = ledger_is_superseded(coordinator),
         .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
         .usual_chain = coordinator_usual_chain(coordinator),

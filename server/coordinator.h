@@ -17,6 +17,7 @@ struct coordinator;
 struct alert_settings {
     double seconds; // That a trouble must last, or stay away.
     double hot_celsius, slow_percent, low_gigabytes;
+    double backup_hours; // 0 for no limit.
     struct webhook_settings webhook;
     unsigned skipped; // A bit for each kind that the webhook is not told of.
 };
@@ -73,7 +74,7 @@ enum refusal {
     REFUSAL_UNKNOWN,
     REFUSAL_CONFLICT,
     REFUSAL_TOO_MANY,
-    REFUSAL_FULL
+    REFUSAL_UNAVAILABLE
 };
 
 struct new_token {
@@ -91,7 +92,7 @@ struct caller_functions {
     void (*carry_on)(void *context);
     void (*idle)(void *context, const char *cause);
     void (*judged)(void *context, const enum claim_status *statuses, size_t count);
-    void (*reported)(void *context);
+    void (*done)(void *context);
     void (*posted)(void *context, int64_t job, bool stored); // It runs, even if it is not stored.
     void (*show_job)(void *context);          // The database now has it as it stands.
     void (*saved)(void *context, int64_t id); // And so it has this row.
@@ -109,7 +110,7 @@ void coordinator_work(struct coordinator *coordinator, const struct work_request
 MUST_USE bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
                                 struct caller caller, struct error *error);
 
-// Answers with reported.
+// Answers with done.
 void coordinator_report(struct coordinator *coordinator, const struct report *report,
                         struct caller caller);
 
@@ -135,13 +136,31 @@ MUST_USE bool coordinator_make_token(struct coordinator *coordinator,
                                      const struct account_request *request, struct caller caller,
                                      struct error *error);
 
-// Each answers with saved: the alert, the token, the block and the payment.
+// Each answers with saved: the alert, and the token.
 void coordinator_test_alert(struct coordinator *coordinator, struct caller caller);
 void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struct caller caller);
-void coordinator_correct_reward(struct coordinator *coordinator, int64_t block, uint128 reward,
+
+enum ledger_change {
+    CORRECT_REWARD,
+    RELEASE_BLOCK,
+    RECORD_PAYMENT, // With no account, it is a cost of the operator's wallet.
+    VOID_PAYMENT,
+    ADJUST_BALANCE,
+    EXPORT_BATCH,
+    RECORD_BATCH,
+    CANCEL_BATCH,
+};
+
+// Answers with saved: the block, the payment, the entry or the batch. With nobody to pay, an export
+// answers with done. Fails, with no answer and no effect, on a bad chain or address.
+MUST_USE bool coordinator_change_ledger(struct coordinator *coordinator, enum ledger_change kind,
+                                        const struct ledger_request *request, struct caller caller,
+                                        struct error *error);
+
+// Each answers with done. Only with `take_over` can a copy that is superseded be confirmed.
+void coordinator_confirm_ledger(struct coordinator *coordinator, bool take_over,
                                 struct caller caller);
-void coordinator_pay(struct coordinator *coordinator, const struct payment *payment,
-                     struct caller caller);
+void coordinator_note_backup(struct coordinator *coordinator, struct caller caller);
 
 void coordinator_read(struct coordinator *coordinator, struct reading *reading);
 
@@ -164,6 +183,8 @@ struct coordinator_status {
     const struct algo *algo;
     const struct data_folder *folder;
     struct pool_rules rules;
+    struct error books_trouble; // Why nothing may be paid, or "".
+    bool superseded;
     struct error trouble;         // With the disk, or "".
     const struct upstream *mined; // NULL if none is. For the loop's thread alone.
     struct job mining;            // Its id is 0 if there is none.

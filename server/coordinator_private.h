@@ -5,12 +5,13 @@
 #include "server/factoring/factoring.h"
 #include "server/outbox.h"
 #include "server/pool/troubles.h"
+#include "server/timeline.h"
 
 struct watch {
     struct troubles troubles;
     struct outbox outbox;
     int64_t last_id;
-    double look_due, calm_since; // On the steady clock.
+    double look_due, calm_since; // On the steady clock. A look that is due at 0 is wanted at once.
     bool looking, failing, dismissed;
 };
 
@@ -28,7 +29,12 @@ struct coordinator {
     struct pool pool;
     struct writer *writer;
     struct reader *reader;
+    struct timeline timeline;
     struct upstream_host host;
+    struct chain_record chain; // Of the nodes.
+    struct network network;
+    bool network_is_stored;
+    uint64_t searched; // The last height that has been stored as searched.
     struct upstream *upstreams[UPSTREAMS_MAX + 1], *mined;
     uint64_t edition; // Of the mined upstream's job, as miners last heard of it.
     bool starved;     // Somebody has gone without a header.
@@ -52,7 +58,8 @@ struct coordinator {
 
 // coordinator.c
 
-// Whether the disk can take more. If not, the caller has been told so.
+// Whether the disk can take more, and this copy of the pool still counts. If not, the caller has
+// been told so.
 bool coordinator_admit(struct coordinator *coordinator, struct caller caller);
 
 // Calls `then` with a copy of `data` once all that is queued is on disk, or tells the caller why
@@ -109,6 +116,9 @@ void watch_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db)
 void watch_tick(struct coordinator *coordinator);
 void watch_close(struct coordinator *coordinator);
 
+// Raises the alert of an event that has just happened.
+void watch_tell(struct coordinator *coordinator, struct alert *alert);
+
 // claims.c
 
 // Judges, stores and answers, if the lease is the caller's. A NULL ticket is an unknown lease.
@@ -130,13 +140,38 @@ void upstreams_close(struct coordinator *coordinator);
 // A header of the mining job that nobody else is given. False if none is to be had just now.
 MUST_USE bool upstreams_mint(struct coordinator *coordinator, struct minted *minted);
 
+// Mines the best upstream, after any change that bears on which that is.
+void upstreams_review(void *coordinator);
+
+// NULL if none has that name.
+struct upstream *upstreams_find(const struct coordinator *coordinator, const char *name);
+
+// blocks.c
+
+// Has the upstreams follow the blocks of earlier runs.
+void blocks_resume(struct coordinator *coordinator, struct db *db);
+
 // Offers a solution to the job's upstream, and stores it if it is a block.
-void upstreams_submit(struct coordinator *coordinator, const struct job *job,
-                      const struct ticket *ticket, const struct solution *solution, int64_t now);
+void blocks_submit(struct coordinator *coordinator, const struct job *job,
+                   const struct ticket *ticket, const struct solution *solution, int64_t now);
 
 // The same for a stale share, whose template may have come back, or be a node's that is away.
-void upstreams_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
-                           const struct solution *solution, int64_t now);
+void blocks_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
+                        const struct solution *solution, int64_t now);
+
+// For the upstreams' host.
+void blocks_hear_change(void *coordinator, const struct block *block);
+void blocks_hear_refusal(void *coordinator, const struct block *block);
+void blocks_hear_found(void *coordinator, const struct block *block, struct block_origin origin);
+
+// ledger.c
+
+bool ledger_is_superseded(const struct coordinator *coordinator);
+
+// Takes note of a stamp that `witness` has shown. The second returns whether it is this pool's.
+void ledger_see_stamp(struct coordinator *coordinator, struct stamp stamp, const char *witness);
+bool ledger_see_sealed_stamp(struct coordinator *coordinator, const struct stamp_text *sealed,
+                             const char *witness);
 
 // work.c
 
@@ -146,7 +181,7 @@ void work_reconsider(struct coordinator *coordinator);
 // The same for a job that has just been posted, beginning with the worker that would be quickest.
 void work_offer(struct coordinator *coordinator, const struct algo *algo);
 
-void work_dismiss(struct coordinator *coordinator);
+void work_dismiss(struct coordinator *coordinator, const char *cause);
 
 // jobs.c
 

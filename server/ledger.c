@@ -1,197 +1,174 @@
-// The operator's calls: accounts, tokens, rewards and payments.
-#include <inttypes.h>
+// The operator's changes to the ledger, and the standing of the books that allows them.
 #include <stdlib.h>
 
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "db/ledger.h"
+#include "db/changes.h"
 #include "server/coordinator_private.h"
 #include "server/settlement.h"
 
-struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret) {
-    struct bearer bearer = {.account = DEFAULT_ACCOUNT};
-    token_digest(secret, bearer.digest);
-    bearer.role = data_folder_role(coordinator->settings.folder, bearer.digest);
-    const struct token *token = accounts_find_token(&coordinator->pool.accounts, bearer.digest);
-    if (bearer.role == ROLE_NONE && token && !token->revoked) {
-        bearer.role = token->role;
-        bearer.account = token->account;
-        bearer.token = token->id;
-    }
-    return bearer;
+static void heed_standing(struct coordinator *coordinator) {
+    coordinator->watch.look_due = 0;
+    if (ledger_is_superseded(coordinator))
+        work_dismiss(coordinator, SUPERSEDED_WORDS);
+    upstreams_review(coordinator);
+    miners_notify(coordinator);
 }
 
-bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer) {
-    const struct token *token = accounts_token(&coordinator->pool.accounts, bearer->token);
-    if (token)
-        return !token->revoked;
-    return bearer->vouched ||
-           data_folder_role(coordinator->settings.folder, bearer->digest) == bearer->role;
+bool ledger_is_superseded(const struct coordinator *coordinator) {
+    return standing_is_superseded(&coordinator->timeline.standing);
 }
 
-const char *coordinator_account_of(const struct coordinator *coordinator,
-                                   const struct bearer *bearer) {
-    return accounts_name(&coordinator->pool.accounts, bearer->account);
+void ledger_see_stamp(struct coordinator *coordinator, struct stamp stamp, const char *witness) {
+    if (timeline_see(&coordinator->timeline, coordinator->writer, stamp, witness))
+        heed_standing(coordinator);
 }
 
-const char *coordinator_account_name(const struct coordinator *coordinator, const char *name) {
-    int64_t account = accounts_find(&coordinator->pool.accounts, name);
-    return account ? accounts_name(&coordinator->pool.accounts, account) : NULL;
-}
-
-static bool check_address(const struct account_request *request, struct error *error) {
-    const struct upstream_kind *kind = upstream_kind_of_chain(request->chain, error);
-    if (!kind)
-        return fail(error, "chain %s", error->message);
-    if (!*request->address)
+bool ledger_see_sealed_stamp(struct coordinator *coordinator, const struct stamp_text *sealed,
+                             const char *witness) {
+    if (strcmp(sealed->text, timeline_sealed_stamp(&coordinator->timeline)->text) == 0)
         return true;
-    if (!kind->check_address)
-        return fail(error, "the %s has no addresses", kind->chain);
-    return kind->check_address(request->address, error) ||
-           fail(error, "address %s", error->message);
+    struct stamp stamp;
+    bool genuine = stamp_open(sealed->text, coordinator->keys.secret, &stamp);
+    if (genuine)
+        ledger_see_stamp(coordinator, stamp, witness);
+    return genuine;
 }
 
-static int64_t put_account(struct coordinator *coordinator, const struct account_request *request) {
-    struct accounts *accounts = &coordinator->pool.accounts;
-    int64_t id = accounts_find(accounts, request->account);
-    if (!id)
-        id = accounts_add(accounts, request->account);
-    store_account(coordinator->writer, id, request);
-    if (*request->address)
-        log_info("%s is to be paid at %s", accounts_name(accounts, id), request->address);
-    return id;
+// The write is tried until it succeeds, so asking again could make an adjustment twice.
+static void answer_not_stored(const struct coordinator *coordinator, struct caller caller) {
+    struct error cause;
+    error_set(&cause, "%s. The change may yet be made: look before you ask again",
+              writer_trouble(coordinator->writer));
+    caller.functions->unavailable(caller.context, cause.message);
 }
 
-struct bearer coordinator_vouch_for(struct coordinator *coordinator, const char *account) {
-    struct account_request request = {0};
-    COPY_TEXT(request.account, account);
-    int64_t id = accounts_find(&coordinator->pool.accounts, account);
-    return (struct bearer){.role = ROLE_WORKER,
-                           .account = id ? id : put_account(coordinator, &request),
-                           .vouched = true};
-}
-
-bool coordinator_put_account(struct coordinator *coordinator, const struct account_request *request,
-                             struct caller caller, struct error *error) {
-    if (!check_address(request, error))
-        return false;
-    if (coordinator_admit(coordinator, caller)) {
-        int64_t id = put_account(coordinator, request);
-        coordinator_answer_saved(coordinator, caller, id);
-    }
-    return true;
-}
-
-static void answer_token(struct caller caller, const void *made) {
-    caller.functions->token_made(caller.context, made);
-}
-
-bool coordinator_make_token(struct coordinator *coordinator, const struct account_request *request,
-                            struct caller caller, struct error *error) {
-    if (!check_address(request, error))
-        return false;
-    if (!coordinator_admit(coordinator, caller))
-        return true;
-    struct accounts *accounts = &coordinator->pool.accounts;
-    struct token token = {.account = put_account(coordinator, request),
-                          .created = clock_now(),
-                          .role = request->role};
-    struct new_token made = {.role = request->role};
-    token_make(made.secret);
-    token_digest(made.secret, token.digest);
-    made.id = token.id = accounts_add_token(accounts, &token)->id;
-    COPY_TEXT(made.account, accounts_name(accounts, token.account));
-    store_token(coordinator->writer, &token);
-    log_info("token %" PRId64 " is made for %s, in the role %s", made.id, made.account,
-             role_names[made.role]);
-    coordinator_after_sync(coordinator, caller, answer_token, &made, sizeof made);
-    return true;
-}
-
-void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struct caller caller) {
-    struct token *token = accounts_token(&coordinator->pool.accounts, id);
-    if (!token) {
-        caller.functions->refused(caller.context, REFUSAL_UNKNOWN,
-                                  "there is no token with that id");
-        return;
-    }
-    if (!coordinator_admit(coordinator, caller))
-        return;
-    if (!token->revoked) {
-        token->revoked = clock_now();
-        store_token(coordinator->writer, token);
-        log_info("token %" PRId64 " is revoked", id);
-        work_reconsider(coordinator);
-        miners_notify(coordinator);
-    }
-    coordinator_answer_saved(coordinator, caller, id);
-}
-
-// A change that only the database can allow or refuse.
-struct entry {
-    int64_t block, account;
-    struct payment payment;
-    uint128 reward;
-
-    int64_t saved; // An id, or 0 if it was refused.
-    enum refusal refusal;
-    struct error error;
-};
-
-struct pending_entry {
+struct change_write {
     struct coordinator *coordinator;
     struct caller caller;
-    const struct entry *entry;
+    change_maker *make;
+    struct change change;
+    int64_t id;
 };
 
-static void finish_entry(void *context, bool stored) {
-    struct pending_entry *pending = context;
-    const struct entry *entry = pending->entry;
-    struct caller caller = pending->caller;
-    if (!stored)
-        caller.functions->unavailable(caller.context, writer_trouble(pending->coordinator->writer));
-    else if (entry->saved)
-        caller.functions->saved(caller.context, entry->saved);
-    else
-        caller.functions->refused(caller.context, entry->refusal, entry->error.message);
-    free(pending);
-}
-
-static void enter(struct coordinator *coordinator, write_apply *apply, const struct entry *entry,
-                  struct caller caller) {
-    if (!coordinator_admit(coordinator, caller))
-        return;
-    struct pending_entry *pending = allocate(sizeof *pending);
-    void *copy = writer_add(coordinator->writer, apply, sizeof *entry, finish_entry, pending);
-    *pending = (struct pending_entry){coordinator, caller, memcpy(copy, entry, sizeof *entry)};
-}
-
-static void write_correction(struct db *db, void *payload) {
-    struct entry *entry = payload;
-    bool known, corrected = ledger_correct(db, entry->block, entry->reward, &known, &entry->error);
-    entry->saved = corrected ? entry->block : 0;
-    entry->refusal = known ? REFUSAL_CONFLICT : REFUSAL_UNKNOWN;
+static void write_change(struct db *db, void *payload) {
+    struct change_write *write = payload;
+    write->id = change_make(db, write->make, &write->change);
     settle_blocks(db, NULL);
 }
 
-void coordinator_correct_reward(struct coordinator *coordinator, int64_t block, uint128 reward,
-                                struct caller caller) {
-    enter(coordinator, write_correction, &(struct entry){.block = block, .reward = reward}, caller);
-}
-
-static void write_payment(struct db *db, void *payload) {
-    struct entry *entry = payload;
-    entry->saved = ledger_pay(db, entry->account, &entry->payment, clock_now(), &entry->error);
-    entry->refusal = REFUSAL_CONFLICT;
-}
-
-void coordinator_pay(struct coordinator *coordinator, const struct payment *payment,
-                     struct caller caller) {
-    int64_t account = accounts_find(&coordinator->pool.accounts, payment->account);
-    if (account)
-        enter(coordinator, write_payment, &(struct entry){.account = account, .payment = *payment},
-              caller);
+static void finish_change(void *payload, bool stored) {
+    const struct change_write *write = payload;
+    const struct change *change = &write->change;
+    struct caller caller = write->caller;
+    write->coordinator->watch.look_due = 0; // It may have ended an alert.
+    if (!stored)
+        answer_not_stored(write->coordinator, caller);
+    else if (write->id)
+        caller.functions->saved(caller.context, write->id);
+    else if (!*change->error.message)
+        caller.functions->done(caller.context);
     else
+        caller.functions->refused(caller.context,
+                                  change->unknown ? REFUSAL_UNKNOWN : REFUSAL_CONFLICT,
+                                  change->error.message);
+}
+
+// While the books are in doubt, all that can make them true again is allowed, but no export.
+static bool admit_change(struct coordinator *coordinator, bool exports, struct caller caller) {
+    struct error trouble = timeline_trouble(&coordinator->timeline);
+    if (!*trouble.message || !(exports || ledger_is_superseded(coordinator)))
+        return coordinator_admit(coordinator, caller);
+    caller.functions->refused(caller.context, REFUSAL_CONFLICT, trouble.message);
+    return false;
+}
+
+bool coordinator_change_ledger(struct coordinator *coordinator, enum ledger_change kind,
+                               const struct ledger_request *request, struct caller caller,
+                               struct error *error) {
+    static change_maker *const makers[] = {
+        [CORRECT_REWARD] = change_correct_reward,
+        [RELEASE_BLOCK] = change_release_block,
+        [RECORD_PAYMENT] = change_pay,
+        [VOID_PAYMENT] = change_void_payment,
+        [ADJUST_BALANCE] = change_adjust,
+        [EXPORT_BATCH] = change_export_batch,
+        [RECORD_BATCH] = change_pay_batch,
+        [CANCEL_BATCH] = change_cancel_batch,
+    };
+    if (*request->chain && !upstream_check_payee(request->chain, request->address, error))
+        return false;
+    int64_t account = accounts_find(&coordinator->pool.accounts, request->account);
+    if (*request->account && !account) {
         caller.functions->refused(caller.context, REFUSAL_UNKNOWN, "there is no such account");
+        return true;
+    }
+    bool stamped = ledger_see_sealed_stamp(coordinator, &request->file.stamp, "a batch file");
+    if (!admit_change(coordinator, kind == EXPORT_BATCH, caller))
+        return true;
+    struct change_write *write =
+        writer_add(coordinator->writer, write_change, sizeof *write, finish_change, NULL);
+    *write =
+        (struct change_write){coordinator,
+                              caller,
+                              makers[kind],
+                              {*request, account, stamped || *coordinator->timeline.standing.doubt,
+                               upstream_check_payee}};
+    return true;
+}
+
+struct confirmation {
+    struct coordinator *coordinator;
+    struct caller caller;
+    int64_t generation;
+};
+
+static void write_confirmation(struct db *db, void *payload) {
+    standing_renew(db, ((const struct confirmation *)payload)->generation);
+}
+
+// No stamp has the new generation until it is on disk, or a crash would supersede this very copy.
+static void finish_confirmation(void *payload, bool stored) {
+    const struct confirmation *confirmation = payload;
+    struct coordinator *coordinator = confirmation->coordinator;
+    struct caller caller = confirmation->caller;
+    if (!stored) {
+        answer_not_stored(coordinator, caller);
+        return;
+    }
+    coordinator->timeline.standing.generation = confirmation->generation;
+    coordinator->timeline.standing.doubt[0] = '\0';
+    log_info("the operator has confirmed the books");
+    heed_standing(coordinator);
+    caller.functions->done(caller.context);
+}
+
+void coordinator_confirm_ledger(struct coordinator *coordinator, bool take_over,
+                                struct caller caller) {
+    struct error trouble = timeline_trouble(&coordinator->timeline);
+    if (!*trouble.message) {
+        caller.functions->done(caller.context);
+    } else if (ledger_is_superseded(coordinator) && !take_over) {
+        caller.functions->refused(caller.context, REFUSAL_CONFLICT, trouble.message);
+    } else if (writer_trouble(coordinator->writer)) {
+        caller.functions->unavailable(caller.context, writer_trouble(coordinator->writer));
+    } else {
+        struct confirmation *confirmation =
+            writer_add(coordinator->writer, write_confirmation, sizeof *confirmation,
+                       finish_confirmation, NULL);
+        *confirmation = (struct confirmation){
+            coordinator, caller, timeline_next_generation(&coordinator->timeline, clock_now())};
+    }
+}
+
+static void answer_done(struct caller caller, const void *data) {
+    caller.functions->done(caller.context);
+}
+
+void coordinator_note_backup(struct coordinator *coordinator, struct caller caller) {
+    if (!coordinator_admit(coordinator, caller))
+        return;
+    store_backed_up(coordinator->writer, clock_now());
+    coordinator_after_sync(coordinator, caller, answer_done, "", 0);
 }

@@ -117,7 +117,7 @@ void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
     memcpy(solution.nonce, nonce, job->algo->nonce_size);
     job->algo->hash(template_bytes, nonce, solution.hash);
     if (miners_check_factor(&ticket, nonce, &(struct error){""}))
-        upstreams_submit_late(coordinator, &ticket, &solution, clock_now());
+        blocks_submit_late(coordinator, &ticket, &solution, clock_now());
 }
 
 // The judge sees a lease of that one nonce if it is the miner's to try, and else of none.

@@ -148,6 +148,8 @@ const struct setting server_settings[] = {
      .help = "a worker is slow this far under its usual speed"},
     {"alert-disk-gb", "N", ALERT(low_gigabytes), setting_real, "5", 0, 1000000, LIVE,
      .help = "the disk is low with fewer gigabytes free"},
+    {"alert-backup-hours", "H", ALERT(backup_hours), setting_real, "26", 0, 100000, LIVE,
+     .help = "the last backup is too old after so long; 0 for never"},
     {"devnet-block-seconds", "S", FIELD(devnet[0].devnet_block_seconds), setting_real, "12", 1,
      86400, FIXED, .help = "the devnet's mean time between blocks"},
     {"devnet-difficulty", "N", FIELD(devnet[0].devnet_difficulty), setting_whole, .min = 1,

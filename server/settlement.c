@@ -33,18 +33,26 @@ bool settlement_has_row(const struct open_block *block, const struct part *part)
     return part->account ? part->work > 0 : block->terms.fee_millionths > 0;
 }
 
+// Whether shares that would have counted had been removed. Only a window has room that runs out.
+static bool is_cut_short(const struct open_block *block, const struct credit *credit) {
+    if (block->terms.scheme == SCHEME_PPLNS)
+        return credit->room > 0 && block->pruned_share > 0;
+    return block->terms.scheme == SCHEME_PROPORTIONAL && block->pruned_share > block->round_after;
+}
+
 static void settle(struct db *db, const struct open_block *block) {
     struct credit credit;
     bool is_new = !settlement_weigh_statement(db, block, &credit);
     if (is_new)
         ledger_set_first_share(db, block, settlement_weigh_shares(db, block, &credit));
+    bool partial = is_new && is_cut_short(block, &credit);
     credit_split(&credit, block->reward, block->terms.fee_millionths);
     for (const struct part *part = credit.parts; part < credit.parts + credit.count; part++)
         if (settlement_has_row(block, part))
             ledger_put_part(db, block, part);
     if (is_new)
         tree_plant(db, block);
-    ledger_close(db, block, clock_now());
+    ledger_close(db, block, partial, clock_now());
     credit_destroy(&credit);
 }
 

@@ -9,7 +9,7 @@
 #include "common/log.h"
 #include "db/audit.h"
 #include "db/ecm/audit.h"
-#include "db/load.h"
+#include "db/timeline.h"
 #include "db/tree.h"
 #include "server/options.h"
 #include "server/settlement.h"
@@ -119,7 +119,7 @@ static bool mark_restored(const char *path, struct error *error) {
     if (!db)
         return false;
     db_begin(db, 0);
-    load_note_restore(db);
+    standing_note_restore(db);
     bool marked = db_commit(db, error) || fail(error, "cannot write %s: %s", path, error->message);
     db_close(db);
     return marked;
@@ -160,7 +160,9 @@ bool run_restore(const struct invocation *invocation, struct error *error) {
         return false;
     bool restored = restore_into(&folder, invocation->operand, error);
     if (restored)
-        printf("%s is restored from %s. Blocks found since then will be held: see `adit blocks`.\n",
+        printf("%s is restored from %s.\nStart the server. It will mine, but pay nothing until you "
+               "have "
+               "checked the books and run `adit ledger confirm`.\n",
                folder.database, invocation->operand);
     data_folder_close(&folder);
     return restored;

@@ -24,6 +24,7 @@ enum { GROWING_TREES_MAX = 5, CATCHING_UP = 24, WARNING_SECONDS = 3600 };
 
 struct pruning {
     int64_t before, now;
+    struct next_block next;
     bool more;
     int64_t obstacle;
 };
@@ -32,7 +33,7 @@ static void write_pruning(struct db *db, void *payload) {
     struct pruning *pruning = payload;
     if (prune_is_due(db, pruning->before))
         settlement_mark_needs(db);
-    pruning->more = prune(db, pruning->before, pruning->now);
+    pruning->more = prune(db, pruning->before, pruning->now, &pruning->next);
     pruning->obstacle = prune_obstacle(db, pruning->before);
 }
 
@@ -64,6 +65,10 @@ static int64_t age(struct coordinator *coordinator) {
 static void begin_pruning(struct coordinator *coordinator, double keep_seconds) {
     struct pruning *pruning = writer_add(coordinator->writer, write_pruning, sizeof *pruning,
                                          finish_pruning, coordinator);
+    pruning->next.terms = coordinator->settings.terms;
+    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++)
+        if (*(*upstream)->job.chain)
+            COPY_TEXT(pruning->next.chain, (*upstream)->job.chain);
     pruning->now = age(coordinator);
     pruning->before = pruning->now - llround(keep_seconds * MICROSECONDS);
     coordinator->keys.kept_since = MAX(coordinator->keys.kept_since, pruning->before);

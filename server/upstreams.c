@@ -1,18 +1,12 @@
-// The coordinator's upstreams: which of them is mined, and what becomes of their blocks.
-#include <inttypes.h>
-#include <stdlib.h>
-
+// The coordinator's upstreams: which of them is mined, and on which network.
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "db/blocks.h"
 #include "db/load.h"
 #include "server/coordinator_private.h"
-#include "server/settlement.h"
 
-// For so long an orphan is given another look, in case it was judged on the wrong network.
-#define ORPHAN_MEMORY (7 * 86400 * MICROSECONDS)
-
-static struct upstream *find_named(const struct coordinator *coordinator, const char *name) {
+struct upstream *upstreams_find(const struct coordinator *coordinator, const char *name) {
     for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
         if (strcmp(upstream_name(*upstream), name) == 0)
             return *upstream;
@@ -28,16 +22,29 @@ static struct upstream *choose(const struct coordinator *coordinator) {
     return *upstream;
 }
 
-static void review(void *context) {
+// From now on, a node of any other network is refused.
+static void take_network(struct coordinator *coordinator, const struct upstream *mined) {
+    if (coordinator->network_is_stored || !*mined->network.genesis)
+        return;
+    coordinator->network = mined->network;
+    coordinator->network_is_stored = true;
+    store_network(coordinator->writer, mined->job.chain, &mined->network);
+}
+
+void upstreams_review(void *context) {
     struct coordinator *coordinator = context;
-    struct upstream *chosen = choose(coordinator);
+    struct upstream *chosen = ledger_is_superseded(coordinator) ? NULL : choose(coordinator);
     if (chosen && chosen->state == UPSTREAM_STARTING)
         return;
     if (chosen && chosen != coordinator->mined)
         log_info("mining %s on %s%s", chosen->job.algo->name, upstream_name(chosen),
                  chosen->kind->worthless ? ", whose blocks are worthless" : "");
     else if (!chosen && coordinator->mined)
-        log_warning("mining has stopped, as no upstream is ready");
+        log_warning("mining has stopped, as %s", ledger_is_superseded(coordinator)
+                                                     ? "this server is superseded"
+                                                     : "no upstream is ready");
+    if (chosen)
+        take_network(coordinator, chosen);
     coordinator->mined = chosen;
     jobs_announce(coordinator, chosen ? &chosen->job : NULL);
     if (chosen && (coordinator->starved || coordinator->edition != chosen->edition)) {
@@ -62,66 +69,13 @@ bool upstreams_mint(struct coordinator *coordinator, struct minted *minted) {
     return made;
 }
 
-static void record_block(struct coordinator *coordinator, const struct block *block) {
-    store_block(coordinator->writer, block, coordinator->settings.terms);
-    if (block->state == BLOCK_FINAL || block->state == BLOCK_ORPHANED)
-        writer_add(coordinator->writer, settle_blocks, 0, NULL, NULL);
-}
-
-static void hear_of_block(void *context, const struct block *block) {
-    record_block(context, block);
-    log_info("%s block %" PRIu64 " is %s", block->job.upstream, block->job.height,
-             block->state == BLOCK_SUBMITTED ? "no longer in the chain, for now"
-                                             : block_state_names[block->state]);
-}
-
-static bool can_follow(const struct upstream *upstream, const struct job *job) {
-    return upstream && upstream->kind->follow && strcmp(upstream->job.chain, job->chain) == 0;
-}
-
-// Has every node of the block's chain follow it in this role, but for one.
-static void spread(const struct coordinator *coordinator, const struct block *block,
-                   enum following role, const struct upstream *except) {
-    for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
-        if (*upstream != except && can_follow(*upstream, &block->job))
-            (*upstream)->kind->follow(*upstream, block, role);
-}
-
-void upstreams_submit(struct coordinator *coordinator, const struct job *job,
-                      const struct ticket *ticket, const struct solution *solution, int64_t now) {
-    struct upstream *upstream = find_named(coordinator, job->upstream);
-    struct block block = {.job = *job, .solution = *solution, .time = now};
-    memcpy(block.job.template_bytes, ticket->terms.template_bytes, TEMPLATE_MAX);
-    if (!upstream || strcmp(job->chain, upstream->job.chain) != 0 ||
-        !upstream->kind->submit(upstream, &block))
+static void hear_searched(void *context, const struct upstream *upstream, uint64_t height) {
+    struct coordinator *coordinator = context;
+    if (height <= coordinator->searched ||
+        strcmp(upstream->network.genesis, coordinator->network.genesis) != 0)
         return;
-    block.worthless = upstream->kind->worthless;
-    spread(coordinator, &block, FOLLOW_WITNESS, upstream);
-    for (struct upstream **other = coordinator->upstreams; upstream->kind->relay && *other; other++)
-        if (*other != upstream && (*other)->kind == upstream->kind)
-            (*other)->kind->relay(*other, upstream);
-    COPY_TEXT(block.worker, ticket->worker);
-    record_block(coordinator, &block);
-    log_info("%s found %s block %" PRIu64 "%s at difficulty %s",
-             *block.worker ? block.worker : "a miner", block.job.upstream, block.job.height,
-             block.worthless ? " (worthless)" : "", block.job.difficulty.decimal);
-}
-
-void upstreams_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
-                           const struct solution *solution, int64_t now) {
-    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++) {
-        struct job job = (*upstream)->job;
-        job.id = ticket->job;
-        job.created = now;
-        if (*job.chain && job.algo == ticket->terms.algo && upstream_has_job(*upstream) &&
-            algo_solves(job.algo, solution->hash, job.difficulty.target))
-            upstreams_submit(coordinator, &job, ticket, solution, now);
-    }
-}
-
-static void hear_searched(void *context, int64_t job) {
-    const struct coordinator *coordinator = context;
-    store_crash_searched(coordinator->writer, job);
+    coordinator->searched = height;
+    store_searched_height(coordinator->writer, upstream->job.chain, height);
 }
 
 static void count_forward(void *context, struct upstream *upstream, enum forward_status status) {
@@ -135,25 +89,22 @@ static double hashrate(void *context, const struct algo *algo) {
     return roster_hashrate(&coordinator->pool.roster, algo, clock_now());
 }
 
-// A block whose upstream has been renamed or removed goes to another of its chain.
-static void resume_block(void *context, const struct block *block) {
-    const struct coordinator *coordinator = context;
-    const struct job *job = &block->job;
-    struct upstream *owner = find_named(coordinator, job->upstream);
-    for (size_t i = 0; !can_follow(owner, job) && coordinator->upstreams[i]; i++)
-        owner = coordinator->upstreams[i];
-    if (block->state == BLOCK_ORPHANED)
-        owner = NULL;
-    else if (can_follow(owner, job))
-        owner->kind->follow(owner, block, FOLLOW_OWN);
+// All nodes of a pool are on one chain. The pool is tied to a network by its first share there, and
+// until it has a block, the settings can correct which that was.
+static void load_chain(struct coordinator *coordinator, struct db *db,
+                       const struct upstream_settings *settings) {
+    struct chain_record *chain = &coordinator->chain;
+    char named[GENESIS_TEXT_SIZE] = "";
+    for (const struct upstream_settings *next = settings; *next->section.name; next++) {
+        if (next->kind->chain)
+            *chain = chain_load(db, next->kind->chain);
+        if (next->genesis.given)
+            hex_encode(next->genesis.digest, sizeof next->genesis.digest, named);
+    }
+    if (*chain->network.genesis && (chain->has_blocks || (chain->mined && !*named)))
+        coordinator->network = chain->network;
     else
-        log_warning("%s block %" PRIu64 " cannot be followed until there is a %s upstream",
-                    job->upstream, job->height, job->chain);
-    spread(coordinator, block, FOLLOW_WITNESS, owner);
-}
-
-static void resume_search(void *context, const struct block *start) {
-    spread(context, start, FOLLOW_LOST, NULL);
+        COPY_TEXT(coordinator->network.genesis, named);
 }
 
 void upstreams_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
@@ -163,35 +114,38 @@ void upstreams_open(struct coordinator *coordinator, uv_loop_t *loop, struct db 
         .identity = coordinator->keys.identity,
         .tag = coordinator->pool.prefixes.own,
         .context = coordinator,
-        .changed = review,
-        .followed = hear_of_block,
+        .chain = &coordinator->chain,
+        .network = &coordinator->network,
+        .changed = upstreams_review,
+        .followed = blocks_hear_change,
+        .refused = blocks_hear_refusal,
+        .found = blocks_hear_found,
         .searched = hear_searched,
         .forwarded = count_forward,
         .hashrate = hashrate,
     };
     const struct upstream_settings *settings = coordinator->settings.upstreams;
+    load_chain(coordinator, db, settings);
     for (struct upstream **upstream = coordinator->upstreams; *settings->section.name; settings++) {
         const char *name = settings->section.name;
         struct chain_tip tip = load_chain_tip(db, name, coordinator->host.algo);
         *upstream = upstream_open(settings, &coordinator->host, &tip);
         load_forward_totals(db, name, (*upstream++)->forwarded);
-        if (settings->kind->follow)
-            load_note_crash(db, settings->kind->chain);
         if (settings->kind->worthless && load_has_mined_for_real(db))
             log_warning(
                 "this pool has mined a real chain, and is now on the %s: is --config missing?",
                 name);
     }
-    load_followed_blocks(db, coordinator->started - ORPHAN_MEMORY, resume_block, coordinator);
-    load_crashes(db, resume_search, coordinator);
+    blocks_resume(coordinator, db);
 }
 
 void upstreams_start(struct coordinator *coordinator) {
     // The last run's job goes on for now if its upstream might announce it again. A public pool's
     // was for one connection.
     const struct pool_job *last = coordinator->pool.mining;
-    const struct upstream *upstream = last ? find_named(coordinator, last->job.upstream) : NULL;
-    if (!upstream || !*last->job.chain || strcmp(last->job.chain, upstream->job.chain) != 0)
+    const struct upstream *upstream = last ? upstreams_find(coordinator, last->job.upstream) : NULL;
+    if (!upstream || ledger_is_superseded(coordinator) || !*last->job.chain ||
+        strcmp(last->job.chain, upstream->job.chain) != 0)
         jobs_announce(coordinator, NULL);
     upstreams_tick(coordinator);
 }

@@ -14,9 +14,11 @@ enum { LOOKS = 3, WINDOWS = 20 };
 
 enum { LOOK_SECONDS_MAX = 10, REST_PER_LOOK = 20 };
 
+// Those that are found in the database.
 enum {
-    WORKER_KINDS = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW | 1 << ALERT_WORKER_HOT |
-                   1 << ALERT_WORKER_FAULTY
+    STORED_KINDS = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW | 1 << ALERT_WORKER_HOT |
+                   1 << ALERT_WORKER_FAULTY | 1 << ALERT_BLOCK_HELD | 1 << ALERT_REWARD_UNKNOWN |
+                   1 << ALERT_BACKUP_OLD
 };
 
 struct look {
@@ -105,7 +107,7 @@ static void conclude(struct coordinator *coordinator, struct checkup *checkup,
     bool whole = !error && !*checkup->status.trouble.message;
     take_findings(coordinator, checkup, whole ? checkup->count : checkup->of_disk);
     note_upstreams(coordinator, checkup->now);
-    troubles_review(&watch->troubles, whole ? ~0U : ~(unsigned)WORKER_KINDS,
+    troubles_review(&watch->troubles, whole ? ~0U : ~(unsigned)STORED_KINDS,
                     llround(coordinator->settings.alerts.seconds * MICROSECONDS), checkup->now);
 }
 
@@ -115,7 +117,8 @@ static void finish_look(struct reading *reading, const struct error *error) {
     if (look->checkup.now && !watch->dismissed) // It has no time if it was never run.
         conclude(look->coordinator, &look->checkup, error);
     double rest = fmin(look->coordinator->settings.alerts.seconds / LOOKS, LOOK_SECONDS_MAX);
-    watch->look_due = clock_steady() + fmax(rest, REST_PER_LOOK * look->seconds);
+    watch->look_due =
+        clock_steady() + fmax(watch->look_due > 0 ? rest : 0, REST_PER_LOOK * look->seconds);
     watch->looking = false;
     free(look->checkup.findings);
     free(look);
@@ -129,10 +132,11 @@ static void begin_look(struct coordinator *coordinator) {
         {run_look, finish_look},
         coordinator,
         {coordinator_status(coordinator), settings->hot_celsius, settings->slow_percent,
-         settings->low_gigabytes, llround(window),
+         settings->low_gigabytes, settings->backup_hours, llround(window),
          .calm = clock_steady() - coordinator->watch.calm_since >= window},
     };
     coordinator->watch.looking = true;
+    coordinator->watch.look_due = INFINITY;
     coordinator_read_history(coordinator, &look->reading);
 }
 
@@ -171,14 +175,19 @@ void watch_close(struct coordinator *coordinator) {
     troubles_destroy(&coordinator->watch.troubles);
 }
 
+void watch_tell(struct coordinator *coordinator, struct alert *alert) {
+    alert->began = alert->ended = clock_now();
+    if (!coordinator->watch.dismissed) // The writer may be closing.
+        announce(coordinator, alert);
+}
+
 void coordinator_test_alert(struct coordinator *coordinator, struct caller caller) {
     if (!*coordinator->settings.alerts.webhook.url) {
         caller.functions->refused(caller.context, REFUSAL_CONFLICT,
                                   "the server has no --webhook to test");
     } else if (coordinator_admit(coordinator, caller)) {
         struct alert alert = alert_of(ALERT_TEST, "webhook", "this is a test of Adit's alerts");
-        alert.began = alert.ended = clock_now();
-        announce(coordinator, &alert);
+        watch_tell(coordinator, &alert);
         outbox_hurry(&coordinator->watch.outbox);
         coordinator_answer_saved(coordinator, caller, alert.id);
     }

@@ -38,6 +38,8 @@ static void grant(struct coordinator *coordinator, const struct work_waiter *wai
         .expires_in_seconds =
             pool_lease(&coordinator->pool, job, waiter->worker, speed, now, &ticket),
     };
+    ticket.stamp = timeline_stamp(&coordinator->timeline);
+    lease.stamp = *timeline_sealed_stamp(&coordinator->timeline);
     lease.terms = ticket.terms;
     COPY_TEXT(lease.job, job_id_text(ticket.job).text);
     ticket_seal(&ticket, coordinator->keys.secret, lease.id);
@@ -122,6 +124,8 @@ static void unpark(struct coordinator *coordinator, struct work_waiter *waiter) 
 
 void coordinator_work(struct coordinator *coordinator, const struct work_request *request,
                       struct caller caller) {
+    for (size_t i = 0; i < STAMPS_MAX && *request->stamps[i].text; i++)
+        ledger_see_sealed_stamp(coordinator, &request->stamps[i], request->worker);
     int64_t now = clock_now();
     struct worker *worker = workers_greet(coordinator, request->worker, now, caller);
     struct work_waiter waiter = {
@@ -175,11 +179,11 @@ void work_offer(struct coordinator *coordinator, const struct algo *algo) {
     work_reconsider(coordinator);
 }
 
-void work_dismiss(struct coordinator *coordinator) {
+void work_dismiss(struct coordinator *coordinator, const char *cause) {
     for (struct work_waiter *waiter = TAILQ_FIRST(&coordinator->work_waiters), *next; waiter;
          waiter = next) {
         next = TAILQ_NEXT(waiter, link);
-        waiter->caller.functions->unavailable(waiter->caller.context, "the server is stopping");
+        waiter->caller.functions->unavailable(waiter->caller.context, cause);
         unpark(coordinator, waiter);
     }
 }

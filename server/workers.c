@@ -28,7 +28,7 @@ static struct worker *join_roster(struct coordinator *coordinator, const char *n
     }
     struct worker *worker = roster_greet(&pool->roster, name, now);
     if (!worker) {
-        denial->refusal = REFUSAL_FULL;
+        denial->refusal = REFUSAL_UNAVAILABLE;
         error_set(&denial->error, "the pool has as many workers as it can hold");
     } else if (token && !worker->counted_in) {
         ++*(worker->counted_in = &token->workers);
@@ -44,6 +44,10 @@ struct worker *workers_meet(struct coordinator *coordinator, const char *name, s
     denial->refusal = REFUSAL_FORBIDDEN;
     if (!coordinator_honours(coordinator, &bearer)) {
         error_set(&denial->error, REVOKED_WORDS);
+        return NULL;
+    }
+    if (ledger_is_superseded(coordinator)) {
+        *denial = (struct denial){REFUSAL_UNAVAILABLE, {SUPERSEDED_WORDS}};
         return NULL;
     }
     struct worker *worker =
@@ -80,7 +84,7 @@ struct worker *workers_greet(struct coordinator *coordinator, const char *name, 
 }
 
 static void answer_reported(struct caller caller, const void *data) {
-    caller.functions->reported(caller.context);
+    caller.functions->done(caller.context);
 }
 
 void coordinator_report(struct coordinator *coordinator, const struct report *report,

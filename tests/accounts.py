@@ -4,9 +4,17 @@ import contextlib
 import json
 import sqlite3
 
-from harness import ROOT, blocks_in, run, solve
+from harness import ROOT, blocks_in, nonce_at, run, solve
 
 EASY = ["--devnet-difficulty", 50, "--share-difficulty", 1]
+
+
+def find_block(server, node):
+    """Claims a solution to a stand-in Quantus node's job, and returns its nonce."""
+    lease = server.lease_of(node)
+    offset = blocks_in(lease, node.difficulty)[0]
+    assert server.claim(lease, [offset]) == ["accepted"]
+    return nonce_at(lease, offset)
 
 
 class Account:

@@ -296,9 +296,9 @@ class Farm:
     def next_log(self):
         return self.folder / f"{len(self.processes)}.log"
 
-    def server(self, *flags, **options):
+    def server(self, *flags, data="data", **options):
         self.processes.append(
-            self.server_class(self.folder / "data", self.next_log(), flags, **options)
+            self.server_class(self.folder / data, self.next_log(), flags, **options)
         )
         return self.processes[-1]
 

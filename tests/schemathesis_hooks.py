@@ -20,6 +20,8 @@ RULES = [
     "numbers\\[\\d+\\] |each of numbers is too large|b1 must be a whole number",
     "(numbers times curves|first_sigma \\+ curves) may be at most",
     "the devnet has no addresses",
+    "time is in the future",
+    "amount must be a whole number of base units, in digits, below 2\\^128",
 ]
 
 

@@ -1,4 +1,5 @@
 // Getting work, and choosing the server to get it from.
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -180,6 +181,9 @@ static void take_lease(struct link *link, struct server *server, enum channel_ki
                        const struct lease *lease, double now) {
     struct desk *desk = &link->shift->desk;
     struct holding *holding = desk_hold(desk, lease, server->number, now);
+    // Every server is shown it, so one that another has taken over from learns of that.
+    static_assert((int)SERVERS_MAX <= STAMPS_MAX, "a request has a stamp for each server");
+    link->shift->request.stamps[server->number] = lease->stamp;
     forget_the_lack_of_work(server);
     if (server != link_present(link) || !link_takes_leases(link))
         return;

@@ -20,8 +20,7 @@ struct shift {
     pthread_cond_t changed; // The miner waits on it. The link signals it several times a second.
     struct client *clients[SERVERS_MAX]; // Only the link changes them, for a new token.
     char tokens[SERVERS_MAX][TOKEN_MAX];
-    struct work_request
-        request; // The worker's name, algorithms and speeds. Only the speeds change.
+    struct work_request request;        // Of this, only the speeds and the stamps change.
     double nonces_per_second[ALGO_MAX]; // Unlike those speeds, these count abandoned nonces.
     bool untuned[ALGO_MAX];
     struct desk desk;

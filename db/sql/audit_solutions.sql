@@ -1,4 +1,5 @@
--- The last column is the difficulty to meet. That of a block that a crash lost is not known.
+-- The last column is the difficulty to meet. That of a block that was found by a search of
+-- its chain is not known.
 SELECT 'block ' || blocks.id, algo, template, nonce, hash,
        iif(blocks.work = jobs.work, blocks.difficulty, '1')
 FROM blocks LEFT JOIN works ON works.id = blocks.work LEFT JOIN jobs ON jobs.id = job

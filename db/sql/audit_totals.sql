@@ -14,21 +14,4 @@ FROM (SELECT worker, count(*) AS stored, 0 AS counted FROM shares GROUP BY worke
       UNION ALL SELECT id, pruned_shares, 0 FROM workers
       UNION ALL SELECT worker, 0, count FROM claim_totals WHERE status = 'accepted')
 LEFT JOIN workers ON id = worker
-GROUP BY worker HAVING sum(stored) != sum(counted)
-UNION ALL
-SELECT DISTINCT format('block %d has a statement, and is not final', block)
-FROM payouts LEFT JOIN blocks ON blocks.id = block WHERE state IS NOT 'final' OR settled IS NULL
-UNION ALL
-SELECT format('the earnings of account %d on %s are not the sum of its parts', account, chain)
-FROM (SELECT account, chain, amount FROM payouts LEFT JOIN blocks ON blocks.id = block
-      UNION ALL SELECT account, chain, '-' || amount FROM earnings)
-GROUP BY account, chain HAVING amount_sum(amount) != '0'
-UNION ALL
-SELECT format('payment %d is not the sum of the parts that it paid', payments.id)
-FROM payments LEFT JOIN payouts ON payment = payments.id AND payouts.account = payments.account
-GROUP BY payments.id
-HAVING amount_sum(payouts.amount) FILTER (WHERE payouts.id) != payments.amount
-UNION ALL
-SELECT format('a part of block %d is marked paid, by no payment to its account', block)
-FROM payouts WHERE payment IS NOT NULL
-  AND NOT EXISTS (SELECT 1 FROM payments WHERE id = payment AND account = payouts.account);
+GROUP BY worker HAVING sum(stored) != sum(counted);

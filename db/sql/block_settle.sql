@@ -1,1 +1,1 @@
-UPDATE blocks SET settled = :time WHERE id = :block;
+UPDATE blocks SET settled = :time, partial = partial OR :partial WHERE id = :block;

@@ -5,7 +5,7 @@ SELECT id, CAST(id AS TEXT) AS alert, kind, subject, iif(ended IS NULL, 'open', 
 FROM alerts INDEXED BY alerts_by_kind
 WHERE kind IN (SELECT value FROM json_each(:kinds)
                WHERE (:worker IS NULL OR value LIKE 'worker%')
-                 AND (:state IS NOT 'open' OR value NOT LIKE 'block%'))
+                 AND (:state IS NOT 'open' OR value NOT IN ('block_found', 'block_orphaned')))
   AND id BETWEEN coalesce(:id, :from) AND coalesce(:id, :cursor - 1, 9e18)
   AND alerts.began >= :from AND alerts.began < :to
   AND (:worker IS NULL OR subject = :worker)

@@ -1,6 +1,6 @@
 SELECT blocks.id, CAST(blocks.id AS TEXT) AS block, upstream, chain, worthless, algo, height, state,
        hash, chain_hash, template, nonce, difficulty, round(effort, 4) AS effort, reward, reward_source,
-       held, job_text(job) AS job, workers.name AS worker, time_text(time) AS time
+       held, job_text(job) AS job, workers.name AS worker, time_text(time) AS time, reason
 FROM blocks
 CROSS JOIN works ON works.id = work
 LEFT JOIN workers ON workers.id = worker

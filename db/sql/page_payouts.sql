@@ -2,8 +2,9 @@
 SELECT payouts.id, time_text(blocks.time) AS time, blocks.chain, worthless,
        CAST(block AS TEXT) AS block, height, scheme, reward, reward_source, name AS account,
        iif(payment, payments.address, addresses.address) AS address, payouts.work, payouts.amount,
-       iif(name IS NULL, 'fee', iif(payment, 'paid', 'due')) AS state,
-       time_text(payments.time) AS paid, reference, root, leaves
+       CASE WHEN name IS NULL THEN 'fee' WHEN payment THEN 'paid'
+            WHEN payouts.account = 1 AND addresses.address IS NULL THEN 'kept' ELSE 'due' END AS state,
+       time_text(payments.time) AS paid, reference, root, leaves, partial
 FROM payouts
 CROSS JOIN blocks ON blocks.id = block
 LEFT JOIN accounts ON accounts.id = payouts.account
@@ -14,5 +15,7 @@ WHERE payouts.id < coalesce(:cursor, 9e18)
   AND (:block IS NULL OR block = :block)
   AND (:account IS NULL OR name = :account)
   AND (:chain IS NULL OR blocks.chain = :chain)
-  AND (:state IS NULL OR :state = iif(name IS NULL, 'fee', iif(payment, 'paid', 'due')))
+  AND (:state IS NULL
+       OR :state = CASE WHEN name IS NULL THEN 'fee' WHEN payment THEN 'paid'
+                        WHEN payouts.account = 1 AND addresses.address IS NULL THEN 'kept' ELSE 'due' END)
 ORDER BY payouts.id DESC LIMIT :limit;

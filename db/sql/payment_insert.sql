@@ -1,4 +1,6 @@
 INSERT INTO payments (account, chain, address, amount, reference, time)
-VALUES (:account, :chain, (SELECT address FROM addresses WHERE account = :account AND chain = :chain),
+VALUES (:account, :chain,
+        coalesce(nullif(:address, ''),
+                 (SELECT address FROM addresses WHERE account = :account AND chain = :chain)),
         :amount, :reference, :time)
 RETURNING id;

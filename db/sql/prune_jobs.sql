@@ -5,6 +5,5 @@ DELETE FROM jobs WHERE id IN (
       AND upstream IS NOT NULL
       AND NOT EXISTS (SELECT 1 FROM shares WHERE work = jobs.work AND job = jobs.id)
       AND NOT EXISTS (SELECT 1 FROM blocks WHERE job = jobs.id)
-      AND NOT EXISTS (SELECT 1 FROM crashes WHERE job = jobs.id)
     LIMIT :rows)
 RETURNING work;

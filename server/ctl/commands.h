@@ -9,6 +9,8 @@ command_runner show_status;
 // stats.c
 command_runner list_alerts, list_upstreams, list_workers, list_shares, list_blocks;
 
+// print.c
+
 // How many rows a list of the latest things shows. A file has them all, which is 0.
 enum { LATEST_ROWS = 20 };
 
@@ -22,6 +24,15 @@ struct path filtered(const struct options *options, const char *name);
 // Prints its list as a table, as JSON or as CSV.
 MUST_USE bool print_list(const struct options *options, const char *name, uint64_t limit,
                          const struct column *columns, struct error *error);
+
+// The same. A table is followed by what `print_notes` has to say of each row.
+MUST_USE bool print_noted_list(const struct options *options, const char *name, uint64_t limit,
+                               const struct column *columns, void (*print_notes)(const cJSON *row),
+                               struct error *error);
+
+// Takes the body. Prints the row that the server answers with, as JSON or as a list of fields.
+MUST_USE bool print_change(const struct options *options, const char *method, const char *path,
+                           cJSON *body, const struct column *columns, struct error *error);
 
 // jobs.c
 command_runner list_jobs, post_job, show_job, follow_job, wait_for_job, cancel_job;
@@ -54,9 +65,21 @@ void factoring_tell(const cJSON *job, const cJSON *before, unsigned looks);
 
 MUST_USE bool factoring_print(const struct options *options, const char *id, struct error *error);
 
+// accounts.c
+command_runner list_accounts, set_account, create_token, list_tokens, revoke_token;
+
 // ledger.c
-command_runner list_accounts, set_account, create_token, list_tokens, revoke_token, correct_reward;
-command_runner list_payouts, list_balances, list_payments, mark_paid;
+command_runner correct_reward, release_block, list_payouts, list_payments, mark_paid, void_payment;
+command_runner book_cost, adjust_account, list_entries, confirm_ledger;
+
+// What the options say of a payment that has been made, but for its account and amount.
+cJSON *describe_payment(const struct options *options);
+
+// report.c
+command_runner show_due, show_report;
+
+// batches.c
+command_runner export_batch, record_batch, cancel_batch, list_batches;
 
 // proofs.c
 command_runner fetch_proofs, verify_proofs;
@@ -66,6 +89,5 @@ command_runner pause_workers, resume_workers, drain_workers, test_alert;
 
 // download.c
 command_runner back_up, fetch_residues;
-// Each is for the new file that --save names. The first leaves nothing there.
-MUST_USE bool residues_can_save(const char *path, struct error *error);
+// To the new file that --save names.
 MUST_USE bool residues_save(const struct options *options, const char *id, struct error *error);

@@ -1,10 +1,16 @@
 // The commands that fetch a file: a backup, and the residues of a factoring job.
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/random.h"
 #include "server/ctl/commands.h"
@@ -49,40 +55,66 @@ static bool download(const struct options *options, const char *route, const cha
     return saved;
 }
 
-bool back_up(const struct invocation *invocation, struct error *error) {
-    const char *path = invocation->operand;
+// The server raises an alert when it has not heard of one for too long.
+static bool save_backup(const struct options *options, const char *path, struct error *error) {
     char log[PATH_MAX + 8];
     snprintf(log, sizeof log, "%s-wal", path);
     if (access(log, F_OK) == 0)
         return fail(error, "%s is a database that is in use, as %s shows", path, log);
     off_t size;
-    if (!download(invocation->options, "/v1/backup", path, 0600, &size, error))
+    if (!download(options, "/v1/backup", path, 0600, &size, error))
         return false;
     printf("%s holds the pool, in %.1f MB.\n", path, (double)size / 1e6);
+    cJSON *reply;
+    if (!session_post(options, "/v1/backup/saved", NULL, &reply, error))
+        log_warning("the server has not been told of this backup: %s", error->message);
+    cJSON_Delete(reply);
     return true;
+}
+
+static int is_rotated_backup(const struct dirent *file) {
+    return fnmatch("adit-[0-9][0-9][0-9][0-9]-[01]?-[0-3]?T??????Z.db", file->d_name, 0) == 0;
+}
+
+// The one just made stays whatever its name, as the clock may have gone back.
+static bool remove_old_backups(const char *folder, const char *newest, uint64_t keep,
+                               struct error *error) {
+    struct dirent **files;
+    int count = scandir(folder, &files, is_rotated_backup, alphasort);
+    if (count < 0)
+        return fail(error, "cannot list %s: %s", folder, strerror(errno));
+    bool removed = true;
+    for (uint64_t kept = 1; count-- > 0; free(files[count])) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, files[count]->d_name);
+        if (strcmp(path, newest) != 0 && kept++ >= keep && unlink(path) != 0)
+            removed = fail(error, "cannot remove %s: %s", path, strerror(errno));
+    }
+    free(files);
+    return removed;
+}
+
+bool back_up(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    const char *target = invocation->operand;
+    if (!options->keep)
+        return save_backup(options, target, error);
+    struct short_text now = time_text(clock_now());
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/adit-%.13s%.2s%.2sZ.db", target, now.text, &now.text[14],
+             &now.text[17]);
+    return file_make_folder(target, error) && save_backup(options, path, error) &&
+           remove_old_backups(target, path, options->keep, error);
 }
 
 static struct path residues_path(const char *id) {
-    struct path path = path_of("/v1/jobs/", id);
-    size_t length = strlen(path.text);
-    snprintf(path.text + length, sizeof path.text - length, "/residues");
-    return path;
+    return path_within("/v1/jobs/", id, "/residues");
 }
 
 // As with `ecm -save`, a file that is there is kept: it may have cost days.
-bool residues_can_save(const char *path, struct error *error) {
-    FILE *file = fopen(path, "wxe");
-    if (!file)
-        return fail(error, "cannot write %s: %s", path,
-                    errno == EEXIST ? "it exists, and is not overwritten" : strerror(errno));
-    fclose(file);
-    unlink(path);
-    return true;
-}
-
 bool residues_save(const struct options *options, const char *id, struct error *error) {
     off_t size;
-    if (!residues_can_save(options->save, error) ||
+    if (!file_can_create(options->save, error) ||
         !download(options, residues_path(id).text, options->save, 0666, &size, error))
         return false;
     if (size == 0)

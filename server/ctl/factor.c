@@ -1,4 +1,5 @@
 // adit factor: curves on some numbers, from the pool.
+#include "common/file.h"
 #include "proto/ecm/order.h"
 #include "server/ctl/commands.h"
 #include "server/ctl/numbers.h"
@@ -11,7 +12,7 @@ static bool check_options(const struct options *options, struct error *error) {
         return fail(error, "--stop %s", error->message);
     if (*options->save && options->no_wait)
         return fail(error, "--save needs the job's end: with --no-wait, use `adit jobs residues`");
-    return !*options->save || residues_can_save(options->save, error);
+    return !*options->save || file_can_create(options->save, error);
 }
 
 static void put_if_given(cJSON *object, const char *key, uint64_t value) {

@@ -64,6 +64,14 @@ cJSON *session_call(const struct options *options, const char *method, const cha
     return call_once(options, method, path, body, &(bool){false}, error);
 }
 
+bool session_post(const struct options *options, const char *path, cJSON *body, cJSON **reply,
+                  struct error *error) {
+    struct call call = {0};
+    bool succeeded = perform(options, "POST", path, body, NULL, &call, error);
+    *reply = call.reply;
+    return succeeded;
+}
+
 cJSON *session_try(const struct options *options, const char *path, bool *away,
                    struct error *error) {
     return call_once(options, "GET", path, NULL, away, error);
@@ -91,6 +99,12 @@ static void append_escaped(struct path *path, const char *before, const char *te
 struct path path_of(const char *route, const char *last_segment) {
     struct path path = {""};
     append_escaped(&path, route, last_segment ? last_segment : "");
+    return path;
+}
+
+struct path path_within(const char *route, const char *segment, const char *rest) {
+    struct path path = path_of(route, segment);
+    append_escaped(&path, rest, "");
     return path;
 }
 

@@ -16,7 +16,10 @@ struct options {
     char algo[32], worker[WORKER_NAME_MAX], host[WORKER_NAME_MAX], account[WORKER_NAME_MAX];
     char from[64], to[64], job[64], state[32], kind[256], window[32];
     uint64_t limit; // 0 if it was not given.
-    char role[32], chain[32], block[32], address[256], amount[64], reference[256];
+    char role[32], chain[32], block[32], address[256], amount[96], reference[256];
+    char reason[256], time[64], batch[PATH_MAX], id[32];
+    bool overpay, take_over;
+    uint64_t keep; // 0 if it was not given.
     char template_hex[2 * TEMPLATE_MAX + 1], start[2 * NONCE_MAX + 1], difficulty[200], stop[32];
     char rule[32], seed[2 * SEED_MAX + 1], root[128];
     uint64_t count, bits;
@@ -29,6 +32,10 @@ struct options {
 // Every request but POST has a NULL body. Returns the reply, for the caller to delete.
 MUST_USE cJSON *session_call(const struct options *options, const char *method, const char *path,
                              cJSON *body, struct error *error);
+
+// A POST whose answer may have no body. Takes the body, and sets `reply` to NULL if there is none.
+MUST_USE bool session_post(const struct options *options, const char *path, cJSON *body,
+                           cJSON **reply, struct error *error);
 
 // A GET that tells, on failure, whether the server is only away.
 MUST_USE cJSON *session_try(const struct options *options, const char *path, bool *away,
@@ -48,6 +55,9 @@ struct path {
 };
 
 struct path path_of(const char *route, const char *last_segment);
+
+// For a route such as /v1/jobs/{job}/residues.
+struct path path_within(const char *route, const char *segment, const char *rest);
 
 // Does nothing if the value is empty.
 void path_add(struct path *path, const char *name, const char *value);

@@ -67,7 +67,8 @@ static enum colour colour_of(const char *text, enum cell_format format) {
 static void print_row(const cJSON *row, const struct column *columns, const int *widths) {
     for (int i = 0; columns[i].title; i++) {
         enum cell_format format = columns[i].format;
-        bool right = format == CELL_NUMBER || format == CELL_HASHRATE || format == CELL_PERCENT;
+        bool right = format == CELL_NUMBER || format == CELL_AMOUNT || format == CELL_HASHRATE ||
+                     format == CELL_PERCENT;
         bool last = !columns[i + 1].title;
         struct cell cell = format_cell(row, &columns[i]);
         int left_width = last ? 0 : -widths[i];

@@ -9,6 +9,7 @@ enum cell_format {
     CELL_STATE,   // Coloured by its word.
     CELL_TROUBLE, // Coloured whatever it says.
     CELL_NUMBER,
+    CELL_AMOUNT, // Base units of the row's chain, until show_in_coins() has been over them.
     CELL_HASHRATE,
     CELL_INTERVAL, // Of hashrates.
     CELL_PERCENT,

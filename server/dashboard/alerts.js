@@ -7,14 +7,20 @@ import {ago, blank, card, command, csvButton, heading, pager, pill, table} from 
 
 // Blocks that were found have their own page, and would bury the rest.
 export const WORST_FIRST = [
+    'superseded',
     'disk_trouble',
     'upstream_sick',
+    'books_in_doubt',
+    'block_held',
+    'reward_unknown',
     'disk_low',
     'worker_faulty',
     'worker_silent',
     'worker_hot',
     'worker_slow',
     'upstream_warning',
+    'backup_old',
+    'block_refused',
     'block_orphaned',
     'test',
 ];
@@ -26,13 +32,13 @@ export const WORST_FIRST = [
 export function alertLink({kind, subject, message}) {
     const href = kind.startsWith('worker')
         ? addressOf('worker', {name: subject})
-        : kind.startsWith('block') && addressOf('blocks');
+        : /^(block|reward)/.test(kind) && addressOf('blocks');
     return h(href ? 'a.prose' : 'span.prose', {href}, message);
 }
 
 /** @param {Alert} alert */
 function kindPill({kind, state}) {
-    const bad = state === 'open' || kind === 'block_orphaned';
+    const bad = state === 'open' || kind === 'block_orphaned' || kind === 'block_refused';
     return pill(bad ? 'bad' : kind === 'block_found' ? 'good' : 'quiet', format.words(kind));
 }
 

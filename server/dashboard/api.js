@@ -108,6 +108,15 @@ export async function getAll(list, query = {}) {
 }
 
 /**
+ * Gives each row the coin of its chain.
+ * @param {any[]} rows
+ * @param {{chains: Coin[]}} known What the route `chains` answers.
+ * @returns {any[]}
+ */
+export const withCoins = (rows, {chains}) =>
+    rows.map((row) => ({...row, coin: chains.find(({chain}) => chain === row.chain)}));
+
+/**
  * Every page of a list, as one file.
  * @param {string} list
  * @param {Query} query

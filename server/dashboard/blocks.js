@@ -1,6 +1,6 @@
 // Blocks, and the effort that each took.
 import {addressOf} from './address.js';
-import {get} from './api.js';
+import {get, withCoins} from './api.js';
 import {chart, options} from './charts.js';
 import {h} from './dom.js';
 import * as format from './format.js';
@@ -10,6 +10,7 @@ import {
     card,
     csvButton,
     heading,
+    identifier,
     pager,
     pill,
     table,
@@ -22,7 +23,7 @@ const TONES = {final: 'good', orphaned: 'bad'};
 
 /** @param {Block} block */
 function reward(block) {
-    const text = format.amount(block.reward, block.chain) +
+    const text = format.amount(block.reward, block.coin) +
         (block.reward_source === 'computed' ? ' (computed)' : '');
     return block.state === 'final' && !block.held
         ? h('a', {href: addressOf('statements', {block: block.block})}, text)
@@ -31,11 +32,16 @@ function reward(block) {
 
 /** @type {Column<Block>[]} */
 const COLUMNS = [
-    {title: 'Height', cell: (block) => h('b', format.whole(block.height))},
+    {title: 'Block', cell: (block) => h('b', block.block)},
+    {title: 'Height', cell: (block) => format.whole(block.height), numeric: true, minor: true},
     {
         title: 'State',
-        cell: ({state, held}) =>
-            held ? pill('warn', 'Held') : pill(TONES[state] ?? 'quiet', format.words(state)),
+        cell: ({state, held, reason}) =>
+            h(
+                'span',
+                {title: reason},
+                held ? pill('warn', 'Held') : pill(TONES[state] ?? 'quiet', format.words(state)),
+            ),
     },
     {title: 'Found', cell: (block) => ago(block.time)},
     {
@@ -52,6 +58,7 @@ const COLUMNS = [
     },
     {title: 'Effort', cell: (block) => format.percent(block.effort, 0), numeric: true},
     {title: 'Reward', cell: reward, numeric: true, minor: true},
+    {title: 'Hash', cell: (block) => identifier(block.chain_hash), minor: true},
 ];
 
 /** @param {Block[]} blocks Oldest first. */
@@ -65,7 +72,7 @@ function effortChart(blocks) {
         (paint) => ({
             type: 'bar',
             data: {
-                labels: blocks.map((block) => format.whole(block.height)),
+                labels: blocks.map((block) => block.block),
                 datasets: [
                     {
                         data: blocks.map((block) => block.effort),
@@ -91,7 +98,13 @@ function effortChart(blocks) {
 /** @type {Page<{blocks: Block[], next: string|null}>} */
 export const blocksPage = {
     title: 'Blocks',
-    load: ({cursor}) => get('blocks', {cursor, limit: 50}),
+    async load({cursor}) {
+        const [page, chains] = await Promise.all([
+            get('blocks', {cursor, limit: 50}),
+            get('chains'),
+        ]);
+        return {...page, blocks: withCoins(page.blocks, chains)};
+    },
     render({blocks, next}, _, {pool}) {
         const difficulty = pool.upstream?.difficulty,
             speed = pool.hashrate || pool.reported_hashrate;

@@ -6,13 +6,6 @@ export const UNKNOWN = '–';
 const WHOLE = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
 const MOMENT = new Intl.DateTimeFormat(undefined, {dateStyle: 'medium', timeStyle: 'medium'});
 
-/** @type {Record<string, {unit: string, decimals: number}>} */
-const COINS = {
-    quantus: {unit: 'QTC', decimals: 12},
-    sia: {unit: 'SC', decimals: 24},
-    devnet: {unit: 'devnet', decimals: 12},
-};
-
 /**
  * @param {number|null|undefined} value
  * @param {string} unit
@@ -84,14 +77,14 @@ export const moment = (time) => MOMENT.format(new Date(time));
 /**
  * Exact, as it may be paid from.
  * @param {string|null} units
- * @param {string} chain
+ * @param {Coin} coin
  */
-export function amount(units, chain) {
+export function amount(units, {symbol, decimals}) {
     if (units == null)
         return UNKNOWN;
-    const {unit, decimals} = COINS[chain] ?? {unit: 'units', decimals: 0};
-    const one = 10n ** BigInt(decimals), fraction = String(one + BigInt(units) % one).slice(1);
-    return `${WHOLE.format(BigInt(units) / one)}${`.${fraction}`.replace(/\.?0*$/, '')} ${unit}`;
+    const size = BigInt(units.replace('-', '')), one = 10n ** BigInt(decimals);
+    const fraction = `.${String(one + size % one).slice(1)}`.replace(/\.?0*$/, '');
+    return `${units.startsWith('-') ? '−' : ''}${WHOLE.format(size / one)}${fraction} ${symbol}`;
 }
 
 /**

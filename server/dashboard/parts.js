@@ -2,7 +2,7 @@
 import {addressOf, changeView, current} from './address.js';
 import {getCsv} from './api.js';
 import {h} from './dom.js';
-import {moment, since} from './format.js';
+import {moment, since, UNKNOWN} from './format.js';
 
 /**
  * @param {string} title
@@ -47,6 +47,12 @@ export const blank = (title, ...advice) =>
 
 /** @param {string} line */
 export const command = (line) => h('code.command', line);
+
+/**
+ * A hash or a reference. It is shown cut short, and one click selects all of it.
+ * @param {string|null} text
+ */
+export const identifier = (text) => text ? h('code.identifier', {title: text}, text) : UNKNOWN;
 
 /** @param {string} time */
 export const ago = (time) => h('time', {datetime: time, title: moment(time)}, `${since(time)} ago`);

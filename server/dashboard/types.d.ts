@@ -107,7 +107,14 @@ interface Share {
     nonce: string;
 }
 
+interface Coin {
+    chain: string;
+    symbol: string;
+    decimals: number;
+}
+
 interface Block {
+    coin: Coin;
     block: string;
     time: string;
     chain: string;
@@ -115,6 +122,8 @@ interface Block {
     height: number;
     state: string;
     held: boolean;
+    reason: string | null;
+    chain_hash: string | null;
     worker: string | null;
     difficulty: string;
     effort: number;
@@ -136,14 +145,32 @@ interface Job {
 }
 
 interface Balance {
+    coin: Coin;
     account: string;
     chain: string;
     address: string | null;
     due: string;
     paid: string;
+    reserved: string;
+    kept: string;
+}
+
+interface Payment {
+    coin: Coin;
+    payment: string;
+    time: string;
+    account: string | null;
+    chain: string;
+    address: string | null;
+    amount: string;
+    reference: string;
+    state: string;
+    reason: string | null;
 }
 
 interface Payout {
+    coin: Coin;
+    partial: boolean;
     time: string;
     chain: string;
     block: string;

@@ -32,7 +32,7 @@ export function troubles({pool: {disk_trouble, upstream}, alerts}) {
             message: `claims are refused: ${disk_trouble}`,
         });
     }
-    if (upstream && !upstream.mined) {
+    if (upstream && !upstream.mined && !alerts.some(({kind}) => kind === 'superseded')) {
         const message = `nothing is being mined: ${upstream.name}: ${
             upstream.cause ?? upstream.state
         }`;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "server/http/query.h"
+#include "server/http/calls.h"
 #include "server/http/routes.h"
 
 enum { ROOM_TO_SPARE = 256 << 20 }; // A backup must not fill the disk under the pool.
@@ -73,4 +73,10 @@ void route_backup(struct http_request *request) {
     backup->request = request;
     backup->folder = query.status.folder;
     uv_queue_work(request->service->loop, &backup->work, run, finish);
+}
+
+// Only the client knows whether the copy has reached a disk.
+void route_backup_saved(struct http_request *request) {
+    if (has_no_parameters(request))
+        coordinator_note_backup(request->service->coordinator, caller_of(request));
 }

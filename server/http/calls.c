@@ -1,4 +1,6 @@
 // The routes that call the coordinator, and how its answers are put in HTTP.
+#include "server/http/calls.h"
+
 #include "common/memory.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
@@ -17,7 +19,7 @@ static void answer_refused(void *request, enum refusal refusal, const char *caus
         [REFUSAL_UNKNOWN] = {MHD_HTTP_NOT_FOUND, "not_found"},
         [REFUSAL_CONFLICT] = {MHD_HTTP_CONFLICT, "conflict"},
         [REFUSAL_TOO_MANY] = {MHD_HTTP_TOO_MANY_REQUESTS, "too_many"},
-        [REFUSAL_FULL] = {MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable"},
+        [REFUSAL_UNAVAILABLE] = {MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable"},
     };
     http_refuse(request, answers[refusal].status, answers[refusal].code, "%s", cause);
 }
@@ -47,8 +49,6 @@ static void answer_idle(void *request, const char *cause) {
 static void answer_judged(void *request, const enum claim_status *statuses, size_t count) {
     http_reply(request, MHD_HTTP_OK, claim_results_encode(statuses, count));
 }
-
-static struct caller caller_of(struct http_request *request);
 
 static void answer_posted(void *context, int64_t job, bool stored) {
     struct http_request *request = context;
@@ -92,7 +92,7 @@ static void answer_batch_heard(void *request, const struct batch_answer *answer)
     http_reply(request, MHD_HTTP_OK, batch_answer_encode(answer));
 }
 
-static struct caller caller_of(struct http_request *request) {
+struct caller caller_of(struct http_request *request) {
     static const struct caller_functions functions = {
         .unavailable = answer_unavailable,
         .refused = answer_refused,
@@ -101,7 +101,7 @@ static struct caller caller_of(struct http_request *request) {
         .carry_on = answer_nothing,
         .idle = answer_idle,
         .judged = answer_judged,
-        .reported = answer_nothing,
+        .done = answer_nothing,
         .posted = answer_posted,
         .show_job = answer_job,
         .saved = answer_saved,
@@ -113,11 +113,7 @@ static struct caller caller_of(struct http_request *request) {
     return (struct caller){request, &functions, request->bearer};
 }
 
-// Decodes the body and makes the call. Returns false if the body is not as it should be.
-typedef bool body_handler(struct coordinator *coordinator, const cJSON *body, struct caller caller,
-                          struct error *error);
-
-static void with_body(struct http_request *request, body_handler *handle) {
+void with_body(struct http_request *request, body_handler *handle) {
     struct error error;
     cJSON *body = json_parse(request->body ? request->body : "", request->body_size, &error);
     if (!body)
@@ -208,7 +204,7 @@ static bool call_post_job(struct coordinator *coordinator, const cJSON *body, st
     return true;
 }
 
-static void fill_in_chain(const struct coordinator *coordinator, char chain[CHAIN_NAME_MAX]) {
+void fill_in_chain(const struct coordinator *coordinator, char chain[CHAIN_NAME_MAX]) {
     if (!*chain)
         snprintf(chain, CHAIN_NAME_MAX, "%s", coordinator_usual_chain(coordinator));
 }
@@ -233,28 +229,7 @@ static bool call_make_token(struct coordinator *coordinator, const cJSON *body,
     return coordinator_make_token(coordinator, &account, caller, error);
 }
 
-static bool call_correct_reward(struct coordinator *coordinator, const cJSON *body,
-                                struct caller caller, struct error *error) {
-    const struct http_request *request = caller.context;
-    uint128 reward;
-    if (!reward_decode(body, &reward, error))
-        return false;
-    coordinator_correct_reward(coordinator, request->id, reward, caller);
-    return true;
-}
-
-static bool call_pay(struct coordinator *coordinator, const cJSON *body, struct caller caller,
-                     struct error *error) {
-    struct payment payment;
-    if (!payment_decode(body, &payment, error))
-        return false;
-    fill_in_chain(coordinator, payment.chain);
-    coordinator_pay(coordinator, &payment, caller);
-    return true;
-}
-
-// An operator's slip must not be passed over.
-static bool has_no_parameters(struct http_request *request) {
+bool has_no_parameters(struct http_request *request) {
     return query_parse(request, 0, &(struct query){0});
 }
 
@@ -320,18 +295,6 @@ void route_put_account(struct http_request *request) {
 void route_make_token(struct http_request *request) {
     if (has_no_parameters(request))
         with_body(request, call_make_token);
-}
-
-void route_correct_reward(struct http_request *request) {
-    request->page = PAGE_BLOCKS;
-    if (has_no_parameters(request))
-        with_body(request, call_correct_reward);
-}
-
-void route_pay(struct http_request *request) {
-    request->page = PAGE_PAYMENTS;
-    if (has_no_parameters(request))
-        with_body(request, call_pay);
 }
 
 void route_revoke_token(struct http_request *request) {

@@ -3,20 +3,43 @@
 #include <stdlib.h>
 
 #include "db/ecm/query.h"
+#include "db/entries.h"
 #include "server/http/query.h"
 #include "server/http/routes.h"
 
 enum { DEFAULT_LIMIT = 100 };
 
+// Whether somebody might pay from it.
+static bool shows_what_is_due(const struct query *query) {
+    const char *state = query->filter.state;
+    return query->page == PAGE_BALANCES ||
+           (query->page == PAGE_PAYOUTS && state && strcmp(state, "due") == 0);
+}
+
+static void check_books(struct db *db, const struct query *query) {
+    struct error error;
+    if (!balances_check(db, (struct holder){ALL_ACCOUNTS, query->filter.chain}, &error))
+        db_fail(db, "%s", error.message);
+}
+
 static cJSON *build_page(struct db *db, const struct query *query) {
     cJSON *json = cJSON_CreateObject();
+    if (shows_what_is_due(query) || query->page == PAGE_REPORT)
+        check_books(db, query);
     query_page(db, query->page, &query->filter, json);
+    if (query->page == PAGE_REPORT)
+        json_put_text_or_null(json, "books_trouble", query->status.books_trouble.message);
     return json;
 }
 
 static cJSON *build_row(struct db *db, const struct query *query) {
     cJSON *page = build_page(db, query), *row = cJSON_DetachItemFromArray(page->child, 0);
     cJSON_Delete(page);
+    if (row && query->page == PAGE_BATCHES) {
+        query_page(db, PAGE_BATCH_LINES,
+                   &(struct filter){.id = query->filter.id, .limit = BATCH_LINES_MAX}, row);
+        cJSON_DeleteItemFromObjectCaseSensitive(row, "next");
+    }
     return row;
 }
 
@@ -84,10 +107,13 @@ static void answer_list(struct http_request *request, const struct list *list,
     if (build == build_job)
         query.outlook = coordinator_outlook(request->service->coordinator, request->id);
     query.filter.printed = build == build_page && !query.csv;
-    if (check_list(list, &query, &error))
-        query_answer(request, &query, build);
-    else
+    if (!check_list(list, &query, &error))
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", error.message);
+    else if (shows_what_is_due(&query) && *query.status.books_trouble.message)
+        http_refuse(request, MHD_HTTP_CONFLICT, "conflict", "%s",
+                    query.status.books_trouble.message);
+    else
+        query_answer(request, &query, build);
 }
 
 #define LIST(request, ...) answer_list(request, &(struct list){__VA_ARGS__}, build_page)
@@ -120,7 +146,7 @@ void route_tokens(struct http_request *request) {
 }
 
 void route_payouts(struct http_request *request) {
-    static const char *const states[] = {"due", "paid", "fee", NULL};
+    static const char *const states[] = {"due", "paid", "kept", "fee", NULL};
     LIST(request, PAGE_PAYOUTS,
          PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD, states);
 }
@@ -130,7 +156,23 @@ void route_balances(struct http_request *request) {
 }
 
 void route_payments(struct http_request *request) {
-    LIST(request, PAGE_PAYMENTS, PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETERS_PERIOD);
+    static const char *const states[] = {"paid", "cost", "void", NULL};
+    LIST(request, PAGE_PAYMENTS, PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETERS_PERIOD, states);
+}
+
+void route_payment_batches(struct http_request *request) {
+    static const char *const states[] = {"open", "paid", "cancelled", "void", NULL};
+    LIST(request, PAGE_BATCHES, PARAMETER_CHAIN, states);
+}
+
+void route_entries(struct http_request *request) {
+    LIST(request, PAGE_ENTRIES,
+         PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD);
+}
+
+void route_report(struct http_request *request) {
+    LIST(request, PAGE_REPORT, PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETERS_PERIOD,
+         .whole = true);
 }
 
 void route_stored_job(struct http_request *request) {

@@ -22,6 +22,7 @@ struct http_request {
     // For a route that saves a row and answers with it: where the row is.
     enum page page;
     char chain[CHAIN_NAME_MAX];
+    const struct ledger_route *ledger_route; // Only while its body is being read.
 
     double wait_seconds; // For the end of a job that it posts.
 

@@ -27,6 +27,7 @@ static const struct route routes[] = {
     {"GET", "/v1/shares", ACCESS_READ, route_shares},
     {"GET", "/v1/blocks", ACCESS_READ, route_blocks},
     {"PATCH", "/v1/blocks/{block}", ACCESS_ADMIN, route_correct_reward},
+    {"POST", "/v1/blocks/{block}/release", ACCESS_ADMIN, route_release_block},
     {"GET", "/v1/upstreams", ACCESS_READ, route_upstreams},
     {"GET", "/v1/alerts", ACCESS_READ, route_alerts},
     {"POST", "/v1/alerts/test", ACCESS_ADMIN, route_test_alert},
@@ -40,7 +41,20 @@ static const struct route routes[] = {
     {"GET", "/v1/balances", ACCESS_READ, route_balances},
     {"GET", "/v1/payments", ACCESS_READ, route_payments},
     {"POST", "/v1/payments", ACCESS_ADMIN, route_pay},
+    {"POST", "/v1/payments/{payment}/void", ACCESS_ADMIN, route_void_payment},
+    {"POST", "/v1/costs", ACCESS_ADMIN, route_cost},
+    {"POST", "/v1/adjustments", ACCESS_ADMIN, route_adjust},
+    {"GET", "/v1/batches", ACCESS_READ, route_payment_batches},
+    {"POST", "/v1/batches", ACCESS_ADMIN, route_export_batch},
+    {"POST", "/v1/batches/paid", ACCESS_ADMIN, route_record_batch},
+    {"POST", "/v1/batches/cancel", ACCESS_ADMIN, route_cancel_batch},
+    {"POST", "/v1/batches/{batch}/cancel", ACCESS_ADMIN, route_cancel_batch_by_id},
+    {"GET", "/v1/entries", ACCESS_READ, route_entries},
+    {"GET", "/v1/report", ACCESS_READ, route_report},
+    {"GET", "/v1/chains", ACCESS_READ, route_chains},
+    {"POST", "/v1/ledger/confirm", ACCESS_ADMIN, route_confirm_ledger},
     {"GET", "/v1/backup", ACCESS_ADMIN, route_backup},
+    {"POST", "/v1/backup/saved", ACCESS_ADMIN, route_backup_saved},
     {"GET", "/metrics", ACCESS_READ, route_metrics},
     {"GET", "/healthz", ACCESS_OPEN, route_health},
     {"GET", "/openapi.json", ACCESS_OPEN, route_openapi},
@@ -64,7 +78,7 @@ static bool path_matches(const char *pattern, const char *path, struct http_requ
     request->last_segment = path;
     if (strncmp(&pattern[fixed], "{job}", strlen("{job}")) == 0)
         request->id = job_id_parse(name);
-    else if (decimal_parse(path, 1, INT64_MAX, &number, &(struct error){""}))
+    else if (decimal_parse(name, 1, INT64_MAX, &number, &(struct error){""}))
         request->id = (int64_t)number;
     return true;
 }

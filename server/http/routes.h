@@ -23,8 +23,13 @@ void routes_run(struct http_request *request);
 // calls.c: what the coordinator answers.
 route_handler route_work, route_claims, route_reports, route_post_job, route_job, route_cancel_job;
 route_handler route_control, route_put_account, route_make_token, route_revoke_token,
-    route_correct_reward, route_pay, route_test_alert;
+    route_test_alert;
 route_handler route_batches, route_progress, route_results;
+
+// ledger.c
+route_handler route_correct_reward, route_release_block, route_pay, route_cost, route_void_payment;
+route_handler route_adjust, route_export_batch, route_record_batch, route_cancel_batch;
+route_handler route_cancel_batch_by_id, route_confirm_ledger, route_chains;
 
 // rates.c: what the estimator answers.
 route_handler route_pool, route_workers, route_hashrate, route_metrics;
@@ -32,6 +37,7 @@ route_handler route_pool, route_workers, route_hashrate, route_metrics;
 // lists.c: what is read from the database as it is.
 route_handler route_shares, route_blocks, route_alerts, route_jobs, route_stored_job;
 route_handler route_accounts, route_tokens, route_payouts, route_balances, route_payments;
+route_handler route_payment_batches, route_entries, route_report;
 void answer_with_row(struct http_request *request, int64_t id);
 
 // files.c: what is built into the server.
@@ -41,7 +47,7 @@ route_handler route_openapi, route_dashboard, route_dashboard_file;
 route_handler route_proofs;
 
 // backup.c
-route_handler route_backup;
+route_handler route_backup, route_backup_saved;
 
 // residues.c
 route_handler route_residues;

@@ -8,7 +8,7 @@ static cJSON *describe(const struct upstream *upstream, const struct coordinator
     cJSON_AddStringToObject(json, "name", upstream_name(upstream));
     cJSON_AddStringToObject(json, "kind", upstream->kind->name);
     cJSON_AddBoolToObject(json, "worthless", upstream->kind->worthless);
-    json_put_text_or_null(json, "network", upstream->network);
+    json_put_text_or_null(json, "network", upstream->network.name);
     cJSON_AddStringToObject(json, "state", upstream_state_names[upstream->state]);
     cJSON_AddStringToObject(json, "since", time_text(upstream->since).text);
     json_put_text_or_null(json, "cause", upstream->cause.message);

@@ -32,11 +32,13 @@ static void on_finished(void *context, const struct call *call) {
     rpc->answer(rpc->context, result, result ? NULL : &failure);
 }
 
-struct rpc *rpc_open(uv_loop_t *loop, const char *url, double timeout_seconds, void *context) {
+struct rpc *rpc_open(uv_loop_t *loop, const struct rpc_server *server, void *context) {
+    struct client *client = client_open("a JSON-RPC server", server->url, "");
+    client_trust(client, &server->trust);
     struct rpc *rpc = allocate(sizeof *rpc);
     *rpc = (struct rpc){
-        .fetch = fetch_open(loop, client_open("a JSON-RPC server", url, ""), on_finished, rpc),
-        .timeout_seconds = timeout_seconds,
+        .fetch = fetch_open(loop, client, on_finished, rpc),
+        .timeout_seconds = server->timeout_seconds,
         .context = context,
     };
     return rpc;

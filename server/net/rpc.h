@@ -10,7 +10,14 @@ struct rpc;
 // With a failure there is no result. A null is a result, of the type cJSON_NULL. It may call again.
 typedef void rpc_answer(void *context, const cJSON *result, const struct error *failure);
 
-struct rpc *rpc_open(uv_loop_t *loop, const char *url, double timeout_seconds, void *context);
+struct rpc_server {
+    const char *url;
+    struct trust trust;
+    double timeout_seconds;
+};
+
+// The server must outlive it.
+struct rpc *rpc_open(uv_loop_t *loop, const struct rpc_server *server, void *context);
 
 // Takes the parameters, which end with NULL. The method's name is not copied.
 void rpc_call(struct rpc *rpc, rpc_answer *answer, const char *method, cJSON *const *parameters);

@@ -3,7 +3,8 @@
 //     a lease:           mark, 00 00 00, 4 more of the pool's own, 8 that are random at each start
 //     another's miner:   mark, a number from 1 to 2^24 - 1
 //
-// All before the random bytes is the pool's tag for ever. It tells the pool's blocks on a chain.
+// All before the random bytes is the pool's tag for ever. It tells the pool's blocks on a chain,
+// and the random bytes tell which run of the server leased them.
 #pragma once
 
 #include "db/records.h"

@@ -1,14 +1,13 @@
 #include "server/pool/ticket.h"
 
 #include <assert.h>
-#include <gnutls/crypto.h>
 
-#include "common/memory.h"
 #include "kernels/bytes.h"
 
-enum { FORMAT = 1, TAG_SIZE = 16, SEALED_MAX = (LEASE_ID_MAX - 1) / 2 };
+enum { SEALED_MAX = (LEASE_ID_MAX - 1) / 2 };
 
-static_assert(sizeof(struct ticket) + TAG_SIZE + 32 <= SEALED_MAX, "any ticket fits in an id");
+static_assert(sizeof(struct ticket) + SIGNATURE_SIZE + 32 <= SEALED_MAX,
+              "any ticket fits in an id");
 
 void ticket_take_header(struct ticket *ticket, const struct minted *minted) {
     ticket->extranonce = minted->extranonce;
@@ -42,7 +41,7 @@ static uint8_t code_byte(struct codec *codec, size_t byte) {
 
 static bool code_ticket(struct codec *codec, struct ticket *ticket) {
     struct lease_terms *terms = &ticket->terms;
-    if (code_byte(codec, FORMAT) != FORMAT ||
+    if (code_byte(codec, SIGNED_LEASE) != SIGNED_LEASE ||
         !(terms->algo = algo_at(code_byte(codec, terms->algo ? algo_index(terms->algo) : 0))))
         return false;
     terms->exact = code_byte(codec, terms->exact);
@@ -58,13 +57,10 @@ static bool code_ticket(struct codec *codec, struct ticket *ticket) {
     code_bytes(codec, terms->range.start, terms->algo->nonce_size);
     code_bytes(codec, terms->target, terms->algo->hash_size);
     code_bytes(codec, ticket->worker, code_byte(codec, strlen(ticket->worker)));
+    ticket->stamp.generation = (int64_t)code_word(codec, (uint64_t)ticket->stamp.generation);
+    ticket->stamp.run = code_word(codec, ticket->stamp.run);
+    ticket->stamp.sequence = (int64_t)code_word(codec, (uint64_t)ticket->stamp.sequence);
     return true;
-}
-
-// The tag is the first TAG_SIZE bytes.
-static void sign(const uint8_t *bytes, size_t size, const uint8_t *secret, uint8_t signature[32]) {
-    require(gnutls_hmac_fast(GNUTLS_MAC_SHA256, secret, POOL_KEY_SIZE, bytes, size, signature) == 0,
-            "GnuTLS cannot sign a lease");
 }
 
 void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE],
@@ -73,20 +69,12 @@ void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE
     struct codec codec = {bytes, true};
     struct ticket copy = *ticket;
     code_ticket(&codec, &copy);
-    size_t size = (size_t)(codec.next - bytes);
-    sign(bytes, size, secret, codec.next);
-    hex_encode(bytes, size + TAG_SIZE, id);
+    signed_encode(bytes, (size_t)(codec.next - bytes), secret, id);
 }
 
 bool ticket_open(const char *id, const uint8_t secret[POOL_KEY_SIZE], struct ticket *ticket) {
-    uint8_t bytes[SEALED_MAX], signature[32];
-    size_t size = strlen(id) / 2;
-    if (size <= TAG_SIZE || size > SEALED_MAX || strpbrk(id, "ABCDEF") ||
-        !hex_parse(id, bytes, size, &(struct error){""}))
-        return false;
-    size -= TAG_SIZE;
-    sign(bytes, size, secret, signature);
+    uint8_t bytes[SEALED_MAX];
     *ticket = (struct ticket){0};
-    return gnutls_memcmp(&bytes[size], signature, TAG_SIZE) == 0 &&
+    return signed_decode(id, secret, bytes, sizeof bytes) &&
            code_ticket(&(struct codec){bytes, false}, ticket);
 }

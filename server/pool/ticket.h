@@ -11,6 +11,7 @@ struct ticket {
     uint64_t extranonce; // That its template was made with, if that is a header.
     char worker[WORKER_NAME_MAX];
     struct lease_terms terms;
+    struct stamp stamp; // Of the database when it was given out.
 };
 
 // A header that an upstream has made for one taker.

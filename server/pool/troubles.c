@@ -65,6 +65,8 @@ static void review(struct troubles *troubles, struct trouble *trouble, bool look
                    int64_t patience, int64_t now) {
     struct alert *alert = &trouble->alert;
     bool seen = trouble->seen;
+    if (alert_is_certain(alert))
+        patience = 0;
     if (seen || trouble->doubted || !looked_for)
         trouble->gone_since = 0;
     else if (!trouble->gone_since)

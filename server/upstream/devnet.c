@@ -118,7 +118,7 @@ static bool devnet_submit(struct upstream *devnet, struct block *block) {
     block->state = BLOCK_FINAL;
     block->chain_hash_size = next->algo->hash_size;
     block->reward = REWARD;
-    block->reward_source = REWARD_READ;
+    block->has_reward = true;
     build_on(devnet, next->height, block->chain_hash);
     retarget(devnet, 0);
     upstream_set_state(devnet, UPSTREAM_READY, "");

@@ -42,13 +42,12 @@ const struct setting upstream_setting_table[] = {
     {"pin-file", "FILE", FIELD(pin_file), setting_text, .commands = QUANTUS},
     {"force-authoring", NULL, FIELD(force_authoring), setting_switch,
      .commands = QUANTUS | SIAD | MINERD},
-    {"emission-divisor", "N", FIELD(emission_divisor), setting_whole, "50000000", 1, UINT64_MAX,
-     .commands = QUANTUS},
+    {"genesis", "HEX", FIELD(genesis), setting_pin, .commands = QUANTUS | BITCOIN | MINERD},
     {"login", "ADDRESS.WORKER", FIELD(login), setting_text, .commands = STRATUM | SIA_POOL,
      .required = STRATUM | SIA_POOL},
     {"password", "TEXT", FIELD(password), setting_text, .commands = STRATUM | DAEMON},
     {"tls", NULL, FIELD(tls), setting_switch, .commands = STRATUM},
-    {"ca-file", "FILE", FIELD(ca_file), setting_text, .commands = STRATUM | ASKED},
+    {"ca-file", "FILE", FIELD(ca_file), setting_text, .commands = ALL},
     {"user", "NAME", FIELD(user), setting_text, .commands = BITCOIN},
     {"password-file", "FILE", FIELD(password_file), setting_text, .commands = DAEMON},
     {"payout-address", "ADDRESS", FIELD(payout_address), setting_text, .commands = BITCOIN,
@@ -87,7 +86,7 @@ bool upstream_settings_check(const struct upstream_settings *settings, struct er
         return fail(error, "needs \"tls = true\" to use a pin or a ca-file");
     if (*settings->password && *settings->password_file)
         return fail(error, "takes either password-file or password, and not both");
-    if (kind & ASKED && *settings->ca_file && strncmp(settings->rpc, "https:", 6) != 0)
+    if (kind != STRATUM && *settings->ca_file && strncmp(settings->rpc, "https:", 6) != 0)
         return fail(error, "needs an https rpc to use a ca-file");
     return true;
 }

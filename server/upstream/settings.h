@@ -14,7 +14,7 @@ struct upstream_settings {
     struct named_section section;
     const struct upstream_kind *kind;
     struct address address;
-    struct pin pin;
+    struct pin pin, genesis;
     double failover_seconds; // The longest that it may go unheard.
     double job_seconds;      // The longest that one of its jobs is mined.
     char rpc[SERVER_URL_MAX], login[256], password[256], ca_file[PATH_MAX];
@@ -22,7 +22,6 @@ struct upstream_settings {
 
     // quantus
     char token_file[PATH_MAX], pin_file[PATH_MAX];
-    uint64_t emission_divisor;
 
     // stratum
     bool tls;

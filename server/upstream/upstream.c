@@ -21,6 +21,17 @@ const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct err
     return choice_parse(chain, names, &index, error) ? kinds[index] : NULL;
 }
 
+bool upstream_check_payee(const char *chain, const char *address, struct error *error) {
+    const struct upstream_kind *kind = upstream_kind_of_chain(chain, error);
+    if (!kind)
+        return fail(error, "chain %s", error->message);
+    if (!*address)
+        return true;
+    if (!kind->check_address)
+        return fail(error, "the %s has no addresses", kind->chain);
+    return kind->check_address(address, error) || fail(error, "address %s", error->message);
+}
+
 struct upstream *upstream_open(const struct upstream_settings *settings,
                                const struct upstream_host *host,
                                const struct chain_tip *last_block) {
@@ -47,6 +58,9 @@ void upstream_tick(struct upstream *upstream) {
     if (upstream->state == UPSTREAM_STARTING &&
         now - upstream->opened > upstream->settings->failover_seconds)
         upstream_set_state(upstream, UPSTREAM_UNREACHABLE, "there is no answer");
+    // The pool may have been tied to another network since this one last spoke.
+    if (upstream->state == UPSTREAM_READY && upstream_is_foreign(upstream))
+        upstream_set_state(upstream, UPSTREAM_REFUSED, "");
 }
 
 void upstream_close(struct upstream *upstream) {
@@ -94,7 +108,30 @@ static bool set_text(struct error *field, const char *text) {
     return changed;
 }
 
+bool upstream_is_foreign(const struct upstream *upstream) {
+    const char *own = upstream->network.genesis;
+    return *own && *upstream->host->network->genesis &&
+           strcmp(own, upstream->host->network->genesis) != 0;
+}
+
+static struct error describe_network(const struct network *network) {
+    struct error words;
+    error_set(&words, "%s (genesis %s)", *network->name ? network->name : "a network",
+              network->genesis);
+    return words;
+}
+
 void upstream_set_state(struct upstream *upstream, enum upstream_state state, const char *cause) {
+    struct error mismatch;
+    if (upstream_is_foreign(upstream)) {
+        error_set(
+            &mismatch,
+            "the node is on %s, and this pool mines %s. Give each network a data folder of its own",
+            describe_network(&upstream->network).message,
+            describe_network(upstream->host->network).message);
+        state = UPSTREAM_REFUSED;
+        cause = mismatch.message;
+    }
     bool moved = state != upstream->state, news = set_text(&upstream->cause, cause) || moved;
     upstream->state = state;
     if (moved)

@@ -41,8 +41,8 @@ struct upstream {
     double published;      // When that came, on the steady clock.
     uint64_t nonce_factor; // Sia's: the settings', unless the node has given its own.
 
-    char network[64];     // The name that a node gives its network, if known.
-    struct error warning; // What is amiss and does not stop the mining.
+    struct network network; // As far as the node has said.
+    struct error warning;   // What is amiss and does not stop the mining.
     uint64_t forwarded[FORWARD_STATUSES];
 };
 
@@ -52,15 +52,25 @@ struct upstream_host {
     const struct algo *algo;
     const uint8_t *identity; // The pool's: POOL_KEY_SIZE bytes.
     const uint8_t *tag;      // NONCE_TAG_SIZE bytes that mark its blocks, and 8 that mark this run.
+    const struct chain_record *chain; // As it stood at the start.
+    const struct network *network;    // That the pool mines. Its genesis is empty until it has one.
     void *context;
 
     // An upstream's state or job has changed.
     void (*changed)(void *context);
 
-    // A block has moved to another state, has a reward now, or has come to light.
+    // A block has moved to another state, or there is news of its reward.
     void (*followed)(void *context, const struct block *block);
 
-    void (*searched)(void *context, int64_t job);
+    // The node has refused a block, or it has not got through. It has the reason.
+    void (*refused)(void *context, const struct block *block);
+
+    // The chain has a block that is the pool's, or may be. Most such are stored already.
+    void (*found)(void *context, const struct block *block, struct block_origin origin);
+
+    // Up to this height, the chain has been searched for those and will not change.
+    void (*searched)(void *context, const struct upstream *upstream, uint64_t height);
+
     void (*forwarded)(void *context, struct upstream *upstream, enum forward_status status);
 
     // The speed of the workers that are present, or 0.
@@ -71,9 +81,6 @@ struct upstream_host {
 enum following {
     FOLLOW_OWN,     // To report each change.
     FOLLOW_WITNESS, // To report it if it is final, in case its own node cannot.
-    // It is no block, but the last job that was stored before a crash. To report those of the
-    // pool's blocks that the chain has from there on, and then to say that it has searched.
-    FOLLOW_LOST,
 };
 
 struct upstream_kind {
@@ -92,7 +99,7 @@ struct upstream_kind {
     bool (*mint)(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
 
     // Offers a solution to one of its jobs. Returns whether it is a block, having set what it
-    // knows of it. May call `changed`.
+    // knows of it. One that would be, and cannot be sent, is given a reason. May call `changed`.
     bool (*submit)(struct upstream *upstream, struct block *block);
 
     // Sends on the block that another of its kind has just taken, which may not get through there.
@@ -114,6 +121,9 @@ extern const struct upstream_kind bitcoin_upstream, siad_upstream, minerd_upstre
     sia_pool_upstream;
 
 MUST_USE const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct error *error);
+
+// That the chain is known, and that the address, unless it is empty, is one of that chain's.
+MUST_USE bool upstream_check_payee(const char *chain, const char *address, struct error *error);
 
 // The settings and the host must outlive it.
 struct upstream *upstream_open(const struct upstream_settings *settings,
@@ -145,7 +155,11 @@ const struct edition *upstream_edition(const struct upstream *upstream, uint64_t
 // Makes it the latest, and takes its body. Those of other parents lose theirs.
 void upstream_publish(struct upstream *upstream, const struct edition *edition);
 
+// Whether its node is known to be on another network than the one that the pool mines.
+bool upstream_is_foreign(const struct upstream *upstream);
+
 // Logs a change, and tells the host. It is also how the host learns of a change to the job.
+// An upstream that is foreign is refused, whatever it says.
 void upstream_set_state(struct upstream *upstream, enum upstream_state state, const char *cause);
 
 // Logs a change. "" clears it.

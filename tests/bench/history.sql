@@ -35,4 +35,6 @@ SELECT id, 'devnet', 1, id, id, randomblob(64), randomblob(64), '1', id, id % :w
 FROM jobs;
 INSERT INTO payouts (block, account, work, amount)
 SELECT blocks.id, accounts.id, '1', '250000000000' FROM blocks CROSS JOIN accounts;
-INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount) FROM payouts GROUP BY account;
+INSERT INTO entries (chain, account, kind, amount, time, recorded, block)
+SELECT chain, account, 'part', amount, time, time, block FROM payouts JOIN blocks ON blocks.id = block;
+INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount), '0', '0' FROM payouts GROUP BY account;

@@ -188,7 +188,9 @@ def test_a_sick_upstream_and_each_turn_of_a_block_are_told_once(farm, node, hook
     told = settled(server, hook)
     assert len(told) == before + 2
     assert [kind for kind, _, _ in told if "block" in kind] == ["block_found", "block_orphaned"]
-    assert "rig/gpu0 found main block 1001" in "".join(body["text"] for body in hook.bodies())
+    assert "rig/gpu0 found main block 1 at height 1001" in "".join(
+        body["text"] for body in hook.bodies()
+    )
 
 
 def test_a_low_disk_is_told_and_settings_are_reloaded(farm, hook):

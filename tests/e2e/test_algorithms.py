@@ -99,7 +99,7 @@ def test_a_statement_counts_only_its_own_algorithm(farm):
 
 
 def test_headers_go_with_their_shares_and_refused_claims_leave_none(farm):
-    server = farm.server("--algo", "quark", *STEADY, "--keep-days", 0.00005)
+    server = farm.server("--algo", "quark", *STEADY, "--keep-days", 0.00005, "--scheme", "solo")
     for n in range(10):
         lease = lease_on(server)
         assert server.claim(lease, [n % 2 * 2**32]) == [["accepted", "out_of_range"][n % 2]]

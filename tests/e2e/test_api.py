@@ -19,9 +19,15 @@ from harness import ROOT, blocks_in, nonce_hex, until
 from pytest import approx
 
 LISTS = [
-    "accounts", "alerts", "balances", "blocks", "jobs", "payments", "payouts", "shares", "tokens",
-    "upstreams", "workers",
+    "accounts", "alerts", "balances", "batches", "blocks", "entries", "jobs", "payments", "payouts",
+    "report", "shares", "tokens", "upstreams", "workers",
 ]  # fmt: skip
+COMMANDS = {
+    "balances": "payouts due",
+    "batches": "payouts batches",
+    "entries": "ledger",
+    "tokens": "token list",
+}
 
 
 @pytest.fixture
@@ -37,6 +43,7 @@ def server(farm, stack):
         server.claim(lease, range(blocks_in(lease, 20)[0] + 1)[-3:], token)
         [balance] = server.list_all("balances", f"account={account}")
         payment = {"account": account, "chain": "devnet", "amount": balance["due"]}
+        server.expect(200, "POST", "/v1/batches", {"chain": "devnet"})
         server.expect(200, "POST", "/v1/payments", payment | {"reference": "=1+1"})
     readings = {"celsius": 61.5, "watts": 500, "throttles": ["power", "thermal"]}
     server.report("rig1/gpu0", 10, 10, device='@SUM(A1), "x"', fault="-2+3", **readings)
@@ -61,7 +68,9 @@ def assert_same(text, rows):
     lines = list(csv.DictReader(io.StringIO(text, newline="")))
     for line, row in zip(lines, rows, strict=True):
         for name, value in flat(row):
-            if isinstance(value, str):
+            if name == "amount":
+                assert line[name] == value
+            elif isinstance(value, str):
                 assert line[name] == "'" * (value[:1] in set("=+-@")) + value
             elif value is None or isinstance(value, bool):
                 assert line[name] == {None: "", True: "true", False: "false"}[value]
@@ -85,8 +94,8 @@ def test_every_list_is_paged_and_has_all_its_fields_as_csv(server):
         if cursor := first.getheader("Next-Cursor"):
             assert_same(server.text(f"/v1/{name}?format=csv&cursor={cursor}"), rows[1:])
         assert bool(cursor) == (len(rows) > 1)
-        command = {"balances": ["payouts", "due"], "tokens": ["token", "list"]}.get(name, [name])
-        assert_same(server.adit(*command, "--csv").stdout, rows)
+        if name != "report":  # The command gives that in coins.
+            assert_same(server.adit(*COMMANDS.get(name, name).split(), "--csv").stdout, rows)
 
     series = f"/v1/hashrate?from={int(time.time()) - 600}&step=5m&to={int(time.time())}"
     assert_same(server.text(f"{series}&format=csv"), server.get(series)["points"])
@@ -94,7 +103,7 @@ def test_every_list_is_paged_and_has_all_its_fields_as_csv(server):
     assert server.text(f"/v1/jobs/{job}?format=csv").split()[1].startswith(nonce_hex(0) + ",")
     assert (
         server.text("/v1/payments?format=csv&to=1h")
-        == "time,account,chain,address,amount,reference\r\n"
+        == "time,account,chain,address,amount,reference,payment,state,batch,reason\r\n"
     )
 
 

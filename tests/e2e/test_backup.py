@@ -38,7 +38,7 @@ def test_a_backup_under_load_is_restored_with_all_that_was_accepted_before_it(fa
     server.stop()
     assert "has a database" in restore(server.data, backup, 1).stderr
     assert {path.name for path in server.data.iterdir()} == {
-        "adit.db", "admin.token", "worker.token",
+        "adit.db", "admin.token", "sequence", "worker.token",
     }  # fmt: skip
 
     shutil.rmtree(server.data)
@@ -49,30 +49,6 @@ def test_a_backup_under_load_is_restored_with_all_that_was_accepted_before_it(fa
     assert before < shares == len(server.list_all("shares", "limit=10000"))
     assert server.claim(lease, [1, 2], token) == ["duplicate", "accepted"]
     assert server.job(job)["state"] == "running"
-
-
-def test_a_block_from_after_the_backup_is_held_as_it_may_have_been_paid(farm, node):
-    backup = farm.folder / "backup.db"
-    server = farm.pool(node_section(node), "--share-difficulty", 1)
-    lease = server.lease_of(node)
-    server.adit("backup", backup)
-    server.claim(lease, blocks_in(lease, 50)[:1])
-    server.block_reaches("confirmed")
-    server.stop()
-    shutil.rmtree(server.data)
-    restore(server.data, backup)
-
-    server = farm.pool(node_section(node), "--share-difficulty", 1)
-    server.block_reaches("confirmed")
-    lease = server.lease_of(node)
-    server.claim(lease, blocks_in(lease, 50)[:1])
-    server.block_reaches("confirmed", 1)
-    node.finalize()
-    assert [server.block_reaches("final", n)["held"] for n in (0, 1)] == [True, False]
-    assert [part["block"] for part in until(lambda: server.list_all("payouts"))] == ["2"]
-    server.adit("blocks", "correct", 1, "--reward", 7)
-    assert server.list_all("payouts", "block=1")[0]["amount"] == "7"
-    server.audit()
 
 
 def test_a_pool_that_is_damaged_while_it_runs_gives_no_backup(farm, steady):
@@ -149,8 +125,15 @@ def original(tmp_path_factory):
         server.expect(
             204, "POST", "/v1/reports", report | {"elapsed_seconds": 2, "busy_seconds": 1}
         )
-        due = server.list_all("balances", "account=bob")[0]["due"]
-        server.adit("payouts", "paid", "bob", "--chain=devnet", "--amount", due, "--reference=x")
+        server.adit("payouts", "due", "--chain=devnet", "--batch", batch := farm.folder / "batch")
+        server.adit("payouts", "paid", "--batch", batch, "--reference=x")
+        server.adit("payments", "cost", "--amount=0.1DEV", "--reference=y")
+        server.adit("payments", "void", 2, "--reason=It was free")
+        for account, amount in ("default", "-5"), ("bob", "0.001DEV"):
+            server.adit(
+                "accounts", "adjust", account, "--chain=devnet", "--amount", amount, "--reason=z"
+            )
+        server.expect(200, "POST", "/v1/batches", {"chain": "devnet"})
         server.post_job(5)
         lease = server.lease("a")
         server.claim(lease, blocks_in(lease, 5)[:1])
@@ -195,9 +178,20 @@ def test_an_audit_shows_its_progress_and_counts_every_share(pool):
         ("UPDATE solutions SET nonce = hash", "a solution of job"),
         ("UPDATE payouts SET amount = amount + 1 WHERE block = 1", "statement of block 1"),
         ("DELETE FROM payouts WHERE block = 3 AND account = 0", "statement of block 3"),
-        ("UPDATE payouts SET payment = NULL", "payment 1 is not the sum"),
+        ("UPDATE payouts SET payment = NULL", "is marked due, though it has been paid"),
         ("UPDATE payouts SET payment = 1 WHERE account = 1", "by no payment to its account"),
-        ("UPDATE earnings SET amount = amount + 1 WHERE account = 2", "earnings of account 2"),
+        ("UPDATE earnings SET amount = amount + 1 WHERE account = 2", "earnings of bob on devnet"),
+        ("UPDATE earnings SET paid = paid - 1 WHERE account = 2", "payments of bob on devnet"),
+        ("UPDATE entries SET amount = amount + 1 WHERE id = 1", "entries of block 1"),
+        ("UPDATE entries SET amount = 'q' || amount WHERE id = 1", "entries of block 1"),
+        ("UPDATE entries SET time = time + 1 WHERE kind = 'payment'", "entries of payment 1"),
+        ("UPDATE entries SET amount = '-6' WHERE kind = 'adjustment'", "adjustments of default"),
+        ("UPDATE entries SET reason = NULL", "with no reason"),
+        ("DELETE FROM entries WHERE payment = 2", "2 entries have been removed"),
+        ("UPDATE payments SET amount = amount + 1 WHERE id = 1", "entries of payment 1"),
+        ("UPDATE payments SET void = NULL", "entries of payment 2"),
+        ("UPDATE payments SET address = 'elsewhere'", "a line of batch 1"),
+        ("UPDATE batch_lines SET amount = '1' WHERE batch = 2", "the lines of batch 2"),
     ],
 )  # fmt: skip
 def test_an_audit_catches_a_planted_change(pool, change, finding):

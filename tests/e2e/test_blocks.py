@@ -1,22 +1,15 @@
 """Each block is followed on the node's chain until it is final or orphaned."""
 
 import contextlib
-import dataclasses
 import resource
 import sqlite3
 
 import pytest
-from harness import blocks_in, node_section, nonce_at, until
+from accounts import find_block
+from harness import blocks_in, node_section, until
 from standin.stratum import Miner
 
 pytestmark = pytest.mark.heavy
-
-
-def find_block(server, node):
-    lease = server.lease_of(node)
-    offset = blocks_in(lease, node.difficulty)[0]
-    assert server.claim(lease, [offset]) == ["accepted"]
-    return nonce_at(lease, offset)
 
 
 def passes(node, count=2):
@@ -32,7 +25,7 @@ def test_a_block_is_confirmed_and_then_final(farm, node):
     (imported,) = node.imported
     assert (block["nonce"], block["height"], block["worker"]) == (nonce, 1001, "rig/gpu0")
     assert (block["chain_hash"], block["worthless"]) == (imported.hash.hex(), False)
-    assert (block["reward"], block["reward_source"]) == (str(imported.reward), "computed")
+    assert (block["reward"], block["reward_source"]) == (str(imported.reward), "chain")
 
     node.grow(99)
     passes(node)
@@ -218,8 +211,9 @@ def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, 
     node.rpc_fault = None
     server = farm.pool(node_section(node), *flags)
     block = server.block_reaches("final")
-    until(lambda: server.list_all("payouts"))
     assert (block["nonce"], block["worker"]) == (node.imported[0].nonce.hex(), None)
+    assert block["held"] and server.list_all("payouts") == server.list_all("balances") == []
+    server.adit("blocks", "release", 1)
     parts = [(part["account"], part["amount"]) for part in server.list_all("payouts")]
     assert parts == [("alice", block["reward"])]
 
@@ -247,38 +241,6 @@ def test_blocks_get_through_while_the_disk_is_full(farm, node, ending):
     node.grow(110)
     found = [server.block_reaches("final", index)["chain_hash"] for index in range(2)]
     assert found == [block.hash.hex() for block in node.imported]
-
-
-def on_another_network(node):
-    """Makes a node's block 0 another, and takes its chain well past any block of the test's."""
-    first, at = dataclasses.replace(node.chain.at(0), hash=b"\xee" * 32), node.chain.at
-    node.chain.at = lambda height, tip=None: at(height, tip) if height else first
-    node.grow(120)
-    return node
-
-
-def test_an_rpc_on_another_network_orphans_nothing(farm, node, make_node):
-    server = farm.pool(node_section(node))
-    find_block(server, node)
-    block = server.block_reaches("confirmed")
-    server.stop()
-    server = farm.pool(node_section(node, rpc=on_another_network(make_node()).rpc_url))
-    server.logged("does not show the network that block 1001 is on")
-    assert server.list_all("blocks") == [block]
-
-
-def test_a_block_orphaned_by_an_rpc_that_was_always_wrong_is_found_again(farm, node, make_node):
-    wrong = on_another_network(make_node())
-    server = farm.pool(node_section(node, rpc=wrong.rpc_url))
-    find_block(server, node)
-    passes(wrong)
-    wrong.grow(120)
-    server.block_reaches("orphaned")
-    server.stop()
-    node.finalize()
-    server = farm.pool(node_section(node))
-    assert server.block_reaches("final")["height"] == 1001
-    assert len(server.list_all("payouts")) == 1
 
 
 def test_a_spare_sees_a_dead_nodes_block_to_its_end(farm, node, make_node):
@@ -317,30 +279,3 @@ def test_a_block_of_the_nodes_other_miners_is_not_claimed(farm, node):
     find_block(server, node)
     server.block_reaches("confirmed")
     assert len(server.list_all("blocks")) == 1
-
-
-def test_a_reward_that_cannot_be_computed_waits_for_the_operator(farm, node):
-    node.pruned = True
-    server = farm.pool(node_section(node))
-    find_block(server, node)
-    server.block_reaches("confirmed")
-    node.finalize()
-    block = server.block_reaches("final")
-    assert block["reward"] is None and server.list_all("payouts") == []
-    server.adit("blocks", "correct", block["block"], "--reward", 77)
-
-    node.pruned = False
-    server.logged("(?s)is final.*is final")
-    (part,) = server.list_all("payouts")
-    assert (part["amount"], part["reward_source"]) == ("77", "operator")
-
-
-def test_the_operators_reward_outlasts_finality(farm, node):
-    server = farm.pool(node_section(node, emission_divisor=15163560))
-    find_block(server, node)
-    block = server.block_reaches("confirmed")
-    left = 21_000_000 * 10**12 - node.chain.at(1000).issued
-    assert int(block["reward"]) == left // 15163560 // 10**10 * 10**10
-    server.expect(200, "PATCH", f"/v1/blocks/{block['block']}", {"reward": 5})
-    node.finalize()
-    assert server.block_reaches("final")["reward"] == server.list_all("payouts")[0]["amount"] == "5"

@@ -191,8 +191,7 @@ def test_a_payment_is_marked_once(farm, node):
         body = {"account": "ALICE", "amount": str(amount), "reference": reference}
         return server.expect(status, "POST", "/v1/payments", body)
 
-    assert f"are {reward} and {2 * reward}" in pay(409, reward + 1, "0xab")["error"]["message"]
-    assert f"only {3 * reward} is due" in pay(409, 4 * reward, "0xab")["error"]["message"]
+    assert "only 0.96 QTC is due" in pay(409, 4 * reward, "0xab")["error"]["message"]
     payment = pay(200, 2 * reward, "0xab")
     assert (payment["account"], payment["address"]) == ("alice", ADDRESS)
     server.kill()
@@ -204,12 +203,11 @@ def test_a_payment_is_marked_once(farm, node):
     parts = [(p["state"], p["reference"], p["address"]) for p in server.list_all("payouts")]
     assert parts == [("due", None, moved), *[("paid", "0xab", ADDRESS)] * 2]
     assert server.adit("payouts", "due").stdout.splitlines()[1].split() == [
-        "alice", "quantus", str(reward), str(2 * reward), moved
+        "alice", "quantus", "0.32", "QTC", "0.64", "QTC", "0", "QTC", "0", "QTC", moved
     ]  # fmt: skip
-    assert "has been paid" in server.adit("blocks", "correct", 1, "--reward", 1, status=1).stderr
 
     server.adit("payouts", "paid", "alice", "--amount", reward, "--reference", "second")
-    assert "only 0 is due" in pay(409, reward, "third")["error"]["message"]
+    assert "only 0 QTC is due" in pay(409, reward, "third")["error"]["message"]
     assert len(server.adit("payments").stdout.splitlines()) == 1 + 2
     body = {"account": "nobody", "amount": 1, "reference": "r"}
     server.expect(404, "POST", "/v1/payments", body)
@@ -243,7 +241,8 @@ def test_csv_is_safe_and_the_same_from_the_route_and_the_command(farm):
     rest, _ = fetch_csv(server, f"/v1/payouts?format=csv&limit=20&cursor={cursor}")
     assert first + rest.split("\n", 1)[1] == text
     due = (
-        f"account,chain,worthless,address,due,paid\nalice,devnet,true,,{20 * REWARD},{7 * REWARD}\n"
+        "account,chain,worthless,address,due,paid,reserved,kept\n"
+        f"alice,devnet,true,,{20 * REWARD},{7 * REWARD},0,0\n"
     )
     assert server.adit("payouts", "due", "--csv").stdout == due
 

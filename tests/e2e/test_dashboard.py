@@ -196,10 +196,9 @@ def test_blocks_statements_and_jobs_show_the_routes_figures(show, visit):
     assert datasets(page, "effort")[0][-1] == show.get("/v1/blocks")["blocks"][0]["effort"]
     page.get_by_role("link", name="Older").click()
     expect(page.locator("tbody tr")).to_have_count(10)
-    page.get_by_role("link", name="1 devnet").last.click()
+    page.get_by_role("link", name="1 DEV").last.click()
     parts = [
-        f"0.{part['amount']}".rstrip("0") + " devnet"
-        for part in show.list_all("payouts", "block=1")
+        f"0.{part['amount']}".rstrip("0") + " DEV" for part in show.list_all("payouts", "block=1")
     ]
     expect(page.locator("td:last-child")).to_have_text(parts)
     with page.expect_download() as download:

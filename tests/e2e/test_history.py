@@ -18,6 +18,7 @@ pytestmark = pytest.mark.heavy
 
 DAY = 86400
 BRIEFLY = ["--keep-days", 5 / DAY]
+SOLO = ["--scheme", "solo"]  # Under which no share is kept for the next block.
 
 
 def report(server, worker, hashes, seconds):
@@ -99,7 +100,7 @@ def test_a_clock_that_leaps_ahead_removes_nothing_and_one_that_comes_back_spoils
     year = 365 * DAY * 10**6
     server.sql(f"UPDATE shares SET time = time - {year}")
     server.sql(f"UPDATE pool SET aged_to = aged_to - {year}, kept_since = 0")
-    server = steady()
+    server = steady(*SOLO)
     until(lambda: server.sql("SELECT kept_since > 0 FROM pool") == [(1,)])
     assert len(server.list_all("shares")) == 20
     server.stop()
@@ -112,7 +113,7 @@ def test_a_clock_that_leaps_ahead_removes_nothing_and_one_that_comes_back_spoils
 
 
 def test_old_shares_go_and_their_totals_and_coarse_rates_stay(steady, past):
-    server = steady()
+    server = steady(*SOLO)
     recent = sum(share[0] > time.time() - 30 * DAY for share in past)
     until(lambda: len(server.list_all("shares", "limit=10000")) <= recent < len(past))
     assert len(server.list_all("shares", "limit=10000")) >= recent - 1
@@ -125,7 +126,7 @@ def test_old_shares_go_and_their_totals_and_coarse_rates_stay(steady, past):
 
 @pytest.mark.parametrize("posted", [False, True])
 def test_a_share_that_has_been_removed_cannot_earn_again(steady, posted):
-    server = steady(*BRIEFLY, "--lease-seconds", 600)
+    server = steady(*BRIEFLY, *SOLO, "--lease-seconds", 600)
     if posted:
         server.post_job(10**30)
     lease = server.lease()
@@ -149,7 +150,7 @@ def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work
     server.block_reaches("confirmed")
     server.stop()
 
-    server = farm.pool(node_section(node), *flags, *BRIEFLY)
+    server = farm.pool(node_section(node), *flags, *BRIEFLY, *SOLO)
     until(lambda: server.sql("SELECT kept_since > max(time) FROM pool, shares") == [(1,)])
     server.logged("block 1 of `adit blocks` is not settled")
     assert len(server.list_all("shares")) == work
@@ -165,7 +166,7 @@ def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work
 
 
 def test_under_steady_load_with_a_stalled_client_the_files_level_off(steady):
-    server = steady(*BRIEFLY)
+    server = steady(*BRIEFLY, *SOLO)
     flags = ["--connections", 20, "--claims", 5, "--pace", 400, "--seconds", 1]
 
     with socket.socket() as stalled:
@@ -188,7 +189,7 @@ def test_the_space_of_removed_shares_is_given_back(steady):
         load(server, "--connections", 2, "--claims", 1000, "--seconds", 1)
     server.stop()
     full = (server.data / "adit.db").stat().st_size
-    server = steady(*BRIEFLY)
+    server = steady(*BRIEFLY, *SOLO)
     until(lambda: len(server.get("/v1/shares")["shares"]) == 1)
     until(lambda: server.sql("PRAGMA page_count")[0][0] <= 4200)
     server.stop()

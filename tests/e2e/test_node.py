@@ -45,7 +45,7 @@ def test_a_real_worker_mines_blocks_that_the_node_takes(farm, make_node):
     assert len(node.results) == len(server.list_all("blocks"))
     assert server.get("/v1/pool")["shares"]["accepted"] > len(node.results)
     (balance,) = server.list_all("balances")
-    assert int(balance["due"]) == sum(block.reward for block in node.imported)
+    assert int(balance["kept"]) == sum(block.reward for block in node.imported)
 
 
 def test_only_the_first_solution_of_the_current_job_goes_to_the_node(farm, node):

@@ -205,7 +205,7 @@ def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(farm, tmp_path):
         "UPDATE branches SET node = NULL WHERE place = 1"
     )
     assert "no root to check yet: 1" in server.audit().stderr
-    server = farm.server(*EASY, "--keep-days", 0.00005)
+    server = farm.server(*EASY, "--keep-days", 0.00005, "--scheme", "proportional")
     assert root_of(server, 1) == whole
 
     until(lambda: len(server.list_all("shares")) == 1)
@@ -216,7 +216,7 @@ def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(farm, tmp_path):
     server = farm.server(*EASY)
     Account(server, "bob").mine(1)
     server.stop()
-    server = farm.server(*EASY, "--keep-days", 0.00005)
+    server = farm.server(*EASY, "--keep-days", 0.00005, "--scheme", "proportional")
     until(lambda: server.sql("SELECT count(*) FROM branches") == [(0,)])
     assert root_of(server, 1) == whole
     verify(tmp_path, proof, "--root", whole[0])

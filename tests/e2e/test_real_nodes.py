@@ -122,8 +122,9 @@ def test_litecoinds_chain_is_searched_after_a_crash(farm, node):
     node.generate(5)  # To the same address, and not the pool's.
     server = start(farm, node)
     assert server.block_reaches("final")["chain_hash"] == node.call("getblockhash", 2)
-    until(lambda: server.sql("SELECT * FROM crashes") == [])
-    assert until(lambda: statement(server)) == [("alice", SUBSIDY)]
+    until(lambda: server.sql("SELECT searched FROM chains") == [(4,)])
+    server.adit("blocks", "release", 1)
+    assert statement(server) == [("alice", SUBSIDY)]
     assert len(server.list_all("blocks")) == 1
 
 

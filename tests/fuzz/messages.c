@@ -112,12 +112,11 @@ static void check_operator_messages(const cJSON *json) {
     if (control_decode(json, &control, &error))
         assert(control.control < CONTROL_STOPPED &&
                memchr(control.name, '\0', sizeof control.name));
-    struct payment payment;
-    if (payment_decode(json, &payment, &error))
-        assert(payment.amount > 0 && *payment.reference);
-    uint128 reward, again;
-    if (reward_decode(json, &reward, &error))
-        assert(amount_parse(amount_text(reward).text, &again, &error) && again == reward);
+    static const struct ledger_keys keys = {
+        {"amount"}, {"account", "reference", "time", "lines", "stamp"}, .takes_minus = true};
+    static struct ledger_request change;
+    if (ledger_request_decode(json, &keys, &change, &error))
+        assert(change.amount > 0 && change.time >= 0 && change.file.count <= BATCH_LINES_MAX);
 }
 
 static void check_node_answer(const cJSON *json) {
@@ -125,9 +124,36 @@ static void check_node_answer(const cJSON *json) {
     struct chain_header header;
     if (chain_header_decode(result, &header))
         assert(header.height <= UINT32_MAX);
-    uint128 reward;
-    if (chain_reward(result, 50000000, &reward))
-        assert(reward <= 420000000000); // The first block's.
+    assert(chain_time_decode(result) >= 0);
+}
+
+// What is read from a batch file is written as one that reads the same.
+static void check_batch_file(const char *text) {
+    static struct batch_file file, again;
+    struct error error;
+    char *copy = strdup(text);
+    const struct coin *coin = batch_file_parse(copy, coins, &file, &error);
+    free(copy);
+    if (!coin || coin->format != WALLET_QUANTUS)
+        return;
+    for (size_t i = 0; i < file.count; i++)
+        if (!account_name_check(file.lines[i].account, &error) ||
+            !account_name_check(file.lines[i].address, &error) ||
+            !account_name_check(file.stamp.text, &error))
+            return;
+    char *printed = batch_file_print(&file, coin);
+    assert(batch_file_parse(printed, coins, &again, &error) && again.count == file.count);
+    assert(again.lines[0].amount == file.lines[0].amount);
+    free(printed);
+}
+
+static void check_typed_amount(const char *text) {
+    struct typed_amount amount, again;
+    struct error error;
+    if (!typed_amount_parse(text, coins, &amount, &error) || !amount.coin)
+        return;
+    struct coin_text shown = coin_text(amount.coin, amount_text(amount.units).text);
+    assert(typed_amount_parse(shown.text, coins, &again, &error) && again.units == amount.units);
 }
 
 #define NOW (1800000000 * MICROSECONDS)
@@ -148,6 +174,7 @@ static void check_values(const char *text) {
     int64_t job = job_id_parse(text);
     assert(job == 0 || job_id_parse(job_id_text(job).text) == job);
     assert(!ticket_open(text, secret, &(struct ticket){0}));
+    assert(!stamp_open(text, secret, &(struct stamp){0}));
     if (chain_check_address(text, &error))
         assert(strncmp(text, "qz", 2) == 0);
 }
@@ -157,6 +184,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                         recode_results, recode_report};
     char *text = fuzz_text(data, size);
     check_values(text);
+    check_batch_file(text);
+    check_typed_amount(text);
     cJSON *json = json_parse(text, size, &(struct error){""});
     if (json) {
         assert(strlen(text) == size);

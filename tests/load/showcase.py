@@ -105,7 +105,12 @@ def write_blocks(stored, workers, now, luck):
                 (number, account, str(amount)),
             )
     stored.execute(
-        "INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount) "
+        "INSERT INTO entries (chain, account, kind, amount, time, recorded, block) "
+        "SELECT chain, account, 'part', amount, time, time, block "
+        "FROM payouts JOIN blocks ON blocks.id = block"
+    )
+    stored.execute(
+        "INSERT INTO earnings SELECT NULL, account, 'devnet', 1, sum(amount), '0', '0' "
         "FROM payouts GROUP BY account"
     )
     stored.execute("INSERT INTO rounds VALUES ('devnet', 0.4)")

@@ -12,6 +12,7 @@ from . import HOST
 from .web import WebNode
 
 DIGITS = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
+GENESIS = "0a" * 32
 
 
 def sha256d(data):
@@ -63,7 +64,8 @@ class Node(WebNode):
 
     def __init__(self, work, height=20, difficulty=4, **options):
         self.work, self.target = work, (2**256 - 1) // difficulty
-        self.height, self.ids = height, {height: os.urandom(32).hex()}
+        self.height, self.ids = height, {0: GENESIS, height: os.urandom(32).hex()}
+        self.chain = "main"
         self.transactions, self.blocks, self.extra = [], [], {}
         self.reward, self.valid = 10**5 + 1, set(SCRIPTS)
         self.due, self.kept_alive = {ADDRESS: self.reward}, 0
@@ -91,7 +93,17 @@ class Node(WebNode):
         return self.ids[self.height]
 
     def getblockhash(self, height):
-        return self.ids[height]
+        return self.ids.get(height, f"{height:064x}")  # A test may leap over some heights.
+
+    def getblockchaininfo(self):
+        return {"chain": self.chain, "blocks": self.height}
+
+    def decoderawtransaction(self, text):
+        """One with an empty input and one output. A coin of Quark's is 100,000 base units."""
+        return {"vout": [{"value": int.from_bytes(bytes.fromhex(text)[47:55], "little") / 10**5}]}
+
+    def getblock(self, id, verbose):
+        return next((one for one in self.blocks if self.work(one[:80]) == id), bytes(150)).hex()
 
     def getblocktemplate(self, request):
         self.wait_for(lambda: request.get("longpollid") != self.getbestblockhash())

@@ -7,20 +7,25 @@ than RECENT blocks from the start has made-up hashes.
 import functools
 import hashlib
 import os
+import time
 from dataclasses import dataclass
 
 from .qpow import header_hash
+from .runtime import CENT, Runtime
 
-QTC = 10**12
-AT_GENESIS = 6_300_000 * QTC
 RECENT = 128
 AUTHOR, SEAL = "0x06706f775f80", "0x05706f775f0101"
 OURS, OTHERS = b"\x42" * 32, b"\x77" * 32  # Inner hashes.
+SUBSIDY, FEES = 29 * CENT, 3 * CENT
 
 
-def reward_after(issued):
-    cent = QTC // 100
-    return (21_000_000 * QTC - issued) // 50_000_000 // cent * cent
+@dataclass(frozen=True)
+class Terms:
+    """What a block pays, and the runtime that it leaves for its children."""
+
+    fees: int = FEES
+    volume_fees: tuple = ()
+    runtime: Runtime = Runtime()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,16 @@ class Block:
     height: int
     hash: bytes
     header: dict
-    issued: int  # Including this block's reward.
-    reward: int
+    milliseconds: int
+    terms: Terms = Terms()  # noqa: RUF009
+
+    @property
+    def reward(self):
+        return SUBSIDY + self.terms.fees + sum(fee // CENT * CENT for fee in self.terms.volume_fees)
+
+    @property
+    def author(self):
+        return bytes.fromhex(self.header["digest"]["logs"][0].removeprefix(AUTHOR))
 
     @property
     def parent_hash(self):
@@ -55,15 +68,15 @@ def _template(parent, author, seed):
     return _header(parent.hash, parent.height + 1, seed, [AUTHOR + author.hex()])
 
 
-def _seal(parent, template, nonce):
+def _seal(parent, template, nonce, terms, seconds):
     header = template | {"digest": {"logs": [*template["digest"]["logs"], SEAL + nonce.hex()]}}
-    reward = reward_after(parent.issued)
     block_hash = header_hash(header, sealed=True)
-    return Block(parent.height + 1, block_hash, header, parent.issued + reward, reward)
+    return Block(parent.height + 1, block_hash, header, round(1000 * seconds), terms)
 
 
 def _foreign(parent, seed, nonce=None):
-    return _seal(parent, _template(parent, OTHERS, seed), nonce or hashlib.sha512(seed).digest())
+    template, terms = _template(parent, OTHERS, seed), Terms(runtime=parent.terms.runtime)
+    return _seal(parent, template, nonce or hashlib.sha512(seed).digest(), terms, time.time())
 
 
 def _old_hash(height):
@@ -72,12 +85,12 @@ def _old_hash(height):
 
 
 def _old_block(height):
-    block_hash, reward = _old_hash(height), reward_after(AT_GENESIS)
+    block_hash = _old_hash(height)
     if height == 0:
-        return Block(0, block_hash, _header(bytes(32), 0, block_hash, []), AT_GENESIS, 0)
+        return Block(0, block_hash, _header(bytes(32), 0, block_hash, []), 0)
     logs = [AUTHOR + OTHERS.hex(), SEAL + hashlib.sha512(block_hash).hexdigest()]
     header = _header(_old_hash(height - 1), height, block_hash, logs)
-    return Block(height, block_hash, header, AT_GENESIS + height * reward, reward)
+    return Block(height, block_hash, header, 12000 * height)
 
 
 @functools.cache
@@ -96,6 +109,8 @@ class Chain:
         self._blocks = {block.hash: block for block in recent}
         self._old_height = recent[0].height
         self._displaced = None
+        self.terms = Terms()  # Of our own miners' blocks.
+        self.clock = time.time
         self.finality_depth = 100
         self.finalized = 0
         self._adopt(recent[-1])
@@ -116,12 +131,17 @@ class Chain:
             block = self._blocks[block.parent_hash]
         return block if block.height == height else None
 
+    def events(self, block):
+        """A block runs its parent's code."""
+        runtime, terms = self.by_hash(block.parent_hash).terms.runtime, block.terms
+        return runtime.block_events(block.author, SUBSIDY, terms.fees, terms.volume_fees)
+
     def template(self):
         """A new header for our own miners, with no seal yet."""
         return _template(self.best, OURS, os.urandom(16))
 
     def seal(self, template, nonce):
-        block = _seal(self.best, template, nonce)
+        block = _seal(self.best, template, nonce, self.terms, self.clock())
         assert block.parent_hash == self.best.hash
         self._blocks[block.hash] = block
         self._adopt(block)

@@ -26,7 +26,8 @@ from .qpow import header_hash, solves
 
 MAX_FRAME = 1024
 STATUSES = "completed", "failed", "cancelled", "accepted", "running", "not_found", "error"
-ISSUED_KEY = "0xc2261276cc9d1f8598ea4b6a74b15c2f57c875e4cff74148e4628f264b974c80"
+EVENTS_KEY = "0x26aa394eea5630e07c48ae0c9558cef780d41e5e16056765bc8461851072c9d7"
+TIME_KEY = "0xf0c365c3cf59d671eb72da0e7a4113c49f1f0515f462cdcf84e0f1d6045dfcbb"
 
 # Tests break connections on purpose, and aioquic would warn of each on stderr.
 logging.getLogger("quic").addHandler(logging.NullHandler())
@@ -261,11 +262,13 @@ class Node:
         self.token_file.write_text(self.token + "\n")
         self.pin_file.write_text(self.pin + "\n")
         self.chain = Chain(height)
+        self.network = "Quantus stand-in"
         self.difficulty = difficulty
 
-        # These only change what system_health says. A real node would also be `mute`.
+        # These only change what the JSON-RPC says. A real node would also be `mute`.
         self.peers = 8
-        self.syncing = False
+        self.syncing = False  # Its best block is then an hour old.
+        self.misled = False  # A peer claims a false height, so it says that it is syncing.
         self.should_have_peers = True
 
         self.mute = False
@@ -451,6 +454,17 @@ class Node:
             raise _RpcError(-32602, "Invalid params")
         return self.chain.by_hash(bytes.fromhex(block_hash[2:]))
 
+    def _state(self, block_hash=None):
+        block = self._block(block_hash)
+        if self.pruned or not block:
+            raise _RpcError(4003, "Client error: UnknownBlock: State already discarded")
+        return block
+
+    def _stored(self, key, block):
+        if key == TIME_KEY:
+            return (block.milliseconds - 3600_000 * self.syncing).to_bytes(8, "little")
+        return self.chain.events(block) if key == EVENTS_KEY else None
+
     def _answer(self, method, params):
         def hash_of(block):
             return block and "0x" + block.hash.hex()
@@ -466,19 +480,17 @@ class Node:
             case "chain_getFinalizedHead", []:
                 return hash_of(self.chain.at(self.finalized))
             case "system_health", []:
-                health = {"peers": self.peers, "isSyncing": self.syncing}
+                health = {"peers": self.peers, "isSyncing": self.syncing or self.misled}
                 if self.should_have_peers is not None:
                     health["shouldHavePeers"] = self.should_have_peers
                 return health
             case "system_chain", []:
-                return "Quantus stand-in"
+                return self.network
             case "system_version", []:
                 return "1.0.2"
             case "state_getStorage", [str(key)] | [str(key), _]:
-                block = self._block(*params[1:])
-                if self.pruned or not block:
-                    raise _RpcError(4003, "Client error: UnknownBlock: State already discarded")
-                return (
-                    "0x" + block.issued.to_bytes(16, "little").hex() if key == ISSUED_KEY else None
-                )
+                value = self._stored(key, self._state(*params[1:]))
+                return value and "0x" + value.hex()
+            case "state_getMetadata", [] | [_]:
+                return "0x" + self._state(*params).terms.runtime.metadata.hex()
         raise _RpcError(-32601, "No such method, or not with these params")

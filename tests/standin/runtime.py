@@ -34,7 +34,10 @@ def u128(number):
 
 
 EVENTS = {
-    "System": {"Remarked": {"sender": "account", "remark": "bytes"}, "Success": {"weight": "weight"}},
+    "System": {
+        "Remarked": {"sender": "account", "remark": "bytes"},
+        "Success": {"weight": "weight"},
+    },
     "Balances": {"Minted": {"who": "account", "amount": "u128"}},
     "MiningRewards": {
         "FeesCollected": {"amount": "u128", "total": "u128"},

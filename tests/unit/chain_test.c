@@ -1,4 +1,4 @@
-// The Quantus chain's headers, rewards and addresses.
+// The Quantus chain's headers and addresses.
 #include "tests/unit/testing.h"
 
 #include "kernels/table.h"
@@ -47,22 +47,12 @@ static void a_damaged_header_never_passes_for_the_real_one(void **state) {
     }
 }
 
-static const char *reward_after(const char *issuance) {
-    static struct short_text text;
-    uint128 reward;
-    cJSON *json = cJSON_CreateString(issuance);
-    text =
-        chain_reward(json, 50000000, &reward) ? amount_text(reward) : (struct short_text){"none"};
-    cJSON_Delete(json);
-    return text.text;
-}
-
-static void a_reward_is_a_share_of_what_is_left_in_whole_cents(void **state) {
-    assert_string_equal(reward_after("0x00000000000000000000000000000000"), "420000000000");
-    assert_string_equal(reward_after("0x01000000000000000000000000000000"), "410000000000");
-    assert_string_equal(reward_after("0x00000000000000000100000000000000"), "50000000000");
-    assert_string_equal(reward_after("0xffffffffffffffffffffffffffffffff"), "0");
-    assert_string_equal(reward_after("0x00"), "none");
+static void a_header_names_its_author(void **state) {
+    struct chain_header header;
+    char author[65];
+    assert_true(decode(planck_header, &header) && header.has_author);
+    hex_encode(header.author, sizeof header.author, author);
+    assert_string_equal(author, "792cfdaab9d9cfad6f0dcb69e0c2d6eb3f28dcf4bf9791da4635d1031d48e2d7");
 }
 
 static void every_mistyped_character_of_an_address_is_caught(void **state) {
@@ -81,7 +71,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_real_header_gives_its_hash_its_template_and_its_nonce),
         cmocka_unit_test(a_damaged_header_never_passes_for_the_real_one),
-        cmocka_unit_test(a_reward_is_a_share_of_what_is_left_in_whole_cents),
+        cmocka_unit_test(a_header_names_its_author),
         cmocka_unit_test(every_mistyped_character_of_an_address_is_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

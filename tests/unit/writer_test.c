@@ -20,7 +20,7 @@ static enum outcome close_after(write_apply *apply) {
     struct error error;
     struct db *db = db_open_writable(":memory:", &error);
     assert_succeeds(db);
-    struct writer *writer = writer_open(&loop, db);
+    struct writer *writer = writer_open(&loop, db, (struct commit_hook){0});
     enum outcome outcome = UNANSWERED;
     writer_add(writer, apply, 0, note, &outcome);
     writer_close(writer);

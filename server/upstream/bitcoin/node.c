@@ -1,8 +1,10 @@
 // A node of Bitcoin's family whose proof of work is Quark, over its JSON-RPC.
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
+#include "kernels/bytes.h"
 #include "kernels/table.h"
 #include "server/net/rpc.h"
 #include "server/upstream/bitcoin/address.h"
@@ -10,7 +12,8 @@
 
 struct bitcoin {
     struct daemon node;
-    struct script payout; // Empty until the node has read the address.
+    struct script payout;   // Empty until the node has read the address.
+    struct network network; // While it is being asked for.
 };
 
 static struct script *payout_of(const struct line *line) {
@@ -22,6 +25,51 @@ static bool read_hash(const struct reply *reply, uint8_t hash[ID_SIZE], struct f
     const char *text = cJSON_GetStringValue(reply->json);
     return hex_parse(text ? text : "", hash, ID_SIZE, &failure->cause) ||
            fail(&failure->cause, "the result %s", failure->cause.message);
+}
+
+static struct network *network_of(const struct line *line) {
+    return &CONTAINER_OF(line->node, struct bitcoin, node)->network;
+}
+
+static bool on_unit(struct line *line, const struct reply *reply, struct failure *failure) {
+    const cJSON *output = cJSON_GetArrayItem(json_find(reply->json, "vout"), 0);
+    double decimals = round(-log10(cJSON_GetNumberValue(json_find(output, "value"))));
+    if (!(decimals >= DECIMALS_MIN && decimals <= DECIMALS_MAX))
+        return fail(&failure->cause, "the result does not show what a base unit is worth");
+    network_of(line)->decimals = (unsigned)decimals;
+    daemon_hear_network(line, network_of(line));
+    return true;
+}
+
+// A coin has 5 decimals on Quark and 8 on most others, and no call says which. But the node shows
+// in coins what any transaction pays, and this one pays one base unit.
+static bool on_chain(struct line *line, const struct reply *reply, struct failure *failure) {
+    static const char one_unit[] =
+        "0100000001"
+        "0101010101010101010101010101010101010101010101010101010101010101"
+        "0000000000ffffffff"
+        "01"
+        "0100000000000000"
+        "0151"
+        "00000000";
+    const char *name = cJSON_GetStringValue(json_find(reply->json, "chain"));
+    COPY_TEXT(network_of(line)->name, name ? name : "");
+    text_to_ascii(network_of(line)->name);
+    LINE_CALL(line, on_unit, "decoderawtransaction", cJSON_CreateString(one_unit));
+    return true;
+}
+
+static bool on_genesis(struct line *line, const struct reply *reply, struct failure *failure) {
+    uint8_t hash[ID_SIZE];
+    if (!read_hash(reply, hash, failure))
+        return false;
+    hex_encode(hash, sizeof hash, network_of(line)->genesis);
+    LINE_CALL(line, on_chain, "getblockchaininfo", NULL);
+    return true;
+}
+
+static void ask_network(struct line *line) {
+    LINE_CALL(line, on_genesis, "getblockhash", cJSON_CreateNumber(0));
 }
 
 static bool on_tip(struct line *line, const struct reply *reply, struct failure *failure) {
@@ -96,7 +144,7 @@ static char *encode(struct daemon *node, struct block *block) {
         if (memcmp(&cast[BITCOIN_ROOT], &header[BITCOIN_ROOT], ID_SIZE) != 0)
             continue;
         block->reward = edition->reward;
-        block->reward_source = REWARD_READ;
+        block->has_reward = true;
         return coinbase_make_block(&edition->mould, extranonce, header, edition->transactions,
                                    edition->body);
     }
@@ -149,8 +197,10 @@ static bool on_block(struct line *line, const struct reply *reply, struct failur
 
     struct sighting *sighting = &line->node->sighting;
     uint64_t value;
-    bool ours = coinbase_recognise(bytes, size, line->node->upstream.host->tag, NONCE_TAG_SIZE,
-                                   payout_of(line), &value);
+    const uint8_t *tag = line->node->upstream.host->tag;
+    bool ours = coinbase_recognise(bytes, size, tag, NONCE_TAG_SIZE, payout_of(line), &value);
+    const uint8_t *mark = memmem(bytes, size - NONCE_TAG_SIZE, tag, NONCE_TAG_SIZE);
+    sighting->run = mark ? load_be64(&mark[NONCE_TAG_SIZE]) : 0;
     sighting->reward = value;
     memcpy(sighting->header, bytes, HEADER_SIZE);
     daemon_hear_search(line, ours ? sighting : NULL);
@@ -170,9 +220,10 @@ static void search(struct line *line, uint64_t height) {
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
-    static const char *const undecided[] = {"duplicate", "inconclusive", NULL};
+    static const char *const undecided[] = {"submitblock: duplicate", "*inconclusive*", NULL};
     static const struct daemon_functions functions = {
         .poll_seconds = 1,
+        .ask_network = ask_network,
         .ask_tip = ask_tip,
         .ask_template = ask_template,
         .encode = encode,

@@ -1,17 +1,20 @@
 // Follows each of the pool's blocks until it is buried, or another is buried in its place.
-// An error decides nothing: the next pass asks again.
+// Each pass ends with a search of the new heights. An error decides nothing: the next asks again.
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "common/memory.h"
+#include "kernels/bytes.h"
 #include "server/upstream/daemon/daemon.h"
 
 enum {
     CALL_SECONDS = 30,
     RETRY_SECONDS = 1,
     PASS_SECONDS = 30,   // A new tip begins one sooner.
-    HEIGHTS_A_PASS = 64, // A long search goes on in the next, and so holds up no other block.
+    HEIGHTS_A_PASS = 64, // A long search goes on in the next, and so holds up no block.
 };
 
 void blocks_report(const struct daemon *node, const struct block *block) {
@@ -22,8 +25,7 @@ void blocks_report(const struct daemon *node, const struct block *block) {
 struct watched *blocks_find(const struct daemon *node, const uint8_t *hash) {
     struct watched *watched;
     TAILQ_FOREACH (watched, &node->blocks, link)
-        if (watched->role != FOLLOW_LOST &&
-            memcmp(watched->block.solution.hash, hash, ID_SIZE) == 0)
+        if (memcmp(watched->block.solution.hash, hash, ID_SIZE) == 0)
             return watched;
     return NULL;
 }
@@ -54,35 +56,31 @@ static struct watched *forget(struct daemon *node, struct watched *watched) {
     return next;
 }
 
-// A search looks at the heights from its job's to the best that the node had when it began.
-static bool is_searched_out(const struct daemon *node, struct watched *search) {
-    const struct upstream_host *host = node->upstream.host;
-    search->last = search->last ? search->last : node->best;
-    bool done = !node->functions->search || search->block.job.height > search->last;
-    if (done)
-        host->searched(host->context, search->block.job.id);
-    return done;
+static void end_pass(struct daemon *node) {
+    if (!node->pass_failed)
+        upstream_set_warning(&node->upstream, "");
+}
+
+static void search_on(struct daemon *node) {
+    const struct upstream *upstream = &node->upstream;
+    uint64_t first = search_record(upstream).search_from;
+    search_begin(&node->search, first ? first : node->best + 1);
+    if (node->functions->search &&
+        search_next(&node->search, upstream, node->best, upstream->settings->confirmations))
+        node->functions->search(&node->following, node->search.height);
+    else
+        end_pass(node);
 }
 
 static void visit(struct daemon *node, struct watched *watched) {
     node->best = node->upstream.job.height - 1;
     // A node that has not come so far has nothing to say.
-    while (watched) {
-        if (watched->role == FOLLOW_LOST && is_searched_out(node, watched))
-            watched = forget(node, watched);
-        else if (watched->block.job.height > node->best)
-            watched = TAILQ_NEXT(watched, link);
-        else
-            break;
-    }
-    if (!(node->current = watched)) {
-        if (!node->pass_failed)
-            upstream_set_warning(&node->upstream, "");
-    } else if (watched->role == FOLLOW_LOST) {
-        node->functions->search(&node->following, watched->block.job.height);
-    } else {
+    while (watched && watched->block.job.height > node->best)
+        watched = TAILQ_NEXT(watched, link);
+    if ((node->current = watched))
         node->functions->locate(&node->following, &watched->block);
-    }
+    else
+        search_on(node);
 }
 
 static void place(struct block *block, const struct sighting *sighting) {
@@ -90,9 +88,10 @@ static void place(struct block *block, const struct sighting *sighting) {
     if (!sighting)
         return;
     memcpy(block->chain_hash, sighting->id, ID_SIZE);
+    block->reason[0] = '\0';
     if (sighting->reward) {
         block->reward = sighting->reward;
-        block->reward_source = REWARD_READ;
+        block->has_reward = true;
     }
 }
 
@@ -114,40 +113,51 @@ void daemon_hear_place(struct line *line, const struct sighting *sighting) {
     visit(node, buried ? forget(node, watched) : TAILQ_NEXT(watched, link));
 }
 
-static void recover(struct daemon *node, struct block block, const struct sighting *sighting) {
+static void report_found(const struct daemon *node, const struct sighting *sighting) {
+    const struct upstream_host *host = node->upstream.host;
+    struct block block = search_block(&node->search, &node->upstream);
     struct job *job = &block.job;
     header_part(job->algo, sighting->header, job->template_bytes, block.solution.nonce);
     job->algo->hash(job->template_bytes, block.solution.nonce, block.solution.hash);
-    // It is of a later job than the last that was stored, and may have had an easier target.
-    if (!algo_solves(job->algo, block.solution.hash, job->difficulty.target) &&
-        !difficulty_of_target(job->algo, block.solution.hash, &job->difficulty))
-        return;
-    block.state = BLOCK_CONFIRMED;
+    uint64_t seconds = header_form(job->algo) == FORM_SIA
+                           ? load_le64(&sighting->header[SIA_TIME])
+                           : load_le32(&sighting->header[BITCOIN_TIME]);
+    block.time = (int64_t)(uint32_t)seconds * MICROSECONDS;
     place(&block, sighting);
-    if (daemon_adopt(node, &block))
-        blocks_report(node, &block);
+    host->found(host->context, &block, (struct block_origin){true, sighting->run});
+}
+
+static void pass_height(struct daemon *node) {
+    search_advance(&node->search);
+    if (node->search.height % HEIGHTS_A_PASS == 0)
+        node->pass_due = 0;
+    else
+        search_on(node);
 }
 
 void daemon_hear_search(struct line *line, const struct sighting *sighting) {
     struct daemon *node = line->node;
-    struct watched *search = node->current;
     if (sighting)
-        recover(node, search->block, sighting);
-    bool yields = ++search->block.job.height % HEIGHTS_A_PASS == 0;
-    if (yields)
-        node->pass_due = 0;
-    visit(node, yields ? TAILQ_NEXT(search, link) : search);
+        report_found(node, sighting);
+    node->search.refusals = 0;
+    pass_height(node);
 }
 
 // A node may have pruned one block, and still know the next.
 static void on_follow_failed(struct line *line, const struct failure *failure) {
     struct daemon *node = line->node;
+    if (!node->current && failure->answered && search_is_hopeless(&node->search)) {
+        log_warning("upstream %s: height %" PRIu64 " cannot be searched for the pool's blocks: %s",
+                    upstream_name(&node->upstream), node->search.height, failure->cause.message);
+        pass_height(node);
+        return;
+    }
     struct error warning;
     error_set(&warning, "blocks cannot be followed for now: %s", failure->cause.message);
     upstream_set_warning(&node->upstream, warning.message);
     node->pass_failed = true;
     node->pass_due = fmin(node->pass_due, clock_steady() + RETRY_SECONDS);
-    if (node->upstream.state == UPSTREAM_READY)
+    if (node->current && node->upstream.state == UPSTREAM_READY)
         visit(node, TAILQ_NEXT(node->current, link));
 }
 

@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "server/upstream/daemon/line.h"
+#include "server/upstream/search.h"
 
 enum { POLL_ID_MAX = 160 };
 
@@ -20,6 +21,9 @@ struct draft {
 struct daemon_functions {
     double poll_seconds;
 
+    // daemon_hear_network(). NULL if the node cannot say.
+    void (*ask_network)(struct line *line);
+
     // daemon_hear_tip() or daemon_hear_template()
     void (*ask_tip)(struct line *line);
 
@@ -33,7 +37,8 @@ struct daemon_functions {
     // daemon_hear_sent()
     void (*send)(struct line *line, const char *encoded);
 
-    // What the node says of a block that it has stored, and that may yet win. They end with NULL.
+    // What the node says of a block that it has stored, and that may yet win: patterns for
+    // fnmatch(), up to a NULL.
     const char *const *undecided;
 
     // daemon_hear_place(): whether the block is the one that the chain has at its height.
@@ -46,8 +51,7 @@ struct daemon_functions {
 struct watched {
     struct block block;
     enum following role;
-    bool offered;  // In this run.
-    uint64_t last; // For a search: the highest block to look at, or 0 until that is known.
+    bool offered; // In this run.
     TAILQ_ENTRY(watched) link;
 };
 
@@ -55,7 +59,8 @@ struct watched {
 struct sighting {
     uint8_t id[ID_SIZE];         // As the node prints it.
     uint128 reward;              // 0 if the answer does not say.
-    uint8_t header[HEADER_SIZE]; // For a search.
+    uint8_t header[HEADER_SIZE]; // These two are for a search.
+    uint64_t run;                // That its coinbase names, or 0.
 };
 
 // The latest block for the node.
@@ -63,6 +68,7 @@ struct offer {
     char *encoded; // NULL once the node has answered.
     uint8_t header[HEADER_SIZE], hash[ID_SIZE];
     double due; // When to send it again or, once it is answered, when to take another on its tip.
+    unsigned failures;
 };
 
 // Each kind's own state begins with this.
@@ -74,6 +80,7 @@ struct daemon {
     // templates.c
     struct line asking, waiting;
     double ask_due, template_due;
+    bool knows_network; // Another node may be behind the address after any failure.
     char poll_id[POLL_ID_MAX];
 
     // offers.c
@@ -84,7 +91,8 @@ struct daemon {
     // blocks.c
     struct line following;
     TAILQ_HEAD(, watched) blocks;
-    struct watched *current;
+    struct watched *current; // NULL while the chain is being searched.
+    struct chain_search search;
     struct sighting sighting; // For a kind that needs two answers to make one.
     uint64_t best;            // The tip's height when the current block was asked after.
     double pass_due;
@@ -103,6 +111,8 @@ void daemon_start(struct upstream *upstream, const struct daemon_functions *func
 void daemon_tick(struct upstream *upstream, double now);
 void daemon_stop(struct upstream *upstream);
 bool daemon_check_files(const struct upstream_settings *settings, struct error *error);
+
+void daemon_hear_network(struct line *line, const struct network *network);
 
 // The id is as a header has it.
 void daemon_hear_tip(struct line *line, const uint8_t id[ID_SIZE]);

@@ -1,4 +1,5 @@
 // Sends a node the pool's blocks, each until it has answered.
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -9,6 +10,7 @@
 enum {
     SEND_SECONDS = 30, // A node checks a block before it answers.
     RETRY_SECONDS = 1,
+    QUIET_FAILURES = 2,  // So many may pass before the operator is told.
     NEW_TIP_SECONDS = 2, // By then a block that was taken has become the tip.
 };
 
@@ -30,16 +32,26 @@ bool daemon_hear_sent(struct line *line, const struct reply *reply, struct failu
 
 static bool is_refusal(const struct daemon *node, const struct failure *failure) {
     for (const char *const *words = node->functions->undecided; *words; words++)
-        if (strstr(failure->cause.message, *words))
+        if (fnmatch(*words, failure->cause.message, 0) == 0)
             return false;
     return true;
+}
+
+static void report_refusal(struct daemon *node, enum block_state state, const char *cause) {
+    const struct upstream_host *host = node->upstream.host;
+    struct watched *watched = blocks_find(node, node->offer.hash);
+    if (!watched || watched->role != FOLLOW_OWN || watched->block.state != BLOCK_SUBMITTED)
+        return;
+    watched->block.state = state;
+    block_set_reason(&watched->block, cause);
+    host->refused(host->context, &watched->block);
 }
 
 // A refused block is still watched: the refusal may be of a second copy, after a lost answer.
 static void on_send_failed(struct line *line, const struct failure *failure) {
     struct daemon *node = line->node;
-    struct watched *watched = blocks_find(node, node->offer.hash);
     bool refused = failure->answered && is_refusal(node, failure);
+    bool over = failure->answered || !upstream_is_on(&node->upstream, node->offer.header);
     struct error cause = failure->cause;
     text_to_ascii(cause.message);
     log_line(refused ? LOG_ERROR : LOG_WARNING, "upstream %s: %s: %s",
@@ -48,12 +60,13 @@ static void on_send_failed(struct line *line, const struct failure *failure) {
              : failure->answered ? "a block was not taken for the best"
                                  : "a block has not got through",
              cause.message);
-    if (refused && watched && watched->role == FOLLOW_OWN &&
-        watched->block.state == BLOCK_SUBMITTED) {
-        watched->block.state = BLOCK_ORPHANED;
-        blocks_report(node, &watched->block);
-    }
-    if (failure->answered || !upstream_is_on(&node->upstream, node->offer.header))
+    unsigned earlier = node->offer.failures++;
+    if (refused)
+        report_refusal(node, BLOCK_ORPHANED, cause.message);
+    else if (!failure->answered &&
+             (earlier == QUIET_FAILURES || (over && earlier < QUIET_FAILURES)))
+        report_refusal(node, BLOCK_SUBMITTED, cause.message);
+    if (over)
         close_offer(node, 0);
     else
         node->offer.due = clock_steady() + RETRY_SECONDS;
@@ -75,6 +88,7 @@ static void open_offer(struct daemon *node, struct offer offer) {
     free(node->offer.encoded);
     node->offer = offer;
     node->offer.due = 0;
+    node->offer.failures = 0;
     line_abandon(&node->sending);
     offers_tick(node, 0);
 }
@@ -87,9 +101,8 @@ static bool offer_block(struct daemon *node, struct block *block) {
     struct offer offer = {node->functions->encode(node, block)};
     if (!offer.encoded) {
         if (node->lamented != upstream->job.height)
-            log_warning("upstream %s: a solution on its tip cannot be sent, as its template is "
-                        "another node's or an earlier run's",
-                        upstream_name(upstream));
+            block_set_reason(block, "a solution on its tip cannot be sent, as its template is "
+                                    "another node's or an earlier run's");
         node->lamented = upstream->job.height;
         return false;
     }
@@ -101,10 +114,9 @@ static bool offer_block(struct daemon *node, struct block *block) {
 
 // One that is known is sent again, as it may be another node's only by mistake.
 bool daemon_submit(struct upstream *upstream, struct block *block) {
-    if (!offer_block(daemon_of(upstream), block))
-        return false;
     block->job.height = upstream->job.height;
-    return daemon_adopt(daemon_of(upstream), block);
+    COPY_TEXT(block->genesis, upstream->network.genesis);
+    return offer_block(daemon_of(upstream), block) && daemon_adopt(daemon_of(upstream), block);
 }
 
 void daemon_relay(struct upstream *upstream, const struct upstream *source) {

@@ -12,12 +12,14 @@ enum { LONG_POLL_SECONDS = 86400 };
 
 static void on_failed(struct line *line, const struct failure *failure) {
     line->node->template_due = 0; // It may come back having forgotten what it gave.
+    line->node->knows_network = false;
     upstream_set_state(&line->node->upstream, failure->state, failure->cause.message);
 }
 
 // If it matters, the other line will meet it too.
 static void on_poll_failed(struct line *line, const struct failure *failure) {
     line->node->poll_id[0] = '\0';
+    line->node->knows_network = false;
 }
 
 static bool is_tip(const struct upstream *upstream, const uint8_t *id) {
@@ -29,6 +31,16 @@ static bool is_tip(const struct upstream *upstream, const uint8_t *id) {
 static void wait_for_change(struct daemon *node) {
     if (*node->poll_id && !line_is_busy(&node->waiting))
         node->functions->ask_template(&node->waiting, node->poll_id);
+}
+
+void daemon_hear_network(struct line *line, const struct network *network) {
+    struct daemon *node = line->node;
+    node->upstream.network = *network;
+    node->knows_network = !upstream_is_foreign(&node->upstream);
+    if (node->knows_network)
+        node->functions->ask_tip(line);
+    else
+        upstream_set_state(&node->upstream, UPSTREAM_REFUSED, "");
 }
 
 void daemon_hear_tip(struct line *line, const uint8_t id[ID_SIZE]) {
@@ -84,6 +96,7 @@ bool daemon_hear_template(struct line *line, struct draft *draft, struct failure
     if (moved)
         begin_job(line, draft, &difficulty);
     upstream_set_state(upstream, UPSTREAM_READY, "");
+    node->knows_network &= upstream->state == UPSTREAM_READY;
     return true;
 }
 
@@ -97,7 +110,10 @@ void daemon_tick(struct upstream *upstream, double now) {
     struct daemon *node = daemon_of(upstream);
     if (now >= node->ask_due && !line_is_busy(&node->asking)) {
         node->ask_due = now + node->functions->poll_seconds;
-        node->functions->ask_tip(&node->asking);
+        if (node->functions->ask_network && !node->knows_network)
+            node->functions->ask_network(&node->asking);
+        else
+            node->functions->ask_tip(&node->asking);
     }
     offers_tick(node, now);
     blocks_tick(node, now);

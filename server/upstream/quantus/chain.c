@@ -3,14 +3,15 @@
 #include <blake2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "common/clock.h"
+#include "common/memory.h"
+#include "kernels/bytes.h"
 #include "kernels/qpow/header.h"
 #include "server/upstream/base58.h"
 
-#define COIN ((uint128)1000000000000)
-#define SUPPLY_MAX (21000000 * COIN)
-#define REWARD_STEP (COIN / 100)
-
+static const uint8_t author_tag[] = {0x06, 'p', 'o', 'w', '_', 0x80};
 static const uint8_t seal_tag[] = {0x05, 'p', 'o', 'w', '_', 0x01, 0x01};
 
 static const char *hex_digits(const cJSON *item) {
@@ -21,6 +22,15 @@ static const char *hex_digits(const cJSON *item) {
 bool chain_hex_decode(const cJSON *item, uint8_t *bytes, size_t size) {
     const char *digits = hex_digits(item);
     return digits && hex_parse(digits, bytes, size, &(struct error){""});
+}
+
+uint8_t *chain_bytes_decode(const cJSON *item, size_t *size) {
+    *size = hex_digits(item) ? strlen(hex_digits(item)) / 2 : 0;
+    uint8_t *bytes = allocate(*size + 1);
+    if (chain_hex_decode(item, bytes, *size))
+        return bytes;
+    free(bytes);
+    return NULL;
 }
 
 cJSON *chain_hash_encode(const uint8_t hash[CHAIN_HASH_SIZE]) {
@@ -47,6 +57,16 @@ static void hash_with_items(struct qpow_header *header, const cJSON *items, int 
     qpow_header_hash(header, hash);
 }
 
+// Whether the item is this tag and then a value of that size, which it copies.
+static bool read_tagged(const cJSON *item, const uint8_t *tag, size_t tag_size, uint8_t *value,
+                        size_t size) {
+    uint8_t bytes[sizeof seal_tag + SEAL_SIZE] = {0};
+    bool tagged =
+        chain_hex_decode(item, bytes, tag_size + size) && memcmp(bytes, tag, tag_size) == 0;
+    memcpy(value, &bytes[tag_size], size);
+    return tagged;
+}
+
 bool chain_header_decode(const cJSON *json, struct chain_header *header) {
     const cJSON *number = field(json, "number"), *items = field(field(json, "digest"), "logs");
     *header = (struct chain_header){0};
@@ -56,10 +76,10 @@ bool chain_header_decode(const cJSON *json, struct chain_header *header) {
         return false;
 
     int count = cJSON_GetArraySize(items);
-    uint8_t seal[sizeof seal_tag + SEAL_SIZE] = {0};
-    header->sealed = chain_hex_decode(cJSON_GetArrayItem(items, count - 1), seal, sizeof seal) &&
-                     memcmp(seal, seal_tag, sizeof seal_tag) == 0;
-    memcpy(header->nonce, &seal[sizeof seal_tag], SEAL_SIZE);
+    header->sealed = read_tagged(cJSON_GetArrayItem(items, count - 1), seal_tag, sizeof seal_tag,
+                                 header->nonce, SEAL_SIZE);
+    header->has_author =
+        read_tagged(items->child, author_tag, sizeof author_tag, header->author, CHAIN_HASH_SIZE);
 
     struct qpow_header fields = {.number = (uint32_t)header->height};
     memcpy(fields.parent, header->parent, CHAIN_HASH_SIZE);
@@ -72,16 +92,16 @@ bool chain_header_decode(const cJSON *json, struct chain_header *header) {
     return true;
 }
 
-bool chain_reward(const cJSON *issuance, uint64_t emission_divisor, uint128 *reward) {
-    uint8_t bytes[sizeof(uint128)];
-    if (!chain_hex_decode(issuance, bytes, sizeof bytes))
-        return false;
-    uint128 issued = 0;
-    for (size_t i = sizeof bytes; i-- > 0;)
-        issued = issued << 8 | bytes[i];
-    *reward = issued < SUPPLY_MAX ? (SUPPLY_MAX - issued) / emission_divisor : 0;
-    *reward -= *reward % REWARD_STEP;
-    return true;
+int64_t chain_time_decode(const cJSON *item) {
+    uint8_t bytes[8];
+    uint64_t milliseconds = chain_hex_decode(item, bytes, sizeof bytes) ? load_le64(bytes) : 0;
+    return milliseconds < UINT64_C(1) << 47 ? (int64_t)milliseconds * 1000 : 0;
+}
+
+uint64_t chain_height_before(int64_t time, uint64_t best) {
+    enum { SECONDS_A_BLOCK = 4 }; // Three times the chain's pace.
+    uint64_t age = (uint64_t)MAX(clock_now() - time, 0) / MICROSECONDS;
+    return best - MIN(best, age / SECONDS_A_BLOCK + BLIND_MARGIN);
 }
 
 // SS58: in Base58, two bytes that name network 189, the account, and two of a checksum.

@@ -1,23 +1,26 @@
-// The Quantus chain's own forms and rules: hashes, headers, rewards and addresses.
+// The Quantus chain's own forms and rules: hashes, headers, times and addresses.
 #pragma once
 
-#include "proto/amount.h"
 #include "proto/json.h"
 
 enum { CHAIN_HASH_SIZE = 32, SEAL_SIZE = 64 };
 
-// The key under which the chain stores how many coins have been issued.
-#define ISSUANCE_KEY "0xc2261276cc9d1f8598ea4b6a74b15c2f57c875e4cff74148e4628f264b974c80"
+// The keys under which a block stores its events and its time: System.Events and Timestamp.Now.
+#define EVENTS_KEY "0x26aa394eea5630e07c48ae0c9558cef780d41e5e16056765bc8461851072c9d7"
+#define TIME_KEY "0xf0c365c3cf59d671eb72da0e7a4113c49f1f0515f462cdcf84e0f1d6045dfcbb"
 
 // Byte strings as JSON-RPC has them, after "0x".
 MUST_USE bool chain_hex_decode(const cJSON *item, uint8_t *bytes, size_t size);
 cJSON *chain_hash_encode(const uint8_t hash[CHAIN_HASH_SIZE]);
 
+// One of any length, for the caller to free. NULL if it is none.
+MUST_USE uint8_t *chain_bytes_decode(const cJSON *item, size_t *size);
+
 struct chain_header {
     uint64_t height;
     uint8_t parent[CHAIN_HASH_SIZE];
-    bool sealed;
-    uint8_t nonce[SEAL_SIZE];
+    bool sealed, has_author;
+    uint8_t nonce[SEAL_SIZE], author[CHAIN_HASH_SIZE];
 
     // Computed here. They are wrong if the chain has changed how it hashes a header.
     uint8_t hash[CHAIN_HASH_SIZE], template_bytes[CHAIN_HASH_SIZE];
@@ -25,7 +28,13 @@ struct chain_header {
 
 MUST_USE bool chain_header_decode(const cJSON *json, struct chain_header *header);
 
-// A block's reward, less its fees, from the coins that were issued before it.
-MUST_USE bool chain_reward(const cJSON *issuance, uint64_t emission_divisor, uint128 *reward);
+// What is stored under TIME_KEY, as a time of ours. 0 if it is none.
+int64_t chain_time_decode(const cJSON *item);
+
+// How many heights a guess must allow for, where the node could not be asked.
+enum { BLIND_MARGIN = 256 };
+
+// A height that the chain had not reached by that time, if it is now at `best`.
+uint64_t chain_height_before(int64_t time, uint64_t best);
 
 MUST_USE bool chain_check_address(const char *address, struct error *error);

@@ -1,26 +1,26 @@
 #include "server/upstream/quantus/follower.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "server/upstream/quantus/reward.h"
 
 enum {
     // A job and the height that goes with it come by two roads, and can race.
     MARGIN = 4,
-    // With no height to go by, the search allows for three times the chain's pace, and this margin.
-    BLIND_SECONDS_A_BLOCK = 4,
-    BLIND_MARGIN = 256,
     // A long search goes on in the next pass, so that it holds up no other block. This reaches from
     // the finalized height to the best.
     HEIGHTS_A_PASS = 512,
+    REWARD_RETRY_SECONDS_MAX = 60, // Each try fetches the whole of the metadata.
 };
 
 // A pass is a chain of answers: for each block and each height, a hash, then a header, and for a
-// block that is found, the coins issued before it.
-static rpc_answer on_hash, on_header, on_issuance;
+// block that is found, the metadata and its events.
+static rpc_answer on_hash, on_header, on_metadata, on_events;
 
 static bool is_placed(const struct block *block) {
     return block->state == BLOCK_CONFIRMED || block->state == BLOCK_FINAL;
@@ -29,7 +29,7 @@ static bool is_placed(const struct block *block) {
 // Whether this node's word counts against the block.
 static bool is_judge(const struct follower *follower, const struct followed *followed) {
     return followed->role == FOLLOW_OWN &&
-           strcmp(followed->block.genesis, follower->node.genesis) == 0;
+           strcmp(followed->block.genesis, follower->node.network.genesis) == 0;
 }
 
 static void report(const struct follower *follower, const struct block *block) {
@@ -59,9 +59,8 @@ static void bound_search(const struct follower *follower, struct followed *follo
     const struct block *block = &followed->block;
     uint64_t known = block->state == BLOCK_ORPHANED ? 0 : block->job.height;
     uint64_t best = follower->node.best;
-    uint64_t age = (uint64_t)MAX(clock_now() - block->job.created, 0) / MICROSECONDS;
-    followed->first = known ? known - MIN(known, MARGIN)
-                            : best - MIN(best, age / BLIND_SECONDS_A_BLOCK + BLIND_MARGIN);
+    followed->first =
+        known ? known - MIN(known, MARGIN) : chain_height_before(block->job.created, best);
     followed->last = MAX(known, best) + (followed->height_is_old ? BLIND_MARGIN : MARGIN);
 }
 
@@ -73,7 +72,7 @@ static struct followed *forget(struct follower *follower, struct followed *follo
 }
 
 static void visit(struct follower *follower, struct followed *followed) {
-    const char *genesis = follower->node.genesis;
+    const char *genesis = follower->node.network.genesis;
     // An orphan is looked for again only if it was judged on another network than this.
     while (followed && followed->block.state == BLOCK_ORPHANED &&
            strcmp(followed->block.genesis, genesis) == 0)
@@ -88,7 +87,7 @@ static void visit(struct follower *follower, struct followed *followed) {
         COPY_TEXT(block->genesis, genesis);
     if (followed->role == FOLLOW_OWN && !is_judge(follower, followed))
         error_set(&follower->remark,
-                  "its rpc does not show the network that block %" PRIu64 " is on",
+                  "its rpc does not show the network of the block at height %" PRIu64,
                   block->job.height);
     if (!followed->last)
         bound_search(follower, followed);
@@ -110,35 +109,76 @@ static void conclude(struct follower *follower, bool news) {
     enum block_state state = final ? BLOCK_FINAL : BLOCK_CONFIRMED;
     news |= state != block->state;
     block->state = state;
+    if (block->has_reward)
+        block->reason[0] = '\0';
     block->job.height = follower->height;
     memcpy(block->chain_hash, follower->hash, block->chain_hash_size = CHAIN_HASH_SIZE);
-    COPY_TEXT(block->genesis, follower->node.genesis);
+    COPY_TEXT(block->genesis, follower->node.network.genesis);
     if (news && (final || follower->current->role == FOLLOW_OWN))
         report(follower, block);
-    visit_next(follower, final && block->reward_source != REWARD_UNKNOWN);
+    visit_next(follower, final && block->has_reward);
 }
 
-// A node may have pruned the state. The block goes on without a reward, and is asked after again.
-static void on_issuance(void *context, const cJSON *result, const struct error *failure) {
-    struct follower *follower = context;
-    struct block *block = &follower->current->block;
-    bool known =
-        chain_reward(result, follower->upstream->settings->emission_divisor, &block->reward);
-    bool news = known && block->reward_source == REWARD_UNKNOWN;
-    if (news)
-        block->reward_source = REWARD_COMPUTED;
+static void finish_reward(struct follower *follower, const char *failure) {
+    struct followed *followed = follower->current;
+    struct block *block = &followed->block;
+    free(follower->metadata);
+    follower->metadata = NULL;
+    block->has_reward = !*failure;
+    block_set_reason(block, failure);
+    bool news = block->has_reward || followed->reward_failures == 0;
+    followed->reward_due =
+        clock_steady() + fmin(exp2(followed->reward_failures++), REWARD_RETRY_SECONDS_MAX);
     conclude(follower, news);
+}
+
+static void on_events(void *context, const cJSON *result, const struct error *failure) {
+    struct follower *follower = context;
+    size_t size;
+    uint8_t *events = chain_bytes_decode(result, &size);
+    struct error error = failure ? *failure : (struct error){"the node gave no events"};
+    struct scale_registry registry = {0};
+    bool read =
+        events &&
+        scale_registry_read(&registry, follower->metadata, follower->metadata_size, &error) &&
+        reward_from_events(&registry, events, size, &follower->current->block.reward, &error);
+    scale_registry_destroy(&registry);
+    free(events);
+    finish_reward(follower, read ? "" : error.message);
+}
+
+// A node may lack the state. The block then goes on without a reward, and is asked after again.
+static void on_metadata(void *context, const cJSON *result, const struct error *failure) {
+    struct follower *follower = context;
+    if ((follower->metadata = chain_bytes_decode(result, &follower->metadata_size)))
+        RPC_CALL(follower->rpc, on_events, "state_getStorage", cJSON_CreateString(EVENTS_KEY),
+                 chain_hash_encode(follower->hash));
+    else
+        finish_reward(follower, failure ? failure->message : "the node gave no metadata");
+}
+
+static bool wants_reward(const struct followed *followed) {
+    return !followed->block.has_reward && clock_steady() >= followed->reward_due;
+}
+
+// A block runs its parent's code, which matters in the block that upgrades the runtime.
+static void take_header(struct follower *follower, const struct chain_header *header) {
+    struct block *block = &follower->current->block;
+    memcpy(block->author, header->author, AUTHOR_SIZE);
+    block->has_author = header->has_author;
+    if (wants_reward(follower->current))
+        RPC_CALL(follower->rpc, on_metadata, "state_getMetadata",
+                 chain_hash_encode(header->parent));
+    else
+        conclude(follower, false);
 }
 
 // Every height where the current block could be is final, and has been looked at.
 static void give_up(struct follower *follower) {
     struct followed *followed = follower->current;
-    const struct upstream_host *host = follower->upstream->host;
     if (is_judge(follower, followed)) {
         followed->block.state = BLOCK_ORPHANED;
         report(follower, &followed->block);
-    } else if (followed->role == FOLLOW_LOST) {
-        host->searched(host->context, followed->block.job.id);
     }
     visit_next(follower, true);
 }
@@ -157,6 +197,7 @@ static void search_on(struct follower *follower) {
         followed->first = followed->last = follower->stop_height = follower->height;
         block->state = BLOCK_SUBMITTED;
         block->chain_hash_size = 0;
+        block->reason[0] = '\0';
         if (is_judge(follower, followed))
             report(follower, block);
     }
@@ -179,35 +220,13 @@ static bool is_current_block(const struct follower *follower, const struct chain
             memcmp(header->hash, follower->hash, CHAIN_HASH_SIZE) != 0);
 }
 
-// A lease's nonce shows whose it is. Another's miner has room for only the first byte of the tag,
-// so its block must also be of the last job that was stored.
-static void look_for_lost(struct follower *follower, const struct chain_header *header) {
-    const struct upstream *upstream = follower->upstream;
-    struct block block = follower->current->block;
-    size_t shown = job_has_template(&block.job, header->template_bytes) ? 1 : NONCE_TAG_SIZE;
-    if (!header->sealed || memcmp(header->nonce, upstream->host->tag, shown) != 0 ||
-        follower_find(follower, header->template_bytes))
-        return;
-    block.job.height = follower->height;
-    memcpy(block.job.template_bytes, header->template_bytes, sizeof header->template_bytes);
-    memcpy(block.solution.nonce, header->nonce, SEAL_SIZE);
-    block.job.algo->hash(block.job.template_bytes, header->nonce, block.solution.hash);
-    block.state = BLOCK_CONFIRMED;
-    report(follower, &block);
-    follower_add(follower, &block, FOLLOW_OWN);
-}
-
 static void on_header(void *context, const cJSON *result, const struct error *failure) {
     struct follower *follower = context;
     struct chain_header header;
     if (!chain_header_decode(result, &header)) {
         abandon_pass(follower, failure, "header");
-    } else if (follower->current->role == FOLLOW_LOST) {
-        look_for_lost(follower, &header);
-        search_on(follower);
     } else if (is_current_block(follower, &header)) {
-        RPC_CALL(follower->rpc, on_issuance, "state_getStorage", cJSON_CreateString(ISSUANCE_KEY),
-                 chain_hash_encode(header.parent));
+        take_header(follower, &header);
     } else {
         search_on(follower);
     }
@@ -220,7 +239,7 @@ static void on_hash(void *context, const cJSON *result, const struct error *fail
         visit_next(follower, false);
     else if (!chain_hex_decode(result, follower->hash, CHAIN_HASH_SIZE))
         abandon_pass(follower, failure, "block hash");
-    else if (is_placed(block) && block->reward_source != REWARD_UNKNOWN &&
+    else if (is_placed(block) && !wants_reward(follower->current) &&
              memcmp(block->chain_hash, follower->hash, CHAIN_HASH_SIZE) == 0)
         conclude(follower, false);
     else
@@ -264,26 +283,26 @@ struct followed *follower_add(struct follower *follower, const struct block *blo
     return followed;
 }
 
-const struct followed *follower_find(const struct follower *follower,
-                                     const uint8_t *template_bytes) {
-    const struct followed *followed;
+struct followed *follower_find(const struct follower *follower, const uint8_t *template_bytes) {
+    struct followed *followed;
     TAILQ_FOREACH (followed, &follower->blocks, link)
-        if (followed->role != FOLLOW_LOST && job_has_template(&followed->block.job, template_bytes))
+        if (job_has_template(&followed->block.job, template_bytes))
             return followed;
     return NULL;
 }
 
 void follower_start(struct follower *follower, const struct upstream *upstream,
-                    double timeout_seconds) {
+                    const struct rpc_server *server) {
     *follower = (struct follower){
         .upstream = upstream,
-        .rpc = rpc_open(upstream->host->loop, upstream->settings->rpc, timeout_seconds, follower),
+        .rpc = rpc_open(upstream->host->loop, server, follower),
     };
     TAILQ_INIT(&follower->blocks);
 }
 
 void follower_stop(struct follower *follower) {
     rpc_close(follower->rpc);
+    free(follower->metadata);
     for (struct followed *followed = TAILQ_FIRST(&follower->blocks); followed;)
         followed = forget(follower, followed);
 }

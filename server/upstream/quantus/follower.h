@@ -14,7 +14,9 @@ struct followed {
     enum following role;
     bool height_is_old;   // Its job came while the node's height was not to be had.
     uint64_t first, last; // The heights where it may still be. `last` is 0 until it is known.
-    double added;         // On the steady clock.
+    double added;         // On the steady clock, as is the next.
+    double reward_due;    // When its reward may be asked for again.
+    unsigned reward_failures;
     TAILQ_ENTRY(followed) link;
 };
 
@@ -32,18 +34,19 @@ struct follower {
     struct followed *current;
     uint64_t height, stop_height;
     uint8_t hash[CHAIN_HASH_SIZE]; // Of the chain's block at that height.
+    uint8_t *metadata;             // Of the runtime that it ran, while its reward is being read.
+    size_t metadata_size;
 };
 
 void follower_start(struct follower *follower, const struct upstream *upstream,
-                    double timeout_seconds);
+                    const struct rpc_server *server);
 void follower_stop(struct follower *follower);
 
 struct followed *follower_add(struct follower *follower, const struct block *block,
                               enum following role);
 
 // The block of this template that is being followed, or NULL.
-const struct followed *follower_find(const struct follower *follower,
-                                     const uint8_t *template_bytes);
+struct followed *follower_find(const struct follower *follower, const uint8_t *template_bytes);
 
 // Goes over every block, unless it is doing so already. The node must be in touch with its network.
 void follower_pass(struct follower *follower, const struct health_facts *node);

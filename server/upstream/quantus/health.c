@@ -6,8 +6,16 @@ enum { POLL_SECONDS = 1 };
 
 static void finish(struct health *health, const char *failure) {
     error_set(&health->failure, "%s", failure);
+    health->last_asked = health->draft.asked;
     health->busy = false;
     health->polled(health->context);
+}
+
+static void on_time(void *context, const cJSON *result, const struct error *failure) {
+    struct health *health = context;
+    health->draft.best_time = chain_time_decode(result);
+    health->facts = health->draft;
+    finish(health, "");
 }
 
 static void on_best(void *context, const cJSON *result, const struct error *failure) {
@@ -18,8 +26,10 @@ static void on_best(void *context, const cJSON *result, const struct error *fail
         return;
     }
     health->draft.best = header.height;
-    health->facts = health->draft;
-    finish(health, "");
+    if (health->draft.syncing)
+        RPC_CALL(health->rpc, on_time, "state_getStorage", cJSON_CreateString(TIME_KEY));
+    else
+        on_time(health, NULL, NULL);
 }
 
 static void on_health(void *context, const cJSON *result, const struct error *failure) {
@@ -43,17 +53,17 @@ static void on_health(void *context, const cJSON *result, const struct error *fa
 static void on_genesis(void *context, const cJSON *result, const struct error *failure) {
     struct health *health = context;
     uint8_t hash[CHAIN_HASH_SIZE];
-    health->draft.genesis[0] = '\0';
+    health->draft.network.genesis[0] = '\0';
     if (chain_hex_decode(result, hash, sizeof hash))
-        hex_encode(hash, sizeof hash, health->draft.genesis);
+        hex_encode(hash, sizeof hash, health->draft.network.genesis);
     RPC_CALL(health->rpc, on_health, "system_health", NULL);
 }
 
 static void on_network(void *context, const cJSON *result, const struct error *failure) {
     struct health *health = context;
     if (cJSON_IsString(result))
-        COPY_TEXT(health->draft.network, result->valuestring);
-    text_to_ascii(health->draft.network);
+        COPY_TEXT(health->draft.network.name, result->valuestring);
+    text_to_ascii(health->draft.network.name);
     RPC_CALL(health->rpc, on_genesis, "chain_getBlockHash", cJSON_CreateNumber(0));
 }
 
@@ -71,8 +81,8 @@ void health_hurry(struct health *health) {
     health->due = 0;
 }
 
-void health_start(struct health *health, uv_loop_t *loop, const char *url, double timeout_seconds) {
-    health->rpc = rpc_open(loop, url, timeout_seconds, health);
+void health_start(struct health *health, uv_loop_t *loop, const struct rpc_server *server) {
+    health->rpc = rpc_open(loop, server, health);
 }
 
 void health_stop(struct health *health) {

@@ -1,14 +1,16 @@
 // Asks a Quantus node how it is, each second: whether it is syncing, its peers, its best height.
 #pragma once
 
+#include "db/records.h"
 #include "server/net/rpc.h"
 #include "server/upstream/quantus/chain.h"
 
 struct health_facts {
     double asked; // When, on the steady clock; 0 if the node has never answered.
-    char network[64], genesis[2 * CHAIN_HASH_SIZE + 1]; // Its name, and the hash of its block 0.
+    struct network network;
     bool syncing, lacks_peers;
     uint64_t best;
+    int64_t best_time; // Asked for only while it says that it is syncing. Otherwise 0.
 };
 
 // Zero it, and set the first part.
@@ -18,6 +20,7 @@ struct health {
 
     struct health_facts facts; // From the last poll that succeeded.
     struct error failure;      // Of the last poll, or "".
+    double last_asked;         // When that one began, whether or not it succeeded.
 
     struct rpc *rpc;
     struct health_facts draft;
@@ -25,7 +28,7 @@ struct health {
     double due;
 };
 
-void health_start(struct health *health, uv_loop_t *loop, const char *url, double timeout_seconds);
+void health_start(struct health *health, uv_loop_t *loop, const struct rpc_server *server);
 void health_tick(struct health *health, double now);
 void health_stop(struct health *health);
 

@@ -7,20 +7,28 @@
 #include "kernels/table.h"
 #include "server/upstream/quantus/follower.h"
 #include "server/upstream/quantus/link.h"
+#include "server/upstream/quantus/searcher.h"
 
 enum {
     // A node that has a job sends it as soon as it has the token.
     FIRST_JOB_SECONDS = 1,
     // A job that stands so long after its solution was sent has lost that solution.
     RESEND_SECONDS = 2,
+    // By then the operator is told of it.
+    UNDELIVERED_SECONDS = 7,
     RPC_SECONDS = 5,
+    // A node that is slow to say which network it is on is mined meanwhile.
+    NETWORK_SECONDS = 2,
+    OLD_TIP_SECONDS = 180,
 };
 
 struct node {
     struct upstream upstream;
     struct node_link link;
+    struct rpc_server rpc;
     struct health health;
     struct follower follower;
+    struct searcher searcher;
 
     char job_id[NODE_JOB_ID_MAX]; // Empty until this connection has brought a job.
     bool height_is_fresh;         // The job's height was read after it came.
@@ -36,12 +44,24 @@ static bool is_alone(const struct node *node) {
     return node->health.facts.lacks_peers && !node->upstream.settings->force_authoring;
 }
 
+// Any peer can make a node say that it is syncing, by claiming a false height. So that is believed
+// only once its jobs have stopped, or its best block is old.
+static bool is_syncing(const struct node *node, double now) {
+    const struct health_facts *facts = &node->health.facts;
+    const struct upstream *upstream = &node->upstream;
+    bool stopped = !*node->job_id ||
+                   (node->height_is_fresh && facts->best > upstream->job.height + 1) ||
+                   now - upstream->job_arrived > 2 * upstream->settings->failover_seconds;
+    bool old = facts->best_time && clock_now() - facts->best_time > OLD_TIP_SECONDS * MICROSECONDS;
+    return facts->syncing && (stopped || old);
+}
+
 static enum upstream_state diagnose(const struct node *node, double now, struct error *cause) {
     const struct upstream *upstream = &node->upstream;
     const struct health *health = &node->health;
     // With no answer since, only a new job shows that the node has got over what it last said.
     bool believed = !*health->failure.message || upstream->job_arrived <= health->facts.asked;
-    if (believed && health->facts.syncing) {
+    if (believed && is_syncing(node, now)) {
         error_set(cause, "the node is syncing");
         return UPSTREAM_SYNCING;
     }
@@ -62,6 +82,9 @@ static enum upstream_state diagnose(const struct node *node, double now, struct 
 static void review(struct node *node, double now) {
     const struct node_link *link = &node->link;
     if (link->opened == 0 || (!*node->job_id && now - link->opened < FIRST_JOB_SECONDS))
+        return;
+    // It may be another node than the one that was last asked.
+    if (node->health.last_asked < link->opened && now - link->opened < NETWORK_SECONDS)
         return;
     struct error cause = {""};
     upstream_set_state(&node->upstream, diagnose(node, now, &cause), cause.message);
@@ -85,9 +108,9 @@ static void on_job(void *context, const struct node_job *job) {
         node->height_is_fresh = false;
         node->dead_by = INFINITY;
         node->job_id[0] = '\0';
-        health_hurry(&node->health);
     }
     if (strcmp(node->job_id, job->id) != 0) {
+        health_hurry(&node->health);
         COPY_TEXT(node->job_id, job->id);
         send_solution(node);
     }
@@ -119,18 +142,38 @@ static void on_polled(void *context) {
     struct node *node = context;
     const struct health_facts *facts = &node->health.facts;
     const char *failure = node->health.failure.message;
-    bool in_touch = !facts->syncing && !is_alone(node);
-    COPY_TEXT(node->upstream.network, facts->network);
+    bool in_touch = !is_syncing(node, clock_steady()) && !is_alone(node);
+    if (*facts->network.genesis)
+        node->upstream.network = facts->network;
     if (!*failure)
         learn_height(node, in_touch);
-    if (!*failure && in_touch)
+    if (!*failure && in_touch && !upstream_is_foreign(&node->upstream)) {
         follower_pass(&node->follower, facts);
+        searcher_catch_up(&node->searcher, facts->best);
+    }
+    failure = *failure ? failure : node->follower.failure.message;
+    failure = *failure ? failure : node->searcher.failure.message;
     struct error warning = {""};
-    if (*failure || *node->follower.failure.message)
-        error_set(&warning, "blocks cannot be followed for now: %s",
-                  *failure ? failure : node->follower.failure.message);
+    if (*failure)
+        error_set(&warning, "blocks cannot be followed for now: %s", failure);
     upstream_set_warning(&node->upstream, warning.message);
     review(node, clock_steady());
+}
+
+// The node never answers a solution. If it has taken one, it moves on to another job.
+static void check_delivery(struct node *node, double now) {
+    const struct upstream *upstream = &node->upstream;
+    struct followed *found = follower_find(&node->follower, upstream->job.template_bytes);
+    if (!found || found->role != FOLLOW_OWN || found->block.state != BLOCK_SUBMITTED ||
+        *found->block.reason ||
+        now - fmax(found->added, upstream->job_arrived) < UNDELIVERED_SECONDS)
+        return;
+    block_set_reason(
+        &found->block,
+        *upstream->cause.message
+            ? upstream->cause.message
+            : "the node has been sent it again and again, and is still on the same job");
+    upstream->host->refused(upstream->host->context, &found->block);
 }
 
 static void node_tick(struct upstream *upstream, double now) {
@@ -143,6 +186,7 @@ static void node_tick(struct upstream *upstream, double now) {
     }
     if (upstream->state == UPSTREAM_READY && now - node->solution_sent > RESEND_SECONDS)
         send_solution(node);
+    check_delivery(node, now);
     link_tick(&node->link, now);
     health_tick(&node->health, now);
     review(node, now);
@@ -156,7 +200,7 @@ static bool node_submit(struct upstream *upstream, struct block *block) {
     if ((upstream_has_job(upstream) && !job_has_template(&upstream->job, template_bytes)) ||
         follower_find(&node->follower, template_bytes))
         return false;
-    COPY_TEXT(block->genesis, node->health.facts.genesis);
+    COPY_TEXT(block->genesis, upstream->network.genesis);
     struct followed *followed = follower_add(&node->follower, block, FOLLOW_OWN);
     followed->height_is_old = !node->height_is_fresh && *node->health.failure.message;
     send_solution(node);
@@ -172,10 +216,13 @@ static void node_start(struct upstream *upstream, const struct chain_tip *tip) {
     node->link =
         (struct node_link){.upstream = upstream, .context = node, .job = on_job, .lost = on_lost};
     node->health = (struct health){.context = node, .polled = on_polled};
-    double timeout = fmin(RPC_SECONDS, upstream->settings->failover_seconds);
+    node->rpc.url = upstream->settings->rpc;
+    node->rpc.timeout_seconds = fmin(RPC_SECONDS, upstream->settings->failover_seconds);
+    COPY_TEXT(node->rpc.trust.ca_file, upstream->settings->ca_file);
     link_start(&node->link);
-    health_start(&node->health, upstream->host->loop, upstream->settings->rpc, timeout);
-    follower_start(&node->follower, upstream, timeout);
+    health_start(&node->health, upstream->host->loop, &node->rpc);
+    follower_start(&node->follower, upstream, &node->rpc);
+    searcher_start(&node->searcher, upstream, &node->rpc);
 }
 
 static void node_stop(struct upstream *upstream) {
@@ -183,6 +230,7 @@ static void node_stop(struct upstream *upstream) {
     link_stop(&node->link);
     health_stop(&node->health);
     follower_stop(&node->follower);
+    searcher_stop(&node->searcher);
 }
 
 const struct upstream_kind quantus_upstream = {

@@ -133,7 +133,7 @@ static char *encode(struct daemon *node, struct block *block) {
             memcmp(&edition->mould.header[SIA_ROOT], &header[SIA_ROOT], ID_SIZE) != 0)
             continue;
         block->reward = edition->reward;
-        block->reward_source = REWARD_READ;
+        block->has_reward = true;
         return sia_block_encode(header, edition->body);
     }
     return NULL;

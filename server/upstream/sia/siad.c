@@ -57,6 +57,7 @@ static bool submit(struct upstream *upstream, struct block *block) {
         memcmp(block->solution.hash, upstream->job.template_bytes, ID_SIZE) != 0)
         return daemon_submit(upstream, block);
     block->job.height = upstream->job.height - 1;
+    block->held = true;
     return daemon_adopt(daemon_of(upstream), block);
 }
 
@@ -100,7 +101,8 @@ static void locate(struct line *line, const struct block *block) {
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
-    static const char *const undecided[] = {"does not extend", "already present", "is old", NULL};
+    static const char *const undecided[] = {"*does not extend*", "*already present*", "*is old*",
+                                            NULL};
     static const struct daemon_functions functions = {
         .poll_seconds = 0.25,
         .ask_tip = ask_tip,

@@ -1,0 +1,150 @@
+#include "db/blocks.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "db/history.h"
+#include "db/ids.h"
+#include "db/sql.h"
+#include "db/timeline.h"
+
+// Runs a statement with all that is known of the block, and returns its first column, or 0.
+static int64_t run_on(struct db *db, const char *sql, const struct block *block, int64_t id) {
+    const struct job *job = &block->job;
+    struct short_text reward = amount_text(block->reward);
+    return db_integer(
+        db, sql,
+        DB_VALUES(DB_INT("block", id), DB_TEXT("chain", job->chain), DB_INT("height", job->height),
+                  DB_INT("work", work_id(db, job->algo, job->template_bytes, false)),
+                  DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
+                  DB_BLOB("chain_hash", block->chain_hash_size ? block->chain_hash : NULL,
+                          block->chain_hash_size),
+                  DB_TEXT("state", block_state_names[block->state]),
+                  DB_TEXT("genesis", block->genesis), DB_TEXT("reason", block->reason),
+                  DB_BLOB("author", block->has_author ? block->author : NULL, AUTHOR_SIZE),
+                  DB_TEXT("reward", reward.text)));
+}
+
+// With `last_share` below 0, it pays for the shares up to the latest.
+static int64_t insert(struct db *db, const struct block *block, struct credit_terms terms,
+                      int64_t last_share) {
+    const struct job *job = &block->job;
+    const struct db_value *values = DB_VALUES(
+        DB_TEXT("upstream", job->upstream), DB_TEXT("chain", job->chain),
+        DB_INT("worthless", block->worthless), DB_INT("held", block->held),
+        DB_INT("work", work_id(db, job->algo, job->template_bytes, true)),
+        DB_BLOB("nonce", block->solution.nonce, job->algo->nonce_size),
+        DB_BLOB("hash", block->solution.hash, job->algo->hash_size),
+        DB_TEXT("difficulty", job->difficulty.decimal), DB_INT("job", job->id),
+        DB_INT("worker", worker_id(db, block->worker)), DB_INT("time", block->time),
+        DB_INT_IF("last_share", last_share >= 0, last_share),
+        DB_TEXT("scheme", scheme_names[terms.scheme]), DB_REAL("pplns_window", terms.pplns_window),
+        DB_INT("fee_millionths", terms.fee_millionths));
+    bool is_new = !db_integer(db, sql_block_id, values);
+    db_run(db, sql_block_insert, values);
+    if (db_run(db, sql_block_effort, values))
+        db_run(db, sql_round_end, values);
+    return is_new ? block_update(db, block) : db_integer(db, sql_block_id, values);
+}
+
+int64_t block_add(struct db *db, const struct block *block, struct credit_terms terms) {
+    history_roll_up(db, NULL); // The block notes the last share that it pays for, and their effort.
+    return insert(db, block, terms, -1);
+}
+
+// The block's own job was never stored, so it takes the nearest. Returns the last share by then.
+static int64_t borrow_job(struct db *db, struct block *block) {
+    struct job *job = &block->job;
+    sqlite3_stmt *row =
+        db_query(db, sql_block_nearest_job,
+                 DB_VALUES(DB_TEXT("chain", job->chain), DB_INT("height", job->height),
+                           DB_INT("work", work_id(db, job->algo, job->template_bytes, false))));
+    int64_t last_share = 0, created = clock_now();
+    while (db_next(db, row)) {
+        job->id = sqlite3_column_int64(row, 0);
+        COPY_TEXT(job->difficulty.decimal, db_text(row, 1));
+        created = sqlite3_column_int64(row, 2);
+        last_share = sqlite3_column_int64(row, 3);
+    }
+    block->time = block->time ? block->time : created;
+    return last_share;
+}
+
+int64_t block_add_found(struct db *db, const struct block *block, struct block_origin origin,
+                        struct credit_terms terms, const char *doubt) {
+    if (run_on(db, sql_block_id, block, 0) ||
+        !(origin.is_pools || run_on(db, sql_block_is_recognised, block, 0)))
+        return 0;
+    standing_lower(db, doubt, 0);
+    history_roll_up(db, NULL);
+    struct block found = *block;
+    found.held = true;
+    int64_t last_share = borrow_job(db, &found);
+    return insert(db, &found, terms, last_share);
+}
+
+int64_t block_update(struct db *db, const struct block *block) {
+    int64_t id = run_on(db, sql_block_id, block, 0);
+    if (block->has_reward)
+        run_on(db, sql_block_reward_read, block, id);
+    run_on(db, sql_block_update, block, id);
+    return id;
+}
+
+struct chain_record chain_load(struct db *db, const char *chain) {
+    struct chain_record record = {0};
+    for (sqlite3_stmt *row = db_query(db, sql_chain_select, DB_VALUES(DB_TEXT("chain", chain)));
+         db_next(db, row);) {
+        record = (struct chain_record){
+            .network.decimals = (unsigned)sqlite3_column_int(row, 2),
+            .mined = sqlite3_column_int(row, 3),
+            .has_blocks = sqlite3_column_int(row, 4),
+            .search_from = (uint64_t)sqlite3_column_int64(row, 5),
+            .first_job = sqlite3_column_int64(row, 6),
+        };
+        COPY_TEXT(record.network.genesis, db_text(row, 0));
+        COPY_TEXT(record.network.name, db_text(row, 1));
+    }
+    return record;
+}
+
+bool chain_load_coin(struct db *db, const char *chain, struct coin *coin) {
+    *coin = *coin_of(chain);
+    if (!coin->varies)
+        return true;
+    unsigned decimals = chain_load(db, chain).network.decimals;
+    bool known = decimals >= DECIMALS_MIN && decimals <= DECIMALS_MAX;
+    coin->decimals = known ? decimals : coin->decimals;
+    return known;
+}
+
+struct chain_write {
+    char chain[CHAIN_NAME_MAX];
+    struct network network;
+    uint64_t height;
+};
+
+static void write_network(struct db *db, void *payload) {
+    const struct chain_write *write = payload;
+    db_run(db, sql_chain_network,
+           DB_VALUES(DB_TEXT("chain", write->chain), DB_TEXT("genesis", write->network.genesis),
+                     DB_TEXT("network", write->network.name),
+                     DB_INT("decimals", write->network.decimals)));
+}
+
+void store_network(struct writer *writer, const char *chain, const struct network *network) {
+    struct chain_write *write = &WRITER_QUEUE(writer, write_network, struct chain_write);
+    COPY_TEXT(write->chain, chain);
+    write->network = *network;
+}
+
+static void write_searched_height(struct db *db, void *payload) {
+    const struct chain_write *write = payload;
+    db_run(db, sql_chain_searched,
+           DB_VALUES(DB_TEXT("chain", write->chain), DB_INT("height", write->height)));
+}
+
+void store_searched_height(struct writer *writer, const char *chain, uint64_t height) {
+    struct chain_write *write = &WRITER_QUEUE(writer, write_searched_height, struct chain_write);
+    COPY_TEXT(write->chain, chain);
+    write->height = height;
+}

@@ -1,0 +1,146 @@
+-- The ledger. An account's balance on a chain is the sum of its entries, which are only ever added.
+CREATE TABLE entries (
+    id       INTEGER PRIMARY KEY,
+    chain    TEXT NOT NULL,
+    account  INTEGER NOT NULL, -- 0 for the fees
+    kind     TEXT NOT NULL,    -- part, correction, payment, void or adjustment
+    amount   TEXT NOT NULL,    -- what it adds to the balance, so it may have a minus
+    time     INTEGER NOT NULL, -- when the money moved: that of its block or payment, if it has one
+    recorded INTEGER NOT NULL,
+    block    INTEGER REFERENCES blocks,
+    payment  INTEGER REFERENCES payments,
+    reason   TEXT
+);
+CREATE INDEX entries_by_account ON entries (chain, account, kind, time, amount);
+
+INSERT INTO entries (chain, account, kind, amount, time, recorded, block, payment)
+SELECT chain, account, 'part', amount, time, settled, block, NULL
+FROM payouts CROSS JOIN blocks ON blocks.id = block
+UNION ALL
+SELECT chain, account, 'payment', '-' || amount, time, time, NULL, id FROM payments
+ORDER BY 6;
+
+-- Running totals, which every export holds to the entries. The balance is amount + adjusted - paid.
+ALTER TABLE earnings ADD COLUMN adjusted TEXT NOT NULL DEFAULT '0';
+ALTER TABLE earnings ADD COLUMN paid TEXT NOT NULL DEFAULT '0';
+UPDATE earnings SET paid = (SELECT amount_sum(amount) FROM payments
+                            WHERE account = earnings.account AND chain = earnings.chain);
+
+-- A payment of account 0 is a cost of the operator's wallet. A void payment frees its reference.
+CREATE TABLE new_payments (
+    id        INTEGER PRIMARY KEY,
+    account   INTEGER NOT NULL,
+    chain     TEXT NOT NULL,
+    address   TEXT,
+    amount    TEXT NOT NULL,
+    reference TEXT NOT NULL COLLATE NOCASE,
+    time      INTEGER NOT NULL,
+    void      INTEGER REFERENCES entries -- the entry that undoes it
+);
+INSERT INTO new_payments SELECT *, NULL FROM payments;
+DROP TABLE payments;
+ALTER TABLE new_payments RENAME TO payments;
+CREATE UNIQUE INDEX payments_by_reference ON payments (account, chain, reference) WHERE void IS NULL;
+
+-- What has been exported for a wallet to pay. A line is reserved until it has a payment, or its
+-- batch is cancelled.
+CREATE TABLE batches (
+    id        INTEGER PRIMARY KEY,
+    chain     TEXT NOT NULL,
+    stamp     TEXT,          -- names it in its file, where the wallet's format has room
+    summary   TEXT NOT NULL, -- what each address gets, which names it where there is none
+    created   INTEGER NOT NULL,
+    cancelled INTEGER
+);
+CREATE TABLE batch_lines (
+    id      INTEGER PRIMARY KEY,
+    batch   INTEGER NOT NULL REFERENCES batches,
+    account INTEGER NOT NULL REFERENCES accounts,
+    address TEXT NOT NULL,
+    amount  TEXT NOT NULL,
+    payment INTEGER REFERENCES payments,
+    UNIQUE (batch, account)
+);
+CREATE INDEX batch_lines_by_payment ON batch_lines (payment, account);
+
+CREATE VIEW reservations AS
+SELECT batch_lines.id AS line, batch, chain, account, address, amount
+FROM batch_lines CROSS JOIN batches ON batches.id = batch
+WHERE payment IS NULL AND cancelled IS NULL;
+
+-- The fees are the operator's to keep. So is the account `default`, unless it has an address.
+CREATE VIEW balances AS
+SELECT id, account, chain, worthless, address, paid,
+       amount_sub(amount_add(amount, adjusted), paid) AS balance,
+       (SELECT amount_sum(amount) FROM reservations
+        WHERE account = earnings.account AND chain = earnings.chain) AS reserved,
+       account <= 1 AND address IS NULL AS is_kept
+FROM earnings LEFT JOIN addresses USING (account, chain);
+
+-- Why it is orphaned, or has no reward.
+ALTER TABLE blocks ADD COLUMN reason TEXT;
+-- Whom a Quantus block pays. It tells the pool's blocks that another program's miner found.
+ALTER TABLE blocks ADD COLUMN author BLOB;
+-- The account to which the operator has released all of it.
+ALTER TABLE blocks ADD COLUMN awarded INTEGER REFERENCES accounts;
+-- Some of the shares that it should pay for are gone.
+ALTER TABLE blocks ADD COLUMN partial BOOLEAN NOT NULL DEFAULT 0;
+-- Finds the blocks whose reward a formula gave, which are to be read from their chain.
+CREATE INDEX blocks_computed ON blocks (id) WHERE reward_source = 'computed';
+
+CREATE TABLE chains (
+    chain        TEXT PRIMARY KEY,
+    genesis      TEXT,    -- of the network that the pool mines
+    network      TEXT,    -- a node's name for that
+    decimals     INTEGER, -- of its coin, where a node has to say
+    searched     INTEGER NOT NULL DEFAULT 0, -- up to this height, every block of the pool's is stored
+    kept_work    REAL NOT NULL DEFAULT 0,    -- in its shares that are rolled up, and not yet removed
+    pruned_share INTEGER NOT NULL DEFAULT 0  -- the last of its shares that has been removed
+) WITHOUT ROWID;
+
+INSERT INTO chains (chain, genesis, searched, pruned_share)
+SELECT chain,
+       (SELECT genesis FROM blocks WHERE chain = mined.chain AND genesis IS NOT NULL
+        ORDER BY state != 'orphaned' DESC, id DESC LIMIT 1),
+       coalesce((SELECT height - 1 FROM jobs
+                 WHERE chain = mined.chain AND height > 0
+                   AND id <= coalesce((SELECT min(job) FROM crashes CROSS JOIN jobs AS crashed
+                                       ON crashed.id = job WHERE chain = mined.chain), last_job)
+                 ORDER BY id DESC LIMIT 1), 0),
+       coalesce((SELECT id - 1 FROM (SELECT id, job FROM shares ORDER BY id LIMIT 1)
+                 WHERE job >= first_job), 0)
+FROM (SELECT chain, min(id) AS first_job, max(id) AS last_job FROM jobs
+      WHERE chain IS NOT NULL GROUP BY chain) AS mined;
+
+UPDATE chains SET kept_work = work
+FROM (SELECT chain AS its_chain, total(shares.difficulty) AS work
+      FROM shares CROSS JOIN jobs ON jobs.id = job
+      WHERE shares.id <= (SELECT rolled_share FROM pool) GROUP BY chain)
+WHERE chain = its_chain;
+
+-- Each restore and each confirmation begins a generation, and the latest one's copy of the database
+-- is the one that counts. The sequence rises with each start, and each change that bears on money.
+ALTER TABLE pool ADD COLUMN generation INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE pool ADD COLUMN sequence INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pool ADD COLUMN doubt TEXT;            -- why the books may be behind, until confirmed
+ALTER TABLE pool ADD COLUMN latest_seen INTEGER NOT NULL DEFAULT 0; -- of other copies' generations
+ALTER TABLE pool ADD COLUMN backed_up INTEGER;
+
+CREATE TABLE starts (
+    sequence INTEGER PRIMARY KEY, -- the first of that run
+    run      INTEGER NOT NULL,    -- random, and in each of its nonces
+    time     INTEGER NOT NULL
+);
+
+CREATE TRIGGER on_start AFTER INSERT ON starts BEGIN UPDATE pool SET sequence = sequence + 1; END;
+CREATE TRIGGER on_entry AFTER INSERT ON entries BEGIN UPDATE pool SET sequence = sequence + 1; END;
+CREATE TRIGGER on_block AFTER INSERT ON blocks BEGIN UPDATE pool SET sequence = sequence + 1; END;
+CREATE TRIGGER on_batch AFTER INSERT ON batches BEGIN UPDATE pool SET sequence = sequence + 1; END;
+CREATE TRIGGER on_address AFTER INSERT ON addresses BEGIN UPDATE pool SET sequence = sequence + 1; END;
+CREATE TRIGGER on_new_address AFTER UPDATE ON addresses BEGIN UPDATE pool SET sequence = sequence + 1; END;
+
+-- The chain is now searched all the time, so a crash needs no note.
+UPDATE pool SET doubt = 'the database was restored from a backup'
+WHERE EXISTS (SELECT 1 FROM crashes WHERE restored);
+DROP TABLE crashes;
+ALTER TABLE pool DROP COLUMN running;

@@ -1,0 +1,151 @@
+// Payments, their voiding, and adjustments.
+#include "common/memory.h"
+#include "db/blocks.h"
+#include "db/changes.h"
+#include "db/sql.h"
+
+static struct coin_text in_coins(struct db *db, const char *chain, uint128 amount) {
+    struct coin coin;
+    chain_load_coin(db, chain, &coin);
+    return coin_text(&coin, amount_text(amount).text);
+}
+
+static bool check_due(struct db *db, struct change *change, struct holder holder,
+                      const struct batch_line *line) {
+    struct balance balance = balance_of(db, holder);
+    if (change->request.overpay || holder.account == FEE_ACCOUNT || line->amount <= balance.free)
+        return true;
+    struct error *error = &change->error;
+    error_set(error, "only %s is due to %s on %s", in_coins(db, holder.chain, balance.free).text,
+              line->account, holder.chain);
+    if (balance.reserved)
+        error_set(error, "%s, besides %s in open batches", error->message,
+                  in_coins(db, holder.chain, balance.reserved).text);
+    return fail(error, "%s. If %s was really paid, add --overpay", error->message,
+                in_coins(db, holder.chain, line->amount).text);
+}
+
+// The account's payment that has this reference already, if there is one.
+struct earlier_payment {
+    int64_t id;
+    uint128 amount;
+    bool in_batch;
+};
+
+static struct earlier_payment find_earlier(struct db *db, struct holder holder,
+                                           const char *reference) {
+    struct earlier_payment earlier = {0};
+    sqlite3_stmt *row =
+        db_query(db, sql_payment_select,
+                 DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+                           DB_TEXT("reference", reference)));
+    while (db_next(db, row))
+        earlier = (struct earlier_payment){sqlite3_column_int64(row, 0), db_clamped_amount(row, 1),
+                                           sqlite3_column_int(row, 2)};
+    return earlier;
+}
+
+static bool refuse_reference(struct db *db, struct change *change, const char *account,
+                             uint128 amount) {
+    return fail(&change->error, "a payment of %s%s%s has that reference already",
+                in_coins(db, change->request.chain, amount).text, *account ? " to " : "", account);
+}
+
+static int64_t record(struct db *db, struct change *change, struct holder holder,
+                      const struct batch_line *line) {
+    const struct ledger_request *request = &change->request;
+    if (!balances_check(db, holder, &change->error))
+        return 0;
+    struct short_text amount = amount_text(line->amount);
+    int64_t id = db_integer(
+        db, sql_payment_insert,
+        DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+                  DB_TEXT("address", line->address), DB_TEXT("amount", amount.text),
+                  DB_TEXT("reference", request->reference), DB_INT("time", request->time)));
+    entry_add(db, &(struct ledger_entry){holder, ENTRY_PAYMENT, .debit = line->amount,
+                                         .time = request->time, .payment = id});
+    balance_mark_paid(db, holder, 0);
+    return id;
+}
+
+// The line may have been recorded by itself. But were last week's reference taken for this week's,
+// the line would stop being reserved with nothing paid, and be exported again.
+int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
+                        const struct batch_line *line, bool reserved) {
+    struct holder holder = {account, change->request.chain};
+    struct earlier_payment earlier = find_earlier(db, holder, change->request.reference);
+    if (earlier.id && earlier.amount == line->amount && !earlier.in_batch)
+        return earlier.id;
+    if (earlier.id)
+        return refuse_reference(db, change, line->account, earlier.amount);
+    return reserved || check_due(db, change, holder, line) ? record(db, change, holder, line) : 0;
+}
+
+// A payment that is more than is free, and is just what an open batch has for the account, can only
+// be that line. Returns its id, having taken its address, or else 0.
+static int64_t match_reservation(struct db *db, struct holder holder, struct batch_line *line) {
+    if (line->amount <= balance_of(db, holder).free)
+        return 0;
+    struct short_text amount = amount_text(line->amount);
+    sqlite3_stmt *row =
+        db_query(db, sql_reservation_select,
+                 DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+                           DB_TEXT("amount", amount.text), DB_TEXT("address", line->address)));
+    int64_t id = db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
+    if (id)
+        COPY_TEXT(line->address, db_text(row, 1));
+    sqlite3_reset(row);
+    return id;
+}
+
+int64_t change_pay(struct db *db, struct change *change) {
+    const struct ledger_request *request = &change->request;
+    struct holder holder = {change->account, request->chain};
+    struct earlier_payment earlier = find_earlier(db, holder, request->reference);
+    if (earlier.id)
+        return earlier.amount == request->amount
+                   ? earlier.id
+                   : refuse_reference(db, change, request->account, earlier.amount);
+    struct batch_line line = {.amount = request->amount};
+    COPY_TEXT(line.account, request->account);
+    COPY_TEXT(line.address, request->address);
+    int64_t reserved = match_reservation(db, holder, &line);
+    if (!reserved && !check_due(db, change, holder, &line))
+        return 0;
+    int64_t id = record(db, change, holder, &line);
+    db_run(db, sql_batch_line_pay, DB_VALUES(DB_INT("line", reserved), DB_INT("payment", id)));
+    return id;
+}
+
+// The void has the payment's date, so that a report of that time agrees with the wallet.
+int64_t change_void_payment(struct db *db, struct change *change) {
+    int64_t id = change->request.id;
+    sqlite3_stmt *row = db_query(db, sql_payment_by_id, DB_VALUES(DB_INT("payment", id)));
+    if (!db_next(db, row))
+        return change_unknown(change, "there is no payment with that id");
+    char chain[CHAIN_NAME_MAX];
+    COPY_TEXT(chain, db_text(row, 1));
+    struct ledger_entry entry = {
+        {sqlite3_column_int64(row, 0), chain}, ENTRY_VOID,    db_clamped_amount(row, 2),
+        .time = sqlite3_column_int64(row, 3),  .payment = id, .reason = change->request.reason};
+    bool is_void = sqlite3_column_int64(row, 4);
+    sqlite3_reset(row);
+    if (is_void)
+        return id;
+    int64_t undoing = entry_add(db, &entry);
+    db_run(db, sql_payment_void, DB_VALUES(DB_INT("payment", id), DB_INT("entry", undoing)));
+    balance_mark_paid(db, entry.holder, id);
+    return id;
+}
+
+int64_t change_adjust(struct db *db, struct change *change) {
+    const struct ledger_request *request = &change->request;
+    struct ledger_entry entry = {{change->account, request->chain},
+                                 ENTRY_ADJUSTMENT,
+                                 .time = request->time,
+                                 .reason = request->reason};
+    *(request->negative ? &entry.debit : &entry.credit) = request->amount;
+    int64_t id = entry_add(db, &entry);
+    balance_mark_paid(db, entry.holder, 0);
+    return id;
+}

@@ -1,0 +1,1 @@
+UPDATE batches SET cancelled = iif(:time IS NULL, NULL, coalesce(cancelled, :time)) WHERE id = :batch;

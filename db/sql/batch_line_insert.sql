@@ -1,0 +1,1 @@
+INSERT INTO batch_lines VALUES (NULL, :batch, :account, :address, :amount, NULL);

@@ -1,0 +1,1 @@
+UPDATE batch_lines SET payment = :payment WHERE id = :line;

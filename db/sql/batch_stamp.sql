@@ -1,0 +1,1 @@
+UPDATE batches SET stamp = :stamp WHERE id = :batch;

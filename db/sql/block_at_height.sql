@@ -1,0 +1,1 @@
+SELECT id FROM blocks WHERE height = :block ORDER BY state != 'orphaned' DESC, id DESC LIMIT 1;

@@ -1,0 +1,1 @@
+SELECT id FROM blocks WHERE work = :work AND nonce = :nonce;

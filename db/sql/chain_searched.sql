@@ -1,0 +1,1 @@
+UPDATE chains SET searched = max(searched, :height) WHERE chain = :chain;

@@ -1,1 +1,0 @@
-DELETE FROM crashes WHERE job = :job;

@@ -1,0 +1,1 @@
+SELECT account, chain, amount, time, void FROM payments WHERE id = :payment;

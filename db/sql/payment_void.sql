@@ -1,0 +1,1 @@
+UPDATE payments SET void = :entry WHERE id = :payment;

@@ -1,0 +1,1 @@
+SELECT amount FROM payouts WHERE block = :block AND account = :account;

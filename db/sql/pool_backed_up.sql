@@ -1,0 +1,1 @@
+UPDATE pool SET backed_up = :time;

@@ -1,1 +1,0 @@
-UPDATE pool SET running = :running, restored = 0;

@@ -1,0 +1,1 @@
+SELECT generation, doubt, latest_seen, restored FROM pool;

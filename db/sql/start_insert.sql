@@ -1,0 +1,1 @@
+INSERT INTO starts SELECT sequence + 1, :run, :time FROM pool;

@@ -1,0 +1,1 @@
+SELECT run, sequence FROM starts ORDER BY sequence;

@@ -1,0 +1,112 @@
+// Asking for a list or a change, and printing the answer as a table, as JSON or as CSV.
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/memory.h"
+#include "proto/csv.h"
+#include "server/ctl/commands.h"
+#include "server/ctl/money.h"
+
+struct path filtered(const struct options *options, const char *name) {
+    struct path path = path_of("/v1/", name);
+    path_add(&path, "algo", options->algo);
+    path_add(&path, "window", options->window);
+    path_add(&path, "worker", options->worker);
+    path_add(&path, "host", options->host);
+    path_add(&path, "account", options->account);
+    path_add(&path, "from", options->from);
+    path_add(&path, "to", options->to);
+    path_add(&path, "job", options->job);
+    path_add(&path, "state", options->state);
+    path_add(&path, "kind", options->kind);
+    path_add(&path, "chain", options->chain);
+    path_add(&path, "block", options->block);
+    return path;
+}
+
+// A page at a time, as a month of shares would fit no memory.
+static bool print_csv(const struct options *options, const char *name, uint64_t limit,
+                      struct error *error) {
+    char cursor[WORKER_NAME_MAX] = "";
+    for (uint64_t room = limit ? limit : UINT64_MAX; room > 0; room -= MIN(room, PAGE_ROWS)) {
+        struct path path = filtered(options, name);
+        path_add(&path, "cursor", cursor);
+        cJSON *page = session_list(options, &path, name, MIN(room, PAGE_ROWS), error);
+        if (!page)
+            return false;
+        char *text = csv_print(page, name);
+        fputs(*cursor ? strchr(text, '\n') + 1 : text, stdout);
+        free(text);
+        COPY_TEXT(cursor, text_of(page, "next"));
+        cJSON_Delete(page);
+        if (!*cursor || ferror(stdout))
+            break;
+    }
+    return true;
+}
+
+// Only a table that has amounts needs them.
+static bool prepare_coins(const struct options *options, const struct column *columns,
+                          struct pool_coins *known, struct error *error) {
+    *known = (struct pool_coins){0};
+    while (columns->title && columns->format != CELL_AMOUNT)
+        columns++;
+    return !columns->title || options->json || fetch_coins(options, known, error);
+}
+
+bool print_noted_list(const struct options *options, const char *name, uint64_t limit,
+                      const struct column *columns, void (*print_notes)(const cJSON *row),
+                      struct error *error) {
+    if (options->csv && options->json)
+        return fail(error, "give --csv or --json, and not both");
+    if (options->csv)
+        return print_csv(options, name, limit, error);
+    struct path path = filtered(options, name);
+    struct pool_coins known;
+    cJSON *list = prepare_coins(options, columns, &known, error)
+                      ? session_list(options, &path, name, limit, error)
+                      : NULL;
+    if (!list)
+        return false;
+    cJSON *rows = cJSON_GetObjectItemCaseSensitive(list, name), *row;
+    if (options->json) {
+        json_print_line(list);
+    } else {
+        char none[32];
+        snprintf(none, sizeof none, "No %s.", name);
+        cJSON_ArrayForEach (row, rows)
+            show_in_coins(row, columns, coin_of_row(&known, row), coin_text);
+        table_print(rows, columns, none);
+        cJSON_ArrayForEach (row, rows)
+            if (print_notes)
+                print_notes(row);
+    }
+    cJSON_Delete(list);
+    return true;
+}
+
+bool print_list(const struct options *options, const char *name, uint64_t limit,
+                const struct column *columns, struct error *error) {
+    return print_noted_list(options, name, limit, columns, NULL, error);
+}
+
+bool print_change(const struct options *options, const char *method, const char *path, cJSON *body,
+                  const struct column *columns, struct error *error) {
+    struct pool_coins known;
+    if (!prepare_coins(options, columns, &known, error)) {
+        cJSON_Delete(body);
+        return false;
+    }
+    cJSON *row = session_call(options, method, path, body, error);
+    if (!row)
+        return false;
+    if (options->json) {
+        json_print_line(row);
+    } else {
+        show_in_coins(row, columns, coin_of_row(&known, row), coin_text);
+        table_print_fields(stdout, row, columns);
+    }
+    cJSON_Delete(row);
+    return true;
+}

@@ -1,0 +1,46 @@
+#include "server/upstream/search.h"
+
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+enum { REFUSALS_MAX = 10, HEIGHTS_A_WRITE = 256 };
+
+struct chain_record search_record(const struct upstream *upstream) {
+    const struct chain_record *chain = upstream->host->chain;
+    const char *stored = chain->network.genesis, *own = upstream->network.genesis;
+    return *stored && *own && strcmp(stored, own) != 0 ? (struct chain_record){0} : *chain;
+}
+
+void search_begin(struct chain_search *search, uint64_t first) {
+    if (!search->next_buried)
+        search->next_buried = MAX(first, 1);
+}
+
+bool search_next(struct chain_search *search, const struct upstream *upstream, uint64_t best,
+                 uint64_t depth) {
+    const struct upstream_host *host = upstream->host;
+    search->is_buried = search->next_buried + depth <= best;
+    if (!search->is_buried || search->next_buried % HEIGHTS_A_WRITE == 0)
+        host->searched(host->context, upstream, search->next_buried - 1);
+    search->next_recent = MAX(search->next_recent, search->next_buried);
+    search->height = search->is_buried ? search->next_buried : search->next_recent;
+    return search->height <= best;
+}
+
+void search_advance(struct chain_search *search) {
+    ++*(search->is_buried ? &search->next_buried : &search->next_recent);
+}
+
+bool search_is_hopeless(struct chain_search *search) {
+    return ++search->refusals >= REFUSALS_MAX;
+}
+
+struct block search_block(const struct chain_search *search, const struct upstream *upstream) {
+    struct block block = {.job = upstream->job, .state = BLOCK_CONFIRMED};
+    block.job.height = search->height;
+    block.job.created = clock_now();
+    COPY_TEXT(block.genesis, upstream->network.genesis);
+    return block;
+}

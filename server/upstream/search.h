@@ -1,0 +1,35 @@
+// The order in which a node's chain is searched for the pool's blocks, for as long as it runs.
+//
+// Each height is looked at twice: as soon as it is there, and again once it is buried too deep to
+// change. Only the second look is remembered from one run to the next.
+#pragma once
+
+#include "server/upstream/upstream.h"
+
+// Zero it at first.
+struct chain_search {
+    uint64_t next_buried, next_recent; // 0 until it has begun.
+    uint64_t height;                   // That is being looked at.
+    bool is_buried;
+    unsigned refusals; // In a row.
+};
+
+// What the pool has stored of the chain, unless that was on another network than this node's.
+struct chain_record search_record(const struct upstream *upstream);
+
+// Does nothing once it has begun.
+void search_begin(struct chain_search *search, uint64_t first);
+
+// Sets the height to look at next. False if there is none for now.
+bool search_next(struct chain_search *search, const struct upstream *upstream, uint64_t best,
+                 uint64_t depth);
+
+// That height has been looked at.
+void search_advance(struct chain_search *search);
+
+// The node has declined to tell of that height, as one that prunes does. Returns whether it has so
+// often that the search should go on without.
+bool search_is_hopeless(struct chain_search *search);
+
+// One that is to be filled in from the chain's block at that height.
+struct block search_block(const struct chain_search *search, const struct upstream *upstream);
