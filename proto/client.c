@@ -27,6 +27,8 @@ struct transfer {
     CURL *easy;
     char *reply;
     size_t size, capacity;
+    size_t limit;
+    bool cut, may_be_cut; // At the limit.
     FILE *file;
     char cause[CURL_ERROR_SIZE];
 };
@@ -147,8 +149,9 @@ static size_t receive(char *data, size_t unit, size_t count, void *user) {
         curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK &&
         status == 200)
         return fwrite(data, 1, size, transfer->file);
-    if (transfer->size + size > REPLY_MAX)
-        return 0;
+    transfer->cut = size > transfer->limit - transfer->size;
+    if (transfer->cut)
+        size = transfer->limit - transfer->size; // A short count ends the transfer.
     transfer->reply = reserve(transfer->reply, &transfer->capacity, transfer->size + size + 1, 1);
     memcpy(transfer->reply + transfer->size, data, size);
     transfer->size += size;
@@ -160,6 +163,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
                   cJSON *body, double timeout_seconds) {
     client_end(client, call);
     struct transfer *transfer = call->transfer = allocate(sizeof *transfer);
+    transfer->limit = REPLY_MAX;
     CURL *easy = transfer->easy = curl_easy_init();
     char url[SERVER_URL_MAX + 2048];
     snprintf(url, sizeof url, "%s%s", client->url, path);
@@ -202,6 +206,11 @@ void client_divert(struct call *call, FILE *file) {
     call->transfer->file = file;
 }
 
+void client_cut_short(struct call *call, size_t size) {
+    call->transfer->limit = size;
+    call->transfer->may_be_cut = true;
+}
+
 static void read_refusal(const struct client *client, struct call *call, const cJSON *json) {
     const cJSON *details = cJSON_GetObjectItemCaseSensitive(json, "error");
     const char *message =
@@ -216,7 +225,11 @@ static void read_refusal(const struct client *client, struct call *call, const c
 
 static void finish_plainly(const struct client *client, struct call *call, CURLcode code) {
     const struct transfer *transfer = call->transfer;
-    if (code != CURLE_OK) {
+    if (transfer->cut && !transfer->may_be_cut) {
+        error_set(&call->error, "%s gave an answer of over %d MiB", client->url, REPLY_MAX >> 20);
+        return;
+    }
+    if (code != CURLE_OK && !transfer->cut) {
         error_set(&call->error, "cannot reach %s: %s", client->url,
                   *transfer->cause ? transfer->cause : curl_easy_strerror(code));
         return;

@@ -73,6 +73,10 @@ void client_attach(struct call *call, const void *bytes, size_t size);
 // Just after client_start(): a body that comes with 200 goes to the file, and there is no reply.
 void client_divert(struct call *call, FILE *file);
 
+// Just after client_start() on a plain client: the body is the answer's first so many bytes, and
+// the rest is not waited for.
+void client_cut_short(struct call *call, size_t size);
+
 // Returns when a call finishes, client_wake() is called, the descriptor (if not -1) can be read,
 // or the time is up, and perhaps sooner.
 void client_wait(struct client *client, int descriptor, double seconds);
