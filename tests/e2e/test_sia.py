@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import time
 from pathlib import Path
 
@@ -19,11 +20,12 @@ from headers import (
     statement,
 )
 from standin.sia import HeaderPool, Minerd, Siad, address_of, digest
+from standin.sia_wire import LIGHTEST, one_of_everything, payment
 
 pytestmark = pytest.mark.heavy
 
 KINDS = {"siad": Siad, "minerd": Minerd}
-SENDING = {"siad": "POST /miner/header", "minerd": "POST /api/syncer/broadcast/block"}
+SENDING = {"siad": "POST /miner/header", "minerd": "POST /api/mining/submitblock"}
 TEMPLATE = {"siad": "GET /miner/header", "minerd": "POST /api/mining/getblocktemplate"}
 PASSWORD = "two w0rds:&"
 EASY = ["--share-difficulty", 1]
@@ -170,13 +172,15 @@ def test_blocks_are_those_that_sias_own_code_makes(start, node):
     if not path.exists():
         pytest.skip("$ADIT_VECTORS has no sia.json")
     sent = []
-    node.add_block = lambda block: sent.append(block) or (200, None)
+    node.submit = lambda block: sent.append(block.hex()) or (204, b"")
     for vector in json.loads(path.read_text())["v2_blocks"]["vectors"]:
-        expected = vector["block_json"]
         node.ids = [bytes.fromhex(vector["previousblockhash"])]
-        node.transactions, node.times = expected["v2"]["transactions"] or [], [1] * 11
+        node.times = [1] * 11
         given = {key: vector[key] for key in ("commitment", "curtime", "target")}
         given["minerpayout"] = [{"data": vector["minerpayout_data"]}]
+        given["transactions"] = [
+            {"data": one, "txtype": "2"} for one in vector["transactions_data"]
+        ]
         node.template = lambda given=given: Minerd.template(node) | given
         flags = ["--miner-header", "127.0.0.1:0", "--miner-header-account", "a"]
         server = start(*flags, force_authoring=True)
@@ -188,12 +192,12 @@ def test_blocks_are_those_that_sias_own_code_makes(start, node):
             in ask_header(server, "", bytes.fromhex(vector["bad_nonce_header"]))[1]
         )
         assert ask_header(server, "", bytes.fromhex(vector["header"])) == (204, None)
-        expected["transactions"], expected["v2"]["transactions"] = [], node.transactions
-        until(lambda expected=expected: expected in sent)
+        until(lambda vector=vector: vector["block"] in sent)
         server.stop()
 
 
 def test_a_refused_block_is_explained_and_the_next_is_tried(start, node):
+    node.factor = 1
     server = start(nonce_factor=1)
     lease = lease_on(server)
     offsets = solutions(lease, node.target)
@@ -316,16 +320,134 @@ def test_transactions_come_in_an_edition_and_go_back_as_they_came(start, node):
     server = start(refresh_seconds=3)
     first = lease_on(server)
     until(lambda: node.waiting)
-    node.add_transaction()
-    node.add_transaction()
-    sent = list(node.transactions)
-    second = lease_on(server, bytes.fromhex(node.commitment(sent)))
+    last = node.elements.count - 1
+    node.add(one_of_everything(node.elements, [5, 4, 900, last, last - 3, 2**26, 2**25, 900]))
+    node.add(payment(node.elements, [6, last - 1]))
+    sent = [one.data for one in node.transactions]
+    second = lease_on(server, node.commitment(sent))
     assert second["job"] == first["job"]
-    node.add_transaction()
-    lease_on(server, bytes.fromhex(node.commitment(node.transactions)))
+    node.add(payment(node.elements, [7]))
+    lease_on(server, node.commitment(one.data for one in node.transactions))
     claim_block(server, second, node.target)
     server.block_reaches("confirmed")
-    assert node.blocks[node.ids[-1]]["v2"]["transactions"] == sent
+    assert node.taken[node.ids[-1]] == sent
+
+
+def add_payments(node, count, among, **options):
+    indexes = random.Random(1).sample(range(among), count)
+    node.add(*(payment(node.elements, [index], **options) for index in indexes))
+
+
+@only("minerd")
+def test_a_full_block_is_accepted(start, node):
+    add_payments(node, 5500, node.elements.count)
+    server, reward = start(), node.reward
+    find_block(server, node)
+    assert server.block_reaches("confirmed")["reward"] == str(reward + 5500 * 1000)
+    assert len(node.taken[node.ids[-1]]) == 5500 and node.calls[SENDING["minerd"]] == 1
+
+
+@only("minerd")
+def test_a_node_with_ten_blocks_worth_of_transactions_is_mined(start, node):
+    add_payments(node, 55000, 2**20)
+    server = start(failover_seconds=60)
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    assert len(node.taken[node.ids[-1]]) == 5524
+    assert "unreachable" not in server.log() and not node.calls["GET /api/txpool/transactions"]
+
+
+def add_scattered_inputs(node):
+    """They weigh under 2 MB, and their multiproof takes 6 MB."""
+    indexes = random.Random(1).sample(range(node.elements.count), 15000)
+    node.add(*(payment(node.elements, indexes[n::100], LIGHTEST) for n in range(100)))
+
+
+@only("minerd")
+def test_a_block_that_would_be_too_long_to_send_leaves_out_its_later_transactions(start, node):
+    add_scattered_inputs(node)
+    kept = [one.data for one in node.transactions[:50]]
+    server, reward = start(failover_seconds=60), node.reward
+    find_block(server, node)
+    assert server.block_reaches("confirmed")["reward"] == str(reward + 50 * 1000)
+    assert node.taken[node.ids[-1]] == kept and node.calls[SENDING["minerd"]] == 1
+
+
+@only("minerd")
+def test_a_block_is_not_shortened_if_the_nodes_commitment_cannot_be_worked_out(start, node):
+    add_scattered_inputs(node)
+    node.commitment = lambda _: bytes(32)
+    cause = start(failover_seconds=60).reaches("unreachable")["cause"]
+    assert "too long to send, and cannot be shortened" in cause
+
+
+@only("minerd")
+def test_a_template_that_cannot_be_parsed_is_explained_and_not_mined(start, node):
+    node.add(payment(node.elements, [1]), broken := payment(node.elements, [2]))
+    broken.data = broken.data[:-1]
+    server = start()
+    assert "the template's transaction 2 is cut short" in server.reaches("unreachable")["cause"]
+    assert server.work(algos=["sia"])[1] == {"idle": "no_work"}
+    node.transactions.pop()
+    find_block(server, node)
+    server.block_reaches("confirmed")
+
+
+@only("minerd")
+def test_a_template_of_null_is_asked_for_again(start, node):
+    node.faults[TEMPLATE["minerd"]] = 200, None
+    server = start(failover_seconds=60)
+    until(lambda: node.calls[TEMPLATE["minerd"]] > 1)
+    node.faults.clear()
+    server.reaches("ready")
+    assert "unreachable" not in server.log()
+
+
+@only("minerd")
+def test_an_answer_that_is_too_long_is_called_so(start, node):
+    node.faults[TEMPLATE["minerd"]] = 200, bytes(2**26 + 1)
+    assert "an answer of over 64 MiB" in start(failover_seconds=60).reaches("unreachable")["cause"]
+
+
+@only("minerd")
+def test_a_lost_block_is_found_however_long_its_json_is(start, node):
+    server = start()
+    lease = lease_on(server)
+    claim_share(server, lease, node.target)
+    offset = solutions(lease, node.target)[0]
+    node.on_block = server.kill
+    with nothing_stored(server):
+        server.claim(lease, [offset])
+    node.blocks[node.ids[21]]["v2"]["transactions"] = [{"a": '",]}\\' * 9000, "b": "0" * 2**26}]
+    assert start().block_reaches("confirmed")["hash"] == digest(header_at(lease, offset)).hex()
+
+
+@only("minerd")
+def test_the_nodes_nonce_factor_holds_from_its_height(start, node):
+    node.factor, node.factor_height = 100900000, 22
+    server = start()
+    for index, factor in enumerate([1, 100900000]):
+        assert int(lease_on(server, node.ids[-1])["stride"]) == factor
+        find_block(server, node)
+        server.block_reaches("confirmed", index)
+
+
+@only("minerd")
+def test_the_setting_is_the_nonce_factor_of_a_node_that_gives_none(start, node):
+    server = start(nonce_factor=13)
+    assert int(lease_on(server)["stride"]) == 1009
+    node.listener.stop()
+    server.reaches("unreachable")
+    node.factor, node.gives_factor = 13, False
+    node.grow()
+    node.listener.start()
+    assert int(lease_on(server, node.ids[-1])["stride"]) == 13
+
+
+@only("minerd")
+def test_a_nonce_factor_of_zero_is_refused(start, node):
+    node.factor = 0
+    assert "nonceFactor must be" in start().reaches("unreachable")["cause"]
 
 
 @only("minerd")

@@ -1,7 +1,9 @@
 // What the nodes of header chains answer: an input is tried as each of their templates and blocks.
 #include "server/upstream/bitcoin/address.h"
 #include "server/upstream/bitcoin/template.h"
-#include "server/upstream/sia/template.h"
+#include "server/upstream/sia/block.h"
+#include "server/upstream/sia/chain.h"
+#include "server/upstream/sia/commitment.h"
 #include "tests/fuzz/fuzz.h"
 
 static const uint8_t mark[COINBASE_MARK_SIZE] = "a pool's own tag";
@@ -29,33 +31,79 @@ static void try_bitcoin(const cJSON *json) {
     free(edition->body);
 }
 
-// The input serves as the pool of transactions too. A block must be JSON, and have them all.
-static void try_minerd(const struct reply *reply) {
+// A request must be JSON that minerd would take in.
+static void try_minerd_template(const struct reply *reply) {
     struct sia_template decoded = {0};
+    struct error error;
+    if (sia_template_decode(reply->json, &decoded, &error) &&
+        sia_block_prepare(&decoded, reply, &error)) {
+        const struct edition *edition = &decoded.draft.edition;
+        char *text = sia_block_request(edition->mould.header, edition->body);
+        cJSON *request = cJSON_Parse(text);
+        assert(cJSON_GetArraySize(json_find(request, "params")) == 1);
+        assert(strlen(text) % 2 == 1 && strlen(text) <= SIA_REQUEST_MAX); // Whole bytes.
+        cJSON_Delete(request);
+        free(text);
+        free(edition->body);
+    }
+    sia_template_clear(&decoded);
+}
+
+static void try_minerd_chain(const struct reply *reply) {
+    struct sia_nonce_rule rule = {.factor = 1};
     struct sighting sighting;
     struct error error;
+    uint8_t leaf[ID_SIZE] = {0};
+    bool ours;
     if (sia_tip_decode(reply->json, &(struct sia_tip){0}, &error))
-        (void)!sia_block_decode(reply, reply->json, &sighting, &error);
-    char *body = sia_template_decode(reply->json, &decoded, &error)
-                     ? sia_template_body(&decoded, reply->text)
-                     : NULL;
-    if (body) {
-        char *text = sia_block_encode(decoded.draft.edition.mould.header, body);
-        cJSON *block = cJSON_Parse(text);
-        assert((size_t)cJSON_GetArraySize(json_find(block, "v2.transactions")) == decoded.id_count);
-        assert(sia_address_check(decoded.address, &error));
-        cJSON_Delete(block);
-        free(text);
+        (void)!commitment_first_leaf(reply, leaf, leaf, &error);
+    if (sia_nonce_rule_decode(reply->json, &rule, &error))
+        assert(rule.factor >= 1 && rule.factor <= UINT32_MAX);
+    if (sia_block_recognise(reply, "ours", &ours, &sighting, &error) && ours)
+        assert(strstr(reply->text, "ours") || strchr(reply->text, '\\'));
+}
+
+// Returns the size without proofs, or 0 if it is refused. Sets the text, for the caller to free.
+static size_t strip(uint8_t *bytes, size_t size, struct multiproof *proof, char **text) {
+    struct text_buffer buffer;
+    bool read =
+        sia_transaction_strip(&(struct sia_transaction){bytes, size}, text_buffer_open(&buffer),
+                              proof, &(uint128){0}, &(struct error){""});
+    *text = text_buffer_close(&buffer);
+    return read ? buffer.size : 0;
+}
+
+// Only the proofs go, what is left is a transaction too, and the multiproof is no longer than they.
+static void try_sia_transaction(const uint8_t *data, size_t size) {
+    struct multiproof proof = {0}, bare = {0};
+    uint8_t *bytes = memcpy(allocate(size), data, size);
+    char *once, *twice = NULL;
+    size_t left = strip(bytes, size, &proof, &once), hashes = 0;
+    if (left) {
+        for (size_t i = 0; i < proof.count; i++)
+            hashes += proof.leaves[i].height;
+        assert(left + hashes * ID_SIZE == size);
+        assert(strip((uint8_t *)once, left, &bare, &twice) == left && bare.count == proof.count);
+        assert(memcmp(once, twice, left) == 0);
+        struct text_buffer merged;
+        bool written = multiproof_write(&proof, text_buffer_open(&merged), &(struct error){""});
+        free(text_buffer_close(&merged));
+        assert(!written || merged.size <= sizeof(uint64_t) + hashes * ID_SIZE);
     }
-    free(body);
-    free(decoded.ids);
+    free(bare.leaves);
+    free(proof.leaves);
+    free(twice);
+    free(once);
+    free(bytes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_text(data, size);
     cJSON *json = cJSON_ParseWithLengthOpts(text, size + 1, NULL, true);
     try_bitcoin(json);
-    try_minerd(&(struct reply){text, size, json});
+    try_minerd_template(&(struct reply){text, size, json});
+    try_minerd_chain(&(struct reply){text, size, json});
+    try_sia_transaction(data, size);
     struct script script;
     if (quark_address_script(text, &script, &(struct error){""}))
         assert(quark_address_check(text, &(struct error){""}));

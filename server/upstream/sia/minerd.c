@@ -1,7 +1,4 @@
 // minerd as an upstream. Every caller gets the same template, so headers differ by their time.
-//
-// A v2 block goes back as JSON. Its binary form wants the transactions' proofs merged, which would
-// take a parser for them all.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -10,13 +7,19 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 #include "kernels/table.h"
-#include "server/upstream/sia/template.h"
+#include "server/upstream/sia/address.h"
+#include "server/upstream/sia/block.h"
+#include "server/upstream/sia/chain.h"
 
 enum { FUTURE_SECONDS = 2 * 3600 }; // Nodes allow three hours, by their own clocks.
+
+// A block's JSON can take gigabytes. What a search needs comes before the transactions.
+enum { BLOCK_BEGINNING_SIZE = 16384 };
 
 struct minerd {
     struct daemon node;
     struct sia_template pending[2]; // For each line that asks for templates.
+    struct sia_nonce_rule nonce_rule;
     char address[SIA_ADDRESS_LENGTH + 1];
     uint8_t commitment[ID_SIZE]; // The latest that a header was made for,
     uint64_t next_time;          // and the first time that it has not had.
@@ -50,11 +53,28 @@ static bool on_peers(struct line *line, const struct reply *reply, struct failur
     return true;
 }
 
-static void ask_tip(struct line *line) {
+static void ask_health(struct line *line) {
     if (line->settings->force_authoring)
         line_get(line, on_tip, "/api/consensus/tipstate");
     else
         line_get(line, on_peers, "/api/syncer/peers");
+}
+
+static bool on_network(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct sia_nonce_rule rule = {.factor = line->settings->nonce_factor};
+    if (!sia_nonce_rule_decode(reply->json, &rule, &failure->cause))
+        return false;
+    minerd_of(line->node)->nonce_rule = rule;
+    ask_health(line);
+    return true;
+}
+
+// A node that has been away may come back on another network.
+static void ask_tip(struct line *line) {
+    if (line->node->upstream.state == UPSTREAM_READY)
+        ask_health(line);
+    else
+        line_get(line, on_network, "/api/consensus/network");
 }
 
 // The node has moved on between two answers. The next tick asks again.
@@ -63,36 +83,28 @@ static bool start_again(struct line *line) {
     return true;
 }
 
-static bool finish_template(struct line *line, char *body, struct failure *failure) {
-    struct sia_template *pending = pending_on(line);
-    COPY_TEXT(minerd_of(line->node)->address, pending->address);
-    pending->draft.edition.body = body;
-    return daemon_hear_template(line, &pending->draft, failure);
-}
-
-static bool on_transactions(struct line *line, const struct reply *reply, struct failure *failure) {
-    if (!cJSON_HasObjectItem(reply->json, "v2transactions"))
-        return fail(&failure->cause, "the answer is not minerd's");
-    char *body = sia_template_body(pending_on(line), reply->text);
-    return body ? finish_template(line, body, failure) : start_again(line);
-}
-
 static bool on_template_tip(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct minerd *minerd = minerd_of(line->node);
     struct sia_template *pending = pending_on(line);
+    struct draft *draft = &pending->draft;
     struct sia_tip tip;
     if (!sia_tip_decode(reply->json, &tip, &failure->cause))
         return false;
-    if (memcmp(tip.id, pending->draft.edition.mould.header, ID_SIZE) != 0)
+    if (memcmp(tip.id, draft->edition.mould.header, ID_SIZE) != 0)
         return start_again(line);
     // The template's time is the node's clock, which blocks with times ahead of it can overtake.
-    pending->draft.edition.earliest = MAX(pending->draft.edition.earliest, tip.median_time);
-    if (pending->id_count == 0)
-        return finish_template(line, sia_template_body(pending, NULL), failure);
-    line_get(line, on_transactions, "/api/txpool/transactions");
-    return true;
+    draft->edition.earliest = MAX(draft->edition.earliest, tip.median_time);
+    if (!sia_block_prepare(pending, reply, &failure->cause))
+        return false;
+    sia_address_encode(pending->payee, minerd->address);
+    const struct sia_nonce_rule *rule = &minerd->nonce_rule;
+    line->node->upstream.nonce_factor = draft->height >= rule->first_height ? rule->factor : 1;
+    return daemon_hear_template(line, draft, failure);
 }
 
 static bool on_template(struct line *line, const struct reply *reply, struct failure *failure) {
+    if (cJSON_IsNull(reply->json)) // minerd's answer if the template is dropped while it replies.
+        return start_again(line);
     if (!sia_template_decode(reply->json, pending_on(line), &failure->cause))
         return false;
     line_get(line, on_template_tip, "/api/consensus/tipstate");
@@ -134,13 +146,13 @@ static char *encode(struct daemon *node, struct block *block) {
             continue;
         block->reward = edition->reward;
         block->has_reward = true;
-        return sia_block_encode(header, edition->body);
+        return sia_block_request(header, edition->body);
     }
     return NULL;
 }
 
 static void send_block(struct line *line, const char *json) {
-    line_post(line, daemon_hear_sent, "/api/syncer/broadcast/block", json, strlen(json));
+    line_post(line, daemon_hear_sent, "/api/mining/submitblock", json, strlen(json));
 }
 
 static bool on_place(struct line *line, const struct reply *reply, struct failure *failure) {
@@ -159,13 +171,10 @@ static void locate(struct line *line, const struct block *block) {
 }
 
 static bool on_block(struct line *line, const struct reply *reply, struct failure *failure) {
-    const cJSON *payout = cJSON_GetArrayItem(json_find(reply->json, "minerPayouts"), 0);
-    const char *address = cJSON_GetStringValue(json_find(payout, "address"));
+    const char *address = minerd_of(line->node)->address;
     struct sighting sighting;
-    if (!address)
-        return fail(&failure->cause, "the answer is no block");
-    bool ours = strcmp(address, minerd_of(line->node)->address) == 0;
-    if (ours && !sia_block_decode(reply, payout, &sighting, &failure->cause))
+    bool ours;
+    if (!sia_block_recognise(reply, address, &ours, &sighting, &failure->cause))
         return false;
     daemon_hear_search(line, ours ? &sighting : NULL);
     return true;
@@ -173,9 +182,11 @@ static bool on_block(struct line *line, const struct reply *reply, struct failur
 
 static void search(struct line *line, uint64_t height) {
     line_get(line, on_block, "/api/consensus/blocks/%" PRIu64, height);
+    client_cut_short(&line->fetch->call, BLOCK_BEGINNING_SIZE);
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
+    // It has stored the block, and has no peer to tell. A block that it had already is a success.
     static const char *const undecided[] = {"failed to broadcast", NULL};
     static const struct daemon_functions functions = {
         .poll_seconds = 1,
@@ -193,8 +204,8 @@ static void start(struct upstream *upstream, const struct chain_tip *tip) {
 static void stop(struct upstream *upstream) {
     struct minerd *minerd = minerd_of(daemon_of(upstream));
     daemon_stop(upstream);
-    free(minerd->pending[0].ids);
-    free(minerd->pending[1].ids);
+    sia_template_clear(&minerd->pending[0]);
+    sia_template_clear(&minerd->pending[1]);
 }
 
 const struct upstream_kind minerd_upstream = {
