@@ -25,9 +25,11 @@ endfunction()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME server)
 adit_install_service(adit-server)
 adit_install_program(adit)
+install(FILES deploy/systemd/adit-backup.service deploy/systemd/adit-backup.timer
+        DESTINATION lib/systemd/system)
 install(FILES deploy/systemd/server.ini DESTINATION "${share}/adit")
 install(DIRECTORY deploy/grafana deploy/prometheus DESTINATION "${share}/adit")
-install(FILES README.md DESTINATION "${share}/doc/adit-server")
+install(FILES README.md CHANGELOG.md DESTINATION "${share}/doc/adit-server")
 install(DIRECTORY docs DESTINATION "${share}/doc/adit-server")
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME worker)

@@ -10,3 +10,8 @@ void block_set_reason(struct block *block, const char *reason) {
     snprintf(block->reason, sizeof block->reason, "%.*s", (int)sizeof block->reason - 1, reason);
     text_to_ascii(block->reason);
 }
+
+void network_set_name(struct network *network, const char *name) {
+    COPY_TEXT(network->name, name ? name : "");
+    text_to_ascii(network->name);
+}

@@ -88,6 +88,9 @@ struct network {
     unsigned decimals;               // Of its coin, where they vary. Otherwise 0.
 };
 
+// The name is a node's word, or NULL.
+void network_set_name(struct network *network, const char *name);
+
 // What the pool knows of a chain, whichever node it asks.
 struct chain_record {
     struct network network;

@@ -17,6 +17,7 @@ struct backup {
     uv_work_t work;
     struct http_request *request;
     const struct data_folder *folder;
+    unsigned copies; // A client on this host may save its own to the same disk.
     int file;
     struct stat status;
     struct error error;
@@ -26,7 +27,7 @@ static bool make_copy(struct backup *backup, const char *path) {
     struct error *error = &backup->error;
     if (stat(backup->folder->database, &backup->status) != 0)
         return fail(error, "cannot look at the database: %s", strerror(errno));
-    uint64_t needed = (uint64_t)backup->status.st_size + ROOM_TO_SPARE;
+    uint64_t needed = backup->copies * (uint64_t)backup->status.st_size + ROOM_TO_SPARE;
     if (data_folder_free_bytes(backup->folder) < (double)needed)
         return fail(error, "a backup needs %ju MB free in the data folder",
                     (uintmax_t)(needed / 1000000));
@@ -71,6 +72,7 @@ void route_backup(struct http_request *request) {
     request->service->backing_up = true;
     struct backup *backup = allocate(sizeof *backup);
     backup->request = request;
+    backup->copies = http_is_local(request) ? 2 : 1;
     backup->folder = query.status.folder;
     uv_queue_work(request->service->loop, &backup->work, run, finish);
 }

@@ -206,10 +206,22 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
     cJSON_Delete(json);
 }
 
+static int socket_of(const struct http_request *request) {
+    return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
 bool http_connected(const struct http_request *request) {
-    int socket =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    return poll(&(struct pollfd){socket, POLLRDHUP}, 1, 0) == 0;
+    return poll(&(struct pollfd){socket_of(request), POLLRDHUP}, 1, 0) == 0;
+}
+
+bool http_is_local(const struct http_request *request) {
+    // Either family of address fits in one of these, and has its port in the same place.
+    struct sockaddr_in6 own = {0}, peer = {0};
+    getsockname(socket_of(request), (struct sockaddr *)&own, &(socklen_t){sizeof own});
+    getpeername(socket_of(request), (struct sockaddr *)&peer, &(socklen_t){sizeof peer});
+    own.sin6_port = peer.sin6_port;
+    return memcmp(&own, &peer, sizeof own) == 0;
 }
 
 struct framing {

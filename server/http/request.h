@@ -72,3 +72,6 @@ void http_refuse(struct http_request *request, unsigned status, const char *code
 void http_add_header(struct http_request *request, const char *name, const char *value);
 
 bool http_connected(const struct http_request *request);
+
+// Whether the client is on the server's own host, as far as its address shows.
+bool http_is_local(const struct http_request *request);

@@ -22,6 +22,7 @@ def test_the_packages_keep_the_two_sides_apart_and_the_tarball_runs_anywhere(far
         needs[side] = output("dpkg-deb", "--field", package, "Depends")
         files[side] = set(re.findall(r"^-.* \./(.+)", output("dpkg-deb", "-c", package), re.M))
         assert {f"usr/bin/adit-{side}", f"usr/lib/systemd/system/adit-{side}.service"} < files[side]
+    assert "usr/lib/systemd/system/adit-backup.timer" in files["server"]
     assert not files["server"] & files["worker"]
     for library in "microhttpd", "sqlite", "ngtcp2", "libb2":
         assert library in needs["server"] and library not in needs["worker"]

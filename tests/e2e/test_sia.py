@@ -235,8 +235,9 @@ def test_a_block_that_was_sent_and_not_stored_comes_to_light(start, kind, node):
     node.grow(70)
     block = server.block_reaches("final")
     assert (block["height"], block["hash"]) == (21, digest(header_at(lease, offset)).hex())
-    assert until(lambda: statement(server)) == [("alice", reward)]
-    until(lambda: server.sql("SELECT * FROM crashes") == [])
+    assert server.block_reaches("final")["held"] and statement(server) == []
+    server.adit("blocks", "release", 1)
+    assert statement(server) == [("alice", reward)]
     server.audit()
 
 

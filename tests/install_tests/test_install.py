@@ -105,11 +105,13 @@ def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
     assert pool.unit("adit-server", "MainPID") not in (process, "0")
     assert pool.accepted() >= shares
 
-    pool.run(f"{ADIT} backup pool-backup.db")
-    (restore,) = (block for block in commands("hosts") if "adit-server restore" in block)
+    assert pool.unit("adit-backup.timer", "ActiveState") == "active"
+    pool.run("systemctl start adit-backup.service")
+    (restore,) = (block for block in commands("recovery") if "adit-server restore" in block)
     for _ in range(2):
         assert "is restored" in pool.run(restore)
     assert pool.accepted() >= shares
+    assert "in doubt" in pool.run(f"{ADIT} payouts due", status=1)
 
     (make_key,) = (block for block in commands("hosts") if "openssl" in block)
     pin = re.search(r"sha256//\S+", pool.run(make_key))[0]
@@ -120,7 +122,9 @@ def test_the_server_package_runs_a_pool_for_a_worker_from_the_tarball(farm):
     assert f"join --server https://10.0.0.1:8390 --pin {pin}" in pool.run(invite)
 
     pool.run("dpkg --purge adit-server; test -s /var/lib/adit/adit.db; test ! -e /etc/adit/*.ini")
-    assert pool.unit("adit-server", "ActiveState") == "inactive"
+    for unit in "adit-server", "adit-backup.timer":
+        assert pool.unit(unit, "ActiveState") == "inactive"
+    pool.run("test -s /var/lib/adit-backups/adit-*.db")
 
 
 def test_the_worker_package_waits_for_the_one_line_that_the_pool_prints(farm):

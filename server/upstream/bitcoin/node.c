@@ -12,8 +12,7 @@
 
 struct bitcoin {
     struct daemon node;
-    struct script payout;   // Empty until the node has read the address.
-    struct network network; // While it is being asked for.
+    struct script payout; // Empty until the node has read the address.
 };
 
 static struct script *payout_of(const struct line *line) {
@@ -27,17 +26,13 @@ static bool read_hash(const struct reply *reply, uint8_t hash[ID_SIZE], struct f
            fail(&failure->cause, "the result %s", failure->cause.message);
 }
 
-static struct network *network_of(const struct line *line) {
-    return &CONTAINER_OF(line->node, struct bitcoin, node)->network;
-}
-
 static bool on_unit(struct line *line, const struct reply *reply, struct failure *failure) {
     const cJSON *output = cJSON_GetArrayItem(json_find(reply->json, "vout"), 0);
     double decimals = round(-log10(cJSON_GetNumberValue(json_find(output, "value"))));
     if (!(decimals >= DECIMALS_MIN && decimals <= DECIMALS_MAX))
         return fail(&failure->cause, "the result does not show what a base unit is worth");
-    network_of(line)->decimals = (unsigned)decimals;
-    daemon_hear_network(line, network_of(line));
+    line->node->asked_network.decimals = (unsigned)decimals;
+    daemon_hear_network(line);
     return true;
 }
 
@@ -52,9 +47,8 @@ static bool on_chain(struct line *line, const struct reply *reply, struct failur
         "0100000000000000"
         "0151"
         "00000000";
-    const char *name = cJSON_GetStringValue(json_find(reply->json, "chain"));
-    COPY_TEXT(network_of(line)->name, name ? name : "");
-    text_to_ascii(network_of(line)->name);
+    network_set_name(&line->node->asked_network,
+                     cJSON_GetStringValue(json_find(reply->json, "chain")));
     LINE_CALL(line, on_unit, "decoderawtransaction", cJSON_CreateString(one_unit));
     return true;
 }
@@ -63,7 +57,7 @@ static bool on_genesis(struct line *line, const struct reply *reply, struct fail
     uint8_t hash[ID_SIZE];
     if (!read_hash(reply, hash, failure))
         return false;
-    hex_encode(hash, sizeof hash, network_of(line)->genesis);
+    hex_encode(hash, sizeof hash, line->node->asked_network.genesis);
     LINE_CALL(line, on_chain, "getblockchaininfo", NULL);
     return true;
 }

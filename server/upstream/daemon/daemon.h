@@ -80,7 +80,8 @@ struct daemon {
     // templates.c
     struct line asking, waiting;
     double ask_due, template_due;
-    bool knows_network; // Another node may be behind the address after any failure.
+    struct network asked_network; // For a kind that needs several answers to make it.
+    bool knows_network;           // Another node may be behind the address after any failure.
     char poll_id[POLL_ID_MAX];
 
     // offers.c
@@ -112,7 +113,8 @@ void daemon_tick(struct upstream *upstream, double now);
 void daemon_stop(struct upstream *upstream);
 bool daemon_check_files(const struct upstream_settings *settings, struct error *error);
 
-void daemon_hear_network(struct line *line, const struct network *network);
+// Once `asked_network` has been filled in.
+void daemon_hear_network(struct line *line);
 
 // The id is as a header has it.
 void daemon_hear_tip(struct line *line, const uint8_t id[ID_SIZE]);

@@ -33,9 +33,9 @@ static void wait_for_change(struct daemon *node) {
         node->functions->ask_template(&node->waiting, node->poll_id);
 }
 
-void daemon_hear_network(struct line *line, const struct network *network) {
+void daemon_hear_network(struct line *line) {
     struct daemon *node = line->node;
-    node->upstream.network = *network;
+    node->upstream.network = node->asked_network;
     node->knows_network = !upstream_is_foreign(&node->upstream);
     if (node->knows_network)
         node->functions->ask_tip(line);

@@ -61,9 +61,7 @@ static void on_genesis(void *context, const cJSON *result, const struct error *f
 
 static void on_network(void *context, const cJSON *result, const struct error *failure) {
     struct health *health = context;
-    if (cJSON_IsString(result))
-        COPY_TEXT(health->draft.network.name, result->valuestring);
-    text_to_ascii(health->draft.network.name);
+    network_set_name(&health->draft.network, cJSON_GetStringValue(result));
     RPC_CALL(health->rpc, on_genesis, "chain_getBlockHash", cJSON_CreateNumber(0));
 }
 

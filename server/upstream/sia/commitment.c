@@ -34,12 +34,12 @@ static uint64_t write_count(struct json_reader *reader, const char *key, FILE *f
 }
 
 static void write_coins(struct json_reader *reader, const char *key, FILE *file) {
-    uint128 coins = 0;
+    uint128 hastings = 0;
     const char *text = json_string(reader, key);
-    if (!reader->failed && !amount_parse(text, &coins, reader->error))
+    if (!reader->failed && !amount_parse(text, &hastings, reader->error))
         json_refuse(reader, key, reader->error->message);
-    sia_write_number(file, (uint64_t)coins);
-    sia_write_number(file, (uint64_t)(coins >> 64));
+    sia_write_number(file, (uint64_t)hastings);
+    sia_write_number(file, (uint64_t)(hastings >> 64));
 }
 
 // From decimal to 32 big-endian bytes. Any other text gives a leaf that matches no commitment.

@@ -53,11 +53,23 @@ static bool on_peers(struct line *line, const struct reply *reply, struct failur
     return true;
 }
 
-static void ask_health(struct line *line) {
+static void ask_tip(struct line *line) {
     if (line->settings->force_authoring)
         line_get(line, on_tip, "/api/consensus/tipstate");
     else
         line_get(line, on_peers, "/api/syncer/peers");
+}
+
+static bool on_genesis(struct line *line, const struct reply *reply, struct failure *failure) {
+    struct json_reader reader = {reply->json, &failure->cause, false};
+    struct network *network = &line->node->asked_network;
+    uint8_t id[ID_SIZE];
+    json_hex(&reader, "id", id, sizeof id);
+    if (reader.failed)
+        return false;
+    hex_encode(id, sizeof id, network->genesis);
+    daemon_hear_network(line);
+    return true;
 }
 
 static bool on_network(struct line *line, const struct reply *reply, struct failure *failure) {
@@ -65,16 +77,14 @@ static bool on_network(struct line *line, const struct reply *reply, struct fail
     if (!sia_nonce_rule_decode(reply->json, &rule, &failure->cause))
         return false;
     minerd_of(line->node)->nonce_rule = rule;
-    ask_health(line);
+    network_set_name(&line->node->asked_network,
+                     cJSON_GetStringValue(json_find(reply->json, "name")));
+    line_get(line, on_genesis, "/api/consensus/index/0");
     return true;
 }
 
-// A node that has been away may come back on another network.
-static void ask_tip(struct line *line) {
-    if (line->node->upstream.state == UPSTREAM_READY)
-        ask_health(line);
-    else
-        line_get(line, on_network, "/api/consensus/network");
+static void ask_network(struct line *line) {
+    line_get(line, on_network, "/api/consensus/network");
 }
 
 // The node has moved on between two answers. The next tick asks again.
@@ -172,7 +182,7 @@ static void locate(struct line *line, const struct block *block) {
 
 static bool on_block(struct line *line, const struct reply *reply, struct failure *failure) {
     const char *address = minerd_of(line->node)->address;
-    struct sighting sighting;
+    struct sighting sighting = {0};
     bool ours;
     if (!sia_block_recognise(reply, address, &ours, &sighting, &failure->cause))
         return false;
@@ -187,9 +197,10 @@ static void search(struct line *line, uint64_t height) {
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
     // It has stored the block, and has no peer to tell. A block that it had already is a success.
-    static const char *const undecided[] = {"failed to broadcast", NULL};
+    static const char *const undecided[] = {"*failed to broadcast*", NULL};
     static const struct daemon_functions functions = {
         .poll_seconds = 1,
+        .ask_network = ask_network,
         .ask_tip = ask_tip,
         .ask_template = ask_template,
         .encode = encode,
