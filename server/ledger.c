@@ -122,10 +122,13 @@ struct confirmation {
     struct coordinator *coordinator;
     struct caller caller;
     int64_t generation;
+    const char *doubt; // What is left of it, or empty.
 };
 
 static void write_confirmation(struct db *db, void *payload) {
-    standing_renew(db, ((const struct confirmation *)payload)->generation);
+    const struct confirmation *confirmation = payload;
+    standing_renew(db, confirmation->generation);
+    standing_lower(db, confirmation->doubt, 0);
 }
 
 // No stamp has the new generation until it is on disk, or a crash would supersede this very copy.
@@ -138,8 +141,9 @@ static void finish_confirmation(void *payload, bool stored) {
         return;
     }
     coordinator->timeline.standing.generation = confirmation->generation;
-    coordinator->timeline.standing.doubt[0] = '\0';
-    log_info("the operator has confirmed the books");
+    COPY_TEXT(coordinator->timeline.standing.doubt, confirmation->doubt);
+    log_info("%s",
+             *confirmation->doubt ? confirmation->doubt : "the operator has confirmed the books");
     heed_standing(coordinator);
     caller.functions->done(caller.context);
 }
@@ -147,10 +151,11 @@ static void finish_confirmation(void *payload, bool stored) {
 void coordinator_confirm_ledger(struct coordinator *coordinator, bool take_over,
                                 struct caller caller) {
     struct error trouble = timeline_trouble(&coordinator->timeline);
-    if (!*trouble.message) {
+    if (take_over != ledger_is_superseded(coordinator)) {
+        caller.functions->refused(caller.context, REFUSAL_CONFLICT,
+                                  take_over ? "this server is not superseded" : trouble.message);
+    } else if (!*trouble.message) {
         caller.functions->done(caller.context);
-    } else if (ledger_is_superseded(coordinator) && !take_over) {
-        caller.functions->refused(caller.context, REFUSAL_CONFLICT, trouble.message);
     } else if (writer_trouble(coordinator->writer)) {
         caller.functions->unavailable(caller.context, writer_trouble(coordinator->writer));
     } else {
@@ -158,7 +163,8 @@ void coordinator_confirm_ledger(struct coordinator *coordinator, bool take_over,
             writer_add(coordinator->writer, write_confirmation, sizeof *confirmation,
                        finish_confirmation, NULL);
         *confirmation = (struct confirmation){
-            coordinator, caller, timeline_next_generation(&coordinator->timeline, clock_now())};
+            coordinator, caller, timeline_next_generation(&coordinator->timeline, clock_now()),
+            take_over ? "this copy has taken over from a later one, and lacks what that did" : ""};
     }
 }
 

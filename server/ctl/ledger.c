@@ -143,6 +143,9 @@ bool confirm_ledger(const struct invocation *invocation, struct error *error) {
     bool confirmed = session_post(options, "/v1/ledger/confirm", body, &reply, error);
     cJSON_Delete(reply);
     if (confirmed)
-        puts(options->json ? "{}" : "The books are confirmed, and payments can be made.");
+        puts(options->json        ? "{}"
+             : options->take_over ? "This server mines again. Make its books true, and then run "
+                                    "`adit ledger confirm`."
+                                  : "The books are confirmed, and payments can be made.");
     return confirmed;
 }
