@@ -4,7 +4,8 @@ import contextlib
 import json
 import sqlite3
 
-from harness import ROOT, blocks_in, nonce_at, run, solve
+from harness import ROOT, blocks_in, nonce_at, run, solve, until
+from standin.chain import OURS
 
 EASY = ["--devnet-difficulty", 50, "--share-difficulty", 1]
 
@@ -35,14 +36,50 @@ class Account:
         assert self.server.claim(lease, offsets, self.token) == ["accepted"] * shares
 
 
-def open_old(farm, version, *flags):
+def win(node, finder, shares=1):
+    """An account mines so many shares, and the last is a block that becomes final."""
+    count = len(finder.server.list_all("blocks"))
+    finder.server.lease_of(node)
+    finder.mine(shares, block=True)
+    until(lambda: node.chain.best.author == OURS and node.best > node.finalized)
+    node.finalize()
+    return finder.server.block_reaches("final", count)
+
+
+def balances(server, field="due"):
+    return {row["account"]: int(row[field]) for row in server.list_all("balances")}
+
+
+def open_alerts(server):
+    """Each one's message, by its kind."""
+    return {one["kind"]: one["message"] for one in server.list_all("alerts", "state=open")}
+
+
+def snapshot(server, name="snapshot"):
+    """Returns what rolls a stopped server's disk back, so that even its inodes are as they were."""
+    folder = server.data.with_name(name)
+    folder.mkdir()
+    server.sql(f"VACUUM INTO '{folder}/adit.db'")
+    (folder / "sequence").hardlink_to(server.data / "sequence")
+
+    def roll_back():
+        for file in server.data.glob("adit.db*"):
+            file.unlink()
+        for file in folder.iterdir():
+            file.replace(server.data / file.name)
+
+    return roll_back
+
+
+def open_old(farm, version, *flags, name=""):
     """A server on the database of an earlier format, and what its routes answered then."""
+    files = ROOT / f"tests/data/format{version}{name}"
     path = farm.folder / "data/adit.db"
     path.parent.mkdir()
     with contextlib.closing(sqlite3.connect(path)) as stored:
-        stored.executescript((ROOT / f"tests/data/format{version}.sql").read_text())
+        stored.executescript(files.with_suffix(".sql").read_text())
         stored.executescript(f"PRAGMA application_id = 0x41646974; PRAGMA user_version = {version}")
     untouched = path.read_bytes()
     run("adit-server", "audit", "--data", path.parent)
     assert path.read_bytes() == untouched
-    return farm.server(*flags), json.loads((ROOT / f"tests/data/format{version}.json").read_text())
+    return farm.server(*flags), json.loads(files.with_suffix(".json").read_text())

@@ -8,6 +8,7 @@ import json
 import os
 import socket
 import struct
+import subprocess
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -72,29 +73,35 @@ class Litecoind:
     # OP_TRUE behind a script hash, and behind a witness's: anyone can spend them.
     REDEEM = "51"
 
-    def __init__(self, farm):
+    def __init__(self, farm, wallet=False):
         enter(LITECOIND)
         self.farm, (self.rpc_port, self.peer_port) = farm, free_ports(2)
         self.url = f"http://127.0.0.1:{self.rpc_port}"
         flags = [f"-bind=127.0.0.1:{self.peer_port}", f"-rpcport={self.rpc_port}", "-rpcuser=u"]
         flags += ["-rpcbind=127.0.0.1", "-rpcallowip=127.0.0.1", f"-rpcpassword={PASSWORD}"]
-        self.process = self.start("first", *flags)
+        self.process = self.start("first", *flags, f"-disablewallet={int(not wallet)}")
         until(lambda: answers(lambda: self.call("getbestblockhash")))
         self.address = self.call("decodescript", self.REDEEM)["segwit"]["addresses"][0]
 
     def start(self, name, *flags):
         (folder := self.farm.folder / name).mkdir()
-        usual = ["-regtest", "-disablewallet", "-dnsseed=0", "-upnp=0", "-discover=0"]
+        usual = ["-regtest", "-fallbackfee=0.001", "-dnsseed=0", "-upnp=0", "-discover=0"]
         usual += ["-listenonion=0", "-maxtipage=2000000000", "-vbparams=mweb:0:0"]
         return self.farm.start([LITECOIND, f"-datadir={folder}", *usual, *flags])
 
     def add_peer(self):
-        self.start("second", "-server=0", "-listen=0", f"-connect=127.0.0.1:{self.peer_port}")
+        quiet = ["-disablewallet", "-server=0", "-listen=0"]
+        self.start("second", *quiet, f"-connect=127.0.0.1:{self.peer_port}")
 
     def call(self, method, *params):
         login = "Basic " + base64.b64encode(f"u:{PASSWORD}".encode()).decode()
         body = json.dumps({"id": 1, "method": method, "params": params}).encode()
         return ask(self.url, body, {"Authorization": login})["result"]
+
+    def cli(self, *words):
+        login = [f"-rpcport={self.rpc_port}", "-rpcuser=u", f"-rpcpassword={PASSWORD}"]
+        command = ["litecoin-cli", "-regtest", f"-datadir={self.farm.folder}", *login, *words]
+        return subprocess.check_output(command, text=True).strip()
 
     def generate(self, count):
         return self.call("generatetoaddress", count, self.address)

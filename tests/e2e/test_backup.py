@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from bench.coordinator import load
 from conftest import CheckedServer
-from harness import BIN, Farm, blocks_in, node_section, run, until
+from harness import BIN, Farm, blocks_in, run, until
 
 EASY = ["--devnet-difficulty", 50, "--share-difficulty", 5]
 

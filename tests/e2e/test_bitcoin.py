@@ -5,8 +5,8 @@ import random
 
 import pytest
 from harness import until
-from headers import claim_block, hash_of, lease_on, node_section, solutions, statement
-from standin.bitcoin import ADDRESS, MASTERNODE, SCRIPT_ADDRESS, Node, address_of
+from headers import claim_block, claim_share, hash_of, lease_on, node_section, solutions, statement
+from standin.bitcoin import ADDRESS, GENESIS, MASTERNODE, SCRIPT_ADDRESS, Node, address_of
 
 
 @pytest.fixture
@@ -23,6 +23,14 @@ def start(farm, node, **settings):
 
 def lease_of(server, node):
     return lease_on(server, bytes.fromhex(node.getbestblockhash())[::-1])
+
+
+def refusals(server):
+    def told():
+        alerts = server.list_all("alerts")
+        return [alert["message"] for alert in alerts if alert["kind"] == "block_refused"]
+
+    return until(told)
 
 
 def test_blocks_are_whole_at_every_height_and_count_of_transactions(farm, make_node):
@@ -105,6 +113,56 @@ def test_a_template_that_cannot_be_built_is_not_mined(farm, make_node, fields, c
     node = make_node()
     node.extra = fields
     assert cause in start(farm, node).reaches("unreachable")["cause"]
+
+
+@pytest.mark.parametrize("words", ["bad-txns-duplicate", "duplicate-invalid", "high-hash"])
+def test_a_refused_block_is_orphaned_with_an_alert_in_the_nodes_words(farm, make_node, words):
+    node = make_node()
+    node.faults["submitblock"] = 200, {"result": words, "error": None}
+    server = start(farm, node)
+    claim_block(server, lease_of(server, node), node.target)
+    assert words in server.block_reaches("orphaned")["reason"]
+    assert f"main block 1 at height 21 was refused: submitblock: {words}" in refusals(server)
+
+
+@pytest.mark.parametrize("words", ["duplicate", "inconclusive", "duplicate-inconclusive"])
+def test_a_block_that_the_node_has_not_judged_is_left_to_the_chain(farm, make_node, words):
+    node = make_node()
+    submit = node.submitblock
+    node.submitblock = lambda text: submit(text) or words
+    server = start(farm, node)
+    claim_block(server, lease_of(server, node), node.target)
+    server.block_reaches("confirmed")
+    assert "refused" not in server.log() and "orphaned" not in server.log()
+
+
+def test_a_block_that_cannot_be_delivered_is_told_of_and_still_sent(farm, make_node):
+    node = make_node()
+    node.faults["submitblock"] = 503, b"Work queue depth exceeded"
+    server = start(farm, node)
+    claim_block(server, lease_of(server, node), node.target)
+    [message] = refusals(server)
+    assert "has not reached its node" in message and "Work queue depth exceeded" in message
+    node.faults.clear()
+    assert server.block_reaches("confirmed")["reason"] is None
+
+
+def test_another_network_is_refused_and_its_shares_never_count(farm, make_node):
+    node, test_node = make_node(), make_node()
+    test_node.chain, test_node.ids[0] = "test", "7e" * 32
+    server = start(farm, node)
+    claim_share(server, lease_of(server, node), node.target)
+    server.stop()
+    server = start(farm, test_node)
+    cause = server.reaches("refused")["cause"]
+    assert all(word in cause for word in ("main", GENESIS[:12], "test", "7e" * 6))
+    assert "lease" not in server.work(algos=["quark"])[1]
+    server.stop()
+    server = start(farm, node)
+    claim_block(server, lease_of(server, node), node.target)
+    node.grow(3)
+    server.block_reaches("final")
+    assert [part["work"] for part in server.list_all("payouts")] == ["2"]
 
 
 def test_an_address_of_another_network_is_not_mined_to(farm, make_node):

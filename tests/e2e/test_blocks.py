@@ -1,6 +1,7 @@
 """Each block is followed on the node's chain until it is final or orphaned."""
 
 import contextlib
+import dataclasses
 import resource
 import sqlite3
 
@@ -133,6 +134,58 @@ def test_an_rpc_fault_decides_nothing_and_stops_no_mining(farm, node, fault, met
     node.rpc_fault = None
     assert server.block_reaches("final")["height"] == 1021
     until(lambda: server.upstream()["warning"] is None)
+
+
+def test_a_block_that_the_node_does_not_import_raises_an_alert(farm, node):
+    node.lose_results = True
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    server.logged("block 1 at height 1001 has not reached its node")
+    until(lambda: "block_refused" in [one["kind"] for one in server.list_all("alerts")])
+    node.lose_results = False
+    assert server.block_reaches("confirmed")["reason"] is None
+
+
+def on_another_network(node):
+    """Makes a node's block 0 another, and takes its chain well past any block of the test's."""
+    first, at = dataclasses.replace(node.chain.at(0), hash=b"\xee" * 32), node.chain.at
+    node.chain.at = lambda height, tip=None: at(height, tip) if height else first
+    node.network = "Another stand-in"
+    node.grow(120)
+    return node
+
+
+def test_a_node_on_another_network_is_refused_and_orphans_nothing(farm, node, make_node):
+    server = farm.pool(node_section(node))
+    find_block(server, node)
+    block = server.block_reaches("confirmed")
+    server.stop()
+    other = on_another_network(make_node())
+    for settings in {}, {"genesis": "ee" * 32}:
+        server = farm.pool(node_section(other, **settings))
+        cause = server.reaches("refused")["cause"]
+        assert node.network in cause and other.network in cause
+        polls = other.rpc_calls["system_health"]
+        until(lambda polls=polls: other.rpc_calls["system_health"] > polls + 2)
+        assert server.list_all("blocks") == [block] and "lease" not in server.work()[1]
+        server.stop()
+
+
+def test_a_block_orphaned_by_an_rpc_that_was_always_wrong_is_found_again(farm, node, make_node):
+    wrong = on_another_network(make_node())
+    server = farm.pool(node_section(node, rpc=wrong.rpc_url))
+    find_block(server, node)
+    passes(wrong)
+    wrong.grow(120)
+    server.block_reaches("orphaned")
+    server.stop()
+    node.finalize()
+    server = farm.pool(node_section(node))
+    server.reaches("refused")
+    server.stop()
+    server = farm.pool(node_section(node, genesis="0x" + node.chain.at(0).hash.hex()))
+    assert server.block_reaches("final")["height"] == 1001
+    assert len(server.list_all("payouts")) == 1
 
 
 def test_a_block_found_before_the_rpc_ever_answered(farm, node):

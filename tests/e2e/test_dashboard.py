@@ -4,6 +4,7 @@ import contextlib
 import re
 
 import pytest
+from accounts import EASY, Account
 from browser import chromium
 from harness import STEADY, Farm, node_section, until
 from load.showcase import Card, Showcase, cards
@@ -206,6 +207,19 @@ def test_blocks_statements_and_jobs_show_the_routes_figures(show, visit):
     assert download.value.path().read_bytes().decode() == show.text(
         "/v1/payouts?block=1&format=csv"
     )
+
+
+def test_a_block_has_its_id_and_its_hash_and_a_payment_its_transaction(farm, visit):
+    server = farm.server(*EASY, "--public-stats")
+    Account(server, "alice").mine(1, block=True)
+    for amount, reference in ("0.25DEV", "0x" + "ab" * 32), ("0.5DEV", MARKUP):
+        server.adit("payouts", "paid", "alice", "--amount", amount, "--reference", reference)
+    cells = visit(server, "blocks").locator("tbody td")
+    expect(cells.first).to_have_text("1")
+    expect(cells.last).to_have_text(server.list_all("blocks")[0]["chain_hash"])
+    payments = visit(server, "statements").locator(".card", has_text="Transaction")
+    expect(payments.locator("td:nth-last-child(2)")).to_have_text([MARKUP, "0x" + "ab" * 32])
+    expect(payments.locator("td:last-child")).to_have_text(["0.5 DEV", "0.25 DEV"])
 
 
 def test_the_keyboard_alone_reaches_a_worker(show, visit):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
+from accounts import EASY, Account, balances
 from bench.coordinator import load
 from harness import blocks_in, node_section, run, until
 from load.crowd import http_request
@@ -139,6 +140,38 @@ def test_a_share_that_has_been_removed_cannot_earn_again(steady, posted):
     assert server.claim(server.lease(), [1]) == ["accepted"]
 
 
+def retention_passes(server):
+    until(lambda: server.sql("SELECT kept_since > max(time) FROM pool, shares") == [(1,)])
+
+
+@pytest.mark.parametrize("scheme", ["pplns", "proportional"])
+def test_retention_spares_what_the_next_block_could_pay_for(farm, scheme):
+    server = farm.server(*EASY, *BRIEFLY, "--scheme", scheme)
+    alice, bob = Account(server, "alice"), Account(server, "bob")
+    alice.mine(60)
+    retention_passes(server)
+    bob.mine(40, block=True)
+    assert balances(server) == {"alice": 6 * 10**11, "bob": 4 * 10**11}
+    assert not server.list_all("payouts")[0]["partial"]
+    server.audit()
+
+
+def test_retention_keeps_four_windows_and_a_statement_that_needed_more_says_so(farm):
+    server = farm.server(*EASY, *BRIEFLY)
+    alice = Account(server, "alice")
+    alice.mine(700)
+    until(lambda: len(server.list_all("shares", "limit=1000")) < 700)
+    retention_passes(server)
+    server.stop()
+    [(kept,)] = server.sql("SELECT count(*) FROM shares")
+    assert 400 <= kept < 700
+    for window, partial in (8, False), (20, True):
+        alice.server = server = farm.server(*EASY, "--pplns-window", window)
+        alice.mine(1, block=True)
+        assert server.list_all("payouts")[0]["partial"] == partial
+        server.stop()
+
+
 @pytest.mark.parametrize(("scheme", "work"), [("pplns", 100), ("proportional", 121)])
 def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work):
     flags = ["--share-difficulty", 1, "--scheme", scheme]
@@ -151,7 +184,7 @@ def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work
     server.stop()
 
     server = farm.pool(node_section(node), *flags, *BRIEFLY, *SOLO)
-    until(lambda: server.sql("SELECT kept_since > max(time) FROM pool, shares") == [(1,)])
+    retention_passes(server)
     server.logged("block 1 of `adit blocks` is not settled")
     assert len(server.list_all("shares")) == work
     node.finalize()

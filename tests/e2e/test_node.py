@@ -1,10 +1,13 @@
 """The link to a Quantus node, and its health."""
 
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from accounts import find_block
 from harness import blocks_in, node_section, nonce_at, run, target_hex, until
+from standin.certificate import make_certificate
 from standin.node import frame
 
 pytestmark = pytest.mark.heavy
@@ -237,6 +240,34 @@ def test_a_node_that_needs_no_peers_is_mined(farm, node, should_have_peers, forc
     server = farm.pool(node_section(node, force_authoring=forced))
     until(lambda: server.upstream().get("height"))
     assert server.reaches("ready")["mined"]
+
+
+def test_a_node_that_a_peer_has_misled_about_the_height_is_still_mined(farm, node):
+    server = farm.pool(node_section(node, failover_seconds=2))
+    server.lease_of(node)
+    node.misled = True
+    for _ in range(6):
+        polls = node.rpc_calls["system_health"]
+        node.new_job()
+        until(lambda polls=polls: node.rpc_calls["system_health"] > polls)
+    find_block(server, node)
+    server.block_reaches("confirmed")
+    assert "syncing" not in server.log()
+
+
+def test_an_rpc_over_https_is_trusted_by_its_ca_file(farm, make_node, tmp_path):
+    authority = make_certificate(tmp_path, "authority", ca=True)
+    own = make_certificate(tmp_path, "127.0.0.1", authority)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(own.cert_file, own.key_file)
+    node = make_node(rpc_tls=tls)
+    server = farm.pool(node_section(node, failover_seconds=1))
+    assert "certificate" in until(lambda: server.upstream()["warning"])
+    server.stop()
+    server = farm.pool(node_section(node, ca_file=authority.cert_file))
+    run("adit-server", "--config", farm.folder / "adit.ini", "--data", tmp_path, "--check")
+    find_block(server, node)
+    assert server.block_reaches("confirmed")["reward_source"] == "chain"
 
 
 def test_a_mute_nodes_job_is_not_mined_for_ever(farm, node):

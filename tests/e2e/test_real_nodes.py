@@ -1,8 +1,10 @@
 """Real nodes. tests/nodes runs these."""
 
 import concurrent.futures
+from decimal import Decimal
 
 import pytest
+from accounts import balances
 from harness import until
 from headers import (
     ask_header,
@@ -126,6 +128,34 @@ def test_litecoinds_chain_is_searched_after_a_crash(farm, node):
     server.adit("blocks", "release", 1)
     assert statement(server) == [("alice", SUBSIDY)]
     assert len(server.list_all("blocks")) == 1
+
+
+def test_litecoinds_wallet_pays_a_batch_file_to_the_unit(farm):
+    node = Litecoind(farm, wallet=True)
+    node.add_peer()
+    node.call("createwallet", "pool")
+    own, first, second = (node.call("getnewaddress", "", "legacy") for _ in range(3))
+    node.generate(1)
+    server = start(farm, node, "--share-difficulty", 1, "--fee-percent", 1.2345, payout_address=own)
+    payees = {"alice": first, "bob": second, "carol": second}  # sendmany takes an address once.
+    for count, (name, payee) in enumerate(payees.items(), 2):
+        token = server.token(name, address=payee)
+        lease = lease_of(server, node, worker=name, token=token)
+        shares = sorted(set(range(300)) - set(solutions(lease, REGTEST_TARGET, 300)))
+        server.claim(lease, [*shares[: count % 2], solve(lease)], token)
+        until(lambda count=count: node.call("getblockcount") == count)
+    node.generate(101)
+    server.block_reaches("final", 2)
+    due = balances(server)
+
+    server.adit("payouts", "due", "--batch", file := farm.folder / "pay.json")
+    transaction = node.cli("sendmany", "", file.read_text())
+    server.adit("payouts", "paid", "--batch", file, "--reference", transaction)
+    node.generate(1)
+    received = [Decimal(node.cli("getreceivedbyaddress", one)) * 10**8 for one in (first, second)]
+    assert received == [due["alice"], due["bob"] + due["carol"]] and min(due.values()) > 0
+    assert balances(server, "paid") == due and set(balances(server).values()) == {0}
+    server.audit()
 
 
 def test_siad_serves_leases_and_miners(farm):

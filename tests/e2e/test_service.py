@@ -123,9 +123,14 @@ def test_systemd_finds_the_units_sound_and_hardened(tmp_path, program, exposure)
 
 def test_systemd_finds_the_backup_timer_sound_and_its_service_hardened(tmp_path):
     service, timer = tmp_path / "adit-backup.service", tmp_path / "adit-backup.timer"
-    service.write_text((UNITS / service.name).read_text().replace("Start=adit", f"Start={BIN}/adit"))
+    service.write_text(
+        (UNITS / service.name).read_text().replace("Start=adit", f"Start={BIN}/adit")
+    )
     timer.write_text((UNITS / timer.name).read_text())
-    for check in ["verify", "--man=no", timer], ["security", "--offline=yes", "--threshold=16", service]:
+    for check in (
+        ["verify", "--man=no", timer],
+        ["security", "--offline=yes", "--threshold=16", service],
+    ):
         result = subprocess.run(["systemd-analyze", *check], capture_output=True, text=True)
         assert result.returncode == 0 and "adit-backup" not in result.stderr, result.stderr
 

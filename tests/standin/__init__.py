@@ -1,10 +1,11 @@
 """Stand-ins for Adit's peers. They follow the published protocols and share no code with Adit."""
 
 import contextlib
+import os
 import socket
 import threading
 
-HOST = "127.0.0.1"
+HOST = os.environ.get("ADIT_STANDIN_HOST", "127.0.0.1")
 
 
 class Listener:

@@ -34,7 +34,7 @@ class Block:
     hash: bytes
     header: dict
     milliseconds: int
-    terms: Terms = Terms()  # noqa: RUF009
+    terms: Terms = Terms()
 
     @property
     def reward(self):

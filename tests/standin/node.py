@@ -253,7 +253,7 @@ def _on_loop(method):
 
 
 class Node:
-    def __init__(self, folder, difficulty=50, alpn="quantus-miner/2", height=1000):
+    def __init__(self, folder, difficulty=50, alpn="quantus-miner/2", height=1000, rpc_tls=None):
         certificate = make_certificate(folder)
         self.token, self.pin = secrets.token_hex(32), certificate.pin
         self.token_file = Path(folder) / "miner-auth-token"
@@ -292,8 +292,9 @@ class Node:
         self._configuration.load_cert_chain(certificate.cert_file, certificate.key_file)
         self._clients = set()
         self._counting = threading.Lock()
-        self._rpc = Listener(lambda connection: _Rpc(connection, None, self))
-        self.rpc_url = f"http://{HOST}:{self._rpc.port}"
+        self._rpc_tls = rpc_tls
+        self._rpc = Listener(self._serve_rpc)
+        self.rpc_url = f"http{'s' * bool(rpc_tls)}://{HOST}:{self._rpc.port}"
         self.port = 0
         self._udp = None
         self._failures = []
@@ -394,6 +395,12 @@ class Node:
         self._rpc.close()
         for failure in self._failures:
             raise AssertionError(failure["message"]) from failure.get("exception")
+
+    def _serve_rpc(self, connection):
+        if self._rpc_tls:
+            connection = self._rpc_tls.wrap_socket(connection, server_side=True)
+        with connection:
+            _Rpc(connection, None, self)
 
     def _miners(self):
         return [client for client in self._clients.copy() if client.ready and client.alive]
