@@ -30,6 +30,10 @@ function reward(block) {
         : text;
 }
 
+/** @param {Block} block */
+const explorerHash = ({chain, chain_hash}) =>
+    chain_hash && chain === 'quantus' ? `0x${chain_hash}` : chain_hash;
+
 /** @type {Column<Block>[]} */
 const COLUMNS = [
     {title: 'Block', cell: (block) => h('b', block.block)},
@@ -58,7 +62,7 @@ const COLUMNS = [
     },
     {title: 'Effort', cell: (block) => format.percent(block.effort, 0), numeric: true},
     {title: 'Reward', cell: reward, numeric: true, minor: true},
-    {title: 'Hash', cell: (block) => identifier(block.chain_hash), minor: true},
+    {title: 'Hash', cell: (block) => identifier(explorerHash(block)), minor: true},
 ];
 
 /** @param {Block[]} blocks Oldest first. */

@@ -4,7 +4,7 @@ import contextlib
 import re
 
 import pytest
-from accounts import EASY, Account
+from accounts import Account, win
 from browser import chromium
 from harness import STEADY, Farm, node_section, until
 from load.showcase import Card, Showcase, cards
@@ -209,17 +209,17 @@ def test_blocks_statements_and_jobs_show_the_routes_figures(show, visit):
     )
 
 
-def test_a_block_has_its_id_and_its_hash_and_a_payment_its_transaction(farm, visit):
-    server = farm.server(*EASY, "--public-stats")
-    Account(server, "alice").mine(1, block=True)
-    for amount, reference in ("0.25DEV", "0x" + "ab" * 32), ("0.5DEV", MARKUP):
+def test_a_block_has_its_id_and_its_hash_and_a_payment_its_transaction(farm, node, visit):
+    server = farm.pool(node_section(node), "--share-difficulty", 1, "--public-stats")
+    win(node, Account(server, "alice"))
+    for amount, reference in ("0.25QTC", "0x" + "ab" * 32), ("0.05QTC", MARKUP):
         server.adit("payouts", "paid", "alice", "--amount", amount, "--reference", reference)
     cells = visit(server, "blocks").locator("tbody td")
     expect(cells.first).to_have_text("1")
-    expect(cells.last).to_have_text(server.list_all("blocks")[0]["chain_hash"])
+    expect(cells.last).to_have_text("0x" + node.imported[0].hash.hex())
     payments = visit(server, "statements").locator(".card", has_text="Transaction")
     expect(payments.locator("td:nth-last-child(2)")).to_have_text([MARKUP, "0x" + "ab" * 32])
-    expect(payments.locator("td:last-child")).to_have_text(["0.5 DEV", "0.25 DEV"])
+    expect(payments.locator("td:last-child")).to_have_text(["0.05 QTC", "0.25 QTC"])
 
 
 def test_the_keyboard_alone_reaches_a_worker(show, visit):
