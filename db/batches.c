@@ -80,6 +80,9 @@ struct stored_batch {
     bool matches, has_reference;
     int unpaid;
     char reference[REFERENCE_MAX];
+    bool cancelled;
+    bool voided; // A payment of it that had the request's reference is void.
+    int alike;   // The batches that the file could be, and that are not wholly paid.
 };
 
 // By the request's id if it has one, and otherwise by its file.
@@ -95,6 +98,9 @@ static struct stored_batch find(struct db *db, const struct ledger_request *requ
         batch = (struct stored_batch){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
                                       sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)};
         COPY_TEXT(batch.reference, db_text(row, 4));
+        batch.cancelled = sqlite3_column_int(row, 5);
+        batch.voided = sqlite3_column_int(row, 6);
+        batch.alike = sqlite3_column_int(row, 7);
     }
     free(summary);
     return batch;
@@ -174,6 +180,9 @@ int64_t change_pay_batch(struct db *db, struct change *change) {
                     "the file is batch %" PRId64 ", but its payments have been changed. Cancel it, "
                     "and record what was really paid with `adit payouts paid ACCOUNT`",
                     batch.id);
+    if (batch.unpaid > 0 && (batch.cancelled || batch.voided) && !request->overpay)
+        return fail(&change->error, "batch %" PRId64 " %s. If it was really paid, add --overpay",
+                    batch.id, batch.voided ? "has a payment that was voided" : "was cancelled");
     if (batch.id && (batch.unpaid > 0 || batch.has_reference))
         return pay_lines(db, change, batch.id);
     if (batch.id && !request->overpay)
@@ -191,6 +200,11 @@ int64_t change_cancel_batch(struct db *db, struct change *change) {
     struct stored_batch batch = find(db, &change->request);
     if (!batch.id)
         return refuse_unknown(change);
+    if (batch.alike > 1)
+        return fail(&change->error,
+                    "%d batches pay the same as this file. Name one with --id, from `adit payouts "
+                    "batches`",
+                    batch.alike);
     if (batch.unpaid == 0)
         return fail(&change->error,
                     "batch %" PRId64 " is recorded as paid. `adit payments void` undoes a payment",

@@ -99,7 +99,7 @@ struct chain_record chain_load(struct db *db, const char *chain) {
             .mined = sqlite3_column_int(row, 3),
             .has_blocks = sqlite3_column_int(row, 4),
             .search_from = (uint64_t)sqlite3_column_int64(row, 5),
-            .first_job = sqlite3_column_int64(row, 6),
+            .since = sqlite3_column_int64(row, 6),
         };
         COPY_TEXT(record.network.genesis, db_text(row, 0));
         COPY_TEXT(record.network.name, db_text(row, 1));

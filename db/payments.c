@@ -1,4 +1,6 @@
 // Payments, their voiding, and adjustments.
+#include <inttypes.h>
+
 #include "common/memory.h"
 #include "db/blocks.h"
 #include "db/changes.h"
@@ -30,18 +32,20 @@ struct earlier_payment {
     int64_t id;
     uint128 amount;
     bool in_batch;
+    bool differs; // From the address or the time that the request gives.
 };
 
 static struct earlier_payment find_earlier(struct db *db, struct holder holder,
-                                           const char *reference) {
+                                           const struct ledger_request *request) {
     struct earlier_payment earlier = {0};
-    sqlite3_stmt *row =
-        db_query(db, sql_payment_select,
-                 DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
-                           DB_TEXT("reference", reference)));
+    sqlite3_stmt *row = db_query(
+        db, sql_payment_select,
+        DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+                  DB_TEXT("reference", request->reference), DB_TEXT("address", request->address),
+                  DB_INT_IF("time", request->has_time, request->time)));
     while (db_next(db, row))
         earlier = (struct earlier_payment){sqlite3_column_int64(row, 0), db_clamped_amount(row, 1),
-                                           sqlite3_column_int(row, 2)};
+                                           sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)};
     return earlier;
 }
 
@@ -73,7 +77,7 @@ static int64_t record(struct db *db, struct change *change, struct holder holder
 int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
                         const struct batch_line *line, bool reserved) {
     struct holder holder = {account, change->request.chain};
-    struct earlier_payment earlier = find_earlier(db, holder, change->request.reference);
+    struct earlier_payment earlier = find_earlier(db, holder, &change->request);
     if (earlier.id && earlier.amount == line->amount && !earlier.in_batch)
         return earlier.id;
     if (earlier.id)
@@ -81,11 +85,9 @@ int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
     return reserved || check_due(db, change, holder, line) ? record(db, change, holder, line) : 0;
 }
 
-// A payment that is more than is free, and is just what an open batch has for the account, can only
-// be that line. Returns its id, having taken its address, or else 0.
+// A payment of just what an open batch has for the account is that line. Returns its id, having
+// taken its address, or else 0.
 static int64_t match_reservation(struct db *db, struct holder holder, struct batch_line *line) {
-    if (line->amount <= balance_of(db, holder).free)
-        return 0;
     struct short_text amount = amount_text(line->amount);
     sqlite3_stmt *row =
         db_query(db, sql_reservation_select,
@@ -101,11 +103,16 @@ static int64_t match_reservation(struct db *db, struct holder holder, struct bat
 int64_t change_pay(struct db *db, struct change *change) {
     const struct ledger_request *request = &change->request;
     struct holder holder = {change->account, request->chain};
-    struct earlier_payment earlier = find_earlier(db, holder, request->reference);
+    struct earlier_payment earlier = find_earlier(db, holder, request);
+    if (earlier.id && earlier.amount != request->amount)
+        return refuse_reference(db, change, request->account, earlier.amount);
+    if (earlier.differs)
+        return fail(&change->error,
+                    "it is recorded already, as payment %" PRId64
+                    ", with another address or date. To correct that, void it first",
+                    earlier.id);
     if (earlier.id)
-        return earlier.amount == request->amount
-                   ? earlier.id
-                   : refuse_reference(db, change, request->account, earlier.amount);
+        return earlier.id;
     struct batch_line line = {.amount = request->amount};
     COPY_TEXT(line.account, request->account);
     COPY_TEXT(line.address, request->address);

@@ -96,7 +96,7 @@ struct chain_record {
     struct network network;
     bool mined, has_blocks; // Whether it has shares of the chain, and blocks in it.
     uint64_t search_from;   // The first height that may hold a block that is not stored, or 0.
-    int64_t first_job;      // When its oldest stored job came, or 0.
+    int64_t since;          // When it may first have been mined, or 0.
 };
 
 enum scheme { SCHEME_PPLNS, SCHEME_PROPORTIONAL, SCHEME_SOLO };
@@ -164,6 +164,7 @@ struct tally {
 struct standing {
     int64_t generation;
     char doubt[sizeof(struct error)]; // Why it may lack some of what has happened, or "".
+    int64_t confirmed;                // The sequence at which the operator last vouched for it.
     int64_t latest_seen; // The latest generation of another copy's that it has been shown, or 0.
 };
 

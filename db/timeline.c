@@ -10,12 +10,17 @@ struct standing standing_load(struct db *db, bool *restored) {
         COPY_TEXT(standing.doubt, db_text(row, 1));
         standing.latest_seen = sqlite3_column_int64(row, 2);
         *restored = sqlite3_column_int(row, 3);
+        standing.confirmed = sqlite3_column_int64(row, 4);
     }
     return standing;
 }
 
 void standing_renew(struct db *db, int64_t generation) {
     db_run(db, sql_standing_update, DB_VALUES(DB_INT("generation", generation)));
+}
+
+void standing_confirm(struct db *db, int64_t now) {
+    db_run(db, sql_standing_confirm, DB_VALUES(DB_INT("now", now)));
 }
 
 void standing_lower(struct db *db, const char *doubt, int64_t seen) {

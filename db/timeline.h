@@ -11,6 +11,9 @@ struct standing standing_load(struct db *db, bool *restored);
 // Begins this generation, with no doubt.
 void standing_renew(struct db *db, int64_t generation);
 
+// Ends the doubt. The generation stays, so that no confirmation supersedes another copy.
+void standing_confirm(struct db *db, int64_t now);
+
 // Notes a cause for doubt, which may be empty, and a generation that has been seen, which may be 0.
 // An earlier cause stands.
 void standing_lower(struct db *db, const char *doubt, int64_t seen);

@@ -61,6 +61,8 @@ static uint128 read_amount(struct json_reader *reader, const char *key, bool *ne
     const char *digits = json_digits(reader, item, key, &spare);
     if (negative && (*negative = *digits == '-'))
         digits++;
+    else if (*digits == '-')
+        json_refuse(reader, key, "cannot be below zero");
     if (!amount_parse(digits, &amount, &cause))
         json_refuse(reader, key, cause.message);
     else if (amount == 0 && strcmp(key, "amount") == 0)
@@ -95,6 +97,15 @@ static void read_lines(struct json_reader *reader, struct batch_file *file) {
         json_refuse(reader, "lines", "must not be empty");
 }
 
+// A space that was pasted with a reference must not make it another payment's.
+static void read_pasted(struct json_reader *reader, const char *key, char *text, size_t size) {
+    read_optional_text(reader, key, text, size);
+    const char *trimmed = text_trim(text);
+    memmove(text, trimmed, strlen(trimmed) + 1);
+    if (!*text && json_has(reader, key))
+        json_refuse(reader, key, "is nothing but spaces");
+}
+
 static void check_keys(struct json_reader *reader, const struct ledger_keys *keys) {
     const char *allowed[COUNT_OF(keys->needed) + COUNT_OF(keys->optional)] = {0}, **next = allowed;
     for (const char *const *key = keys->needed; *key; key++)
@@ -119,11 +130,12 @@ bool ledger_request_decode(const cJSON *json, const struct ledger_keys *keys,
         if (json_has(&reader, *key))
             request->amount =
                 read_amount(&reader, *key, keys->takes_minus ? &request->negative : NULL);
-    read_optional_text(&reader, "address", request->address, sizeof request->address);
-    read_optional_text(&reader, "reference", request->reference, sizeof request->reference);
+    read_pasted(&reader, "address", request->address, sizeof request->address);
+    read_pasted(&reader, "reference", request->reference, sizeof request->reference);
     read_optional_text(&reader, "reason", request->reason, sizeof request->reason);
     read_optional_text(&reader, "stamp", request->file.stamp.text, sizeof request->file.stamp.text);
     request->time = read_time(&reader);
+    request->has_time = json_has(&reader, "time");
     request->overpay = json_has(&reader, "overpay") && json_bool(&reader, "overpay");
     if (json_has(&reader, "lines"))
         read_lines(&reader, &request->file);

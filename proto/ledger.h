@@ -26,7 +26,8 @@ struct ledger_request {
     char address[ADDRESS_MAX];
     char reference[REFERENCE_MAX]; // Tells a payment from the account's others.
     char reason[REFERENCE_MAX];
-    int64_t time; // When a payment was made.
+    int64_t time;  // When a payment was made.
+    bool has_time; // Or else that is now.
     bool overpay;
     struct batch_file file;
 };

@@ -22,7 +22,9 @@ struct block_write {
     int64_t id;
 };
 
-#define OTHER_COPY_WORDS "a block on the chain was mined by a run of the pool that these books lack"
+#define OTHER_COPY_WORDS                                                                           \
+    "a block on the chain was mined by a run of the pool that these books lack, so if a standby "  \
+    "has taken over, use that and stop this server"
 
 static struct block_write *queue(struct coordinator *coordinator, const struct block *block,
                                  write_apply *apply, write_done *done) {

@@ -96,6 +96,8 @@ static void tick(uv_timer_t *timer) {
 
 static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct error *error) {
     const char *database = coordinator->settings.folder->database;
+    if (!timeline_check_folder(coordinator->settings.folder, error))
+        return false;
     struct db *db = db_open_writable(database, error);
     if (!db)
         return false;
@@ -225,6 +227,7 @@ struct coordinator_status coordinator_status(const struct coordinator *coordinat
         .algo = coordinator->settings.algo,
         .folder = coordinator->settings.folder,
         .rules = pool->rules,
+        .id = load_be32(&pool->prefixes.own[NONCE_TAG_SIZE - 4]),
         .books_trouble = timeline_trouble(&coordinator->timeline),
         .superseded = ledger_is_superseded(coordinator),
         .mined = coordinator->mined,

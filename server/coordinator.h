@@ -183,6 +183,7 @@ struct coordinator_status {
     const struct algo *algo;
     const struct data_folder *folder;
     struct pool_rules rules;
+    uint32_t id;                // The pool's, from the tag in its nonces.
     struct error books_trouble; // Why nothing may be paid, or "".
     bool superseded;
     struct error trouble;         // With the disk, or "".

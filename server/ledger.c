@@ -121,29 +121,34 @@ bool coordinator_change_ledger(struct coordinator *coordinator, enum ledger_chan
 struct confirmation {
     struct coordinator *coordinator;
     struct caller caller;
-    int64_t generation;
-    const char *doubt; // What is left of it, or empty.
+    int64_t generation;     // To begin in taking over, or else 0.
+    struct standing result; // As it is stored.
 };
 
 static void write_confirmation(struct db *db, void *payload) {
-    const struct confirmation *confirmation = payload;
-    standing_renew(db, confirmation->generation);
-    standing_lower(db, confirmation->doubt, 0);
+    struct confirmation *confirmation = payload;
+    if (confirmation->generation) {
+        standing_renew(db, confirmation->generation);
+        standing_lower(db, "this copy has taken over from a later one, and lacks what that did", 0);
+    } else {
+        standing_confirm(db, clock_now());
+    }
+    confirmation->result = standing_load(db, &(bool){false});
 }
 
-// No stamp has the new generation until it is on disk, or a crash would supersede this very copy.
+// No stamp has a new generation until it is on disk, or a crash would supersede this very copy.
 static void finish_confirmation(void *payload, bool stored) {
-    const struct confirmation *confirmation = payload;
+    struct confirmation *confirmation = payload;
     struct coordinator *coordinator = confirmation->coordinator;
     struct caller caller = confirmation->caller;
     if (!stored) {
         answer_not_stored(coordinator, caller);
         return;
     }
-    coordinator->timeline.standing.generation = confirmation->generation;
-    COPY_TEXT(coordinator->timeline.standing.doubt, confirmation->doubt);
-    log_info("%s",
-             *confirmation->doubt ? confirmation->doubt : "the operator has confirmed the books");
+    confirmation->result.latest_seen = coordinator->timeline.standing.latest_seen;
+    coordinator->timeline.standing = confirmation->result;
+    log_info("the operator has %s",
+             confirmation->generation ? "had this server take over" : "confirmed the books");
     heed_standing(coordinator);
     caller.functions->done(caller.context);
 }
@@ -163,8 +168,8 @@ void coordinator_confirm_ledger(struct coordinator *coordinator, bool take_over,
             writer_add(coordinator->writer, write_confirmation, sizeof *confirmation,
                        finish_confirmation, NULL);
         *confirmation = (struct confirmation){
-            coordinator, caller, timeline_next_generation(&coordinator->timeline, clock_now()),
-            take_over ? "this copy has taken over from a later one, and lacks what that did" : ""};
+            coordinator, caller,
+            take_over ? timeline_next_generation(&coordinator->timeline, clock_now()) : 0};
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -9,6 +10,14 @@
 
 int64_t timeline_next_generation(const struct timeline *timeline, int64_t now) {
     return MAX(MAX(timeline->standing.generation, timeline->standing.latest_seen) + 1, now);
+}
+
+bool timeline_check_folder(const struct data_folder *folder, struct error *error) {
+    struct stat database;
+    return (stat(folder->database, &database) == 0 && database.st_size > 0) ||
+           !sequence_file_read(folder).exists ||
+           fail(error, "%s is gone. Restore a backup, or to begin a new pool, delete %s/sequence",
+                folder->database, folder->path);
 }
 
 // NULL if the database is the very one that the last run used.
@@ -114,7 +123,8 @@ bool timeline_doubt(struct timeline *timeline, struct writer *writer, const char
     return store_fall(timeline, writer);
 }
 
-// What an earlier generation did after this one split from it, the operator has been told to check.
+// What was done in an earlier generation, or before the last confirmation, the operator has been
+// told to check.
 bool timeline_see(struct timeline *timeline, struct writer *writer, struct stamp stamp,
                   const char *witness) {
     struct standing *standing = &timeline->standing;
@@ -122,7 +132,8 @@ bool timeline_see(struct timeline *timeline, struct writer *writer, struct stamp
         standing->latest_seen = stamp.generation;
         return store_fall(timeline, writer);
     }
-    if (stamp.generation != standing->generation || stamp.sequence <= reach_of(timeline, stamp.run))
+    if (stamp.generation != standing->generation || stamp.sequence <= standing->confirmed ||
+        stamp.sequence <= reach_of(timeline, stamp.run))
         return false;
     struct error cause;
     error_set(&cause, "%s has seen later books than these, so the database has gone back in time",

@@ -23,6 +23,9 @@ struct timeline {
     bool noting_fails;
 };
 
+// Refuses a folder that has lost its database, as a new one would pass for the pool.
+MUST_USE bool timeline_check_folder(const struct data_folder *folder, struct error *error);
+
 // Begins a run, inside the start's transaction. Call timeline_note() once that is committed.
 void timeline_open(struct timeline *timeline, struct db *db, uint64_t run, int64_t now);
 void timeline_close(struct timeline *timeline);

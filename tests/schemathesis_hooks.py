@@ -21,6 +21,7 @@ RULES = [
     "(numbers times curves|first_sigma \\+ curves) may be at most",
     "the devnet has no addresses",
     "time is in the future",
+    "is nothing but spaces",
     "amount must be a whole number of base units, in digits, below 2\\^128",
 ]
 

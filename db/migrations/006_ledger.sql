@@ -118,12 +118,13 @@ FROM (SELECT chain AS its_chain, total(shares.difficulty) AS work
       WHERE shares.id <= (SELECT rolled_share FROM pool) GROUP BY chain)
 WHERE chain = its_chain;
 
--- Each restore and each confirmation begins a generation, and the latest one's copy of the database
+-- Each restore, copy and take-over begins a generation, and the latest one's copy of the database
 -- is the one that counts. The sequence rises with each start, and each change that bears on money.
 ALTER TABLE pool ADD COLUMN generation INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE pool ADD COLUMN sequence INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE pool ADD COLUMN doubt TEXT;            -- why the books may be behind, until confirmed
 ALTER TABLE pool ADD COLUMN latest_seen INTEGER NOT NULL DEFAULT 0; -- of other copies' generations
+ALTER TABLE pool ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;   -- the sequence, at that time
 ALTER TABLE pool ADD COLUMN backed_up INTEGER;
 
 CREATE TABLE starts (

@@ -1,2 +1,2 @@
-UPDATE blocks SET reward = :reward, reward_source = 'operator', settled = NULL, held = 0, reason = NULL
+UPDATE blocks SET reward = :reward, reward_source = 'operator', settled = NULL, reason = NULL
 WHERE id = :block;

@@ -1,1 +1,1 @@
-SELECT generation, doubt, latest_seen, restored FROM pool;
+SELECT generation, doubt, latest_seen, restored, confirmed FROM pool;

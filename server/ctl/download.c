@@ -72,39 +72,44 @@ static bool save_backup(const struct options *options, const char *path, struct 
     return true;
 }
 
-static int is_rotated_backup(const struct dirent *file) {
-    return fnmatch("adit-[0-9][0-9][0-9][0-9]-[01]?-[0-3]?T??????Z.db", file->d_name, 0) == 0;
-}
-
 // The one just made stays whatever its name, as the clock may have gone back.
-static bool remove_old_backups(const char *folder, const char *newest, uint64_t keep,
-                               struct error *error) {
+static bool remove_old_backups(const char *folder, const char *pool, const char *newest,
+                               uint64_t keep, struct error *error) {
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "adit-[0-9][0-9][0-9][0-9]-[01]?-[0-3]?T??????Z-%s.db", pool);
     struct dirent **files;
-    int count = scandir(folder, &files, is_rotated_backup, alphasort);
+    int count = scandir(folder, &files, NULL, alphasort);
     if (count < 0)
         return fail(error, "cannot list %s: %s", folder, strerror(errno));
     bool removed = true;
     for (uint64_t kept = 1; count-- > 0; free(files[count])) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", folder, files[count]->d_name);
-        if (strcmp(path, newest) != 0 && kept++ >= keep && unlink(path) != 0)
+        if (fnmatch(pattern, files[count]->d_name, 0) == 0 && strcmp(path, newest) != 0 &&
+            kept++ >= keep && unlink(path) != 0)
             removed = fail(error, "cannot remove %s: %s", path, strerror(errno));
     }
     free(files);
     return removed;
 }
 
+// A name has the pool's id, so that a pool that has begun anew cannot push out the lost one's.
 bool back_up(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     const char *target = invocation->operand;
     if (!options->keep)
         return save_backup(options, target, error);
+    cJSON *status = session_call(options, "GET", "/v1/pool?window=1s", NULL, error);
+    if (!status)
+        return false;
+    char pool[9], path[PATH_MAX];
+    snprintf(pool, sizeof pool, "%08x", (uint32_t)strtoul(text_of(status, "id"), NULL, 16));
+    cJSON_Delete(status);
     struct short_text now = time_text(clock_now());
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/adit-%.13s%.2s%.2sZ.db", target, now.text, &now.text[14],
-             &now.text[17]);
+    snprintf(path, sizeof path, "%s/adit-%.13s%.2s%.2sZ-%s.db", target, now.text, &now.text[14],
+             &now.text[17], pool);
     return file_make_folder(target, error) && save_backup(options, path, error) &&
-           remove_old_backups(target, path, options->keep, error);
+           remove_old_backups(target, pool, path, options->keep, error);
 }
 
 static struct path residues_path(const char *id) {

@@ -207,7 +207,7 @@ static const struct setting settings[] = {
     {"time", "TIME", FIELD(time), setting_text, .commands = ENTERED,
      .help = "when the money moved (default now)"},
     {"overpay", NULL, FIELD(overpay), setting_switch, .commands = IN(PAID),
-     .help = "record it though it is more than is due"},
+     .help = "record it though it is more than is due, or its batch was cancelled"},
     {"reason", "TEXT", FIELD(reason), setting_text, .commands = IN(VOID) | IN(ADJUST),
      .required = IN(VOID) | IN(ADJUST), .help = "why, for whoever reads the ledger"},
     {"take-over", NULL, FIELD(take_over), setting_switch, .commands = IN(CONFIRM),

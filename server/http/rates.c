@@ -82,6 +82,9 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON_AddItemToObject(json, "upstream", copy_leading(query->upstreams));
     json_put_text_or_null(json, "disk_trouble", query->status.trouble.message);
     json_put_text_or_null(json, "books_trouble", query->status.books_trouble.message);
+    char id[9];
+    snprintf(id, sizeof id, "%08x", query->status.id);
+    cJSON_AddStringToObject(json, "id", id);
     cJSON_AddStringToObject(json, "started", time_text(query->status.started).text);
     cJSON_AddStringToObject(json, "version", ADIT_VERSION);
     survey_close(&survey);

@@ -68,6 +68,7 @@ def test_a_database_of_which_only_the_log_is_left_is_not_taken_for_a_new_one(ste
     server.claim(server.lease(), [1])
     server.kill()
     (server.data / "adit.db").write_bytes(b"")
+    (server.data / "sequence").unlink()
     log = (server.data / "adit.db-wal").read_bytes()
     start = run("adit-server", "--data", server.data, "--listen", "127.0.0.1:0", status=1)
     assert "only its log" in start.stderr and (server.data / "adit.db-wal").read_bytes() == log

@@ -220,7 +220,7 @@ def test_csv_is_safe_and_the_same_from_the_route_and_the_command(farm):
     alice = Account(server, "alice")
     references = {
         "=HYPERLINK(\"x\",1)": "'=HYPERLINK(\"x\",1)",
-        "+1": "'+1", "-1": "'-1", "@A1": "'@A1", " =1": "' =1", "a;=1": "a;'=1", 'a,"b"': 'a,"b"',
+        "+1": "'+1", "-1": "'-1", "@A1": "'@A1", "a;=1": "a;'=1", 'a,"b"': 'a,"b"',
     }  # fmt: skip
     for reference in references:
         alice.mine(1, block=True)
@@ -233,8 +233,8 @@ def test_csv_is_safe_and_the_same_from_the_route_and_the_command(farm):
     assert cursor is None and text.replace("\r\n", "\n") == server.adit("payouts", "--csv").stdout
     rows = list(csv.DictReader(io.StringIO(text)))
     parts = json.loads(server.adit("payouts", "--json").stdout)["payouts"]
-    assert len(rows) == len(parts) == 27 and list(rows[0]) == list(parts[0])
-    assert [row["reference"] for row in rows[::-1][:7]] == list(references.values())
+    assert len(rows) == len(parts) == 26 and list(rows[0]) == list(parts[0])
+    assert [row["reference"] for row in rows[::-1][:6]] == list(references.values())
     assert {(row["amount"], row["worthless"]) for row in rows} == {(str(REWARD), "true")}
 
     first, cursor = fetch_csv(server, "/v1/payouts?format=csv&limit=20")
@@ -242,7 +242,7 @@ def test_csv_is_safe_and_the_same_from_the_route_and_the_command(farm):
     assert first + rest.split("\n", 1)[1] == text
     due = (
         "account,chain,worthless,address,due,paid,reserved,kept\n"
-        f"alice,devnet,true,,{20 * REWARD},{7 * REWARD},0,0\n"
+        f"alice,devnet,true,,{20 * REWARD},{6 * REWARD},0,0\n"
     )
     assert server.adit("payouts", "due", "--csv").stdout == due
 

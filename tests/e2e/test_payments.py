@@ -80,8 +80,39 @@ def test_money_is_exported_once_until_its_batch_is_cancelled(farm, node, server)
     record(server, second, "0x2")
     assert "recorded as paid" in server.adit("payouts", "cancel", "--id", 2, status=1).stderr
     assert lines_of(export(server, "third.json")[0]) == lines_of(first)
-    assert "only 0 QTC is due" in record(server, first, "0x3", status=1).stderr
+    assert "was cancelled" in record(server, first, "0x3", status=1).stderr
     server.audit()
+
+
+def test_a_line_that_is_paid_by_itself_is_its_batchs_whatever_else_is_due(server):
+    file, _ = export(server, "pay.json")
+    server.adit("accounts", "adjust", "alice", "--amount=2QTC", "--reason=More")
+    server.adit("accounts", "set", "alice", "--address", ADDRESSES["moved"])
+    server.adit("payouts", "paid", "alice", "--amount=0.5QTC", "--reference=line")
+    assert server.list_all("payments")[0]["address"] == ADDRESSES["alice"]
+    record(server, file, "rest")
+    assert (balances(server)["alice"], balances(server, "paid")["alice"]) == (2 * QTC, QTC // 2)
+
+
+def test_recording_a_batch_again_does_not_undo_a_void(server):
+    file, _ = export(server, "pay.json")
+    record(server, file, "0xab")
+    server.adit("payments", "void", 1, "--reason=It bounced")
+    paid = balances(server, "paid")
+    assert "was voided" in record(server, file, " 0xAB ", status=1).stderr
+    assert balances(server, "paid") == paid
+    record(server, file, "0xcd")
+    assert sum(balances(server, "paid").values()) == sum(lines_of(file).values())
+
+
+def test_a_file_with_no_stamp_cancels_nothing_if_two_batches_are_alike(server):
+    file, _ = export(server, "old.json")
+    file.write_text(json.dumps([{"to": to, "amount": str(n)} for to, n in lines_of(file).items()]))
+    server.adit("payouts", "cancel", "--batch", file)
+    export(server, "new.json")
+    assert "--id" in server.adit("payouts", "cancel", "--batch", file, status=1).stderr
+    record(server, file, "0xab")
+    assert [batch["state"] for batch in server.list_all("batches")] == ["paid", "cancelled"]
 
 
 def test_a_batch_is_recorded_once_with_the_addresses_that_it_paid(server):
@@ -157,12 +188,16 @@ def test_a_payment_has_any_amount_and_its_own_address_and_date(server):
         return server.adit(*words, *flags, status=status)
 
     pay("0.123QTC", "a", "--address", ADDRESSES["moved"], "--time", "2025-01-02")
+    pay("0.123QTC", " A ")
+    for change in ["--address", ADDRESSES["bob"]], ["--time", "2025-01-03"]:
+        assert "void it first" in pay("0.123QTC", "a", *change, status=1).stderr
     [payment] = server.list_all("payments")
     assert (payment["address"], payment["time"][:10]) == (ADDRESSES["moved"], "2025-01-02")
     assert server.list_all("payouts", "account=alice")[0]["state"] == "due"
     assert "--overpay" in pay("0.4QTC", "b", status=1).stderr
     for amount, cause in (
         ("0.4", "QTC"),
+        ("-1QTC", "below zero"),
         ("0.4SC", "not the coin"),
         ("0.1234567890123QTC", "decimals"),
     ):

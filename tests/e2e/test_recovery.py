@@ -1,14 +1,17 @@
 """One block has one payable statement, whatever happens to the data folder."""
 
+import functools
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import headers
 import pytest
-from accounts import EASY, Account, balances, open_alerts, snapshot, win
+from accounts import EASY, Account, balances, find_block, open_alerts, snapshot, win
 from harness import ROOT, STEADY, can_isolate, node_section, run, until
+from standin import bitcoin
 from standin.qpow import address
 from standin.stratum import Miner
 
@@ -91,6 +94,7 @@ def test_the_books_are_made_true_after_a_restore(start, node, farm):
     server.kill()
     server = start()
     assert_pays_nothing(server, "books_in_doubt", "restored from a backup")
+    server.adit("blocks", "correct", 1, "--reward", REWARD)
     server.adit("blocks", "release", 1)
     server.adit("blocks", "release", 2, "--account", "bob")
     assert "not held" in server.adit("blocks", "release", 2, status=1).stderr
@@ -116,6 +120,41 @@ def test_a_payment_that_was_lost_with_the_log_puts_the_books_in_doubt(farm):
         server = farm.server(*EASY)
         assert_pays_nothing(server, "books_in_doubt", "adit.db-wal")
         server.kill()
+
+
+def test_a_confirmation_that_was_lost_stops_no_mining(farm):
+    farm.server(*STEADY).stop()
+    shutil.copytree(farm.folder / "data", farm.folder / "copy")
+    server = farm.server(*STEADY, data="copy")
+    roll_back = snapshot(server)
+    server.adit("ledger", "confirm")
+    stamp = server.lease()["stamp"]
+    server.kill()
+    roll_back()
+    server = farm.server(*STEADY, data="copy")
+    server.lease(stamps=[stamp])
+    assert_pays_nothing(server, "books_in_doubt", "in doubt")
+
+
+@pytest.mark.parametrize("chain", ["quantus", "quark"])
+def test_a_backup_from_before_the_chain_was_mined_misses_no_block(farm, node, stack, chain):
+    server = farm.server(*STEADY)
+    server.adit("backup", backup := farm.folder / "backup.db")
+    server.stop()
+    if chain == "quark":
+        node = stack.enter_context(bitcoin.Node(functools.partial(headers.hash_of, "quark")))
+        settings = headers.node_section("bitcoin", node, payout_address=bitcoin.ADDRESS)
+        server = farm.pool(settings, "--share-difficulty", 1)
+        headers.claim_block(server, headers.lease_on(server), node.target)
+    else:
+        find_block(server := farm.pool(settings := node_section(node)), node)
+    server.block_reaches("confirmed")
+    server.kill()
+    shutil.rmtree(server.data)
+    run("adit-server", "restore", backup, "--data", server.data)
+    server.sql("UPDATE jobs SET created = created - 3600000000")
+    node.grow(250)
+    assert farm.pool(settings).block_reaches("final")["held"]
 
 
 def test_a_crash_a_restart_or_a_new_name_for_the_folder_raises_no_doubt(farm):
@@ -195,6 +234,8 @@ def test_the_old_host_learns_from_a_worker_that_it_is_superseded(start, node, fa
     old = start("--stratum", "127.0.0.1:0")
     assert old.block_reaches("final", 1)["held"]
     assert_pays_nothing(old, "books_in_doubt", "a run of the pool that these books lack")
+    old.adit("ledger", "confirm")  # In error. It must not make this the copy that counts.
+    standby.lease("other", stamps=[old.lease_of(node)["stamp"]])
     assert old.work(stamps=[stamp])[0] == 503
     for _ in range(2):
         assert_pays_nothing(old, "superseded", "superseded")
@@ -230,6 +271,19 @@ def test_backups_are_rotated_and_nothing_else_is_removed(steady, farm):
     server.adit("backup", folder, "--keep", 1, status=1)
     assert len(list(folder.iterdir())) == 3
     run("adit-server", "restore", made[-1], "--data", farm.folder / "restored")
+
+
+def test_a_lost_database_is_not_replaced_and_a_new_pool_removes_none_of_its_backups(steady, farm):
+    server, folder = steady(), farm.folder / "backups"
+    server.adit("backup", folder, "--keep", 1)
+    [precious] = folder.iterdir()
+    server.stop()
+    (server.data / "adit.db").unlink()
+    refusal = run("adit-server", "--data", server.data, "--listen", "127.0.0.1:0", status=1)
+    assert "Restore a backup" in refusal.stderr
+    (server.data / "sequence").unlink()
+    steady().adit("backup", folder, "--keep", 1)
+    assert precious.exists() and len(list(folder.iterdir())) == 2
 
 
 @pytest.mark.parametrize("hours", [25, 27])

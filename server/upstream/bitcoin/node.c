@@ -225,6 +225,7 @@ static void start(struct upstream *upstream, const struct chain_tip *tip) {
         .undecided = undecided,
         .locate = locate,
         .search = search,
+        .block_seconds = 30,
     };
     daemon_start(upstream, &functions);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/log.h"
@@ -61,10 +62,19 @@ static void end_pass(struct daemon *node) {
         upstream_set_warning(&node->upstream, "");
 }
 
+static uint64_t first_to_search(const struct daemon *node) {
+    enum { PACE_MARGIN = 3, LEAST = 6 };
+    struct chain_record chain = search_record(&node->upstream);
+    if (chain.search_from || !chain.since)
+        return chain.search_from ? chain.search_from : node->best + 1;
+    uint64_t age = (uint64_t)MAX(clock_now() - chain.since, 0) / MICROSECONDS;
+    return node->best - MIN(node->best, PACE_MARGIN * age / node->functions->block_seconds + LEAST);
+}
+
 static void search_on(struct daemon *node) {
     const struct upstream *upstream = &node->upstream;
-    uint64_t first = search_record(upstream).search_from;
-    search_begin(&node->search, first ? first : node->best + 1);
+    if (node->functions->search)
+        search_begin(&node->search, first_to_search(node));
     if (node->functions->search &&
         search_next(&node->search, upstream, node->best, upstream->settings->confirmations))
         node->functions->search(&node->following, node->search.height);

@@ -20,6 +20,7 @@ struct draft {
 // Each begins a chain of calls on the line, which ends in a failure or in the function named.
 struct daemon_functions {
     double poll_seconds;
+    unsigned block_seconds; // The chain's pace, for one that can be searched.
 
     // daemon_hear_network(). NULL if the node cannot say.
     void (*ask_network)(struct line *line);

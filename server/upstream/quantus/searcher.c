@@ -79,7 +79,7 @@ static void on_hash(void *context, const cJSON *result, const struct error *fail
 void searcher_catch_up(struct searcher *searcher, uint64_t best) {
     struct chain_record chain = search_record(searcher->upstream);
     search_begin(&searcher->search, chain.search_from ? chain.search_from
-                                    : chain.first_job ? chain_height_before(chain.first_job, best)
+                                    : chain.since     ? chain_height_before(chain.since, best)
                                                       : best + 1);
     searcher->best = best;
     if (searcher->busy)

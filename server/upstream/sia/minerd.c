@@ -208,6 +208,7 @@ static void start(struct upstream *upstream, const struct chain_tip *tip) {
         .undecided = undecided,
         .locate = locate,
         .search = search,
+        .block_seconds = 600,
     };
     daemon_start(upstream, &functions);
 }
