@@ -69,10 +69,12 @@ static void read_stamps(struct json_reader *reader, struct work_request *request
     struct stamp_text *next = request->stamps;
     const cJSON *stamp, *stamps = json_array(reader, "stamps", STAMPS_MAX);
     cJSON_ArrayForEach (stamp, stamps) {
-        if (!cJSON_IsString(stamp))
+        if (!cJSON_IsString(stamp)) {
             json_refuse(reader, "stamps", "must hold strings");
-        else if (strlen(stamp->valuestring) < sizeof next->text)
-            COPY_TEXT(next++->text, stamp->valuestring);
+        } else if (strlen(stamp->valuestring) < sizeof next->text) {
+            COPY_TEXT(next->text, stamp->valuestring);
+            next++;
+        }
     }
 }
 

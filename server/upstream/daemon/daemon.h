@@ -82,8 +82,8 @@ struct daemon {
     struct line asking, waiting;
     double ask_due, template_due;
     struct network asked_network; // For a kind that needs several answers to make it.
-    bool knows_network;           // Another node may be behind the address after any failure.
     char poll_id[POLL_ID_MAX];
+    bool knows_network; // Another node may be behind the address after any failure.
 
     // offers.c
     struct line sending;
@@ -91,12 +91,12 @@ struct daemon {
     uint64_t lamented; // The height at which a solution last could not be sent.
 
     // blocks.c
+    struct sighting sighting; // For a kind that needs two answers to make one.
     struct line following;
     TAILQ_HEAD(, watched) blocks;
     struct watched *current; // NULL while the chain is being searched.
     struct chain_search search;
-    struct sighting sighting; // For a kind that needs two answers to make one.
-    uint64_t best;            // The tip's height when the current block was asked after.
+    uint64_t best; // The tip's height when the current block was asked after.
     double pass_due;
     bool pass_failed;
 };
