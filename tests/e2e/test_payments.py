@@ -135,7 +135,7 @@ def test_a_batch_file_is_taken_as_people_save_it_and_refused_if_it_was_changed(s
     file, _ = export(server, "pay.json")
     text = file.read_text()
     for changed, cause in [
-        (text.replace("500000000000", "600000000000"), "its payments have been changed"),
+        (text.replace('"500000000000"', '"600000000000"'), "its payments have been changed"),
         (text[:-20], "cut short"),
         ("", "neither JSON nor a CSV"),
         ("[]", "it has no payments"),
