@@ -91,12 +91,12 @@ struct daemon {
     uint64_t lamented; // The height at which a solution last could not be sent.
 
     // blocks.c
-    struct sighting sighting; // For a kind that needs two answers to make one.
     struct line following;
     TAILQ_HEAD(, watched) blocks;
     struct watched *current; // NULL while the chain is being searched.
     struct chain_search search;
-    uint64_t best; // The tip's height when the current block was asked after.
+    uint64_t best;            // The tip's height when the current block was asked after.
+    struct sighting sighting; // For a kind that needs two answers to make one.
     double pass_due;
     bool pass_failed;
 };
