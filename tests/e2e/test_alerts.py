@@ -284,7 +284,9 @@ def test_a_whole_farm_going_wrong_is_a_few_messages(start, hook):
         server.report(f"rig{number}/gpu0", 1)
     server.stop()
     server.sql("UPDATE workers SET last_seen = last_seen - 46000000")
-    assert len(set(settled(start(), hook))) == 150
+    server = start()
+    until(hook.told)
+    assert len(set(settled(server, hook))) == 150
     assert [len(body["alerts"]) for body in hook.bodies()] in ([100, 50, 1], [100, 51])
     assert hook.bodies()[0]["text"].splitlines()[10:] == ["and 90 more"]
 
