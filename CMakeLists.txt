@@ -63,53 +63,17 @@ function(adit_library target)
   add_library(${target} STATIC ${sources})
 endfunction()
 
-add_subdirectory(kernels)
-add_subdirectory(merkle)
-
-adit_library(adit_common common/*.c)
-target_link_libraries(adit_common PUBLIC PkgConfig::inih PkgConfig::gnutls PkgConfig::libcjson m)
-
-adit_library(adit_proto proto/*.c proto/ecm/*.c)
-adit_embed(adit_proto proto/documents proto/openapi.json)
-target_link_libraries(adit_proto PUBLIC adit_common adit_hashes PkgConfig::libcjson
-                                        PkgConfig::libcurl PkgConfig::gmp)
-
-adit_library(adit_db db/*.c db/ecm/*.c)
-adit_embed(adit_db db/sql db/sql/*.sql)
-adit_embed(adit_db db/migrations db/migrations/*.sql)
-target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::libuv)
-
-adit_library(adit_server server/*.c server/pool/*.c server/net/*.c server/upstream/*.c
-             server/upstream/*/*.c server/http/*.c server/header/*.c server/stratum/*.c
-             server/ecm/*.c server/factoring/*.c)
-adit_embed(adit_server server/dashboard server/dashboard/*.css server/dashboard/*.html
-           server/dashboard/*.js server/dashboard/*.svg "${ADIT_CHART_JS}")
-target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2
-                                         PkgConfig::libngtcp2_crypto_gnutls PkgConfig::libngtcp2
-                                         PkgConfig::libsystemd)
-add_executable(adit-server server/main.c)
-target_link_libraries(adit-server adit_server)
-
-adit_library(adit_ctl server/ctl/*.c)
-target_link_libraries(adit_ctl PUBLIC adit_proto)
-add_executable(adit server/ctl/main.c)
-target_link_libraries(adit adit_ctl)
-
-adit_library(adit_worker worker/*.c worker/device/*.c worker/ecm/*.c)
-target_link_libraries(adit_worker PUBLIC adit_proto adit_merkle PkgConfig::libuv
-                                         PkgConfig::libsystemd ${CMAKE_DL_LIBS})
-if(CMAKE_CUDA_COMPILER)
-  file(GLOB sources CONFIGURE_DEPENDS worker/device/cuda/*.c worker/ecm/cuda/*.c)
-  target_sources(adit_worker PRIVATE ${sources})
-endif()
-add_executable(adit-worker worker/main.c)
-target_link_libraries(adit-worker adit_worker)
-
-# Each program writes its own manual page, where `man` finds it once bin/ is on the PATH.
+# A program writes its own manual page, where `man` finds it once bin/ is on the PATH.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/man/man1")
-foreach(program adit adit-server adit-worker)
-  add_custom_command(TARGET ${program} POST_BUILD
-                     COMMAND ${program} --manual > "${PROJECT_BINARY_DIR}/man/man1/${program}.1")
+function(adit_program target main library)
+  add_executable(${target} ${main})
+  target_link_libraries(${target} ${library})
+  add_custom_command(TARGET ${target} POST_BUILD
+                     COMMAND ${target} --manual > "${PROJECT_BINARY_DIR}/man/man1/${target}.1")
+endfunction()
+
+foreach(folder kernels merkle common proto db server cli worker)
+  add_subdirectory(${folder})
 endforeach()
 
 include(cmake/install.cmake)

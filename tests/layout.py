@@ -21,7 +21,7 @@ LAYERS = [
     ["server/"],
     ["server/http/", "server/stratum/", "server/header/"],
     ["server/main.", "server/serve.", "server/options.", "server/tools."],
-    ["server/ctl/"],
+    ["cli/"],
     ["worker/device/"],
     ["worker/"],
 ]
@@ -34,7 +34,7 @@ FILES = r"(stdio|fcntl|unistd|sys/stat|sys/mman)\.h|cstdio|[a-z]*stream$"
 BANS = [
     (r"kernels/", f"{SOCKETS}|{FILES}|cjson/", "kernels do no I/O and no JSON"),
     (r"server/(pool|ecm)/", f"{SOCKETS}|{SQL}", "the rules use no sockets and no SQL"),
-    (r"worker/|server/ctl/", r"db/|server/(?!ctl/)", "clients reach a server only over HTTP"),
+    (r"worker/|cli/", r"db/|server/", "clients reach a server only over HTTP"),
     (r"server/(http|stratum|header)/", r".*_private\.h", "doors use no private header"),
     (r"(?!kernels/|server/upstream/)", r"kernels/table\.h", "only upstreams name an algorithm"),
     (r"worker/", r"kernels/(?!ecm/)\w+/", "a worker hashes through kernels/algo.h"),

@@ -7,7 +7,8 @@ from harness import BIN, ROOT, sanitizers
 
 HERE = Path(__file__).parent
 PACKAGES = ["libuv", "libcjson", "libcurl", "gnutls", "gmp", "inih", "libsystemd"]
-LIBRARIES = ["worker", "proto", "common", "merkle", "kernels", "hashes"]
+FOLDERS = ["worker", "proto", "common", "merkle", "kernels"]
+LIBRARIES = [*FOLDERS, "hashes"]
 
 
 def build(folder, *more_sources):
@@ -18,7 +19,7 @@ def build(folder, *more_sources):
     )
     sources = [ROOT / "worker/main.c", HERE / "gpu.c", *ROOT.glob("kernels/*/kernels.c")]
     sources += [ROOT / "merkle/no_gpu.c", *more_sources]
-    places = [f"-L{BIN.parent / place}" for place in ("", "kernels", "merkle")]
+    places = [f"-L{BIN.parent / place}" for place in FOLDERS]
     packages = subprocess.check_output(["pkg-config", "--cflags", "--libs", *PACKAGES], text=True)
     subprocess.run(
         [*cc, *[f"-fsanitize={sanitizers()}"] * bool(sanitizers()), *sources, *places]

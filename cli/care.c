@@ -1,7 +1,7 @@
 // The commands that look after a farm: pausing its workers, and testing its alerts.
 #include <string.h>
 
-#include "server/ctl/commands.h"
+#include "cli/commands.h"
 
 static bool control(const struct invocation *invocation, const char *state, struct error *error) {
     const struct options *options = invocation->options;

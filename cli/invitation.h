@@ -1,7 +1,7 @@
 // The command that puts a new host to work for this pool.
 #pragma once
 
-#include "server/ctl/session.h"
+#include "cli/session.h"
 
 // Without a token it is the command that asks for one. For the caller to free.
 MUST_USE char *invitation_command(const struct options *options, const char *token);

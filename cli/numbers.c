@@ -1,4 +1,4 @@
-#include "server/ctl/numbers.h"
+#include "cli/numbers.h"
 
 #include <ctype.h>
 #include <stdlib.h>

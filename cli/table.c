@@ -1,4 +1,4 @@
-#include "server/ctl/table.h"
+#include "cli/table.h"
 
 #include <string.h>
 #include <sys/param.h>

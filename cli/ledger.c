@@ -1,6 +1,6 @@
 // The commands that list the ledger, and change it one entry at a time.
-#include "server/ctl/commands.h"
-#include "server/ctl/money.h"
+#include "cli/commands.h"
+#include "cli/money.h"
 
 // Takes the body, and adds the options' amount to it under `key`.
 static bool change_by_amount(const struct options *options, const char *method, const char *path,

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/terminal.h"
-#include "server/ctl/commands.h"
 
 enum { WATCH_SECONDS = 2, LINE_WIDTH = 79 };
 

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/commands.h"
+#include "cli/money.h"
 #include "common/memory.h"
 #include "proto/csv.h"
-#include "server/ctl/commands.h"
-#include "server/ctl/money.h"
 
 struct path filtered(const struct options *options, const char *name) {
     struct path path = path_of("/v1/", name);

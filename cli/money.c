@@ -1,4 +1,4 @@
-#include "server/ctl/money.h"
+#include "cli/money.h"
 
 #include <strings.h>
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "common/terminal.h"
 #include "proto/ecm/order.h"
-#include "server/ctl/commands.h"
 
 enum { LOOKS_PER_LINE = 10, NAME_SHOWN = 36 };
 

@@ -1,12 +1,12 @@
 // A payment run: writing the file that the wallet pays, and then recording or cancelling it.
 #include <stdlib.h>
 
+#include "cli/commands.h"
+#include "cli/money.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "proto/batch_file.h"
-#include "server/ctl/commands.h"
-#include "server/ctl/money.h"
 
 enum { BATCH_FILE_MAX = 1 << 20 };
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/commands.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "proto/proof.h"
-#include "server/ctl/commands.h"
 
 enum { PROOFS_FILE_MAX = 16 << 20 };
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/commands.h"
 #include "common/memory.h"
 #include "proto/ecm/order.h"
-#include "server/ctl/commands.h"
 
 bool list_jobs(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {

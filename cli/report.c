@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/commands.h"
+#include "cli/money.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "proto/csv.h"
-#include "server/ctl/commands.h"
-#include "server/ctl/money.h"
 
 static cJSON *fetch_report(const struct options *options, struct pool_coins *known,
                            struct error *error) {

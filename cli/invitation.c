@@ -1,4 +1,4 @@
-#include "server/ctl/invitation.h"
+#include "cli/invitation.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/ctl/commands.h"
-#include "server/ctl/invitation.h"
+#include "cli/commands.h"
+#include "cli/invitation.h"
 
 static cJSON *describe_account(const struct options *options, const char *account) {
     cJSON *body = cJSON_CreateObject();

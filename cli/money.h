@@ -1,9 +1,9 @@
 // People read and type coins, and the server speaks base units. These go between the two.
 #pragma once
 
+#include "cli/session.h"
+#include "cli/table.h"
 #include "proto/coin.h"
-#include "server/ctl/session.h"
-#include "server/ctl/table.h"
 
 // As a pool has them.
 struct pool_coins {

@@ -1,8 +1,8 @@
 // adit factor: curves on some numbers, from the pool.
+#include "cli/commands.h"
+#include "cli/numbers.h"
 #include "common/file.h"
 #include "proto/ecm/order.h"
-#include "server/ctl/commands.h"
-#include "server/ctl/numbers.h"
 
 static bool check_options(const struct options *options, struct error *error) {
     if (!options->digits && !(options->b1 && options->curves))

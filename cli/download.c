@@ -8,12 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/random.h"
-#include "server/ctl/commands.h"
 
 // The file that is being written. It is here for the signal handler's sake.
 static char draft[PATH_MAX + 16];

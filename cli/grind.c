@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/ctl/commands.h"
+#include "cli/commands.h"
 
 // Found and not named, so that this command holds nothing of one algorithm.
 static const struct algo *first_with_rules(void) {

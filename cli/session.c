@@ -1,4 +1,4 @@
-#include "server/ctl/session.h"
+#include "cli/session.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/ctl/session.h"
-#include "server/ctl/table.h"
+#include "cli/session.h"
+#include "cli/table.h"
 
 // status.c
 command_runner show_status;

@@ -1,9 +1,9 @@
 // adit: the operator's client of the REST routes.
+#include "cli/commands.h"
 #include "proto/alert.h"
 #include "proto/ecm/order.h"
 #include "proto/job.h"
 #include "proto/ledger.h"
-#include "server/ctl/commands.h"
 
 // In the order that --help lists them.
 enum {
