@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from harness import BIN, STEADY, Farm, run
 
 # Claims in a request, and the least multiple of the echo's requests that its shares must reach.

@@ -8,10 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from browser import chromium
 from harness import Farm, until
-from load.showcase import Showcase, cards
+from showcase import Showcase, cards
 
 PAGES = {
     "overview": ("", ".square"),

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from harness import BIN, STEADY, Farm, blocks_in
 
 WORKERS, SHARE_SECONDS, JOB_SECONDS = 200, 5, 12

@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+import lan
 from harness import Farm, nonce_at, run, until
-from load import lan
 
 DIFFICULTY = 500
 

@@ -10,7 +10,7 @@ import time
 from ctypes import byref, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from harness import BIN
 
 HOST_MEMORY, GPU_MEMORY = 0, 1

@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+from crowd import HOST, Crowd, Miner, Worker, stall, watch
 from harness import Farm, node_section
-from load.crowd import HOST, Crowd, Miner, Worker, stall, watch
 from standin.node import Node
 
 JOB_SECONDS, BLOCK_SECONDS = 8, 30

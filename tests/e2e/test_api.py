@@ -207,7 +207,7 @@ def test_schemathesis_finds_no_difference(farm, server):
             "--header", f"Authorization: Bearer {server.admin_token}", "--no-color",
             "--checks", "all", "--seed", "1", "--max-examples", "10",
         ],
-        env=os.environ | {"SCHEMATHESIS_HOOKS": str(ROOT / "tests/schemathesis_hooks.py")},
+        env=os.environ | {"SCHEMATHESIS_HOOKS": str(ROOT / "tests/support/schemathesis_hooks.py")},
         cwd=farm.folder, capture_output=True, text=True,
     )  # fmt: skip
     assert result.returncode == 0, result.stdout + result.stderr

@@ -7,8 +7,8 @@ import pytest
 from accounts import Account, win
 from browser import chromium
 from harness import STEADY, Farm, node_section, until
-from load.showcase import Card, Showcase, cards
 from playwright.sync_api import expect
+from showcase import Card, Showcase, cards
 
 MARKUP = """<img src=x onerror="document.title='taken'"><script>throw 1</script>&amp;"""
 LONG_NAME = "W" * 63 + "/" + "M" * 63

@@ -11,8 +11,8 @@ from itertools import pairwise
 import pytest
 from accounts import EASY, Account, balances
 from bench.coordinator import load
+from crowd import http_request
 from harness import blocks_in, node_section, run, until
-from load.crowd import http_request
 from pytest import approx
 
 pytestmark = pytest.mark.heavy

@@ -7,11 +7,12 @@ import random
 import re
 import subprocess
 
+import manual
 import pytest
-from harness import BIN, ROOT, run, sanitizers, until
+from harness import BIN, run, sanitizers, until
 from trees import KNOWN, commit, commit_known, write_words
 
-MANUAL = (ROOT / "docs/trees.md").read_text()
+MANUAL = manual.PAGES["trees"].read_text()
 
 
 @pytest.mark.parametrize("known", KNOWN, ids=lambda known: known["kernel"])

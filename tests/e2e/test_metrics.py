@@ -7,6 +7,7 @@ import subprocess
 import urllib.parse
 import urllib.request
 
+import manual
 import pytest
 from harness import ROOT, blocks_in, until
 from pytest import approx
@@ -85,7 +86,7 @@ def test_the_rules_fire_when_they_should():
 def test_the_rules_and_the_manual_name_only_what_is_served_and_the_manual_all_of_it(server):
     served = set(re.findall(r"# TYPE (\w+)", server.text("/metrics")))
     assert set(re.findall(r"adit_\w+", (PROMETHEUS / "adit-rules.yml").read_text())) <= served
-    assert set(re.findall(r"adit_\w+", (ROOT / "docs/metrics.md").read_text())) == served
+    assert set(re.findall(r"adit_\w+", manual.PAGES["metrics"].read_text())) == served
 
 
 def test_prometheus_scrapes_it_and_answers_every_panel_of_the_grafana_dashboard(farm, server):

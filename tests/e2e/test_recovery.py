@@ -305,4 +305,6 @@ def test_an_old_backup_is_an_alert_until_the_next(start, node, farm, hours):
 def test_the_manuals_page_leads_from_a_dead_host_to_true_books():
     if not can_isolate():
         pytest.skip("this system allows no namespaces")
-    subprocess.run([sys.executable, Path(ROOT, "tests/standby.py")], check=True, timeout=600)
+    subprocess.run(
+        [sys.executable, Path(ROOT, "tests/support/standby.py")], check=True, timeout=600
+    )

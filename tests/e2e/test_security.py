@@ -10,8 +10,8 @@ import ssl
 import time
 
 import pytest
+from crowd import http_request
 from harness import BIN, ISOLATE, can_isolate, run, solve, until
-from load.crowd import http_request
 from standin.certificate import make_certificate
 
 REPORT = {"run": "r", "algo": "qpow", "hashes": 1, "elapsed_seconds": 1, "busy_seconds": 1}

@@ -1,4 +1,4 @@
-# Beside the programs, so that tests/harness.py finds them.
+# Beside the programs, so that tests/support/harness.py finds them.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 add_executable(adit-load main.c load.c connection.c latency.c)

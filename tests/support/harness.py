@@ -11,7 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ADIT_BUILD", ROOT / "build")).resolve() / "bin"
 TEMPLATE = "5a" * 32
 

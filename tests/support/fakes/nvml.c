@@ -1,5 +1,5 @@
 // The libnvidia-ml.so.1 of the fake GPUs, whose bus ids are their names.
-#include "tests/fakes/cue.h"
+#include "tests/support/fakes/cue.h"
 
 int nvmlInit_v2(void) {
     return 0;

@@ -17,9 +17,9 @@ import time
 from decimal import Decimal
 from pathlib import Path
 
+import lan
 import manual
 from harness import BIN, ROOT, Farm, node_section, until
-from load import lan
 from standin.certificate import make_certificate
 from standin.node import Node
 from standin.qpow import address

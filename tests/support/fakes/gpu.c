@@ -1,7 +1,7 @@
 // Two GPUs, linked into adit-worker in place of CUDA's. Each is a CPU thread with faults on cue.
 #include <unistd.h>
 
-#include "tests/fakes/cue.h"
+#include "tests/support/fakes/cue.h"
 #include "worker/ecm/backend.h"
 
 static const struct device_functions *sound;
