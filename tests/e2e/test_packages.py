@@ -1,4 +1,4 @@
-"""What the packages hold. tests/install goes on to install them."""
+"""What the packages hold. tests/install/run goes on to install them."""
 
 import re
 import subprocess

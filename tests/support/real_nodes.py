@@ -1,4 +1,4 @@
-"""Debian's litecoind and siad, in a network namespace that tests/nodes has made."""
+"""Debian's litecoind and siad, in a network namespace that tests/nodes/run has made."""
 
 import base64
 import contextlib
@@ -24,7 +24,7 @@ PASSWORD = "pa55w0rd"
 def enter(program):
     """Both look for the outside world, so they run only where there is none."""
     if not os.environ.get("ADIT_NAMESPACE"):
-        pytest.skip("it needs a network namespace, which tests/nodes makes")
+        pytest.skip("it needs a network namespace, which tests/nodes/run makes")
     if not program.exists():
         pytest.skip(f"{program} is not installed")
     with socket.socket() as any_socket:

@@ -8,7 +8,7 @@ import subprocess
 import textwrap
 
 import pytest
-from cluster_tests.containers import image
+from containers import image
 from harness import BIN, ROOT, Farm, until
 from manual import commands, listings
 

@@ -9,7 +9,7 @@ from harness import Farm
 @pytest.fixture(scope="session")
 def tools():
     if not os.environ.get("ADIT_NAMESPACE"):
-        pytest.skip("tests/cluster runs these, in a network namespace")
+        pytest.skip("tests/cluster/run runs these, in a network namespace")
     if not (TOOLS.parent / "pins").exists():
         pytest.skip(
             "helm, Kubernetes and Compose come from conda-forge, and there is no micromamba"

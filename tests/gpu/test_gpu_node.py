@@ -1,4 +1,4 @@
-"""A block on Debian's siad takes 2^35 hashes: seconds on a GPU. tests/gpu runs this."""
+"""A block on Debian's siad takes 2^35 hashes: seconds on a GPU. tests/gpu/run runs this."""
 
 import pytest
 from harness import Farm, until

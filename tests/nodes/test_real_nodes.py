@@ -1,4 +1,4 @@
-"""Real nodes. tests/nodes runs these."""
+"""Real nodes. tests/nodes/run runs these."""
 
 import concurrent.futures
 from decimal import Decimal

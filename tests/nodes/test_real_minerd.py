@@ -1,4 +1,4 @@
-"""Sia's own minerd. To run: ADIT_MINERD=PROGRAM tests/nodes BUILD tests/e2e/test_real_minerd.py"""
+"""Sia's own minerd. To run: ADIT_MINERD=PROGRAM tests/nodes/run BUILD tests/nodes/test_real_minerd.py"""
 
 import concurrent.futures
 
