@@ -2,31 +2,17 @@
 """Measures verified, synced shares a second against a bare echo of the same libraries."""
 
 import argparse
-import json
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from harness import BIN, STEADY, Farm, run
+from harness import STEADY, Farm
+from load_tool import load, start_echo
 
 # Claims in a request, and the least multiple of the echo's requests that its shares must reach.
 TARGETS = {1: 0.33, 32: 1}
-
-
-def start_echo(farm):
-    """Returns its address."""
-    return farm.start([BIN / "adit-echo"]).logged(r"listening on http://(\S+)\n")[1]
-
-
-def load(server, *flags, status=0):
-    """What adit-load prints: its figures, or its complaint."""
-    result = run(
-        "adit-load", "--server", f"127.0.0.1:{server.port}",
-        "--token-file", server.data / "worker.token", *flags, status=status,
-    )  # fmt: skip
-    return result.stderr if status else json.loads(result.stdout)
 
 
 def measure(farm, options):

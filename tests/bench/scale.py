@@ -16,9 +16,9 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from bench.new_job import long_poll, time_one
 from crowd import HOST, Crowd, Line, Worker
 from harness import Farm, cpu_seconds, node_section, until
+from new_job import long_poll, time_one
 from standin.node import Node
 
 SHARE_SECONDS, JOB_SECONDS = 5, 8

@@ -10,9 +10,9 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from bench.coordinator import load
-from conftest import CheckedServer
+from checked_server import CheckedServer
 from harness import BIN, Farm, blocks_in, run, until
+from load_tool import load
 
 EASY = ["--devnet-difficulty", 50, "--share-difficulty", 5]
 

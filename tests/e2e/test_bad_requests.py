@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from conftest import CheckedServer
+from checked_server import CheckedServer
 from harness import TEMPLATE, Farm
 
 

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from harness import BIN, STEADY, until
-from test_terminal import Terminal
+from terminal import Terminal
 
 pytestmark = pytest.mark.heavy
 

@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import pytest
 from accounts import EASY, Account, balances
-from bench.coordinator import load
 from crowd import http_request
 from harness import blocks_in, node_section, run, until
+from load_tool import load
 from pytest import approx
 
 pytestmark = pytest.mark.heavy

@@ -8,9 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from bench.coordinator import load, start_echo
-from bench.kills import survive
+from crashes import survive
 from harness import ROOT, blocks_in, can_isolate, node_section, sanitizers, until
+from load_tool import load, start_echo
 
 
 def test_every_claim_of_many_connections_is_counted_once(steady):

@@ -1,15 +1,11 @@
 """A block on Debian's siad takes 2^35 hashes: seconds on a GPU. tests/gpu/run runs this."""
 
-import pytest
 from harness import Farm, until
 from headers import node_section, statement
 from programs import needs_a_gpu
 from real_nodes import Siad
 
-pytestmark = [
-    pytest.mark.namespace,
-    needs_a_gpu,
-]
+pytestmark = needs_a_gpu
 
 
 def test_siad_takes_the_gpus_blocks_and_pays_for_them(tmp_path):

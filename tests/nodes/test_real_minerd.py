@@ -1,4 +1,4 @@
-"""Sia's own minerd. To run: ADIT_MINERD=PROGRAM tests/nodes/run BUILD tests/nodes/test_real_minerd.py"""
+"""Sia's own minerd, which Debian lacks. These tests skip unless $ADIT_MINERD names it."""
 
 import concurrent.futures
 
@@ -32,8 +32,6 @@ from real_minerd import (
 from real_nodes import PASSWORD
 from standin.sia import COIN
 from standin.sia_wire import NO_LEAF_YET, digest
-
-pytestmark = pytest.mark.namespace
 
 SUBSIDY = 300000 * COIN
 

@@ -1,4 +1,4 @@
-"""Real nodes. tests/nodes/run runs these."""
+"""Debian's litecoind and siad as upstreams."""
 
 import concurrent.futures
 from decimal import Decimal
@@ -18,8 +18,6 @@ from headers import (
 )
 from real_nodes import PASSWORD, Litecoind, Siad
 from standin.bitcoin import Miner
-
-pytestmark = pytest.mark.namespace
 
 REGTEST_TARGET = 0x7FFFFF << 232
 SUBSIDY = 50 * 10**8
