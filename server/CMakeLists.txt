@@ -4,4 +4,4 @@ adit_embed(adit_server server/dashboard ../dashboard/*.css ../dashboard/*.html .
 target_link_libraries(adit_server PUBLIC adit_db PkgConfig::libmicrohttpd PkgConfig::libb2
                                          PkgConfig::libngtcp2_crypto_gnutls PkgConfig::libngtcp2
                                          PkgConfig::libsystemd)
-adit_program(adit-server main.c adit_server)
+adit_program(adit-server main/main.c adit_server)

@@ -3,7 +3,7 @@
 
 #include "common/memory.h"
 #include "server/http/query.h"
-#include "server/http/routes.h"
+#include "server/http/router.h"
 
 static void answer_unavailable(void *request, const char *cause) {
     query_fail(request, cause);

@@ -5,7 +5,7 @@
 #include "db/ecm/query.h"
 #include "db/entries.h"
 #include "server/http/query.h"
-#include "server/http/routes.h"
+#include "server/http/router.h"
 
 enum { DEFAULT_LIMIT = 100 };
 

@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "proto/alert.h"
 #include "proto/csv.h"
-#include "proto/metrics.h"
+#include "server/http/metrics.h"
 
 enum { PERIOD_SECONDS_MAX = 400 * 86400 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/query.h"
-#include "server/factoring/factoring.h"
+#include "server/coordinator/factoring/factoring.h"
 #include "server/http/request.h"
 
 enum parameter {

@@ -5,7 +5,7 @@
 #include <microhttpd.h>
 
 #include "db/query.h"
-#include "server/http/door.h"
+#include "server/http/listener.h"
 
 enum { BODY_MAX = 256 * 1024 };
 

@@ -2,7 +2,7 @@
 // so it never says "duplicate": the writer does.
 #pragma once
 
-#include "server/pool/ticket.h"
+#include "server/pool/signed_lease.h"
 
 struct verdict {
     enum claim_status status;

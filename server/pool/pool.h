@@ -3,10 +3,10 @@
 #pragma once
 
 #include "server/pool/prefixes.h"
-#include "server/pool/registry.h"
 #include "server/pool/roster.h"
+#include "server/pool/signed_lease.h"
 #include "server/pool/spans.h"
-#include "server/pool/ticket.h"
+#include "server/pool/worker_table.h"
 
 enum { POSTED_JOBS_MAX = 10000 };
 

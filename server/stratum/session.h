@@ -1,7 +1,7 @@
 // One miner's connection, as the door and the dialects share it.
 #pragma once
 
-#include "server/miners.h"
+#include "server/coordinator/miners.h"
 #include "server/net/lines.h"
 
 enum { SESSION_JOBS = 8, REQUEST_ID_MAX = 128 };

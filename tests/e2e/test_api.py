@@ -192,7 +192,7 @@ def test_the_manuals_curl_examples_work(farm, steady):
 
 def test_the_description_has_every_route():
     table = re.findall(
-        r'\{"([A-Z]+)", "(/.*?)", ACCESS', (ROOT / "server/http/routes.c").read_text()
+        r'\{"([A-Z]+)", "(/.*?)", ACCESS', (ROOT / "server/http/router.c").read_text()
     )
     assert set(table) == {
         (verb.upper(), path) for path, verbs in OPENAPI["paths"].items() for verb in verbs

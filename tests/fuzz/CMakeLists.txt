@@ -9,7 +9,7 @@ if(NOT ADIT_SANITIZE MATCHES fuzzer)
   return()
 endif()
 
-add_library(fuzz_server STATIC server.c "${PROJECT_SOURCE_DIR}/server/main.c")
+add_library(fuzz_server STATIC server.c "${PROJECT_SOURCE_DIR}/server/main/main.c")
 target_compile_definitions(fuzz_server PRIVATE main=server_main)
 target_compile_options(fuzz_server PRIVATE -Wno-missing-prototypes)
 target_link_libraries(fuzz_server adit_server)

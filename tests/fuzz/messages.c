@@ -4,7 +4,7 @@
 #include "proto/control.h"
 #include "proto/ledger.h"
 #include "proto/report.h"
-#include "server/pool/ticket.h"
+#include "server/pool/signed_lease.h"
 #include "server/upstream/quantus/chain.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -11,7 +11,7 @@
 #include "common/file.h"
 #include "tests/fuzz/fuzz.h"
 
-int server_main(int argc, char **argv); // server/main.c, under another name.
+int server_main(int argc, char **argv); // server/main/main.c, under another name.
 
 static struct {
     char folder[PATH_MAX - 32];

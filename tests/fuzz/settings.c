@@ -1,5 +1,5 @@
 // The server's settings file, with its upstreams.
-#include "server/options.h"
+#include "server/main/options.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool read_options(const char *path, struct options *options, struct error *error) {

@@ -9,7 +9,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/program.h"
-#include "server/net/listener.h"
+#include "server/net/listen_socket.h"
 
 enum { TICK_MILLISECONDS = 100, IDLE_SECONDS = 75, BODY_MAX = 256 * 1024 };
 

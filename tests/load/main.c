@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "common/program.h"
-#include "server/net/listener.h"
+#include "server/net/listen_socket.h"
 #include "tests/load/load.h"
 
 struct options {

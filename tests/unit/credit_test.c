@@ -4,7 +4,7 @@
 #include <gmp.h>
 
 #include "kernels/table.h"
-#include "server/pool/credit.h"
+#include "server/payouts/credit.h"
 #include "server/pool/prefixes.h"
 
 // Of any magnitude up to so many bits.

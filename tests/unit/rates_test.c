@@ -6,8 +6,8 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "kernels/table.h"
-#include "server/pool/estimate.h"
 #include "server/pool/pool.h"
+#include "server/stats/estimate.h"
 
 static double next_gap(uint64_t *seed, double mean) {
     return -log(next_fraction(seed)) * mean;

@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "server/upstream/daemon/line.h"
+#include "server/upstream/daemon/connection.h"
 #include "server/upstream/search.h"
 
 enum { POLL_ID_MAX = 160 };

@@ -2,7 +2,7 @@
 // chain state and the payee, and whose others are the transactions with their proofs.
 #pragma once
 
-#include "server/upstream/daemon/line.h"
+#include "server/upstream/daemon/connection.h"
 #include "server/upstream/sia/transaction.h"
 
 // From minerd's answer to /api/consensus/tipstate. Trust it only once it has given one of the

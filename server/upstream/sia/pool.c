@@ -3,7 +3,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "kernels/table.h"
-#include "server/upstream/sia/stock.h"
+#include "server/upstream/sia/header_cache.h"
 
 enum { SHARES_KEPT = 1024 }; // Waiting to be sent, or so that none is sent twice.
 

@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "kernels/table.h"
 #include "server/upstream/sia/address.h"
-#include "server/upstream/sia/stock.h"
+#include "server/upstream/sia/header_cache.h"
 
 static bool on_consensus(struct line *line, const struct reply *reply, struct failure *failure) {
     struct stock *stock = stock_of(line->node);

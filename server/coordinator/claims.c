@@ -1,0 +1,153 @@
+// The way of a claim: the judge, then the upstream or the posted job if it solves one, then the
+// disk, and only then the answer.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "server/coordinator/private.h"
+#include "server/pool/judge.h"
+
+enum { STOPPED_HASHES = 8 }; // The most that is spent on a request from a stopped worker.
+
+struct pending_claims {
+    struct coordinator *coordinator;
+    struct claim_batch *batch;
+    const struct known_worker *known; // NULL for an unknown lease.
+    struct caller caller;
+};
+
+static void answer_claims(const struct pending_claims *pending) {
+    const struct claim_batch *batch = pending->batch;
+    enum claim_status statuses[CLAIMS_MAX];
+    uint64_t found = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        statuses[i] = batch->claims[i].status;
+        // In a job that was posted twice, duplicates are all that shows a worker's speed.
+        found +=
+            statuses[i] == CLAIM_ACCEPTED || (statuses[i] == CLAIM_DUPLICATE && batch->terms.exact);
+    }
+    int64_t now = clock_now();
+    struct worker *worker =
+        found ? roster_find(&pending->coordinator->pool.roster, pending->known->record.name) : NULL;
+    if (worker)
+        vardiff_credit(&worker->vardiff[algo_index(batch->terms.algo)], batch->terms.difficulty,
+                       found, now);
+    pending->caller.functions->judged(pending->caller.context, statuses, batch->count);
+}
+
+static void finish_claims(void *context, bool stored) {
+    struct pending_claims *pending = context;
+    if (stored)
+        answer_claims(pending);
+    else
+        pending->caller.functions->unavailable(pending->caller.context,
+                                               writer_trouble(pending->coordinator->writer));
+    free(pending);
+}
+
+// A duplicate solves too: a job that was posted twice has the same shares twice.
+static void take_solution(struct coordinator *coordinator, struct pool_job *job,
+                          const struct ticket *ticket, const struct solution *solution,
+                          int64_t now) {
+    if (!job_is_posted(&job->job))
+        blocks_submit(coordinator, &job->job, ticket, solution, now);
+    else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
+        store_solution(coordinator->writer, &job->job, solution);
+}
+
+static void take_progress(struct coordinator *coordinator, struct pool_job *job,
+                          const struct worker *worker, const struct ticket *ticket,
+                          const struct claims *claims, int64_t now) {
+    pool_advance(&coordinator->pool, job, ticket, claims->searched, claims->release ? NULL : worker,
+                 now);
+    store_searched(coordinator->writer, job->job.id, ticket->first,
+                   ticket->first + claims->searched);
+}
+
+static void judge_batch(struct coordinator *coordinator, struct worker *worker,
+                        const struct ticket *ticket, const struct claims *claims,
+                        struct claim_batch *batch) {
+    int64_t now = batch->time;
+    batch->worker = worker->known->record.id;
+    batch->account = worker->known->record.account;
+    batch->job = ticket->job;
+    batch->terms = ticket->terms;
+
+    // A lease from before the oldest share that is kept might have had any claim credited already.
+    bool too_old = (int64_t)ticket->serial < coordinator->keys.kept_since;
+    struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
+    bool posted = pool_is_running_posted(job);
+    if (posted && (claims->has_searched || claims->release))
+        take_progress(coordinator, job, worker, ticket, claims, now);
+    size_t invalid = 0;
+    for (size_t i = 0; i < claims->count; i++) {
+        struct verdict verdict = judge(ticket, claims->offsets[i], job ? &job->job : NULL,
+                                       pool_grace(&coordinator->pool), now);
+        batch->claims[i].verdict =
+            too_old && verdict.status == CLAIM_ACCEPTED ? CLAIM_STALE : verdict.status;
+        memcpy(batch->claims[i].nonce, verdict.solution.nonce, NONCE_MAX);
+        invalid += verdict.status == CLAIM_LOW_DIFFICULTY || verdict.status == CLAIM_OUT_OF_RANGE;
+        if (job && verdict.solves_job)
+            take_solution(coordinator, job, ticket, &verdict.solution, now);
+        else if (verdict.status == CLAIM_STALE && !ticket->terms.exact)
+            blocks_submit_late(coordinator, ticket, &verdict.solution, now);
+    }
+    if (invalid)
+        workers_count_invalid(coordinator, worker, invalid, now);
+    if (posted && spans_finished(&job->spans))
+        jobs_end(coordinator, job, JOB_DONE, now);
+    else if (posted)
+        jobs_store(coordinator, job);
+}
+
+// Shares that are turned away must come again. A block cannot wait for that.
+static void rescue_blocks(struct coordinator *coordinator, const struct ticket *ticket,
+                          const uint64_t *offsets, size_t count) {
+    int64_t now = clock_now();
+    for (size_t i = 0; ticket && !ticket->terms.exact && i < count; i++) {
+        struct verdict verdict = judge(ticket, offsets[i], NULL, 0, now);
+        if (verdict.status == CLAIM_STALE)
+            blocks_submit_late(coordinator, ticket, &verdict.solution, now);
+    }
+}
+
+void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
+                 const struct claims *claims, struct caller caller) {
+    int64_t now = clock_now();
+    struct worker *worker = ticket ? workers_greet(coordinator, ticket->worker, now, caller) : NULL;
+    if (ticket && !worker)
+        return;
+    if (worker && worker->known->record.control == CONTROL_STOPPED) {
+        caller.functions->refused(caller.context, REFUSAL_TOO_MANY, STOPPED_WORDS);
+        rescue_blocks(coordinator, ticket, claims->offsets, MIN(claims->count, STOPPED_HASHES));
+        return;
+    }
+    if (!coordinator_admit(coordinator, caller)) {
+        rescue_blocks(coordinator, ticket, claims->offsets, claims->count);
+        return;
+    }
+    struct pending_claims *pending = allocate(sizeof *pending);
+    struct claim_batch *batch =
+        store_claims(coordinator->writer, claims->count, finish_claims, pending);
+    *pending = (struct pending_claims){coordinator, batch, worker ? worker->known : NULL, caller};
+    batch->time = now;
+    if (ticket)
+        judge_batch(coordinator, worker, ticket, claims, batch);
+    writer_break(coordinator->writer);
+}
+
+bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
+                       struct caller caller, struct error *error) {
+    struct ticket ticket;
+    bool genuine = ticket_open(claims->lease, coordinator->keys.secret, &ticket);
+    if (genuine && claims->searched > ticket.terms.range.count)
+        return fail(error, "searched is more than the lease's count, %" PRIu64,
+                    ticket.terms.range.count);
+    if (genuine)
+        ledger_see_stamp(coordinator, ticket.stamp, ticket.worker);
+    claims_take(coordinator, genuine ? &ticket : NULL, claims, caller);
+    return true;
+}

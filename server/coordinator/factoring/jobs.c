@@ -1,0 +1,151 @@
+// Factoring jobs coming and going.
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/random.h"
+#include "db/ecm/store.h"
+#include "server/coordinator/private.h"
+
+struct posting {
+    uv_work_t work;
+    struct coordinator *coordinator;
+    struct caller caller;
+    struct order order;
+    bool too_late; // The server is stopping, and will turn it away unread.
+    bool valid;
+    struct error error;
+    STAILQ_ENTRY(posting) link;
+};
+
+void factoring_store_parts(struct coordinator *coordinator, struct farm_number *number) {
+    number->parts_changed = false;
+    store_ecm_parts(coordinator->writer, farm_name(number, 0), number->parts.all,
+                    number->parts.count);
+}
+
+static struct ecm_job describe(struct coordinator *coordinator, struct order_terms terms) {
+    uint64_t random[2];
+    random_fill(random, sizeof random);
+    if (!terms.first_sigma)
+        terms.first_sigma =
+            SIGMA_MIN + (uint32_t)(random[0] % (SIGMA_MAX - SIGMA_MIN - terms.curves + 2));
+    int64_t now = clock_now();
+    return (struct ecm_job){
+        .id = pool_next_job(&coordinator->pool, now),
+        .created = now,
+        .terms = terms,
+        .check_millionths = (uint32_t)lround(coordinator->pool.rules.ecm_check_percent * 1e4),
+        .salt = random[1],
+    };
+}
+
+static void post(struct coordinator *coordinator, const struct order *order, struct caller caller) {
+    struct ecm_job record = describe(coordinator, order->terms);
+    struct farm_job *job =
+        farm_add_job(&coordinator->factoring.farm, &record, (uint32_t)order->count);
+    store_ecm_job(coordinator->writer, &record);
+    for (size_t i = 0; i < order->count; i++) {
+        struct farm_number *number = &job->numbers[i];
+        mpz_set(number->value, order->numbers[i].value);
+        parts_begin(&number->parts, number->value);
+        farm_take_parts(number);
+        store_ecm_number(coordinator->writer, farm_name(number, 0), &order->numbers[i]);
+        factoring_store_parts(coordinator, number);
+    }
+    log_info("job %s is posted: ecm, %u curves at B1 = %" PRIu64 " on %zu number%s",
+             job_id_text(record.id).text, record.terms.curves, record.terms.b1, order->count,
+             order->count == 1 ? "" : "s");
+    jobs_answer_posted(coordinator, caller, record.id);
+    work_reconsider(coordinator);
+}
+
+// NULL if there is none.
+static const char *obstacle_to(const struct factoring *factoring, const struct order *order) {
+    if (factoring->dismissed)
+        return "the server is stopping";
+    if (factoring->farm.job_count >= POSTED_JOBS_MAX)
+        return "too many factoring jobs are running";
+    if (factoring->farm.curve_count + order->count * order->terms.curves > FARM_CURVES_MAX)
+        return "the factoring jobs that are running have too many curves to add these";
+    return NULL;
+}
+
+static void evaluate(uv_work_t *work) {
+    struct posting *posting = CONTAINER_OF(work, struct posting, work);
+    posting->valid = posting->too_late || order_evaluate(&posting->order, &posting->error);
+}
+
+static void finish_posting(uv_work_t *work, int status);
+
+// One at a time, as each can take seconds of a thread that queries share.
+static void evaluate_next(struct coordinator *coordinator) {
+    struct posting *posting = STAILQ_FIRST(&coordinator->factoring.postings);
+    if (!posting)
+        return;
+    posting->too_late = coordinator->factoring.dismissed;
+    uv_queue_work(coordinator->tick.loop, &posting->work, evaluate, finish_posting);
+}
+
+static void finish_posting(uv_work_t *work, int status) {
+    struct posting *posting = CONTAINER_OF(work, struct posting, work);
+    struct coordinator *coordinator = posting->coordinator;
+    struct caller caller = posting->caller;
+    STAILQ_REMOVE_HEAD(&coordinator->factoring.postings, link);
+    evaluate_next(coordinator);
+    const char *obstacle = obstacle_to(&coordinator->factoring, &posting->order);
+    if (!posting->valid)
+        caller.functions->refused(caller.context, REFUSAL_INVALID, posting->error.message);
+    else if (obstacle)
+        caller.functions->unavailable(caller.context, obstacle);
+    else if (coordinator_admit(coordinator, caller))
+        post(coordinator, &posting->order, caller);
+    order_destroy(&posting->order);
+    free(posting);
+}
+
+void coordinator_post_order(struct coordinator *coordinator, struct order *order,
+                            struct caller caller) {
+    struct posting *posting = allocate(sizeof *posting);
+    *posting = (struct posting){.coordinator = coordinator, .caller = caller, .order = *order};
+    STAILQ_INSERT_TAIL(&coordinator->factoring.postings, posting, link);
+    if (posting == STAILQ_FIRST(&coordinator->factoring.postings))
+        evaluate_next(coordinator);
+}
+
+void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state) {
+    job->record.state = state;
+    job->record.ended = clock_now();
+    store_ecm_job(coordinator->writer, &job->record);
+    log_info("job %s is %s", job_id_text(job->record.id).text, job_state_names[state]);
+    farm_remove_job(&coordinator->factoring.farm, job);
+    jobs_wake(coordinator, clock_steady());
+}
+
+void factoring_review(struct coordinator *coordinator) {
+    struct farm *farm = &coordinator->factoring.farm;
+    int64_t now = clock_now();
+    for (struct farm_job *job = TAILQ_FIRST(&farm->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        if (farm_is_done(farm, job, now))
+            factoring_end(coordinator, job, JOB_DONE);
+    }
+    grading_resume(coordinator);
+    referee_resume(coordinator);
+}
+
+void factoring_tick(struct coordinator *coordinator) {
+    // Results are turned away while the disk is in trouble, and checks should not be given up.
+    if (writer_trouble(coordinator->writer))
+        return;
+    farm_expire(&coordinator->factoring.farm, clock_now());
+    factoring_review(coordinator);
+}
+
+struct outlook coordinator_outlook(const struct coordinator *coordinator, int64_t job) {
+    const struct farm *farm = &coordinator->factoring.farm;
+    const struct farm_job *running = farm_find_job(farm, job);
+    return running ? farm_outlook(farm, running, clock_now()) : (struct outlook){NAN, NAN};
+}

@@ -1,0 +1,398 @@
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/memory.h"
+#include "server/http/deadlines.h"
+#include "server/http/router.h"
+
+enum {
+    // MHD goes deaf after its connection limit unless it is run again, so it is run regardless.
+    TICK_MILLISECONDS = 100,
+    // MHD asks to be run without end while a TLS handshake waits for its peer. So with no request
+    // in hand, it gets only so many more runs for each event.
+    SPARE_RUNS = 8,
+    IDLE_SECONDS = 75,
+    CONNECTIONS_MAX = 65536,
+    // A refused body is read to its end, up to this, or the client might never see the refusal.
+    DISCARD_MAX = 32 << 20,
+    // Long answers are held until they have been read, so only so much of them, for so long.
+    LONG_ANSWER = 32 << 10,
+    UNREAD_MAX = 64 << 20,
+    READING_SECONDS = 300,
+    STREAM_PIECE = 512 << 10, // What a stream is taken to hold.
+};
+
+struct http_door {
+    struct http_service service;
+    struct MHD_Daemon *daemon;
+    struct deadlines deadlines;
+    uv_poll_t poll;
+    uv_timer_t tick;
+    uv_idle_t soon;
+    int open_handles, spare_runs;
+    size_t requests, suspended, unread;
+    void (*closed)(void *context); // Set once it is closing.
+    void *closed_context;
+};
+
+static void release_handle(uv_handle_t *handle) {
+    struct http_door *door = handle->data;
+    if (--door->open_handles == 0)
+        free(door);
+}
+
+static void finish_closing(struct http_door *door) {
+    uv_close((uv_handle_t *)&door->poll, release_handle); // Before MHD closes its descriptor.
+    uv_close((uv_handle_t *)&door->tick, release_handle);
+    uv_close((uv_handle_t *)&door->soon, release_handle);
+    MHD_stop_daemon(door->daemon);
+    door->closed(door->closed_context);
+}
+
+static void on_soon(uv_idle_t *soon);
+
+static bool has_more_to_do(struct http_door *door) {
+    MHD_UNSIGNED_LONG_LONG timeout;
+    if (MHD_get_timeout(door->daemon, &timeout) == MHD_NO || timeout > 0)
+        return false;
+    return door->requests > door->suspended || door->spare_runs-- > 0;
+}
+
+static void run(struct http_door *door) {
+    uv_idle_stop(&door->soon);
+    MHD_run(door->daemon);
+    if (door->closed && door->suspended == 0) {
+        MHD_run(door->daemon); // A resumed connection takes one more run to send its answer.
+        finish_closing(door);
+    } else if (has_more_to_do(door)) {
+        uv_idle_start(&door->soon, on_soon);
+    }
+}
+
+static void on_soon(uv_idle_t *soon) {
+    run(soon->data);
+}
+
+static void on_tick(uv_timer_t *tick) {
+    struct http_door *door = tick->data;
+    deadlines_enforce(&door->deadlines);
+    door->spare_runs = SPARE_RUNS;
+    run(door);
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events) {
+    struct http_door *door = poll->data;
+    door->spare_runs = SPARE_RUNS;
+    run(door);
+}
+
+static void suspend(struct http_request *request) {
+    request->suspended = true;
+    request->door->suspended++;
+    MHD_suspend_connection(request->connection);
+}
+
+// Resuming does not wake MHD, and it must not be run from inside its own callbacks.
+void http_resume(struct http_request *request) {
+    request->suspended = false;
+    request->door->suspended--;
+    MHD_resume_connection(request->connection);
+    uv_idle_start(&request->door->soon, on_soon);
+}
+
+static void answer(struct http_request *request, unsigned status, const char *type,
+                   struct MHD_Response *response) {
+    require(response, "out of memory");
+    request->status = status;
+    request->response = response;
+    if (status != MHD_HTTP_NO_CONTENT)
+        http_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    else if (status == MHD_HTTP_TOO_MANY_REQUESTS)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "60");
+    if (request->suspended)
+        http_resume(request);
+}
+
+// Returns false, having refused the request, if there is no room.
+static bool hold_unread(struct http_request *request, size_t size) {
+    if (size <= LONG_ANSWER)
+        return true;
+    if (request->door->unread > UNREAD_MAX) {
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
+                    "too many long answers are waiting to be read");
+        return false;
+    }
+    request->door->unread += request->unread = size;
+    return true;
+}
+
+void http_send_bytes(struct http_request *request, unsigned status, const char *type,
+                     const void *bytes, size_t size) {
+    answer(request, status, type,
+           MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
+}
+
+void http_send_as(struct http_request *request, unsigned status, const char *type,
+                  const char *text) {
+    size_t size = strlen(text);
+    if (hold_unread(request, size))
+        http_send_bytes(request, status, type, text, size);
+}
+
+void http_send(struct http_request *request, unsigned status, const char *text) {
+    http_send_as(request, status, "application/json", text);
+}
+
+void http_send_constant(struct http_request *request, const char *type, const char *text) {
+    answer(request, MHD_HTTP_OK, type,
+           MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT));
+}
+
+void http_send_file(struct http_request *request, const char *type, int file, uint64_t size) {
+    answer(request, MHD_HTTP_OK, type, MHD_create_response_from_fd64(size, file));
+}
+
+bool http_send_stream(struct http_request *request, const char *type,
+                      MHD_ContentReaderCallback read, MHD_ContentReaderFreeCallback end,
+                      void *context) {
+    if (!hold_unread(request, STREAM_PIECE))
+        return false;
+    answer(request, MHD_HTTP_OK, type,
+           MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, LONG_ANSWER, read, context, end));
+    return true;
+}
+
+bool http_hold_stream(struct http_request *request) {
+    if (request->door->closed)
+        return false;
+    deadlines_set(request->connection, READING_SECONDS);
+    suspend(request);
+    return true;
+}
+
+void http_add_header(struct http_request *request, const char *name, const char *value) {
+    MHD_add_response_header(request->response, name, value);
+}
+
+void http_reply(struct http_request *request, unsigned status, cJSON *json) {
+    char *text = json_print(json);
+    http_send(request, status, text);
+    free(text);
+    cJSON_Delete(json);
+}
+
+void http_refuse(struct http_request *request, unsigned status, const char *code,
+                 const char *format, ...) {
+    char message[sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    text_to_ascii(message); // It may quote the request, which need not be UTF-8.
+
+    cJSON *json = cJSON_CreateObject(), *details = cJSON_AddObjectToObject(json, "error");
+    cJSON_AddStringToObject(details, "code", code);
+    cJSON_AddStringToObject(details, "message", message);
+    char *text = json_print(json);
+    http_send_bytes(request, status, "application/json", text, strlen(text));
+    free(text);
+    cJSON_Delete(json);
+}
+
+static int socket_of(const struct http_request *request) {
+    return MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
+bool http_connected(const struct http_request *request) {
+    return poll(&(struct pollfd){socket_of(request), POLLRDHUP}, 1, 0) == 0;
+}
+
+bool http_is_local(const struct http_request *request) {
+    // Either family of address fits in one of these, and has its port in the same place.
+    struct sockaddr_in6 own = {0}, peer = {0};
+    getsockname(socket_of(request), (struct sockaddr *)&own, &(socklen_t){sizeof own});
+    getpeername(socket_of(request), (struct sockaddr *)&peer, &(socklen_t){sizeof peer});
+    own.sin6_port = peer.sin6_port;
+    return memcmp(&own, &peer, sizeof own) == 0;
+}
+
+struct framing {
+    int headers; // That say where the body ends.
+    uint64_t length;
+    bool awaits_leave; // The client sends no body until it is told to.
+};
+
+static enum MHD_Result read_framing(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value) {
+    struct framing *framing = context;
+    bool is_length = strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0;
+    if (is_length)
+        framing->length = strtoull(value, NULL, 10);
+    framing->headers += is_length || strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
+    framing->awaits_leave |= strcasecmp(name, MHD_HTTP_HEADER_EXPECT) == 0;
+    return MHD_YES;
+}
+
+static void refuse_size(struct http_request *request) {
+    http_refuse(request, MHD_HTTP_CONTENT_TOO_LARGE, "too_large",
+                "the body is larger than %d bytes", BODY_MAX);
+}
+
+static enum MHD_Result queue_answer(const struct http_request *request) {
+    if (request->unread)
+        deadlines_set(request->connection, READING_SECONDS);
+    return MHD_queue_response(request->connection, request->status, request->response);
+}
+
+// The headers are in. An answer queued now ends the connection with the body unread.
+static enum MHD_Result begin(struct http_request *request, const char *method, const char *path) {
+    struct framing framing = {0};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, read_framing, &framing);
+    if (framing.headers > 1) {
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
+                    "more than one Content-Length or Transfer-Encoding header");
+        return queue_answer(request);
+    }
+    if (request->service->admit(request, method, path) && framing.length > BODY_MAX)
+        refuse_size(request);
+    bool hopeless = request->response && (framing.awaits_leave || framing.length > DISCARD_MAX);
+    return hopeless ? queue_answer(request) : MHD_YES;
+}
+
+static enum MHD_Result receive(struct http_request *request, const char *piece, size_t size) {
+    size_t before = request->body_size;
+    request->body_size += size;
+    if (!request->response && request->body_size > BODY_MAX)
+        refuse_size(request);
+    if (request->response)
+        return request->body_size > DISCARD_MAX ? MHD_NO : MHD_YES;
+    request->body = reserve(request->body, &request->body_capacity, request->body_size + 1, 1);
+    memcpy(request->body + before, piece, size);
+    request->body[request->body_size] = '\0';
+    return MHD_YES;
+}
+
+static enum MHD_Result dispatch(struct http_request *request) {
+    deadlines_set(request->connection, INFINITY);
+    if (!request->response && request->door->closed)
+        http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "the server is stopping");
+    if (!request->response)
+        routes_run(request);
+    if (request->response)
+        return queue_answer(request);
+    suspend(request);
+    return MHD_YES;
+}
+
+// MHD calls this for the headers, for each piece of the body, at its end, and after a resume.
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *piece, size_t *size, void **state) {
+    struct http_door *door = context;
+    struct http_request *request = *state;
+    if (!request) {
+        request = *state = allocate(sizeof *request);
+        *request = (struct http_request){
+            .service = &door->service, .door = door, .connection = connection};
+        return begin(request, method, path);
+    }
+    size_t received = *size;
+    *size = 0;
+    return received ? receive(request, piece, received) : dispatch(request);
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode code) {
+    struct http_door *door = context;
+    struct http_request *request = *state;
+    door->requests--;
+    door->spare_runs = SPARE_RUNS; // The next request may have come already.
+    deadlines_set(connection, IDLE_SECONDS);
+    if (!request)
+        return;
+    door->unread -= request->unread;
+    MHD_destroy_response(request->response);
+    free(request->body);
+    free(request);
+}
+
+static void *on_first_line(void *context, const char *uri, struct MHD_Connection *connection) {
+    struct http_door *door = context;
+    door->requests++;
+    deadlines_set(connection, door->service.settings->request_seconds);
+    return NULL;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **deadline,
+                          enum MHD_ConnectionNotificationCode code) {
+    struct http_door *door = context;
+    if (code != MHD_CONNECTION_NOTIFY_STARTED) {
+        deadlines_remove(*deadline);
+        return;
+    }
+    *deadline = deadlines_add(&door->deadlines, connection, IDLE_SECONDS);
+    // Each connection is given the certificate of the moment, so that it can be renewed.
+    if (door->service.identity)
+        gnutls_credentials_set(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
+            GNUTLS_CRD_CERTIFICATE, door->service.identity->credentials);
+}
+
+// The library wants a source of certificates, which on_connection() leaves it no use for.
+static int no_certificate(void) {
+    return -1;
+}
+
+struct http_door *http_door_open(int socket, const struct http_service *service,
+                                 struct error *error) {
+    struct http_door *door = allocate(sizeof *door);
+    uv_loop_t *loop = service->loop;
+    door->service = *service;
+    door->service.admit = service->admit ? service->admit : routes_admit;
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, no_certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
+        {MHD_OPTION_END},
+    };
+    // clang-format off
+    door->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (service->identity ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, door,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
+        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, door,
+        MHD_OPTION_CONNECTION_LIMIT, MIN(service->room, (unsigned)CONNECTIONS_MAX),
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],
+        MHD_OPTION_END);
+    // clang-format on
+    if (!door->daemon) {
+        error_set(error, "cannot start libmicrohttpd: %s", strerror(errno));
+        free(door);
+        return NULL;
+    }
+    door->poll.data = door->tick.data = door->soon.data = door;
+    door->open_handles = 3;
+    uv_poll_init(loop, &door->poll,
+                 MHD_get_daemon_info(door->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_start(&door->poll, UV_READABLE, on_poll);
+    uv_timer_init(loop, &door->tick);
+    uv_timer_start(&door->tick, on_tick, 0, TICK_MILLISECONDS);
+    uv_idle_init(loop, &door->soon);
+    return door;
+}
+
+void http_door_close(struct http_door *door, void (*closed)(void *context), void *context) {
+    door->closed = closed;
+    door->closed_context = context;
+    uv_idle_start(&door->soon, on_soon);
+}

@@ -1,0 +1,36 @@
+// The HTTP door: libmicrohttpd, driven from the event loop.
+#pragma once
+
+#include "server/coordinator/coordinator.h"
+#include "server/net/listen_socket.h"
+#include "server/net/tls.h"
+
+struct http_door;
+struct http_request;
+
+// They may change while the door is open.
+struct http_settings {
+    bool public_stats;
+    double request_seconds; // From a request's first line to the end of its body.
+};
+
+// What the routes work with.
+struct http_service {
+    uv_loop_t *loop;
+    struct coordinator *coordinator;
+    const struct http_settings *settings;
+    const struct tls_identity *identity; // NULL for plain HTTP.
+    unsigned room;                       // For connections.
+    bool backing_up;
+
+    // Sets the request's route, or refuses it. With NULL the routes are those of the REST API.
+    bool (*admit)(struct http_request *request, const char *method, const char *path);
+    void *context;
+};
+
+// Takes the listening socket.
+MUST_USE struct http_door *http_door_open(int socket, const struct http_service *service,
+                                          struct error *error);
+
+// Turns new requests away, and calls `closed` once those in hand have their answers.
+void http_door_close(struct http_door *door, void (*closed)(void *context), void *context);

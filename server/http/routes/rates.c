@@ -1,0 +1,274 @@
+// The routes that give hashrates and duty cycles.
+#include <math.h>
+#include <sys/param.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/program.h"
+#include "server/http/router.h"
+#include "server/stats/stats.h"
+
+enum {
+    WINDOW_SECONDS = 600,
+    CURRENT_SECONDS = 30, // Two of the slowest reports.
+    SERIES_SECONDS = 3600,
+    DEFAULT_POINTS_MAX = 360,
+    POINTS_MAX = 10000,
+    // A series that spans more roll-ups than this takes the pool's or the account's merged ones.
+    SEPARATE_SPANS_MAX = 120,
+};
+
+// Many workers are looked at many times, so bad luck must pass for a fault only once in 10,000.
+#define SHORTFALL_DEVIATIONS 3.72
+
+static void put_estimate(cJSON *json, const struct estimate *estimate) {
+    cJSON_AddNumberToObject(json, "hashrate", estimate->proven);
+    struct interval interval = estimate_interval(estimate);
+    cJSON *bounds = cJSON_AddObjectToObject(json, "hashrate_interval");
+    cJSON_AddNumberToObject(bounds, "low", interval.low);
+    cJSON_AddNumberToObject(bounds, "high", interval.high); // NAN is written as null.
+    cJSON_AddNumberToObject(json, "reported_hashrate", estimate->reported);
+    cJSON_AddNumberToObject(json, "duty_cycle",
+                            estimate_fraction(estimate, estimate->seconds.busy));
+    cJSON *idle = cJSON_AddObjectToObject(json, "idle");
+    for (int cause = 0; cause < IDLE_CAUSES; cause++)
+        cJSON_AddNumberToObject(idle, idle_cause_names[cause],
+                                estimate_fraction(estimate, estimate->seconds.idle[cause]));
+    cJSON_AddNumberToObject(json, "silent",
+                            estimate->silent > 0
+                                ? estimate->silent / (estimate->silent + estimate->seconds.elapsed)
+                                : 0);
+    const struct sensing *sensed = &estimate->sensed;
+    cJSON_AddNumberToObject(json, "mean_celsius",
+                            sensed->seconds > 0 ? sensed->heat / sensed->seconds : NAN);
+    cJSON_AddNumberToObject(json, "mean_watts", estimate->watts > 0 ? estimate->watts : NAN);
+    cJSON_AddNumberToObject(json, "hashes_per_joule",
+                            sensed->joules > 0 ? sensed->hashes / sensed->joules : NAN);
+}
+
+static cJSON *begin_reply(const struct query *query, const char *step_name, int64_t seconds) {
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "algo", query->filter.algo->name);
+    cJSON_AddNumberToObject(json, step_name, (double)seconds);
+    return json;
+}
+
+// The one that is mined, or else the first.
+static cJSON *copy_leading(const cJSON *upstreams) {
+    const cJSON *upstream;
+    cJSON_ArrayForEach (upstream, upstreams)
+        if (cJSON_IsTrue(json_find(upstream, "mined")))
+            return cJSON_Duplicate(upstream, true);
+    return upstreams->child ? cJSON_Duplicate(upstreams->child, true) : cJSON_CreateNull();
+}
+
+static cJSON *build_pool(struct db *db, const struct query *query) {
+    cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
+    struct survey survey = survey_open(db, &query->filter, query->now);
+    survey_window(&survey, (int64_t)query->window_seconds);
+    struct estimate estimate = survey_estimate(&survey, survey.ids, survey.count);
+    put_estimate(json, &estimate);
+    survey_window(&survey, CURRENT_SECONDS);
+    cJSON_AddNumberToObject(json, "current_hashrate",
+                            survey_estimate(&survey, survey.ids, survey.count).reported);
+    cJSON_AddItemToObject(json, "shares", query_claim_totals(db, 0));
+    cJSON_AddNumberToObject(json, "blocks", (double)query_block_count(db));
+    cJSON_AddNumberToObject(json, "workers_online", (double)survey.online);
+    cJSON_AddNumberToObject(json, "jobs_running", (double)query->status.posted_jobs);
+    struct fortune fortune = query_fortune(db, query->status.chain);
+    cJSON_AddNumberToObject(json, "effort", fortune.effort);
+    cJSON_AddNumberToObject(json, "luck", fortune.luck);
+    cJSON_AddNumberToObject(json, "alerts_open", (double)query->status.open_alerts);
+    cJSON_AddItemToObject(json, "upstream", copy_leading(query->upstreams));
+    json_put_text_or_null(json, "disk_trouble", query->status.trouble.message);
+    json_put_text_or_null(json, "books_trouble", query->status.books_trouble.message);
+    char id[9];
+    snprintf(id, sizeof id, "%08x", query->status.id);
+    cJSON_AddStringToObject(json, "id", id);
+    cJSON_AddStringToObject(json, "started", time_text(query->status.started).text);
+    cJSON_AddStringToObject(json, "version", ADIT_VERSION);
+    survey_close(&survey);
+    return json;
+}
+
+static void put_worker(cJSON *json, const struct query *query, const struct worker_row *worker,
+                       const struct survey *window, const struct survey *current) {
+    struct estimate estimate = survey_estimate(window, &worker->id, 1);
+    cJSON_AddStringToObject(json, "name", worker->name);
+    cJSON_AddStringToObject(json, "host", worker->host);
+    cJSON_AddStringToObject(json, "account", worker->account);
+    json_put_text_or_null(json, "device", worker->device);
+    cJSON_AddBoolToObject(json, "online", survey_is_online(window, worker));
+    cJSON_AddStringToObject(json, "control", worker->control);
+    json_put_text_or_null(json, "fault", worker->fault);
+    cJSON_AddBoolToObject(json, "factoring", worker->has_batch && survey_is_online(window, worker));
+    put_estimate(json, &estimate);
+    cJSON_AddNumberToObject(json, "current_hashrate",
+                            survey_estimate(current, &worker->id, 1).reported);
+    cJSON_AddBoolToObject(
+        json, "underperforming",
+        estimate_falls_short(&estimate, &query->status.rules, SHORTFALL_DEVIATIONS));
+    cJSON_AddNumberToObject(json, "celsius", worker->celsius);
+    cJSON_AddNumberToObject(json, "watts", worker->watts);
+    cJSON_AddItemToObject(json, "throttles", throttles_encode(worker->throttles));
+    cJSON_AddItemToObject(json, "shares", query_claim_totals(window->history.db, worker->id));
+    cJSON_AddStringToObject(json, "first_seen", time_text(worker->first_seen).text);
+    cJSON_AddStringToObject(json, "last_seen", time_text(worker->last_seen).text);
+}
+
+static cJSON *build_workers(struct db *db, const struct query *query) {
+    cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
+    cJSON *workers = cJSON_AddArrayToObject(json, "workers");
+    struct survey window = survey_open(db, &query->filter, query->now),
+                  current = survey_open(db, &query->filter, query->now);
+    survey_window(&window, (int64_t)query->window_seconds);
+    survey_window(&current, CURRENT_SECONDS);
+
+    uint64_t room = query->filter.limit ? query->filter.limit : PAGE_LIMIT_MAX;
+    char last[WORKER_NAME_MAX] = "";
+    struct worker_row worker;
+    bool more;
+    sqlite3_stmt *rows = query_workers(db, &query->filter);
+    for (; (more = query_workers_next(db, rows, &worker)) && room > 0; room--) {
+        put_worker(json_append_object(workers), query, &worker, &window, &current);
+        COPY_TEXT(last, worker.name);
+    }
+    sqlite3_reset(rows);
+    json_put_text_or_null(json, "next", more ? last : "");
+    survey_close(&window);
+    survey_close(&current);
+    return json;
+}
+
+static int64_t point_count(const struct filter *filter, int64_t step_seconds) {
+    int64_t step = step_seconds * MICROSECONDS;
+    return (MAX(filter->to - filter->from, 0) + step - 1) / step;
+}
+
+// The coarsest span that divides so many seconds.
+static int64_t span_of(int64_t seconds) {
+    int level = SPANS - 1;
+    while (seconds % history_spans[level] != 0)
+        level--;
+    return history_spans[level];
+}
+
+// Steps that were not asked for lie on whole minutes, hours or days, which are quicker to read. So
+// do those of a time of which nothing finer is kept.
+static int64_t first_step(const struct query *query, int64_t step, int64_t resolution) {
+    int64_t grid = (query->given & PARAMETER_STEP ? resolution : span_of(step)) * MICROSECONDS;
+    int64_t from = query->filter.from;
+    if (grid == MICROSECONDS)
+        return from;
+    // A start that was not asked for moves on, so that the series keeps its number of points.
+    bool moves_on = !(query->given & PARAMETER_FROM) && point_count(&query->filter, step) > 1;
+    return from - from % grid + (moves_on ? grid : 0);
+}
+
+static cJSON *build_series(struct db *db, const struct query *query) {
+    struct survey survey = survey_open(db, &query->filter, query->now);
+    struct filter period = query->filter;
+    int64_t resolution = history_resolution(&survey.history, period.from / MICROSECONDS);
+    int64_t step = roundup((int64_t)query->step_seconds, resolution);
+    period.from = first_step(query, step, resolution);
+
+    int64_t count = point_count(&period, step), account = query_account_id(db, period.account);
+    int64_t span = MIN(span_of(step), span_of(period.from / MICROSECONDS));
+    bool merged = count > 1 && count * step / span > SEPARATE_SPANS_MAX && !period.worker &&
+                  !period.host && (account || !period.account);
+    cJSON *json = begin_reply(query, "step_seconds", step);
+    cJSON *points = cJSON_AddArrayToObject(json, "points");
+    for (int64_t i = 0, start = period.from; i < count; i++, start += step * MICROSECONDS) {
+        int64_t from = resolution > 1 ? start : MAX(start, query->filter.from);
+        int64_t to = MIN(start + step * MICROSECONDS, period.to);
+        if (!merged)
+            survey_workers(&survey, from, to);
+        struct estimate estimate = merged ? survey_estimate_merged(&survey, from, to, account)
+                                          : survey_estimate(&survey, survey.ids, survey.count);
+        cJSON *point = json_append_object(points);
+        cJSON_AddStringToObject(point, "time", time_text(from).text);
+        put_estimate(point, &estimate);
+        cJSON_AddNumberToObject(point, "shares", estimate.shares);
+    }
+    survey_close(&survey);
+    return json;
+}
+
+static bool parse_rate_query(struct http_request *request, unsigned allowed, struct query *query) {
+    if (!query_parse(request, allowed | PARAMETER_ALGO, query))
+        return false;
+    query->of_history = true;
+    if (!query->filter.algo)
+        query->filter.algo = query->status.algo;
+    if (!(query->given & PARAMETER_TO) || query->filter.to > query->now)
+        query->filter.to = query->now;
+    if (!query->window_seconds)
+        query->window_seconds = WINDOW_SECONDS;
+    return true;
+}
+
+void route_pool(struct http_request *request) {
+    struct query query;
+    if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
+        return;
+    query.upstreams = describe_upstreams(request->service->coordinator);
+    query_answer(request, &query, build_pool);
+}
+
+void route_workers(struct http_request *request) {
+    struct query query;
+    if (!parse_rate_query(request, PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, &query))
+        return;
+    query.list = "workers";
+    query_answer(request, &query, build_workers);
+}
+
+static cJSON *build_metrics(struct db *db, const struct query *query) {
+    cJSON *json = build_workers(db, query);
+    cJSON_AddItemToObject(json, "pool", build_pool(db, query));
+    cJSON_AddItemToObject(json, "upstreams", cJSON_Duplicate(query->upstreams, true));
+    cJSON_AddItemToObject(json, "blocks", query_block_states(db));
+    cJSON_AddItemToObject(json, "alerts", query_alert_kinds(db));
+    cJSON_AddNumberToObject(json, "notices", (double)query->status.notices);
+    cJSON_AddNumberToObject(json, "disk_free", data_folder_free_bytes(query->status.folder));
+    return json;
+}
+
+void route_metrics(struct http_request *request) {
+    struct query query;
+    if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
+        return;
+    query.upstreams = describe_upstreams(request->service->coordinator);
+    query.metrics = true;
+    query_answer(request, &query, build_metrics);
+}
+
+// The first at which the points are few enough. Whole hours and days are quicker to read than
+// their minutes.
+static int64_t default_step(const struct filter *filter) {
+    static const int64_t steps[] = {60, 120, 240, 3600, 7200, 14400, 28800, 86400};
+    int64_t step = steps[0];
+    for (size_t i = 1; point_count(filter, step) > DEFAULT_POINTS_MAX; i++)
+        step = i < COUNT_OF(steps) ? steps[i] : 2 * step;
+    return step;
+}
+
+void route_hashrate(struct http_request *request) {
+    struct query query;
+    if (!parse_rate_query(request,
+                          PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP | PARAMETER_FORMAT,
+                          &query))
+        return;
+    query.list = "points";
+    struct filter *filter = &query.filter;
+    int64_t length = MAX(SERIES_SECONDS, (int64_t)query.step_seconds);
+    if (!(query.given & PARAMETER_FROM))
+        filter->from = MAX(howmany(filter->to, MICROSECONDS) - length, 0) * MICROSECONDS;
+    if (!query.step_seconds)
+        query.step_seconds = (uint64_t)default_step(filter);
+    if (point_count(filter, (int64_t)query.step_seconds) > POINTS_MAX)
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
+                    "step is too small: it would make more than %d points", POINTS_MAX);
+    else
+        query_answer(request, &query, build_series);
+}

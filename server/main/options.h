@@ -1,0 +1,32 @@
+// The options of adit-server, and its commands.
+#pragma once
+
+#include "common/program.h"
+#include "server/getwork/listener.h"
+#include "server/http/listener.h"
+#include "server/stratum/listener.h"
+
+enum built_in { BUILT_IN_UNSAID, BUILT_IN_DEVNET, BUILT_IN_NONE };
+
+struct options {
+    char data[PATH_MAX - 32];
+    struct address listen;
+    struct http_settings http;
+    struct tls_files tls;
+    bool check;
+    unsigned log_format;
+    struct coordinator_settings coordinator;
+    struct stratum_settings stratum;
+    struct header_settings header;
+    enum built_in built_in;
+    struct upstream_settings devnet[2], upstreams[UPSTREAMS_MAX + 1]; // Each ends with a blank.
+};
+
+extern const struct setting server_settings[];
+extern const struct named_sections server_upstreams;
+
+// Checks them together, and chooses the coordinator's upstreams.
+MUST_USE bool options_complete(void *options, struct error *error);
+
+command_runner run_server;             // serve.c
+command_runner run_audit, run_restore; // tools.c

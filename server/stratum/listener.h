@@ -1,0 +1,26 @@
+// The Stratum door, for other people's miners, over TCP and TLS.
+#pragma once
+
+#include "server/coordinator/coordinator.h"
+#include "server/net/listen_socket.h"
+#include "server/net/tls.h"
+
+struct stratum_settings {
+    struct address plain, tls; // Either may have no host, and is then not opened.
+    struct tls_files files;
+    uint64_t first_difficulty;
+};
+
+struct stratum_door;
+
+// The most connections that it will have, which is 0 if it is not to be opened.
+unsigned stratum_door_room(const struct stratum_settings *settings);
+
+// The settings and the identity must outlive it.
+MUST_USE struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
+                                                const struct stratum_settings *settings,
+                                                const struct tls_identity *identity,
+                                                struct error *error);
+
+// Takes no more requests, and calls `closed` once those in hand have their answers.
+void stratum_door_close(struct stratum_door *door, void (*closed)(void *context), void *context);

@@ -1,0 +1,400 @@
+// The rules of factoring: parts, dealing, stragglers, checks, and the messages that carry them.
+#include "tests/unit/testing.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "server/pool/ecm/scheduler.h"
+
+#define SECOND MICROSECONDS
+#define START (1000 * SECOND)
+
+enum { GPU = 1, OTHER_GPU, CPU, WORKERS = CPU, B1 = 50000, TERM = 20 };
+
+static const unsigned long primes[] = {3, 5, 7, 65537, 1000003, 4294967291};
+
+// Multiplies a random power of each prime, up to those given, and leaves the powers that it took.
+static void make_product(uint64_t *seed, unsigned powers[COUNT_OF(primes)], mpz_t product) {
+    mpz_set_ui(product, 1);
+    for (size_t i = 0; i < COUNT_OF(primes); i++) {
+        powers[i] = (unsigned)(next_random(seed) % (powers[i] + 1));
+        for (unsigned k = 0; k < powers[i]; k++)
+            mpz_mul_ui(product, product, primes[i]);
+    }
+}
+
+static void assert_refined(const struct parts *parts, const mpz_t number, const mpz_t divisor) {
+    mpz_t product, rest, spare;
+    mpz_init_set_ui(product, 1);
+    mpz_init_set(rest, divisor);
+    mpz_init(spare);
+    for (const struct number_part *part = parts->all; part < parts->all + parts->count; part++) {
+        assert_true(part->power > 0);
+        assert_true(part == parts->all || mpz_cmp(part[-1].value, part->value) < 0);
+        mpz_gcd(spare, product, part->value);
+        assert_int_equal(mpz_cmp_ui(spare, 1), 0);
+        mpz_pow_ui(spare, part->value, part->power);
+        mpz_mul(product, product, spare);
+        mpz_remove(rest, rest, part->value);
+    }
+    assert_int_equal(mpz_cmp(product, number), 0);
+    assert_int_equal(mpz_cmp_ui(rest, 1), 0); // The divisor has no more to tell.
+    mpz_clears(product, rest, spare, NULL);
+}
+
+static void parts_stay_coprime_and_use_all_that_divisors_tell(void **state) {
+    uint64_t seed = 1;
+    mpz_t number, divisor;
+    mpz_inits(number, divisor, NULL);
+    for (int round = 0; round < 500; round++) {
+        unsigned powers[] = {7, 4, 4, 2, 2, 1}, taken[COUNT_OF(primes)];
+        make_product(&seed, powers, number);
+        mpz_mul_ui(number, number, 11);
+        struct parts parts = {0};
+        parts_add(&parts, number, 1, PRIMALITY_COMPOSITE);
+        for (int i = 0; i < 6; i++) {
+            memcpy(taken, powers, sizeof taken);
+            make_product(&seed, taken, divisor);
+            parts_refine(&parts, divisor);
+            assert_refined(&parts, number, divisor);
+            assert_false(parts_refine(&parts, divisor));
+        }
+        parts_destroy(&parts);
+    }
+    mpz_clears(number, divisor, NULL);
+}
+
+struct rig {
+    struct pool_rules rules;
+    struct farm farm;
+    int64_t now;
+};
+
+static void ignore_batch(void *context, int64_t batch) {}
+
+static int open_rig(void **state) {
+    struct rig *rig = *state = allocate(sizeof *rig);
+    *rig = (struct rig){.rules.lease_seconds = TERM, .now = START};
+    farm_init(&rig->farm, &rig->rules, ignore_batch, NULL);
+    return 0;
+}
+
+static int close_rig(void **state) {
+    farm_destroy(&((struct rig *)*state)->farm);
+    free(*state);
+    return 0;
+}
+
+static struct farm_job *add_job(struct rig *rig, uint32_t numbers, uint32_t curves,
+                                uint32_t check_percent) {
+    struct ecm_job record = {
+        .id = ++rig->now,
+        .terms = {.b1 = B1, .curves = curves, .first_sigma = 2},
+        .check_millionths = check_percent * 10000,
+        .salt = (uint64_t)rig->now,
+    };
+    struct farm_job *job = farm_add_job(&rig->farm, &record, numbers);
+    for (struct farm_number *number = job->numbers; number < job->numbers + numbers; number++) {
+        mpz_ui_pow_ui(number->value, 3, 300);
+        parts_add(&number->parts, number->value, 1, PRIMALITY_COMPOSITE);
+    }
+    return job;
+}
+
+static struct farm_batch *deal(struct rig *rig, uint32_t worker, uint32_t room, uint32_t rounds) {
+    struct batch_request request = {.rooms = {{512, room}}, .room_count = 1, .rounds = rounds};
+    return farm_deal(&rig->farm, worker, &request, INT_MIN, rig->now);
+}
+
+// Sends the batch's first `most` results, each off by `error`. Returns how many were first.
+static uint32_t deliver(struct rig *rig, struct farm_batch *batch, uint32_t most, unsigned error) {
+    struct batch_results results;
+    batch_results_init(&results, most < batch->curves ? most : batch->curves);
+    struct farm_place *places = allocate(results.count * sizeof *places);
+    for (uint32_t i = 0; i < results.count; i++)
+        results.curves[i].has_x = true;
+    assert_true(farm_place_results(batch, &results, places, &(struct error){""}));
+    uint32_t firsts = 0;
+    for (uint32_t i = 0; i < results.count; i++) {
+        mpz_set_ui(results.curves[i].x, places[i].index + error);
+        firsts += places[i].number && farm_hear(&rig->farm, batch, places[i], &results.curves[i],
+                                                rig->now) == HEARD_FIRST;
+    }
+    free(places);
+    batch_results_destroy(&results);
+    if (!farm_wants_batch(batch))
+        farm_finish(&rig->farm, batch, rig->now);
+    return firsts;
+}
+
+static void run(struct rig *rig, struct farm_batch *batch, double seconds) {
+    rig->now += llround(seconds * SECOND);
+    deliver(rig, batch, UINT32_MAX, 0);
+}
+
+static void a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it(void **state) {
+    struct rig *rig = *state;
+    struct farm_job *job = add_job(rig, 1, 1000, 0);
+    struct farm_batch *slow = deal(rig, GPU, 1000, 1);
+    rig->now += 5 * SECOND;
+    farm_advance(&rig->farm, slow, 0.5, rig->now);
+    assert_null(deal(rig, OTHER_GPU, 1000, 1));
+
+    rig->now += 55 * SECOND;
+    farm_advance(&rig->farm, slow, 0.5, rig->now);
+    assert_null(deal(rig, CPU, 4, 1));
+    assert_false(farm_offer(&rig->farm, CPU, INT_MIN, rig->now));
+    assert_false(farm_offer(&rig->farm, GPU, INT_MIN, rig->now));
+    assert_false(farm_offer(&rig->farm, OTHER_GPU, 1, rig->now));
+    struct farm_batch *quick = deal(rig, OTHER_GPU, 1000, 1);
+    assert_int_equal(quick->curves, 1000);
+
+    assert_true(farm_wants_batch(slow));
+    run(rig, quick, 1);
+    assert_false(farm_wants_batch(slow));
+    assert_true(farm_is_done(&rig->farm, job, rig->now));
+}
+
+static void making_the_exponent_makes_no_straggler(void **state) {
+    struct rig *rig = *state;
+    struct farm_job *job = add_job(rig, 1, 1000, 0);
+    struct farm_batch *first = deal(rig, GPU, 1000, 1);
+    farm_advance(&rig->farm, first, 0, rig->now += 60 * SECOND);
+    assert_null(deal(rig, OTHER_GPU, 1000, 1));
+    farm_advance(&rig->farm, first, 0.01, rig->now += SECOND);
+    assert_null(deal(rig, OTHER_GPU, 1000, 1));
+    farm_advance(&rig->farm, first, 0.25, rig->now += SECOND);
+    assert_between(farm_outlook(&rig->farm, job, rig->now).seconds_left, 6, 6);
+}
+
+static void quick_curves_come_in_as_many_rounds_as_last_two_seconds(void **state) {
+    struct rig *rig = *state;
+    add_job(rig, 1, 10000, 0);
+    struct farm_batch *batch = deal(rig, CPU, 4, 1000);
+    assert_int_equal(batch->curves, 4);
+    run(rig, batch, 0.0625);
+    assert_in_range((batch = deal(rig, CPU, 4, 1000))->curves, 4 * 31, 4 * 32);
+    assert_int_equal(deal(rig, CPU, 4, 3)->curves, 12);
+    run(rig, batch, 100);
+    assert_int_equal(deal(rig, CPU, 4, 1000)->curves, 4);
+}
+
+static void checks_ride_along_and_a_slow_checker_is_not_waited_for_long(void **state) {
+    struct rig *rig = *state;
+    struct farm_job *job = add_job(rig, 2, 10000, 10);
+    struct farm_batch *first = deal(rig, GPU, 10000, 1), *second = deal(rig, OTHER_GPU, 20000, 1);
+    uint32_t checks = second->curves - 10000;
+    assert_in_range(checks, 900, 1100);
+    run(rig, second, 30);
+    run(rig, first, 0);
+    assert_int_equal(job->numbers[0].curves.counts.checked, checks);
+
+    farm_excuse(&rig->farm, GPU);
+    assert_true(farm_is_done(&rig->farm, job, rig->now));
+    int64_t last = rig->now + (TERM + 30) * SECOND;
+    while (rig->now < last) {
+        run(rig, deal(rig, CPU, 4, 1), 1);
+        assert_false(farm_is_done(&rig->farm, job, rig->now));
+    }
+    assert_true(farm_is_done(&rig->farm, job, rig->now + 1));
+}
+
+static void a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them(void **state) {
+    struct rig *rig = *state;
+    struct farm_job *checked = add_job(rig, 1, 10, 100), *trusting = add_job(rig, 1, 10, 0);
+    run(rig, deal(rig, GPU, 20, 1), 1);
+    assert_true(farm_is_done(&rig->farm, trusting, rig->now));
+    deliver(rig, deal(rig, OTHER_GPU, 20, 1), 10, 1);
+    assert_int_equal(rig->farm.dispute_count, 1);
+
+    struct farm_job *apart = add_job(rig, 1, 10, 0);
+    assert_null(deal(rig, GPU, 20, 1));
+    assert_null(deal(rig, OTHER_GPU, 20, 1));
+    run(rig, deal(rig, CPU, 20, 1), 3600);
+    assert_true(farm_is_done(&rig->farm, apart, rig->now));
+    assert_false(farm_is_done(&rig->farm, checked, rig->now));
+    assert_false(farm_is_done(&rig->farm, trusting, rig->now));
+
+    farm_expel(&rig->farm, OTHER_GPU);
+    assert_true(farm_is_done(&rig->farm, checked, rig->now));
+    assert_true(farm_is_done(&rig->farm, trusting, rig->now));
+}
+
+static void time_left_follows_the_pace_since_work_last_began(void **state) {
+    struct rig *rig = *state;
+    struct farm_job *job = add_job(rig, 1, 1000, 0);
+    run(rig, deal(rig, GPU, 200, 1), 10);
+    assert_between(farm_outlook(&rig->farm, job, rig->now).seconds_left, 39.9, 40.1);
+
+    farm_expire(&rig->farm, rig->now += 3600 * SECOND);
+    assert_true(isnan(farm_outlook(&rig->farm, job, rig->now).seconds_left));
+    struct farm_batch *batch = deal(rig, GPU, 200, 1);
+    farm_advance(&rig->farm, batch, 0.5, rig->now += 5 * SECOND);
+    struct outlook outlook = farm_outlook(&rig->farm, job, rig->now);
+    assert_between(outlook.progress, 0.299, 0.301);
+    assert_between(outlook.seconds_left, 34.9, 35.1);
+}
+
+// The counts follow from the curves, and whoever holds a curve has a batch that is holding.
+static void assert_sound(struct rig *rig, const struct farm_job *job) {
+    struct wants wants = {0};
+    for (uint32_t i = 0; i < job->number_count; i++) {
+        const struct curves *curves = &job->numbers[i].curves;
+        struct curve_counts counts = {0};
+        for (const struct curve *curve = curves->all; curve < curves->all + curves->count;
+             curve++) {
+            int held = 0, open = !curve->author.worker;
+            bool sampled = curves_is_sampled(curves, (uint32_t)(curve - curves->all));
+            int wanted = open + (sampled && !curve->checked);
+            for (size_t k = 0; k < COUNT_OF(curve->holders); k++) {
+                held += curve->holders[k] != 0;
+                assert_true(!curve->holders[k] || farm_is_owed_by(&rig->farm, curve->holders[k]));
+            }
+            assert_true(held < 2 || curve->holders[0] != curve->holders[1]);
+            wants.open += (uint32_t)open;
+            wants.unheld += held < wanted;
+            wants.held += held > 0 && wanted > 0;
+            counts.done += !open;
+            counts.checked += curve->checked;
+        }
+        assert_memory_equal(&counts, &curves->counts, sizeof counts);
+        for (uint32_t at = 0; at < curves->barren.below; at++)
+            assert_false(curves_may_lease(curves, at, curves->barren.worker));
+    }
+    assert_memory_equal(&wants, &job->wants, sizeof wants);
+}
+
+// As the referee would. Returns how many results were thrown away.
+static uint32_t settle(struct rig *rig, struct farm_job *job) {
+    if (rig->farm.dispute_count == 0)
+        return 0;
+    uint32_t voided = 0;
+    farm_expel(&rig->farm, CPU);
+    assert_int_equal(rig->farm.dispute_count, 0); // The others never differ.
+    for (uint32_t i = 0; i < job->number_count; i++)
+        voided += curves_void(&job->numbers[i].curves, CPU);
+    return voided;
+}
+
+// One thing that a worker might do, of whom CPU is always wrong. Returns the results that it adds.
+static uint32_t act(struct rig *rig, uint64_t *seed) {
+    uint32_t worker = 1 + (uint32_t)(next_random(seed) % WORKERS);
+    uint32_t size = 1 + (uint32_t)(next_random(seed) % 30);
+    struct farm_batch *batch =
+        farm_hand(&rig->farm, worker)->batches[next_random(seed) % HAND_BATCHES_MAX];
+    uint64_t choice = next_random(seed) % 10;
+    if (!batch || choice == 0) {
+        bool offered = farm_offer(&rig->farm, worker, INT_MIN, rig->now);
+        uint32_t room = 10 * worker;
+        bool known = farm_hand(&rig->farm, worker)->room_count > 0;
+        batch = deal(rig, worker, room, 1);
+        assert_true(!known || offered == (batch != NULL));
+        assert_true(!batch || (batch->curves > 0 && batch->curves <= room));
+    } else if (choice == 1) {
+        farm_drop(&rig->farm, batch);
+    } else if (choice == 2) {
+        farm_excuse(&rig->farm, worker);
+    } else if (choice < 6) {
+        farm_advance(&rig->farm, batch, next_fraction(seed), rig->now);
+    } else {
+        return deliver(rig, batch, size, worker == CPU);
+    }
+    return 0;
+}
+
+static void whatever_workers_do_each_curve_is_stored_once_and_the_job_ends(void **state) {
+    struct rig *rig = *state;
+    uint64_t seed = 2;
+    uint32_t voided = 0;
+    for (uint32_t round = 0; round < 100; round++) {
+        struct farm_job *job = add_job(rig, 3, 40, round % 5 * 25);
+        uint32_t stored = 0;
+        for (int step = 0; !farm_is_done(&rig->farm, job, rig->now); step++) {
+            assert_true(step < 10000);
+            stored += act(rig, &seed);
+            uint32_t lost = next_random(&seed) % 8 == 0 ? settle(rig, job) : 0;
+            stored -= lost;
+            voided += lost;
+            farm_expire(&rig->farm, rig->now += (int64_t)(next_random(&seed) % (3 * SECOND)));
+            assert_sound(rig, job);
+        }
+        assert_int_equal(stored, 3 * 40);
+        farm_remove_job(&rig->farm, job);
+        assert_true(TAILQ_EMPTY(&rig->farm.batches));
+    }
+    assert_true(voided > 0);
+}
+
+static void the_most_results_of_each_width_fit_a_body_and_come_back_alike(void **state) {
+    for (uint32_t bits = 64; bits <= NUMBER_BITS_MAX; bits *= 2) {
+        struct batch_results sent, read;
+        batch_results_init(&sent, batch_results_most(bits));
+        memset(sent.worker, 'w', sizeof sent.worker - 1);
+        memset(sent.batch, 'b', sizeof sent.batch - 1);
+        for (uint32_t i = 0; i < sent.count; i++) {
+            mpz_set_ui(sent.curves[i].factor, 17);
+            mpz_set_ui(sent.curves[i].x, i);
+            mpz_setbit(sent.curves[i].x, bits - 4);
+            sent.curves[i].has_x = true;
+        }
+        cJSON *json = batch_results_encode(&sent);
+        char *text = json_print(json);
+        assert_in_range(strlen(text), 150000, 256 * 1024);
+        struct error error;
+        assert_succeeds(batch_results_decode(json, &read, &error));
+        assert_int_equal(read.count, sent.count);
+        for (uint32_t i = 0; i < sent.count; i++)
+            assert_int_equal(curve_result_digest(&read.curves[i]),
+                             curve_result_digest(&sent.curves[i]));
+        free(text);
+        cJSON_Delete(json);
+        batch_results_destroy(&sent);
+        batch_results_destroy(&read);
+    }
+}
+
+static void a_batch_that_a_device_could_not_run_is_refused(void **state) {
+    static const char *const cases[][4] = {
+        {"ffffffffff", "0", "1", NULL},
+        {"fffffffffe", "0", "1", "must be odd"},
+        {"1ffffffffffffffff", "0", "1", "at most 64 bits"},
+        {"ffffffffff", "1", "1", "number must"},
+        {"ffffffffff", "0", "4294967294", "curves must"},
+        {"ffffffffff", "0", "262145", "too many curves"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "{\"batch\":\"1\",\"b1\":9,\"bits\":64,\"expires_in_seconds\":1,\"numbers\":"
+                 "[\"%s\"],\"leases\":[{\"number\":%s,\"first_sigma\":2,\"curves\":%s}]}",
+                 cases[i][0], cases[i][1], cases[i][2]);
+        struct error error;
+        struct curve_batch batch;
+        cJSON *json = json_parse(text, strlen(text), &error);
+        assert_int_equal(curve_batch_decode(json, &batch, &error), !cases[i][3]);
+        if (cases[i][3])
+            assert_contains(error.message, cases[i][3]);
+        curve_batch_destroy(&batch);
+        cJSON_Delete(json);
+    }
+}
+
+#define ON_A_RIG(test) cmocka_unit_test_setup_teardown(test, open_rig, close_rig)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parts_stay_coprime_and_use_all_that_divisors_tell),
+        ON_A_RIG(a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it),
+        ON_A_RIG(making_the_exponent_makes_no_straggler),
+        ON_A_RIG(quick_curves_come_in_as_many_rounds_as_last_two_seconds),
+        ON_A_RIG(checks_ride_along_and_a_slow_checker_is_not_waited_for_long),
+        ON_A_RIG(a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them),
+        ON_A_RIG(time_left_follows_the_pace_since_work_last_began),
+        ON_A_RIG(whatever_workers_do_each_curve_is_stored_once_and_the_job_ends),
+        cmocka_unit_test(the_most_results_of_each_width_fit_a_body_and_come_back_alike),
+        cmocka_unit_test(a_batch_that_a_device_could_not_run_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
