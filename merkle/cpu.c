@@ -4,7 +4,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/rpx/many.h"
-#include "merkle/crew.h"
+#include "merkle/parallel_for.h"
 
 // A batch of 8 fills the widest vectors, and reads a whole cache line of each column. Short sponges
 // go in larger ones, so that threads seldom meet at the counter.

@@ -5,8 +5,8 @@
 
 #include <sys/param.h>
 
-#include "merkle/crew.h"
 #include "merkle/cuda/visit.h"
+#include "merkle/parallel_for.h"
 
 // A piece is some 15 ms of an H100's work, unless its sponges would then be too few to fill one.
 // From the host it is at most 32 MiB, or one sponge.

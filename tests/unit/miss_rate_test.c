@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "common/memory.h"
-#include "worker/device/sweep.h"
+#include "worker/device/range_search.h"
 
 enum { NONCES = 56000 }; // At one hit in 64, a launch nearly fills its record.
 

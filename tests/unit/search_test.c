@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "common/memory.h"
-#include "worker/device/sweep.h"
-#include "worker/device/trial.h"
+#include "worker/device/range_search.h"
+#include "worker/device/self_test.h"
 
 static struct device *device;
 static const struct algo *algo;

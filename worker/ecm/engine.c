@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "worker/device/tuning_cache.h"
-#include "worker/ecm/trial.h"
+#include "worker/ecm/self_test.h"
 
 #define MARGIN 0.01 // What a shape must gain to replace an earlier one.
 

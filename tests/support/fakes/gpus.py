@@ -17,7 +17,7 @@ def build(folder, *more_sources):
     subprocess.run(
         [*cc, "-shared", "-fPIC", HERE / "nvml.c", "-o", folder / "libnvidia-ml.so.1"], check=True
     )
-    sources = [ROOT / "worker/main.c", HERE / "gpu.c", *ROOT.glob("kernels/*/kernels.c")]
+    sources = [ROOT / "worker/commands/main.c", HERE / "gpu.c", *ROOT.glob("kernels/*/kernels.c")]
     sources += [ROOT / "merkle/no_gpu.c", *more_sources]
     places = [f"-L{BIN.parent / place}" for place in FOLDERS]
     packages = subprocess.check_output(["pkg-config", "--cflags", "--libs", *PACKAGES], text=True)

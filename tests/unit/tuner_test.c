@@ -1,0 +1,157 @@
+// Tuning and timing, on a pretend GPU whose speeds the test decides.
+#include "tests/unit/testing.h"
+
+#include "common/memory.h"
+#include "kernels/bytes.h"
+#include "kernels/table.h"
+#include "worker/device/self_test.h"
+#include "worker/device/tuner.h"
+
+// Speeds differ thirtyfold, so that no load on the host can change their order. "quick" is the
+// fastest kernel. "sound" is best at 256 threads and at 384, where it does not fit. Either is best
+// with a grid of 20.
+struct pretend_gpu {
+    struct device device;
+    struct device_functions functions;
+    bool quick_is_faulty, sound_is_faulty;
+    int templates;
+    struct hits hits[DEVICE_SLOTS];
+};
+
+static struct pretend_gpu gpu;
+
+static size_t pretend_kernels(struct device *device, const struct algo *algo,
+                              struct kernel_choice choices[KERNELS_MAX]) {
+    choices[0] = (struct kernel_choice){"sound", 128, 512};
+    choices[1] = (struct kernel_choice){"quick", 128, 128};
+    return 2;
+}
+
+static bool is_quick(const struct setup *setup) {
+    return strcmp(setup->kernel, "quick") == 0;
+}
+
+// A trial that runs for a set time with a launch of one grain shows a speed in step with the grain.
+static bool pretend_prepare(struct device *device, const struct algo *algo, struct error *error) {
+    struct setup *setup = &device->setups[0];
+    setup->grid = setup->grid ? setup->grid : 10;
+    uint32_t block_grain = setup->block == 256 || setup->block == 384 ? 30 : 1;
+    setup->grain = 2048 * (is_quick(setup) ? 900 : block_grain) * (setup->grid == 20 ? 30 : 1);
+    error_set(error, "it does not fit");
+    return setup->block != 384;
+}
+
+static bool pretend_submit(struct device *device, unsigned slot, const struct algo *algo,
+                           const struct launch *launch, struct error *error) {
+    struct hits *hits = &gpu.hits[slot];
+    hits->count = 0;
+    bool faulty = is_quick(&device->setups[0]) ? gpu.quick_is_faulty : gpu.sound_is_faulty;
+    bool timing = load_be64(launch->target) == UINT64_C(1) << 32;
+    const struct cpu_kernel *const *kernel = algo_kernels(algo)->cpu;
+    while (!(*kernel)->supported())
+        kernel++;
+    if (!faulty && !timing)
+        (*kernel)->search(launch, 0, launch->count, hits);
+    return true;
+}
+
+static const struct hits *pretend_collect(struct device *device, unsigned slot, double expected,
+                                          double *busy, struct error *error) {
+    *busy += 1e9; // So that launches never grow past one grain.
+    return &gpu.hits[slot];
+}
+
+static void pretend(bool quick_is_faulty, bool sound_is_faulty) {
+    gpu = (struct pretend_gpu){
+        .device = {&gpu.functions, "gpu0"},
+        .functions = {pretend_prepare, pretend_submit, pretend_collect, pretend_kernels},
+        .quick_is_faulty = quick_is_faulty,
+        .sound_is_faulty = sound_is_faulty,
+    };
+}
+
+static bool tune_pretend(bool quick_is_faulty, bool sound_is_faulty, struct error *error) {
+    pretend(quick_is_faulty, sound_is_faulty);
+    return tune(&gpu.device, &qpow_algo, 16, NULL, error);
+}
+
+static void the_fastest_kernel_wins(void **state) {
+    struct error error;
+    assert_succeeds(tune_pretend(false, false, &error));
+    assert_string_equal(gpu.device.setups[0].kernel, "quick");
+}
+
+static void a_kernel_that_is_wrong_or_does_not_fit_cannot_win(void **state) {
+    struct error error;
+    assert_succeeds(tune_pretend(true, false, &error));
+    assert_contains(setup_text(&gpu.device.setups[0]).text, "sound, 20 blocks of 256");
+}
+
+static void with_no_right_kernel_tuning_fails(void **state) {
+    struct error error;
+    assert_false(tune_pretend(true, true, &error));
+    assert_contains(error.message, "no qpow kernel works");
+}
+
+static bool lasts_one_trial(void *trials, const struct algo *algo) {
+    return ++*(int *)trials <= 1;
+}
+
+static void without_patience_the_best_so_far_stands(void **state) {
+    struct error error;
+    pretend(false, false);
+    assert_succeeds(
+        tune(&gpu.device, &qpow_algo, 16, &(struct patience){lasts_one_trial, &(int){0}}, &error));
+    assert_contains(setup_text(&gpu.device.setups[0]).text, "sound, 10 blocks of 512");
+}
+
+// The device fails, and so ends the trial, once it has been through three templates.
+static bool submit_short_nonces(struct device *device, unsigned slot, const struct algo *algo,
+                                const struct launch *launch, struct error *error) {
+    static struct launch last;
+    bool fresh = memcmp(launch->template_bytes, last.template_bytes, TEMPLATE_MAX) != 0;
+    assert_true(fresh || load_be32(launch->start) == load_be32(last.start) + last.count);
+    assert_true(load_be32(launch->start) + (uint64_t)launch->count - 1 <= UINT32_MAX);
+    last = *launch;
+    gpu.templates += fresh;
+    error_set(error, "enough");
+    return gpu.templates <= 3;
+}
+
+static void timing_goes_on_past_the_last_nonce(void **state) {
+    struct error error;
+    struct measurement measured;
+    pretend(false, false);
+    gpu.functions.submit = submit_short_nonces;
+    gpu.device.setups[algo_index(&quark_algo)].grain = LAUNCH_MAX;
+    assert_false(trial_speed(&gpu.device, &quark_algo, false, 1000, &measured, &error));
+    assert_string_equal(error.message, "enough");
+}
+
+static bool submit_abandoning(struct device *device, unsigned slot, const struct algo *algo,
+                              const struct launch *launch, struct error *error) {
+    gpu.hits[slot].abandoned = launch->count - launch->count / 4;
+    return true;
+}
+
+static void timing_counts_only_finished_hashes(void **state) {
+    struct error error;
+    struct measurement measured;
+    pretend(false, false);
+    gpu.functions.submit = submit_abandoning;
+    gpu.device.setups[algo_index(&quark_algo)].grain = 2048;
+    assert_succeeds(trial_speed(&gpu.device, &quark_algo, false, 0.01, &measured, &error));
+    assert_true(measured.hashes > 0 && measured.nonces == 4 * measured.hashes);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_fastest_kernel_wins),
+        cmocka_unit_test(a_kernel_that_is_wrong_or_does_not_fit_cannot_win),
+        cmocka_unit_test(with_no_right_kernel_tuning_fails),
+        cmocka_unit_test(without_patience_the_best_so_far_stands),
+        cmocka_unit_test(timing_goes_on_past_the_last_nonce),
+        cmocka_unit_test(timing_counts_only_finished_hashes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

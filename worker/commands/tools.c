@@ -1,0 +1,113 @@
+// The commands that need no pool: devices, hash and search.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/memory.h"
+#include "worker/device/range_search.h"
+#include "worker/options/options.h"
+
+static void list_kernels(struct device *device, const struct algo *algo) {
+    struct kernel_choice choices[KERNELS_MAX];
+    size_t count = device->functions->kernels(device, algo, choices);
+    const struct setup *setup = &device->setups[algo_index(algo)];
+    for (const struct kernel_choice *choice = choices; choice < choices + count; choice++) {
+        struct setup largest = {0};
+        struct error error;
+        COPY_TEXT(largest.kernel, choice->name);
+        printf(choice->group ? "  %-9s %-9s " : "  %-9s %s\n", algo->name, choice->name);
+        if (choice->group && device_set_up(device, algo, largest, &error))
+            printf("%3d registers; with %u threads a block, %zu bytes of shared memory and %.0f%% "
+                   "occupancy\n",
+                   setup->registers, setup->block, setup->shared_bytes, 100 * setup->occupancy);
+        else if (choice->group)
+            puts(error.message);
+    }
+}
+
+bool run_devices(const struct invocation *invocation, struct error *error) {
+    struct error cause;
+    int gpus = gpu_count(&cause);
+    if (gpus == 0)
+        printf("No GPU: %s.\n", cause.message);
+    for (int place = 0; place <= gpus; place++) {
+        struct device *device =
+            devices_open(invocation->options, place < gpus ? place : DEVICE_CPU, &cause);
+        if (!device) {
+            printf("%s\n", cause.message);
+            continue;
+        }
+        printf(*device->driver ? "%s: %s, driver %s" : "%s: %s", device->name, device->model,
+               device->driver);
+        ecm_list_widths(device);
+        for (size_t i = 0; algo_at(i); i++)
+            list_kernels(device, algo_at(i));
+        device->functions->close(device);
+    }
+    return true;
+}
+
+static bool parse_flag(const char *flag, const char *text, uint8_t *bytes, size_t size,
+                       struct error *error) {
+    return hex_parse(text, bytes, size, error) || fail(error, "--%s %s", flag, error->message);
+}
+
+static bool parse_template(const struct options *options, uint8_t *bytes, struct error *error) {
+    return template_parse(options->algo, options->template_hex, bytes, error) ||
+           fail(error, "--template %s", error->message);
+}
+
+bool run_hash(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    const struct algo *algo = options->algo;
+    uint8_t template_bytes[TEMPLATE_MAX], hash[HASH_MAX];
+    struct range nonce = {.count = 1, .stride = 1};
+    if (!parse_template(options, template_bytes, error) ||
+        !parse_flag("nonce", options->nonce, nonce.start, algo->nonce_size, error) ||
+        !range_check(&nonce, algo, error))
+        return false;
+    char text[2 * HASH_MAX + 1];
+    algo->hash(template_bytes, nonce.start, hash);
+    hex_encode(hash, algo->hash_size, text);
+    puts(text);
+    return true;
+}
+
+static bool print_solutions(void *context, const struct outcome *outcome) {
+    for (size_t i = 0; i < outcome->solution_count; i++)
+        printf("%" PRIu64 "\n", outcome->solutions[i]);
+    return fflush(stdout) == 0;
+}
+
+static bool read_terms(const struct options *options, struct lease_terms *terms,
+                       struct error *error) {
+    const struct algo *algo = options->algo;
+    *terms = (struct lease_terms){
+        .algo = algo,
+        .range = {.count = options->count, .stride = options->stride ? options->stride : 1},
+        .exact = !options->fast,
+    };
+    return parse_template(options, terms->template_bytes, error) &&
+           parse_flag("start", options->nonce, terms->range.start, algo->nonce_size, error) &&
+           parse_flag("target", options->target, terms->target, algo->hash_size, error) &&
+           range_check(&terms->range, algo, error);
+}
+
+bool run_search(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    struct lease_terms terms;
+    struct device_list list;
+    if (options->devices.count > 1)
+        return fail(error, "search uses one device: to use several, post a job to a pool");
+    if (!read_terms(options, &terms, error) || !devices_resolve(options, &list, error))
+        return false;
+    struct device *device = devices_open(options, list.numbers[0], error);
+    if (!device)
+        return false;
+    struct sweep sweep;
+    sweep_init(&sweep, device);
+    bool searched = setups_override(device, options, terms.algo, error) &&
+                    sweep_range(&sweep, &terms, print_solutions, NULL, error);
+    sweep_destroy(&sweep);
+    device->functions->close(device);
+    return searched;
+}

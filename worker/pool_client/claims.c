@@ -1,0 +1,97 @@
+// Sending claims. They wait for the server that issued their lease. But two addresses may be one
+// pool, so while that server is down the present one is shown one claim, and gets the rest only if
+// it knows the lease.
+#include <math.h>
+
+#include "common/log.h"
+#include "worker/pool_client/pool_client_private.h"
+
+// Whether another server is being shown one of this one's claims.
+static bool is_on_show(const struct link *link, const struct server *issuer) {
+    for (const struct server *other = link->servers; other < link->servers + link->count; other++)
+        if (other != issuer && other->claimed && other->claimed->server == issuer->number)
+            return true;
+    return false;
+}
+
+static struct holding *choose_sample(struct link *link, struct server *server) {
+    if (server != link_present(link) || isfinite(line_down_since(&server->line)))
+        return NULL;
+    for (struct server *issuer = link->servers; issuer < link->servers + link->count; issuer++) {
+        struct channel *channel = &issuer->line.channels[CLAIM];
+        if (channel->down_since == 0 || server->strangers >> issuer->number & 1 ||
+            is_on_show(link, issuer))
+            continue;
+        struct holding *holding = desk_sample(&link->shift->desk, issuer->number, &server->claims);
+        if (holding) {
+            // Two answers to one claim would take two off the desk.
+            client_end(issuer->line.client, &channel->call);
+            issuer->claimed = NULL;
+            return holding;
+        }
+    }
+    return NULL;
+}
+
+void link_send_claims(struct link *link, struct server *server, double now) {
+    if (!line_is_free(&server->line, CLAIM, now) || is_on_show(link, server))
+        return;
+    server->claimed = choose_sample(link, server);
+    if (!server->claimed)
+        server->claimed = desk_compose(&link->shift->desk, server->number, &server->claims);
+    if (server->claimed)
+        line_post(&server->line, CLAIM, claims_encode(&server->claims), 0);
+    else
+        line_reset(&server->line, CLAIM);
+}
+
+static void count_answers(struct shift *shift, const enum claim_status *statuses, size_t count) {
+    enum claim_status worst = CLAIM_ACCEPTED;
+    size_t refused = 0;
+    for (size_t i = 0; i < count; i++) {
+        shift->books.answers[statuses[i]]++;
+        refused += statuses[i] > CLAIM_DUPLICATE;
+        worst = statuses[i] > worst ? statuses[i] : worst;
+    }
+    if (refused)
+        log_warning("%s: %zu of %zu claims were refused as %s", shift->request.worker, refused,
+                    count, claim_status_names[worst]);
+}
+
+static void hear_refusal(struct shift *shift, struct server *server, struct holding *holding) {
+    if (holding->server != server->number) {
+        server->strangers |= 1U << holding->server;
+    } else if (channel_is_refused_too_often(&server->line.channels[CLAIM])) {
+        log_error("%s: giving up a lease and its %zu claims, which the server keeps refusing",
+                  shift->request.worker, holding->claim_count);
+        desk_forfeit(&shift->desk, holding);
+    }
+}
+
+bool link_hear_claims(struct link *link, struct server *server) {
+    struct shift *shift = link->shift;
+    struct call *call = &server->line.channels[CLAIM].call;
+    struct holding *holding = server->claimed;
+    server->claimed = NULL;
+    if (call_is_refused_for_good(call))
+        hear_refusal(shift, server, holding);
+    if (!call_succeeded(call))
+        return false;
+    enum claim_status statuses[CLAIMS_MAX];
+    if (!claim_results_decode(call->reply, statuses, server->claims.count, &call->error))
+        return fail(&call->error, "the server's answer to claims is malformed: %s",
+                    call->error.message);
+
+    size_t issuer = holding->server;
+    if (issuer != server->number && statuses[0] == CLAIM_UNKNOWN_LEASE) {
+        server->strangers |= 1U << issuer;
+        return true;
+    }
+    if (issuer != server->number) {
+        server->kin |= 1U << issuer;
+        desk_hand_over(&shift->desk, issuer, server->number);
+    }
+    count_answers(shift, statuses, server->claims.count);
+    desk_answered(&shift->desk, holding, &server->claims);
+    return true;
+}

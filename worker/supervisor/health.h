@@ -1,0 +1,19 @@
+// How the worker is, for whatever keeps it running: systemd by its notices, and probes by a file.
+#pragma once
+
+#include "worker/supervisor/child.h"
+
+struct health {
+    const char *path; // Of the file. Empty for none.
+    char *text;       // What the file holds.
+    bool unwritable;
+};
+
+// Fails if the file cannot be written, or is there and is something else. The path is not copied.
+MUST_USE bool health_open(struct health *health, const char *path, struct error *error);
+
+// For each round of the supervisor, which also shows that it is still making them.
+void health_tell(struct health *health, const struct child *children, size_t count);
+
+// Removes the file.
+void health_close(struct health *health);

@@ -1,0 +1,11 @@
+// A live line for each device, below the log, for a person at a terminal.
+#pragma once
+
+#include "worker/supervisor/child.h"
+
+// Shows nothing off a terminal, in the background, or beside a log in JSON. With no children it
+// takes the lines away.
+void panel_show(const struct child *children, size_t count);
+
+// What its line calls the device's state, such as "too hot".
+const char *panel_state_words(const struct child *child);

@@ -1,0 +1,88 @@
+// The supervisor: one process per device, so that a fault on one GPU stops no other.
+#include <signal.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "worker/options/options.h"
+#include "worker/supervisor/health.h"
+#include "worker/supervisor/status_line.h"
+
+enum { WATCH_MILLISECONDS = 500 };
+
+struct supervisor {
+    struct child_terms terms;
+    struct child children[DEVICES_MAX];
+    size_t count;
+    struct health health;
+    uv_signal_t signals[2];
+    uv_timer_t watch;
+};
+
+// Time is counted in ticks, and not read from a clock. So a spell in which the supervisor did not
+// run, in a suspended host or a stopped job, is held against no child.
+static void on_watch(uv_timer_t *timer) {
+    struct supervisor *supervisor = timer->data;
+    for (size_t i = 0; i < supervisor->count; i++)
+        child_watch(&supervisor->children[i], WATCH_MILLISECONDS / 1000.0);
+    panel_show(supervisor->children, supervisor->count);
+    health_tell(&supervisor->health, supervisor->children, supervisor->count);
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    struct supervisor *supervisor = handle->data;
+    sd_notify(false, "STOPPING=1");
+    for (size_t i = 0; i < supervisor->count; i++)
+        child_stop(&supervisor->children[i]);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+// Returns how many devices failed.
+static size_t supervise(struct supervisor *supervisor, const struct device_list *list) {
+    uv_loop_t *loop = supervisor->terms.loop;
+    supervisor->watch.data = supervisor;
+    uv_timer_init(loop, &supervisor->watch);
+    uv_timer_start(&supervisor->watch, on_watch, WATCH_MILLISECONDS, WATCH_MILLISECONDS);
+    uv_unref((uv_handle_t *)&supervisor->watch);
+    for (int i = 0; i < 2; i++) {
+        supervisor->signals[i].data = supervisor;
+        uv_signal_init(loop, &supervisor->signals[i]);
+        uv_signal_start(&supervisor->signals[i], on_signal, i ? SIGTERM : SIGINT);
+        uv_unref((uv_handle_t *)&supervisor->signals[i]);
+    }
+    supervisor->count = list->count;
+    for (size_t i = 0; i < list->count; i++)
+        child_start(&supervisor->children[i], &supervisor->terms, list->numbers[i]);
+
+    uv_run(loop, UV_RUN_DEFAULT);
+    panel_show(NULL, 0);
+    uv_walk(loop, close_handle, NULL);
+    uv_run(loop, UV_RUN_DEFAULT);
+    uv_loop_close(loop);
+    size_t failed = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        failed += supervisor->children[i].failed;
+        child_destroy(&supervisor->children[i]);
+    }
+    return failed;
+}
+
+bool run_supervisor(const struct invocation *invocation, struct error *error) {
+    const struct options *options = invocation->options;
+    char host[WORKER_NAME_MAX], tokens[SERVERS_MAX][TOKEN_MAX];
+    struct device_list list;
+    if (!devices_host(options, host, error) || !servers_read_tokens(options, tokens, error) ||
+        !devices_resolve(options, &list, error))
+        return false;
+    struct supervisor supervisor = {
+        .terms = {uv_default_loop(), invocation->argv, host, options->hang_seconds}};
+    if (!health_open(&supervisor.health, options->health_file, error))
+        return false;
+    size_t failed = supervise(&supervisor, &list);
+    health_close(&supervisor.health);
+    return failed == 0 || fail(error, "%zu of %zu devices failed", failed, list.count);
+}
