@@ -6,6 +6,7 @@ import random
 import re
 import resource
 import shutil
+import signal
 import socket
 import sqlite3
 import stat
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import pytest
 from accounts import EASY, open_old
-from harness import BIN, TEMPLATE, nonce_at, run, until
+from harness import BIN, STEADY, TEMPLATE, nonce_at, run, until
 
 
 def test_no_answer_leaves_before_its_sync(steady, tmp_path):
@@ -190,3 +191,32 @@ def test_a_database_of_format_5_opens_whole_and_its_factoring_goes_on(farm):
     assert server.expect(200, "POST", "/v1/ecm/results", before["results"])["stored"] == 2
     assert server.job(before["running"], wait=60)["state"] == "done"
     server.audit()
+
+
+def test_a_pool_from_before_retention_prunes_nothing_until_it_is_told_to(farm):
+    flags = [*STEADY, "--scheme", "solo"]  # Under solo, no block to come needs the old shares.
+    server, before = open_old(farm, 1, *flags)
+    server.stop()
+    server.sql(f"UPDATE shares SET time = time - {3650 * 86400 * 10**6}")
+    old_shares = f"SELECT count(*) FROM shares WHERE id <= {len(before['shares'])}"
+
+    def assert_all_are_kept(server):
+        # Only periodic maintenance rolls these up, and its first round would also prune.
+        lease = server.lease()
+        rolled_up = "SELECT rolled_share FROM pool"
+        for offset in range(2):
+            [(last,)] = server.sql(rolled_up)
+            assert server.claim(lease, [offset]) == ["accepted"]
+            until(lambda last=last: server.sql(rolled_up)[0][0] > last)
+        assert server.sql(old_shares) == [(len(before["shares"]),)]
+        assert server.sql("SELECT keeps_all, kept_since FROM pool") == [(1, 0)]
+
+    server = farm.server(*flags)
+    assert_all_are_kept(server)
+    server.process.send_signal(signal.SIGHUP)
+    server.logged("the settings ")
+    assert_all_are_kept(server)
+    server.stop()
+
+    server = farm.server(*flags, "--keep-days", 30)
+    until(lambda: server.sql(old_shares) == [(0,)])
