@@ -29,7 +29,7 @@ static bool refuse_unknown_block(struct db *db, struct change *change) {
 // `chain` is the one whose coins the operator has in mind, or empty.
 static bool check_block(struct db *db, struct change *change, const char *chain, bool *held) {
     sqlite3_stmt *row =
-        db_query(db, sql_block_standing, DB_VALUES(DB_INT("block", change->request.id)));
+        db_query(db, sql_block_status, DB_VALUES(DB_INT("block", change->request.id)));
     if (!db_next(db, row))
         return refuse_unknown_block(db, change);
     struct error *error = &change->error;

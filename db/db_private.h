@@ -2,8 +2,12 @@
 #pragma once
 
 #include "db/db.h"
+#include "db/sql.h"
 
-enum { STATEMENTS_MAX = 256, BUSY_MILLISECONDS = 5000 };
+enum {
+    STATEMENTS_MAX = SQL_COUNT + 32, // Besides db/sql/, there are a few such as "COMMIT".
+    BUSY_MILLISECONDS = 5000,
+};
 
 struct db {
     sqlite3 *handle;

@@ -51,7 +51,7 @@ void balance_mark_paid(struct db *db, struct holder holder, int64_t payment) {
     const struct db_value *values =
         DB_VALUES(HOLDER(holder), DB_INT_IF("payment", payment, payment));
     db_run(db, sql_payouts_unpay, values);
-    for (sqlite3_stmt *row = db_query(db, sql_payments_standing, values); db_next(db, row);)
+    for (sqlite3_stmt *row = db_query(db, sql_payments_in_force, values); db_next(db, row);)
         mark_older_parts(db, holder, sqlite3_column_int64(row, 0), db_clamped_amount(row, 1));
 }
 

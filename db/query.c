@@ -169,7 +169,7 @@ cJSON *query_alert_kinds(struct db *db) {
 
 struct fortune query_fortune(struct db *db, const char *chain) {
     struct fortune fortune = {NAN, NAN};
-    for (sqlite3_stmt *row = db_query(db, sql_fortune, DB_VALUES(DB_TEXT("chain", chain)));
+    for (sqlite3_stmt *row = db_query(db, sql_luck, DB_VALUES(DB_TEXT("chain", chain)));
          db_next(db, row);)
         fortune = (struct fortune){reading_in(row, 0), reading_in(row, 1)};
     return fortune;

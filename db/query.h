@@ -38,7 +38,8 @@ enum page {
 const char *query_page_name(enum page page);
 
 // Adds to `object` an array of rows named after the page, and "next": a cursor, or null.
-// The columns of db/sql/page_*.sql are the rows' fields.
+// The page_* statements in db/sql/ give the rows: the first column is the cursor, and the others
+// are the fields.
 cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object);
 
 // Its text lasts until the next call of query_workers_next().

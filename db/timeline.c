@@ -5,7 +5,7 @@
 
 struct standing standing_load(struct db *db, bool *restored) {
     struct standing standing = {0};
-    for (sqlite3_stmt *row = db_query(db, sql_standing_select, NULL); db_next(db, row);) {
+    for (sqlite3_stmt *row = db_query(db, sql_timeline_status_select, NULL); db_next(db, row);) {
         standing.generation = sqlite3_column_int64(row, 0);
         COPY_TEXT(standing.doubt, db_text(row, 1));
         standing.latest_seen = sqlite3_column_int64(row, 2);
@@ -16,15 +16,15 @@ struct standing standing_load(struct db *db, bool *restored) {
 }
 
 void standing_renew(struct db *db, int64_t generation) {
-    db_run(db, sql_standing_update, DB_VALUES(DB_INT("generation", generation)));
+    db_run(db, sql_timeline_new_generation, DB_VALUES(DB_INT("generation", generation)));
 }
 
 void standing_confirm(struct db *db, int64_t now) {
-    db_run(db, sql_standing_confirm, DB_VALUES(DB_INT("now", now)));
+    db_run(db, sql_timeline_confirm, DB_VALUES(DB_INT("now", now)));
 }
 
 void standing_lower(struct db *db, const char *doubt, int64_t seen) {
-    db_run(db, sql_standing_doubt, DB_VALUES(DB_TEXT("doubt", doubt), DB_INT("seen", seen)));
+    db_run(db, sql_timeline_doubt, DB_VALUES(DB_TEXT("doubt", doubt), DB_INT("seen", seen)));
 }
 
 void standing_note_restore(struct db *db) {

@@ -121,18 +121,18 @@ void tree_plant(struct db *db, const struct open_block *block) {
 }
 
 bool tree_grow(struct db *db) {
-    struct bud bud = read_bud(db, db_query(db, sql_twig_to_hash, NULL));
+    struct bud bud = read_bud(db, db_query(db, sql_subtree_to_hash, NULL));
     if (bud.block)
         add_twig(db, bud);
     return bud.block;
 }
 
 int64_t tree_count_growing(struct db *db) {
-    return db_integer(db, sql_trees_growing, NULL);
+    return db_integer(db, sql_trees_unfinished, NULL);
 }
 
 static struct bud bud_of_share(struct db *db, int64_t block, int64_t share) {
-    return read_bud(db, db_query(db, sql_twig_of_share,
+    return read_bud(db, db_query(db, sql_subtree_of_share,
                                  DB_VALUES(DB_INT("block", block), DB_INT("share", share))));
 }
 
@@ -186,7 +186,7 @@ static bool is_stored(struct db *db, const struct branch *branch) {
 
 static bool is_stored_bud(struct db *db, struct bud bud) {
     struct short_text counted = amount_text(bud.counted);
-    return db_integer(db, sql_audit_twig,
+    return db_integer(db, sql_audit_subtree,
                       DB_VALUES(DB_INT("block", bud.block), DB_INT("place", bud.place),
                                 DB_INT("newest", bud.newest), DB_TEXT("counted", counted.text)));
 }

@@ -48,7 +48,7 @@ static void check_parts(const struct audited *audited) {
     mpz_clears(part.value, product, NULL);
 }
 
-// The row is of ecm_audit_numbers.sql.
+// `row` is a row of sql_ecm_audit_numbers.
 static void check_curves(const struct audited *audited, sqlite3_stmt *row) {
     struct db *db = audited->auditor->db;
     struct curve_counts counts = {0};

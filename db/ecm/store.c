@@ -116,7 +116,7 @@ struct grade_write {
 
 static void write_grade(struct db *db, void *payload) {
     const struct grade_write *write = payload;
-    db_run(db, sql_ecm_part_grade,
+    db_run(db, sql_ecm_part_set_prime,
            DB_VALUES(NAMED(write->name), DB_TEXT("value", write->value),
                      DB_INT("prime", write->prime)));
 }

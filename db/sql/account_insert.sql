@@ -1,1 +1,0 @@
-INSERT INTO accounts VALUES (:account, :name) ON CONFLICT DO NOTHING;

@@ -1,1 +1,0 @@
-SELECT id, name FROM accounts ORDER BY id;

@@ -1,0 +1,57 @@
+-- Alerts, the notices that are queued for the webhook, and the blocks that call for an alert.
+
+-- name: alert_upsert
+INSERT INTO alerts VALUES (:id, :kind, :subject, :message, :began, nullif(:ended, 0))
+ON CONFLICT DO UPDATE SET ended = excluded.ended;
+
+-- name: alerts_last_id
+SELECT max((SELECT coalesce(max(id), 0) FROM alerts), (SELECT coalesce(max(id), 0) FROM notices));
+
+-- name: alerts_open
+SELECT * FROM alerts WHERE ended IS NULL;
+
+-- name: alerts_by_kind
+SELECT kind, count(*) FROM alerts INDEXED BY alerts_by_end WHERE ended IS NULL GROUP BY kind;
+
+-- name: page_alerts
+-- The IN list lets SQLite walk each kind's newest alerts and stop early, however many block alerts
+-- there are. An alert's id is never below the time at which it began, so :from also bounds the ids.
+SELECT id, CAST(id AS TEXT) AS alert, kind, subject, iif(ended IS NULL, 'open', 'ended') AS state,
+       message, time_text(began) AS began, time_text(ended) AS ended
+FROM alerts INDEXED BY alerts_by_kind
+WHERE kind IN (SELECT value FROM json_each(:kinds)
+               WHERE (:worker IS NULL OR value LIKE 'worker%')
+                 AND (:state IS NOT 'open' OR value NOT IN ('block_found', 'block_orphaned')))
+  AND id BETWEEN coalesce(:id, :from) AND coalesce(:id, :cursor - 1, 9e18)
+  AND alerts.began >= :from AND alerts.began < :to
+  AND (:worker IS NULL OR subject = :worker)
+  AND (:state IS NULL OR (:state = 'open') = (alerts.ended IS NULL))
+ORDER BY id DESC LIMIT :limit;
+
+-- name: notice_insert
+INSERT INTO notices VALUES (:id, :alert, :of_end);
+
+-- name: notices_select
+SELECT alerts.*, notices.id, of_end FROM notices CROSS JOIN alerts ON alerts.id = alert ORDER BY notices.id;
+
+-- name: notices_delete
+DELETE FROM notices WHERE id <= :last;
+
+-- name: blocks_with_news
+-- The blocks that have been found or orphaned, and have not had that alert yet.
+SELECT id, alerted, state = 'orphaned', time, height, worthless, upstream,
+       (SELECT name FROM workers WHERE id = worker)
+FROM blocks WHERE alerted < 1 + (state = 'orphaned') ORDER BY id LIMIT 1000;
+
+-- name: block_alerted
+UPDATE blocks SET alerted = alerted + 1 WHERE id = :block;
+
+-- name: blocks_waiting
+-- The blocks that need the operator: those that are held, and those whose reward could not be read.
+SELECT id, height, held, upstream,
+       coalesce(reason, iif(state = 'final' AND reward IS NULL, 'no node has given it', NULL)) AS unread
+FROM blocks
+WHERE id IN (SELECT id FROM blocks WHERE settled IS NULL AND state != 'orphaned'
+             UNION ALL SELECT id FROM blocks WHERE reward_source = 'computed')
+  AND state != 'submitted' AND (held OR unread IS NOT NULL)
+ORDER BY id LIMIT 1000;

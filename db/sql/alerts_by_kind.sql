@@ -1,1 +1,0 @@
-SELECT kind, count(*) FROM alerts INDEXED BY alerts_by_end WHERE ended IS NULL GROUP BY kind;

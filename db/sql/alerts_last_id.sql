@@ -1,1 +1,0 @@
-SELECT max((SELECT coalesce(max(id), 0) FROM alerts), (SELECT coalesce(max(id), 0) FROM notices));

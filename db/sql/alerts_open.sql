@@ -1,1 +1,0 @@
-SELECT * FROM alerts WHERE ended IS NULL;

@@ -1,1 +1,0 @@
-INSERT INTO arrivals VALUES (:work, :nonce, :job, :worker, :account, :difficulty, :time);

@@ -1,1 +1,0 @@
-INSERT OR IGNORE INTO shares SELECT NULL, * FROM arrivals ORDER BY rowid;

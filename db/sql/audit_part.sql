@@ -1,2 +1,0 @@
-SELECT count(*) FROM payouts
-WHERE block = :block AND (:account IS NULL OR account = :account AND work IS :work AND amount = :amount);

@@ -1,2 +1,0 @@
-SELECT balance, reserved, amount_sub(balance, reserved) FROM balances
-WHERE account = :account AND chain = :chain;

@@ -1,2 +1,0 @@
-INSERT INTO batches VALUES (NULL, :chain, nullif(:stamp, ''), :summary, :time, iif(:cancelled, :time, NULL))
-RETURNING id;

@@ -1,1 +1,0 @@
-INSERT INTO batch_lines VALUES (NULL, :batch, :account, :address, :amount, NULL);

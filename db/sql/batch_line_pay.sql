@@ -1,1 +1,0 @@
-UPDATE batch_lines SET payment = :payment WHERE id = :line;

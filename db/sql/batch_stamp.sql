@@ -1,1 +1,0 @@
-UPDATE batches SET stamp = :stamp WHERE id = :batch;

@@ -1,1 +1,0 @@
-UPDATE blocks SET alerted = alerted + 1 WHERE id = :block;

@@ -1,1 +1,0 @@
-SELECT id FROM blocks WHERE height = :block ORDER BY state != 'orphaned' DESC, id DESC LIMIT 1;

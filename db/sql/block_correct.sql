@@ -1,2 +1,0 @@
-UPDATE blocks SET reward = :reward, reward_source = 'operator', settled = NULL, reason = NULL
-WHERE id = :block;

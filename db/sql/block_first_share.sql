@@ -1,1 +1,0 @@
-UPDATE blocks SET first_share = :first WHERE id = :block;

@@ -1,1 +1,0 @@
-SELECT id FROM blocks WHERE work = :work AND nonce = :nonce;

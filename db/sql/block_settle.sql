@@ -1,1 +1,0 @@
-UPDATE blocks SET settled = :time, partial = partial OR :partial WHERE id = :block;

@@ -1,1 +1,0 @@
-SELECT state = 'orphaned', scheme IS NULL, held, chain FROM blocks WHERE id = :block;

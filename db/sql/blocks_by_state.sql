@@ -1,1 +1,0 @@
-SELECT state, count(*) FROM blocks GROUP BY state;

@@ -1,1 +1,0 @@
-SELECT node FROM branches WHERE block = :block AND level = :level AND place = :place;

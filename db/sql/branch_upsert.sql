@@ -1,1 +1,0 @@
-INSERT OR REPLACE INTO branches VALUES (:block, :level, :place, :node, :newest, :counted);

@@ -1,1 +1,0 @@
-UPDATE chains SET searched = max(searched, :height) WHERE chain = :chain;

@@ -1,1 +1,0 @@
-SELECT status, sum(count) FROM claim_totals GROUP BY status;

@@ -1,1 +1,0 @@
-SELECT status, count FROM claim_totals WHERE worker = :worker;

@@ -1,1 +1,0 @@
-SELECT factor FROM ecm_factors WHERE job = :job AND number = :number;

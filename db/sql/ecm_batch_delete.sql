@@ -1,1 +1,0 @@
-DELETE FROM ecm_batches WHERE id = :batch;

@@ -1,1 +1,0 @@
-INSERT INTO ecm_batches VALUES (:batch, :worker, :b1, :bits, :rounds, :began);

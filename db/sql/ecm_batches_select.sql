@@ -1,1 +1,0 @@
-SELECT id, began, worker, bits, rounds, b1 FROM ecm_batches ORDER BY id DESC;

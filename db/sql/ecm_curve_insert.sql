@@ -1,1 +1,0 @@
-INSERT INTO ecm_curves VALUES (:job, :number, :sigma, :worker, NULL, :digest, :whole, :factor, :x);

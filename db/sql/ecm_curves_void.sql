@@ -1,2 +1,0 @@
-DELETE FROM ecm_curves
-WHERE job = :job AND number = :number AND worker = :worker AND checker IS NULL;

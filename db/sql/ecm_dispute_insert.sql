@@ -1,2 +1,0 @@
-INSERT INTO ecm_disputes
-VALUES (:job, :number, :sigma, :author, :author_digest, :rival, :rival_digest);

@@ -1,1 +1,0 @@
-DELETE FROM ecm_disputes WHERE job = :job OR :worker IN (author, rival);

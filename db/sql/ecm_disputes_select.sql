@@ -1,2 +1,0 @@
-SELECT job, number, sigma, author, author_digest, rival, rival_digest FROM ecm_disputes
-ORDER BY rowid;

@@ -1,1 +1,0 @@
-INSERT INTO ecm_leases VALUES (:batch, :place, :job, :number, :sigma, :curves);

@@ -1,1 +1,0 @@
-DELETE FROM ecm_leases WHERE batch = :batch;

@@ -1,1 +1,0 @@
-SELECT job, number, sigma, curves FROM ecm_leases WHERE batch = :batch ORDER BY place;

@@ -1,1 +1,0 @@
-SELECT number, value, typed, done, whole FROM ecm_numbers WHERE job = :job ORDER BY number;

@@ -1,1 +1,0 @@
-UPDATE ecm_parts SET prime = :prime WHERE job = :job AND number = :number AND value = :value;

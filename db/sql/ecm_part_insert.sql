@@ -1,1 +1,0 @@
-INSERT INTO ecm_parts VALUES (:job, :number, :rank, :value, :power, :prime);

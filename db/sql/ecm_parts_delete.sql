@@ -1,1 +1,0 @@
-DELETE FROM ecm_parts WHERE job = :job AND number = :number;

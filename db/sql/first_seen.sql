@@ -1,1 +1,0 @@
-SELECT first_seen FROM workers ORDER BY id LIMIT 1;

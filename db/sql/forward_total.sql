@@ -1,1 +1,0 @@
-SELECT count FROM forward_totals WHERE upstream = :upstream AND status = :status;

@@ -1,3 +1,0 @@
-SELECT id FROM jobs WHERE ended IS NULL
-UNION ALL SELECT id FROM jobs WHERE ended > :since
-ORDER BY id;

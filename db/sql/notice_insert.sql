@@ -1,1 +1,0 @@
-INSERT INTO notices VALUES (:id, :alert, :of_end);

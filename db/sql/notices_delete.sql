@@ -1,1 +1,0 @@
-DELETE FROM notices WHERE id <= :last;

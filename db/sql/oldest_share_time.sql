@@ -1,1 +1,0 @@
-SELECT time FROM shares ORDER BY id LIMIT 1;

@@ -1,1 +1,0 @@
-SELECT account, chain, amount, time, void FROM payments WHERE id = :payment;

@@ -1,1 +1,0 @@
-UPDATE payments SET void = :entry WHERE id = :payment;

@@ -1,1 +1,0 @@
-SELECT amount FROM payouts WHERE block = :block AND account = :account;

@@ -1,2 +1,0 @@
-INSERT INTO payouts (block, account, work, amount) VALUES (:block, :account, :work, :amount)
-ON CONFLICT DO UPDATE SET amount = :amount;

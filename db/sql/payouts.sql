@@ -1,0 +1,134 @@
+-- A block's statement, which shares out its reward, and the Merkle tree of the shares that the
+-- statement pays for.
+
+-- name: block_to_settle
+-- The oldest block that is ready for its statement. A round begins at the last block that was not
+-- orphaned, so a new proportional statement waits until each earlier block is final or orphaned.
+SELECT id FROM blocks AS block
+WHERE settled IS NULL AND state != 'orphaned' AND state = 'final' AND NOT held
+  AND reward_source IN ('chain', 'operator')
+  AND NOT (scheme = 'proportional' AND NOT EXISTS (SELECT 1 FROM payouts WHERE block = block.id)
+           AND EXISTS (SELECT 1 FROM blocks AS earlier INDEXED BY blocks_open
+                       WHERE settled IS NULL AND state != 'orphaned' AND state != 'final'
+                         AND chain = block.chain AND last_share < block.last_share))
+ORDER BY id LIMIT 1;
+
+-- name: block_unmarked
+-- An unsettled block whose first share has not been worked out.
+SELECT id FROM blocks WHERE settled IS NULL AND state != 'orphaned' AND first_share IS NULL LIMIT 1;
+
+-- name: block_terms
+-- All that a statement is computed from. Once a block is settled its round is fixed, even if an
+-- earlier block is discovered afterwards.
+SELECT id, chain, scheme, pplns_window, fee_millionths, difficulty, coalesce(reward, 0),
+       coalesce(awarded, (SELECT account FROM workers WHERE id = worker), 0),
+       coalesce((SELECT last_share FROM blocks AS earlier
+                 WHERE chain = block.chain AND state = 'final'
+                   AND last_share < iif(block.settled, block.first_share, block.last_share)
+                 ORDER BY last_share DESC LIMIT 1), 0),
+       last_share, first_share, time, reward_source = 'operator',
+       coalesce((SELECT pruned_share FROM chains WHERE chain = block.chain), 0)
+FROM blocks AS block WHERE id = :block;
+
+-- name: block_first_share
+UPDATE blocks SET first_share = :first WHERE id = :block;
+
+-- name: shares_to_credit
+-- The shares of the block's chain, newest first. On the devnet only the block's algorithm counts.
+-- Comparing min(algo) with max(algo) skips that test in a pool that has only ever had one
+-- algorithm.
+SELECT account, shares.difficulty, shares.id
+FROM shares CROSS JOIN jobs ON jobs.id = job
+WHERE shares.id > :after AND shares.id <= :last AND chain = :chain
+  AND (chain != 'devnet'
+       OR (SELECT min(algo) FROM works) = (SELECT max(algo) FROM works)
+       OR (SELECT algo FROM works WHERE id = jobs.work)
+          = (SELECT algo FROM works WHERE id = (SELECT work FROM blocks WHERE id = :block)))
+ORDER BY shares.id DESC;
+
+-- name: payouts_of_block
+SELECT account, work FROM payouts WHERE block = :block AND account != 0;
+
+-- name: payout_amount
+SELECT amount FROM payouts WHERE block = :block AND account = :account;
+
+-- name: payout_upsert
+INSERT INTO payouts (block, account, work, amount) VALUES (:block, :account, :work, :amount)
+ON CONFLICT DO UPDATE SET amount = :amount;
+
+-- name: block_settle
+UPDATE blocks SET settled = :time, partial = partial OR :partial WHERE id = :block;
+
+-- name: page_payouts
+-- A paid part shows the address that it was paid to, and any other part the account's current
+-- address.
+SELECT payouts.id, time_text(blocks.time) AS time, blocks.chain, worthless,
+       CAST(block AS TEXT) AS block, height, scheme, reward, reward_source, name AS account,
+       iif(payment, payments.address, addresses.address) AS address, payouts.work, payouts.amount,
+       CASE WHEN name IS NULL THEN 'fee' WHEN payment THEN 'paid'
+            WHEN payouts.account = 1 AND addresses.address IS NULL THEN 'kept' ELSE 'due' END AS state,
+       time_text(payments.time) AS paid, reference, root, leaves, partial
+FROM payouts
+CROSS JOIN blocks ON blocks.id = block
+LEFT JOIN accounts ON accounts.id = payouts.account
+LEFT JOIN addresses ON addresses.account = payouts.account AND addresses.chain = blocks.chain
+LEFT JOIN payments ON payments.id = payment
+WHERE payouts.id < coalesce(:cursor, 9e18)
+  AND blocks.time >= :from AND blocks.time < :to
+  AND (:block IS NULL OR block = :block)
+  AND (:account IS NULL OR name = :account)
+  AND (:chain IS NULL OR blocks.chain = :chain)
+  AND (:state IS NULL
+       OR :state = CASE WHEN name IS NULL THEN 'fee' WHEN payment THEN 'paid'
+                        WHEN payouts.account = 1 AND addresses.address IS NULL THEN 'kept' ELSE 'due' END)
+ORDER BY payouts.id DESC LIMIT :limit;
+
+-- name: tree_select
+-- The root, the number of leaves, whether hashing is still under way, and the oldest stored share.
+SELECT root, leaves, EXISTS (SELECT 1 FROM branches WHERE block = :block AND node IS NULL),
+       (SELECT min(id) FROM shares)
+FROM blocks WHERE id = :block;
+
+-- name: tree_work
+SELECT amount_sum(work) FROM payouts WHERE block = :block AND account != 0;
+
+-- name: tree_entry
+-- The fields of one leaf. A solo statement pays only for the block's own share.
+SELECT shares.time, shares.difficulty, algo, template, shares.nonce, accounts.name, workers.name
+FROM shares CROSS JOIN blocks ON blocks.id = :block
+LEFT JOIN works ON works.id = shares.work
+LEFT JOIN accounts ON accounts.id = shares.account
+LEFT JOIN workers ON workers.id = shares.worker
+WHERE shares.id = :share
+  AND (scheme != 'solo' OR shares.work = blocks.work AND shares.nonce = blocks.nonce);
+
+-- name: tree_finish
+UPDATE blocks SET root = :root, leaves = :leaves WHERE id = :block;
+
+-- name: trees_unfinished
+SELECT count(*) FROM branches INDEXED BY branches_to_hash WHERE node IS NULL;
+
+-- name: trees_of_share
+-- The settled blocks whose range of shares includes :share. There is no row if the share is not
+-- stored, and one NULL if no block includes it.
+SELECT blocks.id
+FROM shares CROSS JOIN jobs ON jobs.id = shares.job
+LEFT JOIN blocks ON blocks.chain = jobs.chain AND last_share >= :share AND first_share <= :share
+                AND settled IS NOT NULL AND (:block IS NULL OR blocks.id = :block)
+                AND blocks.id < coalesce(:cursor, 9e18)
+WHERE shares.id = :share
+ORDER BY blocks.id DESC;
+
+-- name: subtree_to_hash
+SELECT block, place, newest, counted FROM branches INDEXED BY branches_to_hash
+WHERE node IS NULL ORDER BY block LIMIT 1;
+
+-- name: subtree_of_share
+SELECT block, place, newest, counted FROM branches
+WHERE block = :block AND level = 0 AND newest >= :share ORDER BY place DESC LIMIT 1;
+
+-- name: branch_upsert
+INSERT OR REPLACE INTO branches VALUES (:block, :level, :place, :node, :newest, :counted);
+
+-- name: branch_select
+SELECT node FROM branches WHERE block = :block AND level = :level AND place = :place;

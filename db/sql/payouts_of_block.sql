@@ -1,1 +1,0 @@
-SELECT account, work FROM payouts WHERE block = :block AND account != 0;

@@ -1,1 +1,0 @@
-UPDATE pool SET backed_up = :time;

@@ -1,1 +1,0 @@
-INSERT INTO pool (id, secret, identity) VALUES (1, :secret, :identity) ON CONFLICT DO NOTHING;

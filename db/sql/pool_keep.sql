@@ -1,1 +1,0 @@
-UPDATE pool SET kept_since = max(kept_since, :before), aged_to = :now;

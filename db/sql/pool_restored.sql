@@ -1,1 +1,0 @@
-UPDATE pool SET restored = 1;

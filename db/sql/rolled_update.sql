@@ -1,1 +1,0 @@
-UPDATE pool SET rolled_share = :share, rolled_sample = :sample;

@@ -1,1 +1,0 @@
-DELETE FROM rounds WHERE chain = :chain;

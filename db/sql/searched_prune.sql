@@ -1,1 +1,0 @@
-DELETE FROM searched_ranges WHERE job = :job AND first < :settled AND past <= :settled;

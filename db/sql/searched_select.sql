@@ -1,1 +1,0 @@
-SELECT first, past FROM searched_ranges WHERE job = :job;

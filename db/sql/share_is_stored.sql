@@ -1,1 +1,0 @@
-SELECT 1 FROM shares WHERE work = :work AND nonce = :nonce;

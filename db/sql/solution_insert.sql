@@ -1,1 +1,0 @@
-INSERT INTO solutions VALUES (:job, :place, :nonce, :hash) ON CONFLICT DO NOTHING;

@@ -1,1 +1,0 @@
-DELETE FROM solutions WHERE job = :job;

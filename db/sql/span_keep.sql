@@ -1,1 +1,0 @@
-UPDATE spans SET since = :since WHERE span = :span AND since < :since;

@@ -1,1 +1,0 @@
-SELECT span, since FROM spans ORDER BY span;

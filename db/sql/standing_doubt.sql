@@ -1,1 +1,0 @@
-UPDATE pool SET doubt = coalesce(doubt, nullif(:doubt, '')), latest_seen = max(latest_seen, :seen);

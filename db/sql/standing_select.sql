@@ -1,1 +1,0 @@
-SELECT generation, doubt, latest_seen, restored, confirmed FROM pool;

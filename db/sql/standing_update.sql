@@ -1,1 +1,0 @@
-UPDATE pool SET generation = :generation, doubt = NULL, restored = 0, sequence = sequence + 1;

@@ -1,1 +1,0 @@
-INSERT INTO starts SELECT sequence + 1, :run, :time FROM pool;

@@ -1,1 +1,0 @@
-SELECT run, sequence FROM starts ORDER BY sequence;

@@ -1,1 +1,0 @@
-SELECT id, account, digest, created, revoked, role FROM tokens ORDER BY id;

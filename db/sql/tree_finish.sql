@@ -1,1 +1,0 @@
-UPDATE blocks SET root = :root, leaves = :leaves WHERE id = :block;

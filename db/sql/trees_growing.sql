@@ -1,1 +1,0 @@
-SELECT count(*) FROM branches INDEXED BY branches_to_hash WHERE node IS NULL;

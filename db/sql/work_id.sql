@@ -1,1 +1,0 @@
-SELECT id FROM works WHERE algo = :algo AND template = :template;

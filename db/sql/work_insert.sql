@@ -1,1 +1,0 @@
-INSERT INTO works (algo, template) VALUES (:algo, :template);

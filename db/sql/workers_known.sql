@@ -1,1 +1,0 @@
-SELECT name, account, token, control, last_seen, id FROM workers;
