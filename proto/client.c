@@ -11,19 +11,22 @@
 #include "common/program.h"
 
 enum { REPLY_MAX = 64 << 20, CONNECT_MILLISECONDS = 5000 };
+enum { KEPT_CONNECTIONS = 8 }; // Between calls, to each server: one for each kind of call.
 
 struct client {
     CURLM *multi;
+    long multi_users; // The clients that share `multi`. 0 in all but its owner.
     struct curl_slist *headers;
     const char *peer;
     const struct trust *trust;
     bool brief;
     const char *agent, *user, *password;
     void (*finish)(const struct client *client, struct call *call, CURLcode code);
-    char url[SERVER_URL_MAX];
+    char url[SERVER_URL_MAX], token[TOKEN_MAX];
 };
 
 struct transfer {
+    const struct client *client;
     CURL *easy;
     char *reply;
     size_t size, capacity;
@@ -114,9 +117,7 @@ static void apply_trust(CURL *easy, const struct trust *trust) {
 
 static void finish(const struct client *client, struct call *call, CURLcode code);
 
-struct client *client_open(const char *peer, const char *url, const char *token) {
-    CURLM *multi = curl_multi_init();
-    require(multi, "cannot start libcurl");
+static struct client *create(CURLM *multi, const char *peer, const char *url, const char *token) {
     struct client *client = allocate(sizeof *client);
     *client = (struct client){.multi = multi,
                               .peer = peer,
@@ -124,19 +125,37 @@ struct client *client_open(const char *peer, const char *url, const char *token)
                               .password = "",
                               .finish = finish};
     COPY_TEXT(client->url, url);
-    // A connection for each kind of call, kept between calls.
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 8L);
+    client_set_token(client, token);
     add_header(client, "Content-Type: application/json");
-    if (*token) {
-        char header[TOKEN_MAX + 32];
-        snprintf(header, sizeof header, "Authorization: Bearer %s", token);
-        add_header(client, header);
-    }
     return client;
 }
 
+static void add_multi_user(struct client *owner) {
+    curl_multi_setopt(owner->multi, CURLMOPT_MAXCONNECTS, KEPT_CONNECTIONS * ++owner->multi_users);
+}
+
+struct client *client_open(const char *peer, const char *url, const char *token) {
+    CURLM *multi = curl_multi_init();
+    require(multi, "cannot start libcurl");
+    struct client *client = create(multi, peer, url, token);
+    add_multi_user(client);
+    return client;
+}
+
+struct client *client_open_beside(struct client *first, const char *url, const char *token) {
+    struct client *client = create(first->multi, first->peer, url, token);
+    client->trust = first->trust;
+    add_multi_user(first);
+    return client;
+}
+
+void client_set_token(struct client *client, const char *token) {
+    COPY_TEXT(client->token, token);
+}
+
 void client_close(struct client *client) {
-    curl_multi_cleanup(client->multi);
+    if (client->multi_users > 0)
+        curl_multi_cleanup(client->multi);
     curl_slist_free_all(client->headers);
     free(client);
 }
@@ -163,6 +182,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
                   cJSON *body, double timeout_seconds) {
     client_end(client, call);
     struct transfer *transfer = call->transfer = allocate(sizeof *transfer);
+    transfer->client = client;
     transfer->limit = REPLY_MAX;
     CURL *easy = transfer->easy = curl_easy_init();
     char url[SERVER_URL_MAX + 2048];
@@ -183,6 +203,10 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
     if (client->trust)
         apply_trust(easy, client->trust);
+    if (*client->token) {
+        curl_easy_setopt(easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, client->token);
+    }
     if (*client->password) {
         curl_easy_setopt(easy, CURLOPT_USERNAME, client->user);
         curl_easy_setopt(easy, CURLOPT_PASSWORD, client->password);
@@ -294,10 +318,12 @@ CURLM *client_multi(struct client *client) {
 void client_collect(struct client *client) {
     int count;
     for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
-        char *call;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
-        ((struct call *)call)->state = CALL_FINISHED;
-        client->finish(client, (struct call *)call, message->data.result);
+        char *pointer;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &pointer);
+        struct call *call = (struct call *)pointer;
+        const struct client *caller = call->transfer->client; // It may be one that shares `multi`.
+        call->state = CALL_FINISHED;
+        caller->finish(caller, call, message->data.result);
     }
 }
 

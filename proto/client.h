@@ -45,6 +45,14 @@ MUST_USE bool trust_check(const struct trust *trust, const char *url, struct err
 MUST_USE __attribute__((returns_nonnull)) struct client *
 client_open(const char *peer, const char *url, const char *token);
 
+// A client of one more server, with the peer and the trust of `first`. The two share a libcurl
+// multi handle, so client_wait() and client_wake() on either serve both. Close `first` last.
+MUST_USE __attribute__((returns_nonnull)) struct client *
+client_open_beside(struct client *first, const char *url, const char *token);
+
+// Replaces the token. Every call must be ended first.
+void client_set_token(struct client *client, const char *token);
+
 // The trust is not copied.
 void client_trust(struct client *client, const struct trust *trust);
 

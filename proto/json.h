@@ -9,7 +9,7 @@
 
 enum { JSON_DEPTH_MAX = 16, JSON_KEYS_MAX = 64 };
 
-// Parses one object. text[size] must be NUL. cJSON keeps a global here: parse on one thread.
+// Parses one object. text[size] must be NUL. Safe from any thread, as cJSON_Parse() is not.
 MUST_USE cJSON *json_parse(const char *text, size_t size, struct error *error);
 
 // Where the value of one of the object's fields stands in its text, or NULL. It is for a value that

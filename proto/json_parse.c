@@ -1,5 +1,6 @@
 // Text into JSON, and the refusal of what cJSON would let through.
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "proto/json.h"
@@ -67,9 +68,18 @@ static bool check_keys(const cJSON *container, struct error *error) {
     return true;
 }
 
+// Each parse by cJSON writes the global behind cJSON_GetErrorPtr(), so threads take turns.
+static cJSON *parse_locked(const char *text, size_t size, const char **end) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    cJSON *json = cJSON_ParseWithLengthOpts(text, size + 1, end, true);
+    pthread_mutex_unlock(&mutex);
+    return json;
+}
+
 cJSON *json_parse(const char *text, size_t size, struct error *error) {
     const char *cursor = text, *fault = scan(&cursor, text + size);
-    cJSON *json = fault ? NULL : cJSON_ParseWithLengthOpts(text, size + 1, &cursor, true);
+    cJSON *json = fault ? NULL : parse_locked(text, size, &cursor);
     if (size == 0)
         error_set(error, "expected a JSON object, and got nothing");
     else if (!json)
