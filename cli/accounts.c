@@ -30,7 +30,7 @@ bool set_account(const struct invocation *invocation, struct error *error) {
                         describe_account(options, invocation->operand), account_columns, error);
 }
 
-// The token is repeated only on a terminal, as standard error may be a log.
+// The hint includes the token only on a terminal, as standard error may otherwise go to a log.
 static void print_invitation(const struct options *options, const char *token) {
     bool seen = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
     char *command = invitation_command(options, seen ? token : NULL);

@@ -74,7 +74,8 @@ static const char *why_left_out(const cJSON *balance, uint128 least) {
                                             : "this batch is full, so export another";
 }
 
-// Whatever is still due, or is reserved in another batch, has been left out of this one.
+// Lists the amounts that this batch leaves out: those still due, and those reserved in another
+// batch.
 static bool add_left_outs(const struct options *options, cJSON *batch, const struct coin *coin,
                           uint128 least, struct error *error) {
     struct path path = path_of("/v1/balances", NULL);
@@ -116,7 +117,8 @@ static void print_export(const char *path, cJSON *batch, const struct coin *coin
                path, text_of(batch, "batch"), coin_text(coin, text_of(batch, "amount")).text, path);
 }
 
-// A batch with no file could never be paid, so it is not left to hold its amounts.
+// Writes the batch's file. If that fails the batch is cancelled, as it could never be paid and
+// would keep its amounts reserved.
 static bool deliver(const struct options *options, cJSON *batch, const struct coin *coin,
                     uint128 least, struct error *error) {
     const char *id = text_of(batch, "batch");
@@ -166,7 +168,7 @@ static void put_file(cJSON *body, const struct batch_file *file, const struct co
     }
 }
 
-// Takes the body, and posts it with what the options' file holds.
+// Adds the contents of the --batch file to the body, which it takes, and posts that.
 static bool post_file(const struct options *options, const char *route, cJSON *body,
                       struct error *error) {
     char *text = allocate(BATCH_FILE_MAX);

@@ -1,4 +1,4 @@
-// The commands that look after a farm: pausing its workers, and testing its alerts.
+// The commands that pause, drain and resume workers, and the one that tests the webhook.
 #include <string.h>
 
 #include "cli/commands.h"

@@ -15,7 +15,7 @@
 #include "common/memory.h"
 #include "common/random.h"
 
-// The file that is being written. It is here for the signal handler's sake.
+// The temporary file that is being written. It is static so that the signal handler can remove it.
 static char draft[PATH_MAX + 16];
 
 static void abandon_draft(int number) {
@@ -24,7 +24,7 @@ static void abandon_draft(int number) {
     raise(number);
 }
 
-// Its name is new, so that it is neither a user's file nor the draft of another `adit`.
+// The name is random, so that it cannot be a user's file or another `adit` process's download.
 static FILE *open_draft(const char *path, mode_t mode) {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     uint32_t mark;
@@ -37,7 +37,7 @@ static FILE *open_draft(const char *path, mode_t mode) {
     return descriptor < 0 ? NULL : fdopen(descriptor, "wb");
 }
 
-// The file gets its name only once it is whole.
+// The file is renamed into place only when it is complete.
 static bool download(const struct options *options, const char *route, const char *path,
                      mode_t mode, off_t *size, struct error *error) {
     FILE *file = open_draft(path, mode);
@@ -55,7 +55,7 @@ static bool download(const struct options *options, const char *route, const cha
     return saved;
 }
 
-// The server raises an alert when it has not heard of one for too long.
+// Tells the server afterwards, as the server raises an alert when the last backup is too old.
 static bool save_backup(const struct options *options, const char *path, struct error *error) {
     char log[PATH_MAX + 8];
     snprintf(log, sizeof log, "%s-wal", path);
@@ -72,7 +72,7 @@ static bool save_backup(const struct options *options, const char *path, struct 
     return true;
 }
 
-// The one just made stays whatever its name, as the clock may have gone back.
+// The newest backup is kept however its name sorts, as the clock may have gone back.
 static bool remove_old_backups(const char *folder, const char *pool, const char *newest,
                                uint64_t keep, struct error *error) {
     char pattern[64];
@@ -93,7 +93,8 @@ static bool remove_old_backups(const char *folder, const char *pool, const char 
     return removed;
 }
 
-// A name has the pool's id, so that a pool that has begun anew cannot push out the lost one's.
+// With --keep, each file's name includes the pool's id. A pool that was recreated empty then cannot
+// rotate out the backups of the pool that was lost.
 bool back_up(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     const char *target = invocation->operand;
@@ -116,7 +117,7 @@ static struct path residues_path(const char *id) {
     return path_within("/v1/jobs/", id, "/residues");
 }
 
-// As with `ecm -save`, a file that is there is kept: it may have cost days.
+// As with `ecm -save`, an existing file is never overwritten: it may have taken days to make.
 bool residues_save(const struct options *options, const char *id, struct error *error) {
     off_t size;
     if (!file_can_create(options->save, error) ||

@@ -1,4 +1,4 @@
-// adit factor: curves on some numbers, from the pool.
+// `adit factor`: posts a job that runs ECM curves on some numbers.
 #include "cli/commands.h"
 #include "cli/numbers.h"
 #include "common/file.h"
@@ -20,7 +20,7 @@ static void put_if_given(cJSON *object, const char *key, uint64_t value) {
         json_put_whole(object, key, value);
 }
 
-// Takes the numbers.
+// Takes ownership of `numbers`.
 static cJSON *describe_order(const struct options *options, cJSON *numbers) {
     cJSON *order = cJSON_CreateObject();
     put_if_set(order, "algo", ECM_NAME);
@@ -29,7 +29,7 @@ static cJSON *describe_order(const struct options *options, cJSON *numbers) {
     put_if_given(order, "b1", options->b1);
     put_if_given(order, "curves", options->curves);
     put_if_given(order, "first_sigma", options->first_sigma);
-    // GMP-ECM too runs no more curves on a number once only primes are left.
+    // The default matches GMP-ECM, which stops once only primes are left.
     put_if_set(order, "stop",
                *options->stop ? options->stop : order_stop_names[ORDER_STOP_FACTORED]);
     cJSON_AddNumberToObject(order, "priority", options->priority);

@@ -50,7 +50,7 @@ static void tell_new_factors(const cJSON *job, const cJSON *before) {
     }
 }
 
-// Or the prompt would stand among what is left of the line.
+// On Ctrl-C, erases the progress line, so that the shell's prompt is not printed over it.
 static void leave_terminal(int number) {
     static const char erase[] = "\r" TERMINAL_ERASE_BELOW;
     signal(number, SIG_DFL);
@@ -83,7 +83,8 @@ static bool is_of(const cJSON *found, const cJSON *number) {
     return found && strcmp(text_of(found, "number"), text_of(number, "number")) == 0;
 }
 
-// Of the first curve whose gcd holds the factor, or NAN. A number's gcds lie together, by sigma.
+// The sigma of the first curve whose gcd is a multiple of the factor, or NAN. `found` is the first
+// of the number's gcds, which are listed together in order of sigma.
 static double sigma_of(const cJSON *found, const cJSON *number, const char *factor) {
     double sigma = NAN;
     mpz_t part, gcd;

@@ -1,10 +1,10 @@
-// adit grind: a prover's proof of work, from the pool.
+// `adit grind`: has the pool find the proof-of-work nonce that a STARK prover needs.
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/commands.h"
 
-// Found and not named, so that this command holds nothing of one algorithm.
+// The grinding algorithm is looked up, so that this command depends on no algorithm by name.
 static const struct algo *first_with_rules(void) {
     size_t index = 0;
     while (!algo_at(index)->rules)
@@ -19,7 +19,7 @@ static cJSON *describe_grind(const struct options *options) {
         put_if_set(job, "rule", *options->rule ? options->rule : algo->rules[0].name);
     put_if_set(job, "seed", options->seed);
     json_put_whole(job, "bits", options->bits);
-    // The nonce feeds the transcript, so no other gives the same proof twice.
+    // The nonce goes into the prover's transcript, so only the lowest gives a reproducible proof.
     if (!*options->stop)
         put_if_set(job, "stop", "lowest");
     return job;

@@ -20,7 +20,8 @@ static bool is_local(const char *host) {
            strcmp(host, "[::1]") == 0 || strcasecmp(host, "localhost") == 0;
 }
 
-// The pool's URL for another host. Returns whether that is a guess: loopback would be its own.
+// Writes the URL by which another host can reach the pool. A loopback address is replaced by this
+// host's name. That is only a guess, and the result is then true.
 static bool find_url(const struct options *options, char text[2 * SERVER_URL_MAX]) {
     CURLU *url = curl_url();
     char *host = NULL, *whole = NULL, own[HOST_NAME_MAX + 1];

@@ -1,10 +1,10 @@
-// The command that puts a new host to work for this pool.
+// The `adit-worker join` command that `adit token create` suggests for a new host.
 #pragma once
 
 #include "cli/session.h"
 
-// Without a token it is the command that asks for one. For the caller to free.
+// With a NULL token, the command will prompt for one. The caller frees it.
 MUST_USE char *invitation_command(const struct options *options, const char *token);
 
-// What else its reader must see to, as whole lines. It may be empty.
+// Prints anything else that the operator must do before the command can work.
 void invitation_print_advice(const struct options *options, FILE *out);

@@ -78,7 +78,7 @@ cJSON *await_job(const struct options *options, const char *id, bool show_progre
     }
 }
 
-// What a cancelled job has done is shown and saved too.
+// A cancelled job's results are printed and saved too.
 bool see_job_through(const struct options *options, const char *id, bool show_progress,
                      struct error *error) {
     cJSON *job = await_job(options, id, show_progress, error);
@@ -98,7 +98,7 @@ cJSON *describe_job(const struct options *options, const struct algo *usual) {
     cJSON *job = cJSON_CreateObject();
     put_if_set(job, "algo", *options->algo ? options->algo : usual->name);
     put_if_set(job, "template", options->template_hex);
-    // The wire takes only digits, which can be wider than 64 bits. People also type 1e9.
+    // The API takes only digits, of any length, but people also type 1e9.
     uint64_t difficulty;
     bool small = whole_parse(options->difficulty, 1, UINT64_MAX, &difficulty, &(struct error){""});
     put_if_set(job, "difficulty", small ? decimal_text(difficulty).text : options->difficulty);

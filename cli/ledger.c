@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/money.h"
 
-// Takes the body, and adds the options' amount to it under `key`.
+// Adds the options' amount to the body under `key`, and sends the body, which it takes.
 static bool change_by_amount(const struct options *options, const char *method, const char *path,
                              cJSON *body, const char *key, const struct column *columns,
                              struct error *error) {
@@ -50,7 +50,7 @@ bool list_payouts(const struct invocation *invocation, struct error *error) {
         {0},
     };
     const struct options *options = invocation->options;
-    // A payment run must not be cut short.
+    // JSON has no default limit, as a script that pays from it must see every part.
     return print_list(options, "payouts", options->json ? options->limit : latest_rows(options),
                       columns, error);
 }

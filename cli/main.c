@@ -128,7 +128,7 @@ static bool setting_priority(const struct setting *setting, const char *text, vo
     return real_parse(text, -JOB_PRIORITY_MAX, JOB_PRIORITY_MAX, field, error);
 }
 
-// Of all the lists, for completion.
+// The states of every list together, for completion.
 static const char *const states[] = {
     "open",     "ended", "running", "done", "cancelled", "submitted", "confirmed", "final",
     "orphaned", "due",   "paid",    "kept", "fee",       "cost",      "void",      NULL};

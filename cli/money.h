@@ -1,11 +1,11 @@
-// People read and type coins, and the server speaks base units. These go between the two.
+// Converts between coins, which people read and type, and the base units of the API.
 #pragma once
 
 #include "cli/session.h"
 #include "cli/table.h"
 #include "proto/coin.h"
 
-// As a pool has them.
+// The coins, with the decimals that the pool has learnt from its nodes.
 struct pool_coins {
     struct coin all[COINS];
     const struct coin *usual;
@@ -14,14 +14,14 @@ struct pool_coins {
 MUST_USE bool fetch_coins(const struct options *options, struct pool_coins *known,
                           struct error *error);
 
-// That of the row's "chain", or the usual one.
+// The coin of the row's "chain", or the pool's usual coin if the row has none.
 const struct coin *coin_of_row(const struct pool_coins *known, const cJSON *row);
 
-// Rewrites the row's amounts among these columns in the form that `show` gives.
+// Rewrites each CELL_AMOUNT field of the row from base units to the form that `show` gives.
 void show_in_coins(cJSON *row, const struct column *columns, const struct coin *coin,
                    struct coin_text (*show)(const struct coin *coin, const char *units));
 
-// Puts the options' chain in the body, and their amount under `key`, which is also its flag's name.
-// An amount in coins says which chain it is of.
+// Adds the chain to the body, and the amount under `key`, which is also the name of its flag. An
+// amount with a symbol, such as 5SC, implies its chain.
 MUST_USE bool put_amount(cJSON *body, const char *key, const struct options *options,
                          struct error *error);

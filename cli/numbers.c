@@ -38,7 +38,7 @@ static char *take_line(char **rest) {
     return line;
 }
 
-// The first few bad lines are all named, so that a list can be mended in one go.
+// Reports several bad lines, and not only the first, so that a file can be fixed in one go.
 static bool add_lines(cJSON *numbers, char *text, const char *name, struct error *error) {
     unsigned complaints = 0;
     for (size_t place = 1; *text && complaints < COMPLAINTS_MAX; place++) {

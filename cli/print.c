@@ -25,7 +25,7 @@ struct path filtered(const struct options *options, const char *name) {
     return path;
 }
 
-// A page at a time, as a month of shares would fit no memory.
+// Prints a page at a time, as a month of shares may not fit in memory.
 static bool print_csv(const struct options *options, const char *name, uint64_t limit,
                       struct error *error) {
     char cursor[WORKER_NAME_MAX] = "";
@@ -46,7 +46,7 @@ static bool print_csv(const struct options *options, const char *name, uint64_t 
     return true;
 }
 
-// Only a table that has amounts needs them.
+// Fetches the pool's coins, if the output is a table with amounts.
 static bool prepare_coins(const struct options *options, const struct column *columns,
                           struct pool_coins *known, struct error *error) {
     *known = (struct pool_coins){0};

@@ -10,7 +10,7 @@
 
 enum { PROOFS_FILE_MAX = 16 << 20 };
 
-// Moves the page's proofs into the list, and tells of those that cannot be had.
+// Moves the page's proofs into the list, and warns of each block that has none.
 static void take_page(cJSON *page, cJSON *proofs) {
     cJSON *item, *given = cJSON_GetObjectItemCaseSensitive(page, "proofs");
     while ((item = cJSON_DetachItemFromArray(given, 0)))
@@ -41,13 +41,13 @@ bool fetch_proofs(const struct invocation *invocation, struct error *error) {
     return proved;
 }
 
-// What tells whether a statement pays twice for one share.
+// Identifies a leaf and its share, to detect a statement that pays twice for one share.
 struct credited {
     uint8_t root[RPX_NODE_SIZE], hash[HASH_MAX];
     uint64_t leaf;
 };
 
-// A root says only what the pool has written down, so the share is hashed too.
+// A root proves only what the pool recorded, so the share's proof of work is checked too.
 static bool check_work(const struct entry *entry, uint8_t hash[HASH_MAX], struct error *error) {
     const struct algo *algo;
     if (!algo_parse(entry->algo, &algo, error))
@@ -83,7 +83,7 @@ static bool check_each_is_once(struct credited *all, size_t count, struct error 
     return true;
 }
 
-// Those under the root that is wanted, or with NULL all, are left in the list.
+// Checks every proof. If `root` is not NULL, also removes from the list those under other roots.
 static bool check_proofs(cJSON *proofs, const uint8_t *root, struct error *error) {
     size_t count = (size_t)cJSON_GetArraySize(proofs);
     if (count == 0)
@@ -104,7 +104,7 @@ static bool check_proofs(cJSON *proofs, const uint8_t *root, struct error *error
     return right && (proofs->child || fail(error, "no proof is under that root"));
 }
 
-// The file holds a proof, or an object with a list of them. Returns that list.
+// The file holds one proof, or an object with a list of them. Returns a list in either case.
 static cJSON *read_proofs(const char *path, struct error *error) {
     char *text = allocate(PROOFS_FILE_MAX);
     cJSON *json = NULL;

@@ -73,7 +73,7 @@ static void put_sum(cJSON *total, const char *field, const cJSON *rows, const ch
     mpz_clears(sum, term, NULL);
 }
 
-// Adds a row for each chain that has any. No account's name has brackets.
+// Adds a row of totals for each chain that has rows. "(total)" cannot be an account's name.
 static void add_totals(cJSON *rows) {
     for (const struct coin *coin = coins; coin < coins + COINS; coin++) {
         const cJSON *row;

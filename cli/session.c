@@ -17,7 +17,7 @@ static bool read_token(const struct options *options, char token[TOKEN_MAX], str
     return !*path || file_read_token(path, token, error);
 }
 
-// Leaves the outcome in the call, for the caller to take the reply from. Takes the body.
+// Makes one request, and takes the body. The caller must delete `outcome->reply`.
 static bool perform(const struct options *options, const char *method, const char *path,
                     cJSON *body, FILE *file, struct call *outcome, struct error *error) {
     char token[TOKEN_MAX] = "";

@@ -29,7 +29,7 @@ struct options {
     bool no_wait;
 };
 
-// Every request but POST has a NULL body. Returns the reply, for the caller to delete.
+// Makes one request, and takes the body, which may be NULL. The caller deletes the reply.
 MUST_USE cJSON *session_call(const struct options *options, const char *method, const char *path,
                              cJSON *body, struct error *error);
 
@@ -37,15 +37,15 @@ MUST_USE cJSON *session_call(const struct options *options, const char *method, 
 MUST_USE bool session_post(const struct options *options, const char *path, cJSON *body,
                            cJSON **reply, struct error *error);
 
-// A GET that tells, on failure, whether the server is only away.
+// A GET. On failure, sets `away` if the server was unreachable or answered 5xx.
 MUST_USE cJSON *session_try(const struct options *options, const char *path, bool *away,
                             struct error *error);
 
-// A GET that is tried again, with a word on standard error, for as long as the server is away.
+// A GET that is retried each second, after one warning, for as long as the server is away.
 MUST_USE cJSON *session_insist(const struct options *options, const char *path,
                                struct error *error);
 
-// Gets a route's body into a file, however long that takes.
+// Downloads a route's body into a file, with a time limit of hours.
 MUST_USE bool session_download(const struct options *options, const char *path, FILE *file,
                                struct error *error);
 

@@ -59,7 +59,8 @@ static void print_alerts(FILE *out, const struct options *options, double open) 
     cJSON_Delete(page);
 }
 
-// So that it all fits a small terminal. The first count, of accepted shares, stays.
+// Drops the counts that are 0, so that the status fits a small terminal. The first count, of
+// accepted shares, always stays.
 static void drop_zeros(cJSON *counts) {
     for (int i = cJSON_GetArraySize(counts) - 1; i > 0; i--)
         if (cJSON_GetArrayItem(counts, i)->valuedouble == 0)
@@ -113,7 +114,7 @@ static bool watch_once(const struct options *options, struct error *error) {
     return answered || away;
 }
 
-// Or the prompt would stand among what is left of the figures.
+// On Ctrl-C, erases the status, so that the shell's prompt is not printed over it.
 static void leave_terminal(int number) {
     static const char erase[] = "\r" TERMINAL_ERASE_BELOW;
     _exit(write(STDOUT_FILENO, erase, sizeof erase - 1) < 0);
@@ -127,6 +128,6 @@ bool show_status(const struct invocation *invocation, struct error *error) {
         signal(SIGINT, leave_terminal);
     for (*error->message = '\0'; watch_once(options, error); sleep(WATCH_SECONDS))
         if (fflush(stdout) != 0 || ferror(stdout))
-            return true; // program_run() has the words for that.
+            return true; // program_run() reports the failed write.
     return false;
 }

@@ -6,16 +6,16 @@
 
 enum cell_format {
     CELL_TEXT,
-    CELL_STATE,   // Coloured by its word.
-    CELL_TROUBLE, // Coloured whatever it says.
+    CELL_STATE,   // Coloured according to its value.
+    CELL_TROUBLE, // Always coloured as bad.
     CELL_NUMBER,
-    CELL_AMOUNT, // Base units of the row's chain, until show_in_coins() has been over them.
+    CELL_AMOUNT, // In base units, until show_in_coins() rewrites it.
     CELL_HASHRATE,
     CELL_INTERVAL, // Of hashrates.
     CELL_PERCENT,
     CELL_TIME,
-    CELL_HEX_HEAD, // The start of a hash,
-    CELL_HEX_TAIL, // and the end of a nonce, are what tell them apart.
+    CELL_HEX_HEAD, // Shortened to its start, which is what tells hashes apart.
+    CELL_HEX_TAIL, // Shortened to its end, which is what tells nonces apart.
 };
 
 // Lists of columns end with one that has no title.
@@ -27,5 +27,6 @@ struct column {
 
 void table_print(const cJSON *rows, const struct column *columns, const char *when_empty);
 
-// One field a line, on its way to standard output. Those that are missing or null are left out.
+// Prints one field to a line, and leaves out those that are missing or null. `out` is standard
+// output, or a buffer that will be written there.
 void table_print_fields(FILE *out, const cJSON *object, const struct column *columns);

@@ -8,10 +8,10 @@ enum { WORDS_MAX = 3 };
 
 // What has been typed before the word that is being completed.
 struct typed {
-    const char *words[WORDS_MAX + 1]; // Those that are no flags or their values.
+    const char *words[WORDS_MAX + 1]; // The words that are not flags or their values.
     size_t count;
     bool wants_value;
-    const struct setting *setting; // Whose value that is. NULL for --config.
+    const struct setting *setting; // The flag that wants a value. NULL for --config.
 };
 
 static void take_word(const struct program *program, const char *word, struct typed *typed) {

@@ -10,7 +10,7 @@ struct error {
     char message[512];
 };
 
-// The arguments may include error->message itself, to put words around an earlier cause.
+// The arguments may include error->message itself, to add context to an earlier message.
 PRINTF_LIKE(2) void error_set(struct error *error, const char *format, ...);
 
 // For `return fail(error, "...")`.

@@ -15,7 +15,7 @@ MUST_USE bool file_read_text(const char *path, char *text, size_t size, struct e
 MUST_USE bool file_read_stream(FILE *file, const char *name, char *text, size_t size,
                                struct error *error);
 
-// Takes one word of printable ASCII, and cuts off any white space around it.
+// Accepts one word of printable ASCII, with any white space around it. `name` is for messages.
 MUST_USE bool file_parse_token(char *text, const char *name, char token[TOKEN_MAX],
                                struct error *error);
 
@@ -24,7 +24,7 @@ MUST_USE bool file_read_token(const char *path, char token[TOKEN_MAX], struct er
 // Replaces the file, with mode 0600. After a crash it holds the old text or the new.
 MUST_USE bool file_write_text(const char *path, const char *text, struct error *error);
 
-// Whether a new file could be made there, as none is to be overwritten. Leaves nothing behind.
+// Checks that the file does not exist and could be created. Leaves nothing behind.
 MUST_USE bool file_can_create(const char *path, struct error *error);
 
 // Makes a folder and its parents, with mode 0700. One that exists is left as it is.

@@ -22,10 +22,10 @@ enum log_format log_format(void) {
     return chosen_format;
 }
 
-// It allocates nothing, as it may be telling of a lack of memory.
+// Allocates nothing, because the message may be "out of memory".
 static void print_json(enum log_level level, char *message) {
     char quoted[2 * MESSAGE_MAX + 8] = "";
-    text_to_ascii(message); // JSON must be UTF-8, which a path or a peer's words need not be.
+    text_to_ascii(message); // JSON must be UTF-8, and a path or a peer's text may not be.
     cJSON_PrintPreallocated(&(cJSON){.type = cJSON_String, .valuestring = message}, quoted,
                             sizeof quoted, false);
     fprintf(stderr, "{\"time\":\"%s\",\"level\":\"%s\",\"message\":%s}\n",

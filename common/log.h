@@ -8,11 +8,11 @@ enum log_format { LOG_TEXT, LOG_JSON };
 
 extern const char *const log_format_names[];
 
-// For a program's start, before it has a second thread.
+// Call it before the program starts a second thread.
 void log_set_format(enum log_format format);
 enum log_format log_format(void);
 
-// Control characters become '?', so no text can forge a line or steer a terminal.
+// Control characters become '?', so that no message can forge a line or send a terminal escapes.
 PRINTF_LIKE(2) void log_line(enum log_level level, const char *format, ...);
 
 #define log_info(...) log_line(LOG_INFO, __VA_ARGS__)

@@ -3,7 +3,7 @@
 
 #include "common/program_private.h"
 
-// As roff shows it, whatever it begins with.
+// Escapes the text for roff. The "\&" keeps a leading dot from being read as a request.
 static void print_text(const char *text) {
     fputs("\\&", stdout);
     for (; *text; text++) {

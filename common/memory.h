@@ -12,17 +12,19 @@
 // Copies text into a char array that the caller knows to be large enough.
 #define COPY_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
 
-// For what fails only when the system has run out of something: logs the message and aborts.
+// Logs the message and aborts unless the condition holds. For calls that fail only when the system
+// has run out of a resource.
 void require(bool condition, const char *message);
 
-// Zeroed.
+// Returns zeroed memory.
 MUST_USE __attribute__((returns_nonnull)) void *allocate(size_t size);
 
 // Returns an array with room for `count` items, growing `*capacity` geometrically.
 MUST_USE __attribute__((returns_nonnull)) void *reserve(void *items, size_t *capacity, size_t count,
                                                         size_t item_size);
 
-// Text that is written as to a file, by one thread. It must stay where it is while it is open.
+// A string that is built with stdio calls, by one thread. The struct must not move while it is
+// open.
 struct text_buffer {
     FILE *file;
     char *text;

@@ -175,7 +175,7 @@ static bool prepare(struct invocation *invocation, const struct command *command
 
 int program_run(const struct program *program, void *options, char **argv) {
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGINT, SIG_DFL); // A shell starts its background jobs with it ignored.
+    signal(SIGINT, SIG_DFL); // A shell starts background jobs with SIGINT ignored.
     struct error error;
     struct command_line line = {0};
     bool completing = argv[1] && strcmp(argv[1], "--complete") == 0;

@@ -1,4 +1,5 @@
-// What the three programs share: commands, flags over an INI file over defaults, --help, --version.
+// The command line of all three programs: commands, --help, --version and settings. A flag
+// overrides the INI file, which overrides the default.
 #pragma once
 
 #include "common/log.h"
@@ -9,8 +10,7 @@
 // Besides EXIT_SUCCESS and EXIT_FAILURE: the command line or the settings are wrong.
 enum { EXIT_USAGE = 2 };
 
-// A program that has this setting gets its log in that format. It is for a field of the type
-// unsigned.
+// A program with this setting in its table logs in the chosen format. The field is an unsigned.
 #define LOG_FORMAT_NAME "log-format"
 #define LOG_FORMAT_SETTING(field)                                                                  \
     {                                                                                              \
@@ -40,7 +40,7 @@ struct program {
     const struct setting *settings;
     const struct named_sections *upstreams; // May be NULL.
 
-    // May be NULL. Looks at the options together, once all are read.
+    // Checks the options together, once all are read. May be NULL.
     bool (*complete)(void *options, struct error *error);
 
     const char *summary, *example; // For its manual page: a few words, and some command lines.
@@ -49,6 +49,6 @@ struct program {
 // Fills the zeroed `options`, runs the command and returns the exit status.
 int program_run(const struct program *program, void *options, char **argv);
 
-// Fills another zeroed `options` from the same command line, and the settings file as it is now.
+// Fills another zeroed `options` from the same command line, and reads the settings file again.
 MUST_USE bool program_reread(const struct invocation *invocation, void *options,
                              struct error *error);

@@ -1,4 +1,4 @@
-// How a program describes itself, from its tables of commands and settings.
+// Help, manual pages and completion, all made from a program's tables of commands and settings.
 #pragma once
 
 #include "common/program.h"
@@ -17,6 +17,6 @@ void help_print(const struct program *program, const struct command *command);
 // --manual: its page for man(1).
 void manual_print(const struct program *program);
 
-// --complete: what the last of the words could become, one to a line, with a tab before its help.
-// With no line, a shell should offer files.
+// --complete: the completions of the last word, one to a line, each with a tab and its help. If
+// nothing is printed, the shell should offer file names.
 void completion_print(const struct program *program, char *const *words);

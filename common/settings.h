@@ -23,11 +23,12 @@ struct setting {
     uint64_t commands; // A bit for each command that takes it; 0 for all.
     uint64_t required; // A bit for each command that needs it.
     const char *help;
-    bool reloads; // A running server takes a change up at SIGHUP.
+    bool reloads; // A running server applies a change on SIGHUP.
 };
 
 #define SETTING_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
 
+// The common parsers, each with the type of its field.
 setting_parser setting_switch; // bool
 setting_parser setting_text;   // char[]
 setting_parser setting_whole;  // uint64_t
@@ -54,13 +55,13 @@ MUST_USE bool settings_apply_defaults(const struct setting *table, void *options
 const struct setting *settings_missing(const struct setting *table, uint64_t command,
                                        uint64_t given);
 
-// What a section such as [upstream NAME] fills begins with this.
+// The first member of the struct that a section such as [upstream NAME] fills.
 struct named_section {
-    char name[33]; // Empty past the last.
+    char name[33]; // Empty in the item after the last.
     uint64_t given;
 };
 
-// Where a program keeps those: an array in its options, with room for one more than `most`.
+// Where a program keeps its named sections: an array in its options, of `most` + 1 items.
 struct named_sections {
     const struct setting *table;
     size_t offset, item_size, most;
@@ -70,14 +71,14 @@ struct named_sections {
 struct settings_reader {
     const struct setting *table;
     const char *section;
-    const struct named_sections *upstreams; // NULL to pass them over.
-    uint64_t command;                       // Its bit.
+    const struct named_sections *upstreams; // NULL to skip those sections.
+    uint64_t command;                       // The command's bit, as in struct setting.
     void *options;
     uint64_t given; // Gains a bit for each key read.
 };
 
-// Reads the keys of the program's section and any before the first section. The other programs'
-// sections are passed over, so that one file can serve a host, and so are other commands' keys.
+// Reads the keys in the program's section, and any before the first section. Other programs'
+// sections and other commands' keys are skipped, so that one file can serve a whole host.
 MUST_USE bool settings_read_file(struct settings_reader *reader, const char *path,
                                  struct error *error);
 
@@ -86,7 +87,7 @@ struct setting_change {
     const char *name, *value;
 };
 
-// The text that a file, which need not exist, would have with these changes to one section. For the
-// caller to write, and to free.
+// Returns the text that the file would have with these changes to one section. The file need not
+// exist. The caller writes the text, and frees it.
 MUST_USE char *settings_edit_file(const char *path, const char *section,
                                   const struct setting_change *changes, struct error *error);

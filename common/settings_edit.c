@@ -11,7 +11,7 @@ struct edit {
     const char *section;
     const struct setting_change *changes;
     FILE *out;
-    bool inside; // The section, or what comes before any.
+    bool inside; // In the section that is being edited, or before the first section.
     bool placed;
 };
 

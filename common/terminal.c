@@ -26,7 +26,7 @@ struct paint terminal_paint(FILE *file, enum colour colour) {
     return wanted ? (struct paint){escapes[colour], "\033[0m"} : (struct paint){"", ""};
 }
 
-// In one write, as other processes may share the terminal.
+// Uses one write, as other processes may share the terminal.
 void terminal_overlay(FILE *file, const char *lines) {
     struct winsize size = {0};
     ioctl(fileno(file), TIOCGWINSZ, &size);

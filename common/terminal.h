@@ -1,4 +1,4 @@
-// What is done only for a person at a terminal: colour, and writing over what was written.
+// Colour and redrawing, for output that goes to a terminal.
 #pragma once
 
 #include <stdbool.h>
@@ -18,6 +18,6 @@ struct paint {
 
 struct paint terminal_paint(FILE *file, enum colour colour);
 
-// Writes lines where the cursor is, each cut off at the edge and no more than fit. The cursor goes
-// back, so that whatever is written next after TERMINAL_ERASE_BELOW takes their place.
+// Draws lines at the cursor, cut to the terminal's width and height, and moves the cursor back to
+// their start. The next output, after TERMINAL_ERASE_BELOW, then replaces them.
 void terminal_overlay(FILE *file, const char *lines);

@@ -46,7 +46,7 @@ bool decimal_parse(const char *text, uint64_t min, uint64_t max, uint64_t *value
 
 bool whole_parse(const char *text, uint64_t min, uint64_t max, uint64_t *value,
                  struct error *error) {
-    // To many readers 1.000 is a thousand.
+    // In many countries "1.000" means a thousand.
     const char *point = strchr(text, '.');
     if (point && strcmp(point, ".000") == 0)
         return fail(error, "is ambiguous: write it with no point and no separators");

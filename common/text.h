@@ -15,14 +15,14 @@ struct short_text {
 // Writes 2 * size lower-case digits and a NUL.
 void hex_encode(const uint8_t *bytes, size_t size, char *text);
 
-// Takes exactly 2 * size digits of either case, and nothing else.
+// Accepts exactly 2 * size digits of either case, and nothing else.
 MUST_USE bool hex_parse(const char *text, uint8_t *bytes, size_t size, struct error *error);
 
-// Takes decimal digits and nothing else, as on the wire.
+// Accepts decimal digits and nothing else, as on the wire.
 MUST_USE bool decimal_parse(const char *text, uint64_t min, uint64_t max, uint64_t *value,
                             struct error *error);
 
-// Takes any spelling of a whole number, as in settings: 1000000, +1e6, 1000000.0, 0xf4240.
+// Accepts any spelling of a whole number, as in settings: 1000000, +1e6, 1000000.0, 0xf4240.
 MUST_USE bool whole_parse(const char *text, uint64_t min, uint64_t max, uint64_t *value,
                           struct error *error);
 MUST_USE bool real_parse(const char *text, double min, double max, double *value,
@@ -40,7 +40,7 @@ struct short_text hashrate_text(double per_second);
 // Replaces each control character with '?'.
 void text_defuse(char *text);
 
-// The same for every byte that is not printable ASCII, so that a peer's words can go into JSON.
+// Replaces each byte that is not printable ASCII with '?', so that a peer's text can go into JSON.
 void text_to_ascii(char *text);
 
 // Cuts the white space off both ends, in place.

@@ -1,19 +1,21 @@
-// Alerts as they are stored, and the notices that the webhook is still owed.
+// Stored alerts, the notices that are queued for the webhook, and the queries that alerts are
+// raised from.
 #pragma once
 
 #include "db/writer.h"
 #include "proto/alert.h"
 
-// Adds the alert, or ends it. One of a block also notes that the block has had it.
+// Adds the alert, or ends it. For ALERT_BLOCK_FOUND and ALERT_BLOCK_ORPHANED, the same write marks
+// the block as alerted.
 void store_alert(struct writer *writer, const struct alert *alert);
 
-// Its alert must have been stored.
+// Queues a notice for the webhook. The notice's alert must have been stored.
 void store_notice(struct writer *writer, const struct notice *notice);
 
-// This notice and all before it are done with.
+// Removes the notices up to the id `last`.
 void store_notices_done(struct writer *writer, int64_t last);
 
-// The highest of any alert or notice.
+// The highest id of any alert or notice.
 int64_t load_last_alert_id(struct db *db);
 
 void load_open_alerts(struct db *db, void (*take)(void *context, const struct alert *alert),
@@ -23,7 +25,8 @@ void load_open_alerts(struct db *db, void (*take)(void *context, const struct al
 void load_notices(struct db *db, void (*take)(void *context, const struct notice *notice),
                   void *context);
 
-// A block that has been found or orphaned, and has not had its alert. The text lasts for the call.
+// A block that has been found or orphaned, and has not had that alert yet. The strings are valid
+// only during the callback.
 struct block_news {
     int64_t id, time, height;
     bool found, orphaned, worthless;
@@ -33,19 +36,21 @@ struct block_news {
 void query_block_news(struct db *db, void (*take)(void *context, const struct block_news *news),
                       void *context);
 
-// A block that is held, or whose reward could not be read. The text lasts for the call.
+// A block that is held, or whose reward could not be read. The strings are valid only during the
+// callback.
 struct waiting_block {
     int64_t id, height;
     bool held;
     const char *upstream;
-    const char *unread; // Why, or "".
+    const char *unread; // Why the reward could not be read, or "".
 };
 
 void query_waiting_blocks(struct db *db,
                           void (*take)(void *context, const struct waiting_block *block),
                           void *context);
 
-// When the last backup was saved, or 0; and when one could first have been, or 0 if none is needed.
+// `last` is when the last backup was saved, or 0. `first_needed` is when the server first started,
+// or 0 if the pool needs no backup.
 struct backup_times {
     int64_t last, first_needed;
 };

@@ -6,13 +6,13 @@
 #include "db/sql.h"
 
 enum {
-    WORTH_THEIR_PAGES = 8, // So many of one worker's claims go straight to `shares`.
+    WORTH_THEIR_PAGES = 8, // A request with this many claims goes straight to `shares`.
     SLOT_BITS = 16,
     SLOTS = 1 << SLOT_BITS,
 };
 
-// A hash set that stands in for an index of `arrivals`. Finding a share's mark in it only moves
-// them all early, so a collision costs time and decides nothing.
+// A hash set of the shares in `arrivals`, which has no index. A match only causes the arrivals to
+// be moved early, so a false match costs time but cannot give a wrong answer.
 struct marks {
     size_t count;
     uint64_t slots[SLOTS];
@@ -42,7 +42,8 @@ void arrivals_move(struct db *db) {
     *memo = marks ? memset(*memo, 0, sizeof *marks) : allocate(sizeof *marks);
 }
 
-// Returns the marks, with room for another. If the share is stored at all, it is now in `shares`.
+// Moves the arrivals if the set is full or may hold this share. Afterwards the set has room, and a
+// share that is stored at all is in `shares`.
 static struct marks *make_way(struct db *db, uint64_t mark) {
     struct marks *marks = *db_memo(db);
     if (!marks || marks->count == SLOTS / 2 || *slot_of(marks, mark))
@@ -50,7 +51,8 @@ static struct marks *make_way(struct db *db, uint64_t mark) {
     return *db_memo(db);
 }
 
-// Being stored outranks being stale, so that a late retry learns that its share counted.
+// A stored share is reported as a duplicate even if its job is stale, so that a late retry learns
+// that the share counted.
 static enum claim_status take(struct db *db, const struct claim_batch *batch, int64_t work,
                               const struct judged_claim *claim) {
     if (claim->verdict != CLAIM_ACCEPTED && claim->verdict != CLAIM_STALE)

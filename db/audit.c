@@ -5,7 +5,8 @@
 #include "db/history.h"
 #include "db/sql.h"
 
-// A row's second to fourth columns are an algorithm, a template and a nonce. NULL if they are not.
+// Hashes the algorithm, template and nonce in columns 1 to 3. Returns the algorithm, or NULL if the
+// columns are damaged.
 static const struct algo *hash_row(sqlite3_stmt *row, uint8_t hash[HASH_MAX]) {
     const struct algo *algo;
     const uint8_t *template_bytes = sqlite3_column_blob(row, 2),
@@ -18,7 +19,8 @@ static const struct algo *hash_row(sqlite3_stmt *row, uint8_t hash[HASH_MAX]) {
     return algo;
 }
 
-// A hash may equal the difficulty's target whatever the algorithm, as grinding's is one more.
+// A hash equal to the target passes for every algorithm, because a grinding job's own target is one
+// more than its difficulty gives.
 static bool meets(const struct algo *algo, const uint8_t *hash, const char *difficulty) {
     struct difficulty parsed;
     return algo && difficulty_parse(algo, difficulty, &parsed, &(struct error){""}) &&
@@ -65,7 +67,8 @@ static void tell_rows(const struct auditor *auditor, const char *sql,
         auditor->disagree(auditor->context, db_text(row, 0));
 }
 
-// The workers' roll-ups are held to those of the next finer span, and merged ones to the workers'.
+// Each worker's roll-ups are checked against the next finer span. The accounts' and the pool's are
+// checked against the workers'.
 void audit_totals(const struct auditor *auditor) {
     tell_rows(auditor, sql_audit_totals, NULL);
     tell_rows(auditor, sql_ledger_check, NULL);

@@ -1,4 +1,5 @@
-// The checks of what is stored that need none of the pool's rules. Each tells of what disagrees.
+// The audit's checks that need none of the pool's rules. Each reports what it finds through
+// `disagree`.
 #pragma once
 
 #include "db/ledger.h"
@@ -16,7 +17,7 @@ uint64_t audit_shares(const struct auditor *auditor);
 // Hashes each block, and each solution of a posted job.
 void audit_solutions(const struct auditor *auditor);
 
-// Totals of claims, the ledger, and every roll-up.
+// Checks the totals of claims, the ledger, and every roll-up.
 void audit_totals(const struct auditor *auditor);
 
 // Calls `check` for each block that has a statement, saying whether its shares are all still kept.
@@ -24,5 +25,5 @@ void audit_each_statement(const struct auditor *auditor,
                           void (*check)(const struct auditor *auditor,
                                         const struct open_block *block, bool shares_kept));
 
-// Whether the block's statement has this part. With NULL, how many parts it has.
+// Counts the parts of the block's statement that equal `part`, or all its parts if `part` is NULL.
 int64_t audit_count_parts(struct db *db, const struct open_block *block, const struct part *part);

@@ -68,7 +68,8 @@ int64_t change_export_batch(struct db *db, struct change *change) {
         return 0;
     if (request->file.count == 0)
         return fail(&change->error, "%s", "");
-    // It is stamped afterwards, so that a database that has lost it cannot have given that stamp.
+    // The insert advances the sequence, so the stamp is taken after it. A copy of the database that
+    // lacks this batch then cannot have issued the stamp.
     int64_t id = insert(db, request->chain, &request->file, accounts, true);
     struct stamp_text stamp = stamp_load(db);
     db_run(db, sql_batch_stamp, DB_VALUES(DB_INT("batch", id), DB_TEXT("stamp", stamp.text)));
@@ -81,11 +82,11 @@ struct stored_batch {
     int unpaid;
     char reference[REFERENCE_MAX];
     bool cancelled;
-    bool voided; // A payment of it that had the request's reference is void.
-    int alike;   // The batches that the file could be, and that are not wholly paid.
+    bool voided; // One of its payments had the request's reference, and is void.
+    int alike;   // How many batches match the file and are not fully paid.
 };
 
-// By the request's id if it has one, and otherwise by its file.
+// Finds the batch by the request's id, or else by the request's file.
 static struct stored_batch find(struct db *db, const struct ledger_request *request) {
     struct stored_batch batch = {0};
     char *summary = batch_file_summary(&request->file);
@@ -130,7 +131,8 @@ static int64_t find_payee(struct db *db, struct change *change, const struct bat
     return check_line(change, line) ? account : 0;
 }
 
-// Stores a batch that was paid and that these books lack, with nothing reserved.
+// Stores a batch that was paid but is missing from the database, as after a restore. Nothing is
+// reserved for it.
 static int64_t adopt(struct db *db, struct change *change) {
     const struct batch_file *file = &change->request.file;
     int64_t accounts[BATCH_LINES_MAX];

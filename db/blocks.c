@@ -24,7 +24,7 @@ static int64_t run_on(struct db *db, const char *sql, const struct block *block,
                   DB_TEXT("reward", reward.text)));
 }
 
-// With `last_share` below 0, it pays for the shares up to the latest.
+// With `last_share` below 0, the block pays for the shares up to its own.
 static int64_t insert(struct db *db, const struct block *block, struct credit_terms terms,
                       int64_t last_share) {
     const struct job *job = &block->job;
@@ -47,11 +47,12 @@ static int64_t insert(struct db *db, const struct block *block, struct credit_te
 }
 
 int64_t block_add(struct db *db, const struct block *block, struct credit_terms terms) {
-    history_roll_up(db, NULL); // The block notes the last share that it pays for, and their effort.
+    history_roll_up(db, NULL); // The block records its last share and its round's effort.
     return insert(db, block, terms, -1);
 }
 
-// The block's own job was never stored, so it takes the nearest. Returns the last share by then.
+// A block found by a search has no stored job, so it is given the nearest one. Returns the last
+// share up to that job's height.
 static int64_t borrow_job(struct db *db, struct block *block) {
     struct job *job = &block->job;
     sqlite3_stmt *row =

@@ -1,4 +1,4 @@
-// What all changes share, and those that are made to a block.
+// The savepoint around each change, and the changes to a block.
 #include "db/changes.h"
 
 #include <inttypes.h>
@@ -26,7 +26,8 @@ static bool refuse_unknown_block(struct db *db, struct change *change) {
                  : change_unknown(change, "there is no block with that id");
 }
 
-// `chain` is the one whose coins the operator has in mind, or empty.
+// Refuses a block that is unknown or can have no statement, or that is not on `chain` if that is
+// given.
 static bool check_block(struct db *db, struct change *change, const char *chain, bool *held) {
     sqlite3_stmt *row =
         db_query(db, sql_block_status, DB_VALUES(DB_INT("block", change->request.id)));

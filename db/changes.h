@@ -1,29 +1,29 @@
-// The changes that an operator makes to the ledger. Only the database can allow or refuse them, so
-// they run on the writer's connection, inside a write.
+// The changes that an operator makes to the ledger. Whether one is allowed depends on what is
+// stored, so it is checked and made on the writer's connection, inside one write.
 #pragma once
 
 #include "db/entries.h"
 
 struct change {
-    struct ledger_request request; // Its chain is one of the coins'.
-    int64_t account;               // The one that the request names, or else FEE_ACCOUNT.
-    bool may_be_lost;              // The batch in its file may be one that this database has lost.
+    struct ledger_request request; // Its chain has an entry in `coins`.
+    int64_t account;               // The id of the request's account, or else FEE_ACCOUNT.
+    bool may_be_lost;              // The request's batch may be one that the database has lost.
     bool (*check_address)(const char *chain, const char *address, struct error *error);
 
-    bool unknown; // It was refused because what it names does not exist.
+    bool unknown; // The change was refused because what it names does not exist.
     struct error error;
 };
 
-// Returns the id of the row that it has made or changed. Otherwise it is refused, or with an empty
-// message had nothing to do, and returns 0.
+// Returns the id of the row that was made or changed. Returns 0 if the change is refused, with the
+// cause in `error`. An empty cause means that there was nothing to do.
 typedef int64_t change_maker(struct db *db, struct change *change);
 
-// Calls it, and undoes what it has written if it is then refused.
+// Calls `make`, and undoes its writes if it returns 0.
 int64_t change_make(struct db *db, change_maker *make, struct change *change);
 
 #define change_unknown(change, ...) ((change)->unknown = true, fail(&(change)->error, __VA_ARGS__))
 
-// changes.c. These two leave the block to be settled.
+// changes.c. After either, the caller settles the block.
 change_maker change_correct_reward, change_release_block;
 
 // payments.c. A cost of the operator's wallet is a payment of FEE_ACCOUNT.

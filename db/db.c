@@ -19,7 +19,7 @@ void db_fail(struct db *db, const char *format, ...) {
     db->failed = true;
 }
 
-// Fails the connection on a bad result code. Returns whether it is still well.
+// Fails the connection on a bad result code. Returns false if the connection has failed.
 static bool check(struct db *db, int code) {
     if (code == SQLITE_INTERRUPT)
         db_fail(db, "the query took too long: ask for less");
@@ -159,7 +159,7 @@ static int past_deadline(void *user) {
     return db->deadline > 0 && clock_steady() > db->deadline;
 }
 
-// SQLite counts its memory under one lock, which each allocation of every thread then takes.
+// SQLite's memory statistics would make every allocation, on every thread, take one lock.
 __attribute__((constructor)) static void configure(void) {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }

@@ -16,13 +16,14 @@ struct db {
         sqlite3_stmt *statement;
     } prepared[STATEMENTS_MAX];
     _Atomic double deadline;
-    int next_restart; // The length of the log, in pages, at which readers are waited for.
+    int next_restart; // The length of the WAL, in pages, at which to wait for readers.
     void *memo;
     bool failed;
     struct error error;
 };
 
-// If it cannot be opened, the connection has failed.
+// Never returns NULL. If the file cannot be opened, the connection is returned as failed.
 struct db *db_connect(const char *path, int flags);
 
+// Runs one or more statements, without caching them.
 void db_execute(struct db *db, const char *script);

@@ -30,7 +30,8 @@ struct balance balance_of(struct db *db, struct holder holder) {
     return balance;
 }
 
-// What is still owed lies in the newest parts. The payment has paid all that are older than those.
+// Payments cover the oldest parts first. So the newest parts that cover `owed` stay due, and all
+// older ones are marked as paid by `payment`.
 static void mark_older_parts(struct db *db, struct holder holder, int64_t payment, uint128 owed) {
     int64_t last = 0;
     sqlite3_stmt *row = db_query(db, sql_payouts_unpaid, DB_VALUES(HOLDER(holder)));

@@ -6,7 +6,7 @@
 
 enum entry_kind { ENTRY_PART, ENTRY_CORRECTION, ENTRY_PAYMENT, ENTRY_VOID, ENTRY_ADJUSTMENT };
 
-// An account has a balance on each chain.
+// Identifies a balance: an account has one on each chain.
 struct holder {
     int64_t account;
     const char *chain;
@@ -15,16 +15,16 @@ struct holder {
 struct ledger_entry {
     struct holder holder;
     enum entry_kind kind;
-    uint128 credit, debit; // The balance gains the one, and loses the other.
+    uint128 credit, debit; // The balance changes by credit - debit.
     int64_t time;          // When the money moved.
     int64_t block, payment;
     const char *reason; // May be NULL.
 };
 
-// Returns its id.
+// Adds the entry and updates the running totals. Returns the entry's id.
 int64_t entry_add(struct db *db, const struct ledger_entry *entry);
 
-// Each is 0 where it would be less.
+// A negative amount reads as 0.
 struct balance {
     uint128 whole;
     uint128 reserved; // In batches that are open.
@@ -33,12 +33,14 @@ struct balance {
 
 struct balance balance_of(struct db *db, struct holder holder);
 
-// Marks as paid, oldest first, the parts that the balance no longer needs to cover. With a payment,
-// the marks of that one and of all later ones are made afresh. With 0, the last payment gets them.
+// Marks the account's oldest parts as paid, leaving due only enough to cover its balance. With
+// `payment` set, the marks of that payment and all later ones are redone. With 0, the new marks go
+// to the last payment.
 void balance_mark_paid(struct db *db, struct holder holder, int64_t payment);
 
-// Whether the totals are the sums of their entries, and the rewards the sum of what was earned.
-// An account below 0 stands for all, and then a NULL chain does too.
+// Checks that the running totals equal the sums of their entries, and that the blocks' rewards
+// equal all earnings and fees. The account may be ALL_ACCOUNTS, and then a NULL chain means all
+// chains.
 MUST_USE bool balances_check(struct db *db, struct holder holder, struct error *error);
 
 enum { ALL_ACCOUNTS = -1 };

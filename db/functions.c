@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "proto/names.h"
 
-// The SQL function for a C function from an integer to text.
+// Sets the result to to_text(value), or leaves it NULL for NULL.
 static void call_to_text(sqlite3_context *context, sqlite3_value *value,
                          struct short_text (*to_text)(int64_t)) {
     if (sqlite3_value_type(value) != SQLITE_NULL)
@@ -32,8 +32,8 @@ static void call_has_headers(sqlite3_context *context, int count, sqlite3_value 
                        name && algo_parse(name, &algo, &(struct error){""}) && algo->nonce_field);
 }
 
-// Amounts are decimal text, which may have a minus. One that is damaged makes the result NULL, and
-// not an error, so that it cannot stop the writer.
+// Amounts are decimal text, and may be negative. A damaged amount makes the result NULL. An error
+// would fail the commit, which the writer would then retry for ever.
 static bool read_amount(sqlite3_value *value, mpz_t amount) {
     const char *text = (const char *)sqlite3_value_text(value);
     return text && mpz_set_str(amount, text, 10) == 0;

@@ -8,7 +8,7 @@
 
 enum {
     ROWS_AT_ONCE = 100000, // Keeps the sorting in memory.
-    SEEKS_MAX = 16,        // With more workers, reading everyone's rows beats seeking each one's.
+    SEEKS_MAX = 16,        // With more workers, one scan of all rows is faster than seeks.
 };
 
 const int64_t history_spans[SPANS] = {1, 60, 3600, 86400};
@@ -64,12 +64,13 @@ int64_t history_resolution(const struct history *history, int64_t time) {
     return history_spans[level];
 }
 
-// Some whole spans in a row.
+// Consecutive roll-ups of one span.
 struct stretch {
     int64_t span, from, to;
 };
 
-// A period is covered by spans that grow coarser and then finer again. Takes the next stretch.
+// A period is covered by the fewest roll-ups: their spans grow coarser, and then finer again.
+// Advances to the next stretch of that cover, and returns false at the period's end.
 static bool next_stretch(struct stretch *stretch, int64_t to) {
     int64_t from = stretch->to;
     int level = SPANS - 1;
@@ -166,5 +167,5 @@ void history_tally_edge(const struct history *history, int64_t time, int64_t wor
         tally->work_squared += sign * sqlite3_column_double(row, 2);
     }
     if (tally->shares == 0)
-        tally->work = tally->work_squared = 0; // And not what rounding has left.
+        tally->work = tally->work_squared = 0; // Drops any rounding error.
 }

@@ -14,31 +14,33 @@ extern const int64_t history_spans[SPANS]; // Finest first.
 // How many shares and samples are not yet in the roll-ups.
 int64_t history_backlog(struct db *db);
 
-// A write that adds them, and the arrivals. It has no payload.
+// Moves the arrivals, and adds new shares and samples to the roll-ups. It is a write_apply, and
+// ignores its payload.
 void history_roll_up(struct db *db, void *payload);
 
 struct history {
     struct db *db;
-    const struct algo *algo; // Whose shares and hashes are counted. Time is counted for all.
-    int64_t since[SPANS];    // Each span's roll-ups are whole from then on.
+    const struct algo *algo; // Only its shares and hashes count. Time counts for every algorithm.
+    int64_t since[SPANS];    // Each span's roll-ups are complete from this time on.
 };
 
 struct history history_open(struct db *db, const struct algo *algo);
 
-// The finest span that is kept of this time. A period's ends must be multiples of theirs.
+// The finest span whose roll-ups are still kept at this time. Each end of a queried period must be
+// a multiple of its own resolution.
 int64_t history_resolution(const struct history *history, int64_t time);
 
-// Adds what these workers did from `from` until `to` to their tallies, which are indexed by id, up
-// to `last_id`. It may add to the other tallies too.
+// Adds what the workers in `ids` did between `from` and `to` to their tallies. `tallies` is indexed
+// by worker id, up to `last_id`. Other workers' tallies may be added to as well.
 void history_tally_workers(const struct history *history, int64_t from, int64_t to,
                            const int64_t *ids, size_t count, struct tally *tallies,
                            int64_t last_id);
 
-// The same for all of an account's workers together, or with 0 the pool's.
+// What all of an account's workers did together, or the whole pool if `account` is 0.
 struct tally history_tally_merged(const struct history *history, int64_t from, int64_t to,
                                   int64_t account);
 
-// Adds to a tally, or with a sign of -1 takes from it, a worker's shares from a time in
-// microseconds until the next whole second.
+// For a period that begins or ends within a second. Adds to the tally a worker's shares from
+// `time`, in microseconds, to the next whole second. With a sign of -1, subtracts them.
 void history_tally_edge(const struct history *history, int64_t time, int64_t worker, int sign,
                         struct tally *tally);

@@ -1,4 +1,4 @@
-// The ids of rows that writes name by what they hold.
+// Looks up the ids of rows by their contents.
 #pragma once
 
 #include "db/db.h"
@@ -7,5 +7,6 @@
 // 0 if there is no such worker.
 int64_t worker_id(struct db *db, const char *name);
 
-// 0 if it is new and is not to be made.
+// The id of the template's row in `works`. A missing row is added if `make` is set, and otherwise
+// the result is 0.
 int64_t work_id(struct db *db, const struct algo *algo, const uint8_t *template_bytes, bool make);

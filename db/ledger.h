@@ -1,53 +1,57 @@
-// Statements. These read what they write, so they run on the writer's connection,
-// inside a write.
+// Writing a block's statement, which shares its reward among the accounts. The functions that
+// change `db` run inside a write.
 #pragma once
 
 #include "db/db.h"
 #include "db/records.h"
 
-// What a block's statement follows from.
+// What a block's statement is computed from.
 struct open_block {
     int64_t id;
     char chain[CHAIN_NAME_MAX];
     struct credit_terms terms;
-    struct difficulty difficulty; // Only its decimal.
+    struct difficulty difficulty; // Only `decimal` is set.
     uint128 reward;
-    int64_t finder;                  // An account, or 0 if it is not known.
-    int64_t round_after, last_share; // Ids of shares.
-    int64_t first_share;             // 0 until it has been set.
-    int64_t pruned_share;            // The last of its chain's that has been removed, or 0.
+    int64_t finder; // An account, or 0 if it is not known.
+    // Its round is the shares after the first id, up to the second.
+    int64_t round_after, last_share;
+    int64_t first_share;  // 0 until ledger_set_first_share().
+    int64_t pruned_share; // The chain's last share that has been pruned, or 0.
     int64_t time;
-    bool set_by_operator; // Its reward.
+    bool set_by_operator; // The reward is the operator's, and not the chain's.
 };
 
-// Each is false if there is none: the block with this id; the next that is ready to be settled; and
-// the next that is not settled, and whose first share has not been set.
+// These read, in turn: the block with this id, the next block that is ready to be settled, and the
+// next unsettled block whose first share is not set. Each returns false if there is none.
 bool ledger_read(struct db *db, int64_t id, struct open_block *block);
 bool ledger_next_ready(struct db *db, struct open_block *block);
 bool ledger_next_unmarked(struct db *db, struct open_block *block);
 
-// The oldest share that the block pays for, or might.
+// Records the oldest share that the block pays for, or might. Pruning spares the shares from there
+// on.
 void ledger_set_first_share(struct db *db, const struct open_block *block, int64_t share);
 
-// Returns whether it wants more.
+// Returns true to be called again.
 typedef bool work_visitor(void *context, int64_t account, uint128 work);
 
-// The shares of the block's chain, from `last` back to, but without, `after`. The columns are the
-// account, the difficulty and the id.
+// Lists the shares of the block's chain, from the id `last` down to `after` + 1. The columns are
+// the account, the difficulty and the id.
 sqlite3_stmt *ledger_query_shares(struct db *db, const struct open_block *block, int64_t after,
                                   int64_t last);
 
-// Visits those from the block's last.
-// Returns the id of the oldest that was visited, or else of that last one.
+// Visits those shares, from the block's last share down. Returns the id of the oldest share
+// visited, or the block's last share if none was.
 int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
                             work_visitor *visit, void *context);
 
-// The work in the statement that the block had before its reward was corrected, if any.
+// Visits each account's work in the block's existing statement, so that a corrected reward is
+// shared in the same proportions.
 void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,
                             void *context);
 
-// Adds a part to the block's statement, or corrects its amount. Either is an entry.
+// Adds a part to the block's statement, or corrects the part's amount, and adds the matching entry
+// to the ledger.
 void ledger_put_part(struct db *db, const struct open_block *block, const struct part *part);
 
-// `partial` says that some of the shares that it should pay for were gone.
+// Marks the block as settled. `partial` means that some shares it should pay for were lost.
 void ledger_close(struct db *db, const struct open_block *block, bool partial, int64_t time);

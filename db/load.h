@@ -1,16 +1,16 @@
-// What the coordinator reads when it starts, inside a transaction on the writable connection.
+// What the server reads when it starts, inside a transaction on the writable connection.
 #pragma once
 
 #include "db/db.h"
 #include "db/records.h"
 
-// In a new database, stores the keys that `pool` holds. Then fills `pool` from the database.
+// Fills `pool` from the database. A new database first takes its keys from `pool`.
 void load_pool(struct db *db, struct pool_record *pool);
 
 struct job_loader {
     void *context;
     void (*job)(void *context, const struct job *job, struct job_progress progress);
-    void (*searched)(void *context, int64_t job, uint64_t first, uint64_t past); // After its job.
+    void (*searched)(void *context, int64_t job, uint64_t first, uint64_t past); // Follows `job`.
 };
 
 // The jobs that are running or ended after `since`, oldest first.
@@ -18,7 +18,7 @@ void load_jobs(struct db *db, int64_t since, const struct job_loader *loader);
 
 struct account_loader {
     void *context;
-    int64_t (*account)(void *context, const char *name); // Returns the id that it gave it.
+    int64_t (*account)(void *context, const char *name); // Returns the account's id.
     void (*token)(void *context, const struct token *token);
     void (*worker)(void *context, const struct worker_record *worker);
 };
@@ -27,7 +27,7 @@ void load_accounts(struct db *db, const struct account_loader *loader);
 
 typedef void block_taker(void *context, const struct block *block);
 
-// The blocks whose fate or reward is not yet known, and the latest orphans. Oldest first.
+// The blocks whose state or reward may still change, and the recent orphans. Oldest first.
 void load_followed_blocks(struct db *db, int64_t orphans_since, block_taker *take, void *context);
 
 // Whether any chain but the devnet has been mined.

@@ -1,4 +1,5 @@
-// A database as a file: opening, checking, migrating and copying it, and bounding its log.
+// The database as a file: opening, checking, migrating and copying it, and bounding its write-ahead
+// log.
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,12 +12,13 @@
 
 enum {
     APPLICATION_ID = 0x41646974, // "Adit"
-    WHOLE_CHECK_MAX = 64 << 20,  // Bytes. A larger database would take too long at each start.
+    WHOLE_CHECK_MAX = 64 << 20,  // Bytes. Checking a larger file would slow each start.
     CHECKPOINT_PAGES = 8000,
     RESTART_PAGES = 16000,
     RESTART_MILLISECONDS = 1000,
 };
 
+// Returns the connection, or if it has failed, closes it without a checkpoint and returns NULL.
 static struct db *opened(struct db *db, const char *path, struct error *error) {
     if (!db->failed)
         return db;
@@ -27,7 +29,8 @@ static struct db *opened(struct db *db, const char *path, struct error *error) {
     return NULL;
 }
 
-// The number of migrations that the database has had.
+// Returns how many migrations the database has had. Fails the connection if the file is newer or
+// not Adit's.
 static int read_format(struct db *db, int64_t *size) {
     sqlite3_stmt *row = db_query(db, sql_schema_state, NULL);
     if (!db_next(db, row))
@@ -62,8 +65,8 @@ static void migrate(struct db *db, int version) {
     }
 }
 
-// The log can start again only at a moment when no reader is using it. Readers that overlap may
-// never leave one, so now and then they are waited for.
+// Checkpoints the write-ahead log. SQLite can restart the log only when no reader is using it.
+// Overlapping readers may never leave such a moment, so when the log is long this waits for them.
 static int after_commit(void *user, sqlite3 *handle, const char *name, int pages) {
     struct db *db = user;
     if (pages < RESTART_PAGES)
@@ -83,7 +86,7 @@ static int after_commit(void *user, sqlite3 *handle, const char *name, int pages
     return SQLITE_OK;
 }
 
-// SQLite would take it for a new database, and throw the log away.
+// SQLite would take a log without its main file for a new database, and discard the log.
 static bool has_only_its_log(const char *path) {
     char log_path[PATH_MAX + 8];
     struct stat file, log;
@@ -122,7 +125,7 @@ struct db *db_open_readonly(const char *path, struct error *error) {
     return opened(db_connect(path, SQLITE_OPEN_READONLY), path, error);
 }
 
-// In one step, which sees one moment however much is written meanwhile.
+// Copies in one step, so the copy is a consistent snapshot whatever is written meanwhile.
 static struct db *copy(struct db *source, const char *path) {
     struct db *db = db_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     db_execute(db, "PRAGMA journal_mode = OFF");
@@ -162,7 +165,7 @@ bool db_copy(const char *from, const char *to, bool indexes, struct error *error
         return false;
     struct db *db = copy(source, to);
     db_close(source);
-    db_execute(db, "PRAGMA journal_mode = DELETE"); // So that the one file is all of it.
+    db_execute(db, "PRAGMA journal_mode = DELETE"); // The copy needs no -wal file.
     bool copied =
         !db->failed || fail(error, "cannot copy the database to %s: %s", to, db->error.message);
     db_close(db);

@@ -32,7 +32,7 @@ struct earlier_payment {
     int64_t id;
     uint128 amount;
     bool in_batch;
-    bool differs; // From the address or the time that the request gives.
+    bool differs; // Its address or time differs from the request's.
 };
 
 static struct earlier_payment find_earlier(struct db *db, struct holder holder,
@@ -72,8 +72,9 @@ static int64_t record(struct db *db, struct change *change, struct holder holder
     return id;
 }
 
-// The line may have been recorded by itself. But were last week's reference taken for this week's,
-// the line would stop being reserved with nothing paid, and be exported again.
+// If the operator has already recorded this line as a single payment, that payment is used. A
+// payment from another batch is refused. Otherwise, reusing last week's reference would release
+// this line's reservation with nothing paid, and the amount would be exported again.
 int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
                         const struct batch_line *line, bool reserved) {
     struct holder holder = {account, change->request.chain};
@@ -85,8 +86,8 @@ int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
     return reserved || check_due(db, change, holder, line) ? record(db, change, holder, line) : 0;
 }
 
-// A payment of just what an open batch has for the account is that line. Returns its id, having
-// taken its address, or else 0.
+// A payment that exactly matches the account's line in an open batch pays that line. Returns the
+// line's id and copies its address, or returns 0 if there is no match.
 static int64_t match_reservation(struct db *db, struct holder holder, struct batch_line *line) {
     struct short_text amount = amount_text(line->amount);
     sqlite3_stmt *row =
@@ -124,7 +125,7 @@ int64_t change_pay(struct db *db, struct change *change) {
     return id;
 }
 
-// The void has the payment's date, so that a report of that time agrees with the wallet.
+// The void entry takes the payment's date, so that a report of that period agrees with the wallet.
 int64_t change_void_payment(struct db *db, struct change *change) {
     int64_t id = change->request.id;
     sqlite3_stmt *row = db_query(db, sql_payment_by_id, DB_VALUES(DB_INT("payment", id)));

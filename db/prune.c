@@ -9,12 +9,12 @@
 #include "db/history.h"
 #include "db/sql.h"
 
-enum { ROWS = 5000, DAY = 86400 }; // Claims wait while so many rows go.
+enum { ROWS = 5000, DAY = 86400 }; // Claims wait while ROWS rows are removed.
 
-// The PPLNS window stays whole though the difficulty rises so many times before the next block.
+// Enough shares are kept to fill the PPLNS window even if the difficulty rises by this factor.
 #define WINDOW_MARGIN 4
 
-// However soon shares go, the roll-ups by the minute and the hour stay for so many seconds.
+// The least time, in seconds, for which the roll-ups of each span are kept.
 static const int64_t least_kept[SPANS - 1] = {0, 7 * DAY, 400 * DAY};
 
 bool prune_is_due(struct db *db, int64_t before) {
@@ -26,7 +26,8 @@ int64_t prune_obstacle(struct db *db, int64_t before) {
     return db_integer(db, sql_prune_obstacle, DB_VALUES(DB_INT("before", before)));
 }
 
-// Runs a deletion that returns each row's work, and removes the works that nothing else needs.
+// Runs a DELETE that returns each row's `work`, and removes the rows of `works` that nothing else
+// refers to. Returns how many rows the DELETE removed.
 static int prune_with_works(struct db *db, const char *sql, const struct db_value *values) {
     int count = 0;
     int64_t last = 0;
@@ -38,7 +39,7 @@ static int prune_with_works(struct db *db, const char *sql, const struct db_valu
     return count;
 }
 
-// Lowers `last` to the last share that the chain's next block could not pay for.
+// Returns `last`, lowered so as to spare every share that the chain's next block could pay for.
 static int64_t spare_payable(struct db *db, const char *chain, struct credit_terms terms,
                              int64_t last) {
     if (terms.scheme == SCHEME_SOLO)
@@ -50,8 +51,8 @@ static int64_t spare_payable(struct db *db, const char *chain, struct credit_ter
     return first ? first - 1 : last;
 }
 
-// A pool that is on the devnet or a public pool for now may go back to the chain that it last
-// mined. Its devnet's shares are then of no account.
+// Chooses the chain whose next block must keep its shares. A pool that is now on the devnet or a
+// public pool may return to the real chain that it last mined, so that chain is preferred.
 static void choose_chain(struct db *db, char chain[CHAIN_NAME_MAX]) {
     if (*chain && strcmp(chain, "devnet") != 0)
         return;
@@ -60,7 +61,7 @@ static void choose_chain(struct db *db, char chain[CHAIN_NAME_MAX]) {
 }
 
 static int prune_shares(struct db *db, int64_t before, struct next_block next) {
-    arrivals_move(db); // Or a work that only they need would go.
+    arrivals_move(db); // Or a row of `works` that only arrivals refer to would be removed.
     choose_chain(db, next.chain);
     int64_t last = db_integer(db, sql_prune_limit, DB_VALUES(DB_INT("rows", ROWS)));
     last = spare_payable(db, next.chain, next.terms, last);
@@ -70,8 +71,8 @@ static int prune_shares(struct db *db, int64_t before, struct next_block next) {
     return prune_with_works(db, sql_prune_shares, values);
 }
 
-// A span's roll-ups begin where one of the next coarser does, so that the two never overlap in
-// part.
+// The cut falls on a boundary of the next coarser span, so that a coarser roll-up never covers a
+// period whose finer ones are only partly kept.
 static int prune_rollups(struct db *db, int level, int64_t before, int64_t now) {
     int64_t since = MIN(before / MICROSECONDS, now / MICROSECONDS - least_kept[level]);
     const struct db_value *values =
@@ -94,7 +95,7 @@ bool prune(struct db *db, int64_t before, int64_t now, const struct next_block *
     const struct db_value *values =
         DB_VALUES(DB_INT("before", before), DB_INT("now", now), DB_INT("rows", ROWS));
     db_run(db, sql_pool_keep, values);
-    // A batch that is over half full is taken to have more behind it.
+    // A deletion that reaches half its limit probably has more rows to remove.
     bool more = prune_shares(db, before, *next) > ROWS / 2;
     more |= db_run(db, sql_prune_samples, values) > ROWS / 2;
     more |= prune_with_works(db, sql_prune_jobs, values) > ROWS / 2;

@@ -22,7 +22,7 @@ static cJSON *read_column(sqlite3_stmt *row, int column, bool borrow) {
                : cJSON_CreateNumber(sqlite3_column_double(row, column));
 }
 
-// One that is printed at once need not have copies of the row's text.
+// With `printed`, returns the row as raw JSON text, which avoids copying each of its strings.
 static cJSON *read_row(sqlite3_stmt *row, bool printed) {
     cJSON *item = cJSON_CreateObject();
     for (int column = 1; column < sqlite3_column_count(row); column++)
@@ -61,7 +61,8 @@ const char *query_page_name(enum page page) {
     return pages[page].name;
 }
 
-// As a JSON array, for the caller to free.
+// The names of the alert kinds in the mask, or of all kinds for 0, as a JSON array. The caller
+// frees it.
 static char *list_kinds(unsigned kinds) {
     cJSON *list = cJSON_CreateArray();
     for (unsigned kind = 0; alert_kind_names[kind]; kind++)
@@ -139,7 +140,7 @@ int64_t query_account_id(struct db *db, const char *name) {
     return db_integer(db, sql_account_id, DB_VALUES(DB_TEXT("account", name)));
 }
 
-// Each row has a name and its count. Those with no row have none.
+// Turns rows of (name, count) into an object. A name with no row gets 0.
 static cJSON *read_counts(struct db *db, sqlite3_stmt *row, const char *const *names) {
     cJSON *counts = cJSON_CreateObject();
     for (; *names; names++)

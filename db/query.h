@@ -4,17 +4,18 @@
 #include "db/db.h"
 #include "db/records.h"
 
-// NULL and 0 select everything. Each query heeds the fields that its rows have.
+// A field that is NULL or 0 selects everything. Each query ignores the fields that do not apply to
+// it.
 struct filter {
     const char *worker, *host, *account, *chain, *state;
     const struct algo *algo;
-    unsigned kinds; // Of alert: a bit for each.
+    unsigned kinds; // A bit for each enum alert_kind.
     int64_t job, block;
-    int64_t id;       // Of the one row that is wanted.
-    int64_t from, to; // From is included, and to is not.
+    int64_t id;       // Selects a single row.
+    int64_t from, to; // Times. `from` is included, and `to` is not.
     uint64_t limit;
     const char *cursor;
-    bool printed; // Each row is wanted only as JSON text, which spares a long page its tree.
+    bool printed; // Gives each row as raw JSON text, which is faster for a long page.
 };
 
 enum page {
@@ -42,35 +43,35 @@ const char *query_page_name(enum page page);
 // are the fields.
 cJSON *query_page(struct db *db, enum page page, const struct filter *filter, cJSON *object);
 
-// Its text lasts until the next call of query_workers_next().
+// The strings are valid until the next call of query_workers_next().
 struct worker_row {
     int64_t id, first_seen, last_seen;
     const char *name, *host, *account, *device, *control, *fault;
-    double celsius, watts; // NAN if it gave none.
+    double celsius, watts; // NAN if the worker reported none.
     unsigned throttles;
-    bool has_batch; // Of curves. It may have lapsed.
+    bool has_batch; // It holds a batch of ECM curves, which may have expired.
 };
 
-// By name, beginning after the cursor. End early with sqlite3_reset().
+// Lists workers in order of name, after the filter's cursor. End early with sqlite3_reset().
 sqlite3_stmt *query_workers(struct db *db, const struct filter *filter);
 bool query_workers_next(struct db *db, sqlite3_stmt *query, struct worker_row *worker);
 
 // 0 if there is no such account.
 int64_t query_account_id(struct db *db, const char *name);
 
-// An object with a count for each status: one worker's, or with 0 the whole pool's.
+// An object with the count of claims of each status, for one worker or, with 0, the whole pool.
 cJSON *query_claim_totals(struct db *db, int64_t worker);
 
 int64_t query_block_count(struct db *db);
 
-// Objects with a count for each state of a block, and of the open alerts of each kind.
+// Objects with the count of blocks in each state, and of open alerts of each kind.
 cJSON *query_block_states(struct db *db);
 cJSON *query_alert_kinds(struct db *db);
 
-// Effort is work over the difficulty that it was done at, so a block takes 1 on average.
+// Effort is the work done divided by the chain's difficulty, so a block takes 1 on average.
 struct fortune {
-    double effort; // Since the chain's last block.
-    double luck;   // Its last 100 blocks, over their effort. NAN with none.
+    double effort; // Since the pool's last block on the chain.
+    double luck;   // Blocks per unit of effort, over the last 100 blocks. NAN with none.
 };
 
 struct fortune query_fortune(struct db *db, const char *chain);

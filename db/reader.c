@@ -4,8 +4,8 @@
 
 #include "common/memory.h"
 
-// Each lane takes one of libuv's threads. The time limit
-// keeps one query from pinning the write-ahead log.
+// Each connection takes one of libuv's threads while it runs a query. The time limit keeps one
+// query from holding the write-ahead log open.
 enum { LANES = 2, WAITING_MAX = 4096, QUERY_SECONDS = 10 };
 
 struct lane {

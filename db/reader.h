@@ -8,17 +8,18 @@
 
 struct reader;
 
-// Embed it in what the query needs, and set `run` and `done`.
+// One query. Embed this in a struct that holds the query's arguments and results, and set `run` and
+// `done`. `error` is NULL on success.
 struct reading {
     void (*run)(struct reading *reading, struct db *db);              // On another thread.
-    void (*done)(struct reading *reading, const struct error *error); // On the loop. NULL if well.
+    void (*done)(struct reading *reading, const struct error *error); // On the loop.
 
     STAILQ_ENTRY(reading) link;
 };
 
 MUST_USE struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *error);
 
-// Fails the readings that wait, and cuts short those that run.
+// Fails the readings that are waiting, and interrupts those that are running.
 void reader_dismiss(struct reader *reader);
 
 // No reading may be outstanding.

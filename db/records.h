@@ -1,4 +1,5 @@
-// What is stored, besides the jobs and reports of proto/.
+// The records that are stored, besides the jobs and reports of proto/. This header needs no SQLite,
+// so the pool's rules can include it.
 #pragma once
 
 #include "proto/claims.h"
@@ -12,30 +13,30 @@ enum { NONCE_TAG_SIZE = 8, GENESIS_TEXT_SIZE = 65, AUTHOR_SIZE = 32 };
 struct pool_record {
     uint8_t secret[POOL_KEY_SIZE], identity[POOL_KEY_SIZE];
     int64_t last_job;
-    int64_t kept_since; // Shares from before then may be gone.
-    int64_t aged_to;    // What retention last took the time to be, or 0.
-    bool keeps_all;     // It is from before there was retention, and by default has none.
+    int64_t kept_since; // Shares from before this time may have been pruned.
+    int64_t aged_to;    // Pruning's own clock when it last ran, or 0.
+    bool keeps_all;     // The pool predates pruning, and prunes only if keep-days is set.
 };
 
 struct worker_record {
     char name[WORKER_NAME_MAX];
     int64_t id, account;
-    int64_t token; // That it uses, or 0 for the data folder's.
+    int64_t token; // The id of its token, or 0 for a token file in the data folder.
     enum control control;
     int64_t last_seen;
 };
 
 // How far a posted job has come, in offsets from its start.
 struct job_progress {
-    uint64_t bound;    // Nothing from here on is needed.
-    uint64_t leased;   // Nothing from here on has been given out.
-    uint64_t settled;  // Everything before this has been searched.
-    uint64_t searched; // How many have been.
+    uint64_t bound;    // No offset from this one on is needed.
+    uint64_t leased;   // No offset from this one on has been leased.
+    uint64_t settled;  // Every offset below this one has been searched.
+    uint64_t searched; // How many nonces have been searched.
 };
 
 struct solution {
     uint64_t offset;     // Into the job.
-    uint64_t extranonce; // That its header was made with, if it has one. Not stored.
+    uint64_t extranonce; // The one in its header, if any. Not stored.
     uint8_t nonce[NONCE_MAX], hash[HASH_MAX];
 };
 
@@ -46,8 +47,8 @@ struct claim_batch {
     size_t count;
     struct judged_claim {
         uint8_t nonce[NONCE_MAX];
-        enum claim_status verdict; // The judge's, who does not know what is stored.
-        enum claim_status status;  // The writer's: the verdict, or CLAIM_DUPLICATE.
+        enum claim_status verdict; // From the judge, which cannot see duplicates.
+        enum claim_status status;  // From the writer: the verdict, or CLAIM_DUPLICATE.
     } claims[];
 };
 
@@ -58,45 +59,45 @@ enum block_state { BLOCK_SUBMITTED, BLOCK_CONFIRMED, BLOCK_FINAL, BLOCK_ORPHANED
 struct block {
     struct job job;
     struct solution solution;
-    char worker[WORKER_NAME_MAX]; // Empty if it is not new, or its finder is not known.
+    char worker[WORKER_NAME_MAX]; // The finder of a new block, if known. Otherwise empty.
     enum block_state state;
     bool worthless;
-    bool held;    // It was in its chain before it was stored, so it may have been paid.
+    bool held;    // A search found it in the chain, so it may have been paid already.
     int64_t time; // 0 if a search found it, and the chain did not say.
-    uint8_t chain_hash[HASH_MAX]; // The chain's name for it, while it is in the chain.
+    uint8_t chain_hash[HASH_MAX]; // The chain's id for the block, while it is in the chain.
     size_t chain_hash_size;
     char genesis[GENESIS_TEXT_SIZE]; // Of its network, in hex, or "" until that is known.
     uint8_t author[AUTHOR_SIZE];     // Whom it pays, on a chain whose headers say.
     bool has_author, has_reward;
-    uint128 reward;   // Always the chain's own word. The operator's is the database's alone.
+    uint128 reward;   // As read from the chain. An operator's correction is only in the database.
     char reason[256]; // Why it has not reached the chain, or has no reward. May be empty.
 };
 
-// The words may be a node's.
+// Copies the reason, which may come from a node, as printable ASCII.
 void block_set_reason(struct block *block, const char *reason);
 
-// What a block that a search has found shows of who made it.
+// Who mined a block that a search of the chain has found.
 struct block_origin {
-    bool is_pools; // It bears the pool's tag, or pays its address. Otherwise it only might be ours.
-    uint64_t run;  // The one that its nonce or coinbase names, or 0.
+    bool is_pools; // It has the pool's tag or pays its address. If not, it may still be ours.
+    uint64_t run;  // The server's run that its nonce or coinbase names, or 0.
 };
 
 // What a node says of the network that it is on.
 struct network {
     char genesis[GENESIS_TEXT_SIZE]; // The hash of its first block, in hex, or "" if not known.
     char name[64];                   // May be empty.
-    unsigned decimals;               // Of its coin, where they vary. Otherwise 0.
+    unsigned decimals;               // Of its coin, where only a node can say. Otherwise 0.
 };
 
-// The name is a node's word, or NULL.
+// Copies a node's name for the network as printable ASCII. It may be NULL.
 void network_set_name(struct network *network, const char *name);
 
 // What the pool knows of a chain, whichever node it asks.
 struct chain_record {
     struct network network;
-    bool mined, has_blocks; // Whether it has shares of the chain, and blocks in it.
+    bool mined, has_blocks; // Whether the pool has shares on the chain, and blocks in it.
     uint64_t search_from;   // The first height that may hold a block that is not stored, or 0.
-    int64_t since;          // When it may first have been mined, or 0.
+    int64_t since;          // The earliest time at which the pool may have mined it, or 0.
 };
 
 enum scheme { SCHEME_PPLNS, SCHEME_PROPORTIONAL, SCHEME_SOLO };
@@ -111,10 +112,11 @@ struct credit_terms {
 // The account of the data folder's tokens, and so the operator's own.
 enum { DEFAULT_ACCOUNT = 1 };
 
-// The fees have no account. The costs of the operator's wallet are paid out of them.
+// Stands for the pool's fees, which have no row in `accounts`. The costs of the operator's wallet
+// are paid out of the fees.
 enum { FEE_ACCOUNT = 0 };
 
-// One line of a statement. The fee is account 0's.
+// One account's part of a statement. The fee is the part of FEE_ACCOUNT.
 struct part {
     int64_t account;
     uint128 work, amount;
@@ -123,14 +125,14 @@ struct part {
 enum { TOKEN_DIGEST_SIZE = 32 };
 
 struct token {
-    uint8_t digest[TOKEN_DIGEST_SIZE]; // First, so that a token is its own key.
+    uint8_t digest[TOKEN_DIGEST_SIZE]; // First, so a token can serve as its own look-up key.
     int64_t id, account, created;
-    int64_t revoked; // 0 while it stands.
+    int64_t revoked; // When it was revoked, or 0.
     enum role role;
-    size_t workers; // How many of its workers are on the roster. Not stored.
+    size_t workers; // How many active workers use it. Not stored.
 };
 
-// Each share that is sent on to a public pool is counted, and then so is the answer to it.
+// A share that is forwarded to a public pool is counted as sent, and again by the pool's answer.
 enum forward_status {
     FORWARD_SENT,
     FORWARD_ACCEPTED,
@@ -146,26 +148,26 @@ struct chain_tip {
     struct difficulty difficulty;
 };
 
-// What one worker did in one period, or several if it is merged.
+// What one worker did in one period. If `merged` is set, it is the sum over several workers.
 struct tally {
-    double shares, work, work_squared; // The count, and sums over the shares' difficulties.
-    double hashes;                     // As reported, like the seconds.
+    double shares, work, work_squared; // The count; the sums of difficulties and their squares.
+    double hashes;                     // As the worker reported them, like `seconds`.
     struct duty seconds;
     double joules;
     struct sensing {
-        double seconds, heat;  // With a known temperature, and those seconds times it.
-        double joules, hashes; // For the algorithm alone, where the power was known.
+        double seconds, heat;  // Seconds with a known temperature, and degrees times seconds.
+        double joules, hashes; // For the one algorithm, while the power was known.
     } sensed;
     int64_t last_report;
     bool merged;
 };
 
-// Whether this copy of the database can be believed.
+// Whether this copy of the database is complete, and is the latest copy. See db/timeline.h.
 struct standing {
     int64_t generation;
-    char doubt[sizeof(struct error)]; // Why it may lack some of what has happened, or "".
-    int64_t confirmed;                // The sequence at which the operator last vouched for it.
-    int64_t latest_seen; // The latest generation of another copy's that it has been shown, or 0.
+    char doubt[sizeof(struct error)]; // Why data may be missing, or "".
+    int64_t confirmed;                // The sequence when the operator last confirmed the books.
+    int64_t latest_seen;              // The highest generation seen in another copy's stamp, or 0.
 };
 
 static inline bool standing_is_superseded(const struct standing *standing) {

@@ -184,7 +184,7 @@ void store_report(struct writer *writer, const struct report *report, int64_t ti
 static void write_claims(struct db *db, void *payload) {
     struct claim_batch *batch = payload;
     const struct algo *algo = batch->terms.algo;
-    bool earns = false; // A header's row goes with its last share, so it needs a first.
+    bool earns = false; // A row of `works` is pruned with its last share, so only a share adds one.
     for (size_t i = 0; i < batch->count; i++)
         earns |= batch->claims[i].verdict == CLAIM_ACCEPTED;
     if (algo)

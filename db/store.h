@@ -1,11 +1,11 @@
-// What the coordinator writes, but for blocks and money. Each call copies its arguments and queues
-// a write.
+// The server's writes, except those of blocks, alerts, the ledger and factoring. Each function
+// copies its arguments and queues a write.
 #pragma once
 
 #include "db/records.h"
 #include "db/writer.h"
 
-// Adds the worker, or brings it up to date. It must come before any other write that names it.
+// Adds or updates the worker. Call it before any other write that names the worker.
 void store_worker(struct writer *writer, const struct worker_record *worker);
 
 // Adds the account if it is new, and sets its address if the request has one.
@@ -14,10 +14,10 @@ void store_account(struct writer *writer, int64_t id, const struct account_reque
 // Adds the token, or revokes it.
 void store_token(struct writer *writer, const struct token *token);
 
-// Adds the job, or brings it up to date. The progress matters only for a posted job.
+// Adds or updates the job. The progress is used only for a posted job.
 void store_job(struct writer *writer, const struct job *job, struct job_progress progress);
 
-// Offsets first to past - 1 of a posted job are searched.
+// Records that a posted job's offsets from `first` to `past` - 1 have been searched.
 void store_searched(struct writer *writer, int64_t job, uint64_t first, uint64_t past);
 
 // Unless the job wants all its solutions, this one replaces any other.
@@ -27,8 +27,8 @@ void store_backed_up(struct writer *writer, int64_t time);
 void store_forward(struct writer *writer, const char *upstream, enum forward_status status);
 void store_report(struct writer *writer, const struct report *report, int64_t time);
 
-// Returns a batch of `count` claims to fill. When `done` is told that it is stored, each claim has
-// its status.
+// Returns a batch of `count` claims, for the caller to fill. When `done` is called with `stored`
+// true, each claim has its status.
 struct claim_batch *store_claims(struct writer *writer, size_t count, write_done *done,
                                  void *context);
 

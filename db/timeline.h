@@ -1,21 +1,24 @@
-// The database's own place in time: its generation, its sequence and the runs that made it.
-// These run on the writable connection, inside a transaction.
+// The state by which a server can tell that its database has been rolled back or superseded. A run
+// lasts from one start of the server to the next. The sequence rises with each start and each
+// change to money. A generation begins with each restore, copy or take-over, and the copy with the
+// highest generation is the one that counts.
 #pragma once
 
 #include "db/db.h"
 #include "db/records.h"
 
-// `restored` is whether it has come from a backup since the last start.
+// Sets `restored` if the database has been restored from a backup since the last start.
 struct standing standing_load(struct db *db, bool *restored);
 
-// Begins this generation, with no doubt.
+// Begins this generation, and clears any doubt.
 void standing_renew(struct db *db, int64_t generation);
 
-// Ends the doubt. The generation stays, so that no confirmation supersedes another copy.
+// Clears the doubt, on the operator's confirmation. The generation is unchanged, so that confirming
+// cannot supersede another copy.
 void standing_confirm(struct db *db, int64_t now);
 
-// Notes a cause for doubt, which may be empty, and a generation that has been seen, which may be 0.
-// An earlier cause stands.
+// Records a cause for doubt, unless there is one already, and a generation seen in another copy's
+// stamp. The cause may be empty, and the generation 0.
 void standing_lower(struct db *db, const char *doubt, int64_t seen);
 
 // Tells the next start that the database has come from a backup.
@@ -33,5 +36,5 @@ void run_begin(struct db *db, uint64_t id, int64_t time);
 // Oldest first, for the caller to free.
 struct run *runs_load(struct db *db, size_t *count);
 
-// Of the database as it is now.
+// The signed stamp of the database as it is now.
 struct stamp_text stamp_load(struct db *db);

@@ -7,12 +7,13 @@
 
 struct branch {
     int64_t block;
-    int level; // Above the twigs.
+    int level; // 0 for the root of a subtree.
     int64_t place;
     uint8_t node[RPX_NODE_SIZE];
 };
 
-// What is stored of a tree as a whole.
+// What is stored of a tree as a whole. If `whole` and `growing` are both false, the block has no
+// tree.
 struct crown {
     bool whole, growing;
     uint8_t root[RPX_NODE_SIZE];
@@ -36,7 +37,7 @@ static struct crown read_crown(struct db *db, int64_t block) {
     return crown;
 }
 
-// Its block is 0 if the query has no row.
+// The cursor's block is 0 if the query has no row.
 static struct bud read_bud(struct db *db, sqlite3_stmt *row) {
     struct bud bud = {0};
     while (db_next(db, row))
@@ -45,7 +46,7 @@ static struct bud read_bud(struct db *db, sqlite3_stmt *row) {
     return bud;
 }
 
-// A branch that is not stored lies past the last share.
+// Reads the branch's node. A branch that is not stored lies past the last share, so it is empty.
 static void read_branch(struct db *db, struct branch *branch) {
     sqlite3_stmt *row =
         db_query(db, sql_branch_select,
@@ -68,7 +69,8 @@ static struct branch branch_of(const struct twig *twig) {
     return branch;
 }
 
-// Moves up to the parent, if this twig completes it. The last twig completes all up to the root.
+// Moves `branch` up to its parent, if this subtree completes the parent. The last subtree completes
+// every node up to the root.
 static bool climb(struct db *db, const struct twig *twig, struct branch *branch) {
     bool on_the_right = branch->place % 2;
     if (twig->next.newest ? !on_the_right : branch->place == 0)
@@ -85,7 +87,7 @@ static int64_t leaves_to_end_of(const struct twig *twig) {
     return twig->bud.place * TWIG_LEAVES + (int64_t)twig->count;
 }
 
-// A bud has no node, and a branch above the twigs no bud.
+// `node` is NULL for a subtree that is not hashed yet. `cursor` is NULL above level 0.
 static void store_branch(struct db *db, int64_t block, int level, int64_t place,
                          const uint8_t *node, const struct bud *bud) {
     struct short_text counted = amount_text(bud ? bud->counted : 0);
@@ -191,7 +193,7 @@ static bool is_stored_bud(struct db *db, struct bud bud) {
                                 DB_INT("newest", bud.newest), DB_TEXT("counted", counted.text)));
 }
 
-// A parent is made from a stored sibling, which has by then been checked itself.
+// Each parent is computed from a stored sibling, which an earlier step has checked.
 bool tree_is_right(struct db *db, const struct open_block *block) {
     struct crown crown = read_crown(db, block->id);
     if (!crown.whole)

@@ -1,29 +1,33 @@
 // The Merkle tree of the shares that a statement pays for.
 //
-// A statement can pay for millions, and claims wait for each write. So a tree grows a twig at a
-// time, and goes on from the last after a restart. Its shares are kept until it is whole.
+// A statement can pay for millions of shares, and claims wait for each write. So a tree is hashed
+// one subtree at a time, and resumes after a restart. Its shares are not pruned until it is
+// finished.
 #pragma once
 
 #include "db/twig.h"
 
-// Begins the tree of a statement that has just been written. That finishes a small one.
+// Begins the tree of a statement that has just been written. A tree of one subtree is finished at
+// once.
 void tree_plant(struct db *db, const struct open_block *block);
 
-// Adds a twig to the oldest tree that is not whole. False if there is none.
+// Hashes the next subtree of the oldest unfinished tree. Returns false if there is none.
 bool tree_grow(struct db *db);
 
-// How many are not whole.
+// How many trees are unfinished.
 int64_t tree_count_growing(struct db *db);
 
 enum proving { PROVED, NOT_PAID_FOR, STILL_HASHING, PAST_KEEPING };
 
-// Fails the connection if what is stored does not lead to the root.
+// Makes the proof that the block's statement pays for the share. Fails the connection if the stored
+// shares do not lead to the root.
 enum proving tree_prove(struct db *db, int64_t block, int64_t share, struct proof *proof);
 
-// The blocks, newest first and before `cursor` unless that is 0, whose statements may pay for the
-// share. A block of 0 selects all. There is no row if there is no such share, and may be one of 0.
+// Lists the ids of the blocks whose statements may pay for the share, newest first. A `block` that
+// is not 0 selects only that block, and a `cursor` that is not 0 only lower ids. There is no row if
+// the share is not stored, and one row of 0 if no block matches.
 sqlite3_stmt *tree_query_blocks(struct db *db, int64_t share, int64_t block, int64_t cursor);
 
-// Whether the root and all that is stored below it follow from the block's shares, which must all
-// be there. A tree that is still growing passes.
+// Whether the root and every stored node follow from the block's shares, which must all still be
+// stored. An unfinished tree passes.
 bool tree_is_right(struct db *db, const struct open_block *block);

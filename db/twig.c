@@ -15,7 +15,8 @@ static size_t copy_blob(sqlite3_stmt *row, int column, uint8_t *bytes, size_t mo
     return size;
 }
 
-// Fills what the entry's block and share do not say, but for its work.
+// Fills the entry from its block and share, except for its work. Returns false if the statement
+// does not pay for the share.
 static bool read_entry(struct db *db, struct entry *entry) {
     sqlite3_stmt *row =
         db_query(db, sql_tree_entry,

@@ -1,4 +1,4 @@
-// A twig of a statement's tree: some hundreds of its shares, newest first, read and hashed.
+// A subtree of a statement's Merkle tree: up to 256 of its shares, newest first, read and hashed.
 #pragma once
 
 #include "db/ledger.h"
@@ -6,14 +6,14 @@
 
 enum { TWIG_HEIGHT = 8, TWIG_LEAVES = 1 << TWIG_HEIGHT };
 
-// Where a twig begins.
+// Where a subtree begins: its place among the block's subtrees, and the id of its newest share.
 struct bud {
     int64_t block, place, newest;
-    uint128 counted; // The work in the twigs before it.
+    uint128 counted; // The work in the subtrees before it.
 };
 
 struct twig {
-    struct bud bud, next; // The next one's newest share is 0 if this is the last.
+    struct bud bud, next; // `next.newest` is 0 if this is the last.
     struct entry entries[TWIG_LEAVES];
     size_t count;
     int height; // Less than TWIG_HEIGHT only if it is the whole tree.
@@ -22,7 +22,8 @@ struct twig {
     uint8_t nodes[2 * TWIG_LEAVES][RPX_NODE_SIZE];
 };
 
-// For the caller to free. A damaged share is hashed as it stands, for an audit to find.
+// Reads and hashes a subtree, which the caller frees. A damaged share is hashed as it is, for an
+// audit to find.
 MUST_USE struct twig *twig_grow(struct db *db, struct bud bud);
 
 // The root of a tree of this height whose leaves are all empty.

@@ -33,7 +33,7 @@ struct writer {
     struct commit_hook hook;
     uv_thread_t thread;
 
-    // The loop's own.
+    // Used only on the event loop.
     uv_prepare_t turn;
     uv_async_t news;
     struct writes fresh;
@@ -59,6 +59,7 @@ static bool commit(struct db *db, struct writes *batch, struct error *error) {
     return db_commit(db, error);
 }
 
+// The writer's thread. Each commit takes all that is queued, and what a failed commit left.
 static void write_batches(void *argument) {
     struct writer *writer = argument;
     struct writes batch = STAILQ_HEAD_INITIALIZER(batch);
@@ -89,6 +90,7 @@ static void write_batches(void *argument) {
     uv_mutex_unlock(&writer->mutex);
 }
 
+// Passes the writes of this turn of the loop to the writer's thread.
 static void hand_over(uv_prepare_t *turn) {
     struct writer *writer = turn->data;
     if (STAILQ_EMPTY(&writer->fresh))
@@ -110,6 +112,7 @@ static void answer(struct writer *writer, struct write *write, bool stored) {
     done(write->context, stored);
 }
 
+// On the event loop, after each attempt to commit: calls the writes' callbacks.
 static void hear_news(uv_async_t *news) {
     struct writer *writer = news->data;
     struct writes committed = STAILQ_HEAD_INITIALIZER(committed);
@@ -164,7 +167,7 @@ static void close_turn(uv_handle_t *news) {
     uv_close((uv_handle_t *)&writer->turn, free_writer);
 }
 
-// Those who waited for them have been told that they are not stored.
+// Frees the writes that could not be committed. Their callbacks have already been told so.
 static void discard_lost(struct writer *writer) {
     size_t count = 0;
     for (struct write *write = STAILQ_FIRST(&writer->lost), *next; write; write = next, count++) {

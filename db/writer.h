@@ -1,8 +1,8 @@
-// The one thread that writes. Its functions and callbacks all run on the event loop.
+// The one thread that writes to the database. Call these functions on the event loop.
 //
-// Writes reach the disk in order, and those added in one turn of the loop commit together, but for
-// writer_break(). A commit that fails is tried again until it succeeds, so the disk never falls out
-// of step with memory.
+// Writes reach the disk in order. Those added in one turn of the loop commit together, unless
+// writer_break() divides them. A commit that fails is retried until it succeeds, so the disk never
+// falls out of step with memory.
 #pragma once
 
 #include <uv.h>
@@ -14,8 +14,9 @@ struct writer;
 // Runs on the writer's thread, and again if the commit fails.
 typedef void write_apply(struct db *db, void *payload);
 
-// Called once. With `stored` true, this write and all before it are synced. With false the disk is
-// failing: promise nothing, and touch no part of the payload that `apply` changes.
+// Called once, on the event loop. With `stored` true, this write and all before it are synced. With
+// false, the disk is failing: promise nothing, and touch no part of the payload that `apply`
+// changes.
 typedef void write_done(void *context, bool stored);
 
 // Runs on the writer's thread after each commit, before any of its writes is answered.
@@ -24,20 +25,20 @@ struct commit_hook {
     void *context;
 };
 
-// Takes the connection.
+// Takes ownership of the connection.
 struct writer *writer_open(uv_loop_t *loop, struct db *db, struct commit_hook hook);
 
-// Stores what is left, or logs that it is lost. Callbacks that are outstanding are told which, and
-// may add nothing.
+// Commits the remaining writes, or logs that they are lost. Outstanding callbacks are called with
+// the outcome, and must not add writes.
 void writer_close(struct writer *writer);
 
-// Returns a zeroed payload to fill before the loop turns. It lives until `done` has returned.
-// `apply` may be NULL, just to wait for earlier writes; so may `done`. With no context, `done` is
-// given the payload.
+// Queues a write, and returns its zeroed payload, which the caller fills before it returns to the
+// event loop. The payload lives until `done` has returned. `done` may be NULL, and so may `apply`,
+// to wait only for earlier writes. If `context` is NULL, `done` is given the payload.
 void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
                  void *context);
 
-// The payload of a write that nobody waits for, to be assigned to.
+// Queues a write with no callback: `WRITER_QUEUE(writer, write_token, struct token) = *token;`
 #define WRITER_QUEUE(writer, apply, type)                                                          \
     (*(type *)writer_add(writer, apply, sizeof(type), NULL, NULL))
 
@@ -45,5 +46,5 @@ void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_d
 // thread then starts on them while the loop goes on. Their payloads must have been filled.
 void writer_break(struct writer *writer);
 
-// Why new work should be turned away for now, or NULL if it is welcome.
+// Why new claims should be refused for now, or NULL if the disk is keeping up.
 const char *writer_trouble(const struct writer *writer);

@@ -77,7 +77,8 @@ static void put_text(cJSON *json, const struct notice *notices, size_t count) {
                                  alert_line(&notices[i].alert).text);
     if (count > LINES_MAX)
         snprintf(text + used, sizeof text - used, "\nand %zu more", count - LINES_MAX);
-    // With these a worker's or a node's words could disguise a link, or call everyone in a room.
+    // With these characters, text from a worker or a node could disguise a link, or mention
+    // everyone in a chat room.
     for (char *markup = text; (markup = strpbrk(markup, "<>&@[`"));)
         *markup = '?';
     cJSON_AddStringToObject(json, "text", text);

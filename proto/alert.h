@@ -5,7 +5,7 @@
 #include "proto/names.h"
 
 enum alert_kind {
-    // Troubles, which begin and end.
+    // Conditions, which begin and later end.
     ALERT_WORKER_SILENT,
     ALERT_WORKER_SLOW,
     ALERT_WORKER_HOT,
@@ -30,7 +30,7 @@ enum { ALERT_TROUBLES = ALERT_BLOCK_FOUND };
 
 extern const char *const alert_kind_names[];
 
-// Names with commas between them, as a bit for each.
+// Parses a comma-separated list of kinds into a mask, with a bit for each.
 MUST_USE bool alert_kinds_parse(const char *text, unsigned *kinds, struct error *error);
 
 struct alert {
@@ -41,7 +41,8 @@ struct alert {
     int64_t ended; // 0 while it is open.
 };
 
-// One with no id or times yet. Peers' words may go into the message, which is made ASCII.
+// Makes an alert with no id or times yet. The message is made ASCII, so it may include a peer's
+// text.
 PRINTF_LIKE(3)
 struct alert alert_of(enum alert_kind kind, const char *subject, const char *format, ...);
 
@@ -49,20 +50,21 @@ static inline bool alert_is_trouble(const struct alert *alert) {
     return (int)alert->kind < ALERT_TROUBLES;
 }
 
-// Whether it is a matter of record, which cannot come and go, and so need not last to be believed.
+// Whether the condition comes from a stored fact. Such a condition cannot flap, so its alert is
+// raised with no delay.
 static inline bool alert_is_certain(const struct alert *alert) {
     return alert->kind == ALERT_BLOCK_HELD || alert->kind == ALERT_BOOKS_IN_DOUBT ||
            alert->kind == ALERT_SUPERSEDED;
 }
 
-// That it has begun, ended or happened, for a person.
+// One line that tells a person that the alert has begun or ended.
 struct alert_line {
     char text[516];
 };
 
 struct alert_line alert_line(const struct alert *alert);
 
-// An alert as it stood when it began, or when it ended.
+// A message for the webhook: an alert as it was when it began, or when it ended.
 struct notice {
     int64_t id;
     struct alert alert;

@@ -7,5 +7,5 @@ typedef unsigned __int128 uint128;
 
 struct short_text amount_text(uint128 amount);
 
-// Takes decimal digits and nothing else.
+// Accepts decimal digits and nothing else.
 MUST_USE bool amount_parse(const char *text, uint128 *amount, struct error *error);

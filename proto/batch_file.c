@@ -9,7 +9,7 @@ static int by_address(const void *first, const void *second) {
                   ((const struct batch_line *)second)->address);
 }
 
-// One line for each address, as sendmany demands. For the caller to free.
+// Returns a copy with one line for each address, as sendmany requires. The caller frees it.
 static struct batch_file *merge(const struct batch_file *file) {
     struct batch_file *merged = memcpy(allocate(sizeof *file), file, sizeof *file);
     qsort(merged->lines, file->count, sizeof *merged->lines, by_address);
@@ -37,7 +37,7 @@ char *batch_file_summary(const struct batch_file *file) {
 
 // Names, addresses and stamps are letters, digits, '-' and '_', so nothing here needs escaping.
 
-// `quantus batch send` passes over the keys that it does not know.
+// `quantus batch send` ignores the keys that it does not know.
 static void print_quantus(FILE *out, const struct batch_file *file) {
     for (size_t i = 0; i < file->count; i++)
         fprintf(
@@ -83,7 +83,8 @@ char *batch_file_print(const struct batch_file *file, const struct coin *coin) {
     return text_buffer_close(&buffer);
 }
 
-// Two batches that were joined into one file would pass for the first, changed.
+// All lines must have one stamp. Otherwise two batches joined into one file would look like an
+// edited copy of the first.
 static bool add_line(struct batch_file *file, const char *account, const char *address,
                      uint128 amount, const char *stamp, struct error *error) {
     if (file->count == BATCH_LINES_MAX)
@@ -134,7 +135,7 @@ static bool parse_sendmany(const char *text, const cJSON *object, const struct c
     return true;
 }
 
-// No cell of a batch holds a separator or a quote, so a spreadsheet's choice of those is no matter.
+// No cell of a batch contains a separator or a quote, so any that a spreadsheet has used will do.
 static char *next_cell(char **line) {
     char *cell = strsep(line, ",;\t");
     cell = cell ? cell + strspn(cell, " \"") : NULL;
@@ -143,7 +144,7 @@ static char *next_cell(char **line) {
     return cell;
 }
 
-// Finds the place of each column. False if this is not the line of their names.
+// Finds the place of each column. Returns false if this line is not the header.
 static bool read_names(char *line, int places[CSV_COLUMNS]) {
     unsigned column, found = 0;
     char *cell;

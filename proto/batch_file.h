@@ -1,4 +1,4 @@
-// A batch of payments, and the file in which the chain's own wallet takes it.
+// A batch of payments, and its file in the format that the chain's wallet reads.
 #pragma once
 
 #include "proto/coin.h"
@@ -21,12 +21,13 @@ struct batch_file {
     struct batch_line lines[BATCH_LINES_MAX];
 };
 
-// What each address gets, in one form for any order of the lines. For the caller to free.
+// Lists what each address gets, in a form that does not depend on the order of the lines. The
+// caller frees it.
 MUST_USE char *batch_file_summary(const struct batch_file *file);
 
-// For the caller to free.
+// The text of the file, which the caller frees.
 MUST_USE char *batch_file_print(const struct batch_file *file, const struct coin *coin);
 
-// Takes the text apart in place, and returns its coin among `known`, or NULL.
+// Parses the text, which it modifies. Returns the file's coin in `known`, or NULL on failure.
 MUST_USE const struct coin *batch_file_parse(char *text, const struct coin known[COINS],
                                              struct batch_file *file, struct error *error);

@@ -22,7 +22,7 @@ struct claims {
     size_t count;
     uint64_t offsets[CLAIMS_MAX];
     bool has_searched;
-    uint64_t searched; // The lease's first so many nonces are done, and all their claims sent.
+    uint64_t searched; // This many of the lease's first nonces are searched, and claimed.
     bool release;      // The worker will search no more of the lease.
 };
 

@@ -31,7 +31,7 @@ struct transfer {
     char *reply;
     size_t size, capacity;
     size_t limit;
-    bool cut, may_be_cut; // At the limit.
+    bool cut, may_be_cut; // Whether the reply reached the limit, and whether that is allowed.
     FILE *file;
     char cause[CURL_ERROR_SIZE];
 };
@@ -194,7 +194,8 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_PROXY, ""); // The token goes only to the server named.
     curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)client->brief);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); // Or giving up waits for a name look-up.
+    // Or clean-up would wait for a pending DNS look-up.
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, lround(timeout_seconds * 1000));
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->cause);
@@ -279,7 +280,7 @@ static void finish(const struct client *client, struct call *call, CURLcode code
     }
 }
 
-// Once the status is in, it does not matter what became of the body.
+// Only the status matters, so a body that failed to arrive is no error.
 static void finish_discreetly(const struct client *client, struct call *call, CURLcode code) {
     curl_easy_getinfo(call->transfer->easy, CURLINFO_RESPONSE_CODE, &call->status);
     if (call->status)
@@ -295,7 +296,7 @@ void client_be_discreet(struct client *client) {
 void client_be_plain(struct client *client, const char *agent) {
     client->finish = finish_plainly;
     client->agent = agent;
-    add_header(client, "Expect:"); // Or a long body would wait a second for leave.
+    add_header(client, "Expect:"); // Or a long body would wait a second for "100 Continue".
 }
 
 void client_wait(struct client *client, int descriptor, double seconds) {
@@ -342,7 +343,7 @@ void client_end(struct client *client, struct call *call) {
     *call = (struct call){0};
 }
 
-// libcurl has several codes for it, and one of these words in the message of each.
+// libcurl has several codes for a failure of trust. Each one's message has one of these phrases.
 bool call_is_untrusted(const struct call *call) {
     const char *message = call->error.message;
     return !call->status && (strstr(message, " certificate") || strstr(message, "pinned public"));

@@ -1,5 +1,5 @@
-// The HTTP client of a pool or a node. Calls run side by side on the one thread that drives the
-// client.
+// An HTTP client for talking to a pool or a node. Its calls run concurrently, on the one thread
+// that drives the client.
 #pragma once
 
 #include <curl/curl.h>
@@ -15,33 +15,36 @@ setting_parser setting_server_url;
 
 struct client;
 
-// One request at a time. Zero it at first; it keeps its outcome until it is started again.
+// One request and its outcome. Zero it before its first use. It keeps the outcome until it is
+// started again or ended.
 struct call {
     enum { CALL_IDLE, CALL_RUNNING, CALL_FINISHED } state;
     long status;        // 0 if there was no usable answer.
     cJSON *reply;       // Set if the status is 200 or 201.
     struct error error; // Set unless call_succeeded().
-    bool explained;     // The error is a refusal in the peer's own words.
-    const char *body;   // For a plain client, whatever the status. A NUL follows it.
+    bool explained;     // `error` holds the peer's own message.
+    const char *body;   // The raw answer, whatever the status. A NUL follows it.
     size_t body_size;
     struct transfer *transfer;
 };
 
-// Whom to believe over HTTPS. With neither, it is the system's authorities.
+// Which certificates to trust over HTTPS. With neither field set, the system's authorities are.
 struct trust {
     char ca_file[PATH_MAX];
-    char pin[256]; // Of public keys, as curl takes them. No authority or name is then checked.
+    // Hashes of public keys, in curl's form. With a pin, no authority or host name is checked.
+    char pin[256];
 };
 
 // char[]: "sha256//BASE64", or several with ';' between them.
 setting_parser setting_key_pin;
 
-// Refuses trust that would go unused, as it would over plain HTTP.
+// Refuses settings that conflict or would go unused, as they would over plain HTTP.
 MUST_USE bool trust_check(const struct trust *trust, const char *url, struct error *error);
 
 #define ADIT_SERVER "an Adit server"
 
-// `peer` says in messages what should be at the URL, and is not copied. The token may be empty.
+// `peer` is what error messages call the other end, such as ADIT_SERVER, and is not copied. The
+// token may be empty.
 MUST_USE __attribute__((returns_nonnull)) struct client *
 client_open(const char *peer, const char *url, const char *token);
 
@@ -56,10 +59,12 @@ void client_set_token(struct client *client, const char *token);
 // The trust is not copied.
 void client_trust(struct client *client, const struct trust *trust);
 
-// Keeps the URL out of messages, and looks only at the status of an answer.
+// For a URL that holds a secret: keeps the URL out of error messages, and reads only an answer's
+// status.
 void client_be_discreet(struct client *client);
 
-// Leaves each answer as it came, and sets an error only if there is none. The agent is not copied.
+// Does not parse answers: each is left in `body`, and `error` is set only if none came. `agent` is
+// the User-Agent, and is not copied.
 void client_be_plain(struct client *client, const char *agent);
 
 // Closes each connection after its call.
@@ -71,25 +76,25 @@ void client_log_in(struct client *client, const char *user, const char *password
 // Every call must be ended first.
 void client_close(struct client *client);
 
-// Takes the body, which may be NULL.
+// Takes ownership of the JSON body, which may be NULL.
 void client_start(struct client *client, struct call *call, const char *method, const char *path,
                   cJSON *body, double timeout_seconds);
 
 // Just after client_start() with no body: sends a copy of these bytes as the body.
 void client_attach(struct call *call, const void *bytes, size_t size);
 
-// Just after client_start(): a body that comes with 200 goes to the file, and there is no reply.
+// Just after client_start(): writes the body of a 200 answer to the file, and leaves `reply` NULL.
 void client_divert(struct call *call, FILE *file);
 
-// Just after client_start() on a plain client: the body is the answer's first so many bytes, and
-// the rest is not waited for.
+// Just after client_start(), on a client with raw answers: keeps only the answer's first `size`
+// bytes, and does not wait for the rest.
 void client_cut_short(struct call *call, size_t size);
 
 // Returns when a call finishes, client_wake() is called, the descriptor (if not -1) can be read,
 // or the time is up, and perhaps sooner.
 void client_wait(struct client *client, int descriptor, double seconds);
 
-// Returns when the call has finished, as it does at its timeout if not before.
+// Returns when the call has finished or timed out.
 void client_await(struct client *client, const struct call *call);
 
 // An event loop that drives libcurl itself calls client_collect() in place of client_wait().
@@ -106,7 +111,8 @@ static inline bool call_succeeded(const struct call *call) {
     return call->status >= 200 && call->status < 300;
 }
 
+// Whether the call failed because the server's certificate or key was not trusted.
 bool call_is_untrusted(const struct call *call);
 
-// The error of a call to an Adit server, with what a person could do about it.
+// Copies the error of a call to an Adit server, and adds advice where there is any.
 void call_advise(const struct call *call, struct error *error);

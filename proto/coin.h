@@ -8,7 +8,7 @@ enum wallet_format { WALLET_QUANTUS, WALLET_SENDMANY, WALLET_CSV };
 struct coin {
     const char *chain, *symbol;
     unsigned decimals;
-    bool varies; // Other coins use the same kind of node, so only the node knows the decimals.
+    bool varies; // Other coins run the same kind of node, so only the node knows the decimals.
     enum wallet_format format;
 };
 
@@ -19,7 +19,7 @@ extern const struct coin coins[COINS];
 // NULL if there is no such chain.
 const struct coin *coin_of(const char *chain);
 
-// A thousandth of a coin. Less than that can fail a whole Quantus batch, and is dust to Bitcoin.
+// A thousandth of a coin. A smaller payment can fail a whole Quantus batch, and is dust to Bitcoin.
 uint128 coin_least_payment(const struct coin *coin);
 
 struct coin_text {
@@ -32,7 +32,7 @@ struct coin_text coin_number(const struct coin *coin, const char *units);
 // "0.62 QTC"
 struct coin_text coin_text(const struct coin *coin, const char *units);
 
-// Takes digits with at most one point among them.
+// Accepts digits with at most one point among them.
 MUST_USE bool coin_number_parse(const struct coin *coin, const char *text, uint128 *units,
                                 struct error *error);
 
@@ -42,6 +42,7 @@ struct typed_amount {
     const struct coin *coin; // NULL if it was typed in base units.
 };
 
-// Takes "620000000000", "0.62QTC" or "-0.62 qtc". `known` is like `coins`, with a pool's decimals.
+// Accepts "620000000000", "0.62QTC" or "-0.62 qtc". `known` is a copy of `coins` with the pool's
+// decimals.
 MUST_USE bool typed_amount_parse(const char *text, const struct coin known[COINS],
                                  struct typed_amount *amount, struct error *error);

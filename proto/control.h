@@ -1,4 +1,4 @@
-// POST /v1/controls: the operator's word on whether a worker, or each of a host's, is to work.
+// POST /v1/controls: the operator pauses, drains or resumes one worker, or all of a host's workers.
 #pragma once
 
 #include "proto/json.h"

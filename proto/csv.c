@@ -81,8 +81,8 @@ static const char *const *columns_of(const char *list) {
     return lists[i] + 1;
 }
 
-// A spreadsheet runs a cell that begins with one of these, quoted or not, unless an apostrophe
-// leads. One that expects semicolons begins a cell after each.
+// A spreadsheet evaluates a cell that begins with one of these characters, even in quotes, unless
+// an apostrophe comes first. Some spreadsheets also begin a new cell after each semicolon.
 static bool begins_formula(const char *text) {
     text += strspn(text, " \"");
     return *text && strchr("=+-@\t\r", *text);

@@ -3,8 +3,8 @@
 
 #include "proto/json.h"
 
-// A line of field names, and then a line for each row of the reply's list of this name. A field of
-// a field is named "shares.accepted". For the caller to free.
+// Prints the reply's list of this name: a header, and then a line for each row. A nested field is
+// named like "shares.accepted". The caller frees the text.
 MUST_USE char *csv_print(const cJSON *reply, const char *list);
 
 // The same for these fields of any rows. The list of fields ends with NULL.

@@ -15,14 +15,14 @@ struct difficulty {
 // For a number of at least 1.
 struct difficulty difficulty_of(const struct algo *algo, uint64_t number);
 
-// For grinding from 1 to n bits. The target is 2^(n - bits), one more than the difficulty 2^bits
-// would give. For n bits the difficulty is 2^n - 1.
+// For grinding, where 1 to n leading bits of the hash must be zero. The target is 2^(n - bits), one
+// more than the difficulty 2^bits would give. For n bits the difficulty is 2^n - 1.
 struct difficulty difficulty_of_bits(const struct algo *algo, unsigned bits);
 
 // For a node's own target, which is kept as it is. Fails for a target of zero.
 MUST_USE bool difficulty_of_target(const struct algo *algo, const uint8_t *target,
                                    struct difficulty *difficulty);
 
-// Takes decimal digits for a number from 1 to 2^n - 1.
+// Accepts decimal digits for a number from 1 to 2^n - 1.
 MUST_USE bool difficulty_parse(const struct algo *algo, const char *text,
                                struct difficulty *difficulty, struct error *error);

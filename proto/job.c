@@ -19,7 +19,7 @@ static void refuse_if_given(struct json_reader *reader, const char *key, const c
         json_refuse(reader, key, cause);
 }
 
-// Returns its size, or 0.
+// Returns the seed's size, or 0 on failure.
 static size_t read_seed(struct json_reader *reader, const struct rule *rule, uint8_t *seed) {
     size_t size = rule->seed_min;
     if (rule->seed_max > size) {
@@ -50,7 +50,7 @@ static void read_rule(struct json_reader *reader, struct job *job, unsigned bits
     job->range.start[algo->nonce_size - 1] = rule->first_nonce;
 }
 
-// A template or a rule's seed, and a difficulty or bits.
+// Reads the template, or a rule and its seed, and then the difficulty or the bits.
 static void read_puzzle(struct json_reader *reader, struct job *job) {
     static const char *const for_grinding[] = {"rule", "seed", "bits", NULL};
     const struct algo *algo = job->algo;
@@ -72,7 +72,7 @@ static void read_puzzle(struct json_reader *reader, struct job *job) {
 }
 
 bool job_decode(const cJSON *json, struct job *job, struct error *error) {
-    // A misspelt field would change what a farm does for hours, so none is passed over.
+    // A misspelt field could waste hours of a farm's time, so unknown fields are refused.
     static const char *const keys[] = {"algo",  "template", "difficulty", "start",
                                        "count", "priority", "stop",       "rule",
                                        "seed",  "bits",     NULL};

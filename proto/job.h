@@ -25,8 +25,8 @@ struct job {
     int64_t created, ended;
 
     // For an upstream's job:
-    char chain[CHAIN_NAME_MAX];     // Whose block would solve it. Empty if it is a public pool's.
-    uint64_t height;                // Of that block, as far as is known, or 0.
+    char chain[CHAIN_NAME_MAX];     // The chain that it mines. Empty for a public pool's job.
+    uint64_t height;                // Of the block that would solve it, or 0 if unknown.
     uint8_t prefix[JOB_PREFIX_MAX]; // What a public pool wants each nonce to begin with.
     size_t prefix_size;
 
@@ -44,7 +44,8 @@ static inline bool job_has_template(const struct job *job, const uint8_t *templa
     return job->algo && memcmp(job->template_bytes, template_bytes, job->algo->template_size) == 0;
 }
 
-// What is stored of a header must not depend on the field that its hash ignores.
+// Zeroes the nonce field of a template that is a block header. The hash ignores that field, so two
+// templates that differ only there must be stored as one.
 static inline void job_clear_nonce(struct job *job) {
     if (job->algo->nonce_field)
         memset(&job->template_bytes[job->algo->nonce_field], 0, job->algo->nonce_size);
@@ -53,5 +54,5 @@ static inline void job_clear_nonce(struct job *job) {
 // The field "priority", or 0 if there is none.
 int json_priority(struct json_reader *reader);
 
-// Fills what the poster decides; the rest is zero.
+// Fills the fields that the poster chooses, and zeroes the rest.
 MUST_USE bool job_decode(const cJSON *json, struct job *job, struct error *error);

@@ -12,12 +12,12 @@ enum { JSON_DEPTH_MAX = 16, JSON_KEYS_MAX = 64 };
 // Parses one object. text[size] must be NUL. Safe from any thread, as cJSON_Parse() is not.
 MUST_USE cJSON *json_parse(const char *text, size_t size, struct error *error);
 
-// Where the value of one of the object's fields stands in its text, or NULL. It is for a value that
-// must go back as it came, which a parsed number may not.
+// Finds the unparsed value of a top-level field, or returns NULL. Use it for a number that must
+// keep its exact digits, which parsing to a double could change.
 const char *json_find_raw(const char *text, const char *key, size_t *size);
 
-// Reads an object's fields. The first failure is kept, and later reads give zeros, so a decoder
-// reads all that it wants and looks at `failed` once. A null counts as a missing field.
+// Reads an object's fields. The first failure is remembered, and later reads give zeros. So a
+// decoder reads every field, and checks `failed` once. A null counts as a missing field.
 struct json_reader {
     const cJSON *object;
     struct error *error;
@@ -27,7 +27,7 @@ struct json_reader {
 // Fails with "KEY <cause>". The cause may be reader->error->message.
 void json_refuse(struct json_reader *reader, const char *key, const char *cause);
 
-// Fails if it is no object, or has a key that is not in the list, which ends with NULL.
+// Fails unless the reader holds an object whose keys are all in the NULL-terminated list.
 void json_allow_keys(struct json_reader *reader, const char *const *keys);
 
 bool json_has(const struct json_reader *reader, const char *key);
@@ -73,5 +73,5 @@ cJSON *json_append_object(cJSON *array);
 // On one line, for the caller to free.
 MUST_USE char *json_print(const cJSON *json);
 
-// The same on standard output.
+// Prints the JSON as one line on standard output.
 void json_print_line(const cJSON *json);

@@ -1,4 +1,4 @@
-// Text into JSON, and the refusal of what cJSON would let through.
+// Parses JSON, and refuses the malformed text that cJSON would accept.
 #include <ctype.h>
 #include <pthread.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static const char *scan_number(const char **cursor) {
     return NULL;
 }
 
-// Finds the faults that cJSON would pass over.
+// Finds the faults that cJSON would miss.
 static const char *scan(const char **cursor, const char *end) {
     const char *fault = NULL;
     for (int depth = 0; *cursor < end && !fault;) {

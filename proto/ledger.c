@@ -52,7 +52,7 @@ bool token_request_decode(const cJSON *json, struct account_request *request, st
     return read_request(json, "role", request, error);
 }
 
-// With `negative` set, it may have a minus.
+// A minus sign is allowed only if `negative` is not NULL.
 static uint128 read_amount(struct json_reader *reader, const char *key, bool *negative) {
     struct short_text spare;
     struct error cause;
@@ -70,7 +70,7 @@ static uint128 read_amount(struct json_reader *reader, const char *key, bool *ne
     return amount;
 }
 
-// A day's leeway is for a date that has begun in the operator's time zone, and not yet in UTC.
+// A time up to a day ahead is allowed, as a date can begin in the operator's zone before UTC.
 static int64_t read_time(struct json_reader *reader) {
     struct error cause;
     int64_t now = clock_now(), time = now;
@@ -97,7 +97,7 @@ static void read_lines(struct json_reader *reader, struct batch_file *file) {
         json_refuse(reader, "lines", "must not be empty");
 }
 
-// A space that was pasted with a reference must not make it another payment's.
+// Trims the text, so that a stray space cannot make a repeated reference look new.
 static void read_pasted(struct json_reader *reader, const char *key, char *text, size_t size) {
     read_optional_text(reader, key, text, size);
     const char *trimmed = text_trim(text);

@@ -1,4 +1,4 @@
-// What an operator posts about accounts and what they are owed.
+// The operator's requests about accounts, tokens and the ledger.
 #pragma once
 
 #include "proto/batch_file.h"
@@ -14,7 +14,7 @@ struct account_request {
     char account[ACCOUNT_NAME_MAX];
     char chain[CHAIN_NAME_MAX]; // Empty if it is not given.
     char address[ADDRESS_MAX];  // May be empty.
-    enum role role;             // A token's.
+    enum role role;             // Only for a token.
 };
 
 // A change to the ledger. Each route takes some of the fields, and the others are zero.
@@ -27,7 +27,7 @@ struct ledger_request {
     char reference[REFERENCE_MAX]; // Tells a payment from the account's others.
     char reason[REFERENCE_MAX];
     int64_t time;  // When a payment was made.
-    bool has_time; // Or else that is now.
+    bool has_time; // If false, `time` is the current time.
     bool overpay;
     struct batch_file file;
 };

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 
-enum { ENTRY_VERSION = 1, BYTES_IN_A_WORD = 7 }; // Eight could make two words that are equal mod p.
+enum { ENTRY_VERSION = 1, BYTES_IN_A_WORD = 7 }; // Words of eight bytes could collide mod p.
 
 static uint8_t *put_number(uint8_t *at, uint64_t number) {
     store_be64(at, number);
@@ -18,7 +18,8 @@ static uint8_t *put_string(uint8_t *at, const void *bytes, size_t size) {
     return mempcpy(at + 1, bytes, size);
 }
 
-// The bytes say where they end, so the zeros that fill the last word are no part of another entry.
+// The encoding fixes its own length, so the zeros that pad the last word cannot make it equal
+// another entry's.
 size_t entry_words(const struct entry *entry, uint64_t words[ENTRY_WORDS_MAX]) {
     uint8_t bytes[8 * ENTRY_WORDS_MAX] = {ENTRY_VERSION}, *end = bytes + 1;
     end = put_number(end, (uint64_t)entry->block);

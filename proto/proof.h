@@ -1,5 +1,5 @@
-// A share as a statement pays for it, and the proof that it is under that statement's root.
-// docs/proofs.md has the encoding, which roots that have been published depend on.
+// A share as it appears in a statement's Merkle tree, and the proof that it is under the root.
+// Published roots depend on the encoding, which docs/proofs.md specifies.
 #pragma once
 
 #include "kernels/rpx/hash.h"
@@ -19,7 +19,8 @@ struct entry {
 
 enum { ENTRY_WORDS_MAX = (sizeof(struct entry) + 6) / 7 };
 
-// The field elements of its leaf, of which it returns the number. No two entries have the same.
+// Encodes the entry as the field elements of its leaf, and returns their number. Different entries
+// never have the same encoding.
 size_t entry_words(const struct entry *entry, uint64_t words[ENTRY_WORDS_MAX]);
 
 struct proof {

@@ -16,7 +16,7 @@ cJSON *throttles_encode(unsigned throttles) {
     return list;
 }
 
-// A later worker may know more of them.
+// Unknown names are ignored, as a newer worker may send them.
 static unsigned read_throttles(struct json_reader *reader) {
     unsigned throttles = 0;
     const cJSON *name, *names = json_array(reader, "throttles", JSON_KEYS_MAX);

@@ -27,17 +27,17 @@ struct duty {
 
 struct report {
     char worker[WORKER_NAME_MAX];
-    char run[64];    // Names the process's start. The counters only rise under one run.
+    char run[64];    // An id for this start of the process. Within a run, counters only rise.
     char device[96]; // May be empty.
     const struct algo *algo;
     uint64_t hashes;
     struct duty seconds;
     double celsius, watts; // Readings at the time of the report, or NAN.
-    unsigned throttles;    // Likewise: a bit for each.
-    char fault[FAULT_MAX]; // Why the device has been set aside, in printable ASCII, or "".
+    unsigned throttles;    // At the time of the report: a bit for each enum throttle.
+    char fault[FAULT_MAX]; // Why the device is quarantined, in printable ASCII, or "".
 };
 
-// A list of names, for a bit each.
+// An array with the name of each bit that is set.
 cJSON *throttles_encode(unsigned throttles);
 
 cJSON *report_encode(const struct report *report);

@@ -1,5 +1,4 @@
-// Bytes that the server hands out under its signature, as hex. So it knows them again without
-// having stored them.
+// Bytes with an HMAC, as hex. The server can recognise what it has handed out without storing it.
 #pragma once
 
 #include <stddef.h>

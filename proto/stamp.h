@@ -1,13 +1,14 @@
-// A stamp names one moment in the life of a pool's database. It goes out with every lease and batch
-// of payments. A server that is shown one that it cannot have given has lost a part of its past.
+// A stamp identifies one state of a pool's database. It goes out with every lease and every batch
+// of payments. If a server is shown a genuine stamp that it has no record of issuing, its database
+// has been rolled back or superseded.
 #pragma once
 
 #include "proto/signature.h"
 
 struct stamp {
-    int64_t generation; // Rises with each restore, and each confirmation of the books. Never 0.
+    int64_t generation; // Rises with each restore, copy and take-over. Never 0.
     uint64_t run;       // Random at each start.
-    int64_t sequence;   // Rises with each start, and each change that bears on money.
+    int64_t sequence;   // Rises with each start, and each change to money.
 };
 
 enum { STAMP_SIZE = 1 + 3 * 8, STAMP_TEXT_SIZE = 2 * (STAMP_SIZE + SIGNATURE_SIZE) + 1 };

@@ -64,7 +64,7 @@ static void read_speeds(struct json_reader *reader, struct work_request *request
         json_refuse(reader, "speeds:", cause.message);
 }
 
-// One that is too long is no stamp of this pool's, and is passed over as any other pool's is.
+// A stamp that is too long cannot be this pool's, so it is ignored like any other pool's.
 static void read_stamps(struct json_reader *reader, struct work_request *request) {
     struct stamp_text *next = request->stamps;
     const cJSON *stamp, *stamps = json_array(reader, "stamps", STAMPS_MAX);

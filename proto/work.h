@@ -8,7 +8,7 @@
 
 enum { LEASE_ID_MAX = 1200, JOB_ID_MAX = 64, WAIT_SECONDS_MAX = 300, STAMPS_MAX = 8 };
 
-// Factoring is no entry of the table of algorithms, but is offered and posted as one.
+// Factoring is not in the table of algorithms, but workers offer it and users post it by this name.
 #define ECM_NAME "ecm"
 #define ECM_IDLE_CAUSE "factoring" // Curves are waiting: see proto/ecm/batch.h.
 
@@ -17,12 +17,12 @@ struct work_request {
     bool algos[ALGO_MAX];       // By algo_index().
     double speeds[ALGO_MAX];    // Hashes a second, or 0 if not known.
     bool ecm;                   // It can factor.
-    char after_job[JOB_ID_MAX]; // Empty to get a lease whatever the job.
+    char after_job[JOB_ID_MAX]; // Wait for a job other than this. Empty for any job.
     double wait_seconds;
-    struct stamp_text stamps[STAMPS_MAX]; // The latest from each of its servers. Any may be empty.
+    struct stamp_text stamps[STAMPS_MAX]; // The latest from each of the worker's servers, or empty.
 };
 
-// What a lease asks to have searched.
+// What a lease asks the worker to search.
 struct lease_terms {
     const struct algo *algo;
     uint8_t template_bytes[TEMPLATE_MAX];
@@ -50,8 +50,9 @@ MUST_USE bool work_request_decode(const cJSON *json, struct work_request *reques
 cJSON *lease_encode(const struct lease *lease);
 MUST_USE bool lease_decode(const cJSON *json, struct lease *lease, struct error *error);
 
-// What an answer gives in place of a lease, or NULL.
+// The "idle" field that an answer has in place of a lease, or NULL.
 const char *work_idle_cause(const cJSON *answer);
 
-// Whether that is the operator's word or the pool's, and so lasts until the worker is resumed.
+// Whether the idle cause is "paused" or "stopped", which last until the operator resumes the
+// worker.
 bool work_is_paused(const char *cause);

@@ -3,6 +3,6 @@
 
 #include "db/audit.h"
 
-// Divides each number by its factors, multiplies and tests its parts, and holds each stored curve
-// to its digest and to the counts. No curve is run again.
+// Checks that each number's factors divide it, that its parts multiply to it and are rightly called
+// prime, and that its curves match their digests and counts. No curve is run again.
 void audit_ecm(const struct auditor *auditor);

@@ -1,12 +1,13 @@
-// What the coordinator reads of factoring when it starts.
+// The factoring state that the server reads when it starts.
 #pragma once
 
 #include "db/db.h"
 #include "db/ecm/records.h"
 
-// Each running job is followed by its numbers, and each number by its parts and curves. Then come
-// the batches, newest first, each followed by its leases, and then the disputes. What is loaded is
-// known to fit its job, but a lease's job may be over.
+// The callbacks come in this order. First each running job, followed by its numbers, each number
+// followed by its parts and curves. Then the batches, newest first, each followed by its leases.
+// Last the disputes. Each curve has been checked to lie in its job's range, but a lease may belong
+// to a job that has ended.
 struct ecm_loader {
     void *context;
     void (*job)(void *context, const struct ecm_job *job, uint32_t number_count);

@@ -21,7 +21,7 @@ static void put_primality(cJSON *json, const char *key, enum primality primality
         cJSON_AddBoolToObject(json, key, primality == PRIMALITY_PRIME);
 }
 
-// The cofactor is the largest part, once. Any further powers of it are among the factors.
+// The cofactor is the largest part, to the power 1. Its further powers are listed as factors.
 static void put_parts(struct db *db, struct curve_name name, cJSON *json) {
     cJSON *factors = cJSON_AddArrayToObject(json, "factors"), *last = NULL;
     struct number_part part = {0};
@@ -91,7 +91,7 @@ static bool is_known_prime(struct db *db, struct curve_name name, const mpz_t va
     return prime;
 }
 
-// Returns whether the number has more.
+// Writes the save lines of the curves after `last`. Returns whether the number may have more.
 static bool write_lines(struct db *db, const mpz_t number, uint64_t b1, struct curve_name *last,
                         FILE *file) {
     struct curve_record curve = {*last};

@@ -4,8 +4,8 @@
 #include "db/db.h"
 #include "db/ecm/records.h"
 
-// Adds to a job's row of the list all else that is stored of it, but for its page of factors.
-// False if it is no factoring job.
+// Adds a factoring job's details to its row from PAGE_JOBS, except for its page of factors. Returns
+// false if the job is not a factoring job.
 bool query_ecm_job(struct db *db, int64_t job, cJSON *json);
 
 enum residues_state {
@@ -16,6 +16,6 @@ enum residues_state {
     RESIDUES_ENDED
 };
 
-// Writes the save lines of a few hundred curves after `last` at most, and moves that on. It begins
-// with the number and the sigma 0.
+// Writes the save lines of up to a few hundred curves after `last`, and advances `last`. Begin with
+// the job's id, number 0 and sigma 0, and call again while it returns RESIDUES_MORE.
 enum residues_state query_residues(struct db *db, struct curve_name *last, FILE *file);

@@ -1,4 +1,4 @@
-// What is stored of factoring. A number is known by its job, and its place in the job's list.
+// The records of factoring. A number is identified by its job and its place in the job's list.
 #pragma once
 
 #include "proto/ecm/order.h"
@@ -8,30 +8,32 @@ struct ecm_job {
     int64_t id, created, ended;
     enum job_state state;
     struct order_terms terms;
-    uint32_t check_millionths; // Of its curves, to be run twice.
-    uint64_t salt;             // Decides which.
+    uint32_t check_millionths; // The fraction of curves that a second worker runs again.
+    uint64_t salt;             // Chooses those curves.
 };
 
-// Of a number's curves: those that are stored, that a second worker agreed with, and that found the
-// number itself.
+// How many of a number's curves are stored, how many a second worker has confirmed, and how many
+// gave the number itself as their factor.
 struct curve_counts {
     uint32_t done, checked, whole;
 };
 
 enum primality { PRIMALITY_UNTESTED, PRIMALITY_COMPOSITE, PRIMALITY_PRIME };
 
+// One of the coprime parts into which a number has been split.
 struct number_part {
     mpz_t value;
     uint32_t power;
     enum primality primality;
 };
 
+// Identifies a curve. Where it stands for a whole number, the sigma is ignored.
 struct curve_name {
     int64_t job;
     uint32_t number, sigma;
 };
 
-// One worker's word on a curve.
+// One worker's result for a curve, as its curve_result_digest().
 struct testimony {
     uint32_t worker, digest;
 };

@@ -1,4 +1,4 @@
-// What this folder's files share: naming a curve in a statement, and taking rows apart.
+// Shared by this folder's files: binding a curve's name, and reading rows.
 #pragma once
 
 #include "db/db.h"
@@ -11,12 +11,13 @@ static inline uint32_t row_word(sqlite3_stmt *row, int column) {
     return (uint32_t)sqlite3_column_int64(row, column);
 }
 
-// Unless it is above 1 and small enough for curves, it fails the connection and gives 3.
+// Reads a decimal number. If it is below 2 or too large for curves, fails the connection and gives
+// 3, with which the caller can safely go on.
 void row_number(struct db *db, sqlite3_stmt *row, int column, mpz_t number);
 
-// A number's curves after the name's sigma, or its parts, in ascending order. Call the second
-// function of each pair until it is false, or end early with sqlite3_reset(). The result may be
-// NULL, and the part's value must be initialised.
+// These list a number's curves after the name's sigma, or its parts, in ascending order. Call the
+// second function of each pair until it returns false, or end early with sqlite3_reset(). `result`
+// may be NULL. `part->value` must be initialised.
 sqlite3_stmt *rows_of_curves(struct db *db, struct curve_name name);
 bool rows_next_curve(struct db *db, sqlite3_stmt *rows, struct curve_record *curve,
                      struct curve_result *result);

@@ -75,7 +75,7 @@ struct parts_write {
     struct part_write {
         uint32_t power;
         enum primality primality;
-        const char *value; // These follow the parts.
+        const char *value; // Points into the text that follows the array.
     } parts[];
 };
 
@@ -173,7 +173,7 @@ void store_ecm_curve(struct writer *writer, const struct curve_record *curve,
     mpz_export(&write->bytes[write->factor_size], &write->x_size, 1, 1, 0, 0, result->x);
 }
 
-// A statement about a curve, or its number, and a worker.
+// A statement whose only parameters are a curve's name and a worker.
 struct remark {
     const char *sql;
     struct curve_name name;

@@ -1,17 +1,16 @@
-// What the coordinator writes of factoring. Each call copies its arguments and queues a write.
-// Where a curve's name stands for its number, its sigma is not used.
+// The writes of factoring. Each function copies its arguments and queues a write.
 #pragma once
 
 #include "db/ecm/records.h"
 #include "db/writer.h"
 
-// Adds the job, or ends it. Its disputes end with it.
+// Adds the job, or ends it and removes its disputes.
 void store_ecm_job(struct writer *writer, const struct ecm_job *job);
 void store_ecm_number(struct writer *writer, struct curve_name name,
                       const struct order_number *number);
 void store_ecm_counts(struct writer *writer, struct curve_name name, struct curve_counts counts);
 
-// In place of those that the number had. They are ascending.
+// Replaces the number's parts. `parts` is in ascending order.
 void store_ecm_parts(struct writer *writer, struct curve_name name, const struct number_part *parts,
                      size_t count);
 
@@ -23,15 +22,15 @@ void store_ecm_curve(struct writer *writer, const struct curve_record *curve,
                      const struct curve_result *result);
 void store_ecm_check(struct writer *writer, struct curve_name name, uint32_t checker);
 
-// Removes the worker's curves of this number that nobody has agreed with.
+// Removes the worker's curves on this number that no second worker has confirmed.
 void store_ecm_void(struct writer *writer, struct curve_name name, uint32_t worker);
 
-// Returns its leases, to be filled before the loop turns.
+// Returns the batch's array of leases, which the caller fills before it returns to the event loop.
 struct lease_record *store_ecm_batch(struct writer *writer, const struct batch_record *batch,
                                      size_t lease_count);
 void store_ecm_batch_end(struct writer *writer, int64_t batch);
 
 void store_ecm_dispute(struct writer *writer, const struct dispute *dispute);
 
-// The worker's disputes end with it.
+// Records that the worker gave a wrong result on this curve, and removes the worker's disputes.
 void store_ecm_wrong_worker(struct writer *writer, struct curve_name name, uint32_t worker);

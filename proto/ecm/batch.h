@@ -24,7 +24,7 @@ struct batch_request {
     char worker[WORKER_NAME_MAX];
     struct batch_room rooms[BATCH_WIDTHS_MAX];
     size_t room_count;
-    uint32_t rounds; // Where curves are quick, a batch may fill the room so many times. 0 is 1.
+    uint32_t rounds; // A batch of quick curves may fill the device this many times. 0 is 1.
 };
 
 // Consecutive sigmas on one of the batch's numbers.
@@ -32,7 +32,7 @@ struct batch_lease {
     uint32_t number, first_sigma, curves;
 };
 
-// Its curves have places, from 0 on, in the order of its leases.
+// A batch's curves are numbered from 0, in the order of its leases.
 struct curve_batch {
     char id[BATCH_ID_MAX];
     uint64_t b1;
@@ -45,19 +45,19 @@ struct curve_batch {
     double expires_in_seconds;
 };
 
-// A number in hex, with no prefix. Fails unless it is positive or zero, and of `bits` at most.
+// Reads a number in hex, with no prefix or sign, of at most `bits` bits.
 void json_number_item(struct json_reader *reader, const cJSON *item, const char *name,
                       uint32_t bits, mpz_t number);
 cJSON *json_make_number(const mpz_t number);
 
-// A whole JSON number.
+// Reads an integer that must be a JSON number, and not a string.
 uint32_t json_count(struct json_reader *reader, const char *key, uint32_t min, uint32_t max);
 
 cJSON *batch_request_encode(const struct batch_request *request);
 MUST_USE bool batch_request_decode(const cJSON *json, struct batch_request *request,
                                    struct error *error);
 
-// A batch that was decoded must be destroyed. One that failed to be holds nothing.
+// A decoded batch must be destroyed. After a failure to decode there is nothing to destroy.
 cJSON *curve_batch_encode(const struct curve_batch *batch);
 MUST_USE bool curve_batch_decode(const cJSON *json, struct curve_batch *batch, struct error *error);
 void curve_batch_destroy(struct curve_batch *batch);

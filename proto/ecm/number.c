@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-// Such a number is split in less time than it takes to refuse it, so the refusal gives its factors.
+// Trial division factors so small a number at once, so the error message gives its factors.
 static bool refuse_small(uint64_t rest, struct error *error) {
     error_set(error, "is too small for curves, which need %d bits: it is", NUMBER_BITS_MIN);
     for (uint64_t divisor = 2; divisor * divisor <= rest; divisor++)

@@ -26,8 +26,8 @@ enum {
 // few milliseconds at most.
 MUST_USE bool number_evaluate(const char *text, mpz_t value, struct error *error);
 
-// The same for a number that curves can be run on: odd, composite, and of NUMBER_BITS_MIN to
-// NUMBER_BITS_MAX bits. It costs one number_is_prime() more.
+// Evaluates an expression, and requires a number that curves can be run on: odd, composite, and of
+// NUMBER_BITS_MIN to NUMBER_BITS_MAX bits. This adds the cost of one number_is_prime().
 MUST_USE bool number_parse(const char *text, mpz_t number, struct error *error);
 
 // Whether it is a probable prime. At 2,048 bits, "no" takes about 3 ms and "yes" about 15.
@@ -39,11 +39,11 @@ unsigned number_digits(const mpz_t number);
 // In decimal, for the caller to free.
 MUST_USE char *number_text(const mpz_t number);
 
-// Takes 50000, 5e4, 11e6 or 1.1e7, from B1_MIN to B1_MAX.
+// Accepts 50000, 5e4, 11e6 or 1.1e7, from B1_MIN to B1_MAX.
 MUST_USE bool number_parse_b1(const char *text, uint64_t *b1, struct error *error);
 
-// After so many curves, each with its stage 2, a factor of so many digits is still missed with
-// probability 1/e.
+// After `curves` curves at `b1`, each with its stage 2, a factor of `digits` digits is still missed
+// with probability 1/e.
 struct number_effort {
     unsigned digits;
     uint64_t b1, curves;

@@ -1,10 +1,10 @@
-// The operations of an expression. Each refuses, before it works, a result that would be far over
-// NUMBER_STEP_BITS_MAX or work that the expression can no longer afford.
+// The operations of an expression. Each checks first that its result will not be far over
+// NUMBER_STEP_BITS_MAX bits, and that its cost fits what is left of the expression's budget.
 #pragma once
 
 #include "proto/ecm/number.h"
 
-// What one expression may cost, in products of two words.
+// What one expression may cost, counted in multiplications of two machine words.
 enum { STEPS_BUDGET = 1 << 23 };
 
 struct steps {

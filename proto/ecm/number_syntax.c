@@ -24,7 +24,7 @@ static const char *const levels[] = {"+-", "*./%", "^", NULL};
 
 static bool read_level(struct parser *parser, const char *const *level, mpz_t value);
 
-// Adds to the message where `place` was typed.
+// Appends to the error message the position of `place` in the text as it was typed.
 static bool fail_at(const struct parser *parser, const char *place) {
     if (!*place)
         return fail(parser->error, "%s at its end", parser->error->message);

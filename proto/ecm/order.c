@@ -39,7 +39,7 @@ static void read_numbers(struct json_reader *reader, struct order *order) {
         json_refuse(reader, "numbers", "must hold a number");
 }
 
-// What is given outright overrides what `digits` implies.
+// An explicit `b1` or `curves` overrides what `digits` implies.
 static void read_effort(struct json_reader *reader, struct order_terms *terms) {
     if (json_has(reader, "digits")) {
         struct number_effort effort =

@@ -1,4 +1,4 @@
-// POST /v1/jobs with "algo": "ecm", by which a user orders curves on some numbers.
+// POST /v1/jobs with "algo": "ecm": a request to run curves on a list of numbers.
 #pragma once
 
 #include "proto/ecm/batch.h"
@@ -6,7 +6,7 @@
 
 enum {
     ORDER_NUMBERS_MAX = 1000,
-    ORDER_TEXT_MAX = 8192,      // Bytes of one, with its blanks and its comment.
+    ORDER_TEXT_MAX = 8192,      // Bytes in one number, with its blanks and comment.
     ORDER_CURVES_MAX = 1000000, // On each number.
     ORDER_TOTAL_MAX = 10000000,
 };
@@ -20,7 +20,7 @@ extern const char *const order_stop_names[];
 struct order_terms {
     uint64_t b1;
     uint32_t curves;      // On each number.
-    uint32_t first_sigma; // 0 leaves it to chance.
+    uint32_t first_sigma; // 0 for a random one.
     int priority;
     enum order_stop stop;
 };
@@ -36,14 +36,14 @@ struct order {
     size_t count;
 };
 
-// Whether a body for POST /v1/jobs is one of these.
+// Whether a job's JSON, in a request or an answer, is that of a factoring job.
 bool order_is_meant(const cJSON *json);
 
-// Reads all but the numbers' values. An order that failed to be decoded holds nothing.
+// Reads all but the numbers' values. After a failure there is nothing to destroy.
 MUST_USE bool order_decode(const cJSON *json, struct order *order, struct error *error);
 
-// Gives the numbers their values, or names the first that curves cannot be run on. It takes up to
-// several milliseconds a number, on any thread.
+// Evaluates the numbers, and fails at the first that curves cannot be run on. It can take several
+// milliseconds for each number, and is safe on any thread.
 MUST_USE bool order_evaluate(struct order *order, struct error *error);
 
 void order_destroy(struct order *order);

@@ -5,8 +5,8 @@
 
 struct batch_progress {
     char worker[WORKER_NAME_MAX], batch[BATCH_ID_MAX];
-    double done;  // The part of the batch's work, from 0 to 1.
-    bool release; // The worker will send no more of it.
+    double done;  // The fraction of the batch's work, from 0 to 1.
+    bool release; // The worker gives up the rest of the batch.
 };
 
 // What stage 1 leaves of a curve whose last point is (X : Z).
@@ -25,35 +25,36 @@ struct batch_results {
 
 enum batch_status {
     BATCH_CARRY_ON,
-    BATCH_UNWANTED, // Its curves are all in, or their jobs are over.
+    BATCH_UNWANTED, // All its curves are stored, or their jobs have ended.
     BATCH_PAUSED,
     BATCH_STOPPED,
 };
 
 struct batch_answer {
     enum batch_status status;
-    uint32_t stored; // How many of the request's results were the first of their curves.
+    uint32_t stored; // How many of the results were the first for their curves.
 };
 
 cJSON *batch_progress_encode(const struct batch_progress *progress);
 MUST_USE bool batch_progress_decode(const cJSON *json, struct batch_progress *progress,
                                     struct error *error);
 
-// Each begins with the factor 1, and no x.
+// A new result has the factor 1 and no x.
 void curve_result_init(struct curve_result *result);
 void curve_result_destroy(struct curve_result *result);
 
-// Whether a curve on this number can give it. The message continues "curve 7 ...".
+// Whether a curve on this number could give this result. The message continues "curve 7 ...".
 MUST_USE bool curve_result_check(const struct curve_result *result, const mpz_t number,
                                  struct error *error);
 
-// Differs, but by a chance of one in 2^32, between any two results of a curve. It is stored.
+// A checksum for comparing two results of a curve: different results collide once in 2^32. It is
+// stored, so its definition must not change.
 uint32_t curve_result_digest(const struct curve_result *result);
 
 // How many results of this width are sure to fit in one request.
 uint32_t batch_results_most(uint32_t bits);
 
-// Makes room for `count` results. Results that failed to be decoded hold nothing.
+// Allocates `count` results. After a failure to decode there is nothing to destroy.
 void batch_results_init(struct batch_results *results, uint32_t count);
 void batch_results_destroy(struct batch_results *results);
 cJSON *batch_results_encode(const struct batch_results *results);
