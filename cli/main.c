@@ -1,5 +1,5 @@
 // adit: the operator's client of the REST routes.
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "proto/alert.h"
 #include "proto/ecm/order.h"
 #include "proto/job.h"

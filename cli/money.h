@@ -1,7 +1,7 @@
 // Converts between coins, which people read and type, and the base units of the API.
 #pragma once
 
-#include "cli/session.h"
+#include "cli/rest.h"
 #include "cli/table.h"
 #include "proto/coin.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/money.h"
 #include "common/memory.h"
 #include "proto/csv.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "proto/proof.h"

@@ -1,4 +1,4 @@
-#include "cli/invitation.h"
+#include "cli/join_hint.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/session.h"
+#include "cli/rest.h"
 #include "cli/table.h"
 
 // status.c

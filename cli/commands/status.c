@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/terminal.h"

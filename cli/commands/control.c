@@ -1,7 +1,7 @@
 // The commands that pause, drain and resume workers, and the one that tests the webhook.
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 static bool control(const struct invocation *invocation, const char *state, struct error *error) {
     const struct options *options = invocation->options;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 // The grinding algorithm is looked up, so that this command depends on no algorithm by name.
 static const struct algo *first_with_rules(void) {

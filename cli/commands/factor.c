@@ -1,5 +1,5 @@
 // `adit factor`: posts a job that runs ECM curves on some numbers.
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/numbers.h"
 #include "common/file.h"
 #include "proto/ecm/order.h"

@@ -1,7 +1,7 @@
 // A payment run: writing the file that the wallet pays, and then recording or cancelling it.
 #include <stdlib.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/money.h"
 #include "common/file.h"
 #include "common/log.h"

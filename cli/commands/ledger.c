@@ -1,5 +1,5 @@
 // The commands that list the ledger, and change it one entry at a time.
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/money.h"
 
 // Adds the options' amount to the body under `key`, and sends the body, which it takes.

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
-#include "cli/invitation.h"
+#include "cli/commands/commands.h"
+#include "cli/join_hint.h"
 
 static cJSON *describe_account(const struct options *options, const char *account) {
     cJSON *body = cJSON_CreateObject();

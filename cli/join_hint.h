@@ -1,7 +1,7 @@
 // The `adit-worker join` command that `adit token create` suggests for a new host.
 #pragma once
 
-#include "cli/session.h"
+#include "cli/rest.h"
 
 // With a NULL token, the command will prompt for one. The caller frees it.
 MUST_USE char *invitation_command(const struct options *options, const char *token);

@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/rest.h"
 
 #include <string.h>
 #include <sys/param.h>

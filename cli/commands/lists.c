@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 static void print_causes(const cJSON *upstream) {
     for (const char *const *key = (const char *[]){"cause", "warning", NULL}; *key; key++)
