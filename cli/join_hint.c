@@ -22,7 +22,7 @@ static bool is_local(const char *host) {
 
 // Writes the URL by which another host can reach the pool. A loopback address is replaced by this
 // host's name. That is only a guess, and the result is then true.
-static bool find_url(const struct options *options, char text[2 * SERVER_URL_MAX]) {
+static bool find_url(const struct cli_options *options, char text[2 * SERVER_URL_MAX]) {
     CURLU *url = curl_url();
     char *host = NULL, *whole = NULL, own[HOST_NAME_MAX + 1];
     bool local = curl_url_set(url, CURLUPART_URL, options->server, 0) == CURLUE_OK &&
@@ -38,7 +38,7 @@ static bool find_url(const struct options *options, char text[2 * SERVER_URL_MAX
     return local;
 }
 
-char *invitation_command(const struct options *options, const char *token) {
+char *join_hint_command(const struct cli_options *options, const char *token) {
     char url[2 * SERVER_URL_MAX];
     find_url(options, url);
     struct text_buffer buffer;
@@ -54,7 +54,7 @@ char *invitation_command(const struct options *options, const char *token) {
     return text_buffer_close(&buffer);
 }
 
-void invitation_print_advice(const struct options *options, FILE *out) {
+void join_hint_print_advice(const struct cli_options *options, FILE *out) {
     char url[2 * SERVER_URL_MAX];
     if (find_url(options, url))
         fputs("That is this host's name. The server's `listen` must let other hosts in, and by "

@@ -135,7 +135,7 @@ static const char *const states[] = {
 
 static const char *const stops[] = {"first", "lowest", "all", "factored", NULL};
 
-#define FIELD(member) SETTING_FIELD(struct options, member)
+#define FIELD(member) SETTING_FIELD(struct cli_options, member)
 
 static const struct setting settings[] = {
     {"server", "URL", FIELD(server), setting_server_url, "http://127.0.0.1:8390",
@@ -262,5 +262,5 @@ int main(int argc, char **argv) {
                    "adit --data pool shares --from 15m --csv\n"
                    "adit --server https://pool:8390 --token-file admin.token workers pause rig1",
     };
-    return program_run(&program, &(struct options){0}, argv);
+    return program_run(&program, &(struct cli_options){0}, argv);
 }

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-bool fetch_coins(const struct options *options, struct pool_coins *known, struct error *error) {
-    cJSON *reply = session_call(options, "GET", "/v1/chains", NULL, error);
+bool fetch_coins(const struct cli_options *options, struct pool_coins *known, struct error *error) {
+    cJSON *reply = rest_call(options, "GET", "/v1/chains", NULL, error);
     if (!reply)
         return false;
     for (size_t i = 0; i < COINS; i++)
@@ -36,7 +36,8 @@ void show_in_coins(cJSON *row, const struct column *columns, const struct coin *
                                  show(coin, text_of(row, columns->field)).text);
 }
 
-bool put_amount(cJSON *body, const char *key, const struct options *options, struct error *error) {
+bool put_amount(cJSON *body, const char *key, const struct cli_options *options,
+                struct error *error) {
     if (!*options->amount) {
         put_if_set(body, "chain", options->chain);
         return true;
@@ -56,4 +57,13 @@ bool put_amount(cJSON *body, const char *key, const struct options *options, str
              amount_text(amount.units).text);
     cJSON_AddStringToObject(body, key, units);
     return true;
+}
+
+cJSON *describe_payment(const struct cli_options *options) {
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddStringToObject(body, "reference", options->reference);
+    put_if_set(body, "time", options->time);
+    if (options->overpay)
+        cJSON_AddTrueToObject(body, "overpay");
+    return body;
 }

@@ -11,7 +11,7 @@ struct pool_coins {
     const struct coin *usual;
 };
 
-MUST_USE bool fetch_coins(const struct options *options, struct pool_coins *known,
+MUST_USE bool fetch_coins(const struct cli_options *options, struct pool_coins *known,
                           struct error *error);
 
 // The coin of the row's "chain", or the pool's usual coin if the row has none.
@@ -23,5 +23,8 @@ void show_in_coins(cJSON *row, const struct column *columns, const struct coin *
 
 // Adds the chain to the body, and the amount under `key`, which is also the name of its flag. An
 // amount with a symbol, such as 5SC, implies its chain.
-MUST_USE bool put_amount(cJSON *body, const char *key, const struct options *options,
+MUST_USE bool put_amount(cJSON *body, const char *key, const struct cli_options *options,
                          struct error *error);
+
+// The body for recording a payment, without its account and amount.
+cJSON *describe_payment(const struct cli_options *options);

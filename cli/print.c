@@ -1,14 +1,14 @@
-// Asking for a list or a change, and printing the answer as a table, as JSON or as CSV.
+#include "cli/print.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/commands/commands.h"
 #include "cli/money.h"
 #include "common/memory.h"
 #include "proto/csv.h"
 
-struct path filtered(const struct options *options, const char *name) {
+struct path filtered_path(const struct cli_options *options, const char *name) {
     struct path path = path_of("/v1/", name);
     path_add(&path, "algo", options->algo);
     path_add(&path, "window", options->window);
@@ -26,13 +26,13 @@ struct path filtered(const struct options *options, const char *name) {
 }
 
 // Prints a page at a time, as a month of shares may not fit in memory.
-static bool print_csv(const struct options *options, const char *name, uint64_t limit,
+static bool print_csv(const struct cli_options *options, const char *name, uint64_t limit,
                       struct error *error) {
     char cursor[WORKER_NAME_MAX] = "";
     for (uint64_t room = limit ? limit : UINT64_MAX; room > 0; room -= MIN(room, PAGE_ROWS)) {
-        struct path path = filtered(options, name);
+        struct path path = filtered_path(options, name);
         path_add(&path, "cursor", cursor);
-        cJSON *page = session_list(options, &path, name, MIN(room, PAGE_ROWS), error);
+        cJSON *page = rest_list(options, &path, name, MIN(room, PAGE_ROWS), error);
         if (!page)
             return false;
         char *text = csv_print(page, name);
@@ -47,7 +47,7 @@ static bool print_csv(const struct options *options, const char *name, uint64_t 
 }
 
 // Fetches the pool's coins, if the output is a table with amounts.
-static bool prepare_coins(const struct options *options, const struct column *columns,
+static bool prepare_coins(const struct cli_options *options, const struct column *columns,
                           struct pool_coins *known, struct error *error) {
     *known = (struct pool_coins){0};
     while (columns->title && columns->format != CELL_AMOUNT)
@@ -55,17 +55,17 @@ static bool prepare_coins(const struct options *options, const struct column *co
     return !columns->title || options->json || fetch_coins(options, known, error);
 }
 
-bool print_noted_list(const struct options *options, const char *name, uint64_t limit,
+bool print_noted_list(const struct cli_options *options, const char *name, uint64_t limit,
                       const struct column *columns, void (*print_notes)(const cJSON *row),
                       struct error *error) {
     if (options->csv && options->json)
         return fail(error, "give --csv or --json, and not both");
     if (options->csv)
         return print_csv(options, name, limit, error);
-    struct path path = filtered(options, name);
+    struct path path = filtered_path(options, name);
     struct pool_coins known;
     cJSON *list = prepare_coins(options, columns, &known, error)
-                      ? session_list(options, &path, name, limit, error)
+                      ? rest_list(options, &path, name, limit, error)
                       : NULL;
     if (!list)
         return false;
@@ -86,19 +86,19 @@ bool print_noted_list(const struct options *options, const char *name, uint64_t 
     return true;
 }
 
-bool print_list(const struct options *options, const char *name, uint64_t limit,
+bool print_list(const struct cli_options *options, const char *name, uint64_t limit,
                 const struct column *columns, struct error *error) {
     return print_noted_list(options, name, limit, columns, NULL, error);
 }
 
-bool print_change(const struct options *options, const char *method, const char *path, cJSON *body,
-                  const struct column *columns, struct error *error) {
+bool print_change(const struct cli_options *options, const char *method, const char *path,
+                  cJSON *body, const struct column *columns, struct error *error) {
     struct pool_coins known;
     if (!prepare_coins(options, columns, &known, error)) {
         cJSON_Delete(body);
         return false;
     }
-    cJSON *row = session_call(options, method, path, body, error);
+    cJSON *row = rest_call(options, method, path, body, error);
     if (!row)
         return false;
     if (options->json) {

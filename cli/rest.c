@@ -8,9 +8,10 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-enum { CALL_SECONDS = 60, DOWNLOAD_SECONDS = 6 * 3600, GLANCE_SECONDS = 5 };
+enum { CALL_SECONDS = 60, DOWNLOAD_SECONDS = 6 * 3600, WATCH_CALL_SECONDS = 5 };
 
-static bool read_token(const struct options *options, char token[TOKEN_MAX], struct error *error) {
+static bool read_token(const struct cli_options *options, char token[TOKEN_MAX],
+                       struct error *error) {
     char in_folder[PATH_MAX];
     snprintf(in_folder, sizeof in_folder, "%s/admin.token", options->data);
     const char *path = *options->token_file || !*options->data ? options->token_file : in_folder;
@@ -18,7 +19,7 @@ static bool read_token(const struct options *options, char token[TOKEN_MAX], str
 }
 
 // Makes one request, and takes the body. The caller must delete `outcome->reply`.
-static bool perform(const struct options *options, const char *method, const char *path,
+static bool perform(const struct cli_options *options, const char *method, const char *path,
                     cJSON *body, FILE *file, struct call *outcome, struct error *error) {
     char token[TOKEN_MAX] = "";
     if (!trust_check(&options->trust, options->server, error) ||
@@ -29,7 +30,7 @@ static bool perform(const struct options *options, const char *method, const cha
     struct client *client = client_open(ADIT_SERVER, options->server, token);
     client_trust(client, &options->trust);
     struct call call = {0};
-    double seconds = file ? DOWNLOAD_SECONDS : options->watch ? GLANCE_SECONDS : CALL_SECONDS;
+    double seconds = file ? DOWNLOAD_SECONDS : options->watch ? WATCH_CALL_SECONDS : CALL_SECONDS;
     client_start(client, &call, method, path, body, seconds);
     client_divert(&call, file);
     client_await(client, &call);
@@ -45,7 +46,7 @@ static bool perform(const struct options *options, const char *method, const cha
     return call_succeeded(outcome);
 }
 
-static cJSON *call_once(const struct options *options, const char *method, const char *path,
+static cJSON *call_once(const struct cli_options *options, const char *method, const char *path,
                         cJSON *body, bool *away, struct error *error) {
     struct call call = {0};
     if (perform(options, method, path, body, NULL, &call, error) && !call.reply)
@@ -54,33 +55,33 @@ static cJSON *call_once(const struct options *options, const char *method, const
     return call.reply;
 }
 
-bool session_download(const struct options *options, const char *path, FILE *file,
-                      struct error *error) {
+bool rest_download(const struct cli_options *options, const char *path, FILE *file,
+                   struct error *error) {
     return perform(options, "GET", path, NULL, file, &(struct call){0}, error);
 }
 
-cJSON *session_call(const struct options *options, const char *method, const char *path,
-                    cJSON *body, struct error *error) {
+cJSON *rest_call(const struct cli_options *options, const char *method, const char *path,
+                 cJSON *body, struct error *error) {
     return call_once(options, method, path, body, &(bool){false}, error);
 }
 
-bool session_post(const struct options *options, const char *path, cJSON *body, cJSON **reply,
-                  struct error *error) {
+bool rest_post(const struct cli_options *options, const char *path, cJSON *body, cJSON **reply,
+               struct error *error) {
     struct call call = {0};
     bool succeeded = perform(options, "POST", path, body, NULL, &call, error);
     *reply = call.reply;
     return succeeded;
 }
 
-cJSON *session_try(const struct options *options, const char *path, bool *away,
-                   struct error *error) {
+cJSON *rest_try_get(const struct cli_options *options, const char *path, bool *away,
+                    struct error *error) {
     return call_once(options, "GET", path, NULL, away, error);
 }
 
-cJSON *session_insist(const struct options *options, const char *path, struct error *error) {
+cJSON *rest_get_retrying(const struct cli_options *options, const char *path, struct error *error) {
     for (bool first = true;; first = false) {
         bool away = false;
-        cJSON *reply = session_try(options, path, &away, error);
+        cJSON *reply = rest_try_get(options, path, &away, error);
         if (!away)
             return reply;
         if (first)
@@ -115,8 +116,8 @@ void path_add(struct path *path, const char *name, const char *value) {
     append_escaped(path, "=", value);
 }
 
-cJSON *session_list(const struct options *options, const struct path *path, const char *name,
-                    uint64_t limit, struct error *error) {
+cJSON *rest_list(const struct cli_options *options, const struct path *path, const char *name,
+                 uint64_t limit, struct error *error) {
     cJSON *rows = cJSON_CreateArray(), *page = NULL;
     const char *cursor = "";
     for (uint64_t room = limit ? limit : UINT64_MAX; cursor && room > 0;) {
@@ -124,7 +125,7 @@ cJSON *session_list(const struct options *options, const struct path *path, cons
         path_add(&next, "limit", decimal_text(MIN(room, PAGE_ROWS)).text);
         path_add(&next, "cursor", cursor);
         cJSON_Delete(page);
-        if (!(page = session_call(options, "GET", next.text, NULL, error)))
+        if (!(page = rest_call(options, "GET", next.text, NULL, error)))
             break;
         cJSON *row, *page_rows = cJSON_GetObjectItemCaseSensitive(page, name);
         for (; room > 0 && (row = cJSON_DetachItemFromArray(page_rows, 0)); room--)

@@ -7,14 +7,14 @@
 enum { WORDS_MAX = 3 };
 
 // What has been typed before the word that is being completed.
-struct typed {
+struct typed_words {
     const char *words[WORDS_MAX + 1]; // The words that are not flags or their values.
     size_t count;
     bool wants_value;
     const struct setting *setting; // The flag that wants a value. NULL for --config.
 };
 
-static void take_word(const struct program *program, const char *word, struct typed *typed) {
+static void take_word(const struct program *program, const char *word, struct typed_words *typed) {
     if (strncmp(word, "--", 2) == 0) {
         typed->setting = settings_find(program->settings, word + 2);
         typed->wants_value =
@@ -36,7 +36,7 @@ static bool offer(const char *partial, const char *prefix, const char *name, con
 }
 
 // A first word that several commands share is offered once for each, and shells merge those.
-static bool offer_commands(const struct program *program, const struct typed *typed,
+static bool offer_commands(const struct program *program, const struct typed_words *typed,
                            const char *partial) {
     bool any = false;
     size_t length = typed->count == 1 ? strlen(typed->words[0]) : 0;
@@ -52,7 +52,7 @@ static bool offer_commands(const struct program *program, const struct typed *ty
 }
 
 void completion_print(const struct program *program, char *const *words) {
-    struct typed typed = {0};
+    struct typed_words typed = {0};
     for (; words[0] && words[1]; words++)
         take_word(program, *words, &typed);
     const char *partial = *words ? *words : "";

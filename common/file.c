@@ -51,17 +51,17 @@ bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *erro
 }
 
 bool file_write_text(const char *path, const char *text, struct error *error) {
-    char draft[PATH_MAX + 8];
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    int file = mkstemp(draft);
-    bool written =
-        file >= 0 && dprintf(file, "%s", text) >= 0 && fsync(file) == 0 && rename(draft, path) == 0;
+    char temporary[PATH_MAX + 8];
+    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
+    int file = mkstemp(temporary);
+    bool written = file >= 0 && dprintf(file, "%s", text) >= 0 && fsync(file) == 0 &&
+                   rename(temporary, path) == 0;
     if (!written)
         error_set(error, "cannot write %s: %s", path, strerror(errno));
     if (file >= 0) {
         close(file);
         if (!written)
-            unlink(draft);
+            unlink(temporary);
     }
     return written;
 }

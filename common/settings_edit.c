@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "common/settings.h"
 
-struct edit {
+struct settings_edit {
     const char *section;
     const struct setting_change *changes;
     FILE *out;
@@ -15,21 +15,21 @@ struct edit {
     bool placed;
 };
 
-static void place_changes(struct edit *edit) {
+static void place_changes(struct settings_edit *edit) {
     for (const struct setting_change *change = edit->changes; change->name; change++)
         if (*change->value)
             fprintf(edit->out, "%s = %s\n", change->name, change->value);
     edit->placed = true;
 }
 
-static bool is_changed(const struct edit *edit, const char *key) {
+static bool is_changed(const struct settings_edit *edit, const char *key) {
     for (const struct setting_change *change = edit->changes; change->name; change++)
         if (settings_same_name(key, change->name))
             return true;
     return false;
 }
 
-static void copy_line(struct edit *edit, const char *line) {
+static void copy_line(struct settings_edit *edit, const char *line) {
     char word[64];
     bool heading = sscanf(line, " [ %63[^] \t]", word) == 1;
     if (heading)
@@ -49,7 +49,7 @@ char *settings_edit_file(const char *path, const char *section,
         return NULL;
     }
     struct text_buffer buffer;
-    struct edit edit = {section, changes, text_buffer_open(&buffer), .inside = true};
+    struct settings_edit edit = {section, changes, text_buffer_open(&buffer), .inside = true};
     for (char *rest = text; rest && *rest;)
         copy_line(&edit, strsep(&rest, "\n"));
     if (!edit.placed) {

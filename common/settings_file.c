@@ -9,7 +9,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 
-struct reading {
+struct ini_context {
     struct settings_reader *reader;
     struct error *error;
 };
@@ -83,8 +83,8 @@ static bool apply_named_key(const struct settings_reader *reader, const char *na
 
 static int read_key(void *user, const char *heading, const char *key, const char *value) {
     static const char *const sections[] = {"server", "worker", "client", "upstream", NULL};
-    struct settings_reader *reader = ((struct reading *)user)->reader;
-    struct error *error = ((struct reading *)user)->error;
+    struct settings_reader *reader = ((struct ini_context *)user)->reader;
+    struct error *error = ((struct ini_context *)user)->error;
     if (!*heading)
         return apply_key(reader, key, value, error);
 
@@ -100,25 +100,25 @@ static int read_key(void *user, const char *heading, const char *key, const char
     return strcmp(sections[index], reader->section) != 0 || apply_key(reader, key, value, error);
 }
 
-static bool read_keys(const char *path, const char *text, struct reading *reading) {
+static bool read_keys(const char *path, const char *text, struct ini_context *context) {
     for (const char *end = text; (end = strchr(end, '\r')); end++)
         if (end[1] != '\n' && end[1] != '\r' && end[1] != '\0')
-            return fail(reading->error, "%s ends a line with CR alone: use LF or CRLF", path);
+            return fail(context->error, "%s ends a line with CR alone: use LF or CRLF", path);
 
     ini_allow_multiline = false; // An indented line is a key like any other.
     ini_inline_comment_prefixes = ";#";
     ini_max_line = SETTINGS_FILE_MAX + 3;
     ini_stop_on_first_error = true;
-    error_set(reading->error, "expected \"name = value\" or \"[section]\"");
-    int line = ini_parse_string(text, read_key, reading);
+    error_set(context->error, "expected \"name = value\" or \"[section]\"");
+    int line = ini_parse_string(text, read_key, context);
     return line == 0 ||
-           fail(reading->error, "%s, line %d: %s", path, line, reading->error->message);
+           fail(context->error, "%s, line %d: %s", path, line, context->error->message);
 }
 
 bool settings_read_file(struct settings_reader *reader, const char *path, struct error *error) {
     char *text = allocate(SETTINGS_FILE_MAX);
     bool read = file_read_text(path, text, SETTINGS_FILE_MAX, error) &&
-                read_keys(path, text, &(struct reading){reader, error});
+                read_keys(path, text, &(struct ini_context){reader, error});
     free(text);
     return read;
 }

@@ -61,8 +61,8 @@ void audit_solutions(const struct auditor *auditor) {
     }
 }
 
-static void tell_rows(const struct auditor *auditor, const char *sql,
-                      const struct db_value *values) {
+static void report_rows(const struct auditor *auditor, const char *sql,
+                        const struct db_value *values) {
     for (sqlite3_stmt *row = db_query(auditor->db, sql, values); db_next(auditor->db, row);)
         auditor->disagree(auditor->context, db_text(row, 0));
 }
@@ -70,18 +70,19 @@ static void tell_rows(const struct auditor *auditor, const char *sql,
 // Each worker's roll-ups are checked against the next finer span. The accounts' and the pool's are
 // checked against the workers'.
 void audit_totals(const struct auditor *auditor) {
-    tell_rows(auditor, sql_audit_totals, NULL);
-    tell_rows(auditor, sql_ledger_check, NULL);
-    tell_rows(auditor, sql_audit_ledger, NULL);
-    tell_rows(auditor, sql_audit_seconds, NULL);
+    report_rows(auditor, sql_audit_totals, NULL);
+    report_rows(auditor, sql_ledger_check, NULL);
+    report_rows(auditor, sql_audit_ledger, NULL);
+    report_rows(auditor, sql_audit_seconds, NULL);
     for (int level = 0; level < SPANS; level++) {
         int64_t span = history_spans[level];
         auditor->progress(auditor->context, (level + 1.0) / (SPANS + 1));
-        tell_rows(auditor, sql_audit_spans,
-                  DB_VALUES(DB_INT("span", -span), DB_INT("source", span)));
+        report_rows(auditor, sql_audit_spans,
+                    DB_VALUES(DB_INT("span", -span), DB_INT("source", span)));
         if (level > 0)
-            tell_rows(auditor, sql_audit_spans,
-                      DB_VALUES(DB_INT("span", span), DB_INT("source", history_spans[level - 1])));
+            report_rows(
+                auditor, sql_audit_spans,
+                DB_VALUES(DB_INT("span", span), DB_INT("source", history_spans[level - 1])));
     }
 }
 

@@ -143,15 +143,15 @@ bool db_commit(struct db *db, struct error *error) {
         return true;
     *error = db->error;
     db->failed = false;
-    free(db->memo);
-    db->memo = NULL;
+    free(db->cache);
+    db->cache = NULL;
     if (!sqlite3_get_autocommit(db->handle))
         sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
     return false;
 }
 
-void **db_memo(struct db *db) {
-    return &db->memo;
+void **db_cache(struct db *db) {
+    return &db->cache;
 }
 
 static int past_deadline(void *user) {
@@ -178,6 +178,6 @@ void db_close(struct db *db) {
     for (size_t slot = 0; db->prepared[slot].sql; slot++)
         sqlite3_finalize(db->prepared[slot].statement);
     sqlite3_close(db->handle);
-    free(db->memo);
+    free(db->cache);
     free(db);
 }

@@ -38,7 +38,7 @@ void db_interrupt(struct db *db);
 MUST_USE bool db_commit(struct db *db, struct error *error);
 
 // A place for one heap allocation that caches what is stored. A rollback frees it and leaves NULL.
-void **db_memo(struct db *db);
+void **db_cache(struct db *db);
 
 // Fails the connection with this message, unless it has failed already.
 PRINTF_LIKE(2) void db_fail(struct db *db, const char *format, ...);

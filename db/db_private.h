@@ -17,7 +17,7 @@ struct db {
     } prepared[STATEMENTS_MAX];
     _Atomic double deadline;
     int next_restart; // The length of the WAL, in pages, at which to wait for readers.
-    void *memo;
+    void *cache;
     bool failed;
     struct error error;
 };

@@ -5,14 +5,14 @@
 #include "common/clock.h"
 #include "db/sql.h"
 
-#define HOLDER(holder) DB_INT("account", (holder).account), DB_TEXT("chain", (holder).chain)
+#define BALANCE_KEY(key) DB_INT("account", (key).account), DB_TEXT("chain", (key).chain)
 
 int64_t entry_add(struct db *db, const struct ledger_entry *entry) {
     static const char *const kinds[] = {"part", "correction", "payment", "void", "adjustment"};
     struct short_text credit = amount_text(entry->credit), debit = amount_text(entry->debit);
     int64_t id =
         db_integer(db, sql_entry_insert,
-                   DB_VALUES(HOLDER(entry->holder), DB_TEXT("kind", kinds[entry->kind]),
+                   DB_VALUES(BALANCE_KEY(entry->key), DB_TEXT("kind", kinds[entry->kind]),
                              DB_TEXT("credit", credit.text), DB_TEXT("debit", debit.text),
                              DB_INT("time", entry->time), DB_INT("recorded", clock_now()),
                              DB_INT("block", entry->block), DB_INT("payment", entry->payment),
@@ -21,9 +21,9 @@ int64_t entry_add(struct db *db, const struct ledger_entry *entry) {
     return id;
 }
 
-struct balance balance_of(struct db *db, struct holder holder) {
+struct balance balance_of(struct db *db, struct holder key) {
     struct balance balance = {0};
-    for (sqlite3_stmt *row = db_query(db, sql_balance_select, DB_VALUES(HOLDER(holder)));
+    for (sqlite3_stmt *row = db_query(db, sql_balance_select, DB_VALUES(BALANCE_KEY(key)));
          db_next(db, row);)
         balance = (struct balance){db_clamped_amount(row, 0), db_clamped_amount(row, 1),
                                    db_clamped_amount(row, 2)};
@@ -32,9 +32,9 @@ struct balance balance_of(struct db *db, struct holder holder) {
 
 // Payments cover the oldest parts first. So the newest parts that cover `owed` stay due, and all
 // older ones are marked as paid by `payment`.
-static void mark_older_parts(struct db *db, struct holder holder, int64_t payment, uint128 owed) {
+static void mark_older_parts(struct db *db, struct holder key, int64_t payment, uint128 owed) {
     int64_t last = 0;
-    sqlite3_stmt *row = db_query(db, sql_payouts_unpaid, DB_VALUES(HOLDER(holder)));
+    sqlite3_stmt *row = db_query(db, sql_payouts_unpaid, DB_VALUES(BALANCE_KEY(key)));
     while (!last && db_next(db, row)) {
         uint128 part = db_clamped_amount(row, 1);
         last = owed == 0 ? sqlite3_column_int64(row, 0) : 0;
@@ -43,24 +43,24 @@ static void mark_older_parts(struct db *db, struct holder holder, int64_t paymen
     sqlite3_reset(row);
     if (last)
         db_run(db, sql_payouts_pay,
-               DB_VALUES(HOLDER(holder), DB_INT("last", last), DB_INT("payment", payment)));
+               DB_VALUES(BALANCE_KEY(key), DB_INT("last", last), DB_INT("payment", payment)));
 }
 
-void balance_mark_paid(struct db *db, struct holder holder, int64_t payment) {
-    if (holder.account == FEE_ACCOUNT)
+void balance_mark_paid(struct db *db, struct holder key, int64_t payment) {
+    if (key.account == FEE_ACCOUNT)
         return;
     const struct db_value *values =
-        DB_VALUES(HOLDER(holder), DB_INT_IF("payment", payment, payment));
+        DB_VALUES(BALANCE_KEY(key), DB_INT_IF("payment", payment, payment));
     db_run(db, sql_payouts_unpay, values);
     for (sqlite3_stmt *row = db_query(db, sql_payments_in_force, values); db_next(db, row);)
-        mark_older_parts(db, holder, sqlite3_column_int64(row, 0), db_clamped_amount(row, 1));
+        mark_older_parts(db, key, sqlite3_column_int64(row, 0), db_clamped_amount(row, 1));
 }
 
-bool balances_check(struct db *db, struct holder holder, struct error *error) {
+bool balances_check(struct db *db, struct holder key, struct error *error) {
     sqlite3_stmt *row =
         db_query(db, sql_ledger_check,
-                 DB_VALUES(DB_INT_IF("account", holder.account != ALL_ACCOUNTS, holder.account),
-                           DB_TEXT("chain", holder.chain)));
+                 DB_VALUES(DB_INT_IF("account", key.account != ALL_ACCOUNTS, key.account),
+                           DB_TEXT("chain", key.chain)));
     bool agrees =
         !db_next(db, row) ||
         fail(error, "the books are damaged: %s. `adit-server audit` tells more", db_text(row, 0));

@@ -63,13 +63,13 @@ static void call_amount_sub(sqlite3_context *context, int count, sqlite3_value *
 }
 
 // SQLite zeroes an aggregate's memory.
-struct sum {
+struct amount_sum {
     bool begun, damaged;
     mpz_t value, term;
 };
 
-static struct sum *sum_of(sqlite3_context *context) {
-    struct sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
+static struct amount_sum *sum_of(sqlite3_context *context) {
+    struct amount_sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
     require(sum, "out of memory");
     if (!sum->begun)
         mpz_inits(sum->value, sum->term, NULL);
@@ -78,7 +78,7 @@ static struct sum *sum_of(sqlite3_context *context) {
 }
 
 static void add_amount(sqlite3_context *context, int count, sqlite3_value **values) {
-    struct sum *sum = sum_of(context);
+    struct amount_sum *sum = sum_of(context);
     if (read_amount(values[0], sum->term))
         mpz_add(sum->value, sum->value, sum->term);
     else
@@ -86,25 +86,25 @@ static void add_amount(sqlite3_context *context, int count, sqlite3_value **valu
 }
 
 static void finish_sum(sqlite3_context *context) {
-    struct sum *sum = sum_of(context);
+    struct amount_sum *sum = sum_of(context);
     if (!sum->damaged)
         give_amount(context, sum->value);
     mpz_clears(sum->value, sum->term, NULL);
 }
 
-struct cancelling {
+struct real_sum {
     double sum, size;
 };
 
 static void add_to_balance(sqlite3_context *context, int count, sqlite3_value **values) {
-    struct cancelling *balance = sqlite3_aggregate_context(context, sizeof *balance);
+    struct real_sum *balance = sqlite3_aggregate_context(context, sizeof *balance);
     require(balance, "out of memory");
     balance->sum += sqlite3_value_double(values[0]);
     balance->size += fabs(sqlite3_value_double(values[0]));
 }
 
 static void finish_balance(sqlite3_context *context) {
-    const struct cancelling *balance = sqlite3_aggregate_context(context, 0);
+    const struct real_sum *balance = sqlite3_aggregate_context(context, 0);
     sqlite3_result_int(context, !balance || fabs(balance->sum) <= 1e-11 * balance->size);
 }
 

@@ -1,6 +1,12 @@
-// The SQL functions that Adit adds: time_text(), job_text(), has_headers(), amount_add(),
-// amount_sub(), and the aggregates amount_sum() and cancels(), which is whether its numbers add up
-// to nothing but for rounding.
+// The SQL functions that Adit adds to each connection:
+//
+//     time_text(time)     A time in RFC 3339.
+//     job_text(id)        A job's id as clients see it.
+//     has_headers(algo)   Whether the algorithm's templates are block headers.
+//     amount_add(a, b)    Exact arithmetic on decimal text. NULL if an operand is not a number.
+//     amount_sub(a, b)
+//     amount_sum(a)       The same, as an aggregate.
+//     cancels(x)          An aggregate: whether the reals sum to zero, allowing for rounding.
 #pragma once
 
 #include <sqlite3.h>

@@ -86,8 +86,8 @@ void ledger_put_part(struct db *db, const struct open_block *block, const struct
     entry_add(db, &entry);
     db_run(db, sql_payout_upsert, values);
     // A new part can be paid already only if the account was paid in advance.
-    if (entry.kind == ENTRY_CORRECTION || balance_of(db, entry.holder).whole == 0)
-        balance_mark_paid(db, entry.holder, 0);
+    if (entry.kind == ENTRY_CORRECTION || balance_of(db, entry.key).whole == 0)
+        balance_mark_paid(db, entry.key, 0);
 }
 
 void ledger_close(struct db *db, const struct open_block *block, bool partial, int64_t time) {

@@ -12,19 +12,19 @@ static struct coin_text in_coins(struct db *db, const char *chain, uint128 amoun
     return coin_text(&coin, amount_text(amount).text);
 }
 
-static bool check_due(struct db *db, struct change *change, struct holder holder,
+static bool check_due(struct db *db, struct change *change, struct holder key,
                       const struct batch_line *line) {
-    struct balance balance = balance_of(db, holder);
-    if (change->request.overpay || holder.account == FEE_ACCOUNT || line->amount <= balance.free)
+    struct balance balance = balance_of(db, key);
+    if (change->request.overpay || key.account == FEE_ACCOUNT || line->amount <= balance.free)
         return true;
     struct error *error = &change->error;
-    error_set(error, "only %s is due to %s on %s", in_coins(db, holder.chain, balance.free).text,
-              line->account, holder.chain);
+    error_set(error, "only %s is due to %s on %s", in_coins(db, key.chain, balance.free).text,
+              line->account, key.chain);
     if (balance.reserved)
         error_set(error, "%s, besides %s in open batches", error->message,
-                  in_coins(db, holder.chain, balance.reserved).text);
+                  in_coins(db, key.chain, balance.reserved).text);
     return fail(error, "%s. If %s was really paid, add --overpay", error->message,
-                in_coins(db, holder.chain, line->amount).text);
+                in_coins(db, key.chain, line->amount).text);
 }
 
 // The account's payment that has this reference already, if there is one.
@@ -35,12 +35,12 @@ struct earlier_payment {
     bool differs; // Its address or time differs from the request's.
 };
 
-static struct earlier_payment find_earlier(struct db *db, struct holder holder,
+static struct earlier_payment find_earlier(struct db *db, struct holder key,
                                            const struct ledger_request *request) {
     struct earlier_payment earlier = {0};
     sqlite3_stmt *row = db_query(
         db, sql_payment_select,
-        DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+        DB_VALUES(DB_INT("account", key.account), DB_TEXT("chain", key.chain),
                   DB_TEXT("reference", request->reference), DB_TEXT("address", request->address),
                   DB_INT_IF("time", request->has_time, request->time)));
     while (db_next(db, row))
@@ -55,20 +55,20 @@ static bool refuse_reference(struct db *db, struct change *change, const char *a
                 in_coins(db, change->request.chain, amount).text, *account ? " to " : "", account);
 }
 
-static int64_t record(struct db *db, struct change *change, struct holder holder,
+static int64_t record(struct db *db, struct change *change, struct holder key,
                       const struct batch_line *line) {
     const struct ledger_request *request = &change->request;
-    if (!balances_check(db, holder, &change->error))
+    if (!balances_check(db, key, &change->error))
         return 0;
     struct short_text amount = amount_text(line->amount);
     int64_t id = db_integer(
         db, sql_payment_insert,
-        DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+        DB_VALUES(DB_INT("account", key.account), DB_TEXT("chain", key.chain),
                   DB_TEXT("address", line->address), DB_TEXT("amount", amount.text),
                   DB_TEXT("reference", request->reference), DB_INT("time", request->time)));
-    entry_add(db, &(struct ledger_entry){holder, ENTRY_PAYMENT, .debit = line->amount,
+    entry_add(db, &(struct ledger_entry){key, ENTRY_PAYMENT, .debit = line->amount,
                                          .time = request->time, .payment = id});
-    balance_mark_paid(db, holder, 0);
+    balance_mark_paid(db, key, 0);
     return id;
 }
 
@@ -77,22 +77,22 @@ static int64_t record(struct db *db, struct change *change, struct holder holder
 // this line's reservation with nothing paid, and the amount would be exported again.
 int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
                         const struct batch_line *line, bool reserved) {
-    struct holder holder = {account, change->request.chain};
-    struct earlier_payment earlier = find_earlier(db, holder, &change->request);
+    struct holder key = {account, change->request.chain};
+    struct earlier_payment earlier = find_earlier(db, key, &change->request);
     if (earlier.id && earlier.amount == line->amount && !earlier.in_batch)
         return earlier.id;
     if (earlier.id)
         return refuse_reference(db, change, line->account, earlier.amount);
-    return reserved || check_due(db, change, holder, line) ? record(db, change, holder, line) : 0;
+    return reserved || check_due(db, change, key, line) ? record(db, change, key, line) : 0;
 }
 
 // A payment that exactly matches the account's line in an open batch pays that line. Returns the
 // line's id and copies its address, or returns 0 if there is no match.
-static int64_t match_reservation(struct db *db, struct holder holder, struct batch_line *line) {
+static int64_t match_reservation(struct db *db, struct holder key, struct batch_line *line) {
     struct short_text amount = amount_text(line->amount);
     sqlite3_stmt *row =
         db_query(db, sql_reservation_select,
-                 DB_VALUES(DB_INT("account", holder.account), DB_TEXT("chain", holder.chain),
+                 DB_VALUES(DB_INT("account", key.account), DB_TEXT("chain", key.chain),
                            DB_TEXT("amount", amount.text), DB_TEXT("address", line->address)));
     int64_t id = db_next(db, row) ? sqlite3_column_int64(row, 0) : 0;
     if (id)
@@ -103,8 +103,8 @@ static int64_t match_reservation(struct db *db, struct holder holder, struct bat
 
 int64_t change_pay(struct db *db, struct change *change) {
     const struct ledger_request *request = &change->request;
-    struct holder holder = {change->account, request->chain};
-    struct earlier_payment earlier = find_earlier(db, holder, request);
+    struct holder key = {change->account, request->chain};
+    struct earlier_payment earlier = find_earlier(db, key, request);
     if (earlier.id && earlier.amount != request->amount)
         return refuse_reference(db, change, request->account, earlier.amount);
     if (earlier.differs)
@@ -117,10 +117,10 @@ int64_t change_pay(struct db *db, struct change *change) {
     struct batch_line line = {.amount = request->amount};
     COPY_TEXT(line.account, request->account);
     COPY_TEXT(line.address, request->address);
-    int64_t reserved = match_reservation(db, holder, &line);
-    if (!reserved && !check_due(db, change, holder, &line))
+    int64_t reserved = match_reservation(db, key, &line);
+    if (!reserved && !check_due(db, change, key, &line))
         return 0;
-    int64_t id = record(db, change, holder, &line);
+    int64_t id = record(db, change, key, &line);
     db_run(db, sql_batch_line_pay, DB_VALUES(DB_INT("line", reserved), DB_INT("payment", id)));
     return id;
 }
@@ -142,7 +142,7 @@ int64_t change_void_payment(struct db *db, struct change *change) {
         return id;
     int64_t undoing = entry_add(db, &entry);
     db_run(db, sql_payment_void, DB_VALUES(DB_INT("payment", id), DB_INT("entry", undoing)));
-    balance_mark_paid(db, entry.holder, id);
+    balance_mark_paid(db, entry.key, id);
     return id;
 }
 
@@ -154,6 +154,6 @@ int64_t change_adjust(struct db *db, struct change *change) {
                                  .reason = request->reason};
     *(request->negative ? &entry.debit : &entry.credit) = request->amount;
     int64_t id = entry_add(db, &entry);
-    balance_mark_paid(db, entry.holder, 0);
+    balance_mark_paid(db, entry.key, 0);
     return id;
 }

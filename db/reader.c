@@ -6,9 +6,9 @@
 
 // Each connection takes one of libuv's threads while it runs a query. The time limit keeps one
 // query from holding the write-ahead log open.
-enum { LANES = 2, WAITING_MAX = 4096, QUERY_SECONDS = 10 };
+enum { CONNECTIONS = 2, WAITING_MAX = 4096, QUERY_SECONDS = 10 };
 
-struct lane {
+struct read_connection {
     struct reader *reader;
     struct db *db;
     uv_work_t work;
@@ -19,16 +19,16 @@ struct lane {
 
 struct reader {
     uv_loop_t *loop;
-    struct lane lanes[LANES];
+    struct read_connection connections[CONNECTIONS];
     STAILQ_HEAD(, reading) waiting;
     size_t waiting_count;
 };
 
 static void run(uv_work_t *work) {
-    struct lane *lane = CONTAINER_OF(work, struct lane, work);
-    db_begin(lane->db, QUERY_SECONDS);
-    lane->reading->run(lane->reading, lane->db);
-    lane->succeeded = db_commit(lane->db, &lane->error);
+    struct read_connection *connection = CONTAINER_OF(work, struct read_connection, work);
+    db_begin(connection->db, QUERY_SECONDS);
+    connection->reading->run(connection->reading, connection->db);
+    connection->succeeded = db_commit(connection->db, &connection->error);
 }
 
 static void finish(uv_work_t *work, int status);
@@ -42,26 +42,29 @@ static struct reading *take_waiting(struct reader *reader) {
     return reading;
 }
 
-static void fill_lanes(struct reader *reader) {
-    for (struct lane *lane = reader->lanes; lane < reader->lanes + LANES; lane++)
-        if (!lane->reading && (lane->reading = take_waiting(reader)))
-            uv_queue_work(reader->loop, &lane->work, run, finish);
+static void start_waiting(struct reader *reader) {
+    for (struct read_connection *connection = reader->connections;
+         connection < reader->connections + CONNECTIONS; connection++)
+        if (!connection->reading && (connection->reading = take_waiting(reader)))
+            uv_queue_work(reader->loop, &connection->work, run, finish);
 }
 
 static void finish(uv_work_t *work, int status) {
-    struct lane *lane = CONTAINER_OF(work, struct lane, work);
-    lane->reading->done(lane->reading, lane->succeeded ? NULL : &lane->error);
-    lane->reading = NULL;
-    fill_lanes(lane->reader);
+    struct read_connection *connection = CONTAINER_OF(work, struct read_connection, work);
+    connection->reading->done(connection->reading,
+                              connection->succeeded ? NULL : &connection->error);
+    connection->reading = NULL;
+    start_waiting(connection->reader);
 }
 
 struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *error) {
     struct reader *reader = allocate(sizeof *reader);
     reader->loop = loop;
     STAILQ_INIT(&reader->waiting);
-    for (struct lane *lane = reader->lanes; lane < reader->lanes + LANES; lane++) {
-        lane->reader = reader;
-        if (!(lane->db = db_open_readonly(path, error))) {
+    for (struct read_connection *connection = reader->connections;
+         connection < reader->connections + CONNECTIONS; connection++) {
+        connection->reader = reader;
+        if (!(connection->db = db_open_readonly(path, error))) {
             reader_close(reader);
             return NULL;
         }
@@ -72,13 +75,13 @@ struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *erro
 void reader_dismiss(struct reader *reader) {
     for (struct reading *reading; (reading = take_waiting(reader));)
         reading->done(reading, &(struct error){"the server is stopping"});
-    for (size_t i = 0; i < LANES; i++)
-        db_interrupt(reader->lanes[i].db);
+    for (size_t i = 0; i < CONNECTIONS; i++)
+        db_interrupt(reader->connections[i].db);
 }
 
 void reader_close(struct reader *reader) {
-    for (size_t i = 0; i < LANES && reader->lanes[i].db; i++)
-        db_close(reader->lanes[i].db);
+    for (size_t i = 0; i < CONNECTIONS && reader->connections[i].db; i++)
+        db_close(reader->connections[i].db);
     free(reader);
 }
 
@@ -89,5 +92,5 @@ void reader_add(struct reader *reader, struct reading *reading) {
     }
     STAILQ_INSERT_TAIL(&reader->waiting, reading, link);
     reader->waiting_count++;
-    fill_lanes(reader);
+    start_waiting(reader);
 }

@@ -170,6 +170,6 @@ struct standing {
     int64_t latest_seen;              // The highest generation seen in another copy's stamp, or 0.
 };
 
-static inline bool standing_is_superseded(const struct standing *standing) {
-    return standing->latest_seen > standing->generation;
+static inline bool standing_is_superseded(const struct standing *status) {
+    return status->latest_seen > status->generation;
 }

@@ -4,15 +4,15 @@
 #include "db/sql.h"
 
 struct standing standing_load(struct db *db, bool *restored) {
-    struct standing standing = {0};
+    struct standing status = {0};
     for (sqlite3_stmt *row = db_query(db, sql_timeline_status_select, NULL); db_next(db, row);) {
-        standing.generation = sqlite3_column_int64(row, 0);
-        COPY_TEXT(standing.doubt, db_text(row, 1));
-        standing.latest_seen = sqlite3_column_int64(row, 2);
+        status.generation = sqlite3_column_int64(row, 0);
+        COPY_TEXT(status.doubt, db_text(row, 1));
+        status.latest_seen = sqlite3_column_int64(row, 2);
         *restored = sqlite3_column_int(row, 3);
-        standing.confirmed = sqlite3_column_int64(row, 4);
+        status.confirmed = sqlite3_column_int64(row, 4);
     }
-    return standing;
+    return status;
 }
 
 void standing_renew(struct db *db, int64_t generation) {

@@ -17,7 +17,7 @@ static size_t copy_blob(sqlite3_stmt *row, int column, uint8_t *bytes, size_t mo
 
 // Fills the entry from its block and share, except for its work. Returns false if the statement
 // does not pay for the share.
-static bool read_entry(struct db *db, struct entry *entry) {
+static bool read_entry(struct db *db, struct proof_entry *entry) {
     sqlite3_stmt *row =
         db_query(db, sql_tree_entry,
                  DB_VALUES(DB_INT("block", entry->block), DB_INT("share", entry->share)));
@@ -34,51 +34,53 @@ static bool read_entry(struct db *db, struct entry *entry) {
     return true;
 }
 
-static void read_entries(struct db *db, const struct open_block *block, struct twig *twig) {
+static void read_entries(struct db *db, const struct open_block *block, struct subtree *subtree) {
     uint128 total = 0;
     for (sqlite3_stmt *sum = db_query(db, sql_tree_work, DB_VALUES(DB_INT("block", block->id)));
          db_next(db, sum);)
         total = db_amount(db, sum, 0);
-    sqlite3_stmt *row = ledger_query_shares(db, block, block->first_share - 1, twig->bud.newest);
-    while (!twig->next.newest && db_next(db, row)) {
-        struct entry entry = {.block = block->id, .share = sqlite3_column_int64(row, 2)};
-        if (twig->count == TWIG_LEAVES) {
-            twig->next.newest = entry.share;
+    sqlite3_stmt *row =
+        ledger_query_shares(db, block, block->first_share - 1, subtree->cursor.newest);
+    while (!subtree->next.newest && db_next(db, row)) {
+        struct proof_entry entry = {.block = block->id, .share = sqlite3_column_int64(row, 2)};
+        if (subtree->count == SUBTREE_LEAVES) {
+            subtree->next.newest = entry.share;
         } else if (read_entry(db, &entry)) {
-            entry.work = (uint64_t)MIN(entry.difficulty, total - twig->next.counted);
-            twig->next.counted += entry.work;
-            twig->entries[twig->count++] = entry;
+            entry.work = (uint64_t)MIN(entry.difficulty, total - subtree->next.counted);
+            subtree->next.counted += entry.work;
+            subtree->entries[subtree->count++] = entry;
         }
     }
     sqlite3_reset(row);
 }
 
-static void hash_nodes(struct twig *twig) {
-    static_assert(TWIG_LEAVES <= (int)RPX_NODES_MAX, "a twig is hashed in one call");
-    uint64_t words[TWIG_LEAVES][ENTRY_WORDS_MAX];
-    struct rpx_record records[TWIG_LEAVES];
-    for (size_t i = 0; i < twig->count; i++)
-        records[i] = (struct rpx_record){words[i], entry_words(&twig->entries[i], words[i])};
-    size_t width = (size_t)1 << twig->height;
-    rpx_leaves(records, twig->count, &twig->nodes[width]);
+static void hash_nodes(struct subtree *subtree) {
+    static_assert(SUBTREE_LEAVES <= (int)RPX_NODES_MAX, "a subtree is hashed in one call");
+    uint64_t words[SUBTREE_LEAVES][PROOF_ENTRY_WORDS_MAX];
+    struct rpx_record records[SUBTREE_LEAVES];
+    for (size_t i = 0; i < subtree->count; i++)
+        records[i] =
+            (struct rpx_record){words[i], proof_entry_words(&subtree->entries[i], words[i])};
+    size_t width = (size_t)1 << subtree->height;
+    rpx_leaves(records, subtree->count, &subtree->nodes[width]);
     for (; width > 1; width /= 2)
-        rpx_parents((const uint8_t *)&twig->nodes[width], width / 2, &twig->nodes[width / 2]);
+        rpx_parents((const uint8_t *)&subtree->nodes[width], width / 2, &subtree->nodes[width / 2]);
 }
 
-struct twig *twig_grow(struct db *db, struct bud bud) {
-    struct twig *twig = allocate(sizeof *twig);
-    twig->bud = bud;
-    twig->next = (struct bud){bud.block, bud.place + 1, 0, bud.counted};
+struct subtree *subtree_load(struct db *db, struct subtree_cursor cursor) {
+    struct subtree *subtree = allocate(sizeof *subtree);
+    subtree->cursor = cursor;
+    subtree->next = (struct subtree_cursor){cursor.block, cursor.place + 1, 0, cursor.counted};
     struct open_block block;
-    if (ledger_read(db, bud.block, &block))
-        read_entries(db, &block, twig);
-    while ((size_t)1 << twig->height < (bud.place ? TWIG_LEAVES : twig->count))
-        twig->height++;
-    hash_nodes(twig);
-    return twig;
+    if (ledger_read(db, cursor.block, &block))
+        read_entries(db, &block, subtree);
+    while ((size_t)1 << subtree->height < (cursor.place ? SUBTREE_LEAVES : subtree->count))
+        subtree->height++;
+    hash_nodes(subtree);
+    return subtree;
 }
 
-void twig_empty_node(int height, uint8_t node[RPX_NODE_SIZE]) {
+void subtree_empty_node(int height, uint8_t node[RPX_NODE_SIZE]) {
     memset(node, 0, RPX_NODE_SIZE);
     while (height--)
         rpx_parent(node, node, node);

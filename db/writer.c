@@ -15,9 +15,9 @@ enum {
 };
 #define RETRY_NANOSECONDS UINT64_C(1000000000)
 
-struct write {
-    STAILQ_ENTRY(write) stage;
-    TAILQ_ENTRY(write) unanswered;
+struct queued_write {
+    STAILQ_ENTRY(queued_write) stage;
+    TAILQ_ENTRY(queued_write) unanswered;
     write_apply *apply;
     write_done *done;
     void *context;
@@ -26,7 +26,7 @@ struct write {
     alignas(max_align_t) char payload[];
 };
 
-STAILQ_HEAD(writes, write);
+STAILQ_HEAD(write_queue, queued_write);
 
 struct writer {
     struct db *db;
@@ -35,9 +35,9 @@ struct writer {
 
     // Used only on the event loop.
     uv_prepare_t turn;
-    uv_async_t news;
-    struct writes fresh;
-    TAILQ_HEAD(, write) unanswered;
+    uv_async_t wakeup;
+    struct write_queue fresh;
+    TAILQ_HEAD(, queued_write) unanswered;
     size_t backlog, fresh_size;
     bool stalled;
     struct error trouble;
@@ -45,14 +45,14 @@ struct writer {
     // Under the mutex.
     uv_mutex_t mutex;
     uv_cond_t changed;
-    struct writes queued, committed, lost;
+    struct write_queue queued, committed, lost;
     bool closing, failing;
     struct error failure;
 };
 
-static bool commit(struct db *db, struct writes *batch, struct error *error) {
+static bool commit(struct db *db, struct write_queue *batch, struct error *error) {
     db_begin(db, 0);
-    struct write *write;
+    struct queued_write *write;
     STAILQ_FOREACH (write, batch, stage)
         if (write->apply)
             write->apply(db, write->payload);
@@ -62,7 +62,7 @@ static bool commit(struct db *db, struct writes *batch, struct error *error) {
 // The writer's thread. Each commit takes all that is queued, and what a failed commit left.
 static void write_batches(void *argument) {
     struct writer *writer = argument;
-    struct writes batch = STAILQ_HEAD_INITIALIZER(batch);
+    struct write_queue batch = STAILQ_HEAD_INITIALIZER(batch);
     uv_mutex_lock(&writer->mutex);
     for (bool last = false; !last;) {
         if (writer->failing && !writer->closing)
@@ -84,7 +84,7 @@ static void write_batches(void *argument) {
             STAILQ_CONCAT(&writer->committed, &batch);
         else
             writer->failure = error;
-        uv_async_send(&writer->news);
+        uv_async_send(&writer->wakeup);
     }
     STAILQ_CONCAT(&writer->lost, &batch);
     uv_mutex_unlock(&writer->mutex);
@@ -103,7 +103,7 @@ static void hand_over(uv_prepare_t *turn) {
     uv_mutex_unlock(&writer->mutex);
 }
 
-static void answer(struct writer *writer, struct write *write, bool stored) {
+static void answer(struct writer *writer, struct queued_write *write, bool stored) {
     write_done *done = write->done;
     if (!done)
         return;
@@ -113,9 +113,9 @@ static void answer(struct writer *writer, struct write *write, bool stored) {
 }
 
 // On the event loop, after each attempt to commit: calls the writes' callbacks.
-static void hear_news(uv_async_t *news) {
-    struct writer *writer = news->data;
-    struct writes committed = STAILQ_HEAD_INITIALIZER(committed);
+static void on_commit_result(uv_async_t *wakeup) {
+    struct writer *writer = wakeup->data;
+    struct write_queue committed = STAILQ_HEAD_INITIALIZER(committed);
     bool was_stalled = writer->stalled;
     uv_mutex_lock(&writer->mutex);
     STAILQ_CONCAT(&committed, &writer->committed);
@@ -129,7 +129,7 @@ static void hear_news(uv_async_t *news) {
     else if (was_stalled && !writer->stalled)
         log_info("the database can be written again");
 
-    for (struct write *write = STAILQ_FIRST(&committed), *next; write; write = next) {
+    for (struct queued_write *write = STAILQ_FIRST(&committed), *next; write; write = next) {
         next = STAILQ_NEXT(write, stage);
         answer(writer, write, true);
         writer->backlog -= write->size;
@@ -148,10 +148,10 @@ struct writer *writer_open(uv_loop_t *loop, struct db *db, struct commit_hook ho
     STAILQ_INIT(&writer->committed);
     STAILQ_INIT(&writer->lost);
     TAILQ_INIT(&writer->unanswered);
-    writer->turn.data = writer->news.data = writer;
+    writer->turn.data = writer->wakeup.data = writer;
     uv_prepare_init(loop, &writer->turn);
     uv_prepare_start(&writer->turn, hand_over);
-    require(uv_async_init(loop, &writer->news, hear_news) == 0 &&
+    require(uv_async_init(loop, &writer->wakeup, on_commit_result) == 0 &&
                 uv_mutex_init(&writer->mutex) == 0 && uv_cond_init(&writer->changed) == 0 &&
                 uv_thread_create(&writer->thread, write_batches, writer) == 0,
             "cannot start the database's thread");
@@ -162,15 +162,16 @@ static void free_writer(uv_handle_t *handle) {
     free(handle->data);
 }
 
-static void close_turn(uv_handle_t *news) {
-    struct writer *writer = news->data;
+static void close_turn(uv_handle_t *wakeup) {
+    struct writer *writer = wakeup->data;
     uv_close((uv_handle_t *)&writer->turn, free_writer);
 }
 
 // Frees the writes that could not be committed. Their callbacks have already been told so.
 static void discard_lost(struct writer *writer) {
     size_t count = 0;
-    for (struct write *write = STAILQ_FIRST(&writer->lost), *next; write; write = next, count++) {
+    for (struct queued_write *write = STAILQ_FIRST(&writer->lost), *next; write;
+         write = next, count++) {
         next = STAILQ_NEXT(write, stage);
         free(write);
     }
@@ -186,20 +187,20 @@ void writer_close(struct writer *writer) {
     uv_cond_signal(&writer->changed);
     uv_mutex_unlock(&writer->mutex);
     uv_thread_join(&writer->thread);
-    hear_news(&writer->news);
+    on_commit_result(&writer->wakeup);
     discard_lost(writer);
     db_close(writer->db);
     uv_cond_destroy(&writer->changed);
     uv_mutex_destroy(&writer->mutex);
-    uv_close((uv_handle_t *)&writer->news, close_turn);
+    uv_close((uv_handle_t *)&writer->wakeup, close_turn);
 }
 
 void *writer_add(struct writer *writer, write_apply *apply, size_t size, write_done *done,
                  void *context) {
-    size += sizeof(struct write);
-    struct write *write = allocate(size);
+    size += sizeof(struct queued_write);
+    struct queued_write *write = allocate(size);
     context = context ? context : write->payload;
-    *write = (struct write){
+    *write = (struct queued_write){
         .apply = apply, .done = done, .context = context, .size = size, .added = clock_steady()};
     STAILQ_INSERT_TAIL(&writer->fresh, write, stage);
     if (done)
@@ -217,7 +218,7 @@ void writer_break(struct writer *writer) {
 const char *writer_trouble(const struct writer *writer) {
     if (writer->stalled)
         return writer->trouble.message;
-    const struct write *oldest = TAILQ_FIRST(&writer->unanswered);
+    const struct queued_write *oldest = TAILQ_FIRST(&writer->unanswered);
     bool behind = writer->backlog > BACKLOG_MAX ||
                   (oldest && clock_steady() - oldest->added > BACKLOG_SECONDS);
     return behind ? "the disk is behind" : NULL;

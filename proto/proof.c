@@ -20,8 +20,8 @@ static uint8_t *put_string(uint8_t *at, const void *bytes, size_t size) {
 
 // The encoding fixes its own length, so the zeros that pad the last word cannot make it equal
 // another entry's.
-size_t entry_words(const struct entry *entry, uint64_t words[ENTRY_WORDS_MAX]) {
-    uint8_t bytes[8 * ENTRY_WORDS_MAX] = {ENTRY_VERSION}, *end = bytes + 1;
+size_t proof_entry_words(const struct proof_entry *entry, uint64_t words[PROOF_ENTRY_WORDS_MAX]) {
+    uint8_t bytes[8 * PROOF_ENTRY_WORDS_MAX] = {ENTRY_VERSION}, *end = bytes + 1;
     end = put_number(end, (uint64_t)entry->block);
     end = put_number(end, (uint64_t)entry->share);
     end = put_number(end, (uint64_t)entry->time);
@@ -39,7 +39,7 @@ size_t entry_words(const struct entry *entry, uint64_t words[ENTRY_WORDS_MAX]) {
 }
 
 cJSON *proof_encode(const struct proof *proof) {
-    const struct entry *entry = &proof->entry;
+    const struct proof_entry *entry = &proof->entry;
     cJSON *json = cJSON_CreateObject();
     json_put_whole(json, "block", (uint64_t)entry->block);
     json_put_whole(json, "share", (uint64_t)entry->share);
@@ -68,7 +68,8 @@ static void read_node(struct json_reader *reader, const char *key, const char *h
         json_refuse(reader, key, "has a word of p or more, which no hash has");
 }
 
-static void read_entry(struct json_reader *reader, const struct algo *algo, struct entry *entry) {
+static void read_entry(struct json_reader *reader, const struct algo *algo,
+                       struct proof_entry *entry) {
     struct error cause;
     entry->block = (int64_t)json_whole(reader, "block", 1, INT64_MAX);
     entry->share = (int64_t)json_whole(reader, "share", 1, INT64_MAX);
@@ -101,9 +102,9 @@ bool proof_decode(const cJSON *json, struct proof *proof, struct error *error) {
 }
 
 bool proof_leads_to_root(const struct proof *proof) {
-    uint64_t words[ENTRY_WORDS_MAX];
+    uint64_t words[PROOF_ENTRY_WORDS_MAX];
     uint8_t node[RPX_NODE_SIZE];
-    rpx_leaf(words, entry_words(&proof->entry, words), node);
+    rpx_leaf(words, proof_entry_words(&proof->entry, words), node);
     for (size_t i = 0; i < proof->depth; i++) {
         if (proof->leaf >> i & 1)
             rpx_parent(proof->path[i], node, node);

@@ -8,7 +8,7 @@
 
 enum { ALGO_NAME_MAX = 32, PROOF_DEPTH_MAX = 63 };
 
-struct entry {
+struct proof_entry {
     int64_t block, share, time;
     uint64_t difficulty;
     uint64_t work; // As much of the difficulty as the statement counts.
@@ -17,14 +17,14 @@ struct entry {
     size_t template_size, nonce_size;
 };
 
-enum { ENTRY_WORDS_MAX = (sizeof(struct entry) + 6) / 7 };
+enum { PROOF_ENTRY_WORDS_MAX = (sizeof(struct proof_entry) + 6) / 7 };
 
 // Encodes the entry as the field elements of its leaf, and returns their number. Different entries
 // never have the same encoding.
-size_t entry_words(const struct entry *entry, uint64_t words[ENTRY_WORDS_MAX]);
+size_t proof_entry_words(const struct proof_entry *entry, uint64_t words[PROOF_ENTRY_WORDS_MAX]);
 
 struct proof {
-    struct entry entry;
+    struct proof_entry entry;
     uint64_t leaf;                                // Its place in the tree.
     uint8_t path[PROOF_DEPTH_MAX][RPX_NODE_SIZE]; // The siblings, from the leaf's up.
     size_t depth;

@@ -7,7 +7,7 @@
 #include "cli/commands/commands.h"
 #include "cli/join_hint.h"
 
-static cJSON *describe_account(const struct options *options, const char *account) {
+static cJSON *describe_account(const struct cli_options *options, const char *account) {
     cJSON *body = cJSON_CreateObject();
     cJSON_AddStringToObject(body, "account", account);
     put_if_set(body, "chain", options->chain);
@@ -25,34 +25,34 @@ bool list_accounts(const struct invocation *invocation, struct error *error) {
 }
 
 bool set_account(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_change(options, "POST", "/v1/accounts",
                         describe_account(options, invocation->operand), account_columns, error);
 }
 
 // The hint includes the token only on a terminal, as standard error may otherwise go to a log.
-static void print_invitation(const struct options *options, const char *token) {
+static void print_join_hint(const struct cli_options *options, const char *token) {
     bool seen = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
-    char *command = invitation_command(options, seen ? token : NULL);
+    char *command = join_hint_command(options, seen ? token : NULL);
     fflush(stdout);
     fprintf(stderr, "\nOn a host with the adit-worker package, run this%s:\n\n    %s\n\n",
             seen ? "" : " and give it the token", command);
-    invitation_print_advice(options, stderr);
+    join_hint_print_advice(options, stderr);
     free(command);
 }
 
 // Standard output has the token and nothing else, so that it can go straight into a file.
 bool create_token(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *body = describe_account(options, *options->account ? options->account : "default");
     put_if_set(body, "role", options->role);
-    cJSON *made = session_call(options, "POST", "/v1/tokens", body, error);
+    cJSON *made = rest_call(options, "POST", "/v1/tokens", body, error);
     if (!made)
         return false;
     const char *token = text_of(made, "token");
     bool for_workers = strcmp(text_of(made, "role"), "worker") == 0;
     if (options->json) {
-        char *command = for_workers ? invitation_command(options, token) : NULL;
+        char *command = for_workers ? join_hint_command(options, token) : NULL;
         put_if_set(made, "join", command ? command : "");
         free(command);
         json_print_line(made);
@@ -61,7 +61,7 @@ bool create_token(const struct invocation *invocation, struct error *error) {
                 text_of(made, "id"), text_of(made, "account"), text_of(made, "role"));
         puts(token);
         if (for_workers)
-            print_invitation(options, token);
+            print_join_hint(options, token);
     }
     cJSON_Delete(made);
     return true;

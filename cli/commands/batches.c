@@ -18,7 +18,7 @@ static const struct column batch_columns[] = {
 };
 
 bool list_batches(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_list(options, "batches", latest_rows(options), batch_columns, error);
 }
 
@@ -45,7 +45,7 @@ static bool write_file(const char *path, const cJSON *batch, const struct coin *
     return written;
 }
 
-static bool cancel_by_id(const struct options *options, const char *id, struct error *error) {
+static bool cancel_by_id(const struct cli_options *options, const char *id, struct error *error) {
     return print_change(options, "POST", path_within("/v1/batches/", id, "/cancel").text,
                         cJSON_CreateObject(), batch_columns, error);
 }
@@ -76,11 +76,11 @@ static const char *why_left_out(const cJSON *balance, uint128 least) {
 
 // Lists the amounts that this batch leaves out: those still due, and those reserved in another
 // batch.
-static bool add_left_outs(const struct options *options, cJSON *batch, const struct coin *coin,
+static bool add_left_outs(const struct cli_options *options, cJSON *batch, const struct coin *coin,
                           uint128 least, struct error *error) {
     struct path path = path_of("/v1/balances", NULL);
     path_add(&path, "chain", coin->chain);
-    cJSON *balances = session_list(options, &path, "balances", 0, error);
+    cJSON *balances = rest_list(options, &path, "balances", 0, error);
     cJSON *list = cJSON_AddArrayToObject(batch, "left_out");
     const cJSON *row;
     cJSON_ArrayForEach (row, json_find(balances, "balances")) {
@@ -119,7 +119,7 @@ static void print_export(const char *path, cJSON *batch, const struct coin *coin
 
 // Writes the batch's file. If that fails the batch is cancelled, as it could never be paid and
 // would keep its amounts reserved.
-static bool deliver(const struct options *options, cJSON *batch, const struct coin *coin,
+static bool deliver(const struct cli_options *options, cJSON *batch, const struct coin *coin,
                     uint128 least, struct error *error) {
     const char *id = text_of(batch, "batch");
     if (*id && !write_file(options->batch, batch, coin, error))
@@ -136,7 +136,7 @@ static bool deliver(const struct options *options, cJSON *batch, const struct co
 }
 
 bool export_batch(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (*options->account || options->csv)
         return fail(error, "--batch goes with neither --account nor --csv");
     struct pool_coins known;
@@ -148,7 +148,7 @@ bool export_batch(const struct invocation *invocation, struct error *error) {
     }
     const struct coin *coin = coin_of_row(&known, body);
     uint128 least = coin_least_payment(coin), asked = units_of(body, "min");
-    if (!session_post(options, "/v1/batches", body, &batch, error))
+    if (!rest_post(options, "/v1/batches", body, &batch, error))
         return false;
     batch = batch ? batch : cJSON_CreateObject();
     bool delivered = deliver(options, batch, coin, asked > least ? asked : least, error);
@@ -169,7 +169,7 @@ static void put_file(cJSON *body, const struct batch_file *file, const struct co
 }
 
 // Adds the contents of the --batch file to the body, which it takes, and posts that.
-static bool post_file(const struct options *options, const char *route, cJSON *body,
+static bool post_file(const struct cli_options *options, const char *route, cJSON *body,
                       struct error *error) {
     char *text = allocate(BATCH_FILE_MAX);
     struct batch_file *file = allocate(sizeof *file);
@@ -189,14 +189,14 @@ static bool post_file(const struct options *options, const char *route, cJSON *b
 }
 
 bool record_batch(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (invocation->operand || *options->amount || *options->address)
         return fail(error, "a batch file has its own accounts, amounts and addresses");
     return post_file(options, "/v1/batches/paid", describe_payment(options), error);
 }
 
 bool cancel_batch(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (!*options->batch == !*options->id)
         return fail(error, "give --batch FILE, or if the file is lost, --id BATCH");
     return *options->id ? cancel_by_id(options, options->id, error)

@@ -4,12 +4,12 @@
 #include "cli/commands/commands.h"
 
 static bool control(const struct invocation *invocation, const char *state, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     const char *name = invocation->operand;
     cJSON *body = cJSON_CreateObject();
     cJSON_AddStringToObject(body, strchr(name, '/') ? "worker" : "host", name);
     cJSON_AddStringToObject(body, "control", state);
-    cJSON *reply = session_call(options, "POST", "/v1/controls", body, error);
+    cJSON *reply = rest_call(options, "POST", "/v1/controls", body, error);
     if (!reply)
         return false;
     double count = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(reply, "workers"));
@@ -34,8 +34,8 @@ bool drain_workers(const struct invocation *invocation, struct error *error) {
 }
 
 bool test_alert(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
-    cJSON *alert = session_call(options, "POST", "/v1/alerts/test", cJSON_CreateObject(), error);
+    const struct cli_options *options = invocation->options;
+    cJSON *alert = rest_call(options, "POST", "/v1/alerts/test", cJSON_CreateObject(), error);
     if (!alert)
         return false;
     if (options->json)

@@ -16,47 +16,47 @@
 #include "common/random.h"
 
 // The temporary file that is being written. It is static so that the signal handler can remove it.
-static char draft[PATH_MAX + 16];
+static char temporary[PATH_MAX + 16];
 
-static void abandon_draft(int number) {
-    unlink(draft);
+static void remove_temporary(int number) {
+    unlink(temporary);
     signal(number, SIG_DFL);
     raise(number);
 }
 
 // The name is random, so that it cannot be a user's file or another `adit` process's download.
-static FILE *open_draft(const char *path, mode_t mode) {
+static FILE *open_temporary(const char *path, mode_t mode) {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     uint32_t mark;
     random_fill(&mark, sizeof mark);
-    snprintf(draft, sizeof draft, "%s.%08x.part", path, mark);
+    snprintf(temporary, sizeof temporary, "%s.%08x.part", path, mark);
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (signal(endings[i], abandon_draft) == SIG_IGN) // As under nohup.
+        if (signal(endings[i], remove_temporary) == SIG_IGN) // As under nohup.
             signal(endings[i], SIG_IGN);
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     return descriptor < 0 ? NULL : fdopen(descriptor, "wb");
 }
 
 // The file is renamed into place only when it is complete.
-static bool download(const struct options *options, const char *route, const char *path,
+static bool download(const struct cli_options *options, const char *route, const char *path,
                      mode_t mode, off_t *size, struct error *error) {
-    FILE *file = open_draft(path, mode);
+    FILE *file = open_temporary(path, mode);
     if (!file)
         return fail(error, "cannot write %s: %s", path, strerror(errno));
-    bool fetched = session_download(options, route, file, error);
+    bool fetched = rest_download(options, route, file, error);
     bool saved =
-        fetched && fflush(file) == 0 && fsync(fileno(file)) == 0 && rename(draft, path) == 0;
+        fetched && fflush(file) == 0 && fsync(fileno(file)) == 0 && rename(temporary, path) == 0;
     if (!saved && (fetched || ferror(file)))
         error_set(error, "cannot write %s: %s", path, strerror(errno));
     *size = ftello(file);
     fclose(file);
     if (!saved)
-        unlink(draft);
+        unlink(temporary);
     return saved;
 }
 
 // Tells the server afterwards, as the server raises an alert when the last backup is too old.
-static bool save_backup(const struct options *options, const char *path, struct error *error) {
+static bool save_backup(const struct cli_options *options, const char *path, struct error *error) {
     char log[PATH_MAX + 8];
     snprintf(log, sizeof log, "%s-wal", path);
     if (access(log, F_OK) == 0)
@@ -66,7 +66,7 @@ static bool save_backup(const struct options *options, const char *path, struct 
         return false;
     printf("%s holds the pool, in %.1f MB.\n", path, (double)size / 1e6);
     cJSON *reply;
-    if (!session_post(options, "/v1/backup/saved", NULL, &reply, error))
+    if (!rest_post(options, "/v1/backup/saved", NULL, &reply, error))
         log_warning("the server has not been told of this backup: %s", error->message);
     cJSON_Delete(reply);
     return true;
@@ -96,11 +96,11 @@ static bool remove_old_backups(const char *folder, const char *pool, const char 
 // With --keep, each file's name includes the pool's id. A pool that was recreated empty then cannot
 // rotate out the backups of the pool that was lost.
 bool back_up(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     const char *target = invocation->operand;
     if (!options->keep)
         return save_backup(options, target, error);
-    cJSON *status = session_call(options, "GET", "/v1/pool?window=1s", NULL, error);
+    cJSON *status = rest_call(options, "GET", "/v1/pool?window=1s", NULL, error);
     if (!status)
         return false;
     char pool[9], path[PATH_MAX];
@@ -118,7 +118,7 @@ static struct path residues_path(const char *id) {
 }
 
 // As with `ecm -save`, an existing file is never overwritten: it may have taken days to make.
-bool residues_save(const struct options *options, const char *id, struct error *error) {
+bool residues_save(const struct cli_options *options, const char *id, struct error *error) {
     off_t size;
     if (!file_can_create(options->save, error) ||
         !download(options, residues_path(id).text, options->save, 0666, &size, error))
@@ -129,8 +129,8 @@ bool residues_save(const struct options *options, const char *id, struct error *
 }
 
 bool fetch_residues(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     const char *id = invocation->operand;
     return *options->save ? residues_save(options, id, error)
-                          : session_download(options, residues_path(id).text, stdout, error);
+                          : rest_download(options, residues_path(id).text, stdout, error);
 }

@@ -4,7 +4,7 @@
 #include "common/file.h"
 #include "proto/ecm/order.h"
 
-static bool check_options(const struct options *options, struct error *error) {
+static bool check_options(const struct cli_options *options, struct error *error) {
     if (!options->digits && !(options->b1 && options->curves))
         return fail(error,
                     "give --b1 and --curves, or --digits for the size of factor to look for");
@@ -21,34 +21,33 @@ static void put_if_given(cJSON *object, const char *key, uint64_t value) {
 }
 
 // Takes ownership of `numbers`.
-static cJSON *describe_order(const struct options *options, cJSON *numbers) {
-    cJSON *order = cJSON_CreateObject();
-    put_if_set(order, "algo", ECM_NAME);
-    cJSON_AddItemToObject(order, "numbers", numbers);
-    put_if_given(order, "digits", options->digits);
-    put_if_given(order, "b1", options->b1);
-    put_if_given(order, "curves", options->curves);
-    put_if_given(order, "first_sigma", options->first_sigma);
+static cJSON *describe_ecm_job(const struct cli_options *options, cJSON *numbers) {
+    cJSON *job = cJSON_CreateObject();
+    put_if_set(job, "algo", ECM_NAME);
+    cJSON_AddItemToObject(job, "numbers", numbers);
+    put_if_given(job, "digits", options->digits);
+    put_if_given(job, "b1", options->b1);
+    put_if_given(job, "curves", options->curves);
+    put_if_given(job, "first_sigma", options->first_sigma);
     // The default matches GMP-ECM, which stops once only primes are left.
-    put_if_set(order, "stop",
-               *options->stop ? options->stop : order_stop_names[ORDER_STOP_FACTORED]);
-    cJSON_AddNumberToObject(order, "priority", options->priority);
-    return order;
+    put_if_set(job, "stop", *options->stop ? options->stop : order_stop_names[ORDER_STOP_FACTORED]);
+    cJSON_AddNumberToObject(job, "priority", options->priority);
+    return job;
 }
 
-static bool follow(const struct options *options, const char *id, struct error *error) {
+static bool follow(const struct cli_options *options, const char *id, struct error *error) {
     fprintf(stderr, "Posted %s. Ctrl-C leaves it running, for `adit jobs follow` or `cancel`.\n",
             id);
-    return see_job_through(options, id, true, error);
+    return wait_and_print_job(options, id, true, error);
 }
 
 bool factor(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *numbers = numbers_read(invocation->operand, error);
     if (!numbers || !check_options(options, error)) {
         cJSON_Delete(numbers);
         return false;
     }
-    return submit_job(options, describe_order(options, numbers), options->no_wait ? NULL : follow,
+    return submit_job(options, describe_ecm_job(options, numbers), options->no_wait ? NULL : follow,
                       error);
 }

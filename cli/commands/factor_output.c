@@ -8,7 +8,7 @@
 #include "common/terminal.h"
 #include "proto/ecm/order.h"
 
-enum { LOOKS_PER_LINE = 10, NAME_SHOWN = 36 };
+enum { POLLS_PER_LINE = 10, NAME_SHOWN = 36 };
 
 static double number_of(const cJSON *object, const char *key) {
     return cJSON_GetNumberValue(json_find(object, key));
@@ -36,7 +36,7 @@ static bool has_factor(const cJSON *number, const char *factor) {
     return false;
 }
 
-static void tell_new_factors(const cJSON *job, const cJSON *before) {
+static void print_new_factors(const cJSON *job, const cJSON *before) {
     const cJSON *number, *part, *known = cJSON_GetArrayItem(json_find(before, "numbers"), 0);
     cJSON_ArrayForEach (number, json_find(job, "numbers")) {
         const char *name = text_of(number, "number");
@@ -51,22 +51,22 @@ static void tell_new_factors(const cJSON *job, const cJSON *before) {
 }
 
 // On Ctrl-C, erases the progress line, so that the shell's prompt is not printed over it.
-static void leave_terminal(int number) {
+static void erase_on_interrupt(int number) {
     static const char erase[] = "\r" TERMINAL_ERASE_BELOW;
     signal(number, SIG_DFL);
     if (write(STDERR_FILENO, erase, sizeof erase - 1) < 0 || raise(number) != 0)
         _exit(1);
 }
 
-void factoring_tell(const cJSON *job, const cJSON *before, unsigned looks) {
+void factoring_print_progress(const cJSON *job, const cJSON *before, unsigned polls) {
     bool live = terminal_is(stderr);
     if (live) {
-        signal(SIGINT, leave_terminal);
+        signal(SIGINT, erase_on_interrupt);
         terminal_overlay(stderr, "");
     }
     if (strcmp(text_of(job, "state"), "running") != 0)
         return;
-    tell_new_factors(job, before);
+    print_new_factors(job, before);
     double left = number_of(job, "seconds_left");
     char line[160];
     snprintf(line, sizeof line, "%.1f%% done, %.20s of %.20s curves stored, %s%s\n",
@@ -75,7 +75,7 @@ void factoring_tell(const cJSON *job, const cJSON *before, unsigned looks) {
              isnan(left) ? "" : " left");
     if (live)
         terminal_overlay(stderr, line);
-    else if (looks % LOOKS_PER_LINE == 0)
+    else if (polls % POLLS_PER_LINE == 0)
         fputs(line, stderr);
 }
 
@@ -164,9 +164,9 @@ static void print_job(const cJSON *job) {
     }
 }
 
-bool factoring_print(const struct options *options, const char *id, struct error *error) {
+bool factoring_print(const struct cli_options *options, const char *id, struct error *error) {
     struct path path = path_of("/v1/jobs/", id);
-    cJSON *job = session_list(options, &path, "factors", 0, error);
+    cJSON *job = rest_list(options, &path, "factors", 0, error);
     if (!job)
         return false;
     if (options->json)

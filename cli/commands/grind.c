@@ -12,7 +12,7 @@ static const struct algo *first_with_rules(void) {
     return algo_at(index);
 }
 
-static cJSON *describe_grind(const struct options *options) {
+static cJSON *describe_grind(const struct cli_options *options) {
     const struct algo *algo = first_with_rules();
     cJSON *job = describe_job(options, algo);
     if (*options->rule || !*options->template_hex)
@@ -25,7 +25,7 @@ static cJSON *describe_grind(const struct options *options) {
     return job;
 }
 
-static bool print_nonce(const struct options *options, const cJSON *job, struct error *error) {
+static bool print_nonce(const struct cli_options *options, const cJSON *job, struct error *error) {
     const cJSON *solution = cJSON_GetArrayItem(json_find(job, "solutions"), 0);
     if (options->json)
         json_print_line(job);
@@ -37,13 +37,13 @@ static bool print_nonce(const struct options *options, const cJSON *job, struct 
 }
 
 bool grind(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (!*options->seed == !*options->template_hex)
         return fail(error, "give either --seed HEX or --template HEX");
     if (strcasecmp(options->stop, "all") == 0)
         return fail(error, "grind gives one nonce: for all of them, use `adit jobs post`");
     cJSON *job =
-        session_call(options, "POST", "/v1/jobs?wait_seconds=2", describe_grind(options), error);
+        rest_call(options, "POST", "/v1/jobs?wait_seconds=2", describe_grind(options), error);
     if (job && strcmp(text_of(job, "state"), "running") == 0) {
         cJSON *posted = job;
         fprintf(stderr, "Waiting for %s, which `adit jobs cancel` would stop.\n",

@@ -19,11 +19,11 @@ bool list_jobs(const struct invocation *invocation, struct error *error) {
         {"POSTED", "created", CELL_TIME},
         {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_list(options, "jobs", latest_rows(options), columns, error);
 }
 
-static bool print_job(const struct options *options, const char *id, struct error *error) {
+static bool print_job(const struct cli_options *options, const char *id, struct error *error) {
     static const struct column fields[] = {
         {"Job", "job", CELL_TEXT},
         {"State", "state", CELL_STATE},
@@ -40,7 +40,7 @@ static bool print_job(const struct options *options, const char *id, struct erro
     static const struct column columns[] = {
         {"NONCE", "nonce", CELL_TEXT}, {"HASH", "hash", CELL_HEX_HEAD}, {0}};
     struct path path = path_of("/v1/jobs/", id);
-    cJSON *job = session_list(options, &path, "solutions", 0, error);
+    cJSON *job = rest_list(options, &path, "solutions", 0, error);
     if (!job)
         return false;
     if (order_is_meant(job)) {
@@ -57,17 +57,17 @@ static bool print_job(const struct options *options, const char *id, struct erro
     return true;
 }
 
-cJSON *await_job(const struct options *options, const char *id, bool show_progress,
+cJSON *await_job(const struct cli_options *options, const char *id, bool show_progress,
                  struct error *error) {
     struct path path = path_of("/v1/jobs/", id);
     path_add(&path, "wait_seconds", show_progress ? "1" : "30");
     path_add(&path, "limit", "1");
     cJSON *before = NULL;
-    for (unsigned looks = 0;; looks++) {
-        cJSON *job = session_insist(options, path.text, error);
+    for (unsigned polls = 0;; polls++) {
+        cJSON *job = rest_get_retrying(options, path.text, error);
         bool running = strcmp(text_of(job, "state"), "running") == 0;
         if (show_progress && order_is_meant(job))
-            factoring_tell(job, before, looks);
+            factoring_print_progress(job, before, polls);
         else if (show_progress && running)
             fprintf(stderr, "%s nonces searched, %.0f solutions\n", text_of(job, "searched"),
                     cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(job, "solution_count")));
@@ -79,8 +79,8 @@ cJSON *await_job(const struct options *options, const char *id, bool show_progre
 }
 
 // A cancelled job's results are printed and saved too.
-bool see_job_through(const struct options *options, const char *id, bool show_progress,
-                     struct error *error) {
+bool wait_and_print_job(const struct cli_options *options, const char *id, bool show_progress,
+                        struct error *error) {
     cJSON *job = await_job(options, id, show_progress, error);
     if (!job)
         return false;
@@ -94,7 +94,7 @@ bool see_job_through(const struct options *options, const char *id, bool show_pr
     return done || fail(error, "the job was cancelled");
 }
 
-cJSON *describe_job(const struct options *options, const struct algo *usual) {
+cJSON *describe_job(const struct cli_options *options, const struct algo *usual) {
     cJSON *job = cJSON_CreateObject();
     put_if_set(job, "algo", *options->algo ? options->algo : usual->name);
     put_if_set(job, "template", options->template_hex);
@@ -110,8 +110,9 @@ cJSON *describe_job(const struct options *options, const struct algo *usual) {
     return job;
 }
 
-bool submit_job(const struct options *options, cJSON *job, job_sequel *then, struct error *error) {
-    cJSON *posted = session_call(options, "POST", "/v1/jobs", job, error);
+bool submit_job(const struct cli_options *options, cJSON *job, job_callback *then,
+                struct error *error) {
+    cJSON *posted = rest_call(options, "POST", "/v1/jobs", job, error);
     if (!posted)
         return false;
     bool succeeded = true;
@@ -125,13 +126,13 @@ bool submit_job(const struct options *options, cJSON *job, job_sequel *then, str
     return succeeded;
 }
 
-static bool wait_quietly(const struct options *options, const char *id, struct error *error) {
+static bool wait_quietly(const struct cli_options *options, const char *id, struct error *error) {
     fprintf(stderr, "Posted %s\n", id);
-    return see_job_through(options, id, false, error);
+    return wait_and_print_job(options, id, false, error);
 }
 
 bool post_job(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return submit_job(options, describe_job(options, algo_at(0)),
                       options->wait ? wait_quietly : NULL, error);
 }
@@ -141,16 +142,16 @@ bool show_job(const struct invocation *invocation, struct error *error) {
 }
 
 bool follow_job(const struct invocation *invocation, struct error *error) {
-    return see_job_through(invocation->options, invocation->operand, true, error);
+    return wait_and_print_job(invocation->options, invocation->operand, true, error);
 }
 
 bool wait_for_job(const struct invocation *invocation, struct error *error) {
-    return see_job_through(invocation->options, invocation->operand, false, error);
+    return wait_and_print_job(invocation->options, invocation->operand, false, error);
 }
 
 bool cancel_job(const struct invocation *invocation, struct error *error) {
     struct path path = path_of("/v1/jobs/", invocation->operand);
-    cJSON *job = session_call(invocation->options, "DELETE", path.text, NULL, error);
+    cJSON *job = rest_call(invocation->options, "DELETE", path.text, NULL, error);
     if (!job)
         return false;
     cJSON_Delete(job);

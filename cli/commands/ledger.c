@@ -3,9 +3,9 @@
 #include "cli/money.h"
 
 // Adds the options' amount to the body under `key`, and sends the body, which it takes.
-static bool change_by_amount(const struct options *options, const char *method, const char *path,
-                             cJSON *body, const char *key, const struct column *columns,
-                             struct error *error) {
+static bool change_by_amount(const struct cli_options *options, const char *method,
+                             const char *path, cJSON *body, const char *key,
+                             const struct column *columns, struct error *error) {
     if (put_amount(body, key, options, error))
         return print_change(options, method, path, body, columns, error);
     cJSON_Delete(body);
@@ -25,7 +25,7 @@ bool correct_reward(const struct invocation *invocation, struct error *error) {
 }
 
 bool release_block(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *body = cJSON_CreateObject();
     put_if_set(body, "account", options->account);
     return print_change(options, "POST",
@@ -49,7 +49,7 @@ bool list_payouts(const struct invocation *invocation, struct error *error) {
         {"ROOT", "root", CELL_HEX_HEAD},
         {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     // JSON has no default limit, as a script that pays from it must see every part.
     return print_list(options, "payouts", options->json ? options->limit : latest_rows(options),
                       columns, error);
@@ -68,21 +68,12 @@ static const struct column payment_columns[] = {
 };
 
 bool list_payments(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_list(options, "payments", latest_rows(options), payment_columns, error);
 }
 
-cJSON *describe_payment(const struct options *options) {
-    cJSON *body = cJSON_CreateObject();
-    cJSON_AddStringToObject(body, "reference", options->reference);
-    put_if_set(body, "time", options->time);
-    if (options->overpay)
-        cJSON_AddTrueToObject(body, "overpay");
-    return body;
-}
-
 bool mark_paid(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (*options->batch)
         return record_batch(invocation, error);
     if (!invocation->operand || !*options->amount)
@@ -95,13 +86,13 @@ bool mark_paid(const struct invocation *invocation, struct error *error) {
 }
 
 bool book_cost(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return change_by_amount(options, "POST", "/v1/costs", describe_payment(options), "amount",
                             payment_columns, error);
 }
 
 bool void_payment(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *body = cJSON_CreateObject();
     cJSON_AddStringToObject(body, "reason", options->reason);
     return print_change(options, "POST",
@@ -122,7 +113,7 @@ static const struct column entry_columns[] = {
 };
 
 bool adjust_account(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *body = cJSON_CreateObject();
     cJSON_AddStringToObject(body, "account", invocation->operand);
     cJSON_AddStringToObject(body, "reason", options->reason);
@@ -132,15 +123,15 @@ bool adjust_account(const struct invocation *invocation, struct error *error) {
 }
 
 bool list_entries(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_list(options, "entries", latest_rows(options), entry_columns, error);
 }
 
 bool confirm_ledger(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *body = cJSON_CreateObject(), *reply;
     cJSON_AddBoolToObject(body, "take_over", options->take_over);
-    bool confirmed = session_post(options, "/v1/ledger/confirm", body, &reply, error);
+    bool confirmed = rest_post(options, "/v1/ledger/confirm", body, &reply, error);
     cJSON_Delete(reply);
     if (confirmed)
         puts(options->json        ? "{}"

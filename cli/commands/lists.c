@@ -1,4 +1,4 @@
-// The commands that read the pool's figures.
+// The commands that list upstreams, workers, shares, blocks and alerts.
 #include <stdio.h>
 #include <string.h>
 
@@ -26,7 +26,7 @@ bool list_upstreams(const struct invocation *invocation, struct error *error) {
     return print_noted_list(invocation->options, "upstreams", 0, columns, print_causes, error);
 }
 
-static void print_troubles(const cJSON *worker) {
+static void print_worker_notes(const cJSON *worker) {
     const char *name = text_of(worker, "name");
     const cJSON *throttle;
     if (*text_of(worker, "fault"))
@@ -59,7 +59,7 @@ bool list_workers(const struct invocation *invocation, struct error *error) {
         {"DEVICE", "device", CELL_TEXT},
         {0},
     };
-    return print_noted_list(invocation->options, "workers", 0, columns, print_troubles, error);
+    return print_noted_list(invocation->options, "workers", 0, columns, print_worker_notes, error);
 }
 
 bool list_shares(const struct invocation *invocation, struct error *error) {
@@ -72,7 +72,7 @@ bool list_shares(const struct invocation *invocation, struct error *error) {
         {"SHARE", "share", CELL_TEXT},
         {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_list(options, "shares", latest_rows(options), columns, error);
 }
 
@@ -91,7 +91,7 @@ bool list_blocks(const struct invocation *invocation, struct error *error) {
         {"HELD", "held", CELL_TEXT},         {"HASH", "chain_hash", CELL_HEX_HEAD},
         {"EFFORT", "effort", CELL_PERCENT},  {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     return print_noted_list(options, "blocks", latest_rows(options), columns, print_reason, error);
 }
 
@@ -101,7 +101,7 @@ bool list_alerts(const struct invocation *invocation, struct error *error) {
         {"STATE", "state", CELL_STATE},    {"KIND", "kind", CELL_TEXT},
         {"MESSAGE", "message", CELL_TEXT}, {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     bool open = strcasecmp(options->state, "open") == 0;
     return print_list(options, "alerts", open ? options->limit : latest_rows(options), columns,
                       error);

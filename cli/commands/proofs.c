@@ -23,7 +23,7 @@ static void take_page(cJSON *page, cJSON *proofs) {
 }
 
 bool fetch_proofs(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     cJSON *file = cJSON_CreateObject(), *proofs = cJSON_AddArrayToObject(file, "proofs"),
           *page = NULL;
     do {
@@ -31,7 +31,7 @@ bool fetch_proofs(const struct invocation *invocation, struct error *error) {
         path_add(&path, "block", options->block);
         path_add(&path, "cursor", text_of(page, "next"));
         cJSON_Delete(page);
-        take_page(page = session_call(options, "GET", path.text, NULL, error), proofs);
+        take_page(page = rest_call(options, "GET", path.text, NULL, error), proofs);
     } while (*text_of(page, "next"));
     bool proved = page && (proofs->child || fail(error, "no statement has a proof of that share"));
     if (proved)
@@ -42,13 +42,14 @@ bool fetch_proofs(const struct invocation *invocation, struct error *error) {
 }
 
 // Identifies a leaf and its share, to detect a statement that pays twice for one share.
-struct credited {
+struct credited_share {
     uint8_t root[RPX_NODE_SIZE], hash[HASH_MAX];
     uint64_t leaf;
 };
 
 // A root proves only what the pool recorded, so the share's proof of work is checked too.
-static bool check_work(const struct entry *entry, uint8_t hash[HASH_MAX], struct error *error) {
+static bool check_work(const struct proof_entry *entry, uint8_t hash[HASH_MAX],
+                       struct error *error) {
     const struct algo *algo;
     if (!algo_parse(entry->algo, &algo, error))
         return false;
@@ -59,7 +60,7 @@ static bool check_work(const struct entry *entry, uint8_t hash[HASH_MAX], struct
            fail(error, "its share does not meet its difficulty");
 }
 
-static bool check_proof(const cJSON *json, struct credited *credited, struct error *error) {
+static bool check_proof(const cJSON *json, struct credited_share *credited, struct error *error) {
     struct proof proof;
     if (!proof_decode(json, &proof, error))
         return false;
@@ -71,12 +72,12 @@ static bool check_proof(const cJSON *json, struct credited *credited, struct err
 }
 
 static int by_root_and_hash(const void *a, const void *b) {
-    return memcmp(a, b, offsetof(struct credited, leaf));
+    return memcmp(a, b, offsetof(struct credited_share, leaf));
 }
 
-static bool check_each_is_once(struct credited *all, size_t count, struct error *error) {
+static bool check_each_is_once(struct credited_share *all, size_t count, struct error *error) {
     qsort(all, count, sizeof *all, by_root_and_hash);
-    for (const struct credited *one = all; one + 1 < all + count; one++)
+    for (const struct credited_share *one = all; one + 1 < all + count; one++)
         if (by_root_and_hash(one, one + 1) == 0 && one[0].leaf != one[1].leaf)
             return fail(error, "leaves %" PRIu64 " and %" PRIu64 " of one root are the same share",
                         one[0].leaf, one[1].leaf);
@@ -88,7 +89,7 @@ static bool check_proofs(cJSON *proofs, const uint8_t *root, struct error *error
     size_t count = (size_t)cJSON_GetArraySize(proofs);
     if (count == 0)
         return fail(error, "there is no proof in it");
-    struct credited *all = allocate(count * sizeof *all);
+    struct credited_share *all = allocate(count * sizeof *all);
     bool right = true;
     cJSON *item = proofs->child;
     for (size_t i = 0; right && i < count; i++) {
@@ -136,7 +137,7 @@ bool verify_proofs(const struct invocation *invocation, struct error *error) {
         {"ROOT", "root", CELL_TEXT},
         {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     uint8_t root[RPX_NODE_SIZE];
     if (*options->root && !hex_parse(options->root, root, sizeof root, error))
         return fail(error, "--root %s", error->message);

@@ -9,14 +9,14 @@
 #include "common/memory.h"
 #include "proto/csv.h"
 
-static cJSON *fetch_report(const struct options *options, struct pool_coins *known,
+static cJSON *fetch_report(const struct cli_options *options, struct pool_coins *known,
                            struct error *error) {
-    struct path path = filtered(options, "report");
-    return fetch_coins(options, known, error) ? session_list(options, &path, "report", 0, error)
+    struct path path = filtered_path(options, "report");
+    return fetch_coins(options, known, error) ? rest_list(options, &path, "report", 0, error)
                                               : NULL;
 }
 
-static bool print_kept_fees(const struct options *options, struct error *error) {
+static bool print_kept_fees(const struct cli_options *options, struct error *error) {
     struct pool_coins known;
     cJSON *report = fetch_report(options, &known, error);
     const cJSON *row;
@@ -36,7 +36,7 @@ bool show_due(const struct invocation *invocation, struct error *error) {
         {"RESERVED", "reserved", CELL_AMOUNT}, {"KEPT", "kept", CELL_AMOUNT},
         {"ADDRESS", "address", CELL_TEXT},     {0},
     };
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (*options->batch)
         return export_batch(invocation, error);
     if (*options->amount)
@@ -92,7 +92,7 @@ static void add_totals(cJSON *rows) {
     }
 }
 
-static void print_report(const struct options *options, cJSON *report,
+static void print_report(const struct cli_options *options, cJSON *report,
                          const struct pool_coins *known) {
     cJSON *rows = cJSON_GetObjectItemCaseSensitive(report, "report"), *row;
     if (!options->csv)
@@ -117,7 +117,7 @@ static void print_report(const struct options *options, cJSON *report,
 }
 
 bool show_report(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     struct pool_coins known;
     if (options->csv && options->json)
         return fail(error, "give --csv or --json, and not both");

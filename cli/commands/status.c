@@ -47,10 +47,10 @@ static const struct column fields[] = {
     {0},
 };
 
-static void print_alerts(FILE *out, const struct options *options, double open) {
+static void print_alerts(FILE *out, const struct cli_options *options, double open) {
     struct paint paint = terminal_paint(stdout, COLOUR_BAD);
     cJSON *page =
-        open > 0 ? session_call(options, "GET", ALERTS_PATH, NULL, &(struct error){""}) : NULL;
+        open > 0 ? rest_call(options, "GET", ALERTS_PATH, NULL, &(struct error){""}) : NULL;
     const cJSON *alerts = json_find(page, "alerts"), *alert;
     cJSON_ArrayForEach (alert, alerts)
         fprintf(out, "%s! %s%s\n", paint.on, text_of(alert, "message"), paint.off);
@@ -74,9 +74,9 @@ static void print_absence(FILE *out, const char *cause) {
         fprintf(out, "%.*s\n", LINE_WIDTH, cause + at);
 }
 
-static bool print_status(FILE *out, const struct options *options, bool *away,
+static bool print_status(FILE *out, const struct cli_options *options, bool *away,
                          struct error *error) {
-    cJSON *pool = session_try(options, filtered(options, "pool").text, away, error);
+    cJSON *pool = rest_try_get(options, filtered_path(options, "pool").text, away, error);
     if (!pool)
         return false;
     if (options->json) {
@@ -92,7 +92,7 @@ static bool print_status(FILE *out, const struct options *options, bool *away,
 }
 
 // Fails only for a cause that waiting would not cure.
-static bool watch_once(const struct options *options, struct error *error) {
+static bool watch_once(const struct cli_options *options, struct error *error) {
     bool away = false, live = terminal_is(stdout) && !options->json;
     struct paint faint = terminal_paint(stdout, COLOUR_FAINT);
     struct text_buffer buffer;
@@ -115,17 +115,17 @@ static bool watch_once(const struct options *options, struct error *error) {
 }
 
 // On Ctrl-C, erases the status, so that the shell's prompt is not printed over it.
-static void leave_terminal(int number) {
+static void erase_on_interrupt(int number) {
     static const char erase[] = "\r" TERMINAL_ERASE_BELOW;
     _exit(write(STDOUT_FILENO, erase, sizeof erase - 1) < 0);
 }
 
 bool show_status(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct cli_options *options = invocation->options;
     if (!options->watch)
         return print_status(stdout, options, &(bool){false}, error);
     if (terminal_is(stdout) && !options->json)
-        signal(SIGINT, leave_terminal);
+        signal(SIGINT, erase_on_interrupt);
     for (*error->message = '\0'; watch_once(options, error); sleep(WATCH_SECONDS))
         if (fflush(stdout) != 0 || ferror(stdout))
             return true; // program_run() reports the failed write.

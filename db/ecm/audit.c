@@ -4,20 +4,20 @@
 #include "db/sql.h"
 #include "proto/names.h"
 
-struct audited {
+struct audited_number {
     const struct auditor *auditor;
     struct curve_name name;
     mpz_t number;
 };
 
-static void disagree(const struct audited *audited, const char *cause) {
+static void disagree(const struct audited_number *audited, const char *cause) {
     struct error words;
     error_set(&words, "numbers[%u] of job %s %s", audited->name.number,
               job_id_text(audited->name.job).text, cause);
     audited->auditor->disagree(audited->auditor->context, words.message);
 }
 
-static void check_factors(const struct audited *audited) {
+static void check_factors(const struct audited_number *audited) {
     struct db *db = audited->auditor->db;
     mpz_t factor;
     mpz_init(factor);
@@ -30,7 +30,7 @@ static void check_factors(const struct audited *audited) {
     mpz_clear(factor);
 }
 
-static void check_parts(const struct audited *audited) {
+static void check_parts(const struct audited_number *audited) {
     struct db *db = audited->auditor->db;
     struct number_part part;
     mpz_t product;
@@ -49,7 +49,7 @@ static void check_parts(const struct audited *audited) {
 }
 
 // `row` is a row of sql_ecm_audit_numbers.
-static void check_curves(const struct audited *audited, sqlite3_stmt *row) {
+static void check_curves(const struct audited_number *audited, sqlite3_stmt *row) {
     struct db *db = audited->auditor->db;
     struct curve_counts counts = {0};
     struct curve_record curve;
@@ -74,7 +74,7 @@ static void check_curves(const struct audited *audited, sqlite3_stmt *row) {
 }
 
 void audit_ecm(const struct auditor *auditor) {
-    struct audited audited = {auditor};
+    struct audited_number audited = {auditor};
     mpz_init(audited.number);
     for (sqlite3_stmt *row = db_query(auditor->db, sql_ecm_audit_numbers, NULL);
          db_next(auditor->db, row);) {

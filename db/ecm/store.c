@@ -108,21 +108,21 @@ void store_ecm_parts(struct writer *writer, struct curve_name name, const struct
     }
 }
 
-struct grade_write {
+struct primality_write {
     struct curve_name name;
     bool prime;
     char value[DECIMAL_SIZE];
 };
 
-static void write_grade(struct db *db, void *payload) {
-    const struct grade_write *write = payload;
+static void write_primality(struct db *db, void *payload) {
+    const struct primality_write *write = payload;
     db_run(db, sql_ecm_part_set_prime,
            DB_VALUES(NAMED(write->name), DB_TEXT("value", write->value),
                      DB_INT("prime", write->prime)));
 }
 
 void store_ecm_grade(struct writer *writer, struct curve_name name, const mpz_t part, bool prime) {
-    struct grade_write *write = writer_add(writer, write_grade, sizeof *write, NULL, NULL);
+    struct primality_write *write = writer_add(writer, write_primality, sizeof *write, NULL, NULL);
     write->name = name;
     write->prime = prime;
     write_decimal(write->value, part);
@@ -174,33 +174,35 @@ void store_ecm_curve(struct writer *writer, const struct curve_record *curve,
 }
 
 // A statement whose only parameters are a curve's name and a worker.
-struct remark {
+struct curve_statement {
     const char *sql;
     struct curve_name name;
     uint32_t worker;
 };
 
-static void write_remark(struct db *db, void *payload) {
-    const struct remark *remark = payload;
-    db_run(db, remark->sql, DB_VALUES(NAMED(remark->name), DB_INT("worker", remark->worker)));
+static void write_curve_statement(struct db *db, void *payload) {
+    const struct curve_statement *statement = payload;
+    db_run(db, statement->sql,
+           DB_VALUES(NAMED(statement->name), DB_INT("worker", statement->worker)));
 }
 
-static void store_remark(struct writer *writer, const char *sql, struct curve_name name,
-                         uint32_t worker) {
-    WRITER_QUEUE(writer, write_remark, struct remark) = (struct remark){sql, name, worker};
+static void store_curve_statement(struct writer *writer, const char *sql, struct curve_name name,
+                                  uint32_t worker) {
+    WRITER_QUEUE(writer, write_curve_statement, struct curve_statement) =
+        (struct curve_statement){sql, name, worker};
 }
 
 void store_ecm_check(struct writer *writer, struct curve_name name, uint32_t checker) {
-    store_remark(writer, sql_ecm_curve_check, name, checker);
+    store_curve_statement(writer, sql_ecm_curve_check, name, checker);
 }
 
 void store_ecm_void(struct writer *writer, struct curve_name name, uint32_t worker) {
-    store_remark(writer, sql_ecm_curves_void, name, worker);
+    store_curve_statement(writer, sql_ecm_curves_void, name, worker);
 }
 
 void store_ecm_wrong_worker(struct writer *writer, struct curve_name name, uint32_t worker) {
-    store_remark(writer, sql_ecm_wrong_insert, name, worker);
-    store_remark(writer, sql_ecm_disputes_delete, (struct curve_name){0}, worker);
+    store_curve_statement(writer, sql_ecm_wrong_insert, name, worker);
+    store_curve_statement(writer, sql_ecm_disputes_delete, (struct curve_name){0}, worker);
 }
 
 struct batch_write {

@@ -52,9 +52,9 @@ bool batch_request_decode(const cJSON *json, struct batch_request *request, stru
         request->rounds = json_count(&reader, "rounds", 1, UINT32_MAX);
     const cJSON *widths = json_array(&reader, "widths", BATCH_WIDTHS_MAX);
     cJSON_ArrayForEach (reader.object, widths) {
-        struct batch_room *room = &request->rooms[request->room_count++];
-        room->bits = json_count(&reader, "bits", 1, UINT16_MAX);
-        room->curves = json_count(&reader, "curves", 1, UINT32_MAX);
+        struct batch_room *capacity = &request->rooms[request->room_count++];
+        capacity->bits = json_count(&reader, "bits", 1, UINT16_MAX);
+        capacity->curves = json_count(&reader, "curves", 1, UINT32_MAX);
     }
     if (request->room_count == 0)
         json_refuse(&reader, "widths", "must name a width");

@@ -11,7 +11,7 @@
 #define BLANKS " \t\r\n\f\v"
 #define DIGITS "0123456789"
 
-struct parser {
+struct expression_parser {
     const char *typed;
     char text[NUMBER_TEXT_MAX + 1]; // What was typed, less its blanks and its comment.
     char *next;
@@ -22,10 +22,10 @@ struct parser {
 
 static const char *const levels[] = {"+-", "*./%", "^", NULL};
 
-static bool read_level(struct parser *parser, const char *const *level, mpz_t value);
+static bool read_level(struct expression_parser *parser, const char *const *level, mpz_t value);
 
 // Appends to the error message the position of `place` in the text as it was typed.
-static bool fail_at(const struct parser *parser, const char *place) {
+static bool fail_at(const struct expression_parser *parser, const char *place) {
     if (!*place)
         return fail(parser->error, "%s at its end", parser->error->message);
     const char *typed = parser->typed + strspn(parser->typed, BLANKS);
@@ -35,7 +35,7 @@ static bool fail_at(const struct parser *parser, const char *place) {
                 typed - parser->typed + 1);
 }
 
-static bool expected(const struct parser *parser, const char *what) {
+static bool expected(const struct expression_parser *parser, const char *what) {
     unsigned char found = (unsigned char)*parser->next;
     error_set(parser->error, "needs %s", what);
     fail_at(parser, parser->next);
@@ -44,15 +44,15 @@ static bool expected(const struct parser *parser, const char *what) {
     return found && fail(parser->error, "%s, not the byte 0x%02x", parser->error->message, found);
 }
 
-static bool is_next(const struct parser *parser, const char *choices) {
+static bool is_next(const struct expression_parser *parser, const char *choices) {
     return *parser->next && strchr(choices, *parser->next);
 }
 
-static bool take(struct parser *parser, const char *choices) {
+static bool take(struct expression_parser *parser, const char *choices) {
     return is_next(parser, choices) && parser->next++;
 }
 
-static bool read_digits(struct parser *parser, mpz_t value) {
+static bool read_digits(struct expression_parser *parser, mpz_t value) {
     bool hex = strncasecmp(parser->next, "0x", 2) == 0;
     parser->next += hex ? 2 : 0;
     char *end = parser->next + strspn(parser->next, hex ? DIGITS "abcdefABCDEF" : DIGITS);
@@ -69,7 +69,7 @@ static bool read_digits(struct parser *parser, mpz_t value) {
 // NOLINTBEGIN(misc-no-recursion): it ends at NUMBER_DEPTH_MAX.
 
 // Reads expressions between commas and the bracket after them. Any bracket closes any other.
-static bool read_bracketed(struct parser *parser, mpz_t *values, unsigned count) {
+static bool read_bracketed(struct expression_parser *parser, mpz_t *values, unsigned count) {
     if (++parser->depth > NUMBER_DEPTH_MAX) {
         error_set(parser->error, "has brackets more than %d deep", NUMBER_DEPTH_MAX);
         return fail_at(parser, parser->next - 1);
@@ -85,7 +85,7 @@ static bool read_bracketed(struct parser *parser, mpz_t *values, unsigned count)
     return true;
 }
 
-static const struct steps_function *take_function(struct parser *parser) {
+static const struct steps_function *take_function(struct expression_parser *parser) {
     for (const struct steps_function *function = steps_functions; function->name; function++) {
         size_t length = strlen(function->name);
         if (strncasecmp(parser->next, function->name, length) == 0 &&
@@ -97,7 +97,7 @@ static const struct steps_function *take_function(struct parser *parser) {
     return NULL;
 }
 
-static bool read_primary(struct parser *parser, mpz_t value) {
+static bool read_primary(struct expression_parser *parser, mpz_t value) {
     const char *place = parser->next;
     const struct steps_function *function = take_function(parser);
     if (!function && !take(parser, "([{"))
@@ -114,7 +114,7 @@ static bool read_primary(struct parser *parser, mpz_t value) {
 }
 
 // Applies the ! or # that comes next, with the digits after it if there are any.
-static bool read_suffix(struct parser *parser, mpz_t value) {
+static bool read_suffix(struct expression_parser *parser, mpz_t value) {
     const char *place = parser->next++;
     mpz_t operand;
     mpz_init_set_ui(operand, 1);
@@ -130,7 +130,7 @@ static bool read_suffix(struct parser *parser, mpz_t value) {
     return ok;
 }
 
-static bool read_signed(struct parser *parser, mpz_t value) {
+static bool read_signed(struct expression_parser *parser, mpz_t value) {
     bool negative = take(parser, "-");
     if (!read_primary(parser, value) || (is_next(parser, "!#") && !read_suffix(parser, value)))
         return false;
@@ -139,7 +139,7 @@ static bool read_signed(struct parser *parser, mpz_t value) {
     return true;
 }
 
-static bool read_level(struct parser *parser, const char *const *level, mpz_t value) {
+static bool read_level(struct expression_parser *parser, const char *const *level, mpz_t value) {
     if (!*level)
         return read_signed(parser, value);
     mpz_t operand;
@@ -157,7 +157,7 @@ static bool read_level(struct parser *parser, const char *const *level, mpz_t va
 // NOLINTEND(misc-no-recursion)
 
 bool number_evaluate(const char *text, mpz_t value, struct error *error) {
-    struct parser parser = {.typed = text, .steps.error = error, .error = error};
+    struct expression_parser parser = {.typed = text, .steps.error = error, .error = error};
     size_t length = 0;
     for (; *text && strncmp(text, "//", 2) != 0; text++) {
         if (strchr(BLANKS, *text))

@@ -12,30 +12,30 @@ bool order_is_meant(const cJSON *json) {
     return algo && strcasecmp(algo, ECM_NAME) == 0;
 }
 
-void order_destroy(struct order *order) {
-    for (size_t i = 0; i < order->count; i++) {
-        free(order->numbers[i].text);
-        mpz_clear(order->numbers[i].value);
+void order_destroy(struct order *request) {
+    for (size_t i = 0; i < request->count; i++) {
+        free(request->numbers[i].text);
+        mpz_clear(request->numbers[i].value);
     }
-    free(order->numbers);
-    *order = (struct order){0};
+    free(request->numbers);
+    *request = (struct order){0};
 }
 
-static void read_numbers(struct json_reader *reader, struct order *order) {
+static void read_numbers(struct json_reader *reader, struct order *request) {
     const cJSON *item, *items = json_array(reader, "numbers", ORDER_NUMBERS_MAX);
     size_t capacity = 0;
     cJSON_ArrayForEach (item, items) {
         struct short_text spare;
         if (!cJSON_IsString(item) && !cJSON_IsNumber(item))
             json_refuse(reader, "numbers", "must hold strings");
-        order->numbers =
-            reserve(order->numbers, &capacity, order->count + 1, sizeof *order->numbers);
-        struct order_number *number = &order->numbers[order->count++];
+        request->numbers =
+            reserve(request->numbers, &capacity, request->count + 1, sizeof *request->numbers);
+        struct order_number *number = &request->numbers[request->count++];
         number->text = strdup(json_digits(reader, item, "each of numbers", &spare));
         require(number->text, "out of memory");
         mpz_init(number->value);
     }
-    if (order->count == 0)
+    if (request->count == 0)
         json_refuse(reader, "numbers", "must hold a number");
 }
 
@@ -61,37 +61,37 @@ static void read_effort(struct json_reader *reader, struct order_terms *terms) {
                     "is missing: give b1 and curves, or digits");
 }
 
-static bool check_extent(const struct order *order, struct error *error) {
-    const struct order_terms *terms = &order->terms;
+static bool check_extent(const struct order *request, struct error *error) {
+    const struct order_terms *terms = &request->terms;
     if (terms->first_sigma > SIGMA_MAX - terms->curves + 1)
         return fail(error, "first_sigma + curves may be at most %u", SIGMA_MAX + 1);
-    return order->count * terms->curves <= ORDER_TOTAL_MAX ||
+    return request->count * terms->curves <= ORDER_TOTAL_MAX ||
            fail(error, "numbers times curves may be at most %d", ORDER_TOTAL_MAX);
 }
 
-bool order_decode(const cJSON *json, struct order *order, struct error *error) {
+bool order_decode(const cJSON *json, struct order *request, struct error *error) {
     static const char *const keys[] = {"algo",        "numbers",  "b1",   "curves", "digits",
                                        "first_sigma", "priority", "stop", NULL};
     struct json_reader reader = {json, error, false};
-    struct order_terms *terms = &order->terms;
-    *order = (struct order){0};
+    struct order_terms *terms = &request->terms;
+    *request = (struct order){0};
     json_allow_keys(&reader, keys);
-    read_numbers(&reader, order);
+    read_numbers(&reader, request);
     read_effort(&reader, terms);
     if (json_has(&reader, "first_sigma"))
         terms->first_sigma = (uint32_t)json_whole(&reader, "first_sigma", SIGMA_MIN, SIGMA_MAX);
     terms->priority = json_priority(&reader);
     if (json_has(&reader, "stop"))
         terms->stop = json_choice(&reader, "stop", order_stop_names);
-    if (!reader.failed && check_extent(order, error))
+    if (!reader.failed && check_extent(request, error))
         return true;
-    order_destroy(order);
+    order_destroy(request);
     return false;
 }
 
-bool order_evaluate(struct order *order, struct error *error) {
-    for (size_t i = 0; i < order->count; i++) {
-        struct order_number *number = &order->numbers[i];
+bool order_evaluate(struct order *request, struct error *error) {
+    for (size_t i = 0; i < request->count; i++) {
+        struct order_number *number = &request->numbers[i];
         if (!number_parse(number->text, number->value, error))
             return fail(error, "numbers[%zu] %s", i, error->message);
         if (strlen(number->text) > ORDER_TEXT_MAX)

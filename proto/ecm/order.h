@@ -40,10 +40,10 @@ struct order {
 bool order_is_meant(const cJSON *json);
 
 // Reads all but the numbers' values. After a failure there is nothing to destroy.
-MUST_USE bool order_decode(const cJSON *json, struct order *order, struct error *error);
+MUST_USE bool order_decode(const cJSON *json, struct order *request, struct error *error);
 
 // Evaluates the numbers, and fails at the first that curves cannot be run on. It can take several
 // milliseconds for each number, and is safe on any thread.
-MUST_USE bool order_evaluate(struct order *order, struct error *error);
+MUST_USE bool order_evaluate(struct order *request, struct error *error);
 
-void order_destroy(struct order *order);
+void order_destroy(struct order *request);
