@@ -1,4 +1,4 @@
-#include "db/twig.h"
+#include "db/subtree.h"
 
 #include <assert.h>
 #include <sys/param.h>
