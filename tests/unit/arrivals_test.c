@@ -7,7 +7,7 @@
 
 enum { NONCES = 1 << 17, BATCH_MAX = 12 };
 
-struct model {
+struct arrivals_model {
     struct db *db;
     struct claim_batch *batch;
     bool stored[NONCES];
@@ -16,7 +16,7 @@ struct model {
 
 static int open_model(void **state) {
     struct error error;
-    struct model *model = *state = allocate(sizeof *model);
+    struct arrivals_model *model = *state = allocate(sizeof *model);
     assert_succeeds(model->db = db_open_writable(":memory:", &error));
     model->batch = allocate(sizeof *model->batch + BATCH_MAX * sizeof(struct judged_claim));
     model->batch->terms.algo = algo_at(0);
@@ -24,7 +24,7 @@ static int open_model(void **state) {
 }
 
 static int close_model(void **state) {
-    struct model *model = *state;
+    struct arrivals_model *model = *state;
     db_close(model->db);
     free(model->batch);
     free(model);
@@ -36,7 +36,7 @@ static void add_claim(struct claim_batch *batch, uint64_t nonce, enum claim_stat
     batch->claims[batch->count++].verdict = verdict;
 }
 
-static void take_and_check(struct model *model) {
+static void take_and_check(struct arrivals_model *model) {
     struct claim_batch *batch = model->batch;
     arrivals_take(model->db, batch, 1);
     for (size_t i = 0; i < batch->count; i++) {
@@ -49,14 +49,14 @@ static void take_and_check(struct model *model) {
     batch->count = 0;
 }
 
-static void check_count(const struct model *model) {
+static void check_count(const struct arrivals_model *model) {
     arrivals_move(model->db);
     assert_int_equal(db_integer(model->db, "SELECT count(*) FROM shares", NULL), model->count);
     assert_int_equal(db_integer(model->db, "SELECT count(*) FROM arrivals", NULL), 0);
 }
 
 static void a_failed_commit_neither_forgets_a_share_nor_invents_one(void **state) {
-    struct model *model = *state;
+    struct arrivals_model *model = *state;
     struct error error;
     uint64_t seed = 1;
     for (uint64_t turn = 0; turn < 5000; turn++) {
@@ -79,7 +79,7 @@ static void a_failed_commit_neither_forgets_a_share_nor_invents_one(void **state
 }
 
 static void more_can_arrive_between_moves_than_there_are_slots(void **state) {
-    struct model *model = *state;
+    struct arrivals_model *model = *state;
     db_begin(model->db, 0);
     for (uint64_t i = 0; i < NONCES + 1000; i++) {
         add_claim(model->batch, NONCES - 1 - i % NONCES, CLAIM_ACCEPTED);
