@@ -7,7 +7,8 @@
 const char *const *program_words_after(const char *name, const char *const *words);
 
 // The command with the longest name that the words begin with, or NULL.
-const struct command *program_find_command(const struct program *program, const char *const *words);
+__attribute__((nonnull)) const struct command *program_find_command(const struct program *program,
+                                                                    const char *const *words);
 
 uint64_t program_command_bit(const struct program *program, const struct command *command);
 
