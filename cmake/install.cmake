@@ -29,7 +29,9 @@ install(FILES deploy/systemd/adit-backup.service deploy/systemd/adit-backup.time
         DESTINATION lib/systemd/system)
 install(FILES deploy/systemd/server.ini DESTINATION "${share}/adit")
 install(DIRECTORY deploy/grafana deploy/prometheus DESTINATION "${share}/adit")
-install(FILES README.md CHANGELOG.md DESTINATION "${share}/doc/adit-server")
+
+# The manual keeps the checkout's layout, so that its links work.
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION "${share}/doc/adit-server")
 install(DIRECTORY docs DESTINATION "${share}/doc/adit-server")
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME worker)
