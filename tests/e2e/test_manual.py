@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, its commands exist, and its programs work."""
+"""The manual's links and paths lead somewhere, its commands exist, and its examples work."""
 
 import json
 import re
@@ -7,25 +7,77 @@ import subprocess
 import sys
 
 import manual
-import pytest
 from fakes import gpus
-from harness import ROOT, run, until
+from harness import BIN, ROOT, run, until
 
-pytestmark = pytest.mark.heavy
+SOURCE_FOLDERS = (
+    "cli|cmake|common|dashboard|db|deploy|docs|kernels|merkle|proto|server|tests|worker"
+)
 
 
-def test_every_link_has_its_page_and_its_heading_and_the_readme_lists_every_page():
-    for name, page in manual.PAGES.items():
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", manual.prose(name)):
-            target = page.parent / path if path else page
-            assert target.exists(), f"{name}: {path}"
-            if anchor:
-                headings = re.findall(r"^#+ (.+)", manual.prose(target.stem), re.M)
-                anchors = [
-                    re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
-                ]
-                assert anchor in anchors, f"{name}: {path}#{anchor}"
-        assert name == "README" or f"(docs/{page.name})" in manual.prose("README")
+def links_in(page, text):
+    """The file and the anchor of each link within the manual."""
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text)
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in links]
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", manual.prose(page.stem), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def source_paths_in(text):
+    """Those from the root, and the files in the first column of a table headed "In `FOLDER/`"."""
+    paths = re.findall(rf"(?<![\w/.-])(?:{SOURCE_FOLDERS})/[\w/.*-]*", text)
+    for folder, rows in re.findall(r"^\| In `(\S+/)` \|.*\n((?:\|.*\n)+)", text, re.M):
+        first_column = "".join(re.findall(r"^\|([^|]*)", rows, re.M))
+        paths += [folder + file for file in re.findall(r"`(.+?)`", first_column)]
+    return [re.sub("NAME|NNN_subject", "*", path).rstrip("./") for path in paths]
+
+
+def test_every_link_has_its_page_and_its_heading():
+    broken = [
+        f"{name}: {target}#{anchor}"
+        for name, page in manual.PAGES.items()
+        for target, anchor in links_in(page, manual.prose(name))
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+    assert not broken, "\n".join(broken)
+
+
+def test_the_index_lists_every_page():
+    index = manual.PAGES["index"]
+    listed = {target for target, _ in links_in(index, manual.prose("index"))}
+    assert set(manual.PAGES.values()) - listed == {index, manual.PAGES["README"]}
+
+
+def test_the_installed_manual_has_all_that_it_links_to(tmp_path):
+    install = ["cmake", "--install", BIN.parent, "--component", "server", "--prefix", tmp_path]
+    subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
+    pages = list(tmp_path.glob("share/doc/adit-server/**/*.md"))
+    assert set(manual.PAGES) <= {page.stem for page in pages}
+    targets = {target for page in pages for target, _ in links_in(page, page.read_text())}
+    missing = [str(target) for target in targets if not target.exists()]
+    assert not missing, "\n".join(missing)
+
+
+def test_every_source_path_exists():
+    named = [(name, path) for name in manual.PAGES for path in source_paths_in(manual.prose(name))]
+    assert len(named) > 150
+    missing = [f"{name}: {path}" for name, path in named if not any(ROOT.glob(path))]
+    assert not missing, "\n".join(missing)
+
+
+def test_each_algorithms_known_answer_is_what_the_worker_computes():
+    algos = []
+    for listing in manual.listings("hashes", "text"):
+        known = dict(line.split() for line in re.sub(r"\n +", "", listing).splitlines())
+        expected = known.pop("hash")
+        flags = [f"--{key}={value}" for key, value in known.items()]
+        assert run("adit-worker", "hash", *flags).stdout == expected + "\n"
+        algos.append(known["algo"])
+    table = re.search(r"define EACH_ALGO\(ALGO\)(.*)", (ROOT / "kernels/table.h").read_text())[1]
+    assert algos == re.findall(r"ALGO\((\w+)\)", table)
 
 
 def test_every_flag_in_an_example_is_one_that_its_program_has():

@@ -4,7 +4,9 @@ import re
 
 from harness import ROOT
 
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
+PATHS = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = {path.stem: path for path in PATHS}
+assert len(PAGES) == len(PATHS), "two pages of the manual have the same name"
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n", re.M | re.S)
 
 
