@@ -8,8 +8,9 @@ import re
 import signal
 import sqlite3
 import subprocess
-import time
 from pathlib import Path
+
+from waiting import until
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ADIT_BUILD", ROOT / "build")).resolve() / "bin"
@@ -26,25 +27,18 @@ os.environ["XDG_CACHE_HOME"] = str(BIN.parent / "cache")
 
 
 def sanitizers():
-    """Those that the programs were built with, as the compiler's flag lists them."""
+    """The sanitizers that the programs were built with, such as "address,undefined", or ""."""
     cache = (BIN.parent / "CMakeCache.txt").read_text()
     return re.search(r"^ADIT_SANITIZE:\w+=(.*)", cache, re.M)[1]
-
-
-def until(condition, seconds=60):
-    """Waits for a true value. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.03)
-    return value
 
 
 def run(program, *arguments, status=0):
     result = subprocess.run(
         [BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=300
     )
-    assert result.returncode == status, result.stderr
+    assert result.returncode == status, (
+        f"{program} ended with status {result.returncode}, not {status}:\n{result.stderr}"
+    )
     return result
 
 
@@ -114,9 +108,8 @@ class Process:
     def __init__(self, command, log_path, **options):
         self.log_path = log_path
         with open(log_path, "w") as log:
-            self.process = subprocess.Popen(
-                list(map(str, command)), stderr=log, stdout=log, start_new_session=True, **options
-            )
+            options = {"stderr": log, "stdout": log, "start_new_session": True} | options
+            self.process = subprocess.Popen(list(map(str, command)), **options)
         self.proc = Path(f"/proc/{self.process.pid}")
 
     def log(self):
@@ -126,7 +119,7 @@ class Process:
         def found():
             running = self.process.poll() is None
             match = re.search(pattern, self.log())
-            assert match or running, self.log()
+            assert match or running, f"it ended without logging {pattern!r}:\n{self.log()}"
             return match
 
         return until(found)
@@ -144,9 +137,10 @@ class Process:
         return len(os.listdir(self.proc / "fd"))
 
     def stop(self, number=signal.SIGTERM):
-        """Stops it cleanly, which under a sanitizer also means with no finding."""
+        """Stops it, and checks for status 0. A sanitizer's finding gives another status."""
         self.process.send_signal(number)
-        assert self.process.wait(60) == 0, self.log()
+        status = self.process.wait(60)
+        assert status == 0, f"it ended with status {status}:\n{self.log()}"
 
     def kill(self):
         os.killpg(self.process.pid, signal.SIGKILL)
@@ -218,7 +212,7 @@ class Server(Process):
         return [result["status"] for result in reply["results"]]
 
     def report(self, worker, seconds, hashes=0, **fields):
-        """That it has been busy for all of so many seconds."""
+        """Reports that the worker has been busy for the whole of so many seconds."""
         body = {"worker": worker, "run": "r", "algo": "qpow", "hashes": str(hashes)}
         body |= {"elapsed_seconds": seconds, "busy_seconds": seconds} | fields
         self.expect(204, "POST", "/v1/reports", body, self.worker_token)
@@ -240,7 +234,7 @@ class Server(Process):
         return until(lambda: (now := self.upstream(name))["state"] == state and now)
 
     def lease_of(self, peer, worker="rig/gpu0", **fields):
-        """A lease, once the pool is on the job of this stand-in node or pool."""
+        """Waits until the server mines the job of this stand-in node or pool, and takes a lease."""
 
         def leased():
             _, lease = self.work(worker, **fields)

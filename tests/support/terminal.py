@@ -49,7 +49,7 @@ class Terminal(contextlib.AbstractContextManager):
         try:
             return until(lambda: re.search(pattern, "\n".join(self.lines()), re.M))
         except AssertionError:
-            pytest.fail("\n".join([f"no {pattern} in:", *self.lines()]))
+            pytest.fail("\n".join([f"gave up waiting for {pattern} in:", *self.lines()]))
 
     def type(self, keys):
         os.write(self.master, keys.encode())
