@@ -9,6 +9,7 @@ if(NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+# deploy/gpu-architectures says which of these each GPU runs.
 set(ADIT_CUDA_ARCHITECTURES "75-real;80-real;86-real;89-real;90a-real;120-real;80-virtual"
     CACHE STRING "The GPUs to compile for; one, such as 89 or 90a, builds sooner")
 set(CMAKE_CUDA_ARCHITECTURES "${ADIT_CUDA_ARCHITECTURES}")

@@ -224,7 +224,8 @@ def test_a_clone_runs_the_quickstart_and_installs_itself(farm):
     said = host.run(alone.format("deploy/quickstart --seconds 25"))
     assert int(re.search(r"^Shares accepted +(\d+)", said, re.M)[1])
 
-    host.run("cd adit; cmake --build build -j2; cmake --install build; cd; rm -r adit/build")
+    host.run("cd adit; cmake -B build; cmake --build build -j2; cmake --install build")
+    host.run("test ! -L /usr/local/bin/adit; rm -r adit/build")
     pool = """
         adit-server --data pool --share-difficulty 1000 & until adit --data pool status; do :; done
         timeout 60 adit-worker --server http://127.0.0.1:8390 --token-file pool/worker.token &
