@@ -30,5 +30,10 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   adit_test(search_avx512 search_test cpu all avx512)
 endif()
 
+# Preloaded into programs before any sanitizer's runtime, so it must not need one.
+add_library(fake_clock MODULE support/fakes/clock.c)
+target_compile_options(fake_clock PRIVATE -fno-sanitize=all)
+target_link_options(fake_clock PRIVATE -fno-sanitize=all)
+
 add_subdirectory(load)
 add_subdirectory(fuzz)

@@ -98,13 +98,14 @@ def test_a_statement_counts_only_its_own_algorithm(farm):
     server.audit()
 
 
-def test_headers_go_with_their_shares_and_refused_claims_leave_none(farm):
-    server = farm.server("--algo", "quark", *STEADY, "--keep-days", 0.00005, "--scheme", "solo")
+def test_headers_go_with_their_shares_and_refused_claims_leave_none(clock, farm):
+    server = farm.server("--algo", "quark", *STEADY, "--keep-days", 0.001, "--scheme", "solo")
     for n in range(10):
         lease = lease_on(server)
         assert server.claim(lease, [n % 2 * 2**32]) == [["accepted", "out_of_range"][n % 2]]
     assert server.sql("SELECT count(*) FROM works")[0][0] <= 1 + 5
-    until(lambda: server.sql("SELECT count(*) FROM works") == [(2,)])  # The newest share stays.
+    # The newest share stays.
+    clock.advance_until(lambda: server.sql("SELECT count(*) FROM works") == [(2,)])
     server.audit()
 
 

@@ -10,8 +10,6 @@ from accounts import find_block
 from harness import blocks_in, node_section, until
 from standin.stratum import Miner
 
-pytestmark = pytest.mark.heavy
-
 
 def passes(node, count=2):
     """Waits until the pool has looked at the chain again."""
@@ -116,8 +114,8 @@ def test_a_block_whose_packet_is_lost_is_sent_again(farm, node):
         ("error", {"chain_getFinalizedHead"}),
     ],
 )
-def test_an_rpc_fault_decides_nothing_and_stops_no_mining(farm, node, fault, methods):
-    server = farm.pool(node_section(node, failover_seconds=2))
+def test_an_rpc_fault_decides_nothing_and_stops_no_mining(clock, farm, node, fault, methods):
+    server = farm.pool(node_section(node))
     until(lambda: server.upstream().get("height"))
     node.rpc_fault_methods, node.rpc_fault = methods, fault
     node.grow(20)  # The pool's idea of the height is now well out of date.
@@ -127,7 +125,9 @@ def test_an_rpc_fault_decides_nothing_and_stops_no_mining(farm, node, fault, met
     if methods == {"chain_getBlockHash"} and fault == "null":
         passes(node)
     else:
-        until(lambda: "cannot be followed" in (server.upstream()["warning"] or ""))
+        clock.advance_until(
+            lambda: "cannot be followed" in (server.upstream()["warning"] or ""), 0.25
+        )
     assert server.list_all("blocks")[0]["state"] == "submitted"
     server.lease_of(node)
 
@@ -136,10 +136,12 @@ def test_an_rpc_fault_decides_nothing_and_stops_no_mining(farm, node, fault, met
     until(lambda: server.upstream()["warning"] is None)
 
 
-def test_a_block_that_the_node_does_not_import_raises_an_alert(farm, node):
+def test_a_block_that_the_node_does_not_import_raises_an_alert(clock, farm, node):
     node.lose_results = True
-    server = farm.pool(node_section(node))
+    server = farm.pool(node_section(node, failover_seconds=60))
+    until(lambda: server.upstream().get("height"))
     find_block(server, node)
+    clock.advance(7)
     server.logged("block 1 at height 1001 has not reached its node")
     until(lambda: "block_refused" in [one["kind"] for one in server.list_all("alerts")])
     node.lose_results = False

@@ -14,8 +14,6 @@ from accounts import EASY, Account, open_old
 from harness import blocks_in, node_section, pool_section, run, until
 from standin.qpow import address
 
-pytestmark = pytest.mark.heavy
-
 REWARD = 10**12  # The devnet's.
 ADDRESS = "qzjccbu7hNZ4JGzkhTp2NGKeSyhueBV5ixD1PdEyZawF8XPZ9"
 

@@ -15,7 +15,7 @@ LONG_NAME = "W" * 63 + "/" + "M" * 63
 PAGES = ["", "workers", "worker?name=rig2/gpu5", "blocks", "jobs", "statements", "alerts"]
 QUICK = ["--alert-seconds", 0.5, "--alert-disk-gb", 0, "--alert-slow-percent", 100]
 
-pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("browser")]
+pytestmark = pytest.mark.xdist_group("browser")
 expect.set_options(timeout=60_000)
 
 

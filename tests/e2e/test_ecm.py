@@ -11,8 +11,6 @@ import pytest
 from harness import BIN, STEADY, until
 from terminal import Terminal
 
-pytestmark = pytest.mark.heavy
-
 M89, M107, M127, M521, M607, M1279 = (2**n - 1 for n in (89, 107, 127, 521, 607, 1279))
 HARD = M107 * M127  # No curve of these tests splits it.
 ENDLESS = ["--b1", "1e5", "--curves", "1e6", "--first-sigma", "2"]

@@ -296,13 +296,15 @@ def test_a_batch_is_filled_from_every_job_of_its_b1_and_width(server):
     assert curves_of(hand.take(curves=1)) == [(wide, 100)]
 
 
-def test_lost_curves_are_reissued_and_none_is_stored_twice(start):
-    server = start(0, 1)
+def test_lost_curves_are_reissued_and_none_is_stored_twice(clock, start):
+    server = start(0, 200)
     job = post(server, HARD)
     lost, heir = Hand(server, "lost/gpu0"), Hand(server, "heir/gpu0")
     batch = lost.take()
     assert lost.send(batch, solve(batch)[2:5], first=2) == ("carry_on", 3)
     assert lost.send(batch, solve(batch)[2:5], first=2) == ("carry_on", 0)
+    assert heir.offer() == {"idle": "no_work"}
+    clock.advance(200)
     assert heir.offer(wait_seconds=60) == {"idle": "factoring"}
     again = heir.take()
     assert sigmas_of(again) == [100, 101, *range(105, 110)]
@@ -465,15 +467,15 @@ def test_an_audit_finds_damage(server):
         assert words in found
 
 
-def test_retention_takes_the_residues_and_leaves_the_factors(start):
-    server = start(0, 600, "--keep-days", 5e-5)
+def test_retention_takes_the_residues_and_leaves_the_factors(clock, start):
+    server = start(0, 600, "--keep-days", 0.001)
     job = post(server, SOFT, curves=60)
     running = post(server, HARD, b1=300)
     hand = Hand(server)
     hand.send(hand.take())
     hand.send(hand.take(curves=2))
     before = ended(server, job)
-    until(lambda: server.sql("SELECT count(*) FROM ecm_curves") == [(2,)])
+    clock.advance_until(lambda: server.sql("SELECT count(*) FROM ecm_curves") == [(2,)])
     assert server.job(job) == before | {"residues_kept": False}
     assert server.expect(410, "GET", f"/v1/jobs/{job}/residues")["error"]["code"] == "gone"
     assert len(residues(server, running)) == 2

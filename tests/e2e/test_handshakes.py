@@ -44,6 +44,7 @@ class Peer:
 
 
 def rests(server):
+    """Whether it uses next to no CPU time over half a second."""
     before = cpu_seconds([server.process.pid])
     time.sleep(0.5)
     return cpu_seconds([server.process.pid]) - before < 0.03
@@ -51,7 +52,7 @@ def rests(server):
 
 @pytest.mark.parametrize("door", ["http", "stratum"])
 def test_the_server_rests_while_a_handshake_waits(server, stack, door):
-    # However earlier requests ended, none is still taken to be in hand.
+    # Earlier requests end in each possible way, and none may leave the server polling.
     for last_words in [HEALTH, HEALTH[:-2], HEALTH[:5], b"nonsense\r\n\r\n"]:
         quitter = Peer(stack, server.port)
         quitter.finish(quitter.tls.do_handshake)

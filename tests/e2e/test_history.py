@@ -15,11 +15,9 @@ from harness import blocks_in, node_section, run, until
 from load_tool import load
 from pytest import approx
 
-pytestmark = pytest.mark.heavy
-
 DAY = 86400
-BRIEFLY = ["--keep-days", 5 / DAY]
-SOLO = ["--scheme", "solo"]  # Under which no share is kept for the next block.
+BRIEFLY = ["--keep-days", 60 / DAY]
+SOLO = ["--scheme", "solo"]  # This scheme keeps no shares for the next block.
 
 
 def report(server, worker, hashes, seconds):
@@ -29,7 +27,7 @@ def report(server, worker, hashes, seconds):
 
 
 def age(server, change):
-    """Stops the server, and makes the change to the shares' times as if it had always been so."""
+    """Stops the server, runs the SQL `change`, and has the next start rebuild the roll-ups."""
     server.stop()
     server.sql(
         f"{change}; UPDATE workers SET first_seen = 1; DELETE FROM rollups;"
@@ -126,42 +124,44 @@ def test_old_shares_go_and_their_totals_and_coarse_rates_stay(steady, past):
 
 
 @pytest.mark.parametrize("posted", [False, True])
-def test_a_share_that_has_been_removed_cannot_earn_again(steady, posted):
+def test_a_share_that_has_been_removed_cannot_earn_again(clock, steady, posted):
     server = steady(*BRIEFLY, *SOLO, "--lease-seconds", 600)
     if posted:
         server.post_job(10**30)
     lease = server.lease()
-    assert posted or lease["expires_in_seconds"] < 5
+    assert posted or lease["expires_in_seconds"] < 60
     assert server.claim(lease, [1, 2]) == ["accepted"] * 2
-    until(lambda: len(server.list_all("shares")) == 1)
+    clock.advance_until(lambda: len(server.list_all("shares")) == 1)
     server.kill()
     server = steady()
     assert server.claim(lease, [1, 2]) == ["stale", "duplicate"]
     assert server.claim(server.lease(), [1]) == ["accepted"]
 
 
-def retention_passes(server):
-    until(lambda: server.sql("SELECT kept_since > max(time) FROM pool, shares") == [(1,)])
+def retention_passes(clock, server):
+    """Advances the clock until every share is older than the retention."""
+    passed = "SELECT kept_since > max(time) FROM pool, shares"
+    clock.advance_until(lambda: server.sql(passed) == [(1,)])
 
 
 @pytest.mark.parametrize("scheme", ["pplns", "proportional"])
-def test_retention_spares_what_the_next_block_could_pay_for(farm, scheme):
+def test_retention_spares_what_the_next_block_could_pay_for(clock, farm, scheme):
     server = farm.server(*EASY, *BRIEFLY, "--scheme", scheme)
     alice, bob = Account(server, "alice"), Account(server, "bob")
     alice.mine(60)
-    retention_passes(server)
+    retention_passes(clock, server)
     bob.mine(40, block=True)
     assert balances(server) == {"alice": 6 * 10**11, "bob": 4 * 10**11}
     assert not server.list_all("payouts")[0]["partial"]
     server.audit()
 
 
-def test_retention_keeps_four_windows_and_a_statement_that_needed_more_says_so(farm):
+def test_retention_keeps_four_windows_and_a_statement_that_needed_more_says_so(clock, farm):
     server = farm.server(*EASY, *BRIEFLY)
     alice = Account(server, "alice")
     alice.mine(700)
-    until(lambda: len(server.list_all("shares", "limit=1000")) < 700)
-    retention_passes(server)
+    clock.advance_until(lambda: len(server.list_all("shares", "limit=1000")) < 700)
+    retention_passes(clock, server)
     server.stop()
     [(kept,)] = server.sql("SELECT count(*) FROM shares")
     assert 400 <= kept < 700
@@ -173,7 +173,7 @@ def test_retention_keeps_four_windows_and_a_statement_that_needed_more_says_so(f
 
 
 @pytest.mark.parametrize(("scheme", "work"), [("pplns", 100), ("proportional", 121)])
-def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work):
+def test_retention_spares_what_an_unsettled_block_needs(clock, farm, node, scheme, work):
     flags = ["--share-difficulty", 1, "--scheme", scheme]
     server = farm.pool(node_section(node), *flags)
     lease = server.lease_of(node)
@@ -184,13 +184,13 @@ def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work
     server.stop()
 
     server = farm.pool(node_section(node), *flags, *BRIEFLY, *SOLO)
-    retention_passes(server)
+    retention_passes(clock, server)
     server.logged("block 1 of `adit blocks` is not settled")
     assert len(server.list_all("shares")) == work
     node.finalize()
     [part] = until(lambda: server.list_all("payouts"))
     assert part["work"] == str(work)
-    until(lambda: len(server.list_all("shares")) == 1)
+    clock.advance_until(lambda: len(server.list_all("shares")) == 1)
     server.adit("blocks", "correct", 1, "--reward", 5)
     assert [(row["work"], row["amount"]) for row in server.list_all("payouts")] == [
         (str(work), "5")
@@ -198,9 +198,9 @@ def test_retention_spares_what_an_unsettled_block_needs(farm, node, scheme, work
     server.audit()
 
 
-def test_under_steady_load_with_a_stalled_client_the_files_level_off(steady):
-    server = steady(*BRIEFLY, *SOLO)
-    flags = ["--connections", 20, "--claims", 5, "--pace", 400, "--seconds", 1]
+def test_under_steady_load_with_a_stalled_client_the_files_level_off(clock, steady):
+    server = steady("--keep-days", 5 / DAY, *SOLO)
+    flags = ["--connections", 20, "--claims", 5, "--pace", 1600, "--seconds", 0.25]
 
     with socket.socket() as stalled:
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
@@ -208,23 +208,24 @@ def test_under_steady_load_with_a_stalled_client_the_files_level_off(steady):
         load(server, *flags)
         stalled.sendall(http_request("/v1/shares?limit=10000", server.admin_token) * 20)
         for _ in range(20):
+            clock.advance(0.75)
             load(server, *flags)
-    # Kept, each share would take over 200 bytes.
+    # Without retention, each share would take over 200 bytes.
     [(pages,)] = server.sql("PRAGMA page_count")
     assert 4096 * pages < 120 * server.get("/v1/pool")["shares"]["accepted"] + 300000
     assert (server.data / "adit.db-wal").stat().st_size < 64 << 20
     server.audit()
 
 
-def test_the_space_of_removed_shares_is_given_back(steady):
+def test_the_space_of_removed_shares_is_given_back(clock, steady):
     server = steady()
     while server.get("/v1/pool")["shares"]["accepted"] < 150000:
         load(server, "--connections", 2, "--claims", 1000, "--seconds", 1)
     server.stop()
     full = (server.data / "adit.db").stat().st_size
     server = steady(*BRIEFLY, *SOLO)
-    until(lambda: len(server.get("/v1/shares")["shares"]) == 1)
-    until(lambda: server.sql("PRAGMA page_count")[0][0] <= 4200)
+    clock.advance_until(lambda: len(server.get("/v1/shares")["shares"]) == 1)
+    clock.advance_until(lambda: server.sql("PRAGMA page_count")[0][0] <= 4200)
     server.stop()
     assert (server.data / "adit.db").stat().st_size < 18e6 < 0.7 * full
 
@@ -274,12 +275,12 @@ def test_a_stay_too_short_for_a_share_under_vardiff_is_no_shortfall(farm):
     assert {row["name"] for row in rows if row["underperforming"]} == {"barren"}
 
 
-def test_a_sound_real_worker_is_not_flagged_even_just_after_it_stops(farm):
+def test_a_sound_real_worker_is_not_flagged_even_just_after_it_stops(clock, farm):
     server = farm.server("--share-difficulty", 500, "--devnet-difficulty", 10**18)
     worker = farm.worker(server.url, "--report-seconds", 1)
     until(lambda: server.get("/v1/pool")["shares"]["accepted"] > 2000)
     worker.stop()
-    time.sleep(2)
+    clock.advance(2)
     [row] = server.list_all("workers")
     assert row["reported_hashrate"] > 0 and not row["underperforming"]
 

@@ -96,11 +96,14 @@ def test_the_duplicates_of_a_job_posted_twice_still_show_a_workers_speed(farm):
         assert int(server.lease(worker)["difficulty"]) > 100
 
 
-def test_the_unsearched_rest_of_a_silent_lease_goes_to_another_worker(farm):
-    server = farm.server("--upstream", "none", "--lease-seconds", 1)
+def test_the_unsearched_rest_of_a_silent_lease_goes_to_another_worker(clock, farm):
+    server = farm.server("--upstream", "none", "--lease-seconds", 600)
     job = server.post_job(10**15, count=1000)
     lost = server.lease("dies")
     server.claim(lost, [], searched="400")
+    clock.advance(450)
+    assert server.work("lives", wait_seconds=0.2) == (200, {"idle": "no_work"})
+    clock.advance(150)
     rest = server.lease("lives", wait_seconds=100)
     assert span(rest) == (400, 600)
     server.claim(rest, [], searched="600")
@@ -162,7 +165,7 @@ def test_jobs_are_listed_newest_first(server):
             )
 
 
-def test_a_job_goes_on_after_a_crash_with_no_overlap_and_no_gap(farm):
+def test_a_job_goes_on_after_a_crash_with_no_overlap_and_no_gap(clock, farm):
     flags = ["--upstream", "none", "--lease-nonces", 100]
     server = farm.server(*flags)
     job = server.post_job(7, count=500, stop="all")
@@ -170,11 +173,12 @@ def test_a_job_goes_on_after_a_crash_with_no_overlap_and_no_gap(farm):
     finish(server, finished)
     server.kill()
 
-    server = farm.server(*flags, "--lease-seconds", 3)
+    server = farm.server(*flags, "--lease-seconds", 600)
     fresh = [server.lease("w3") for _ in range(2)]
     assert [span(lease) for lease in fresh] == [(300, 100), (400, 100)]
     for lease in (kept, *fresh):
         finish(server, lease)
+    clock.advance(600)
     again = server.lease("w3", wait_seconds=100)
     assert span(again) == span(lost)
     finish(server, again)

@@ -18,8 +18,6 @@ from ledger_model import FEES, Block, Books, Terms
 from standin.chain import Terms as ChainTerms
 from standin.qpow import address
 
-pytestmark = pytest.mark.heavy
-
 PAYEES = {name: address(name.encode().ljust(32)) for name in ("alice", "bob", "carol")}
 NAMES = ["default", *PAYEES]
 STEPS = {
@@ -93,7 +91,7 @@ class History:
         self.server.stop()
         self.start(keep_days=0.00005)
         done = "SELECT kept_since > coalesce((SELECT max(time) FROM shares), 0) FROM pool"
-        until(lambda: self.server.sql(done) == [(1,)])
+        self.farm.clock.advance_until(lambda: self.server.sql(done) == [(1,)], step=1)
         self.server.stop()
         self.books.allow_retention(self.terms)
         self.start()
@@ -308,8 +306,14 @@ class History:
         self.compare_money()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("ADIT_SEEDS", 4))))
-def test_the_books_always_equal_the_models(farm, node, seed):
+LATER_SEEDS = range(1, int(os.environ.get("ADIT_SEEDS", 4)))
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in LATER_SEEDS)]
+)
+def test_the_books_always_equal_the_models(clock, farm, node, seed):
+    node.chain.clock = clock.now
     history = History(farm, node, seed)
     for step in history.random.choices(list(STEPS), list(STEPS.values()), k=120):
         history.take(step)

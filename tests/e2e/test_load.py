@@ -87,14 +87,14 @@ def test_overload_gets_503_in_bounded_memory_and_a_block_still_gets_through(farm
     assert server.get("/v1/pool")["shares"]["unknown_lease"] == 1024 * statuses[200]
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_two_hundred_workers_ride_out_a_restart():
     soak = [sys.executable, ROOT / "tests/bench/soak.py", "--minutes=0.4", "--restarts=1"]
     result = subprocess.run(soak, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_hosts_on_a_network_lose_nothing_through_partitions_restarts_and_a_restore():
     if not can_isolate():
         pytest.skip("this system allows no network namespaces")

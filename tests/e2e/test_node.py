@@ -1,7 +1,6 @@
 """The link to a Quantus node, and its health."""
 
 import ssl
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,9 +9,15 @@ from harness import blocks_in, node_section, nonce_at, run, target_hex, until
 from standin.certificate import make_certificate
 from standin.node import frame
 
-pytestmark = pytest.mark.heavy
-
 IDLE = (200, {"idle": "no_work"})
+
+
+def let_pass(seconds, clock, node):
+    """Advances the clock in steps too short to time out a call or the connection to the node."""
+    for _ in range(0, seconds, 4):
+        polls = node.rpc_calls["system_health"]
+        clock.advance(4)
+        until(lambda polls=polls: node.rpc_calls["system_health"] > polls)
 
 
 def test_a_waiting_worker_gets_each_new_job(farm, node):
@@ -104,10 +109,11 @@ def test_a_block_found_while_the_node_is_away_is_sent_under_its_new_id(farm, nod
     assert [result["job_id"] for result in node.results] == ["1"]
 
 
-def test_a_quiet_connection_is_kept_alive(farm, node):
-    server = farm.pool(node_section(node, failover_seconds=2))
+def test_a_quiet_connection_is_kept_alive(clock, farm, node):
+    server = farm.pool(node_section(node, failover_seconds=20))
     lease = server.lease_of(node)
-    assert server.work(after_job=lease["job"], wait_seconds=5) == (204, None)
+    let_pass(50, clock, node)
+    assert server.work(after_job=lease["job"], wait_seconds=0.2) == (204, None)
     assert node.logins == 1
 
 
@@ -128,7 +134,7 @@ def test_a_frame_may_come_in_pieces(farm, node):
     assert len(data) == 4 + 1024
     for piece in (data[:1], data[1:4], data[4:9], data[9:]):
         node.send_raw(piece)
-        time.sleep(0.02)
+        server.text("/healthz")  # By its answer, the server has read the piece.
     server.lease_of(node)
 
 
@@ -242,15 +248,15 @@ def test_a_node_that_needs_no_peers_is_mined(farm, node, should_have_peers, forc
     assert server.reaches("ready")["mined"]
 
 
-def test_a_node_that_a_peer_has_misled_about_the_height_is_still_mined(farm, node):
+def test_a_node_that_a_peer_has_misled_about_the_height_is_still_mined(clock, farm, node):
     node.grow()  # The first blocks are as old as the test run, and an old tip is believed.
-    server = farm.pool(node_section(node, failover_seconds=2))
+    server = farm.pool(node_section(node, failover_seconds=15))
     server.lease_of(node)
     node.misled = True
-    for _ in range(6):
-        polls = node.rpc_calls["system_health"]
+    for _ in range(10):
         node.new_job()
-        until(lambda polls=polls: node.rpc_calls["system_health"] > polls)
+        server.lease_of(node)
+        let_pass(4, clock, node)
     find_block(server, node)
     server.block_reaches("confirmed")
     assert "syncing" not in server.log()
@@ -271,34 +277,40 @@ def test_an_rpc_over_https_is_trusted_by_its_ca_file(farm, make_node, tmp_path):
     assert server.block_reaches("confirmed")["reward_source"] == "chain"
 
 
-def test_a_mute_nodes_job_is_not_mined_for_ever(farm, node):
-    server = farm.pool(node_section(node, job_seconds=1))
+def test_a_mute_nodes_job_is_not_mined_for_ever(clock, farm, node):
+    server = farm.pool(node_section(node, job_seconds=40))
     lease = server.lease_of(node)
+    let_pass(40, clock, node)
     assert server.work(after_job=lease["job"], wait_seconds=60) == IDLE
     since = server.reaches("mute")["since"]
 
-    # Nor is it any younger for coming again on a new connection.
-    until(lambda: node.logins >= 3)
+    # The same job is no younger when it comes again on a new connection.
+    until(lambda: node.logins >= 3, between=lambda: let_pass(4, clock, node))
     assert server.upstream()["since"] == since and server.work() == IDLE
     node.new_job()
     server.logged("(?s)mute.*ready")
 
 
-def test_a_node_whose_chain_moves_on_without_a_job_is_mute_sooner(farm, node):
-    server = farm.pool(node_section(node, failover_seconds=2))
-    until(lambda: server.upstream().get("height") and node.rpc_calls["system_health"] > 2)
+def test_a_node_whose_chain_moves_on_without_a_job_is_mute_sooner(clock, farm, node):
+    server = farm.pool(node_section(node, failover_seconds=20))
+    server.lease_of(node)
+    let_pass(12, clock, node)
+    until(lambda: server.upstream().get("height"))
     node.mute = True
     node.grow(2)
+    let_pass(28, clock, node)
     assert "its chain has moved on" in server.reaches("mute")["cause"]
 
 
-def test_a_job_from_before_a_sync_is_not_mined_after_it(farm, node):
+def test_a_job_from_before_a_sync_is_not_mined_after_it(clock, farm, node):
     server = farm.pool(node_section(node, failover_seconds=60))
-    until(lambda: server.upstream().get("height") and node.rpc_calls["system_health"] > 2)
+    server.lease_of(node)
+    let_pass(12, clock, node)
+    until(lambda: server.upstream().get("height"))
     node.mute = node.syncing = True
     node.grow(30)
-    polls = node.rpc_calls["system_health"]
-    until(lambda: node.rpc_calls["system_health"] > polls + 1)
+    let_pass(8, clock, node)
+    server.reaches("syncing")
     node.syncing = False
     server.logged("(?s)syncing.*mute")
     assert server.log().count("mining qpow") == 1

@@ -17,8 +17,6 @@ from standin.chain import SUBSIDY, Terms
 from standin.qpow import address
 from standin.sia import Minerd, address_of
 
-pytestmark = pytest.mark.heavy
-
 QTC = 10**12
 ADDRESSES = {name: address(name.encode().ljust(32)) for name in ("alice", "bob", "carol", "moved")}
 

@@ -9,8 +9,6 @@ import rpx
 from accounts import EASY, Account, open_old
 from harness import BIN, run, until
 
-pytestmark = pytest.mark.heavy
-
 
 def root_of(server, block):
     """And the number of leaves, once there is one."""
@@ -193,7 +191,7 @@ def test_a_proof_that_would_be_wrong_is_not_given(farm):
     assert "run an audit" in server.expect(503, "GET", "/v1/proofs/2")["error"]["message"]
 
 
-def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(farm, tmp_path):
+def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(clock, farm, tmp_path):
     server = farm.server(*EASY, "--scheme", "proportional")
     Account(server, "alice").mine(900, block=True)
     whole, proof = root_of(server, 1), proof_of(server, 900, 1)
@@ -208,7 +206,7 @@ def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(farm, tmp_path):
     server = farm.server(*EASY, "--keep-days", 0.00005, "--scheme", "proportional")
     assert root_of(server, 1) == whole
 
-    until(lambda: len(server.list_all("shares")) == 1)
+    clock.advance_until(lambda: len(server.list_all("shares")) == 1, step=1)
     server.expect(404, "GET", "/v1/proofs/899")
     assert server.get("/v1/proofs/900")["unproved"] == [{"block": "1", "cause": "past_keeping"}]
     assert "past keeping" in server.adit("proof", 900, status=1).stderr
@@ -217,7 +215,7 @@ def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(farm, tmp_path):
     Account(server, "bob").mine(1)
     server.stop()
     server = farm.server(*EASY, "--keep-days", 0.00005, "--scheme", "proportional")
-    until(lambda: server.sql("SELECT count(*) FROM branches") == [(0,)])
+    clock.advance_until(lambda: server.sql("SELECT count(*) FROM branches") == [(0,)], step=1)
     assert root_of(server, 1) == whole
     verify(tmp_path, proof, "--root", whole[0])
     server.audit()

@@ -15,8 +15,6 @@ from standin import bitcoin
 from standin.qpow import address
 from standin.stratum import Miner
 
-pytestmark = pytest.mark.heavy
-
 REWARD = 32 * 10**10
 
 
@@ -302,6 +300,7 @@ def test_an_old_backup_is_an_alert_until_the_next(start, node, farm, hours):
     assert ("hours old" in server.log()) == (hours > 26)
 
 
+@pytest.mark.slow
 def test_the_manuals_page_leads_from_a_dead_host_to_true_books():
     if not can_isolate():
         pytest.skip("this system allows no namespaces")

@@ -6,8 +6,6 @@ from harness import node_section, run, until
 from standin.chain import SEAL, SUBSIDY, Terms
 from standin.runtime import CENT, EVENTS, Runtime
 
-pytestmark = pytest.mark.heavy
-
 
 @pytest.fixture
 def alice(farm, node):

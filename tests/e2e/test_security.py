@@ -2,12 +2,14 @@
 
 import contextlib
 import hashlib
+import http.client
 import re
 import resource
+import select
 import signal
 import socket
 import ssl
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from crowd import http_request
@@ -165,29 +167,41 @@ def test_a_bad_miner_at_the_stratum_door_is_stopped_alone(steady, connect):
     assert good.submit(good.solve())["error"] is None
 
 
-def is_cut_off(line):
+def is_cut_off(connection):
+    """Sends one more byte, and watches for two of the server's ticks."""
     try:
-        line.send(b"a")
-        time.sleep(0.1)
-        return line.recv(1, socket.MSG_DONTWAIT) == b""
-    except BlockingIOError:
-        return False
+        connection.send(b"a")
+        return bool(select.select([connection], [], [], 0.2)[0]) and connection.recv(1) == b""
     except ConnectionError:
         return True
 
 
 @pytest.mark.parametrize("start", ["X-Slow: ", "Content-Length: 9999\r\n\r\n"])
-def test_a_dribbled_request_is_cut_off_and_a_long_poll_is_not(steady, start):
-    server = steady("--request-seconds", 1)
-    with socket.create_connection(("127.0.0.1", server.port)) as line:
+def test_a_dribbled_request_is_cut_off(clock, steady, start):
+    server = steady("--request-seconds", 200)
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
         head = f"POST /v1/work HTTP/1.1\r\nAuthorization: Bearer {server.worker_token}\r\n"
-        line.sendall(f"{head}{start}".encode())
-        assert not is_cut_off(line)
-        until(lambda: is_cut_off(line), 30)
-    assert server.work(after_job=server.lease()["job"], wait_seconds=1.5) == (204, None)
+        connection.sendall(f"{head}{start}".encode())
+        server.text("/healthz")  # By its answer, the server has begun to time the request.
+        for _ in range(4):
+            assert not is_cut_off(connection)
+            clock.advance(50)
+        until(lambda: is_cut_off(connection), 30)
 
 
-def test_over_a_thousand_connections_are_served_and_half_sent_requests_do_not_linger(steady):
+def test_a_long_poll_outlasts_the_limit_on_a_request(clock, steady):
+    server = steady("--request-seconds", 30)
+    job = server.lease()["job"]
+    with ThreadPoolExecutor(1) as threads:
+        poll = threads.submit(server.work, "waits", after_job=job, wait_seconds=200)
+        until(lambda: len(server.list_all("workers")) == 2)
+        clock.advance(100)
+        assert server.work(after_job=job, wait_seconds=0.2) == (204, None) and not poll.done()
+        clock.advance(100)
+        assert poll.result() == (204, None)
+
+
+def test_over_a_thousand_connections_are_served_and_half_sent_requests_do_not_linger(clock, steady):
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     if most < 2000:
         pytest.skip("the hard limit on descriptors is under 2,000")
@@ -200,6 +214,7 @@ def test_over_a_thousand_connections_are_served_and_half_sent_requests_do_not_li
             line = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
             line.sendall(b"GET /healthz HTTP/1.1\r\nHost")
         server.lease()
+    clock.advance(5)
     until(lambda: server.descriptors() <= before, 30)
 
 
@@ -242,12 +257,20 @@ def test_long_answers_that_nobody_reads_are_bounded(steady):
 
 def test_both_doors_together_leave_descriptors_for_the_database(steady):
     server = steady("--stratum", "127.0.0.1:0", wrapper=["prlimit", "--nofile=256:256"])
-    with contextlib.ExitStack() as stack:
+    first = http.client.HTTPConnection("127.0.0.1", server.port, timeout=120)
+
+    def descriptors_after_a_request():
+        first.request("GET", "/healthz")
+        first.getresponse().read()
+        return server.descriptors()
+
+    with contextlib.closing(first), contextlib.ExitStack() as stack:
+        descriptors_after_a_request()
         for port in [server.port, server.stratum_port()] * 200:
             stack.enter_context(socket.create_connection(("127.0.0.1", port)))
-        until(lambda: server.descriptors() > 192)
-        time.sleep(0.5)
-        assert server.descriptors() < 230
+        until(lambda: descriptors_after_a_request() > 192)
+        # Each request takes a turn of the server's loop, in which it could accept one more.
+        assert max(descriptors_after_a_request() for _ in range(100)) < 230
 
 
 def test_over_tls_a_worker_mines_by_its_pin_or_by_its_authority(farm):

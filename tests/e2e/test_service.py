@@ -11,8 +11,6 @@ import threading
 import pytest
 from harness import BIN, ROOT, run, until
 
-pytestmark = pytest.mark.heavy
-
 UNITS = ROOT / "deploy/systemd"
 
 

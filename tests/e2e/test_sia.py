@@ -22,8 +22,6 @@ from headers import (
 from standin.sia import HeaderPool, Minerd, Siad, address_of, digest
 from standin.sia_wire import LIGHTEST, one_of_everything, payment
 
-pytestmark = pytest.mark.heavy
-
 KINDS = {"siad": Siad, "minerd": Minerd}
 SENDING = {"siad": "POST /miner/header", "minerd": "POST /api/mining/submitblock"}
 TEMPLATE = {"siad": "GET /miner/header", "minerd": "POST /api/mining/getblocktemplate"}
@@ -317,7 +315,7 @@ def test_headers_from_before_a_restart_of_siad_are_not_leased(start, node):
 
 
 @only("minerd")
-def test_transactions_come_in_an_edition_and_go_back_as_they_came(start, node):
+def test_transactions_come_in_an_edition_and_go_back_as_they_came(clock, start, node):
     server = start(refresh_seconds=3)
     first = lease_on(server)
     until(lambda: node.waiting)
@@ -325,9 +323,11 @@ def test_transactions_come_in_an_edition_and_go_back_as_they_came(start, node):
     node.add(one_of_everything(node.elements, [5, 4, 900, last, last - 3, 2**26, 2**25, 900]))
     node.add(payment(node.elements, [6, last - 1]))
     sent = [one.data for one in node.transactions]
+    clock.advance(3)
     second = lease_on(server, node.commitment(sent))
     assert second["job"] == first["job"]
     node.add(payment(node.elements, [7]))
+    clock.advance(3)
     lease_on(server, node.commitment(one.data for one in node.transactions))
     claim_block(server, second, node.target)
     server.block_reaches("confirmed")

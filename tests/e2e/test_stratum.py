@@ -1,7 +1,6 @@
 """The Stratum door. The stand-in miner asserts what miners need of every job that it is sent."""
 
 import json
-import time
 
 import pytest
 from harness import node_section, run, until
@@ -185,12 +184,14 @@ def test_a_bad_login_is_told_why_and_closed(door, connect):
 
 
 def test_ids_come_back_as_they_were_and_lines_may_be_split_or_joined(door, connect):
-    miner = connect(door())
+    server = door()
+    miner = connect(server)
+    miner.call("keepalived", {})
     ids = ["0", "-1", "1.50", "5000000000000001", "18446744073709551615", '"a\\"}\\u00e9"', "null"]
     lines = [f'{{"params":{{"id":9}}, "id" : {id},"method":"keepalived"}}\r\n\n' for id in ids]
     data = "".join(lines).encode()
     miner.send_raw(data[:7])
-    time.sleep(0.05)
+    server.text("/healthz")  # By its answer, the server has read the first piece.
     miner.send_raw(data[7:])
     for id in ids:
         assert miner.read_line().decode().startswith(f'{{"id":{id},"error":null')

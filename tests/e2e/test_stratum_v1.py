@@ -55,13 +55,14 @@ def test_a_quark_share_is_judged_like_any_other(farm, log_in):
     server.audit()
 
 
-def test_a_quark_miner_finds_a_block_with_transactions(farm, stack, log_in):
+def test_a_quark_miner_finds_a_block_with_transactions(clock, farm, stack, log_in):
     node = stack.enter_context(bitcoin.Node(functools.partial(hash_of, "quark")))
     section = node_section("bitcoin", node, payout_address=bitcoin.ADDRESS, refresh_seconds=3)
     server = farm.pool(section, *DOOR, "--share-difficulty", 1)
     miner, first = log_in(server)
     assert log_in(server, "other")[0].extranonce != miner.extranonce
     node.transactions = [bytes([n]) * 100 for n in range(5)]
+    clock.advance(3)
     job = until(lambda: (job := miner.next_job())["branches"] and job)
     assert (job["clean"], job["parent"], len(job["branches"])) == (False, first["parent"], 3)
     header = miner.bitcoin_header(job, "ffffffff")

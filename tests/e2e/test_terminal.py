@@ -6,10 +6,9 @@ import signal
 import subprocess
 
 import pytest
+from fakes.clock import Clock
 from harness import BIN, ROOT, run, until
 from terminal import Terminal
-
-pytestmark = pytest.mark.heavy
 
 PROGRAMS = ["adit", "adit-server", "adit-worker"]
 COMPLETION = ROOT / "deploy/completion"
@@ -24,9 +23,9 @@ def adit(server, *arguments):
     return [BIN / "adit", "--server", server.url, "--data", server.data, *arguments]
 
 
-def test_status_is_watched_in_place_through_the_servers_absence(steady, terminal):
-    server = steady()
-    watch = terminal(*adit(server, "status", "--watch"))
+def test_status_is_watched_in_place_through_the_servers_absence(steady, terminal, tmp_path):
+    server, clock = steady(), Clock(tmp_path / "clock")
+    watch = terminal(*adit(server, "status", "--watch"), **clock.variables)
     watch.shows(r"Shares accepted +0$")
     server.claim(server.lease(), range(3))
     watch.shows(r"Shares accepted +3$")
@@ -36,7 +35,7 @@ def test_status_is_watched_in_place_through_the_servers_absence(steady, terminal
     server = steady(port=server.port)
     watch.shows("Shares accepted")
     server.process.send_signal(signal.SIGSTOP)
-    watch.shows("timed out")
+    clock.advance_until(lambda: "timed out" in "".join(watch.lines()))
     server.process.send_signal(signal.SIGCONT)
     watch.shows(r"Shares accepted +3$[\s\S]*Up since")
     until(lambda: sum("Shares accepted" in line for line in watch.lines()) == 1)
