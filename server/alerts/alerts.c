@@ -59,11 +59,11 @@ static void note_upstreams(struct coordinator *coordinator, int64_t now) {
             alert_of(ALERT_UPSTREAM_WARNING, name, "upstream %s has a warning: %s", name,
                      upstream->warning.message);
         if (upstream->state != UPSTREAM_READY) {
-            troubles_note(&coordinator->watch.troubles, &sick, now);
+            debounce_note(&coordinator->watch.debounce, &sick, now);
             *warning.message = '\0';
         }
         if (*upstream->warning.message)
-            troubles_note(&coordinator->watch.troubles, &warning, now);
+            debounce_note(&coordinator->watch.debounce, &warning, now);
     }
 }
 
@@ -82,7 +82,7 @@ static void take_findings(struct coordinator *coordinator, struct checkup *check
             was_interrupted(coordinator, checkup, alert->subject))
             *alert->message = '\0';
         if (alert_is_trouble(alert)) {
-            troubles_note(&coordinator->watch.troubles, alert, checkup->now);
+            debounce_note(&coordinator->watch.debounce, alert, checkup->now);
         } else if (!writer_trouble(coordinator->writer)) { // Or it may have been raised already.
             alert->ended = alert->began;
             announce(coordinator, alert);
@@ -107,7 +107,7 @@ static void conclude(struct coordinator *coordinator, struct checkup *checkup,
     bool whole = !error && !*checkup->status.trouble.message;
     take_findings(coordinator, checkup, whole ? checkup->count : checkup->of_disk);
     note_upstreams(coordinator, checkup->now);
-    troubles_review(&watch->troubles, whole ? ~0U : ~(unsigned)STORED_KINDS,
+    debounce_review(&watch->debounce, whole ? ~0U : ~(unsigned)STORED_KINDS,
                     llround(coordinator->settings.alerts.seconds * MICROSECONDS), checkup->now);
 }
 
@@ -150,8 +150,8 @@ void watch_tick(struct coordinator *coordinator) {
     outbox_tick(&watch->outbox);
 }
 
-static void restore_alert(void *troubles, const struct alert *alert) {
-    troubles_restore(troubles, alert);
+static void restore_alert(void *debounce, const struct alert *alert) {
+    debounce_restore(debounce, alert);
 }
 
 static void restore_notice(void *outbox, const struct notice *notice) {
@@ -165,14 +165,14 @@ void watch_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db)
         .last_id = load_last_alert_id(db),
         .calm_since = clock_steady(),
     };
-    troubles_init(&watch->troubles, announce, coordinator);
-    load_open_alerts(db, restore_alert, &watch->troubles);
+    debounce_init(&watch->debounce, announce, coordinator);
+    load_open_alerts(db, restore_alert, &watch->debounce);
     load_notices(db, restore_notice, &watch->outbox);
 }
 
 void watch_close(struct coordinator *coordinator) {
     outbox_close(&coordinator->watch.outbox);
-    troubles_destroy(&coordinator->watch.troubles);
+    debounce_destroy(&coordinator->watch.debounce);
 }
 
 void watch_tell(struct coordinator *coordinator, struct alert *alert) {

@@ -31,9 +31,9 @@ static double own_seconds(const struct tally *tally) {
 }
 
 static void check_speed(struct checkup *checkup, const struct worker_row *worker,
-                        const struct survey *recent, const struct survey *before) {
+                        const struct stats *recent, const struct stats *before) {
     const struct tally *now = &recent->tallies[worker->id], *usual = &before->tallies[worker->id];
-    struct estimate estimate = survey_estimate(recent, &worker->id, 1);
+    struct estimate estimate = stats_estimate(recent, &worker->id, 1);
     double enough = (double)checkup->window / 2;
     bool known = own_seconds(now) >= enough, has_past = own_seconds(usual) >= enough;
     double speed = known ? now->hashes / own_seconds(now) : 0;
@@ -64,9 +64,9 @@ static void check_heat(struct checkup *checkup, const struct worker_row *worker,
 }
 
 static void check_worker(struct checkup *checkup, const struct worker_row *worker,
-                         const struct survey *recent, const struct survey *before) {
+                         const struct stats *recent, const struct stats *before) {
     const char *name = worker->name;
-    if (survey_is_retired(recent, worker))
+    if (stats_is_retired(recent, worker))
         return;
     if (strcmp(worker->control, control_names[CONTROL_STOPPED]) == 0) {
         add(checkup,
@@ -74,11 +74,11 @@ static void check_worker(struct checkup *checkup, const struct worker_row *worke
                      "%s is faulty: it is stopped for invalid claims or a wrong residue", name));
     } else if (*worker->fault) {
         add(checkup, alert_of(ALERT_WORKER_FAULTY, name, "%s is faulty: %s", name, worker->fault));
-    } else if (!survey_is_online(recent, worker)) {
-        struct short_text heard = time_text(worker->last_seen);
+    } else if (!stats_is_online(recent, worker)) {
+        struct short_text last_seen = time_text(worker->last_seen);
         add(checkup, alert_of(ALERT_WORKER_SILENT, name,
                               "%s is silent: it was last heard on %.10s at %.5s UTC", name,
-                              heard.text, heard.text + 11));
+                              last_seen.text, last_seen.text + 11));
     } else {
         check_heat(checkup, worker, &recent->tallies[worker->id]);
         check_speed(checkup, worker, recent, before);
@@ -90,18 +90,18 @@ static void check_worker(struct checkup *checkup, const struct worker_row *worke
 
 static void check_workers(struct checkup *checkup, struct db *db) {
     struct filter filter = {.algo = checkup->status.algo};
-    struct survey recent = survey_open(db, &filter, checkup->now),
-                  before = survey_open(db, &filter, checkup->now);
+    struct stats recent = stats_open(db, &filter, checkup->now),
+                 before = stats_open(db, &filter, checkup->now);
     // Whole seconds and hours are the quickest to read.
     int64_t split = checkup->now / MICROSECONDS - checkup->window,
             hour = split / HOUR - USUAL_HOURS;
-    survey_workers(&recent, split * MICROSECONDS, checkup->now);
-    survey_workers(&before, hour * HOUR * MICROSECONDS, split * MICROSECONDS);
+    stats_tally(&recent, split * MICROSECONDS, checkup->now);
+    stats_tally(&before, hour * HOUR * MICROSECONDS, split * MICROSECONDS);
     struct worker_row worker;
     for (sqlite3_stmt *rows = query_workers(db, &filter); query_workers_next(db, rows, &worker);)
         check_worker(checkup, &worker, &recent, &before);
-    survey_close(&recent);
-    survey_close(&before);
+    stats_close(&recent);
+    stats_close(&before);
 }
 
 static void take_block(void *context, const struct block_news *news) {

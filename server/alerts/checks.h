@@ -13,7 +13,7 @@ struct checkup {
     bool calm;      // if nothing has upset the whole pool's within them.
     int64_t now;
 
-    struct alert *findings; // As troubles_note() takes them, or events with their times. Free them.
+    struct alert *findings; // As debounce_note() takes them, or events with their times. Free them.
     size_t count, capacity;
     size_t of_disk; // The first so many do not come from the database.
 };

@@ -19,40 +19,40 @@ static int compare(const void *left, const void *right) {
     return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->subject, b->subject);
 }
 
-static struct trouble *find_or_add(struct troubles *troubles, const struct alert *alert) {
-    struct trouble **found = tfind(alert, &troubles->by_subject, compare);
+static struct trouble *find_or_add(struct debounce *debounce, const struct alert *alert) {
+    struct trouble **found = tfind(alert, &debounce->by_subject, compare);
     if (found)
         return *found;
     struct trouble *trouble = allocate(sizeof *trouble);
     trouble->alert = *alert;
-    require(tsearch(trouble, &troubles->by_subject, compare), "out of memory");
-    TAILQ_INSERT_TAIL(&troubles->all, trouble, link);
+    require(tsearch(trouble, &debounce->by_subject, compare), "out of memory");
+    TAILQ_INSERT_TAIL(&debounce->all, trouble, link);
     return trouble;
 }
 
-static void forget(struct troubles *troubles, struct trouble *trouble) {
-    tdelete(trouble, &troubles->by_subject, compare);
-    TAILQ_REMOVE(&troubles->all, trouble, link);
+static void forget(struct debounce *debounce, struct trouble *trouble) {
+    tdelete(trouble, &debounce->by_subject, compare);
+    TAILQ_REMOVE(&debounce->all, trouble, link);
     free(trouble);
 }
 
-void troubles_init(struct troubles *troubles, void (*changed)(void *context, struct alert *alert),
+void debounce_init(struct debounce *debounce, void (*changed)(void *context, struct alert *alert),
                    void *context) {
-    *troubles = (struct troubles){.changed = changed, .context = context};
-    TAILQ_INIT(&troubles->all);
+    *debounce = (struct debounce){.changed = changed, .context = context};
+    TAILQ_INIT(&debounce->all);
 }
 
-void troubles_destroy(struct troubles *troubles) {
-    tdestroy(troubles->by_subject, free);
+void debounce_destroy(struct debounce *debounce) {
+    tdestroy(debounce->by_subject, free);
 }
 
-void troubles_restore(struct troubles *troubles, const struct alert *alert) {
-    find_or_add(troubles, alert);
-    troubles->open++;
+void debounce_restore(struct debounce *debounce, const struct alert *alert) {
+    find_or_add(debounce, alert);
+    debounce->open++;
 }
 
-void troubles_note(struct troubles *troubles, const struct alert *found, int64_t now) {
-    struct trouble *trouble = find_or_add(troubles, found);
+void debounce_note(struct debounce *debounce, const struct alert *found, int64_t now) {
+    struct trouble *trouble = find_or_add(debounce, found);
     trouble->seen = *found->message;
     trouble->doubted = !trouble->seen;
     if (!trouble->alert.began)
@@ -61,12 +61,12 @@ void troubles_note(struct troubles *troubles, const struct alert *found, int64_t
         COPY_TEXT(trouble->alert.message, found->message);
 }
 
-static void review(struct troubles *troubles, struct trouble *trouble, bool looked_for,
-                   int64_t patience, int64_t now) {
+static void review(struct debounce *debounce, struct trouble *trouble, bool looked_for,
+                   int64_t delay, int64_t now) {
     struct alert *alert = &trouble->alert;
     bool seen = trouble->seen;
     if (alert_is_certain(alert))
-        patience = 0;
+        delay = 0;
     if (seen || trouble->doubted || !looked_for)
         trouble->gone_since = 0;
     else if (!trouble->gone_since)
@@ -74,23 +74,22 @@ static void review(struct troubles *troubles, struct trouble *trouble, bool look
     trouble->seen = trouble->doubted = false;
 
     // A fault is a verdict already, and will not pass by itself.
-    if (!alert->id && seen &&
-        (now - alert->began >= patience || alert->kind == ALERT_WORKER_FAULTY)) {
-        troubles->open++;
-        troubles->changed(troubles->context, alert);
+    if (!alert->id && seen && (now - alert->began >= delay || alert->kind == ALERT_WORKER_FAULTY)) {
+        debounce->open++;
+        debounce->changed(debounce->context, alert);
     } else if (!alert->id && !seen) {
-        forget(troubles, trouble);
-    } else if (trouble->gone_since && now - trouble->gone_since >= patience) {
-        troubles->open--;
+        forget(debounce, trouble);
+    } else if (trouble->gone_since && now - trouble->gone_since >= delay) {
+        debounce->open--;
         alert->ended = MAX(trouble->gone_since, alert->began);
-        troubles->changed(troubles->context, alert);
-        forget(troubles, trouble);
+        debounce->changed(debounce->context, alert);
+        forget(debounce, trouble);
     }
 }
 
-void troubles_review(struct troubles *troubles, unsigned kinds, int64_t patience, int64_t now) {
-    for (struct trouble *trouble = TAILQ_FIRST(&troubles->all), *next; trouble; trouble = next) {
+void debounce_review(struct debounce *debounce, unsigned kinds, int64_t delay, int64_t now) {
+    for (struct trouble *trouble = TAILQ_FIRST(&debounce->all), *next; trouble; trouble = next) {
         next = TAILQ_NEXT(trouble, link);
-        review(troubles, trouble, kinds >> trouble->alert.kind & 1, patience, now);
+        review(debounce, trouble, kinds >> trouble->alert.kind & 1, delay, now);
     }
 }

@@ -6,7 +6,7 @@
 
 #include "proto/alert.h"
 
-struct troubles {
+struct debounce {
     void *by_subject;
     TAILQ_HEAD(, trouble) all;
     size_t open;
@@ -16,16 +16,16 @@ struct troubles {
     void *context;
 };
 
-void troubles_init(struct troubles *troubles, void (*changed)(void *context, struct alert *alert),
+void debounce_init(struct debounce *debounce, void (*changed)(void *context, struct alert *alert),
                    void *context);
-void troubles_destroy(struct troubles *troubles);
+void debounce_destroy(struct debounce *debounce);
 
 // An alert that an earlier run left open.
-void troubles_restore(struct troubles *troubles, const struct alert *alert);
+void debounce_restore(struct debounce *debounce, const struct alert *alert);
 
-// A look is this for each trouble that it finds, and then troubles_review(). One with no message
+// A look is this for each trouble that it finds, and then debounce_review(). One with no message
 // could not be judged: its alert neither begins nor ends.
-void troubles_note(struct troubles *troubles, const struct alert *found, int64_t now);
+void debounce_note(struct debounce *debounce, const struct alert *found, int64_t now);
 
 // `kinds` has a bit for each that the look could have found. Alerts of the others stay as they are.
-void troubles_review(struct troubles *troubles, unsigned kinds, int64_t patience, int64_t now);
+void debounce_review(struct debounce *debounce, unsigned kinds, int64_t delay, int64_t now);

@@ -6,30 +6,30 @@
 #include "common/memory.h"
 #include "server/coordinator/private.h"
 
-struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret) {
-    struct bearer bearer = {.account = DEFAULT_ACCOUNT};
-    token_digest(secret, bearer.digest);
-    bearer.role = data_folder_role(coordinator->settings.folder, bearer.digest);
-    const struct token *token = accounts_find_token(&coordinator->pool.accounts, bearer.digest);
-    if (bearer.role == ROLE_NONE && token && !token->revoked) {
-        bearer.role = token->role;
-        bearer.account = token->account;
-        bearer.token = token->id;
+struct principal coordinator_identify(const struct coordinator *coordinator, const char *secret) {
+    struct principal principal = {.account = DEFAULT_ACCOUNT};
+    token_digest(secret, principal.digest);
+    principal.role = data_folder_role(coordinator->settings.folder, principal.digest);
+    const struct token *token = accounts_find_token(&coordinator->pool.accounts, principal.digest);
+    if (principal.role == ROLE_NONE && token && !token->revoked) {
+        principal.role = token->role;
+        principal.account = token->account;
+        principal.token = token->id;
     }
-    return bearer;
+    return principal;
 }
 
-bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer) {
-    const struct token *token = accounts_token(&coordinator->pool.accounts, bearer->token);
+bool coordinator_honours(const struct coordinator *coordinator, const struct principal *principal) {
+    const struct token *token = accounts_token(&coordinator->pool.accounts, principal->token);
     if (token)
         return !token->revoked;
-    return bearer->vouched ||
-           data_folder_role(coordinator->settings.folder, bearer->digest) == bearer->role;
+    return principal->tokenless ||
+           data_folder_role(coordinator->settings.folder, principal->digest) == principal->role;
 }
 
 const char *coordinator_account_of(const struct coordinator *coordinator,
-                                   const struct bearer *bearer) {
-    return accounts_name(&coordinator->pool.accounts, bearer->account);
+                                   const struct principal *principal) {
+    return accounts_name(&coordinator->pool.accounts, principal->account);
 }
 
 const char *coordinator_account_name(const struct coordinator *coordinator, const char *name) {
@@ -48,13 +48,13 @@ static int64_t put_account(struct coordinator *coordinator, const struct account
     return id;
 }
 
-struct bearer coordinator_vouch_for(struct coordinator *coordinator, const char *account) {
+struct principal coordinator_vouch_for(struct coordinator *coordinator, const char *account) {
     struct account_request request = {0};
     COPY_TEXT(request.account, account);
     int64_t id = accounts_find(&coordinator->pool.accounts, account);
-    return (struct bearer){.role = ROLE_WORKER,
-                           .account = id ? id : put_account(coordinator, &request),
-                           .vouched = true};
+    return (struct principal){.role = ROLE_WORKER,
+                              .account = id ? id : put_account(coordinator, &request),
+                              .tokenless = true};
 }
 
 bool coordinator_put_account(struct coordinator *coordinator, const struct account_request *request,

@@ -157,32 +157,32 @@ static bool offer(struct coordinator *coordinator, struct upstream *upstream, st
     return true;
 }
 
-static struct block block_of(const struct job *job, const struct ticket *ticket,
+static struct block block_of(const struct job *job, const struct signed_lease *lease,
                              const struct solution *solution, int64_t now) {
     struct block block = {.job = *job, .solution = *solution, .time = now};
-    memcpy(block.job.template_bytes, ticket->terms.template_bytes, TEMPLATE_MAX);
-    COPY_TEXT(block.worker, ticket->worker);
+    memcpy(block.job.template_bytes, lease->terms.template_bytes, TEMPLATE_MAX);
+    COPY_TEXT(block.worker, lease->worker);
     return block;
 }
 
 void blocks_submit(struct coordinator *coordinator, const struct job *job,
-                   const struct ticket *ticket, const struct solution *solution, int64_t now) {
-    struct block block = block_of(job, ticket, solution, now);
+                   const struct signed_lease *lease, const struct solution *solution, int64_t now) {
+    struct block block = block_of(job, lease, solution, now);
     if (!offer(coordinator, upstreams_find(coordinator, job->upstream), &block) && *block.reason)
         blocks_hear_refusal(coordinator, &block);
 }
 
-void blocks_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
+void blocks_submit_late(struct coordinator *coordinator, const struct signed_lease *lease,
                         const struct solution *solution, int64_t now) {
     struct block lost = {0};
     bool taken = false;
     for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++) {
         const struct job *job = &(*upstream)->job;
-        if (!*job->chain || job->algo != ticket->terms.algo || !upstream_has_job(*upstream) ||
+        if (!*job->chain || job->algo != lease->terms.algo || !upstream_has_job(*upstream) ||
             !algo_solves(job->algo, solution->hash, job->difficulty.target))
             continue;
-        struct block block = block_of(job, ticket, solution, now);
-        block.job.id = ticket->job;
+        struct block block = block_of(job, lease, solution, now);
+        block.job.id = lease->job;
         block.job.created = now;
         taken |= offer(coordinator, *upstream, &block);
         lost = *block.reason ? block : lost;

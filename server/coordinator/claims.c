@@ -50,50 +50,49 @@ static void finish_claims(void *context, bool stored) {
 
 // A duplicate solves too: a job that was posted twice has the same shares twice.
 static void take_solution(struct coordinator *coordinator, struct pool_job *job,
-                          const struct ticket *ticket, const struct solution *solution,
+                          const struct signed_lease *lease, const struct solution *solution,
                           int64_t now) {
     if (!job_is_posted(&job->job))
-        blocks_submit(coordinator, &job->job, ticket, solution, now);
+        blocks_submit(coordinator, &job->job, lease, solution, now);
     else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
         store_solution(coordinator->writer, &job->job, solution);
 }
 
 static void take_progress(struct coordinator *coordinator, struct pool_job *job,
-                          const struct worker *worker, const struct ticket *ticket,
+                          const struct worker *worker, const struct signed_lease *lease,
                           const struct claims *claims, int64_t now) {
-    pool_advance(&coordinator->pool, job, ticket, claims->searched, claims->release ? NULL : worker,
+    pool_advance(&coordinator->pool, job, lease, claims->searched, claims->release ? NULL : worker,
                  now);
-    store_searched(coordinator->writer, job->job.id, ticket->first,
-                   ticket->first + claims->searched);
+    store_searched(coordinator->writer, job->job.id, lease->first, lease->first + claims->searched);
 }
 
 static void judge_batch(struct coordinator *coordinator, struct worker *worker,
-                        const struct ticket *ticket, const struct claims *claims,
+                        const struct signed_lease *lease, const struct claims *claims,
                         struct claim_batch *batch) {
     int64_t now = batch->time;
     batch->worker = worker->known->record.id;
     batch->account = worker->known->record.account;
-    batch->job = ticket->job;
-    batch->terms = ticket->terms;
+    batch->job = lease->job;
+    batch->terms = lease->terms;
 
     // A lease from before the oldest share that is kept might have had any claim credited already.
-    bool too_old = (int64_t)ticket->serial < coordinator->keys.kept_since;
-    struct pool_job *job = pool_find_job(&coordinator->pool, ticket->job);
+    bool too_old = (int64_t)lease->serial < coordinator->keys.kept_since;
+    struct pool_job *job = pool_find_job(&coordinator->pool, lease->job);
     bool posted = pool_is_running_posted(job);
     if (posted && (claims->has_searched || claims->release))
-        take_progress(coordinator, job, worker, ticket, claims, now);
+        take_progress(coordinator, job, worker, lease, claims, now);
     size_t invalid = 0;
     for (size_t i = 0; i < claims->count; i++) {
-        struct verdict verdict = judge(ticket, claims->offsets[i], job ? &job->job : NULL,
+        struct verdict verdict = judge(lease, claims->offsets[i], job ? &job->job : NULL,
                                        pool_grace(&coordinator->pool), now);
         batch->claims[i].verdict =
             too_old && verdict.status == CLAIM_ACCEPTED ? CLAIM_STALE : verdict.status;
         memcpy(batch->claims[i].nonce, verdict.solution.nonce, NONCE_MAX);
         invalid += verdict.status == CLAIM_LOW_DIFFICULTY || verdict.status == CLAIM_OUT_OF_RANGE;
         if (job && verdict.solves_job)
-            take_solution(coordinator, job, ticket, &verdict.solution, now);
-        else if (verdict.status == CLAIM_STALE && !ticket->terms.exact)
-            blocks_submit_late(coordinator, ticket, &verdict.solution, now);
+            take_solution(coordinator, job, lease, &verdict.solution, now);
+        else if (verdict.status == CLAIM_STALE && !lease->terms.exact)
+            blocks_submit_late(coordinator, lease, &verdict.solution, now);
     }
     if (invalid)
         workers_count_invalid(coordinator, worker, invalid, now);
@@ -104,29 +103,29 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
 }
 
 // Shares that are turned away must come again. A block cannot wait for that.
-static void rescue_blocks(struct coordinator *coordinator, const struct ticket *ticket,
+static void rescue_blocks(struct coordinator *coordinator, const struct signed_lease *lease,
                           const uint64_t *offsets, size_t count) {
     int64_t now = clock_now();
-    for (size_t i = 0; ticket && !ticket->terms.exact && i < count; i++) {
-        struct verdict verdict = judge(ticket, offsets[i], NULL, 0, now);
+    for (size_t i = 0; lease && !lease->terms.exact && i < count; i++) {
+        struct verdict verdict = judge(lease, offsets[i], NULL, 0, now);
         if (verdict.status == CLAIM_STALE)
-            blocks_submit_late(coordinator, ticket, &verdict.solution, now);
+            blocks_submit_late(coordinator, lease, &verdict.solution, now);
     }
 }
 
-void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
+void claims_take(struct coordinator *coordinator, const struct signed_lease *lease,
                  const struct claims *claims, struct caller caller) {
     int64_t now = clock_now();
-    struct worker *worker = ticket ? workers_greet(coordinator, ticket->worker, now, caller) : NULL;
-    if (ticket && !worker)
+    struct worker *worker = lease ? workers_greet(coordinator, lease->worker, now, caller) : NULL;
+    if (lease && !worker)
         return;
     if (worker && worker->known->record.control == CONTROL_STOPPED) {
         caller.functions->refused(caller.context, REFUSAL_TOO_MANY, STOPPED_WORDS);
-        rescue_blocks(coordinator, ticket, claims->offsets, MIN(claims->count, STOPPED_HASHES));
+        rescue_blocks(coordinator, lease, claims->offsets, MIN(claims->count, STOPPED_HASHES));
         return;
     }
     if (!coordinator_admit(coordinator, caller)) {
-        rescue_blocks(coordinator, ticket, claims->offsets, claims->count);
+        rescue_blocks(coordinator, lease, claims->offsets, claims->count);
         return;
     }
     struct pending_claims *pending = allocate(sizeof *pending);
@@ -134,20 +133,20 @@ void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
         store_claims(coordinator->writer, claims->count, finish_claims, pending);
     *pending = (struct pending_claims){coordinator, batch, worker ? worker->known : NULL, caller};
     batch->time = now;
-    if (ticket)
-        judge_batch(coordinator, worker, ticket, claims, batch);
+    if (lease)
+        judge_batch(coordinator, worker, lease, claims, batch);
     writer_break(coordinator->writer);
 }
 
 bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
                        struct caller caller, struct error *error) {
-    struct ticket ticket;
-    bool genuine = ticket_open(claims->lease, coordinator->keys.secret, &ticket);
-    if (genuine && claims->searched > ticket.terms.range.count)
+    struct signed_lease lease;
+    bool genuine = signed_lease_open(claims->lease, coordinator->keys.secret, &lease);
+    if (genuine && claims->searched > lease.terms.range.count)
         return fail(error, "searched is more than the lease's count, %" PRIu64,
-                    ticket.terms.range.count);
+                    lease.terms.range.count);
     if (genuine)
-        ledger_see_stamp(coordinator, ticket.stamp, ticket.worker);
-    claims_take(coordinator, genuine ? &ticket : NULL, claims, caller);
+        ledger_see_stamp(coordinator, lease.stamp, lease.worker);
+    claims_take(coordinator, genuine ? &lease : NULL, claims, caller);
     return true;
 }

@@ -166,7 +166,7 @@ void coordinator_close(struct coordinator *coordinator) {
     if (coordinator->writer)
         writer_close(coordinator->writer);
     timeline_close(&coordinator->timeline);
-    farm_destroy(&coordinator->factoring.farm);
+    scheduler_destroy(&coordinator->factoring.scheduler);
     pool_destroy(&coordinator->pool);
     uv_close((uv_handle_t *)&coordinator->tick, free_coordinator);
 }
@@ -233,8 +233,8 @@ struct coordinator_status coordinator_status(const struct coordinator *coordinat
         .mined = coordinator->mined,
         .mining = pool->mining ? pool->mining->job : (struct job){0},
         .usual_chain = coordinator_usual_chain(coordinator),
-        .posted_jobs = pool->posted_count + coordinator->factoring.farm.job_count,
-        .open_alerts = coordinator->watch.troubles.open,
+        .posted_jobs = pool->posted_count + coordinator->factoring.scheduler.job_count,
+        .open_alerts = coordinator->watch.debounce.open,
         .notices = coordinator->watch.outbox.count,
         .started = coordinator->started,
     };

@@ -47,16 +47,16 @@ void coordinator_dismiss(struct coordinator *coordinator);
 // No call may be outstanding. It may take some more turns of the loop.
 void coordinator_close(struct coordinator *coordinator);
 
-struct bearer coordinator_identify(const struct coordinator *coordinator, const char *secret);
+struct principal coordinator_identify(const struct coordinator *coordinator, const char *secret);
 
 // A worker of this account that needs no token. The account is made if it is new.
-struct bearer coordinator_vouch_for(struct coordinator *coordinator, const char *account);
+struct principal coordinator_vouch_for(struct coordinator *coordinator, const char *account);
 
 const char *coordinator_account_of(const struct coordinator *coordinator,
-                                   const struct bearer *bearer);
+                                   const struct principal *principal);
 
 // Whether its token still stands.
-bool coordinator_honours(const struct coordinator *coordinator, const struct bearer *bearer);
+bool coordinator_honours(const struct coordinator *coordinator, const struct principal *principal);
 
 #define REVOKED_WORDS "the token has been revoked"
 
@@ -65,7 +65,7 @@ bool coordinator_honours(const struct coordinator *coordinator, const struct bea
 struct caller {
     void *context;
     const struct caller_functions *functions;
-    struct bearer bearer;
+    struct principal principal;
 };
 
 enum refusal {

@@ -103,7 +103,8 @@ static struct pool_job *find_running(const struct coordinator *coordinator, int6
 }
 
 static bool is_running(const struct coordinator *coordinator, int64_t id) {
-    return find_running(coordinator, id) || farm_find_job(&coordinator->factoring.farm, id);
+    return find_running(coordinator, id) ||
+           scheduler_find_job(&coordinator->factoring.scheduler, id);
 }
 
 static void answer_shown(struct caller caller, const void *data) {
@@ -121,7 +122,7 @@ void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct
     struct pool_job *running = find_running(coordinator, job);
     if (running)
         jobs_end(coordinator, running, JOB_CANCELLED, clock_now());
-    struct farm_job *factoring = farm_find_job(&coordinator->factoring.farm, job);
+    struct scheduled_job *factoring = scheduler_find_job(&coordinator->factoring.scheduler, job);
     if (factoring)
         factoring_end(coordinator, factoring, JOB_CANCELLED);
     show_when_stored(coordinator, caller);

@@ -32,17 +32,17 @@ static void grant(struct coordinator *coordinator, const struct work_waiter *wai
     if (posted && !coordinator_admit(coordinator, caller))
         return;
 
-    struct ticket ticket;
+    struct signed_lease signed_lease;
     double speed = waiter->request.speeds[algo_index(job->job.algo)];
     struct lease lease = {
         .expires_in_seconds =
-            pool_lease(&coordinator->pool, job, waiter->worker, speed, now, &ticket),
+            pool_lease(&coordinator->pool, job, waiter->worker, speed, now, &signed_lease),
     };
-    ticket.stamp = timeline_stamp(&coordinator->timeline);
+    signed_lease.stamp = timeline_stamp(&coordinator->timeline);
     lease.stamp = *timeline_sealed_stamp(&coordinator->timeline);
-    lease.terms = ticket.terms;
-    COPY_TEXT(lease.job, job_id_text(ticket.job).text);
-    ticket_seal(&ticket, coordinator->keys.secret, lease.id);
+    lease.terms = signed_lease.terms;
+    COPY_TEXT(lease.job, job_id_text(signed_lease.job).text);
+    signed_lease_seal(&signed_lease, coordinator->keys.secret, lease.id);
     if (!posted) {
         answer_lease(caller, &lease);
         return;
@@ -56,11 +56,11 @@ static void grant(struct coordinator *coordinator, const struct work_waiter *wai
 static bool supply(struct coordinator *coordinator, struct pool_job *job) {
     if (job_is_posted(&job->job) || !job->job.algo->nonce_field)
         return true;
-    struct minted minted;
-    if ((!job->sheet.left || job->sheet.minted.edition != coordinator->mined->edition) &&
-        upstreams_mint(coordinator, &minted))
-        pool_lay_sheet(&coordinator->pool, job, &minted);
-    return job->sheet.left > 0;
+    struct unique_header unique;
+    if ((!job->headers.left || job->headers.unique.revision != coordinator->mined->revision) &&
+        upstreams_mint(coordinator, &unique))
+        pool_use_header(&coordinator->pool, job, &unique);
+    return job->headers.left > 0;
 }
 
 static bool is_to_carry_on(struct coordinator *coordinator, const struct work_waiter *waiter,
@@ -81,7 +81,7 @@ static bool serve(struct coordinator *coordinator, const struct work_waiter *wai
     const struct pool *pool = &coordinator->pool;
     const bool *algos = waiter->request.algos;
     struct caller caller = waiter->caller;
-    if (!coordinator_honours(coordinator, &caller.bearer)) {
+    if (!coordinator_honours(coordinator, &caller.principal)) {
         caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, REVOKED_WORDS);
         return true;
     }

@@ -26,7 +26,7 @@ static struct worker *meet(struct coordinator *coordinator, const struct miner *
                            struct error *error) {
     struct denial denial;
     struct worker *worker =
-        workers_meet(coordinator, miner->worker, miner->bearer, clock_now(), &denial);
+        workers_meet(coordinator, miner->worker, miner->principal, clock_now(), &denial);
     if (!worker)
         *error = denial.error;
     else if (worker->known->record.control == CONTROL_STOPPED)
@@ -48,7 +48,7 @@ void miners_give_back(struct coordinator *coordinator, const uint8_t extranonce[
 
 bool miners_enrol(struct coordinator *coordinator, struct miner *miner, const char *rig,
                   struct error *error) {
-    const char *owner = coordinator_account_of(coordinator, &miner->bearer);
+    const char *owner = coordinator_account_of(coordinator, &miner->principal);
     size_t length = (size_t)snprintf(miner->worker, sizeof miner->worker, "%s.%s", owner, rig);
     if (length >= sizeof miner->worker || !worker_name_check(miner->worker, error))
         return fail(error, "the login must be under %d letters, digits, '.', '_' or '-'",
@@ -75,25 +75,27 @@ const struct upstream *miners_upstream(const struct coordinator *coordinator) {
     return coordinator->mined;
 }
 
-bool miners_lease(struct coordinator *coordinator, struct miner *miner, struct ticket *ticket) {
+bool miners_lease(struct coordinator *coordinator, struct miner *miner,
+                  struct signed_lease *lease) {
     struct pool *pool = &coordinator->pool;
     const struct job *job = &pool->mining->job;
-    struct minted minted;
-    if (job->algo->nonce_field && !upstreams_mint(coordinator, &minted))
+    struct unique_header unique;
+    if (job->algo->nonce_field && !upstreams_mint(coordinator, &unique))
         return false;
     // It reports no speed, so its first difficulty stands for one, once.
     double speed = (double)miner->first_difficulty / pool->rules.share_seconds;
     miner->first_difficulty = 0;
     pool_terms(pool, job, roster_find(&pool->roster, miner->worker), speed,
                (struct bounds){MAX(miner->least_difficulty, 1), DIFFICULTY_MAX}, clock_now(),
-               ticket);
+               lease);
     if (job->algo->nonce_field)
-        ticket_take_header(ticket, &minted);
+        signed_lease_take_header(lease, &unique);
     return true;
 }
 
-bool miners_check_factor(const struct ticket *ticket, const uint8_t *nonce, struct error *error) {
-    uint64_t factor = ticket->terms.range.stride;
+bool miners_check_factor(const struct signed_lease *lease, const uint8_t *nonce,
+                         struct error *error) {
+    uint64_t factor = lease->terms.range.stride;
     return load_be64(nonce) % factor == 0 ||
            fail(error,
                 "on this network a nonce must be a multiple of %" PRIu64
@@ -106,27 +108,27 @@ void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
     const struct job *job = miners_job(coordinator);
     if (!job || !upstream_is_on(coordinator->mined, template_bytes))
         return;
-    struct ticket ticket = {
+    struct signed_lease lease = {
         .job = job->id,
         .terms = {.algo = job->algo, .range.stride = upstream_nonce_factor(coordinator->mined)},
     };
     if (registry_find(&coordinator->pool.registry, miner->worker))
-        COPY_TEXT(ticket.worker, miner->worker);
-    memcpy(ticket.terms.template_bytes, template_bytes, job->algo->template_size);
+        COPY_TEXT(lease.worker, miner->worker);
+    memcpy(lease.terms.template_bytes, template_bytes, job->algo->template_size);
     struct solution solution = {0};
     memcpy(solution.nonce, nonce, job->algo->nonce_size);
     job->algo->hash(template_bytes, nonce, solution.hash);
-    if (miners_check_factor(&ticket, nonce, &(struct error){""}))
-        blocks_submit_late(coordinator, &ticket, &solution, clock_now());
+    if (miners_check_factor(&lease, nonce, &(struct error){""}))
+        blocks_submit_late(coordinator, &lease, &solution, clock_now());
 }
 
 // The judge sees a lease of that one nonce if it is the miner's to try, and else of none.
-void miners_claim(struct coordinator *coordinator, const struct ticket *ticket,
+void miners_claim(struct coordinator *coordinator, const struct signed_lease *lease,
                   const uint8_t *nonce, struct caller caller) {
     static const struct claims first_offset = {.count = 1};
-    struct ticket lease = ticket ? *ticket : (struct ticket){0};
-    lease.terms.range.count = ticket && nonce;
-    if (ticket && nonce)
-        memcpy(lease.terms.range.start, nonce, lease.terms.algo->nonce_size);
-    claims_take(coordinator, ticket ? &lease : NULL, &first_offset, caller);
+    struct signed_lease one = lease ? *lease : (struct signed_lease){0};
+    one.terms.range.count = lease && nonce;
+    if (lease && nonce)
+        memcpy(one.terms.range.start, nonce, one.terms.algo->nonce_size);
+    claims_take(coordinator, lease ? &one : NULL, &first_offset, caller);
 }

@@ -8,7 +8,7 @@
 // Zero it at first.
 struct miner {
     char worker[WORKER_NAME_MAX];
-    struct bearer bearer;
+    struct principal principal;
     uint64_t first_difficulty; // Where vardiff is to start,
     uint64_t least_difficulty; // and below which it may not go.
 };
@@ -41,10 +41,10 @@ const struct upstream *miners_upstream(const struct coordinator *coordinator);
 // The miner's terms for that job, which there must be, just after it was enrolled or greeted.
 // Fails if no header is to be had just now.
 MUST_USE bool miners_lease(struct coordinator *coordinator, struct miner *miner,
-                           struct ticket *ticket);
+                           struct signed_lease *lease);
 
 // Whether the nonce is a multiple of the network's factor.
-MUST_USE bool miners_check_factor(const struct ticket *ticket, const uint8_t *nonce,
+MUST_USE bool miners_check_factor(const struct signed_lease *lease, const uint8_t *nonce,
                                   struct error *error);
 
 // A header that can earn no share may still be a block.
@@ -52,5 +52,5 @@ void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
                    const uint8_t *template_bytes, const uint8_t *nonce);
 
 // Answers with judged. With a NULL ticket the lease is unknown, and a NULL nonce is out of range.
-void miners_claim(struct coordinator *coordinator, const struct ticket *ticket,
+void miners_claim(struct coordinator *coordinator, const struct signed_lease *lease,
                   const uint8_t *nonce, struct caller caller);

@@ -8,7 +8,7 @@
 #include "server/payouts/timeline.h"
 
 struct watch {
-    struct troubles troubles;
+    struct debounce debounce;
     struct outbox outbox;
     int64_t last_id;
     double look_due, calm_since; // On the steady clock. A look that is due at 0 is wanted at once.
@@ -16,7 +16,7 @@ struct watch {
 };
 
 struct factoring {
-    struct farm farm;
+    struct ecm_scheduler scheduler;
     struct grading *grading; // These two while they are under way.
     struct trial *trial;
     STAILQ_HEAD(, posting) postings; // The first is being read.
@@ -36,8 +36,8 @@ struct coordinator {
     bool network_is_stored;
     uint64_t searched; // The last height that has been stored as searched.
     struct upstream *upstreams[UPSTREAMS_MAX + 1], *mined;
-    uint64_t edition; // Of the mined upstream's job, as miners last heard of it.
-    bool starved;     // Somebody has gone without a header.
+    uint64_t revision; // Of the mined upstream's job, as miners last heard of it.
+    bool starved;      // Somebody has gone without a header.
     void (*miners_changed)(void *context);
     void *miners_context;
     TAILQ_HEAD(, work_waiter) work_waiters;
@@ -81,7 +81,8 @@ struct denial {
 // Notes that the worker was heard from, making it the bearer's if it is new. NULL if the name is
 // not the bearer's to use, or there is no room for it.
 MUST_USE struct worker *workers_meet(struct coordinator *coordinator, const char *name,
-                                     struct bearer bearer, int64_t now, struct denial *denial);
+                                     struct principal principal, int64_t now,
+                                     struct denial *denial);
 
 // The same, telling the caller of a denial.
 MUST_USE struct worker *workers_greet(struct coordinator *coordinator, const char *name,
@@ -122,7 +123,7 @@ void watch_tell(struct coordinator *coordinator, struct alert *alert);
 // claims.c
 
 // Judges, stores and answers, if the lease is the caller's. A NULL ticket is an unknown lease.
-void claims_take(struct coordinator *coordinator, const struct ticket *ticket,
+void claims_take(struct coordinator *coordinator, const struct signed_lease *lease,
                  const struct claims *claims, struct caller caller);
 
 // miners.c
@@ -138,7 +139,7 @@ void upstreams_tick(struct coordinator *coordinator);
 void upstreams_close(struct coordinator *coordinator);
 
 // A header of the mining job that nobody else is given. False if none is to be had just now.
-MUST_USE bool upstreams_mint(struct coordinator *coordinator, struct minted *minted);
+MUST_USE bool upstreams_mint(struct coordinator *coordinator, struct unique_header *unique);
 
 // Mines the best upstream, after any change that bears on which that is.
 void upstreams_review(void *coordinator);
@@ -153,10 +154,10 @@ void blocks_resume(struct coordinator *coordinator, struct db *db);
 
 // Offers a solution to the job's upstream, and stores it if it is a block.
 void blocks_submit(struct coordinator *coordinator, const struct job *job,
-                   const struct ticket *ticket, const struct solution *solution, int64_t now);
+                   const struct signed_lease *lease, const struct solution *solution, int64_t now);
 
 // The same for a stale share, whose template may have come back, or be a node's that is away.
-void blocks_submit_late(struct coordinator *coordinator, const struct ticket *ticket,
+void blocks_submit_late(struct coordinator *coordinator, const struct signed_lease *lease,
                         const struct solution *solution, int64_t now);
 
 // For the upstreams' host.
@@ -210,8 +211,9 @@ void factoring_tick(struct coordinator *coordinator);
 
 // Ends the jobs that are done, and starts what is due off the loop.
 void factoring_review(struct coordinator *coordinator);
-void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state);
-void factoring_store_parts(struct coordinator *coordinator, struct farm_number *number);
+void factoring_end(struct coordinator *coordinator, struct scheduled_job *job,
+                   enum job_state state);
+void factoring_store_parts(struct coordinator *coordinator, struct scheduled_number *number);
 
 // factoring/batches.c
 

@@ -36,13 +36,13 @@ static struct worker *join_roster(struct coordinator *coordinator, const char *n
     return worker;
 }
 
-struct worker *workers_meet(struct coordinator *coordinator, const char *name, struct bearer bearer,
-                            int64_t now, struct denial *denial) {
+struct worker *workers_meet(struct coordinator *coordinator, const char *name,
+                            struct principal principal, int64_t now, struct denial *denial) {
     struct pool *pool = &coordinator->pool;
-    struct token *token = accounts_token(&pool->accounts, bearer.token);
+    struct token *token = accounts_token(&pool->accounts, principal.token);
     struct known_worker *known = registry_find(&pool->registry, name);
     denial->refusal = REFUSAL_FORBIDDEN;
-    if (!coordinator_honours(coordinator, &bearer)) {
+    if (!coordinator_honours(coordinator, &principal)) {
         error_set(&denial->error, REVOKED_WORDS);
         return NULL;
     }
@@ -51,20 +51,20 @@ struct worker *workers_meet(struct coordinator *coordinator, const char *name, s
         return NULL;
     }
     struct worker *worker =
-        registry_may_use(&pool->accounts, name, known, bearer, now, &denial->error)
+        registry_may_use(&pool->accounts, name, known, principal, now, &denial->error)
             ? join_roster(coordinator, name, token, now, denial)
             : NULL;
     if (!worker)
         return NULL;
 
-    bool news = !known || (bearer.role != ROLE_ADMIN && known->record.token != bearer.token);
+    bool news = !known || (principal.role != ROLE_ADMIN && known->record.token != principal.token);
     if (!known) {
-        struct worker_record record = {.account = bearer.account};
+        struct worker_record record = {.account = principal.account};
         COPY_TEXT(record.name, name);
         known = registry_add(&pool->registry, &record);
     }
     if (news)
-        known->record.token = bearer.token;
+        known->record.token = principal.token;
     if (known->record.last_seen && now - known->record.last_seen >= ONLINE_SECONDS * MICROSECONDS)
         known->interrupted = now;
     known->record.last_seen = now;
@@ -77,7 +77,7 @@ struct worker *workers_meet(struct coordinator *coordinator, const char *name, s
 struct worker *workers_greet(struct coordinator *coordinator, const char *name, int64_t now,
                              struct caller caller) {
     struct denial denial;
-    struct worker *worker = workers_meet(coordinator, name, caller.bearer, now, &denial);
+    struct worker *worker = workers_meet(coordinator, name, caller.principal, now, &denial);
     if (!worker)
         caller.functions->refused(caller.context, denial.refusal, denial.error.message);
     return worker;

@@ -22,11 +22,11 @@ struct waiter {
     TAILQ_ENTRY(waiter) link;
 };
 
-struct header_door {
+struct getwork_listener {
     struct coordinator *coordinator;
-    const struct header_settings *settings;
+    const struct getwork_settings *settings;
     const uint64_t *first_difficulty;
-    struct http_door *http;
+    struct http_listener *http;
     struct guests guests;
     TAILQ_HEAD(, waiter) waiters;
     uv_timer_t retry;
@@ -34,7 +34,7 @@ struct header_door {
     void *closed_context;
 };
 
-static struct header_door *door_of(const struct http_request *request) {
+static struct getwork_listener *listener_of(const struct http_request *request) {
     return request->service->context;
 }
 
@@ -72,15 +72,16 @@ static void name_by_address(const struct http_request *request, char *name, size
 
 // Each of these two refuses the request if it fails.
 static bool identify(struct http_request *request, struct miner *miner) {
-    const struct header_door *door = door_of(request);
+    const struct getwork_listener *listener = listener_of(request);
     const char *token = argument(request, "address");
-    *miner = (struct miner){.first_difficulty = *door->first_difficulty,
+    *miner = (struct miner){.first_difficulty = *listener->first_difficulty,
                             .least_difficulty = CCMINER_SIA_DIFFICULTY};
     if (token)
-        miner->bearer = coordinator_identify(door->coordinator, token);
-    else if (*door->settings->account)
-        miner->bearer = coordinator_vouch_for(door->coordinator, door->settings->account);
-    if (bearer_may_work(&miner->bearer))
+        miner->principal = coordinator_identify(listener->coordinator, token);
+    else if (*listener->settings->account)
+        miner->principal =
+            coordinator_vouch_for(listener->coordinator, listener->settings->account);
+    if (principal_may_work(&miner->principal))
         return true;
     refuse(request, MHD_HTTP_UNAUTHORIZED,
            "address must be one of this pool's tokens for workers: ?address=TOKEN&worker=NAME");
@@ -88,7 +89,7 @@ static bool identify(struct http_request *request, struct miner *miner) {
 }
 
 static struct guest *greet(struct http_request *request, struct miner *miner) {
-    struct header_door *door = door_of(request);
+    struct getwork_listener *listener = listener_of(request);
     const char *token = argument(request, "address"), *rig = argument(request, "worker");
     char place[WORKER_NAME_MAX];
     // Some put their token in both, and a worker's name is public.
@@ -97,11 +98,11 @@ static struct guest *greet(struct http_request *request, struct miner *miner) {
         rig = place;
     }
     struct error error;
-    if (!miners_enrol(door->coordinator, miner, rig, &error)) {
+    if (!miners_enrol(listener->coordinator, miner, rig, &error)) {
         refuse(request, MHD_HTTP_FORBIDDEN, error.message);
         return NULL;
     }
-    struct guest *guest = guests_greet(&door->guests, miner, clock_steady());
+    struct guest *guest = guests_greet(&listener->guests, miner, clock_steady());
     if (!guest)
         refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                "this door has as many miners as it can hold");
@@ -110,29 +111,29 @@ static struct guest *greet(struct http_request *request, struct miner *miner) {
 
 // Returns false, having answered nothing, if the request must wait.
 static bool give_header(struct http_request *request) {
-    struct coordinator *coordinator = door_of(request)->coordinator;
+    struct coordinator *coordinator = listener_of(request)->coordinator;
     struct miner miner;
     struct guest *guest = identify(request, &miner) ? greet(request, &miner) : NULL;
-    struct ticket ticket;
+    struct signed_lease lease;
     if (!guest)
         return true;
     if (!miners_job(coordinator)) {
         refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "there is no work: no node is being mined");
         return true;
     }
-    if (!miners_lease(coordinator, &guest->miner, &ticket))
+    if (!miners_lease(coordinator, &guest->miner, &lease))
         return false;
-    guest_remember(guest, &ticket);
+    guest_remember(guest, &lease);
     uint8_t work[WORK_SIZE];
-    memcpy(work, ticket.terms.target, ID_SIZE);
-    memcpy(&work[ID_SIZE], ticket.terms.template_bytes, HEADER_SIZE);
+    memcpy(work, lease.terms.target, ID_SIZE);
+    memcpy(&work[ID_SIZE], lease.terms.template_bytes, HEADER_SIZE);
     http_send_bytes(request, MHD_HTTP_OK, "application/octet-stream", work, sizeof work);
     return true;
 }
 
 static void on_retry(uv_timer_t *timer) {
-    struct header_door *door = timer->data;
-    for (struct waiter *waiter = TAILQ_FIRST(&door->waiters), *next; waiter; waiter = next) {
+    struct getwork_listener *listener = timer->data;
+    for (struct waiter *waiter = TAILQ_FIRST(&listener->waiters), *next; waiter; waiter = next) {
         next = TAILQ_NEXT(waiter, link);
         if (!give_header(waiter->request)) {
             if (clock_steady() < waiter->deadline)
@@ -140,22 +141,22 @@ static void on_retry(uv_timer_t *timer) {
             refuse(waiter->request, MHD_HTTP_SERVICE_UNAVAILABLE,
                    "the node has no fresh header to give: ask less often");
         }
-        TAILQ_REMOVE(&door->waiters, waiter, link);
+        TAILQ_REMOVE(&listener->waiters, waiter, link);
         free(waiter);
     }
     uv_timer_stop(timer);
 }
 
 static void route_get(struct http_request *request) {
-    struct header_door *door = door_of(request);
-    if (TAILQ_EMPTY(&door->waiters)) {
+    struct getwork_listener *listener = listener_of(request);
+    if (TAILQ_EMPTY(&listener->waiters)) {
         if (give_header(request))
             return;
-        uv_timer_start(&door->retry, on_retry, RETRY_MILLISECONDS, RETRY_MILLISECONDS);
+        uv_timer_start(&listener->retry, on_retry, RETRY_MILLISECONDS, RETRY_MILLISECONDS);
     }
     struct waiter *waiter = allocate(sizeof *waiter);
     *waiter = (struct waiter){request, clock_steady() + WAIT_SECONDS};
-    TAILQ_INSERT_TAIL(&door->waiters, waiter, link);
+    TAILQ_INSERT_TAIL(&listener->waiters, waiter, link);
 }
 
 struct pending_share {
@@ -194,7 +195,7 @@ static void answer_judged(void *context, const enum claim_status *statuses, size
 static void route_post(struct http_request *request) {
     static const struct caller_functions functions = {
         .unavailable = answer_unavailable, .refused = answer_refused, .judged = answer_judged};
-    struct coordinator *coordinator = door_of(request)->coordinator;
+    struct coordinator *coordinator = listener_of(request)->coordinator;
     struct miner miner;
     if (!identify(request, &miner))
         return;
@@ -206,16 +207,16 @@ static void route_post(struct http_request *request) {
     header_part(coordinator_algo(coordinator), (const uint8_t *)request->body, template_bytes,
                 nonce);
     const struct guest *guest = greet(request, &miner);
-    const struct ticket *ticket = guest ? guest_recall(guest, template_bytes) : NULL;
-    if (!ticket)
+    const struct signed_lease *lease = guest ? guest_recall(guest, template_bytes) : NULL;
+    if (!lease)
         miners_rescue(coordinator, &miner, template_bytes, nonce);
     if (!guest)
         return;
     struct pending_share *pending = allocate(sizeof *pending);
     pending->request = request;
-    bool in_range = ticket && miners_check_factor(ticket, nonce, &pending->out_of_range);
-    miners_claim(coordinator, ticket, in_range ? nonce : NULL,
-                 (struct caller){pending, &functions, miner.bearer});
+    bool in_range = lease && miners_check_factor(lease, nonce, &pending->out_of_range);
+    miners_claim(coordinator, lease, in_range ? nonce : NULL,
+                 (struct caller){pending, &functions, miner.principal});
 }
 
 static bool admit(struct http_request *request, const char *method, const char *path) {
@@ -232,33 +233,34 @@ static bool admit(struct http_request *request, const char *method, const char *
     return request->route;
 }
 
-unsigned header_door_room(const struct header_settings *settings) {
-    return *settings->address.host ? MIN(listener_room() / 4, 4 * GUESTS_MAX) : 0;
+unsigned getwork_connection_limit(const struct getwork_settings *settings) {
+    return *settings->address.host ? MIN(connection_limit() / 4, 4 * GUESTS_MAX) : 0;
 }
 
-struct header_door *header_door_open(struct http_service service,
-                                     const struct header_settings *settings,
-                                     const uint64_t *first_difficulty, struct error *error) {
-    struct listener listener;
-    if (!listener_open(&listener, &settings->address, error))
+struct getwork_listener *getwork_listener_open(struct http_service service,
+                                               const struct getwork_settings *settings,
+                                               const uint64_t *first_difficulty,
+                                               struct error *error) {
+    struct listen_socket listening;
+    if (!listen_socket_open(&listening, &settings->address, error))
         return NULL;
-    struct header_door *door = allocate(sizeof *door);
-    *door =
-        (struct header_door){service.coordinator, settings, first_difficulty, .retry.data = door};
+    struct getwork_listener *listener = allocate(sizeof *listener);
+    *listener = (struct getwork_listener){service.coordinator, settings, first_difficulty,
+                                          .retry.data = listener};
     service = (struct http_service){service.loop,     service.coordinator,
-                                    service.settings, .room = header_door_room(settings),
-                                    .admit = admit,   .context = door};
-    if (!(door->http = http_door_open(listener.socket, &service, error))) {
-        free(door);
+                                    service.settings, .room = getwork_connection_limit(settings),
+                                    .admit = admit,   .context = listener};
+    if (!(listener->http = http_listener_open(listening.socket, &service, error))) {
+        free(listener);
         return NULL;
     }
-    guests_init(&door->guests);
-    TAILQ_INIT(&door->waiters);
-    uv_timer_init(service.loop, &door->retry);
-    if (!listener.loopback)
+    guests_init(&listener->guests);
+    TAILQ_INIT(&listener->waiters);
+    uv_timer_init(service.loop, &listener->retry);
+    if (!listening.loopback)
         log_warning("the tokens of /miner/header will cross the network in clear text");
-    log_info("Sia miners can ask http://%s/miner/header", address_text(&listener.bound).text);
-    return door;
+    log_info("Sia miners can ask http://%s/miner/header", address_text(&listening.bound).text);
+    return listener;
 }
 
 static void free_door(uv_handle_t *timer) {
@@ -266,14 +268,15 @@ static void free_door(uv_handle_t *timer) {
 }
 
 static void on_closed(void *context) {
-    struct header_door *door = context;
-    guests_destroy(&door->guests);
-    uv_close((uv_handle_t *)&door->retry, free_door);
-    door->closed(door->closed_context);
+    struct getwork_listener *listener = context;
+    guests_destroy(&listener->guests);
+    uv_close((uv_handle_t *)&listener->retry, free_door);
+    listener->closed(listener->closed_context);
 }
 
-void header_door_close(struct header_door *door, void (*closed)(void *context), void *context) {
-    door->closed = closed;
-    door->closed_context = context;
-    http_door_close(door->http, on_closed, door);
+void getwork_listener_close(struct getwork_listener *listener, void (*closed)(void *context),
+                            void *context) {
+    listener->closed = closed;
+    listener->closed_context = context;
+    http_listener_close(listener->http, on_closed, listener);
 }

@@ -11,7 +11,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 static void free_guest(void *guest) {
-    free(((struct guest *)guest)->tickets);
+    free(((struct guest *)guest)->leases);
     free(guest);
 }
 
@@ -54,15 +54,15 @@ struct guest *guests_greet(struct guests *guests, const struct miner *miner, dou
     return guest;
 }
 
-void guest_remember(struct guest *guest, const struct ticket *ticket) {
+void guest_remember(struct guest *guest, const struct signed_lease *lease) {
     size_t place = guest->given++ % GUEST_HEADERS;
-    guest->tickets = reserve(guest->tickets, &guest->capacity, place + 1, sizeof *ticket);
-    guest->tickets[place] = *ticket;
+    guest->leases = reserve(guest->leases, &guest->capacity, place + 1, sizeof *lease);
+    guest->leases[place] = *lease;
 }
 
-const struct ticket *guest_recall(const struct guest *guest, const uint8_t *template_bytes) {
+const struct signed_lease *guest_recall(const struct guest *guest, const uint8_t *template_bytes) {
     for (size_t i = 0; i < MIN(guest->given, GUEST_HEADERS); i++)
-        if (memcmp(guest->tickets[i].terms.template_bytes, template_bytes, HEADER_SIZE) == 0)
-            return &guest->tickets[i];
+        if (memcmp(guest->leases[i].terms.template_bytes, template_bytes, HEADER_SIZE) == 0)
+            return &guest->leases[i];
     return NULL;
 }

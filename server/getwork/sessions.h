@@ -8,7 +8,7 @@ enum { GUESTS_MAX = 2000, GUEST_HEADERS = 64, GUEST_IDLE_SECONDS = 900 };
 
 struct guest {
     struct miner miner; // First, so that its name is its key.
-    struct ticket *tickets;
+    struct signed_lease *leases;
     size_t given, capacity;
     double seen;
     TAILQ_ENTRY(guest) link;
@@ -27,7 +27,7 @@ void guests_destroy(struct guests *guests);
 // Any other guest may be gone afterwards.
 struct guest *guests_greet(struct guests *guests, const struct miner *miner, double now);
 
-void guest_remember(struct guest *guest, const struct ticket *ticket);
+void guest_remember(struct guest *guest, const struct signed_lease *lease);
 
 // NULL if that is not one of its last headers.
-const struct ticket *guest_recall(const struct guest *guest, const uint8_t *template_bytes);
+const struct signed_lease *guest_recall(const struct guest *guest, const uint8_t *template_bytes);

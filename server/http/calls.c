@@ -110,7 +110,7 @@ struct caller caller_of(struct http_request *request) {
         .batch = answer_batch,
         .batch_heard = answer_batch_heard,
     };
-    return (struct caller){request, &functions, request->bearer};
+    return (struct caller){request, &functions, request->principal};
 }
 
 void with_body(struct http_request *request, body_handler *handle) {

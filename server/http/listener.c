@@ -27,7 +27,7 @@ enum {
     STREAM_PIECE = 512 << 10, // What a stream is taken to hold.
 };
 
-struct http_door {
+struct http_listener {
     struct http_service service;
     struct MHD_Daemon *daemon;
     struct deadlines deadlines;
@@ -41,36 +41,36 @@ struct http_door {
 };
 
 static void release_handle(uv_handle_t *handle) {
-    struct http_door *door = handle->data;
-    if (--door->open_handles == 0)
-        free(door);
+    struct http_listener *listener = handle->data;
+    if (--listener->open_handles == 0)
+        free(listener);
 }
 
-static void finish_closing(struct http_door *door) {
-    uv_close((uv_handle_t *)&door->poll, release_handle); // Before MHD closes its descriptor.
-    uv_close((uv_handle_t *)&door->tick, release_handle);
-    uv_close((uv_handle_t *)&door->soon, release_handle);
-    MHD_stop_daemon(door->daemon);
-    door->closed(door->closed_context);
+static void finish_closing(struct http_listener *listener) {
+    uv_close((uv_handle_t *)&listener->poll, release_handle); // Before MHD closes its descriptor.
+    uv_close((uv_handle_t *)&listener->tick, release_handle);
+    uv_close((uv_handle_t *)&listener->soon, release_handle);
+    MHD_stop_daemon(listener->daemon);
+    listener->closed(listener->closed_context);
 }
 
 static void on_soon(uv_idle_t *soon);
 
-static bool has_more_to_do(struct http_door *door) {
+static bool has_more_to_do(struct http_listener *listener) {
     MHD_UNSIGNED_LONG_LONG timeout;
-    if (MHD_get_timeout(door->daemon, &timeout) == MHD_NO || timeout > 0)
+    if (MHD_get_timeout(listener->daemon, &timeout) == MHD_NO || timeout > 0)
         return false;
-    return door->requests > door->suspended || door->spare_runs-- > 0;
+    return listener->requests > listener->suspended || listener->spare_runs-- > 0;
 }
 
-static void run(struct http_door *door) {
-    uv_idle_stop(&door->soon);
-    MHD_run(door->daemon);
-    if (door->closed && door->suspended == 0) {
-        MHD_run(door->daemon); // A resumed connection takes one more run to send its answer.
-        finish_closing(door);
-    } else if (has_more_to_do(door)) {
-        uv_idle_start(&door->soon, on_soon);
+static void run(struct http_listener *listener) {
+    uv_idle_stop(&listener->soon);
+    MHD_run(listener->daemon);
+    if (listener->closed && listener->suspended == 0) {
+        MHD_run(listener->daemon); // A resumed connection takes one more run to send its answer.
+        finish_closing(listener);
+    } else if (has_more_to_do(listener)) {
+        uv_idle_start(&listener->soon, on_soon);
     }
 }
 
@@ -79,30 +79,30 @@ static void on_soon(uv_idle_t *soon) {
 }
 
 static void on_tick(uv_timer_t *tick) {
-    struct http_door *door = tick->data;
-    deadlines_enforce(&door->deadlines);
-    door->spare_runs = SPARE_RUNS;
-    run(door);
+    struct http_listener *listener = tick->data;
+    deadlines_enforce(&listener->deadlines);
+    listener->spare_runs = SPARE_RUNS;
+    run(listener);
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
-    struct http_door *door = poll->data;
-    door->spare_runs = SPARE_RUNS;
-    run(door);
+    struct http_listener *listener = poll->data;
+    listener->spare_runs = SPARE_RUNS;
+    run(listener);
 }
 
 static void suspend(struct http_request *request) {
     request->suspended = true;
-    request->door->suspended++;
+    request->listener->suspended++;
     MHD_suspend_connection(request->connection);
 }
 
 // Resuming does not wake MHD, and it must not be run from inside its own callbacks.
 void http_resume(struct http_request *request) {
     request->suspended = false;
-    request->door->suspended--;
+    request->listener->suspended--;
     MHD_resume_connection(request->connection);
-    uv_idle_start(&request->door->soon, on_soon);
+    uv_idle_start(&request->listener->soon, on_soon);
 }
 
 static void answer(struct http_request *request, unsigned status, const char *type,
@@ -124,12 +124,12 @@ static void answer(struct http_request *request, unsigned status, const char *ty
 static bool hold_unread(struct http_request *request, size_t size) {
     if (size <= LONG_ANSWER)
         return true;
-    if (request->door->unread > UNREAD_MAX) {
+    if (request->listener->unread > UNREAD_MAX) {
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
                     "too many long answers are waiting to be read");
         return false;
     }
-    request->door->unread += request->unread = size;
+    request->listener->unread += request->unread = size;
     return true;
 }
 
@@ -170,7 +170,7 @@ bool http_send_stream(struct http_request *request, const char *type,
 }
 
 bool http_hold_stream(struct http_request *request) {
-    if (request->door->closed)
+    if (request->listener->closed)
         return false;
     deadlines_set(request->connection, READING_SECONDS);
     suspend(request);
@@ -282,7 +282,7 @@ static enum MHD_Result receive(struct http_request *request, const char *piece, 
 
 static enum MHD_Result dispatch(struct http_request *request) {
     deadlines_set(request->connection, INFINITY);
-    if (!request->response && request->door->closed)
+    if (!request->response && request->listener->closed)
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "the server is stopping");
     if (!request->response)
         routes_run(request);
@@ -296,12 +296,12 @@ static enum MHD_Result dispatch(struct http_request *request) {
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *piece, size_t *size, void **state) {
-    struct http_door *door = context;
+    struct http_listener *listener = context;
     struct http_request *request = *state;
     if (!request) {
         request = *state = allocate(sizeof *request);
         *request = (struct http_request){
-            .service = &door->service, .door = door, .connection = connection};
+            .service = &listener->service, .listener = listener, .connection = connection};
         return begin(request, method, path);
     }
     size_t received = *size;
@@ -311,39 +311,39 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code) {
-    struct http_door *door = context;
+    struct http_listener *listener = context;
     struct http_request *request = *state;
-    door->requests--;
-    door->spare_runs = SPARE_RUNS; // The next request may have come already.
+    listener->requests--;
+    listener->spare_runs = SPARE_RUNS; // The next request may have come already.
     deadlines_set(connection, IDLE_SECONDS);
     if (!request)
         return;
-    door->unread -= request->unread;
+    listener->unread -= request->unread;
     MHD_destroy_response(request->response);
     free(request->body);
     free(request);
 }
 
 static void *on_first_line(void *context, const char *uri, struct MHD_Connection *connection) {
-    struct http_door *door = context;
-    door->requests++;
-    deadlines_set(connection, door->service.settings->request_seconds);
+    struct http_listener *listener = context;
+    listener->requests++;
+    deadlines_set(connection, listener->service.settings->request_seconds);
     return NULL;
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **deadline,
                           enum MHD_ConnectionNotificationCode code) {
-    struct http_door *door = context;
+    struct http_listener *listener = context;
     if (code != MHD_CONNECTION_NOTIFY_STARTED) {
         deadlines_remove(*deadline);
         return;
     }
-    *deadline = deadlines_add(&door->deadlines, connection, IDLE_SECONDS);
+    *deadline = deadlines_add(&listener->deadlines, connection, IDLE_SECONDS);
     // Each connection is given the certificate of the moment, so that it can be renewed.
-    if (door->service.identity)
+    if (listener->service.identity)
         gnutls_credentials_set(
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
-            GNUTLS_CRD_CERTIFICATE, door->service.identity->credentials);
+            GNUTLS_CRD_CERTIFICATE, listener->service.identity->credentials);
 }
 
 // The library wants a source of certificates, which on_connection() leaves it no use for.
@@ -351,48 +351,49 @@ static int no_certificate(void) {
     return -1;
 }
 
-struct http_door *http_door_open(int socket, const struct http_service *service,
-                                 struct error *error) {
-    struct http_door *door = allocate(sizeof *door);
+struct http_listener *http_listener_open(int socket, const struct http_service *service,
+                                         struct error *error) {
+    struct http_listener *listener = allocate(sizeof *listener);
     uv_loop_t *loop = service->loop;
-    door->service = *service;
-    door->service.admit = service->admit ? service->admit : routes_admit;
+    listener->service = *service;
+    listener->service.admit = service->admit ? service->admit : routes_admit;
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, no_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
         {MHD_OPTION_END},
     };
     // clang-format off
-    door->daemon = MHD_start_daemon(
+    listener->daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (service->identity ? MHD_USE_TLS : 0),
-        0, NULL, NULL, on_request, door,
+        0, NULL, NULL, on_request, listener,
         MHD_OPTION_LISTEN_SOCKET, socket,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, door,
-        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, door,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completed, door,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener,
+        MHD_OPTION_URI_LOG_CALLBACK, on_first_line, listener,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, listener,
         MHD_OPTION_CONNECTION_LIMIT, MIN(service->room, (unsigned)CONNECTIONS_MAX),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],
         MHD_OPTION_END);
     // clang-format on
-    if (!door->daemon) {
+    if (!listener->daemon) {
         error_set(error, "cannot start libmicrohttpd: %s", strerror(errno));
-        free(door);
+        free(listener);
         return NULL;
     }
-    door->poll.data = door->tick.data = door->soon.data = door;
-    door->open_handles = 3;
-    uv_poll_init(loop, &door->poll,
-                 MHD_get_daemon_info(door->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_poll_start(&door->poll, UV_READABLE, on_poll);
-    uv_timer_init(loop, &door->tick);
-    uv_timer_start(&door->tick, on_tick, 0, TICK_MILLISECONDS);
-    uv_idle_init(loop, &door->soon);
-    return door;
+    listener->poll.data = listener->tick.data = listener->soon.data = listener;
+    listener->open_handles = 3;
+    uv_poll_init(loop, &listener->poll,
+                 MHD_get_daemon_info(listener->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_start(&listener->poll, UV_READABLE, on_poll);
+    uv_timer_init(loop, &listener->tick);
+    uv_timer_start(&listener->tick, on_tick, 0, TICK_MILLISECONDS);
+    uv_idle_init(loop, &listener->soon);
+    return listener;
 }
 
-void http_door_close(struct http_door *door, void (*closed)(void *context), void *context) {
-    door->closed = closed;
-    door->closed_context = context;
-    uv_idle_start(&door->soon, on_soon);
+void http_listener_close(struct http_listener *listener, void (*closed)(void *context),
+                         void *context) {
+    listener->closed = closed;
+    listener->closed_context = context;
+    uv_idle_start(&listener->soon, on_soon);
 }

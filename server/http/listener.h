@@ -5,7 +5,7 @@
 #include "server/net/listen_socket.h"
 #include "server/net/tls.h"
 
-struct http_door;
+struct http_listener;
 struct http_request;
 
 // They may change while the door is open.
@@ -29,8 +29,9 @@ struct http_service {
 };
 
 // Takes the listening socket.
-MUST_USE struct http_door *http_door_open(int socket, const struct http_service *service,
-                                          struct error *error);
+MUST_USE struct http_listener *http_listener_open(int socket, const struct http_service *service,
+                                                  struct error *error);
 
 // Turns new requests away, and calls `closed` once those in hand have their answers.
-void http_door_close(struct http_door *door, void (*closed)(void *context), void *context);
+void http_listener_close(struct http_listener *listener, void (*closed)(void *context),
+                         void *context);

@@ -43,16 +43,16 @@ static cJSON *build_row(struct db *db, const struct query *query) {
     return row;
 }
 
-static void put_outlook(cJSON *job, struct outlook outlook) {
+static void put_progress(cJSON *job, struct ecm_progress progress) {
     const char *state = json_find(job, "state")->valuestring;
     if (strcmp(state, job_state_names[JOB_DONE]) == 0)
-        outlook = (struct outlook){1, 0};
-    else if (strcmp(state, job_state_names[JOB_RUNNING]) != 0 || isnan(outlook.progress))
-        outlook = (struct outlook){strtod(json_find(job, "searched")->valuestring, NULL) /
-                                       strtod(json_find(job, "count")->valuestring, NULL),
-                                   NAN};
-    cJSON_AddNumberToObject(job, "progress", outlook.progress);
-    cJSON_AddNumberToObject(job, "seconds_left", outlook.seconds_left); // NAN is written as null.
+        progress = (struct ecm_progress){1, 0};
+    else if (strcmp(state, job_state_names[JOB_RUNNING]) != 0 || isnan(progress.progress))
+        progress = (struct ecm_progress){strtod(json_find(job, "searched")->valuestring, NULL) /
+                                             strtod(json_find(job, "count")->valuestring, NULL),
+                                         NAN};
+    cJSON_AddNumberToObject(job, "progress", progress.progress);
+    cJSON_AddNumberToObject(job, "seconds_left", progress.seconds_left); // NAN is written as null.
 }
 
 static cJSON *build_job(struct db *db, const struct query *query) {
@@ -63,7 +63,7 @@ static cJSON *build_job(struct db *db, const struct query *query) {
         return NULL;
     bool factors = query_ecm_job(db, query->filter.job, job);
     if (factors)
-        put_outlook(job, query->outlook);
+        put_progress(job, query->progress);
     query_page(db, factors ? PAGE_FACTORS : PAGE_SOLUTIONS, &query->filter, job);
     return job;
 }
@@ -105,7 +105,7 @@ static void answer_list(struct http_request *request, const struct list *list,
     if (!query.filter.job)
         query.filter.job = request->id;
     if (build == build_job)
-        query.outlook = coordinator_outlook(request->service->coordinator, request->id);
+        query.progress = coordinator_ecm_progress(request->service->coordinator, request->id);
     query.filter.printed = build == build_page && !query.csv;
     if (!check_list(list, &query, &error))
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", error.message);

@@ -44,8 +44,8 @@ struct query {
     struct coordinator_status status;
 
     // For the routes that need them.
-    bool of_history;        // It reads the shares or their roll-ups.
-    struct outlook outlook; // Of the job that it names.
+    bool of_history;              // It reads the shares or their roll-ups.
+    struct ecm_progress progress; // Of the job that it names.
     enum page page;
     const char *list;    // The name of the answer's rows, for CSV.
     bool metrics;        // The answer is for Prometheus.

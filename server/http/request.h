@@ -14,7 +14,7 @@ struct http_request {
     const struct route *route;
     const char *last_segment;            // Of a path whose route ends in braces.
     int64_t id;                          // That as a job's id or a number, or 0.
-    struct bearer bearer;                // Zero if the route needed no token.
+    struct principal principal;          // Zero if the route needed no token.
     char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
     char *body;                          // Ends with a NUL. May be NULL.
     size_t body_size;
@@ -27,7 +27,7 @@ struct http_request {
     double wait_seconds; // For the end of a job that it posts.
 
     // The door's own.
-    struct http_door *door;
+    struct http_listener *listener;
     struct MHD_Connection *connection;
     size_t body_capacity, unread;
     struct MHD_Response *response;

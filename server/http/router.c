@@ -117,8 +117,8 @@ static bool check_token(struct http_request *request) {
     const char *token = header && strncasecmp(header, "Bearer ", 7) == 0
                             ? header + 6 + strspn(header + 6, " ")
                             : NULL;
-    request->bearer = coordinator_identify(request->service->coordinator, token ? token : "");
-    enum role role = request->bearer.role;
+    request->principal = coordinator_identify(request->service->coordinator, token ? token : "");
+    enum role role = request->principal.role;
     enum role needed = access == ACCESS_WORK   ? ROLE_WORKER
                        : access == ACCESS_READ ? ROLE_READ
                                                : ROLE_ADMIN;
@@ -143,8 +143,8 @@ bool routes_admit(struct http_request *request, const char *method, const char *
 }
 
 void routes_run(struct http_request *request) {
-    const struct bearer *bearer = &request->bearer;
-    if (bearer->account && !coordinator_honours(request->service->coordinator, bearer))
+    const struct principal *principal = &request->principal;
+    if (principal->account && !coordinator_honours(request->service->coordinator, principal))
         http_refuse(request, MHD_HTTP_FORBIDDEN, "forbidden", REVOKED_WORDS);
     else
         request->route->handle(request);

@@ -52,8 +52,8 @@ static bool setting_keep(const struct setting *setting, const char *text, void *
     return true;
 }
 
-static bool setting_patience(const struct setting *setting, const char *text, void *field,
-                             struct error *error) {
+static bool setting_alert_seconds(const struct setting *setting, const char *text, void *field,
+                                  struct error *error) {
     return real_parse(text, 0.1, 3600, field, error);
 }
 
@@ -106,9 +106,9 @@ const struct setting server_settings[] = {
     {"stratum-key", "FILE", FIELD(stratum.files.key), setting_text, LIVE, .help = "and its key"},
     {"stratum-difficulty", "N", FIELD(stratum.first_difficulty), setting_whole, "1e9", 1,
      SHARE_DIFFICULTY_MAX, LIVE, .help = "where vardiff starts for those miners"},
-    {"miner-header", "HOST:PORT", FIELD(header.address), setting_address, FIXED,
+    {"miner-header", "HOST:PORT", FIELD(getwork.address), setting_address, FIXED,
      .help = "where to serve /miner/header to Sia miners"},
-    {"miner-header-account", "NAME", FIELD(header.account), setting_account, LIVE,
+    {"miner-header-account", "NAME", FIELD(getwork.account), setting_account, LIVE,
      .help = "whom to credit for those that send no token"},
     {"scheme", "NAME", FIELD(coordinator.terms.scheme), setting_choice, "pplns",
      .choices = scheme_names, LIVE, .help = "how a block is shared: pplns, proportional or solo"},
@@ -140,7 +140,7 @@ const struct setting server_settings[] = {
      .help = "the authorities to trust for it, in place of the system's"},
     {"webhook-skip", "KINDS", ALERT(skipped), setting_kinds, .choices = alert_kind_names, LIVE,
      .help = "kinds of alert that are not posted, such as block_found"},
-    {"alert-seconds", "S", ALERT(seconds), setting_patience, "30", LIVE,
+    {"alert-seconds", "S", ALERT(seconds), setting_alert_seconds, "30", LIVE,
      .help = "how long a trouble must last to be an alert, or stay away to end one"},
     {"alert-celsius", "C", ALERT(hot_celsius), setting_real, "85", 30, 300, LIVE,
      .help = "a worker is hot from this temperature on"},
@@ -180,9 +180,9 @@ static bool choose_algo(struct options *options, struct error *error) {
     if (*options->coordinator.upstreams->section.name && !pool_can_mine(*algo))
         return fail(error, "%s is for posted jobs, and cannot be mined: add --upstream none",
                     (*algo)->name);
-    if (*options->header.account && !*options->header.address.host)
+    if (*options->getwork.account && !*options->getwork.address.host)
         return fail(error, "--miner-header-account needs --miner-header HOST:PORT");
-    return !*options->header.address.host || header_form(*algo) == FORM_SIA ||
+    return !*options->getwork.address.host || header_form(*algo) == FORM_SIA ||
            fail(error, "--miner-header is for sia, and this pool mines %s", (*algo)->name);
 }
 

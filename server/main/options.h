@@ -17,7 +17,7 @@ struct options {
     unsigned log_format;
     struct coordinator_settings coordinator;
     struct stratum_settings stratum;
-    struct header_settings header;
+    struct getwork_settings getwork;
     enum built_in built_in;
     struct upstream_settings devnet[2], upstreams[UPSTREAMS_MAX + 1]; // Each ends with a blank.
 };

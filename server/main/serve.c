@@ -23,21 +23,21 @@ struct server {
     struct data_folder folder;
     struct identities identities;
     struct coordinator *coordinator;
-    struct http_door *http;
-    struct stratum_door *stratum;
-    struct header_door *header;
-    int doors_closing;
+    struct http_listener *http;
+    struct stratum_listener *stratum;
+    struct getwork_listener *getwork;
+    int listeners_closing;
     uv_signal_t signals[COUNT_OF(signal_numbers)];
     uv_timer_t watchdog;
 };
 
-static bool load_identities(struct identities *identities, const struct options *doors,
+static bool load_identities(struct identities *identities, const struct options *initial,
                             const struct options *options, struct error *error) {
-    if (!*doors->tls.certificate != !*options->tls.certificate)
+    if (!*initial->tls.certificate != !*options->tls.certificate)
         return fail(error, "turning TLS on or off takes a restart");
-    return (!*doors->tls.certificate ||
+    return (!*initial->tls.certificate ||
             tls_identity_load(&identities->http, &options->tls, error)) &&
-           (!*doors->stratum.tls.host ||
+           (!*initial->stratum.tls.host ||
             tls_identity_load(&identities->stratum, &options->stratum.files, error));
 }
 
@@ -53,12 +53,12 @@ static void log_pin(const struct identities *identities) {
 
 // The certificates are tried first, so that a reload takes up all or nothing.
 static bool reload_files(struct server *server, const struct options *fresh, struct error *error) {
-    const struct options *doors = server->invocation->options;
-    struct identities trial = {0};
-    bool usable = load_identities(&trial, doors, fresh, error);
-    destroy_identities(&trial);
+    const struct options *initial = server->invocation->options;
+    struct identities scratch = {0};
+    bool usable = load_identities(&scratch, initial, fresh, error);
+    destroy_identities(&scratch);
     return usable && data_folder_read_tokens(&server->folder, error) &&
-           load_identities(&server->identities, doors, fresh, error);
+           load_identities(&server->identities, initial, fresh, error);
 }
 
 static void adopt(struct server *server, const struct options *fresh) {
@@ -89,20 +89,20 @@ static void reload(struct server *server) {
     free(fresh);
 }
 
-static void door_closed(void *context) {
+static void on_listener_closed(void *context) {
     struct server *server = context;
-    if (--server->doors_closing == 0)
+    if (--server->listeners_closing == 0)
         coordinator_close(server->coordinator);
 }
 
-static void close_doors(struct server *server) {
-    server->doors_closing = 1 + !!server->stratum + !!server->header;
+static void close_listeners(struct server *server) {
+    server->listeners_closing = 1 + !!server->stratum + !!server->getwork;
     coordinator_dismiss(server->coordinator);
-    http_door_close(server->http, door_closed, server);
+    http_listener_close(server->http, on_listener_closed, server);
     if (server->stratum)
-        stratum_door_close(server->stratum, door_closed, server);
-    if (server->header)
-        header_door_close(server->header, door_closed, server);
+        stratum_listener_close(server->stratum, on_listener_closed, server);
+    if (server->getwork)
+        getwork_listener_close(server->getwork, on_listener_closed, server);
 }
 
 // With the handlers gone, a second signal ends the process at once. That loses nothing either.
@@ -117,7 +117,7 @@ static void on_signal(uv_signal_t *signal, int number) {
     uv_close((uv_handle_t *)&server->watchdog, NULL);
     for (size_t i = 0; i < COUNT_OF(server->signals); i++)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
-    close_doors(server);
+    close_listeners(server);
 }
 
 // It vouches for the loop alone. A disk in trouble is answered with 503, and no restart mends it.
@@ -125,53 +125,55 @@ static void on_watchdog(uv_timer_t *timer) {
     sd_notify(false, "WATCHDOG=1");
 }
 
-static void announce(struct server *server, uv_loop_t *loop, const struct listener *listener) {
+static void announce(struct server *server, uv_loop_t *loop,
+                     const struct listen_socket *listening) {
     bool tls = server->identities.http.credentials;
-    if (!listener->loopback && !tls)
+    if (!listening->loopback && !tls)
         log_warning("tokens will cross the network in clear text: set --tls-cert, or keep it a "
                     "private one");
     char news[sizeof(struct address_text) + 32];
     snprintf(news, sizeof news, "listening on http%s://%s", tls ? "s" : "",
-             address_text(&listener->bound).text);
+             address_text(&listening->bound).text);
     log_info("%s", news);
     sd_notifyf(false, "READY=1\nSTATUS=%s", news);
     uv_timer_init(loop, &server->watchdog);
     uv_timer_start(&server->watchdog, on_watchdog, 0, WATCHDOG_MILLISECONDS);
 }
 
-static bool open_miners_doors(struct server *server, const struct http_service *service,
-                              struct error *error) {
+static bool open_miners_listeners(struct server *server, const struct http_service *service,
+                                  struct error *error) {
     const struct stratum_settings *stratum = &server->options.stratum;
-    const struct header_settings *header = &server->options.header;
-    if (header_door_room(header) > 0 &&
-        !(server->header = header_door_open(*service, header, &stratum->first_difficulty, error)))
+    const struct getwork_settings *getwork = &server->options.getwork;
+    if (getwork_connection_limit(getwork) > 0 &&
+        !(server->getwork =
+              getwork_listener_open(*service, getwork, &stratum->first_difficulty, error)))
         return false;
-    return stratum_door_room(stratum) == 0 ||
-           (server->stratum = stratum_door_open(service->loop, server->coordinator, stratum,
-                                                &server->identities.stratum, error));
+    return stratum_connection_limit(stratum) == 0 ||
+           (server->stratum = stratum_listener_open(service->loop, server->coordinator, stratum,
+                                                    &server->identities.stratum, error));
 }
 
 static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
     struct options *options = &server->options;
-    struct listener listener;
-    if (!listener_open(&listener, &options->listen, error))
+    struct listen_socket listening;
+    if (!listen_socket_open(&listening, &options->listen, error))
         return false;
     options->coordinator.folder = &server->folder;
     if (!(server->coordinator = coordinator_open(loop, &options->coordinator, error))) {
-        close(listener.socket);
+        close(listening.socket);
         return false;
     }
     bool tls = server->identities.http.credentials;
-    unsigned room =
-        listener_room() - stratum_door_room(&options->stratum) - header_door_room(&options->header);
+    unsigned room = connection_limit() - stratum_connection_limit(&options->stratum) -
+                    getwork_connection_limit(&options->getwork);
     struct http_service service = {loop, server->coordinator, &options->http,
                                    tls ? &server->identities.http : NULL, room};
-    if (!(server->http = http_door_open(listener.socket, &service, error))) {
+    if (!(server->http = http_listener_open(listening.socket, &service, error))) {
         coordinator_close(server->coordinator);
         return false;
     }
-    if (!open_miners_doors(server, &service, error)) {
-        close_doors(server);
+    if (!open_miners_listeners(server, &service, error)) {
+        close_listeners(server);
         return false;
     }
     for (size_t i = 0; i < COUNT_OF(server->signals); i++) {
@@ -179,7 +181,7 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
         uv_signal_init(loop, &server->signals[i]);
         uv_signal_start(&server->signals[i], on_signal, signal_numbers[i]);
     }
-    announce(server, loop, &listener);
+    announce(server, loop, &listening);
     return true;
 }
 

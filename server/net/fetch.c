@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-struct watch {
+struct socket_watcher {
     uv_poll_t poll;
     struct fetch *fetch;
     curl_socket_t socket;
@@ -29,8 +29,8 @@ static void drive(struct fetch *fetch, curl_socket_t socket, int events) {
 // Told of an error, libcurl gives up. Left to meet it, it names the cause, and calls again if a
 // connection that it had kept was closed meanwhile.
 static void on_poll(uv_poll_t *poll, int status, int events) {
-    const struct watch *watch = poll->data;
-    drive(watch->fetch, watch->socket,
+    const struct socket_watcher *watcher = poll->data;
+    drive(watcher->fetch, watcher->socket,
           (status < 0 || events & UV_READABLE ? CURL_CSELECT_IN : 0) |
               (status < 0 || events & UV_WRITABLE ? CURL_CSELECT_OUT : 0));
 }
@@ -41,19 +41,19 @@ static void on_timer(uv_timer_t *timer) {
 
 static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *user, void *known) {
     struct fetch *fetch = user;
-    struct watch *watch = known;
+    struct socket_watcher *watcher = known;
     if (what == CURL_POLL_REMOVE) {
-        if (watch)
-            uv_close((uv_handle_t *)&watch->poll, free_data);
+        if (watcher)
+            uv_close((uv_handle_t *)&watcher->poll, free_data);
         return 0;
     }
-    if (!watch) {
-        watch = allocate(sizeof *watch);
-        *watch = (struct watch){.poll.data = watch, .fetch = fetch, .socket = socket};
-        uv_poll_init(fetch->timer.loop, &watch->poll, socket);
-        curl_multi_assign(client_multi(fetch->client), socket, watch);
+    if (!watcher) {
+        watcher = allocate(sizeof *watcher);
+        *watcher = (struct socket_watcher){.poll.data = watcher, .fetch = fetch, .socket = socket};
+        uv_poll_init(fetch->timer.loop, &watcher->poll, socket);
+        curl_multi_assign(client_multi(fetch->client), socket, watcher);
     }
-    uv_poll_start(&watch->poll,
+    uv_poll_start(&watcher->poll,
                   (what & CURL_POLL_IN ? UV_READABLE : 0) |
                       (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
                   on_poll);

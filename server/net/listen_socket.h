@@ -3,15 +3,15 @@
 
 #include "server/net/address.h"
 
-struct listener {
+struct listen_socket {
     int socket;
     bool loopback;
     struct address bound;
 };
 
 // Port 0 takes any that is free.
-MUST_USE bool listener_open(struct listener *listener, const struct address *address,
-                            struct error *error);
+MUST_USE bool listen_socket_open(struct listen_socket *listening, const struct address *address,
+                                 struct error *error);
 
 // Raises the limit on descriptors as far as it goes, and returns how many connections fit.
-unsigned listener_room(void);
+unsigned connection_limit(void);

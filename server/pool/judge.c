@@ -12,14 +12,14 @@ static bool is_plain_share(const struct lease_terms *terms, const struct job *jo
     return low < head && head < high;
 }
 
-struct verdict judge(const struct ticket *ticket, uint64_t offset, const struct job *job,
+struct verdict judge(const struct signed_lease *lease, uint64_t offset, const struct job *job,
                      int64_t grace, int64_t now) {
-    const struct lease_terms *terms = &ticket->terms;
+    const struct lease_terms *terms = &lease->terms;
     const struct algo *algo = terms->algo;
     if (offset >= terms->range.count)
         return (struct verdict){.status = CLAIM_OUT_OF_RANGE};
 
-    struct verdict verdict = {.solution = {ticket->first + offset, ticket->extranonce}};
+    struct verdict verdict = {.solution = {lease->first + offset, lease->extranonce}};
     struct solution *solution = &verdict.solution;
     range_nonce(&terms->range, algo->nonce_size, offset, solution->nonce);
     bool current = job && (job->state == JOB_RUNNING || now < job->ended + grace);

@@ -12,5 +12,5 @@ struct verdict {
 
 // `job` is the ticket's, or NULL if that is long gone. A job that has ended still earns credit
 // until `grace` after its end.
-struct verdict judge(const struct ticket *ticket, uint64_t offset, const struct job *job,
+struct verdict judge(const struct signed_lease *lease, uint64_t offset, const struct job *job,
                      int64_t grace, int64_t now);

@@ -23,8 +23,8 @@ struct pool_rules {
 };
 
 // The header that mining leases are being cut from, and the multiples of its stride that are left.
-struct sheet {
-    struct minted minted;
+struct header_range {
+    struct unique_header unique;
     uint64_t next, left;
 };
 
@@ -35,9 +35,9 @@ struct bounds {
 
 struct pool_job {
     struct job job;
-    struct spans spans;    // For a posted job.
-    int64_t covered_until; // The leases that are out will all but surely solve it by then.
-    struct sheet sheet;    // For mining, where the templates are headers.
+    struct spans spans;          // For a posted job.
+    int64_t covered_until;       // The leases that are out will all but surely solve it by then.
+    struct header_range headers; // For mining, where the templates are headers.
     TAILQ_ENTRY(pool_job) link;
 };
 
@@ -99,21 +99,23 @@ bool pool_can_mine(const struct algo *algo);
 uint64_t pool_serial(struct pool *pool, int64_t now);
 
 // Has the job's next leases cut from this header.
-void pool_lay_sheet(const struct pool *pool, struct pool_job *job, const struct minted *minted);
+void pool_use_header(const struct pool *pool, struct pool_job *job,
+                     const struct unique_header *unique);
 
 // The worker's terms for a job, but no nonces.
 void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
-                double reported_speed, struct bounds bounds, int64_t now, struct ticket *ticket);
+                double reported_speed, struct bounds bounds, int64_t now,
+                struct signed_lease *lease);
 
 // Leases part of a job that pool_choose_job() has just named, and whose sheet, if it needs one, is
 // not used up. Returns its lifetime in seconds.
 double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
-                  double reported_speed, int64_t now, struct ticket *ticket);
+                  double reported_speed, int64_t now, struct signed_lease *lease);
 
 // Takes a solution to a running posted job, and returns whether the job wants it.
 bool pool_solve(struct pool_job *job, uint64_t offset);
 
 // The lease's first `searched` nonces are done. The rest stays with `holder` for another term, or
 // with NULL is given up.
-void pool_advance(const struct pool *pool, struct pool_job *job, const struct ticket *ticket,
+void pool_advance(const struct pool *pool, struct pool_job *job, const struct signed_lease *lease,
                   uint64_t searched, const struct worker *holder, int64_t now);

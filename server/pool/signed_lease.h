@@ -4,7 +4,7 @@
 
 #include "db/records.h"
 
-struct ticket {
+struct signed_lease {
     int64_t job;
     uint64_t serial;     // No other lease has it. It is about the time when it was given out.
     uint64_t first;      // In a posted job, the offset at which the lease begins.
@@ -15,17 +15,17 @@ struct ticket {
 };
 
 // A header that an upstream has made for one taker.
-struct minted {
+struct unique_header {
     uint8_t header[TEMPLATE_MAX];
-    uint64_t extranonce, edition;
+    uint64_t extranonce, revision;
     uint64_t stride; // Only its multiples are nonces.
 };
 
-void ticket_take_header(struct ticket *ticket, const struct minted *minted);
+void signed_lease_take_header(struct signed_lease *lease, const struct unique_header *unique);
 
-void ticket_seal(const struct ticket *ticket, const uint8_t secret[POOL_KEY_SIZE],
-                 char id[LEASE_ID_MAX]);
+void signed_lease_seal(const struct signed_lease *lease, const uint8_t secret[POOL_KEY_SIZE],
+                       char id[LEASE_ID_MAX]);
 
-// False unless ticket_seal() made exactly this text with this secret.
-MUST_USE bool ticket_open(const char *id, const uint8_t secret[POOL_KEY_SIZE],
-                          struct ticket *ticket);
+// False unless signed_lease_seal() made exactly this text with this secret.
+MUST_USE bool signed_lease_open(const char *id, const uint8_t secret[POOL_KEY_SIZE],
+                                struct signed_lease *lease);

@@ -36,28 +36,29 @@ struct known_worker *registry_find(const struct registry *registry, const char *
 
 // "ACCOUNT.RIG" is kept for that account's Stratum miners. The operator's own hosts may have any
 // name.
-static bool is_reserved(const struct accounts *accounts, const char *name, struct bearer bearer) {
+static bool is_reserved(const struct accounts *accounts, const char *name,
+                        struct principal principal) {
     char account[WORKER_NAME_MAX];
-    if (bearer.account == DEFAULT_ACCOUNT || !strchr(name, '.') || strchr(name, '/'))
+    if (principal.account == DEFAULT_ACCOUNT || !strchr(name, '.') || strchr(name, '/'))
         return false;
     snprintf(account, sizeof account, "%.*s", (int)strcspn(name, "."), name);
-    return strcasecmp(account, accounts_name(accounts, bearer.account)) != 0;
+    return strcasecmp(account, accounts_name(accounts, principal.account)) != 0;
 }
 
 bool registry_may_use(const struct accounts *accounts, const char *name,
-                      const struct known_worker *known, struct bearer bearer, int64_t now,
+                      const struct known_worker *known, struct principal principal, int64_t now,
                       struct error *error) {
     if (!known)
-        return !is_reserved(accounts, name, bearer) ||
+        return !is_reserved(accounts, name, principal) ||
                fail(error, "%s looks like another account's login: give this worker another name",
                     name);
     const struct worker_record *worker = &known->record;
     const struct token *token = accounts_token(accounts, worker->token);
-    if (bearer.role == ROLE_ADMIN)
+    if (principal.role == ROLE_ADMIN)
         return true;
-    if (worker->account != bearer.account)
+    if (worker->account != principal.account)
         return fail(error, "the worker %s is another account's: give this one another name", name);
-    return worker->token == bearer.token || (token && token->revoked) ||
+    return worker->token == principal.token || (token && token->revoked) ||
            now - worker->last_seen > HANDOVER_SECONDS * MICROSECONDS ||
            fail(error,
                 "the worker %s is another token's, until that is revoked or it has been silent for "

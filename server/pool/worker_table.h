@@ -8,16 +8,16 @@
 enum { ONLINE_SECONDS = 45 }; // A worker is heard from at least at each long poll.
 
 // What a token stands for.
-struct bearer {
+struct principal {
     enum role role;
     int64_t account;
     int64_t token; // Its id, or 0 for one of the data folder's.
     uint8_t digest[TOKEN_DIGEST_SIZE];
-    bool vouched; // It has no token: the settings give its door an account.
+    bool tokenless; // It has no token: the settings give its door an account.
 };
 
-static inline bool bearer_may_work(const struct bearer *bearer) {
-    return bearer->account && (bearer->role == ROLE_WORKER || bearer->role == ROLE_ADMIN);
+static inline bool principal_may_work(const struct principal *principal) {
+    return principal->account && (principal->role == ROLE_WORKER || principal->role == ROLE_ADMIN);
 }
 
 struct known_worker {
@@ -54,8 +54,8 @@ struct known_worker *registry_find(const struct registry *registry, const char *
 // all lie in one account. It is one token's too, until that is revoked or the worker has been
 // silent for five minutes. An admin may use any.
 MUST_USE bool registry_may_use(const struct accounts *accounts, const char *name,
-                               const struct known_worker *known, struct bearer bearer, int64_t now,
-                               struct error *error);
+                               const struct known_worker *known, struct principal principal,
+                               int64_t now, struct error *error);
 
 // Counts invalid claims. Returns whether the worker has sent more than 100 seconds' allowance
 // beyond the rate.

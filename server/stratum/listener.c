@@ -18,22 +18,22 @@ enum {
     ACCEPTS_AT_ONCE = 64,
 };
 
-struct entrance {
+struct stratum_port {
     uv_poll_t poll;
-    struct stratum_door *door;
+    struct stratum_listener *listener;
     int socket;
     bool tls;
 };
 
-struct stratum_door {
+struct stratum_listener {
     struct coordinator *coordinator;
     const struct stratum_settings *settings;
     const struct tls_identity *identity;
-    struct entrance entrances[2];
-    size_t entrance_count;
+    struct stratum_port ports[2];
+    size_t port_count;
     uv_timer_t tick;
     int open_handles;
-    TAILQ_HEAD(, session) sessions;
+    TAILQ_HEAD(, stratum_session) sessions;
     size_t session_count, session_limit;
     bool closing;
     void (*closed)(void *context);
@@ -41,10 +41,10 @@ struct stratum_door {
 };
 
 static void on_line(void *context, const char *text, size_t size) {
-    struct session *session = context;
-    if (session->door->closing)
+    struct stratum_session *session = context;
+    if (session->listener->closing)
         return;
-    session_hear(session, text, size);
+    session_on_line(session, text, size);
     if (session->logged_in)
         session->deadline = clock_steady() + IDLE_SECONDS;
 }
@@ -54,139 +54,141 @@ static void on_ended(void *session, const char *cause) {
 }
 
 static void refresh_all(void *context) {
-    struct stratum_door *door = context;
-    struct session *session;
-    TAILQ_FOREACH (session, &door->sessions, link)
+    struct stratum_listener *listener = context;
+    struct stratum_session *session;
+    TAILQ_FOREACH (session, &listener->sessions, link)
         if (session->lines && session->logged_in)
             session_refresh(session);
 }
 
-static void admit(struct stratum_door *door, int socket, bool tls) {
+static void admit(struct stratum_listener *listener, int socket, bool tls) {
     static const struct line_handler handler = {on_line, on_ended};
-    struct session *session = allocate(sizeof *session);
-    session->coordinator = door->coordinator;
-    session->algo = coordinator_algo(door->coordinator);
+    struct stratum_session *session = allocate(sizeof *session);
+    session->coordinator = listener->coordinator;
+    session->algo = coordinator_algo(listener->coordinator);
     session->dialect = header_form(session->algo) ? &v1_dialect : &quantus_dialect;
-    session->door = door;
-    miners_take_extranonce(door->coordinator, session->extranonce);
-    session->miner.first_difficulty = door->settings->first_difficulty;
+    session->listener = listener;
+    miners_take_extranonce(listener->coordinator, session->extranonce);
+    session->miner.first_difficulty = listener->settings->first_difficulty;
     session->deadline = clock_steady() + LOGIN_SECONDS;
     session->lines =
-        lines_open(door->tick.loop, socket,
-                   tls ? tls_session(GNUTLS_SERVER, door->identity->credentials, NULL) : NULL,
+        lines_open(listener->tick.loop, socket,
+                   tls ? tls_session(GNUTLS_SERVER, listener->identity->credentials, NULL) : NULL,
                    &handler, session);
-    TAILQ_INSERT_TAIL(&door->sessions, session, link);
-    door->session_count++;
+    TAILQ_INSERT_TAIL(&listener->sessions, session, link);
+    listener->session_count++;
 }
 
 // With no room, callers wait in the kernel's queue, and the next tick looks again.
-static void on_caller(uv_poll_t *poll, int status, int events) {
-    const struct entrance *entrance = CONTAINER_OF(poll, struct entrance, poll);
-    struct stratum_door *door = entrance->door;
+static void on_connection(uv_poll_t *poll, int status, int events) {
+    const struct stratum_port *port = CONTAINER_OF(poll, struct stratum_port, poll);
+    struct stratum_listener *listener = port->listener;
     for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
-        bool room = door->session_count < door->session_limit;
-        int socket =
-            room ? accept4(entrance->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
+        bool room = listener->session_count < listener->session_limit;
+        int socket = room ? accept4(port->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
         if (socket < 0) {
             if (!room || errno != EAGAIN)
                 uv_poll_stop(poll);
             return;
         }
-        admit(door, socket, entrance->tls);
+        admit(listener, socket, port->tls);
     }
 }
 
 static void release_handle(uv_handle_t *handle) {
-    struct stratum_door *door = handle->data;
-    if (--door->open_handles == 0)
-        free(door);
+    struct stratum_listener *listener = handle->data;
+    if (--listener->open_handles == 0)
+        free(listener);
 }
 
-static void finish_closing(struct stratum_door *door) {
-    for (size_t i = 0; i < door->entrance_count; i++) {
-        uv_close((uv_handle_t *)&door->entrances[i].poll, release_handle);
-        close(door->entrances[i].socket);
+static void finish_closing(struct stratum_listener *listener) {
+    for (size_t i = 0; i < listener->port_count; i++) {
+        uv_close((uv_handle_t *)&listener->ports[i].poll, release_handle);
+        close(listener->ports[i].socket);
     }
-    uv_close((uv_handle_t *)&door->tick, release_handle);
+    uv_close((uv_handle_t *)&listener->tick, release_handle);
 }
 
 // Sessions are freed only here, so that none goes while it is being used.
 static void on_tick(uv_timer_t *tick) {
-    struct stratum_door *door = tick->data;
+    struct stratum_listener *listener = tick->data;
     double now = clock_steady();
-    for (struct session *session = TAILQ_FIRST(&door->sessions), *next; session; session = next) {
+    for (struct stratum_session *session = TAILQ_FIRST(&listener->sessions), *next; session;
+         session = next) {
         next = TAILQ_NEXT(session, link);
-        if (door->closing ? !session->holds : now > session->deadline)
-            session_end(session, door->closing ? NULL : "it has been silent for 15 minutes");
+        if (listener->closing ? !session->holds : now > session->deadline)
+            session_end(session, listener->closing ? NULL : "it has been silent for 15 minutes");
         if (session->lines || session->holds)
             continue;
-        TAILQ_REMOVE(&door->sessions, session, link);
-        door->session_count--;
+        TAILQ_REMOVE(&listener->sessions, session, link);
+        listener->session_count--;
         free(session);
     }
-    if (door->closing && door->session_count == 0) {
-        finish_closing(door);
-        door->closed(door->closed_context);
+    if (listener->closing && listener->session_count == 0) {
+        finish_closing(listener);
+        listener->closed(listener->closed_context);
     }
-    for (size_t i = 0; i < door->entrance_count && !door->closing; i++)
-        if (!uv_is_active((uv_handle_t *)&door->entrances[i].poll))
-            uv_poll_start(&door->entrances[i].poll, UV_READABLE, on_caller);
+    for (size_t i = 0; i < listener->port_count && !listener->closing; i++)
+        if (!uv_is_active((uv_handle_t *)&listener->ports[i].poll))
+            uv_poll_start(&listener->ports[i].poll, UV_READABLE, on_connection);
 }
 
-static bool open_entrance(struct stratum_door *door, const struct address *address, bool tls,
-                          struct error *error) {
-    struct listener listener;
+static bool open_port(struct stratum_listener *listener, const struct address *address, bool tls,
+                      struct error *error) {
+    struct listen_socket listening;
     if (!*address->host)
         return true;
-    if (!listener_open(&listener, address, error))
+    if (!listen_socket_open(&listening, address, error))
         return false;
-    struct entrance *entrance = &door->entrances[door->entrance_count++];
-    *entrance =
-        (struct entrance){.poll.data = door, .door = door, .socket = listener.socket, .tls = tls};
-    uv_poll_init(door->tick.loop, &entrance->poll, listener.socket);
-    door->open_handles++;
-    if (!tls && !listener.loopback)
+    struct stratum_port *port = &listener->ports[listener->port_count++];
+    *port = (struct stratum_port){
+        .poll.data = listener, .listener = listener, .socket = listening.socket, .tls = tls};
+    uv_poll_init(listener->tick.loop, &port->poll, listening.socket);
+    listener->open_handles++;
+    if (!tls && !listening.loopback)
         log_warning("Stratum passwords are tokens, and will cross the network in clear text");
     log_info("miners can connect to stratum+%s://%s", tls ? "ssl" : "tcp",
-             address_text(&listener.bound).text);
+             address_text(&listening.bound).text);
     return true;
 }
 
-unsigned stratum_door_room(const struct stratum_settings *settings) {
-    return *settings->plain.host || *settings->tls.host ? MIN(listener_room() / 2, SESSIONS_MAX)
+unsigned stratum_connection_limit(const struct stratum_settings *settings) {
+    return *settings->plain.host || *settings->tls.host ? MIN(connection_limit() / 2, SESSIONS_MAX)
                                                         : 0;
 }
 
-struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
-                                       const struct stratum_settings *settings,
-                                       const struct tls_identity *identity, struct error *error) {
-    struct stratum_door *door = allocate(sizeof *door);
-    *door = (struct stratum_door){
+struct stratum_listener *stratum_listener_open(uv_loop_t *loop, struct coordinator *coordinator,
+                                               const struct stratum_settings *settings,
+                                               const struct tls_identity *identity,
+                                               struct error *error) {
+    struct stratum_listener *listener = allocate(sizeof *listener);
+    *listener = (struct stratum_listener){
         .coordinator = coordinator,
         .settings = settings,
         .identity = identity,
-        .tick.data = door,
+        .tick.data = listener,
         .open_handles = 1,
-        .session_limit = stratum_door_room(settings),
+        .session_limit = stratum_connection_limit(settings),
     };
-    TAILQ_INIT(&door->sessions);
-    uv_timer_init(loop, &door->tick);
-    if (!open_entrance(door, &settings->plain, false, error) ||
-        !open_entrance(door, &settings->tls, true, error)) {
-        finish_closing(door);
+    TAILQ_INIT(&listener->sessions);
+    uv_timer_init(loop, &listener->tick);
+    if (!open_port(listener, &settings->plain, false, error) ||
+        !open_port(listener, &settings->tls, true, error)) {
+        finish_closing(listener);
         return NULL;
     }
-    miners_watch(coordinator, refresh_all, door);
-    uv_timer_start(&door->tick, on_tick, 0, TICK_MILLISECONDS);
-    return door;
+    miners_watch(coordinator, refresh_all, listener);
+    uv_timer_start(&listener->tick, on_tick, 0, TICK_MILLISECONDS);
+    return listener;
 }
 
-void stratum_door_close(struct stratum_door *door, void (*closed)(void *context), void *context) {
-    miners_watch(door->coordinator, NULL, NULL);
-    door->closing = true;
-    door->closed = closed;
-    door->closed_context = context;
-    for (size_t i = 0; i < door->entrance_count; i++)
-        uv_poll_stop(&door->entrances[i].poll);
-    uv_timer_start(&door->tick, on_tick, 0, TICK_MILLISECONDS);
+void stratum_listener_close(struct stratum_listener *listener, void (*closed)(void *context),
+                            void *context) {
+    miners_watch(listener->coordinator, NULL, NULL);
+    listener->closing = true;
+    listener->closed = closed;
+    listener->closed_context = context;
+    for (size_t i = 0; i < listener->port_count; i++)
+        uv_poll_stop(&listener->ports[i].poll);
+    uv_timer_start(&listener->tick, on_tick, 0, TICK_MILLISECONDS);
 }

@@ -11,16 +11,18 @@ struct stratum_settings {
     uint64_t first_difficulty;
 };
 
-struct stratum_door;
+struct stratum_listener;
 
 // The most connections that it will have, which is 0 if it is not to be opened.
-unsigned stratum_door_room(const struct stratum_settings *settings);
+unsigned stratum_connection_limit(const struct stratum_settings *settings);
 
 // The settings and the identity must outlive it.
-MUST_USE struct stratum_door *stratum_door_open(uv_loop_t *loop, struct coordinator *coordinator,
-                                                const struct stratum_settings *settings,
-                                                const struct tls_identity *identity,
-                                                struct error *error);
+MUST_USE struct stratum_listener *stratum_listener_open(uv_loop_t *loop,
+                                                        struct coordinator *coordinator,
+                                                        const struct stratum_settings *settings,
+                                                        const struct tls_identity *identity,
+                                                        struct error *error);
 
 // Takes no more requests, and calls `closed` once those in hand have their answers.
-void stratum_door_close(struct stratum_door *door, void (*closed)(void *context), void *context);
+void stratum_listener_close(struct stratum_listener *listener, void (*closed)(void *context),
+                            void *context);

@@ -13,7 +13,7 @@ static cJSON *success(void) {
     return with_status("OK");
 }
 
-static cJSON *failure(enum fault fault, const char *words) {
+static cJSON *failure(enum stratum_error code, const char *words) {
     cJSON *error = cJSON_CreateObject();
     cJSON_AddNumberToObject(error, "code", -1);
     cJSON_AddStringToObject(error, "message", words);
@@ -24,9 +24,9 @@ static bool read_difficulty(const char *text, uint64_t *difficulty, struct error
     return whole_parse(text, 1, SHARE_DIFFICULTY_MAX, difficulty, error);
 }
 
-static cJSON *encode_job(const struct session *session) {
+static cJSON *encode_job(const struct stratum_session *session) {
     const struct sent_job *job = session->current;
-    const struct lease_terms *terms = &job->ticket.terms;
+    const struct lease_terms *terms = &job->lease.terms;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "algo", "qpow-poseidon2");
     json_put_whole(json, "job_id", job->number);
@@ -39,7 +39,7 @@ static cJSON *encode_job(const struct session *session) {
     return json;
 }
 
-static void announce(struct session *session, bool clean) {
+static void announce(struct stratum_session *session, bool clean) {
     cJSON *message = cJSON_CreateObject();
     cJSON_AddStringToObject(message, "jsonrpc", "2.0");
     cJSON_AddStringToObject(message, "method", "job");
@@ -49,13 +49,13 @@ static void announce(struct session *session, bool clean) {
     lines_send(session->lines, message);
 }
 
-static void hear_login(const struct request *request, struct json_reader *parameters) {
-    struct session *session = request->session;
+static void on_login(const struct stratum_request *request, struct json_reader *parameters) {
+    struct stratum_session *session = request->session;
     char login[2 * WORKER_NAME_MAX], password[2 * TOKEN_MAX];
     json_text(parameters, "login", login, sizeof login);
     json_text(parameters, "pass", password, sizeof password);
     if (parameters->failed && !session->logged_in) {
-        session_turn_away(request, parameters->error->message);
+        session_refuse_login(request, parameters->error->message);
         return;
     }
     const char *rig = cJSON_GetStringValue(json_find(parameters->object, "rigid"));
@@ -66,42 +66,42 @@ static void hear_login(const struct request *request, struct json_reader *parame
     cJSON_AddItemToArray(cJSON_AddArrayToObject(result, "extensions"),
                          cJSON_CreateString("keepalive"));
     cJSON_AddItemToObject(result, "job",
-                          session_take_up_job(session) ? encode_job(session) : cJSON_CreateNull());
+                          session_update_job(session) ? encode_job(session) : cJSON_CreateNull());
     session_reply(request, result);
 }
 
 // The hash in "result" is not needed, and could not be trusted.
-static void hear_submit(struct request *request, struct json_reader *parameters) {
-    const struct session *session = request->session;
+static void on_submit(struct stratum_request *request, struct json_reader *parameters) {
+    const struct stratum_session *session = request->session;
     const struct sent_job *sent = session_find_job(session, json_string(parameters, "job_id"));
     uint8_t nonce[NONCE_MAX] = {0};
     if (sent)
         json_hex(parameters, "nonce", nonce, session->algo->nonce_size);
     error_set(&request->out_of_range, "invalid nonce prefix");
     if (parameters->failed)
-        session_refuse(request, FAULT_OTHER, parameters->error->message);
+        session_refuse(request, STRATUM_OTHER, parameters->error->message);
     else
-        session_claim(request, sent ? &sent->ticket : NULL,
+        session_claim(request, sent ? &sent->lease : NULL,
                       memcmp(nonce, session->extranonce, EXTRANONCE_SIZE) == 0 ? nonce : NULL);
 }
 
-static void hear(struct request *request, const char *method, const cJSON *object) {
-    struct session *session = request->session;
+static void on_request(struct stratum_request *request, const char *method, const cJSON *object) {
+    struct stratum_session *session = request->session;
     struct json_reader parameters = {object, &(struct error){""}, false};
     if (strcmp(method, "login") == 0) {
-        hear_login(request, &parameters);
+        on_login(request, &parameters);
     } else if (strcmp(method, "keepalived") == 0) {
         session_reply(request, with_status("KEEPALIVED"));
         if (session->logged_in)
             session_refresh(session);
     } else if (strcmp(method, "submit") != 0) {
-        session_refuse(request, FAULT_OTHER,
+        session_refuse(request, STRATUM_OTHER,
                        "unknown method: this pool takes login, submit and keepalived");
     } else if (!session->logged_in) {
-        session_refuse(request, FAULT_UNAUTHORIZED, "log in first");
+        session_refuse(request, STRATUM_UNAUTHORIZED, "log in first");
     } else {
-        hear_submit(request, &parameters);
+        on_submit(request, &parameters);
     }
 }
 
-const struct dialect quantus_dialect = {hear, announce, success, failure, read_difficulty};
+const struct dialect quantus_dialect = {on_request, announce, success, failure, read_difficulty};

@@ -7,7 +7,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-void session_end(struct session *session, const char *cause) {
+void session_end(struct stratum_session *session, const char *cause) {
     if (!session->lines)
         return;
     lines_close(session->lines);
@@ -17,7 +17,7 @@ void session_end(struct session *session, const char *cause) {
         log_info("%s has left Stratum: %s", session->miner.worker, cause);
 }
 
-static void send_reply(const struct request *request, cJSON *result, cJSON *error) {
+static void send_reply(const struct stratum_request *request, cJSON *result, cJSON *error) {
     cJSON *message = cJSON_CreateObject();
     cJSON_AddRawToObject(message, "id", request->id);
     cJSON_AddItemToObject(message, "error", error);
@@ -28,31 +28,32 @@ static void send_reply(const struct request *request, cJSON *result, cJSON *erro
         cJSON_Delete(message);
 }
 
-void session_reply(const struct request *request, cJSON *result) {
+void session_reply(const struct stratum_request *request, cJSON *result) {
     send_reply(request, result, cJSON_CreateNull());
 }
 
-void session_refuse(const struct request *request, enum fault fault, const char *cause) {
+void session_refuse(const struct stratum_request *request, enum stratum_error code,
+                    const char *cause) {
     struct error words;
     error_set(&words, "%s", cause);
     text_to_ascii(words.message);
     send_reply(request, cJSON_CreateNull(),
-               request->session->dialect->failure(fault, words.message));
+               request->session->dialect->failure(code, words.message));
 }
 
-static bool identify(struct session *session, const char *account, const char *token,
+static bool identify(struct stratum_session *session, const char *account, const char *token,
                      struct error *error) {
-    struct bearer bearer = session->miner.bearer =
+    struct principal principal = session->miner.principal =
         coordinator_identify(session->coordinator, token);
-    if (!bearer_may_work(&bearer))
+    if (!principal_may_work(&principal))
         return fail(error, "the password must be one of this pool's tokens for workers");
-    const char *owner = coordinator_account_of(session->coordinator, &bearer);
+    const char *owner = coordinator_account_of(session->coordinator, &principal);
     return strcasecmp(account, owner) == 0 ||
            fail(error, "that token is for the account %s, so log in as %s.WORKER", owner, owner);
 }
 
-static bool enrol(struct session *session, const char *given_login, const char *given_password,
-                  const char *given_rig, struct error *error) {
+static bool register_miner(struct stratum_session *session, const char *given_login,
+                           const char *given_password, const char *given_rig, struct error *error) {
     char login[2 * WORKER_NAME_MAX], password[2 * TOKEN_MAX];
     COPY_TEXT(login, given_login);
     COPY_TEXT(password, given_password);
@@ -72,31 +73,31 @@ static bool enrol(struct session *session, const char *given_login, const char *
                         error);
 }
 
-void session_turn_away(const struct request *request, const char *cause) {
+void session_refuse_login(const struct stratum_request *request, const char *cause) {
     struct error words;
     error_set(&words, "invalid login: %s", cause);
-    session_refuse(request, FAULT_UNAUTHORIZED, words.message);
+    session_refuse(request, STRATUM_UNAUTHORIZED, words.message);
     session_end(request->session, NULL);
 }
 
-bool session_log_in(const struct request *request, const char *login, const char *password,
+bool session_log_in(const struct stratum_request *request, const char *login, const char *password,
                     const char *rig) {
-    struct session *session = request->session;
+    struct stratum_session *session = request->session;
     struct error error;
     if (session->logged_in) {
-        session_refuse(request, FAULT_OTHER, "already logged in");
+        session_refuse(request, STRATUM_OTHER, "already logged in");
         return false;
     }
-    session->logged_in = enrol(session, login, password, rig, &error);
+    session->logged_in = register_miner(session, login, password, rig, &error);
     if (session->logged_in)
         log_info("%s has logged in to Stratum", session->miner.worker);
     else
-        session_turn_away(request, error.message);
+        session_refuse_login(request, error.message);
     return session->logged_in;
 }
 
 // Work that it has had before, as when an upstream comes back, keeps its id and its difficulty.
-bool session_take_up_job(struct session *session) {
+bool session_update_job(struct stratum_session *session) {
     const struct job *job = miners_job(session->coordinator);
     if (!job)
         return false;
@@ -104,31 +105,31 @@ bool session_take_up_job(struct session *session) {
     struct sent_job *before = session->current;
     for (struct sent_job *sent = session->jobs; sent < session->jobs + SESSION_JOBS; sent++) {
         if (sent->number &&
-            (sent->edition ? sent->source == source && sent->edition == source->edition
-                           : job_has_template(job, sent->ticket.terms.template_bytes))) {
-            sent->ticket.job = job->id;
+            (sent->revision ? sent->source == source && sent->revision == source->revision
+                            : job_has_template(job, sent->lease.terms.template_bytes))) {
+            sent->lease.job = job->id;
             session->current = sent;
             return sent != before;
         }
     }
-    struct sent_job fresh = {.source = source, .edition = source ? source->edition : 0};
-    if (!miners_lease(session->coordinator, &session->miner, &fresh.ticket))
+    struct sent_job fresh = {.source = source, .revision = source ? source->revision : 0};
+    if (!miners_lease(session->coordinator, &session->miner, &fresh.lease))
         return false;
     fresh.number = ++session->last_number;
     *(session->current = &session->jobs[fresh.number % SESSION_JOBS]) = fresh;
     return true;
 }
 
-void session_refresh(struct session *session) {
+void session_refresh(struct stratum_session *session) {
     struct error error;
-    int64_t before = session->current ? session->current->ticket.job : 0;
+    int64_t before = session->current ? session->current->lease.job : 0;
     if (!miners_greet(session->coordinator, &session->miner, &error))
         session_end(session, error.message);
-    else if (session_take_up_job(session))
-        session->dialect->announce(session, session->current->ticket.job != before);
+    else if (session_update_job(session))
+        session->dialect->announce(session, session->current->lease.job != before);
 }
 
-const struct sent_job *session_find_job(const struct session *session, const char *id) {
+const struct sent_job *session_find_job(const struct stratum_session *session, const char *id) {
     uint64_t number;
     if (!decimal_parse(id, 1, UINT64_MAX, &number, &(struct error){""}))
         return NULL;
@@ -137,9 +138,10 @@ const struct sent_job *session_find_job(const struct session *session, const cha
 }
 
 // With no cause the share is accepted.
-static void answer_claim(struct request *request, enum fault fault, const char *cause) {
+static void answer_claim(struct stratum_request *request, enum stratum_error code,
+                         const char *cause) {
     if (cause)
-        session_refuse(request, fault, cause);
+        session_refuse(request, code, cause);
     else
         session_reply(request, request->session->dialect->success());
     request->session->holds--;
@@ -147,43 +149,43 @@ static void answer_claim(struct request *request, enum fault fault, const char *
 }
 
 static void answer_unavailable(void *request, const char *cause) {
-    answer_claim(request, FAULT_OTHER, cause);
+    answer_claim(request, STRATUM_OTHER, cause);
 }
 
 static void answer_refused(void *context, enum refusal refusal, const char *cause) {
-    struct session *session = ((struct request *)context)->session;
-    answer_claim(context, FAULT_UNAUTHORIZED, cause);
+    struct stratum_session *session = ((struct stratum_request *)context)->session;
+    answer_claim(context, STRATUM_UNAUTHORIZED, cause);
     session_end(session, cause);
 }
 
 static void answer_judged(void *context, const enum claim_status *statuses, size_t count) {
-    struct request *request = context;
+    struct stratum_request *request = context;
     const struct {
-        enum fault fault;
+        enum stratum_error code;
         const char *words;
     } refusals[CLAIM_STATUSES] = {
-        [CLAIM_DUPLICATE] = {FAULT_DUPLICATE, "duplicate share"},
-        [CLAIM_STALE] = {FAULT_STALE, "stale share"},
-        [CLAIM_LOW_DIFFICULTY] = {FAULT_LOW_DIFFICULTY, "low difficulty share"},
-        [CLAIM_OUT_OF_RANGE] = {FAULT_OTHER, request->out_of_range.message},
-        [CLAIM_UNKNOWN_LEASE] = {FAULT_STALE, "job not found: it is stale or was never sent"},
+        [CLAIM_DUPLICATE] = {STRATUM_DUPLICATE, "duplicate share"},
+        [CLAIM_STALE] = {STRATUM_STALE, "stale share"},
+        [CLAIM_LOW_DIFFICULTY] = {STRATUM_LOW_DIFFICULTY, "low difficulty share"},
+        [CLAIM_OUT_OF_RANGE] = {STRATUM_OTHER, request->out_of_range.message},
+        [CLAIM_UNKNOWN_LEASE] = {STRATUM_STALE, "job not found: it is stale or was never sent"},
     };
-    answer_claim(request, refusals[*statuses].fault, refusals[*statuses].words);
+    answer_claim(request, refusals[*statuses].code, refusals[*statuses].words);
 }
 
-void session_claim(const struct request *request, const struct ticket *ticket,
+void session_claim(const struct stratum_request *request, const struct signed_lease *lease,
                    const uint8_t *nonce) {
     static const struct caller_functions functions = {
         .unavailable = answer_unavailable, .refused = answer_refused, .judged = answer_judged};
-    struct session *session = request->session;
-    struct request *pending = memcpy(allocate(sizeof *pending), request, sizeof *pending);
+    struct stratum_session *session = request->session;
+    struct stratum_request *pending = memcpy(allocate(sizeof *pending), request, sizeof *pending);
     session->holds++;
-    miners_claim(session->coordinator, ticket, nonce,
-                 (struct caller){pending, &functions, session->miner.bearer});
+    miners_claim(session->coordinator, lease, nonce,
+                 (struct caller){pending, &functions, session->miner.principal});
 }
 
-void session_hear(struct session *session, const char *text, size_t size) {
-    struct request request = {session, "null"};
+void session_on_line(struct stratum_session *session, const char *text, size_t size) {
+    struct stratum_request request = {session, "null"};
     struct error error;
     cJSON *message = json_parse(text, size, &error);
     size_t id_size = 0;
@@ -193,11 +195,11 @@ void session_hear(struct session *session, const char *text, size_t size) {
         snprintf(request.id, sizeof request.id, "%.*s", (int)id_size, id);
     if (message && !too_long) {
         const char *method = json_string(&(struct json_reader){message, &error, false}, "method");
-        session->dialect->hear(&request, method, json_find(message, "params"));
+        session->dialect->on_request(&request, method, json_find(message, "params"));
     } else {
         // Whatever sends this is no miner of ours, and could not match a reply to its request.
         const char *cause = message ? "id is longer than 128 characters" : error.message;
-        session_refuse(&request, FAULT_OTHER, cause);
+        session_refuse(&request, STRATUM_OTHER, cause);
         session_end(session, cause);
     }
     cJSON_Delete(message);

@@ -13,18 +13,18 @@
 
 enum { GROUP = 4, GROUPS = ID_SIZE / GROUP, TIME_ROLL_SECONDS = 600 };
 
-static bool is_sia(const struct session *session) {
+static bool is_sia(const struct stratum_session *session) {
     return header_form(session->algo) == FORM_SIA;
 }
 
 // Of each extranonce.
-static size_t extranonce_size(const struct session *session) {
+static size_t extranonce_size(const struct stratum_session *session) {
     return is_sia(session) ? 2 : EXTRANONCE_SIZE;
 }
 
-static cJSON *failure(enum fault fault, const char *words) {
+static cJSON *failure(enum stratum_error code, const char *words) {
     cJSON *error = cJSON_CreateArray();
-    cJSON_AddItemToArray(error, cJSON_CreateNumber(fault));
+    cJSON_AddItemToArray(error, cJSON_CreateNumber(code));
     cJSON_AddItemToArray(error, cJSON_CreateString(words));
     cJSON_AddItemToArray(error, cJSON_CreateNull());
     return error;
@@ -51,20 +51,20 @@ static void add_word(cJSON *list, const uint8_t *little_endian) {
     add_hex(list, bytes, sizeof bytes);
 }
 
-static void add_bitcoin_job(cJSON *list, const struct mould *mould) {
+static void add_bitcoin_job(cJSON *list, const struct header_template *base) {
     uint8_t parent[ID_SIZE];
     for (size_t i = 0; i < ID_SIZE; i += GROUP)
-        copy_reversed(&parent[i], &mould->header[BITCOIN_PARENT + i], GROUP);
+        copy_reversed(&parent[i], &base->header[BITCOIN_PARENT + i], GROUP);
     add_hex(list, parent, ID_SIZE);
-    add_hex(list, mould->before.bytes, mould->before.size);
-    add_hex(list, mould->after.bytes, mould->after.size);
+    add_hex(list, base->before.bytes, base->before.size);
+    add_hex(list, base->after.bytes, base->after.size);
     cJSON *branches = cJSON_CreateArray();
-    for (size_t i = 0; i < mould->branch_count; i++)
-        add_hex(branches, mould->branches[i], ID_SIZE);
+    for (size_t i = 0; i < base->branch_count; i++)
+        add_hex(branches, base->branches[i], ID_SIZE);
     cJSON_AddItemToArray(list, branches);
-    add_word(list, mould->header);
-    add_word(list, &mould->header[BITCOIN_BITS]);
-    add_word(list, &mould->header[BITCOIN_TIME]);
+    add_word(list, base->header);
+    add_word(list, &base->header[BITCOIN_BITS]);
+    add_word(list, &base->header[BITCOIN_TIME]);
 }
 
 // The bits stand where the top half of the time does, so they are zero.
@@ -82,7 +82,7 @@ static void add_sia_job(cJSON *list, const uint8_t *header) {
 }
 
 // Takes the parameters.
-static void notify(const struct session *session, const char *method, cJSON *parameters) {
+static void notify(const struct stratum_session *session, const char *method, cJSON *parameters) {
     cJSON *message = cJSON_CreateObject();
     cJSON_AddNullToObject(message, "id");
     cJSON_AddStringToObject(message, "method", method);
@@ -92,22 +92,23 @@ static void notify(const struct session *session, const char *method, cJSON *par
 
 // cpuminer-multi takes up a new Sia job only if its target is another, and else stops for good. So
 // each is announced as harder than it is, by up to 1 part in 100,000.
-static double announced_difficulty(const struct session *session, const struct ticket *ticket) {
-    double wobble = is_sia(session) ? (double)(ticket->serial % 9973) * 1e-9 : 0;
-    return (double)ticket->terms.difficulty / UNIT * (1 + wobble);
+static double announced_difficulty(const struct stratum_session *session,
+                                   const struct signed_lease *lease) {
+    double wobble = is_sia(session) ? (double)(lease->serial % 9973) * 1e-9 : 0;
+    return (double)lease->terms.difficulty / UNIT * (1 + wobble);
 }
 
-static void announce(struct session *session, bool clean) {
+static void announce(struct stratum_session *session, bool clean) {
     const struct sent_job *sent = session->current;
-    double difficulty = announced_difficulty(session, &sent->ticket);
+    double difficulty = announced_difficulty(session, &sent->lease);
     notify(session, "mining.set_difficulty", cJSON_CreateDoubleArray(&difficulty, 1));
 
     cJSON *list = cJSON_CreateArray();
     cJSON_AddItemToArray(list, cJSON_CreateString(decimal_text(sent->number).text));
     if (is_sia(session))
-        add_sia_job(list, sent->ticket.terms.template_bytes);
+        add_sia_job(list, sent->lease.terms.template_bytes);
     else
-        add_bitcoin_job(list, &upstream_edition(sent->source, sent->edition)->mould);
+        add_bitcoin_job(list, &upstream_revision(sent->source, sent->revision)->base);
     cJSON_AddItemToArray(list, cJSON_CreateBool(clean));
     notify(session, "mining.notify", list);
 }
@@ -118,8 +119,8 @@ static const char *text_at(const cJSON *parameters, int index) {
     return text ? text : "";
 }
 
-static void hear_subscribe(const struct request *request, const cJSON *parameters) {
-    struct session *session = request->session;
+static void on_subscribe(const struct stratum_request *request, const cJSON *parameters) {
+    struct stratum_session *session = request->session;
     session->subscribed = true;
     if (is_sia(session) && strncasecmp(text_at(parameters, 0), "ccminer", 7) == 0)
         session->miner.least_difficulty = CCMINER_SIA_DIFFICULTY;
@@ -137,7 +138,7 @@ static void hear_subscribe(const struct request *request, const cJSON *parameter
     session_reply(request, result);
 }
 
-static void hear_authorize(const struct request *request, const cJSON *parameters) {
+static void on_authorize(const struct stratum_request *request, const cJSON *parameters) {
     if (!session_log_in(request, text_at(parameters, 0), text_at(parameters, 1), NULL))
         return;
     session_reply(request, cJSON_CreateTrue());
@@ -145,7 +146,7 @@ static void hear_authorize(const struct request *request, const cJSON *parameter
 }
 
 // What a miner says of a share. The nonces are big-endian, and the time is not.
-struct submission {
+struct v1_share {
     uint8_t extranonces[2 * EXTRANONCE_SIZE], time[4], nonce[4];
 };
 
@@ -155,8 +156,8 @@ static bool read_field(const cJSON *parameters, int index, const char *name, uin
            fail(error, "%s %s", name, error->message);
 }
 
-static bool read_submission(const struct session *session, const cJSON *parameters,
-                            struct submission *share, struct error *error) {
+static bool read_submission(const struct stratum_session *session, const cJSON *parameters,
+                            struct v1_share *share, struct error *error) {
     size_t size = extranonce_size(session);
     uint8_t time[4];
     memcpy(share->extranonces, session->extranonce, size);
@@ -168,64 +169,67 @@ static bool read_submission(const struct session *session, const cJSON *paramete
     return true;
 }
 
-static void claim_sia(struct request *request, const struct ticket *ticket,
-                      const struct submission *share) {
+static void claim_sia(struct stratum_request *request, const struct signed_lease *lease,
+                      const struct v1_share *share) {
     uint8_t nonce[8];
     memcpy(nonce, share->extranonces, 4);
     memcpy(&nonce[4], share->nonce, 4);
-    bool in_range = (memcmp(share->time, &ticket->terms.template_bytes[SIA_TIME], 4) == 0 ||
+    bool in_range = (memcmp(share->time, &lease->terms.template_bytes[SIA_TIME], 4) == 0 ||
                      fail(&request->out_of_range, "ntime must be the job's")) &&
-                    miners_check_factor(ticket, nonce, &request->out_of_range);
-    session_claim(request, ticket, in_range ? nonce : NULL);
+                    miners_check_factor(lease, nonce, &request->out_of_range);
+    session_claim(request, lease, in_range ? nonce : NULL);
 }
 
-static void claim_bitcoin(struct request *request, struct ticket ticket, const struct mould *mould,
-                          const struct submission *share) {
-    uint8_t *header = ticket.terms.template_bytes;
-    ticket.extranonce = load_be64(share->extranonces);
-    coinbase_cast(mould, ticket.extranonce, header);
+static void claim_bitcoin(struct stratum_request *request, struct signed_lease lease,
+                          const struct header_template *base, const struct v1_share *share) {
+    uint8_t *header = lease.terms.template_bytes;
+    lease.extranonce = load_be64(share->extranonces);
+    coinbase_make_header(base, lease.extranonce, header);
     uint32_t roll = load_le32(share->time) - load_le32(&header[BITCOIN_TIME]);
     memcpy(&header[BITCOIN_TIME], share->time, sizeof share->time);
     error_set(&request->out_of_range, "ntime must be the job's, or up to %d seconds later",
               TIME_ROLL_SECONDS);
-    session_claim(request, &ticket, roll <= TIME_ROLL_SECONDS ? share->nonce : NULL);
+    session_claim(request, &lease, roll <= TIME_ROLL_SECONDS ? share->nonce : NULL);
 }
 
-static void hear_submit(struct request *request, const cJSON *parameters) {
-    const struct session *session = request->session;
+static void on_submit(struct stratum_request *request, const cJSON *parameters) {
+    const struct stratum_session *session = request->session;
     const struct sent_job *sent = session_find_job(session, text_at(parameters, 1));
-    const struct edition *edition = sent ? upstream_edition(sent->source, sent->edition) : NULL;
-    struct submission share;
+    const struct template_revision *revision =
+        sent ? upstream_revision(sent->source, sent->revision) : NULL;
+    struct v1_share share;
     struct error error;
     if (!read_submission(session, parameters, &share, &error))
-        session_refuse(request, FAULT_OTHER, error.message);
-    else if (!edition)
+        session_refuse(request, STRATUM_OTHER, error.message);
+    else if (!revision)
         session_claim(request, NULL, NULL);
     else if (is_sia(session))
-        claim_sia(request, &sent->ticket, &share);
+        claim_sia(request, &sent->lease, &share);
     else
-        claim_bitcoin(request, sent->ticket, &edition->mould, &share);
+        claim_bitcoin(request, sent->lease, &revision->base, &share);
 }
 
-static void hear(struct request *request, const char *method, const cJSON *parameters) {
-    const struct session *session = request->session;
+static void on_request(struct stratum_request *request, const char *method,
+                       const cJSON *parameters) {
+    const struct stratum_session *session = request->session;
     bool authorizes = strcmp(method, "mining.authorize") == 0;
     if (strcmp(method, "mining.subscribe") == 0)
-        hear_subscribe(request, parameters);
+        on_subscribe(request, parameters);
     else if (strcmp(method, "mining.extranonce.subscribe") == 0) // It never changes.
         session_reply(request, cJSON_CreateTrue());
     else if (!authorizes && strcmp(method, "mining.submit") != 0)
-        session_refuse(request, FAULT_OTHER,
+        session_refuse(request, STRATUM_OTHER,
                        "unknown method: this pool takes mining.subscribe, mining.authorize and "
                        "mining.submit");
     else if (!session->subscribed)
-        session_refuse(request, FAULT_NOT_SUBSCRIBED, "subscribe first");
+        session_refuse(request, STRATUM_NOT_SUBSCRIBED, "subscribe first");
     else if (authorizes)
-        hear_authorize(request, parameters);
+        on_authorize(request, parameters);
     else if (!session->logged_in)
-        session_refuse(request, FAULT_UNAUTHORIZED, "authorize first");
+        session_refuse(request, STRATUM_UNAUTHORIZED, "authorize first");
     else
-        hear_submit(request, parameters);
+        on_submit(request, parameters);
 }
 
-const struct dialect v1_dialect = {hear, announce, cJSON_CreateTrue, failure, read_difficulty};
+const struct dialect v1_dialect = {on_request, announce, cJSON_CreateTrue, failure,
+                                   read_difficulty};

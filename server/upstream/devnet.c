@@ -11,7 +11,7 @@
 #include "server/upstream/upstream.h"
 
 enum { FIRST_DIFFICULTY = 12000000, DIFFICULTY_MIN = 100000, PACE_SECONDS = 1 };
-enum { EDITION_SECONDS = 15, OP_RETURN = 0x6a };
+enum { REVISION_SECONDS = 15, OP_RETURN = 0x6a };
 
 #define REWARD UINT64_C(1000000000000) // Of nothing, so that statements can be tried out too.
 
@@ -37,8 +37,8 @@ static void derive(const struct upstream *devnet, uint64_t number, const uint8_t
 // A header as other people's miners expect it, on the job's parent.
 static void publish(struct upstream *devnet) {
     const struct job *job = &devnet->job;
-    struct edition edition = {0};
-    uint8_t *header = edition.mould.header;
+    struct template_revision revision = {0};
+    uint8_t *header = revision.base.header;
     uint64_t seconds = (uint64_t)(clock_now() / MICROSECONDS);
     memcpy(header, job->template_bytes, HEADER_SIZE);
     if (header_form(job->algo) == FORM_SIA) {
@@ -47,12 +47,12 @@ static void publish(struct upstream *devnet) {
         store_le32(header, 1);
         store_le32(&header[BITCOIN_TIME], (uint32_t)seconds);
         store_le32(&header[BITCOIN_BITS], coinbase_bits(job->difficulty.target));
-        coinbase_shape(&edition.mould,
+        coinbase_shape(&revision.base,
                        &(struct coinbase_terms){.height = job->height,
                                                 .mark = devnet->host->tag,
                                                 .outputs[OUTPUT_POOL].script = {{OP_RETURN}, 1}});
     }
-    upstream_publish(devnet, &edition);
+    upstream_publish(devnet, &revision);
 }
 
 static void build_on(struct upstream *devnet, uint64_t parent_height, const uint8_t *parent_hash) {
@@ -66,12 +66,12 @@ static void build_on(struct upstream *devnet, uint64_t parent_height, const uint
         publish(devnet);
 }
 
-static bool devnet_mint(struct upstream *devnet, uint64_t extranonce, uint8_t *header) {
-    const struct mould *mould = &upstream_edition(devnet, devnet->edition)->mould;
+static bool devnet_make_header(struct upstream *devnet, uint64_t extranonce, uint8_t *header) {
+    const struct header_template *base = &upstream_revision(devnet, devnet->revision)->base;
     if (header_form(devnet->job.algo) == FORM_BITCOIN) {
-        coinbase_cast(mould, extranonce, header);
+        coinbase_make_header(base, extranonce, header);
     } else {
-        memcpy(header, mould->header, HEADER_SIZE);
+        memcpy(header, base->header, HEADER_SIZE);
         derive(devnet, extranonce, devnet->host->tag, COINBASE_MARK_SIZE, &header[SIA_ROOT],
                ID_SIZE);
     }
@@ -103,7 +103,7 @@ static void devnet_tick(struct upstream *upstream, double now) {
         return;
     devnet->pace_due = now + PACE_SECONDS;
     retarget(upstream, 0.2);
-    if (upstream->edition && now - upstream->published > EDITION_SECONDS)
+    if (upstream->revision && now - upstream->published > REVISION_SECONDS)
         publish(upstream);
     upstream_set_state(upstream, UPSTREAM_READY, "");
 }
@@ -132,6 +132,6 @@ const struct upstream_kind devnet_upstream = {
     .size = sizeof(struct devnet),
     .start = devnet_start,
     .tick = devnet_tick,
-    .mint = devnet_mint,
+    .make_header = devnet_make_header,
     .submit = devnet_submit,
 };

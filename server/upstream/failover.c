@@ -47,24 +47,24 @@ void upstreams_review(void *context) {
         take_network(coordinator, chosen);
     coordinator->mined = chosen;
     jobs_announce(coordinator, chosen ? &chosen->job : NULL);
-    if (chosen && (coordinator->starved || coordinator->edition != chosen->edition)) {
+    if (chosen && (coordinator->starved || coordinator->revision != chosen->revision)) {
         coordinator->starved = false;
-        coordinator->edition = chosen->edition;
+        coordinator->revision = chosen->revision;
         work_reconsider(coordinator);
         miners_notify(coordinator);
     }
 }
 
-bool upstreams_mint(struct coordinator *coordinator, struct minted *minted) {
+bool upstreams_mint(struct coordinator *coordinator, struct unique_header *unique) {
     struct upstream *upstream = coordinator->mined;
     if (!upstream)
         return false;
-    *minted = (struct minted){
+    *unique = (struct unique_header){
         .extranonce = pool_serial(&coordinator->pool, clock_now()),
-        .edition = upstream->edition,
+        .revision = upstream->revision,
         .stride = upstream_nonce_factor(upstream),
     };
-    bool made = upstream->kind->mint(upstream, minted->extranonce, minted->header);
+    bool made = upstream->kind->make_header(upstream, unique->extranonce, unique->header);
     coordinator->starved |= !made;
     return made;
 }

@@ -38,7 +38,7 @@ enum { COINBASE_PART_MAX = 256, BRANCHES_MAX = 20 };
 
 // What headers are cast from. All but the header is for Bitcoin's form: the two ends of the
 // coinbase, between which go 8 bytes of extranonce, and its way up the Merkle tree.
-struct mould {
+struct header_template {
     uint8_t header[HEADER_SIZE];
     struct coinbase_part {
         uint8_t bytes[COINBASE_PART_MAX];
@@ -50,9 +50,9 @@ struct mould {
 
 // A job lasts for as long as its parent is the chain's tip. Newer transactions come in editions of
 // it, so that they make no share stale.
-struct edition {
+struct template_revision {
     uint64_t number; // From 1.
-    struct mould mould;
+    struct header_template base;
     uint128 reward;
     char *body; // The transactions, as their node wants them back. May be NULL.
     size_t transactions;

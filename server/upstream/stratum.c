@@ -80,7 +80,7 @@ static void review(struct public_pool *pool, double now) {
                        ready ? "" : cause.message);
 }
 
-static bool hear_job(struct public_pool *pool, const cJSON *json, struct error *error) {
+static bool on_job(struct public_pool *pool, const cJSON *json, struct error *error) {
     struct pool_session *session = &pool->session;
     struct job *job = &pool->upstream.job;
     struct json_reader reader = {json, error, false};
@@ -123,7 +123,7 @@ static const char *refusal_in(const cJSON *reply) {
     return cJSON_IsString(status) ? status->valuestring : "no cause was given";
 }
 
-static bool hear_login(struct public_pool *pool, const cJSON *reply, struct error *error) {
+static bool on_login(struct public_pool *pool, const cJSON *reply, struct error *error) {
     struct pool_session *session = &pool->session;
     const cJSON *result = field(reply, "result"), *extension;
     const char *refusal = refusal_in(reply), *id = cJSON_GetStringValue(field(result, "id"));
@@ -137,7 +137,7 @@ static bool hear_login(struct public_pool *pool, const cJSON *reply, struct erro
     cJSON_ArrayForEach (extension, field(result, "extensions"))
         session->takes_pings |= is_text(extension, "keepalive");
     if (cJSON_IsObject(field(result, "job")))
-        return hear_job(pool, field(result, "job"), error);
+        return on_job(pool, field(result, "job"), error);
     review(pool, clock_steady());
     return true;
 }
@@ -147,7 +147,7 @@ static void count(struct public_pool *pool, enum forward_status status) {
     host->forwarded(host->context, &pool->upstream, status);
 }
 
-static void hear_verdict(struct public_pool *pool, const cJSON *reply) {
+static void on_verdict(struct public_pool *pool, const cJSON *reply) {
     const char *refusal = refusal_in(reply);
     if (refusal && strcasestr(refusal, "stale")) {
         count(pool, FORWARD_STALE);
@@ -165,12 +165,12 @@ static bool hear(struct public_pool *pool, const cJSON *message, struct error *e
     const cJSON *method = field(message, "method"), *parameters = field(message, "params");
     double id = cJSON_GetNumberValue(field(message, "id"));
     if (is_text(method, "job"))
-        return hear_job(pool, field(parameters, "job") ? field(parameters, "job") : parameters,
-                        error);
+        return on_job(pool, field(parameters, "job") ? field(parameters, "job") : parameters,
+                      error);
     if (!method && id == LOGIN_ID)
-        return hear_login(pool, message, error);
+        return on_login(pool, message, error);
     if (!method && id >= FIRST_SHARE_ID)
-        hear_verdict(pool, message);
+        on_verdict(pool, message);
     return true;
 }
 

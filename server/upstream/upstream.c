@@ -66,8 +66,8 @@ void upstream_tick(struct upstream *upstream) {
 void upstream_close(struct upstream *upstream) {
     if (upstream->kind->stop)
         upstream->kind->stop(upstream);
-    for (size_t i = 0; i < EDITIONS_KEPT; i++)
-        free(upstream->editions[i].body);
+    for (size_t i = 0; i < REVISIONS_KEPT; i++)
+        free(upstream->revisions[i].body);
     free(upstream);
 }
 
@@ -78,23 +78,24 @@ bool upstream_is_on(const struct upstream *upstream, const uint8_t *template_byt
                : job_has_template(job, template_bytes);
 }
 
-const struct edition *upstream_edition(const struct upstream *upstream, uint64_t number) {
-    const struct edition *edition = &upstream->editions[number % EDITIONS_KEPT];
-    return number && edition->number == number ? edition : NULL;
+const struct template_revision *upstream_revision(const struct upstream *upstream,
+                                                  uint64_t number) {
+    const struct template_revision *revision = &upstream->revisions[number % REVISIONS_KEPT];
+    return number && revision->number == number ? revision : NULL;
 }
 
-void upstream_publish(struct upstream *upstream, const struct edition *edition) {
-    struct edition *place = &upstream->editions[++upstream->edition % EDITIONS_KEPT];
-    for (struct edition *old = upstream->editions; old < upstream->editions + EDITIONS_KEPT;
-         old++) {
+void upstream_publish(struct upstream *upstream, const struct template_revision *revision) {
+    struct template_revision *place = &upstream->revisions[++upstream->revision % REVISIONS_KEPT];
+    for (struct template_revision *old = upstream->revisions;
+         old < upstream->revisions + REVISIONS_KEPT; old++) {
         if (old == place ||
-            !header_same_parent(upstream->job.algo, old->mould.header, edition->mould.header)) {
+            !header_same_parent(upstream->job.algo, old->base.header, revision->base.header)) {
             free(old->body);
             old->body = NULL;
         }
     }
-    *place = *edition;
-    place->number = upstream->edition;
+    *place = *revision;
+    place->number = upstream->revision;
     upstream->published = clock_steady();
 }
 

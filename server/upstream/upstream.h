@@ -19,7 +19,7 @@ enum upstream_state {
 
 extern const char *const upstream_state_names[];
 
-enum { EDITIONS_KEPT = 32 }; // They outlast a lease, however soon each follows the last.
+enum { REVISIONS_KEPT = 32 }; // They outlast a lease, however soon each follows the last.
 
 // Each kind's own state begins with this.
 struct upstream {
@@ -36,8 +36,8 @@ struct upstream {
     double opened;
 
     // Where the templates are headers:
-    struct edition editions[EDITIONS_KEPT];
-    uint64_t edition;      // The latest one's number, or 0.
+    struct template_revision revisions[REVISIONS_KEPT];
+    uint64_t revision;     // The latest one's number, or 0.
     double published;      // When that came, on the steady clock.
     uint64_t nonce_factor; // Sia's: the settings', unless the node has given its own.
 
@@ -96,7 +96,7 @@ struct upstream_kind {
 
     // Where the templates are headers: makes one of the latest edition that nobody else is given.
     // No extranonce comes twice. If none is to be had now, it fails, and calls `changed` later.
-    bool (*mint)(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
+    bool (*make_header)(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
 
     // Offers a solution to one of its jobs. Returns whether it is a block, having set what it
     // knows of it. One that would be, and cannot be sent, is given a reason. May call `changed`.
@@ -148,12 +148,12 @@ static inline uint64_t upstream_nonce_factor(const struct upstream *upstream) {
 bool upstream_is_on(const struct upstream *upstream, const uint8_t *template_bytes);
 
 // NULL once it is no longer kept.
-const struct edition *upstream_edition(const struct upstream *upstream, uint64_t number);
+const struct template_revision *upstream_revision(const struct upstream *upstream, uint64_t number);
 
 // For the kinds:
 
 // Makes it the latest, and takes its body. Those of other parents lose theirs.
-void upstream_publish(struct upstream *upstream, const struct edition *edition);
+void upstream_publish(struct upstream *upstream, const struct template_revision *revision);
 
 // Whether its node is known to be on another network than the one that the pool mines.
 bool upstream_is_foreign(const struct upstream *upstream);

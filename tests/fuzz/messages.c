@@ -18,17 +18,18 @@ static cJSON *recode_work_request(const cJSON *json, struct error *error) {
     return work_request_decode(json, &request, error) ? work_request_encode(&request) : NULL;
 }
 
-// The terms go through a ticket on the way.
+// The terms go through a signed lease on the way.
 static cJSON *recode_lease(const cJSON *json, struct error *error) {
     struct lease lease;
     if (!lease_decode(json, &lease, error))
         return NULL;
-    struct ticket ticket = {.job = job_id_parse(lease.job), .terms = lease.terms}, opened;
-    memcpy(ticket.worker, lease.id, sizeof ticket.worker - 1);
+    struct signed_lease signed_lease = {.job = job_id_parse(lease.job), .terms = lease.terms},
+                        opened;
+    memcpy(signed_lease.worker, lease.id, sizeof signed_lease.worker - 1);
     char id[LEASE_ID_MAX];
-    ticket_seal(&ticket, secret, id);
-    assert(ticket_open(id, secret, &opened));
-    assert(opened.job == ticket.job && strcmp(opened.worker, ticket.worker) == 0);
+    signed_lease_seal(&signed_lease, secret, id);
+    assert(signed_lease_open(id, secret, &opened));
+    assert(opened.job == signed_lease.job && strcmp(opened.worker, signed_lease.worker) == 0);
 
     cJSON *direct = lease_encode(&lease);
     lease.terms = opened.terms;
@@ -36,9 +37,9 @@ static cJSON *recode_lease(const cJSON *json, struct error *error) {
     assert(cJSON_Compare(direct, sealed, true));
     cJSON_Delete(sealed);
 
-    char *forged = &id[ticket.terms.range.count % strlen(id)];
-    *forged = (char)(*forged ^ 1 << ticket.terms.range.stride % 7);
-    assert(!ticket_open(id, secret, &opened));
+    char *forged = &id[signed_lease.terms.range.count % strlen(id)];
+    *forged = (char)(*forged ^ 1 << signed_lease.terms.range.stride % 7);
+    assert(!signed_lease_open(id, secret, &opened));
     return direct;
 }
 
@@ -173,7 +174,7 @@ static void check_values(const char *text) {
         assert(seconds >= 1 && seconds <= 86400);
     int64_t job = job_id_parse(text);
     assert(job == 0 || job_id_parse(job_id_text(job).text) == job);
-    assert(!ticket_open(text, secret, &(struct ticket){0}));
+    assert(!signed_lease_open(text, secret, &(struct signed_lease){0}));
     assert(!stamp_open(text, secret, &(struct stamp){0}));
     if (chain_check_address(text, &error))
         assert(strncmp(text, "qz", 2) == 0);

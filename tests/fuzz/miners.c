@@ -7,16 +7,16 @@
 // No input could guess its connection's extranonce, so this stands for it.
 #define EXTRANONCE "@prefix@"
 
-struct miner {
+struct fuzzed_miner {
     int socket;
     char extranonce[sizeof EXTRANONCE];
     bool in_line; // The line that is being sent is not blank.
     size_t replies_owed, successes;
     struct received received;
-    size_t heard; // So much of it.
+    size_t taken; // So much of it.
 };
 
-static void hear_line(struct miner *miner, const char *text) {
+static void read_line(struct fuzzed_miner *miner, const char *text) {
     cJSON *message = json_parse(text, strlen(text), &(struct error){""});
     assert(message);
     const cJSON *result = cJSON_GetObjectItem(message, "result");
@@ -33,20 +33,20 @@ static void hear_line(struct miner *miner, const char *text) {
     cJSON_Delete(message);
 }
 
-static bool hear_replies(struct miner *miner) {
+static bool read_replies(struct fuzzed_miner *miner) {
     while (miner->replies_owed > 0) {
         if (!server_receive(miner->socket, &miner->received))
             return false;
-        for (char *line, *end; (end = strchr(line = miner->received.text + miner->heard, '\n'));) {
+        for (char *line, *end; (end = strchr(line = miner->received.text + miner->taken, '\n'));) {
             *end = '\0';
-            hear_line(miner, line);
-            miner->heard += (size_t)(end + 1 - line);
+            read_line(miner, line);
+            miner->taken += (size_t)(end + 1 - line);
         }
     }
     return true;
 }
 
-static bool send_piece(struct miner *miner, struct bytes piece) {
+static bool send_piece(struct fuzzed_miner *miner, struct bytes piece) {
     enum { SIZE = sizeof EXTRANONCE - 1 };
     char *text = fuzz_text(piece.data, piece.size);
     for (char *at = text; (at = strstr(at, EXTRANONCE)); at += SIZE)
@@ -62,9 +62,9 @@ static bool send_piece(struct miner *miner, struct bytes piece) {
 
 // Returns how many requests succeeded.
 static size_t converse(struct bytes rest) {
-    struct miner miner = {server_connect(DOOR_STRATUM), EXTRANONCE};
+    struct fuzzed_miner miner = {server_connect(PORT_STRATUM), EXTRANONCE};
     for (bool open = true; open && rest.size > 0;)
-        open = send_piece(&miner, fuzz_next_piece(&rest)) && hear_replies(&miner);
+        open = send_piece(&miner, fuzz_next_piece(&rest)) && read_replies(&miner);
     close(miner.socket);
     free(miner.received.text);
     return miner.successes;

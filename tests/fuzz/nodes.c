@@ -11,47 +11,47 @@ static const struct script payout = {{0x51}, 1};
 
 // The pool must know its own block again, and what it was paid.
 static void try_bitcoin(const cJSON *json) {
-    struct draft draft;
+    struct node_template fetched;
     struct coinbase_terms terms = {.mark = mark, .outputs[OUTPUT_POOL].script = payout};
-    if (!template_decode(json, terms, &draft, &(struct error){""}))
+    if (!template_decode(json, terms, &fetched, &(struct error){""}))
         return;
-    const struct edition *edition = &draft.edition;
+    const struct template_revision *revision = &fetched.revision;
     uint8_t header[HEADER_SIZE];
-    coinbase_cast(&edition->mould, 7, header);
+    coinbase_make_header(&revision->base, 7, header);
     char *hex =
-        coinbase_make_block(&edition->mould, 7, header, edition->transactions, edition->body);
+        coinbase_make_block(&revision->base, 7, header, revision->transactions, revision->body);
     size_t size = strlen(hex) / 2;
     uint8_t *block = allocate(size);
     uint64_t value;
     assert(hex_parse(hex, block, size, &(struct error){""}));
     assert(coinbase_recognise(block, size, mark, sizeof mark, &payout, &value));
-    assert(value == edition->reward);
+    assert(value == revision->reward);
     free(block);
     free(hex);
-    free(edition->body);
+    free(revision->body);
 }
 
 // A request must be JSON that minerd would take in.
-static void try_minerd_template(const struct reply *reply) {
+static void try_minerd_template(const struct rpc_reply *reply) {
     struct sia_template decoded = {0};
     struct error error;
     if (sia_template_decode(reply->json, &decoded, &error) &&
         sia_block_prepare(&decoded, reply, &error)) {
-        const struct edition *edition = &decoded.draft.edition;
-        char *text = sia_block_request(edition->mould.header, edition->body);
+        const struct template_revision *revision = &decoded.fetched.revision;
+        char *text = sia_block_request(revision->base.header, revision->body);
         cJSON *request = cJSON_Parse(text);
         assert(cJSON_GetArraySize(json_find(request, "params")) == 1);
         assert(strlen(text) % 2 == 1 && strlen(text) <= SIA_REQUEST_MAX); // Whole bytes.
         cJSON_Delete(request);
         free(text);
-        free(edition->body);
+        free(revision->body);
     }
     sia_template_clear(&decoded);
 }
 
-static void try_minerd_chain(const struct reply *reply) {
+static void try_minerd_chain(const struct rpc_reply *reply) {
     struct sia_nonce_rule rule = {.factor = 1};
-    struct sighting sighting;
+    struct block_location location;
     struct error error;
     uint8_t leaf[ID_SIZE] = {0};
     bool ours;
@@ -59,7 +59,7 @@ static void try_minerd_chain(const struct reply *reply) {
         (void)!commitment_first_leaf(reply, leaf, leaf, &error);
     if (sia_nonce_rule_decode(reply->json, &rule, &error))
         assert(rule.factor >= 1 && rule.factor <= UINT32_MAX);
-    if (sia_block_recognise(reply, "ours", &ours, &sighting, &error) && ours)
+    if (sia_block_recognise(reply, "ours", &ours, &location, &error) && ours)
         assert(strstr(reply->text, "ours") || strchr(reply->text, '\\'));
 }
 
@@ -101,8 +101,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_text(data, size);
     cJSON *json = cJSON_ParseWithLengthOpts(text, size + 1, NULL, true);
     try_bitcoin(json);
-    try_minerd_template(&(struct reply){text, size, json});
-    try_minerd_chain(&(struct reply){text, size, json});
+    try_minerd_template(&(struct rpc_reply){text, size, json});
+    try_minerd_chain(&(struct rpc_reply){text, size, json});
     try_sia_transaction(data, size);
     struct script script;
     if (quark_address_script(text, &script, &(struct error){""}))

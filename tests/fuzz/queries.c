@@ -9,7 +9,7 @@
 // Past some hundred parameters libmicrohttpd itself refuses the request, and hangs up.
 enum { TARGET_MAX = 1024, PARAMETERS_MAX = 64 };
 
-static int line; // One connection serves every input.
+static int connection; // One connection serves every input.
 
 // Returns the status. The caller frees the JSON, which is NULL if the answer is of another type.
 static long ask(const char *method, const char *target, const char *body, cJSON **json) {
@@ -18,12 +18,12 @@ static long ask(const char *method, const char *target, const char *body, cJSON 
                         "%s /v1/%s HTTP/1.1\r\nHost: pool\r\nContent-Length: %zu\r\n"
                         "Authorization: Bearer " FUZZ_ADMIN_TOKEN "\r\n\r\n%s",
                         method, target, strlen(body), body);
-    require(server_send(line, request, (size_t)size), "the server has hung up");
+    require(server_send(connection, request, (size_t)size), "the server has hung up");
 
     struct received answer = {0};
     const char *content, *length;
     do {
-        require(server_receive(line, &answer), "the server has hung up");
+        require(server_receive(connection, &answer), "the server has hung up");
         content = strstr(answer.text, "\r\n\r\n");
         length = strstr(answer.text, "Content-Length:");
     } while (!content || !length ||
@@ -53,7 +53,7 @@ static void earn_shares(void) {
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     server_start("qpow");
-    line = server_connect(DOOR_HTTP);
+    connection = server_connect(PORT_HTTP);
     earn_shares();
     return 0;
 }

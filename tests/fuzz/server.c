@@ -15,7 +15,7 @@ int server_main(int argc, char **argv); // server/main/main.c, under another nam
 
 static struct {
     char folder[PATH_MAX - 32];
-    struct sockaddr_in doors[DOORS];
+    struct sockaddr_in ports[PORTS];
     const char *algo;
     pthread_t thread;
 } server;
@@ -44,13 +44,13 @@ static void *serve(void *unused) {
     sigaddset(&alarm, SIGALRM);
     pthread_sigmask(SIG_BLOCK, &alarm, NULL);
 
-    char doors[DOORS][32];
-    for (int i = 0; i < DOORS; i++)
-        snprintf(doors[i], sizeof doors[i], "127.0.0.1:%d", ntohs(server.doors[i].sin_port));
+    char ports[PORTS][32];
+    for (int i = 0; i < PORTS; i++)
+        snprintf(ports[i], sizeof ports[i], "127.0.0.1:%d", ntohs(server.ports[i].sin_port));
     // clang-format off
     char *argv[] = {
         "adit-server", "--data", server.folder, "--algo", (char *)server.algo,
-        "--listen", doors[DOOR_HTTP], "--stratum", doors[DOOR_STRATUM],
+        "--listen", ports[PORT_HTTP], "--stratum", ports[PORT_STRATUM],
         "--share-difficulty", "1", "--devnet-difficulty", "1e18", NULL,
     };
     // clang-format on
@@ -77,22 +77,23 @@ void server_start(const char *algo) {
     require(mkdtemp(server.folder), "cannot make a temporary folder");
     write_token("worker.token", FUZZ_WORKER_TOKEN);
     write_token("admin.token", FUZZ_ADMIN_TOKEN);
-    for (int i = 0; i < DOORS; i++)
-        claim_port(&server.doors[i]);
+    for (int i = 0; i < PORTS; i++)
+        claim_port(&server.ports[i]);
     require(pthread_create(&server.thread, NULL, serve, NULL) == 0, "cannot start a thread");
-    close(server_connect(DOOR_STRATUM)); // The last to open.
+    close(server_connect(PORT_STRATUM)); // The last to open.
     atexit(stop);
 }
 
-int server_connect(enum door door) {
+int server_connect(enum fuzz_port port) {
     for (;; usleep(10000)) {
-        int line = socket(AF_INET, SOCK_STREAM, 0);
-        setsockopt(line, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        int connection = socket(AF_INET, SOCK_STREAM, 0);
+        setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         // Closed with a reset, or thousands of connections a second would use up the ports.
-        setsockopt(line, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
-        if (connect(line, (struct sockaddr *)&server.doors[door], sizeof *server.doors) == 0)
-            return line;
-        close(line);
+        setsockopt(connection, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
+                   sizeof(struct linger));
+        if (connect(connection, (struct sockaddr *)&server.ports[port], sizeof *server.ports) == 0)
+            return connection;
+        close(connection);
     }
 }
 

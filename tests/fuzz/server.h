@@ -9,12 +9,12 @@
 #define FUZZ_WORKER_TOKEN "worker-token-of-the-fuzzer-0123456789"
 #define FUZZ_ADMIN_TOKEN "admin-token-of-the-fuzzer-0123456789"
 
-enum door { DOOR_HTTP, DOOR_STRATUM, DOORS };
+enum fuzz_port { PORT_HTTP, PORT_STRATUM, PORTS };
 
 // Every nonce is a share, and the job never changes. It stops when the process exits.
 void server_start(const char *algo);
 
-int server_connect(enum door door);
+int server_connect(enum fuzz_port port);
 
 // False if the server has hung up.
 bool server_send(int socket, const void *bytes, size_t size);

@@ -2,7 +2,7 @@
 // otherwise a public pool's lines. Only the dialling and QUIC itself are faked.
 #include <signal.h>
 
-#include "server/upstream/quantus/link.h"
+#include "server/upstream/quantus/miner_port.h"
 #include "tests/fuzz/fuzz.h"
 
 // The linker's --wrap sends the product's calls of `function` to fake_function.
@@ -59,29 +59,29 @@ static int answer_next_call(void) {
     return ends[1];
 }
 
-static void solve_node_job(void *link, const struct node_job *job) {
+static void solve_node_job(void *port, const struct node_job *job) {
     assert(*job->id && job->difficulty.capped >= 1);
-    link_send_solution(link, job->id, (uint8_t[64]){0});
+    miner_port_send_solution(port, job->id, (uint8_t[64]){0});
 }
 
-static void lose_node(void *link, enum upstream_state state, const char *cause) {
+static void lose_node(void *port, enum upstream_state state, const char *cause) {
     assert(!peer.handler && *cause);
 }
 
 static void play_node(struct bytes rest) {
     struct upstream upstream = {.settings = &settings, .host = &host, .job.algo = host.algo};
-    struct node_link link = {
-        .upstream = &upstream, .context = &link, .job = solve_node_job, .lost = lose_node};
+    struct miner_port port = {
+        .upstream = &upstream, .context = &port, .job = solve_node_job, .lost = lose_node};
     close(answer_next_call());
-    link_start(&link);
-    link_tick(&link, 0);
+    miner_port_start(&port);
+    miner_port_tick(&port, 0);
     assert(peer.handler);
     peer.handler->opened(peer.context);
     while (rest.size > 0 && peer.handler) {
         struct bytes piece = fuzz_next_piece(&rest);
         peer.handler->received(peer.context, piece.data, piece.size);
     }
-    link_stop(&link);
+    miner_port_stop(&port);
 }
 
 // A hash of zero meets any target.
@@ -95,19 +95,19 @@ static void solve_pool_job(struct upstream *upstream) {
 }
 
 static void play_pool(struct bytes rest) {
-    int line = answer_next_call();
+    int connection = answer_next_call();
     struct upstream *upstream = upstream_open(&settings, &host, &(struct chain_tip){0});
     upstream_tick(upstream);
     while (rest.size > 0) {
         struct bytes piece = fuzz_next_piece(&rest);
-        if (send(line, piece.data, piece.size, MSG_NOSIGNAL) < 0)
+        if (send(connection, piece.data, piece.size, MSG_NOSIGNAL) < 0)
             break;
         uv_run(host.loop, UV_RUN_NOWAIT);
         upstream_tick(upstream);
         if (upstream->state == UPSTREAM_READY)
             solve_pool_job(upstream);
     }
-    close(line);
+    close(connection);
     uv_run(host.loop, UV_RUN_DEFAULT); // Until it has seen the end, and hung up.
     assert(upstream->state != UPSTREAM_READY && *upstream->cause.message);
     upstream_close(upstream);

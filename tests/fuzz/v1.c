@@ -12,7 +12,7 @@
 #define LAST "\n{\"id\":\"the end\",\"method\":\"mining.extranonce.subscribe\"}\n"
 
 static bool converse(bool log_in, const uint8_t *data, size_t size) {
-    int socket = server_connect(DOOR_STRATUM);
+    int socket = server_connect(PORT_STRATUM);
     struct received received = {0};
     bool open = (!log_in || server_send(socket, LOG_IN, strlen(LOG_IN))) &&
                 server_send(socket, data, size) && server_send(socket, LAST, strlen(LAST));

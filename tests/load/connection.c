@@ -20,10 +20,10 @@ bool connection_open(struct connection *connection, const struct address *addres
     if (status != 0)
         return fail(error, "cannot look up %s: %s", address->host, gai_strerror(status));
     int line = connection->socket = socket(found->ai_family, SOCK_STREAM, 0);
-    struct timeval patience = {ANSWER_SECONDS_MAX};
+    struct timeval delay = {ANSWER_SECONDS_MAX};
     bool connected = line >= 0 &&
                      setsockopt(line, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
-                     setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
+                     setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &delay, sizeof delay) == 0 &&
                      connect(line, found->ai_addr, found->ai_addrlen) == 0;
     if (!connected)
         error_set(error, "cannot connect to %s: %s", address_text(address).text, strerror(errno));

@@ -95,16 +95,16 @@ static void on_signal(uv_signal_t *signal, int number) {
 }
 
 static bool serve(const struct invocation *invocation, struct error *error) {
-    struct listener listener;
-    if (!listener_open(&listener, invocation->options, error))
+    struct listen_socket listening;
+    if (!listen_socket_open(&listening, invocation->options, error))
         return false;
     struct echo echo = {.poll.data = &echo, .timer.data = &echo, .signal.data = &echo};
     // clang-format off
     echo.daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, NULL,
-        MHD_OPTION_LISTEN_SOCKET, listener.socket,
+        MHD_OPTION_LISTEN_SOCKET, listening.socket,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, listener_room(),
+        MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_END);
     // clang-format on
@@ -118,7 +118,7 @@ static bool serve(const struct invocation *invocation, struct error *error) {
     uv_timer_start(&echo.timer, on_timer, 0, TICK_MILLISECONDS);
     uv_signal_init(loop, &echo.signal);
     uv_signal_start(&echo.signal, on_signal, SIGTERM);
-    log_info("listening on http://%s", address_text(&listener.bound).text);
+    log_info("listening on http://%s", address_text(&listening.bound).text);
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
     MHD_stop_daemon(echo.daemon);

@@ -61,8 +61,9 @@ static bool run(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     struct load_plan plan = options->plan;
     struct load_tally tally = {0};
-    if (plan.connections > listener_room())
-        return fail(error, "the descriptor limit leaves room for %u connections", listener_room());
+    if (plan.connections > connection_limit())
+        return fail(error, "the descriptor limit leaves room for %u connections",
+                    connection_limit());
     if (!file_read_token(options->token_file, plan.token, error) || !load_run(&plan, &tally, error))
         return false;
     print_tally(&tally);

@@ -3,7 +3,7 @@
 
 #include "server/alerts/debounce.h"
 
-enum { PATIENCE = 3, ALL_KINDS = (1 << ALERT_TROUBLES) - 1 };
+enum { DELAY = 3, ALL_KINDS = (1 << ALERT_TROUBLES) - 1 };
 
 struct story {
     char text[512]; // A letter for each look: B or E where the alert began or ended.
@@ -21,20 +21,20 @@ static void tell(void *context, struct alert *alert) {
 // look for it.
 static struct story run(enum alert_kind kind, const char *looks) {
     struct story story = {0};
-    struct troubles troubles;
-    troubles_init(&troubles, tell, &story);
+    struct debounce debounce;
+    debounce_init(&debounce, tell, &story);
     struct alert alert = alert_of(kind, "rig/gpu0", "it is unwell");
     for (; looks[story.look]; story.look++) {
         story.text[story.look] = ' ';
         int64_t now = 100 + (int64_t)story.look;
         if (looks[story.look] == 'x')
-            troubles_note(&troubles, &alert, now);
+            debounce_note(&debounce, &alert, now);
         else if (looks[story.look] == '~')
-            troubles_note(&troubles, &(struct alert){kind, "rig/gpu0"}, now);
-        troubles_review(&troubles, looks[story.look] == '?' ? 0 : ALL_KINDS, PATIENCE, now);
+            debounce_note(&debounce, &(struct alert){kind, "rig/gpu0"}, now);
+        debounce_review(&debounce, looks[story.look] == '?' ? 0 : ALL_KINDS, DELAY, now);
     }
-    assert_int_equal(troubles.open, strrchr(story.text, 'B') > strrchr(story.text, 'E'));
-    troubles_destroy(&troubles);
+    assert_int_equal(debounce.open, strrchr(story.text, 'B') > strrchr(story.text, 'E'));
+    debounce_destroy(&debounce);
     return story;
 }
 
@@ -67,7 +67,7 @@ static void beginnings_and_ends_take_turns(void **state) {
                 continue;
             assert_int_not_equal(story.text[i], last);
             last = story.text[i];
-            assert_memory_equal(&looks[i - PATIENCE], last == 'B' ? "xxxx" : "....", PATIENCE + 1);
+            assert_memory_equal(&looks[i - DELAY], last == 'B' ? "xxxx" : "....", DELAY + 1);
         }
     }
 }

@@ -68,7 +68,7 @@ static void parts_stay_coprime_and_use_all_that_divisors_tell(void **state) {
 
 struct rig {
     struct pool_rules rules;
-    struct farm farm;
+    struct ecm_scheduler scheduler;
     int64_t now;
 };
 
@@ -77,102 +77,106 @@ static void ignore_batch(void *context, int64_t batch) {}
 static int open_rig(void **state) {
     struct rig *rig = *state = allocate(sizeof *rig);
     *rig = (struct rig){.rules.lease_seconds = TERM, .now = START};
-    farm_init(&rig->farm, &rig->rules, ignore_batch, NULL);
+    scheduler_init(&rig->scheduler, &rig->rules, ignore_batch, NULL);
     return 0;
 }
 
 static int close_rig(void **state) {
-    farm_destroy(&((struct rig *)*state)->farm);
+    scheduler_destroy(&((struct rig *)*state)->scheduler);
     free(*state);
     return 0;
 }
 
-static struct farm_job *add_job(struct rig *rig, uint32_t numbers, uint32_t curves,
-                                uint32_t check_percent) {
+static struct scheduled_job *add_job(struct rig *rig, uint32_t numbers, uint32_t curves,
+                                     uint32_t check_percent) {
     struct ecm_job record = {
         .id = ++rig->now,
         .terms = {.b1 = B1, .curves = curves, .first_sigma = 2},
         .check_millionths = check_percent * 10000,
         .salt = (uint64_t)rig->now,
     };
-    struct farm_job *job = farm_add_job(&rig->farm, &record, numbers);
-    for (struct farm_number *number = job->numbers; number < job->numbers + numbers; number++) {
+    struct scheduled_job *job = scheduler_add_job(&rig->scheduler, &record, numbers);
+    for (struct scheduled_number *number = job->numbers; number < job->numbers + numbers;
+         number++) {
         mpz_ui_pow_ui(number->value, 3, 300);
         parts_add(&number->parts, number->value, 1, PRIMALITY_COMPOSITE);
     }
     return job;
 }
 
-static struct farm_batch *deal(struct rig *rig, uint32_t worker, uint32_t room, uint32_t rounds) {
+static struct scheduled_batch *deal(struct rig *rig, uint32_t worker, uint32_t room,
+                                    uint32_t rounds) {
     struct batch_request request = {.rooms = {{512, room}}, .room_count = 1, .rounds = rounds};
-    return farm_deal(&rig->farm, worker, &request, INT_MIN, rig->now);
+    return scheduler_assign(&rig->scheduler, worker, &request, INT_MIN, rig->now);
 }
 
 // Sends the batch's first `most` results, each off by `error`. Returns how many were first.
-static uint32_t deliver(struct rig *rig, struct farm_batch *batch, uint32_t most, unsigned error) {
+static uint32_t deliver(struct rig *rig, struct scheduled_batch *batch, uint32_t most,
+                        unsigned error) {
     struct batch_results results;
     batch_results_init(&results, most < batch->curves ? most : batch->curves);
-    struct farm_place *places = allocate(results.count * sizeof *places);
+    struct curve_place *places = allocate(results.count * sizeof *places);
     for (uint32_t i = 0; i < results.count; i++)
         results.curves[i].has_x = true;
-    assert_true(farm_place_results(batch, &results, places, &(struct error){""}));
+    assert_true(scheduler_place_results(batch, &results, places, &(struct error){""}));
     uint32_t firsts = 0;
     for (uint32_t i = 0; i < results.count; i++) {
         mpz_set_ui(results.curves[i].x, places[i].index + error);
-        firsts += places[i].number && farm_hear(&rig->farm, batch, places[i], &results.curves[i],
-                                                rig->now) == HEARD_FIRST;
+        firsts +=
+            places[i].number && scheduler_add_result(&rig->scheduler, batch, places[i],
+                                                     &results.curves[i], rig->now) == RESULT_FIRST;
     }
     free(places);
     batch_results_destroy(&results);
-    if (!farm_wants_batch(batch))
-        farm_finish(&rig->farm, batch, rig->now);
+    if (!scheduler_wants_batch(batch))
+        scheduler_finish(&rig->scheduler, batch, rig->now);
     return firsts;
 }
 
-static void run(struct rig *rig, struct farm_batch *batch, double seconds) {
+static void run(struct rig *rig, struct scheduled_batch *batch, double seconds) {
     rig->now += llround(seconds * SECOND);
     deliver(rig, batch, UINT32_MAX, 0);
 }
 
 static void a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it(void **state) {
     struct rig *rig = *state;
-    struct farm_job *job = add_job(rig, 1, 1000, 0);
-    struct farm_batch *slow = deal(rig, GPU, 1000, 1);
+    struct scheduled_job *job = add_job(rig, 1, 1000, 0);
+    struct scheduled_batch *slow = deal(rig, GPU, 1000, 1);
     rig->now += 5 * SECOND;
-    farm_advance(&rig->farm, slow, 0.5, rig->now);
+    scheduler_advance(&rig->scheduler, slow, 0.5, rig->now);
     assert_null(deal(rig, OTHER_GPU, 1000, 1));
 
     rig->now += 55 * SECOND;
-    farm_advance(&rig->farm, slow, 0.5, rig->now);
+    scheduler_advance(&rig->scheduler, slow, 0.5, rig->now);
     assert_null(deal(rig, CPU, 4, 1));
-    assert_false(farm_offer(&rig->farm, CPU, INT_MIN, rig->now));
-    assert_false(farm_offer(&rig->farm, GPU, INT_MIN, rig->now));
-    assert_false(farm_offer(&rig->farm, OTHER_GPU, 1, rig->now));
-    struct farm_batch *quick = deal(rig, OTHER_GPU, 1000, 1);
+    assert_false(scheduler_has_work_for(&rig->scheduler, CPU, INT_MIN, rig->now));
+    assert_false(scheduler_has_work_for(&rig->scheduler, GPU, INT_MIN, rig->now));
+    assert_false(scheduler_has_work_for(&rig->scheduler, OTHER_GPU, 1, rig->now));
+    struct scheduled_batch *quick = deal(rig, OTHER_GPU, 1000, 1);
     assert_int_equal(quick->curves, 1000);
 
-    assert_true(farm_wants_batch(slow));
+    assert_true(scheduler_wants_batch(slow));
     run(rig, quick, 1);
-    assert_false(farm_wants_batch(slow));
-    assert_true(farm_is_done(&rig->farm, job, rig->now));
+    assert_false(scheduler_wants_batch(slow));
+    assert_true(scheduler_is_done(&rig->scheduler, job, rig->now));
 }
 
 static void making_the_exponent_makes_no_straggler(void **state) {
     struct rig *rig = *state;
-    struct farm_job *job = add_job(rig, 1, 1000, 0);
-    struct farm_batch *first = deal(rig, GPU, 1000, 1);
-    farm_advance(&rig->farm, first, 0, rig->now += 60 * SECOND);
+    struct scheduled_job *job = add_job(rig, 1, 1000, 0);
+    struct scheduled_batch *first = deal(rig, GPU, 1000, 1);
+    scheduler_advance(&rig->scheduler, first, 0, rig->now += 60 * SECOND);
     assert_null(deal(rig, OTHER_GPU, 1000, 1));
-    farm_advance(&rig->farm, first, 0.01, rig->now += SECOND);
+    scheduler_advance(&rig->scheduler, first, 0.01, rig->now += SECOND);
     assert_null(deal(rig, OTHER_GPU, 1000, 1));
-    farm_advance(&rig->farm, first, 0.25, rig->now += SECOND);
-    assert_between(farm_outlook(&rig->farm, job, rig->now).seconds_left, 6, 6);
+    scheduler_advance(&rig->scheduler, first, 0.25, rig->now += SECOND);
+    assert_between(scheduler_progress(&rig->scheduler, job, rig->now).seconds_left, 6, 6);
 }
 
 static void quick_curves_come_in_as_many_rounds_as_last_two_seconds(void **state) {
     struct rig *rig = *state;
     add_job(rig, 1, 10000, 0);
-    struct farm_batch *batch = deal(rig, CPU, 4, 1000);
+    struct scheduled_batch *batch = deal(rig, CPU, 4, 1000);
     assert_int_equal(batch->curves, 4);
     run(rig, batch, 0.0625);
     assert_in_range((batch = deal(rig, CPU, 4, 1000))->curves, 4 * 31, 4 * 32);
@@ -183,63 +187,64 @@ static void quick_curves_come_in_as_many_rounds_as_last_two_seconds(void **state
 
 static void checks_ride_along_and_a_slow_checker_is_not_waited_for_long(void **state) {
     struct rig *rig = *state;
-    struct farm_job *job = add_job(rig, 2, 10000, 10);
-    struct farm_batch *first = deal(rig, GPU, 10000, 1), *second = deal(rig, OTHER_GPU, 20000, 1);
+    struct scheduled_job *job = add_job(rig, 2, 10000, 10);
+    struct scheduled_batch *first = deal(rig, GPU, 10000, 1),
+                           *second = deal(rig, OTHER_GPU, 20000, 1);
     uint32_t checks = second->curves - 10000;
     assert_in_range(checks, 900, 1100);
     run(rig, second, 30);
     run(rig, first, 0);
     assert_int_equal(job->numbers[0].curves.counts.checked, checks);
 
-    farm_excuse(&rig->farm, GPU);
-    assert_true(farm_is_done(&rig->farm, job, rig->now));
+    scheduler_release_worker(&rig->scheduler, GPU);
+    assert_true(scheduler_is_done(&rig->scheduler, job, rig->now));
     int64_t last = rig->now + (TERM + 30) * SECOND;
     while (rig->now < last) {
         run(rig, deal(rig, CPU, 4, 1), 1);
-        assert_false(farm_is_done(&rig->farm, job, rig->now));
+        assert_false(scheduler_is_done(&rig->scheduler, job, rig->now));
     }
-    assert_true(farm_is_done(&rig->farm, job, rig->now + 1));
+    assert_true(scheduler_is_done(&rig->scheduler, job, rig->now + 1));
 }
 
 static void a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them(void **state) {
     struct rig *rig = *state;
-    struct farm_job *checked = add_job(rig, 1, 10, 100), *trusting = add_job(rig, 1, 10, 0);
+    struct scheduled_job *checked = add_job(rig, 1, 10, 100), *trusting = add_job(rig, 1, 10, 0);
     run(rig, deal(rig, GPU, 20, 1), 1);
-    assert_true(farm_is_done(&rig->farm, trusting, rig->now));
+    assert_true(scheduler_is_done(&rig->scheduler, trusting, rig->now));
     deliver(rig, deal(rig, OTHER_GPU, 20, 1), 10, 1);
-    assert_int_equal(rig->farm.dispute_count, 1);
+    assert_int_equal(rig->scheduler.dispute_count, 1);
 
-    struct farm_job *apart = add_job(rig, 1, 10, 0);
+    struct scheduled_job *apart = add_job(rig, 1, 10, 0);
     assert_null(deal(rig, GPU, 20, 1));
     assert_null(deal(rig, OTHER_GPU, 20, 1));
     run(rig, deal(rig, CPU, 20, 1), 3600);
-    assert_true(farm_is_done(&rig->farm, apart, rig->now));
-    assert_false(farm_is_done(&rig->farm, checked, rig->now));
-    assert_false(farm_is_done(&rig->farm, trusting, rig->now));
+    assert_true(scheduler_is_done(&rig->scheduler, apart, rig->now));
+    assert_false(scheduler_is_done(&rig->scheduler, checked, rig->now));
+    assert_false(scheduler_is_done(&rig->scheduler, trusting, rig->now));
 
-    farm_expel(&rig->farm, OTHER_GPU);
-    assert_true(farm_is_done(&rig->farm, checked, rig->now));
-    assert_true(farm_is_done(&rig->farm, trusting, rig->now));
+    scheduler_drop_worker(&rig->scheduler, OTHER_GPU);
+    assert_true(scheduler_is_done(&rig->scheduler, checked, rig->now));
+    assert_true(scheduler_is_done(&rig->scheduler, trusting, rig->now));
 }
 
 static void time_left_follows_the_pace_since_work_last_began(void **state) {
     struct rig *rig = *state;
-    struct farm_job *job = add_job(rig, 1, 1000, 0);
+    struct scheduled_job *job = add_job(rig, 1, 1000, 0);
     run(rig, deal(rig, GPU, 200, 1), 10);
-    assert_between(farm_outlook(&rig->farm, job, rig->now).seconds_left, 39.9, 40.1);
+    assert_between(scheduler_progress(&rig->scheduler, job, rig->now).seconds_left, 39.9, 40.1);
 
-    farm_expire(&rig->farm, rig->now += 3600 * SECOND);
-    assert_true(isnan(farm_outlook(&rig->farm, job, rig->now).seconds_left));
-    struct farm_batch *batch = deal(rig, GPU, 200, 1);
-    farm_advance(&rig->farm, batch, 0.5, rig->now += 5 * SECOND);
-    struct outlook outlook = farm_outlook(&rig->farm, job, rig->now);
-    assert_between(outlook.progress, 0.299, 0.301);
-    assert_between(outlook.seconds_left, 34.9, 35.1);
+    scheduler_expire(&rig->scheduler, rig->now += 3600 * SECOND);
+    assert_true(isnan(scheduler_progress(&rig->scheduler, job, rig->now).seconds_left));
+    struct scheduled_batch *batch = deal(rig, GPU, 200, 1);
+    scheduler_advance(&rig->scheduler, batch, 0.5, rig->now += 5 * SECOND);
+    struct ecm_progress progress = scheduler_progress(&rig->scheduler, job, rig->now);
+    assert_between(progress.progress, 0.299, 0.301);
+    assert_between(progress.seconds_left, 34.9, 35.1);
 }
 
 // The counts follow from the curves, and whoever holds a curve has a batch that is holding.
-static void assert_sound(struct rig *rig, const struct farm_job *job) {
-    struct wants wants = {0};
+static void assert_sound(struct rig *rig, const struct scheduled_job *job) {
+    struct curve_demand demand = {0};
     for (uint32_t i = 0; i < job->number_count; i++) {
         const struct curves *curves = &job->numbers[i].curves;
         struct curve_counts counts = {0};
@@ -250,29 +255,30 @@ static void assert_sound(struct rig *rig, const struct farm_job *job) {
             int wanted = open + (sampled && !curve->checked);
             for (size_t k = 0; k < COUNT_OF(curve->holders); k++) {
                 held += curve->holders[k] != 0;
-                assert_true(!curve->holders[k] || farm_is_owed_by(&rig->farm, curve->holders[k]));
+                assert_true(!curve->holders[k] ||
+                            scheduler_is_owed_by(&rig->scheduler, curve->holders[k]));
             }
             assert_true(held < 2 || curve->holders[0] != curve->holders[1]);
-            wants.open += (uint32_t)open;
-            wants.unheld += held < wanted;
-            wants.held += held > 0 && wanted > 0;
+            demand.open += (uint32_t)open;
+            demand.unheld += held < wanted;
+            demand.held += held > 0 && wanted > 0;
             counts.done += !open;
             counts.checked += curve->checked;
         }
         assert_memory_equal(&counts, &curves->counts, sizeof counts);
-        for (uint32_t at = 0; at < curves->barren.below; at++)
-            assert_false(curves_may_lease(curves, at, curves->barren.worker));
+        for (uint32_t at = 0; at < curves->exhausted.below; at++)
+            assert_false(curves_may_lease(curves, at, curves->exhausted.worker));
     }
-    assert_memory_equal(&wants, &job->wants, sizeof wants);
+    assert_memory_equal(&demand, &job->demand, sizeof demand);
 }
 
 // As the referee would. Returns how many results were thrown away.
-static uint32_t settle(struct rig *rig, struct farm_job *job) {
-    if (rig->farm.dispute_count == 0)
+static uint32_t settle(struct rig *rig, struct scheduled_job *job) {
+    if (rig->scheduler.dispute_count == 0)
         return 0;
     uint32_t voided = 0;
-    farm_expel(&rig->farm, CPU);
-    assert_int_equal(rig->farm.dispute_count, 0); // The others never differ.
+    scheduler_drop_worker(&rig->scheduler, CPU);
+    assert_int_equal(rig->scheduler.dispute_count, 0); // The others never differ.
     for (uint32_t i = 0; i < job->number_count; i++)
         voided += curves_void(&job->numbers[i].curves, CPU);
     return voided;
@@ -282,22 +288,22 @@ static uint32_t settle(struct rig *rig, struct farm_job *job) {
 static uint32_t act(struct rig *rig, uint64_t *seed) {
     uint32_t worker = 1 + (uint32_t)(next_random(seed) % WORKERS);
     uint32_t size = 1 + (uint32_t)(next_random(seed) % 30);
-    struct farm_batch *batch =
-        farm_hand(&rig->farm, worker)->batches[next_random(seed) % HAND_BATCHES_MAX];
+    struct scheduled_batch *batch =
+        scheduler_worker(&rig->scheduler, worker)->batches[next_random(seed) % WORKER_BATCHES_MAX];
     uint64_t choice = next_random(seed) % 10;
     if (!batch || choice == 0) {
-        bool offered = farm_offer(&rig->farm, worker, INT_MIN, rig->now);
+        bool offered = scheduler_has_work_for(&rig->scheduler, worker, INT_MIN, rig->now);
         uint32_t room = 10 * worker;
-        bool known = farm_hand(&rig->farm, worker)->room_count > 0;
+        bool known = scheduler_worker(&rig->scheduler, worker)->room_count > 0;
         batch = deal(rig, worker, room, 1);
         assert_true(!known || offered == (batch != NULL));
         assert_true(!batch || (batch->curves > 0 && batch->curves <= room));
     } else if (choice == 1) {
-        farm_drop(&rig->farm, batch);
+        scheduler_drop(&rig->scheduler, batch);
     } else if (choice == 2) {
-        farm_excuse(&rig->farm, worker);
+        scheduler_release_worker(&rig->scheduler, worker);
     } else if (choice < 6) {
-        farm_advance(&rig->farm, batch, next_fraction(seed), rig->now);
+        scheduler_advance(&rig->scheduler, batch, next_fraction(seed), rig->now);
     } else {
         return deliver(rig, batch, size, worker == CPU);
     }
@@ -309,20 +315,21 @@ static void whatever_workers_do_each_curve_is_stored_once_and_the_job_ends(void 
     uint64_t seed = 2;
     uint32_t voided = 0;
     for (uint32_t round = 0; round < 100; round++) {
-        struct farm_job *job = add_job(rig, 3, 40, round % 5 * 25);
+        struct scheduled_job *job = add_job(rig, 3, 40, round % 5 * 25);
         uint32_t stored = 0;
-        for (int step = 0; !farm_is_done(&rig->farm, job, rig->now); step++) {
+        for (int step = 0; !scheduler_is_done(&rig->scheduler, job, rig->now); step++) {
             assert_true(step < 10000);
             stored += act(rig, &seed);
             uint32_t lost = next_random(&seed) % 8 == 0 ? settle(rig, job) : 0;
             stored -= lost;
             voided += lost;
-            farm_expire(&rig->farm, rig->now += (int64_t)(next_random(&seed) % (3 * SECOND)));
+            scheduler_expire(&rig->scheduler,
+                             rig->now += (int64_t)(next_random(&seed) % (3 * SECOND)));
             assert_sound(rig, job);
         }
         assert_int_equal(stored, 3 * 40);
-        farm_remove_job(&rig->farm, job);
-        assert_true(TAILQ_EMPTY(&rig->farm.batches));
+        scheduler_remove_job(&rig->scheduler, job);
+        assert_true(TAILQ_EMPTY(&rig->scheduler.batches));
     }
     assert_true(voided > 0);
 }

@@ -80,8 +80,8 @@ static void a_late_worker_cannot_take_back_a_reissued_lease(void **state) {
     spans_destroy(&spans);
 }
 
-static struct ticket easy_ticket(void) {
-    struct ticket ticket = {
+static struct signed_lease easy_lease(void) {
+    struct signed_lease lease = {
         .job = 5,
         .serial = 6,
         .first = 1000,
@@ -89,46 +89,46 @@ static struct ticket easy_ticket(void) {
         .terms = {.algo = &qpow_algo, .range = {.count = 10, .stride = 3}, .difficulty = 1},
     };
     uint64_t seed = 1;
-    fill_random(&seed, ticket.terms.template_bytes, 32);
-    fill_random(&seed, ticket.terms.range.start, 64);
-    memset(ticket.terms.target, 0xff, 64);
-    return ticket;
+    fill_random(&seed, lease.terms.template_bytes, 32);
+    fill_random(&seed, lease.terms.range.start, 64);
+    memset(lease.terms.target, 0xff, 64);
+    return lease;
 }
 
-static void a_ticket_opens_only_as_it_was_sealed(void **state) {
+static void a_lease_opens_only_as_it_was_sealed(void **state) {
     static const uint8_t secret[POOL_KEY_SIZE] = {1}, other_secret[POOL_KEY_SIZE] = {2};
-    struct ticket ticket = easy_ticket(), opened;
+    struct signed_lease lease = easy_lease(), opened;
     char id[LEASE_ID_MAX];
-    ticket_seal(&ticket, secret, id);
-    assert_true(ticket_open(id, secret, &opened));
-    assert_memory_equal(&opened, &ticket, offsetof(struct ticket, terms.exact) + 1);
-    assert_false(ticket_open(id, other_secret, &opened));
+    signed_lease_seal(&lease, secret, id);
+    assert_true(signed_lease_open(id, secret, &opened));
+    assert_memory_equal(&opened, &lease, offsetof(struct signed_lease, terms.exact) + 1);
+    assert_false(signed_lease_open(id, other_secret, &opened));
     for (char *digit = id; *digit; digit++) {
         char original = *digit;
         *digit = original == '0' ? '1' : '0';
-        assert_false(ticket_open(id, secret, &opened));
+        assert_false(signed_lease_open(id, secret, &opened));
         *digit = '\0';
-        assert_false(ticket_open(id, secret, &opened));
+        assert_false(signed_lease_open(id, secret, &opened));
         *digit = original;
     }
 }
 
 static void the_judge_wants_a_hash_strictly_below_the_target(void **state) {
-    struct ticket ticket = easy_ticket();
+    struct signed_lease lease = easy_lease();
     struct job job = {.algo = &qpow_algo};
-    struct verdict verdict = judge(&ticket, 9, &job, 0, 0);
+    struct verdict verdict = judge(&lease, 9, &job, 0, 0);
     assert_int_equal(verdict.status, CLAIM_ACCEPTED);
     assert_int_equal(verdict.solution.offset, 1009);
     assert_false(verdict.solves_job);
-    assert_int_equal(judge(&ticket, 10, &job, 0, 0).status, CLAIM_OUT_OF_RANGE);
+    assert_int_equal(judge(&lease, 10, &job, 0, 0).status, CLAIM_OUT_OF_RANGE);
 
-    qpow_algo.hash(ticket.terms.template_bytes, verdict.solution.nonce, verdict.solution.hash);
+    qpow_algo.hash(lease.terms.template_bytes, verdict.solution.nonce, verdict.solution.hash);
     assert_in_range(verdict.solution.hash[63], 1, 254);
     for (int step = -1; step <= 1; step++) {
-        memcpy(ticket.terms.target, verdict.solution.hash, 64);
-        ticket.terms.target[63] = (uint8_t)(ticket.terms.target[63] + step);
-        memcpy(job.difficulty.target, ticket.terms.target, 64);
-        struct verdict close = judge(&ticket, 9, &job, 0, 0);
+        memcpy(lease.terms.target, verdict.solution.hash, 64);
+        lease.terms.target[63] = (uint8_t)(lease.terms.target[63] + step);
+        memcpy(job.difficulty.target, lease.terms.target, 64);
+        struct verdict close = judge(&lease, 9, &job, 0, 0);
         assert_int_equal(close.status, step > 0 ? CLAIM_ACCEPTED : CLAIM_LOW_DIFFICULTY);
         assert_int_equal(close.solves_job, step > 0);
     }
@@ -140,18 +140,18 @@ static void draw_target_near(uint64_t *seed, const uint8_t *hash, uint8_t *targe
 }
 
 static void the_head_of_a_hash_decides_only_as_the_whole_would(void **state) {
-    struct ticket ticket = easy_ticket();
+    struct signed_lease lease = easy_lease();
     struct job job = {.algo = &qpow_algo};
     uint8_t nonce[64], hash[64];
     for (uint64_t seed = 0, trial = 0; trial < 2000; trial++) {
-        fill_random(&seed, ticket.terms.template_bytes, 32);
-        range_nonce(&ticket.terms.range, 64, 3, nonce);
-        qpow_algo.hash(ticket.terms.template_bytes, nonce, hash);
-        assert_int_equal(qpow_algo.head(ticket.terms.template_bytes, nonce), load_be64(hash));
-        draw_target_near(&seed, hash, ticket.terms.target);
+        fill_random(&seed, lease.terms.template_bytes, 32);
+        range_nonce(&lease.terms.range, 64, 3, nonce);
+        qpow_algo.hash(lease.terms.template_bytes, nonce, hash);
+        assert_int_equal(qpow_algo.head(lease.terms.template_bytes, nonce), load_be64(hash));
+        draw_target_near(&seed, hash, lease.terms.target);
         draw_target_near(&seed, hash, job.difficulty.target);
-        bool share = memcmp(hash, ticket.terms.target, 64) < 0;
-        struct verdict verdict = judge(&ticket, 3, &job, 0, 0);
+        bool share = memcmp(hash, lease.terms.target, 64) < 0;
+        struct verdict verdict = judge(&lease, 3, &job, 0, 0);
         assert_int_equal(verdict.status, share ? CLAIM_ACCEPTED : CLAIM_LOW_DIFFICULTY);
         assert_int_equal(verdict.solves_job, share && memcmp(hash, job.difficulty.target, 64) < 0);
         if (verdict.solves_job)
@@ -160,11 +160,11 @@ static void the_head_of_a_hash_decides_only_as_the_whole_would(void **state) {
 }
 
 static void grace_runs_from_the_end_of_the_job(void **state) {
-    struct ticket ticket = easy_ticket();
+    struct signed_lease lease = easy_lease();
     struct job job = {.algo = &qpow_algo, .state = JOB_REPLACED, .ended = 100};
-    assert_int_equal(judge(&ticket, 0, &job, 5, 104).status, CLAIM_ACCEPTED);
-    assert_int_equal(judge(&ticket, 0, &job, 5, 105).status, CLAIM_STALE);
-    assert_int_equal(judge(&ticket, 0, NULL, 5, 0).status, CLAIM_STALE);
+    assert_int_equal(judge(&lease, 0, &job, 5, 104).status, CLAIM_ACCEPTED);
+    assert_int_equal(judge(&lease, 0, &job, 5, 105).status, CLAIM_STALE);
+    assert_int_equal(judge(&lease, 0, NULL, 5, 0).status, CLAIM_STALE);
 }
 
 static void the_roster_forgets_the_silent_and_counts_the_present(void **state) {
@@ -186,7 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_range_is_wholly_searched_though_leases_are_lost),
         cmocka_unit_test(a_late_worker_cannot_take_back_a_reissued_lease),
-        cmocka_unit_test(a_ticket_opens_only_as_it_was_sealed),
+        cmocka_unit_test(a_lease_opens_only_as_it_was_sealed),
         cmocka_unit_test(the_judge_wants_a_hash_strictly_below_the_target),
         cmocka_unit_test(the_head_of_a_hash_decides_only_as_the_whole_would),
         cmocka_unit_test(grace_runs_from_the_end_of_the_job),

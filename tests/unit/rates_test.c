@@ -27,18 +27,18 @@ static double share_gap_at(uint64_t *seed, double speed, double reported, double
                         .algo = &qpow_algo,
                         .difficulty = difficulty_of(&qpow_algo, UINT64_MAX)};
     struct pool_job *job = pool_add_job(&pool, &mined, at(0));
-    struct ticket ticket = {0};
+    struct signed_lease lease = {0};
     for (double now = 0; now <= until;) {
         struct worker *worker = roster_greet(&pool.roster, "w", at(now));
-        double expiry = now + pool_lease(&pool, job, worker, reported, at(now), &ticket);
+        double expiry = now + pool_lease(&pool, job, worker, reported, at(now), &lease);
         // A flood comes in batches, which the simulation takes a tenth of a second at a time.
-        double gap = (double)ticket.terms.difficulty / speed, batch = ceil(0.1 / gap);
+        double gap = (double)lease.terms.difficulty / speed, batch = ceil(0.1 / gap);
         while ((now += batch > 1 ? batch * gap : next_gap(seed, gap)) < expiry)
-            vardiff_credit(&worker->vardiff[0], ticket.terms.difficulty, (uint64_t)batch, at(now));
+            vardiff_credit(&worker->vardiff[0], lease.terms.difficulty, (uint64_t)batch, at(now));
         now = expiry;
     }
     pool_destroy(&pool);
-    return (double)ticket.terms.difficulty / speed;
+    return (double)lease.terms.difficulty / speed;
 }
 
 // In how many of 100 runs the gap is then within this factor of five seconds.

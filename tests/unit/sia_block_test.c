@@ -45,12 +45,12 @@ static void a_real_template_gives_the_block_that_minerd_accepted(void **state) {
     struct error error;
     cJSON *json = cJSON_Parse(real_template);
     assert_succeeds(sia_template_decode(json, &decoded, &error));
-    assert_succeeds(sia_block_prepare(&decoded, &(struct reply){""}, &error));
-    assert_string_equal(decoded.draft.edition.body, real_body);
-    free(decoded.draft.edition.body);
+    assert_succeeds(sia_block_prepare(&decoded, &(struct rpc_reply){""}, &error));
+    assert_string_equal(decoded.fetched.revision.body, real_body);
+    free(decoded.fetched.revision.body);
 
-    decoded.draft.edition.reward = 1;
-    assert_false(sia_block_prepare(&decoded, &(struct reply){""}, &error));
+    decoded.fetched.revision.reward = 1;
+    assert_false(sia_block_prepare(&decoded, &(struct rpc_reply){""}, &error));
     assert_contains(error.message, "fees are as much as its whole payout");
     sia_template_clear(&decoded);
     cJSON_Delete(json);

@@ -15,37 +15,37 @@ static uint32_t id_of(const struct known_worker *known) {
 }
 
 // The priority that a factoring job needs, to come before the posted jobs that this hand could do.
-static int priority_to_beat(const struct pool *pool, const struct hand *hand, int64_t now) {
-    const struct pool_job *best = pool_choose_job(pool, hand->algos, now);
+static int priority_to_beat(const struct pool *pool, const struct ecm_worker *state, int64_t now) {
+    const struct pool_job *best = pool_choose_job(pool, state->algos, now);
     return pool_is_running_posted(best) ? best->job.priority : INT_MIN;
 }
 
 bool factoring_calls(struct coordinator *coordinator, const struct worker *worker,
                      const struct work_request *request, int64_t after_job, int64_t now) {
     const struct pool *pool = &coordinator->pool;
-    struct farm *farm = &coordinator->factoring.farm;
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
     uint32_t id = id_of(worker->known);
-    struct hand *hand = farm_hand(farm, id);
+    struct ecm_worker *state = scheduler_worker(scheduler, id);
     // Amid a batch a worker may offer nothing else, so as to be leased nothing else.
-    if (memchr(request->algos, true, sizeof request->algos) || !farm_is_owed_by(farm, id))
-        memcpy(hand->algos, request->algos, sizeof hand->algos);
-    hand->heard = now;
-    if (farm->job_count == 0)
+    if (memchr(request->algos, true, sizeof request->algos) || !scheduler_is_owed_by(scheduler, id))
+        memcpy(state->algos, request->algos, sizeof state->algos);
+    state->last_seen = now;
+    if (scheduler->job_count == 0)
         return false;
-    int least = priority_to_beat(pool, hand, now);
+    int least = priority_to_beat(pool, state, now);
     const struct pool_job *current = pool_find_job(pool, after_job);
     if (pool_is_running_posted(current) && spans_held_by(&current->spans, worker->number, now))
         least = MAX(least, current->job.priority + 1);
-    return farm_offer(farm, id, least, now);
+    return scheduler_has_work_for(scheduler, id, least, now);
 }
 
 bool factoring_is_owed_by(struct coordinator *coordinator, const struct known_worker *known) {
-    return farm_is_owed_by(&coordinator->factoring.farm, id_of(known));
+    return scheduler_is_owed_by(&coordinator->factoring.scheduler, id_of(known));
 }
 
 void factoring_control(struct coordinator *coordinator, const struct known_worker *known) {
     if (known->record.control == CONTROL_PAUSED || known->record.control == CONTROL_STOPPED)
-        farm_excuse(&coordinator->factoring.farm, id_of(known));
+        scheduler_release_worker(&coordinator->factoring.scheduler, id_of(known));
 }
 
 static struct worker *greet(struct coordinator *coordinator, const char *name, int64_t now,
@@ -74,7 +74,7 @@ static void finish_batch(void *context, bool stored) {
 }
 
 // A number's leases lie together.
-static struct curve_batch describe(const struct farm_batch *batch, double seconds) {
+static struct curve_batch describe(const struct scheduled_batch *batch, double seconds) {
     struct curve_batch wire = {
         .b1 = batch->record.b1,
         .bits = batch->record.bits,
@@ -86,24 +86,24 @@ static struct curve_batch describe(const struct farm_batch *batch, double second
     };
     COPY_TEXT(wire.id, decimal_text((uint64_t)batch->record.id).text);
     for (size_t i = 0; i < batch->lease_count; i++) {
-        const struct farm_lease *lease = &batch->leases[i];
+        const struct curve_lease *lease = &batch->leases[i];
         if (i == 0 || lease->number != lease[-1].number)
             mpz_init_set(wire.numbers[wire.number_count++], lease->number->value);
         wire.leases[i] =
             (struct batch_lease){(uint32_t)wire.number_count - 1,
-                                 farm_name(lease->number, lease->first).sigma, lease->count};
+                                 curve_name_of(lease->number, lease->first).sigma, lease->count};
     }
     return wire;
 }
 
 // It is on disk first, or after a crash its results would mean nothing.
-static void grant(struct coordinator *coordinator, const struct farm_batch *batch,
+static void grant(struct coordinator *coordinator, const struct scheduled_batch *batch,
                   struct caller caller) {
     struct lease_record *records =
         store_ecm_batch(coordinator->writer, &batch->record, batch->lease_count);
     for (size_t i = 0; i < batch->lease_count; i++) {
-        struct farm_lease lease = batch->leases[i];
-        records[i] = (struct lease_record){farm_name(lease.number, lease.first), lease.count};
+        struct curve_lease lease = batch->leases[i];
+        records[i] = (struct lease_record){curve_name_of(lease.number, lease.first), lease.count};
     }
     struct pending_batch *pending = allocate(sizeof *pending);
     *pending = (struct pending_batch){coordinator, caller,
@@ -117,13 +117,14 @@ void coordinator_deal(struct coordinator *coordinator, const struct batch_reques
     struct worker *worker = greet(coordinator, request->worker, now, caller);
     if (!worker || !coordinator_admit(coordinator, caller))
         return;
-    struct farm *farm = &coordinator->factoring.farm;
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
     uint32_t id = id_of(worker->known);
-    int least = priority_to_beat(&coordinator->pool, farm_hand(farm, id), now);
+    int least = priority_to_beat(&coordinator->pool, scheduler_worker(scheduler, id), now);
     // A caller that has gone would sit on the curves for a whole term.
     bool able = worker->known->record.control == CONTROL_RUNNING &&
                 caller.functions->connected(caller.context);
-    const struct farm_batch *batch = able ? farm_deal(farm, id, request, least, now) : NULL;
+    const struct scheduled_batch *batch =
+        able ? scheduler_assign(scheduler, id, request, least, now) : NULL;
     if (!batch) {
         caller.functions->carry_on(caller.context);
         return;
@@ -132,19 +133,20 @@ void coordinator_deal(struct coordinator *coordinator, const struct batch_reques
     grant(coordinator, batch, caller);
 }
 
-static struct farm_batch *find_batch(struct farm *farm, const struct worker *worker,
-                                     const char *text) {
+static struct scheduled_batch *find_batch(struct ecm_scheduler *scheduler,
+                                          const struct worker *worker, const char *text) {
     uint64_t id;
     return decimal_parse(text, 1, INT64_MAX, &id, &(struct error){""})
-               ? farm_find_batch(farm, id_of(worker->known), (int64_t)id)
+               ? scheduler_find_batch(scheduler, id_of(worker->known), (int64_t)id)
                : NULL;
 }
 
-static enum batch_status status_of(const struct worker *worker, const struct farm_batch *batch) {
+static enum batch_status status_of(const struct worker *worker,
+                                   const struct scheduled_batch *batch) {
     enum control control = worker->known->record.control;
     if (control == CONTROL_PAUSED || control == CONTROL_STOPPED)
         return control == CONTROL_PAUSED ? BATCH_PAUSED : BATCH_STOPPED;
-    return batch && farm_wants_batch(batch) ? BATCH_CARRY_ON : BATCH_UNWANTED;
+    return batch && scheduler_wants_batch(batch) ? BATCH_CARRY_ON : BATCH_UNWANTED;
 }
 
 static void answer_heard(struct caller caller, const void *answer) {
@@ -157,22 +159,22 @@ void coordinator_advance(struct coordinator *coordinator, const struct batch_pro
     struct worker *worker = greet(coordinator, progress->worker, now, caller);
     if (!worker)
         return;
-    struct farm *farm = &coordinator->factoring.farm;
-    struct farm_batch *batch = find_batch(farm, worker, progress->batch);
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+    struct scheduled_batch *batch = find_batch(scheduler, worker, progress->batch);
     struct batch_answer answer = {status_of(worker, progress->release ? NULL : batch)};
     if (answer.status == BATCH_CARRY_ON)
-        farm_advance(farm, batch, progress->done, now);
+        scheduler_advance(scheduler, batch, progress->done, now);
     else if (batch && (progress->release || answer.status == BATCH_UNWANTED))
-        farm_drop(farm, batch);
+        scheduler_drop(scheduler, batch);
     answer_heard(caller, &answer);
 }
 
 // A factor that divides is true, whatever else its worker gets wrong.
 static void take_factor(struct coordinator *coordinator, const struct worker *worker,
-                        struct farm_place place, const mpz_t factor) {
-    struct curve_name name = farm_name(place.number, place.index);
+                        struct curve_place place, const mpz_t factor) {
+    struct curve_name name = curve_name_of(place.number, place.index);
     store_ecm_factor(coordinator->writer, name, factor);
-    if (!farm_split(place.number, factor))
+    if (!scheduler_split(place.number, factor))
         return;
     place.number->parts_changed = true;
     log_info("%s has split numbers[%u] of job %s: sigma %u gives a factor of %u digits",
@@ -182,42 +184,42 @@ static void take_factor(struct coordinator *coordinator, const struct worker *wo
 
 // Returns whether it is the curve's first.
 static bool take_result(struct coordinator *coordinator, const struct worker *worker,
-                        const struct farm_batch *batch, struct farm_place place,
+                        const struct scheduled_batch *batch, struct curve_place place,
                         const struct curve_result *result, int64_t now) {
-    struct farm *farm = &coordinator->factoring.farm;
-    struct curve_name name = farm_name(place.number, place.index);
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+    struct curve_name name = curve_name_of(place.number, place.index);
     const struct curve *curve = &place.number->curves.all[place.index];
-    enum hearing hearing = farm_hear(farm, batch, place, result, now);
-    if (hearing == HEARD_FIRST) {
+    enum result_status status = scheduler_add_result(scheduler, batch, place, result, now);
+    if (status == RESULT_FIRST) {
         store_ecm_curve(coordinator->writer,
                         &(struct curve_record){name, curve->author, .whole = curve->whole}, result);
-    } else if (hearing == HEARD_AGREED) {
+    } else if (status == RESULT_AGREES) {
         store_ecm_check(coordinator->writer, name, batch->record.worker);
-    } else if (hearing == HEARD_OTHERWISE) {
-        store_ecm_dispute(coordinator->writer, &farm->disputes[farm->dispute_count - 1]);
+    } else if (status == RESULT_DIFFERS) {
+        store_ecm_dispute(coordinator->writer, &scheduler->disputes[scheduler->dispute_count - 1]);
         log_warning("%s and %s differ on sigma %u of job %s, which the server will run itself",
                     workers_by_id(coordinator, curve->author.worker)->record.name, worker->name,
                     name.sigma, job_id_text(name.job).text);
     }
     if (mpz_cmp_ui(result->factor, 1) > 0 && mpz_cmp(result->factor, place.number->value) < 0)
         take_factor(coordinator, worker, place, result->factor);
-    return hearing == HEARD_FIRST;
+    return status == RESULT_FIRST;
 }
 
 static bool take_results(struct coordinator *coordinator, const struct worker *worker,
-                         const struct farm_batch *batch, const struct batch_results *results,
+                         const struct scheduled_batch *batch, const struct batch_results *results,
                          uint32_t *stored, struct error *error) {
     int64_t now = clock_now();
-    struct farm_place *places = allocate(results->count * sizeof *places);
-    bool valid = farm_place_results(batch, results, places, error);
+    struct curve_place *places = allocate(results->count * sizeof *places);
+    bool valid = scheduler_place_results(batch, results, places, error);
     for (uint32_t i = 0; valid && i < results->count; i++) {
-        struct farm_number *number = places[i].number;
+        struct scheduled_number *number = places[i].number;
         if (!number)
             continue;
         *stored += take_result(coordinator, worker, batch, places[i], &results->curves[i], now);
         if (i + 1 < results->count && places[i + 1].number == number)
             continue;
-        store_ecm_counts(coordinator->writer, farm_name(number, 0), number->curves.counts);
+        store_ecm_counts(coordinator->writer, curve_name_of(number, 0), number->curves.counts);
         if (number->parts_changed)
             factoring_store_parts(coordinator, number);
     }
@@ -231,18 +233,18 @@ bool coordinator_take_results(struct coordinator *coordinator, const struct batc
     struct worker *worker = greet(coordinator, results->worker, now, caller);
     if (!worker || !coordinator_admit(coordinator, caller))
         return true;
-    struct farm *farm = &coordinator->factoring.farm;
-    struct farm_batch *batch = worker->known->record.control == CONTROL_STOPPED
-                                   ? NULL
-                                   : find_batch(farm, worker, results->batch);
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+    struct scheduled_batch *batch = worker->known->record.control == CONTROL_STOPPED
+                                        ? NULL
+                                        : find_batch(scheduler, worker, results->batch);
     struct batch_answer answer = {0};
     if (batch && !take_results(coordinator, worker, batch, results, &answer.stored, error))
         return false;
     answer.status = status_of(worker, batch);
     if (answer.status == BATCH_CARRY_ON)
-        farm_renew(farm, batch, now);
+        scheduler_renew(scheduler, batch, now);
     else if (batch && answer.status == BATCH_UNWANTED)
-        farm_finish(farm, batch, now);
+        scheduler_finish(scheduler, batch, now);
     factoring_review(coordinator);
     // Even where they add nothing, as their first sending may not be on disk yet.
     coordinator_after_sync(coordinator, caller, answer_heard, &answer, sizeof answer);

@@ -9,7 +9,7 @@ void coordinator_post_order(struct coordinator *coordinator, struct order *order
                             struct caller caller);
 
 // NAN for both unless it is a factoring job that is running.
-struct outlook coordinator_outlook(const struct coordinator *coordinator, int64_t job);
+struct ecm_progress coordinator_ecm_progress(const struct coordinator *coordinator, int64_t job);
 
 // Answers with batch, or with carry_on if there is none.
 void coordinator_deal(struct coordinator *coordinator, const struct batch_request *request,

@@ -20,9 +20,9 @@ struct posting {
     STAILQ_ENTRY(posting) link;
 };
 
-void factoring_store_parts(struct coordinator *coordinator, struct farm_number *number) {
+void factoring_store_parts(struct coordinator *coordinator, struct scheduled_number *number) {
     number->parts_changed = false;
-    store_ecm_parts(coordinator->writer, farm_name(number, 0), number->parts.all,
+    store_ecm_parts(coordinator->writer, curve_name_of(number, 0), number->parts.all,
                     number->parts.count);
 }
 
@@ -44,15 +44,15 @@ static struct ecm_job describe(struct coordinator *coordinator, struct order_ter
 
 static void post(struct coordinator *coordinator, const struct order *order, struct caller caller) {
     struct ecm_job record = describe(coordinator, order->terms);
-    struct farm_job *job =
-        farm_add_job(&coordinator->factoring.farm, &record, (uint32_t)order->count);
+    struct scheduled_job *job =
+        scheduler_add_job(&coordinator->factoring.scheduler, &record, (uint32_t)order->count);
     store_ecm_job(coordinator->writer, &record);
     for (size_t i = 0; i < order->count; i++) {
-        struct farm_number *number = &job->numbers[i];
+        struct scheduled_number *number = &job->numbers[i];
         mpz_set(number->value, order->numbers[i].value);
         parts_begin(&number->parts, number->value);
-        farm_take_parts(number);
-        store_ecm_number(coordinator->writer, farm_name(number, 0), &order->numbers[i]);
+        scheduler_take_parts(number);
+        store_ecm_number(coordinator->writer, curve_name_of(number, 0), &order->numbers[i]);
         factoring_store_parts(coordinator, number);
     }
     log_info("job %s is posted: ecm, %u curves at B1 = %" PRIu64 " on %zu number%s",
@@ -66,9 +66,10 @@ static void post(struct coordinator *coordinator, const struct order *order, str
 static const char *obstacle_to(const struct factoring *factoring, const struct order *order) {
     if (factoring->dismissed)
         return "the server is stopping";
-    if (factoring->farm.job_count >= POSTED_JOBS_MAX)
+    if (factoring->scheduler.job_count >= POSTED_JOBS_MAX)
         return "too many factoring jobs are running";
-    if (factoring->farm.curve_count + order->count * order->terms.curves > FARM_CURVES_MAX)
+    if (factoring->scheduler.curve_count + order->count * order->terms.curves >
+        SCHEDULER_CURVES_MAX)
         return "the factoring jobs that are running have too many curves to add these";
     return NULL;
 }
@@ -115,21 +116,22 @@ void coordinator_post_order(struct coordinator *coordinator, struct order *order
         evaluate_next(coordinator);
 }
 
-void factoring_end(struct coordinator *coordinator, struct farm_job *job, enum job_state state) {
+void factoring_end(struct coordinator *coordinator, struct scheduled_job *job,
+                   enum job_state state) {
     job->record.state = state;
     job->record.ended = clock_now();
     store_ecm_job(coordinator->writer, &job->record);
     log_info("job %s is %s", job_id_text(job->record.id).text, job_state_names[state]);
-    farm_remove_job(&coordinator->factoring.farm, job);
+    scheduler_remove_job(&coordinator->factoring.scheduler, job);
     jobs_wake(coordinator, clock_steady());
 }
 
 void factoring_review(struct coordinator *coordinator) {
-    struct farm *farm = &coordinator->factoring.farm;
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
     int64_t now = clock_now();
-    for (struct farm_job *job = TAILQ_FIRST(&farm->jobs), *next; job; job = next) {
+    for (struct scheduled_job *job = TAILQ_FIRST(&scheduler->jobs), *next; job; job = next) {
         next = TAILQ_NEXT(job, link);
-        if (farm_is_done(farm, job, now))
+        if (scheduler_is_done(scheduler, job, now))
             factoring_end(coordinator, job, JOB_DONE);
     }
     grading_resume(coordinator);
@@ -140,12 +142,13 @@ void factoring_tick(struct coordinator *coordinator) {
     // Results are turned away while the disk is in trouble, and checks should not be given up.
     if (writer_trouble(coordinator->writer))
         return;
-    farm_expire(&coordinator->factoring.farm, clock_now());
+    scheduler_expire(&coordinator->factoring.scheduler, clock_now());
     factoring_review(coordinator);
 }
 
-struct outlook coordinator_outlook(const struct coordinator *coordinator, int64_t job) {
-    const struct farm *farm = &coordinator->factoring.farm;
-    const struct farm_job *running = farm_find_job(farm, job);
-    return running ? farm_outlook(farm, running, clock_now()) : (struct outlook){NAN, NAN};
+struct ecm_progress coordinator_ecm_progress(const struct coordinator *coordinator, int64_t job) {
+    const struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+    const struct scheduled_job *running = scheduler_find_job(scheduler, job);
+    return running ? scheduler_progress(scheduler, running, clock_now())
+                   : (struct ecm_progress){NAN, NAN};
 }

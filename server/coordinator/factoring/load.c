@@ -6,16 +6,16 @@
 #include "server/coordinator/private.h"
 
 struct loading {
-    struct farm *farm;
+    struct ecm_scheduler *scheduler;
     int64_t now;
-    struct farm_job *job;
-    struct farm_number *number;
-    struct farm_batch *batch;
+    struct scheduled_job *job;
+    struct scheduled_number *number;
+    struct scheduled_batch *batch;
 };
 
 static void restore_job(void *context, const struct ecm_job *job, uint32_t number_count) {
     struct loading *loading = context;
-    loading->job = farm_add_job(loading->farm, job, number_count);
+    loading->job = scheduler_add_job(loading->scheduler, job, number_count);
     loading->job->last_result = loading->now;
 }
 
@@ -35,27 +35,27 @@ static void restore_curve(void *context, const struct curve_record *curve) {
     const struct loading *loading = context;
     curves_restore(&loading->number->curves,
                    curve->name.sigma - loading->job->record.terms.first_sigma, curve);
-    farm_hand(loading->farm, curve->author.worker)->heard = loading->now;
+    scheduler_worker(loading->scheduler, curve->author.worker)->last_seen = loading->now;
 }
 
 static void restore_batch(void *context, const struct batch_record *batch) {
     struct loading *loading = context;
-    loading->batch = farm_add_batch(loading->farm, batch);
+    loading->batch = scheduler_add_batch(loading->scheduler, batch);
 }
 
 static void restore_lease(void *context, struct lease_record record) {
     const struct loading *loading = context;
-    struct farm_lease lease = {.count = record.curves};
-    lease.number = farm_find_number(loading->farm, record.first, &lease.first);
+    struct curve_lease lease = {.count = record.curves};
+    lease.number = scheduler_find_number(loading->scheduler, record.first, &lease.first);
     if (lease.number && lease.count > lease.number->curves.count - lease.first)
         lease.number = NULL;
-    farm_add_lease(loading->batch, lease);
+    scheduler_add_lease(loading->batch, lease);
 }
 
 static void restore_dispute(void *context, const struct dispute *dispute) {
     const struct loading *loading = context;
-    if (farm_find_number(loading->farm, dispute->curve, &(uint32_t){0}))
-        farm_add_dispute(loading->farm, dispute);
+    if (scheduler_find_number(loading->scheduler, dispute->curve, &(uint32_t){0}))
+        scheduler_add_dispute(loading->scheduler, dispute);
 }
 
 static void forget_batch(void *context, int64_t batch) {
@@ -65,24 +65,24 @@ static void forget_batch(void *context, int64_t batch) {
 }
 
 void factoring_open(struct coordinator *coordinator, struct db *db) {
-    struct farm *farm = &coordinator->factoring.farm;
+    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
     struct pool *pool = &coordinator->pool;
     STAILQ_INIT(&coordinator->factoring.postings);
-    farm_init(farm, &pool->rules, forget_batch, coordinator);
-    struct loading loading = {.farm = farm, .now = coordinator->started};
+    scheduler_init(scheduler, &pool->rules, forget_batch, coordinator);
+    struct loading loading = {.scheduler = scheduler, .now = coordinator->started};
     int64_t last_job = load_ecm(db, &(struct ecm_loader){&loading, restore_job, restore_number,
                                                          restore_part, restore_curve, restore_batch,
                                                          restore_lease, restore_dispute});
     pool->last_job = MAX(pool->last_job, last_job);
 
-    struct farm_job *job;
-    TAILQ_FOREACH (job, &farm->jobs, link)
+    struct scheduled_job *job;
+    TAILQ_FOREACH (job, &scheduler->jobs, link)
         for (uint32_t i = 0; i < job->number_count; i++)
-            farm_take_parts(&job->numbers[i]);
+            scheduler_take_parts(&job->numbers[i]);
     // Where two batches have one curve, the newer holds it.
-    struct farm_batch *batch;
-    TAILQ_FOREACH (batch, &farm->batches, link)
-        farm_renew(farm, batch, loading.now);
+    struct scheduled_batch *batch;
+    TAILQ_FOREACH (batch, &scheduler->batches, link)
+        scheduler_renew(scheduler, batch, loading.now);
     struct known_worker *known;
     SLIST_FOREACH(known, &pool->registry.all, link)
     factoring_control(coordinator, known);

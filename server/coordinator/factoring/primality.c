@@ -28,10 +28,10 @@ static void finish(uv_work_t *work, int status) {
     struct grading *grading = CONTAINER_OF(work, struct grading, work);
     struct coordinator *coordinator = grading->coordinator;
     for (struct graded *part = grading->parts; part < grading->parts + grading->count; part++) {
-        struct farm_number *number =
-            farm_find_number(&coordinator->factoring.farm, part->name, &(uint32_t){0});
+        struct scheduled_number *number =
+            scheduler_find_number(&coordinator->factoring.scheduler, part->name, &(uint32_t){0});
         if (number) {
-            farm_grade(number, part->value, part->prime);
+            scheduler_set_primality(number, part->value, part->prime);
             store_ecm_grade(coordinator->writer, part->name, part->value, part->prime);
         }
         mpz_clear(part->value);
@@ -41,19 +41,19 @@ static void finish(uv_work_t *work, int status) {
     factoring_review(coordinator);
 }
 
-static void gather(struct grading *grading, const struct farm_number *number) {
+static void gather(struct grading *grading, const struct scheduled_number *number) {
     for (size_t i = 0; i < number->parts.count && grading->count < GRADED_AT_ONCE; i++) {
         if (number->parts.all[i].primality != PRIMALITY_UNTESTED)
             continue;
         struct graded *part = &grading->parts[grading->count++];
-        part->name = farm_name(number, 0);
+        part->name = curve_name_of(number, 0);
         mpz_init_set(part->value, number->parts.all[i].value);
     }
 }
 
 void grading_resume(struct coordinator *coordinator) {
     struct factoring *factoring = &coordinator->factoring;
-    const struct farm_job *job = TAILQ_FIRST(&factoring->farm.jobs);
+    const struct scheduled_job *job = TAILQ_FIRST(&factoring->scheduler.jobs);
     while (job && job->untested == 0)
         job = TAILQ_NEXT(job, link);
     if (!job || factoring->grading || factoring->dismissed)

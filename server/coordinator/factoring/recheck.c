@@ -39,15 +39,15 @@ static void run(uv_work_t *work) {
 // Returns how many curves are to be run again.
 static uint32_t void_results(struct coordinator *coordinator, uint32_t worker) {
     uint32_t total = 0;
-    struct farm_job *job;
-    TAILQ_FOREACH (job, &coordinator->factoring.farm.jobs, link) {
+    struct scheduled_job *job;
+    TAILQ_FOREACH (job, &coordinator->factoring.scheduler.jobs, link) {
         for (uint32_t i = 0; i < job->number_count; i++) {
-            struct farm_number *number = &job->numbers[i];
+            struct scheduled_number *number = &job->numbers[i];
             uint32_t count = curves_void(&number->curves, worker);
             if (count == 0)
                 continue;
-            store_ecm_void(coordinator->writer, farm_name(number, 0), worker);
-            store_ecm_counts(coordinator->writer, farm_name(number, 0), number->curves.counts);
+            store_ecm_void(coordinator->writer, curve_name_of(number, 0), worker);
+            store_ecm_counts(coordinator->writer, curve_name_of(number, 0), number->curves.counts);
             total += count;
         }
     }
@@ -56,7 +56,7 @@ static uint32_t void_results(struct coordinator *coordinator, uint32_t worker) {
 
 static void convict(struct coordinator *coordinator, struct curve_name curve, uint32_t worker) {
     struct known_worker *known = workers_by_id(coordinator, worker);
-    farm_expel(&coordinator->factoring.farm, worker);
+    scheduler_drop_worker(&coordinator->factoring.scheduler, worker);
     store_ecm_wrong_worker(coordinator->writer, curve, worker);
     log_error("%s gave a wrong result for sigma %u of job %s, so %u of its curves are thrown away",
               known->record.name, curve.sigma, job_id_text(curve.job).text,
@@ -66,9 +66,9 @@ static void convict(struct coordinator *coordinator, struct curve_name curve, ui
 
 // Disputes are tried oldest first, so one that is on trial stays the first until it ends.
 static bool is_moot(const struct factoring *factoring) {
-    return factoring->dismissed || factoring->farm.dispute_count == 0 ||
-           memcmp(factoring->farm.disputes, &factoring->trial->dispute, sizeof(struct dispute)) !=
-               0;
+    return factoring->dismissed || factoring->scheduler.dispute_count == 0 ||
+           memcmp(factoring->scheduler.disputes, &factoring->trial->dispute,
+                  sizeof(struct dispute)) != 0;
 }
 
 // The two sides differ, so at least one is convicted, and that ends the dispute.
@@ -88,13 +88,13 @@ void referee_resume(struct coordinator *coordinator) {
     struct factoring *factoring = &coordinator->factoring;
     if (factoring->trial && is_moot(factoring))
         factoring->trial->abandoned = true;
-    if (factoring->trial || factoring->dismissed || factoring->farm.dispute_count == 0)
+    if (factoring->trial || factoring->dismissed || factoring->scheduler.dispute_count == 0)
         return;
     struct trial *trial = factoring->trial = allocate(sizeof *trial);
     trial->coordinator = coordinator;
-    trial->dispute = factoring->farm.disputes[0];
-    const struct farm_number *number =
-        farm_find_number(&factoring->farm, trial->dispute.curve, &(uint32_t){0});
+    trial->dispute = factoring->scheduler.disputes[0];
+    const struct scheduled_number *number =
+        scheduler_find_number(&factoring->scheduler, trial->dispute.curve, &(uint32_t){0});
     mpz_init_set(trial->number, number->value);
     trial->b1 = number->job->record.terms.b1;
     uv_queue_work(coordinator->tick.loop, &trial->work, run, finish);

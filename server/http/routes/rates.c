@@ -64,16 +64,16 @@ static cJSON *copy_leading(const cJSON *upstreams) {
 
 static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
-    struct survey survey = survey_open(db, &query->filter, query->now);
-    survey_window(&survey, (int64_t)query->window_seconds);
-    struct estimate estimate = survey_estimate(&survey, survey.ids, survey.count);
+    struct stats stats = stats_open(db, &query->filter, query->now);
+    stats_window(&stats, (int64_t)query->window_seconds);
+    struct estimate estimate = stats_estimate(&stats, stats.ids, stats.count);
     put_estimate(json, &estimate);
-    survey_window(&survey, CURRENT_SECONDS);
+    stats_window(&stats, CURRENT_SECONDS);
     cJSON_AddNumberToObject(json, "current_hashrate",
-                            survey_estimate(&survey, survey.ids, survey.count).reported);
+                            stats_estimate(&stats, stats.ids, stats.count).reported);
     cJSON_AddItemToObject(json, "shares", query_claim_totals(db, 0));
     cJSON_AddNumberToObject(json, "blocks", (double)query_block_count(db));
-    cJSON_AddNumberToObject(json, "workers_online", (double)survey.online);
+    cJSON_AddNumberToObject(json, "workers_online", (double)stats.online);
     cJSON_AddNumberToObject(json, "jobs_running", (double)query->status.posted_jobs);
     struct fortune fortune = query_fortune(db, query->status.chain);
     cJSON_AddNumberToObject(json, "effort", fortune.effort);
@@ -87,24 +87,24 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON_AddStringToObject(json, "id", id);
     cJSON_AddStringToObject(json, "started", time_text(query->status.started).text);
     cJSON_AddStringToObject(json, "version", ADIT_VERSION);
-    survey_close(&survey);
+    stats_close(&stats);
     return json;
 }
 
 static void put_worker(cJSON *json, const struct query *query, const struct worker_row *worker,
-                       const struct survey *window, const struct survey *current) {
-    struct estimate estimate = survey_estimate(window, &worker->id, 1);
+                       const struct stats *window, const struct stats *current) {
+    struct estimate estimate = stats_estimate(window, &worker->id, 1);
     cJSON_AddStringToObject(json, "name", worker->name);
     cJSON_AddStringToObject(json, "host", worker->host);
     cJSON_AddStringToObject(json, "account", worker->account);
     json_put_text_or_null(json, "device", worker->device);
-    cJSON_AddBoolToObject(json, "online", survey_is_online(window, worker));
+    cJSON_AddBoolToObject(json, "online", stats_is_online(window, worker));
     cJSON_AddStringToObject(json, "control", worker->control);
     json_put_text_or_null(json, "fault", worker->fault);
-    cJSON_AddBoolToObject(json, "factoring", worker->has_batch && survey_is_online(window, worker));
+    cJSON_AddBoolToObject(json, "factoring", worker->has_batch && stats_is_online(window, worker));
     put_estimate(json, &estimate);
     cJSON_AddNumberToObject(json, "current_hashrate",
-                            survey_estimate(current, &worker->id, 1).reported);
+                            stats_estimate(current, &worker->id, 1).reported);
     cJSON_AddBoolToObject(
         json, "underperforming",
         estimate_falls_short(&estimate, &query->status.rules, SHORTFALL_DEVIATIONS));
@@ -119,10 +119,10 @@ static void put_worker(cJSON *json, const struct query *query, const struct work
 static cJSON *build_workers(struct db *db, const struct query *query) {
     cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
     cJSON *workers = cJSON_AddArrayToObject(json, "workers");
-    struct survey window = survey_open(db, &query->filter, query->now),
-                  current = survey_open(db, &query->filter, query->now);
-    survey_window(&window, (int64_t)query->window_seconds);
-    survey_window(&current, CURRENT_SECONDS);
+    struct stats window = stats_open(db, &query->filter, query->now),
+                 current = stats_open(db, &query->filter, query->now);
+    stats_window(&window, (int64_t)query->window_seconds);
+    stats_window(&current, CURRENT_SECONDS);
 
     uint64_t room = query->filter.limit ? query->filter.limit : PAGE_LIMIT_MAX;
     char last[WORKER_NAME_MAX] = "";
@@ -135,8 +135,8 @@ static cJSON *build_workers(struct db *db, const struct query *query) {
     }
     sqlite3_reset(rows);
     json_put_text_or_null(json, "next", more ? last : "");
-    survey_close(&window);
-    survey_close(&current);
+    stats_close(&window);
+    stats_close(&current);
     return json;
 }
 
@@ -166,9 +166,9 @@ static int64_t first_step(const struct query *query, int64_t step, int64_t resol
 }
 
 static cJSON *build_series(struct db *db, const struct query *query) {
-    struct survey survey = survey_open(db, &query->filter, query->now);
+    struct stats stats = stats_open(db, &query->filter, query->now);
     struct filter period = query->filter;
-    int64_t resolution = history_resolution(&survey.history, period.from / MICROSECONDS);
+    int64_t resolution = history_resolution(&stats.history, period.from / MICROSECONDS);
     int64_t step = roundup((int64_t)query->step_seconds, resolution);
     period.from = first_step(query, step, resolution);
 
@@ -182,15 +182,15 @@ static cJSON *build_series(struct db *db, const struct query *query) {
         int64_t from = resolution > 1 ? start : MAX(start, query->filter.from);
         int64_t to = MIN(start + step * MICROSECONDS, period.to);
         if (!merged)
-            survey_workers(&survey, from, to);
-        struct estimate estimate = merged ? survey_estimate_merged(&survey, from, to, account)
-                                          : survey_estimate(&survey, survey.ids, survey.count);
+            stats_tally(&stats, from, to);
+        struct estimate estimate = merged ? stats_estimate_merged(&stats, from, to, account)
+                                          : stats_estimate(&stats, stats.ids, stats.count);
         cJSON *point = json_append_object(points);
         cJSON_AddStringToObject(point, "time", time_text(from).text);
         put_estimate(point, &estimate);
         cJSON_AddNumberToObject(point, "shares", estimate.shares);
     }
-    survey_close(&survey);
+    stats_close(&stats);
     return json;
 }
 

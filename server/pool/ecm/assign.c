@@ -15,50 +15,54 @@ enum { QUICK_BATCH_SECONDS = 2 };
 // Until a worker's own is known: 1.5 s for a round at B1 = 50,000 and 512 bits.
 #define USUAL_PACE (1.5 / round_cost(50000, 512))
 
-static const struct batch_room *room_for(const struct hand *hand, size_t bits) {
+static const struct batch_room *room_for(const struct ecm_worker *state, size_t bits) {
     static const struct batch_room any = {NUMBER_BITS_MAX, BATCH_CURVES_MAX};
-    const struct batch_room *best = hand->room_count ? NULL : &any;
-    for (const struct batch_room *room = hand->rooms; room < hand->rooms + hand->room_count; room++)
+    const struct batch_room *best = state->room_count ? NULL : &any;
+    for (const struct batch_room *room = state->rooms; room < state->rooms + state->room_count;
+         room++)
         if (room->bits >= bits && (!best || room->bits < best->bits))
             best = room;
     return best;
 }
 
-static const struct batch_room *room_of(const struct hand *hand, const struct farm_number *number) {
-    return room_for(hand, mpz_sizeinbase(number->value, 2));
+static const struct batch_room *room_of(const struct ecm_worker *state,
+                                        const struct scheduled_number *number) {
+    return room_for(state, mpz_sizeinbase(number->value, 2));
 }
 
-static double round_seconds(const struct hand *hand, uint64_t b1, uint32_t bits) {
-    return (hand->pace > 0 ? hand->pace : USUAL_PACE) * round_cost(b1, bits);
+static double round_seconds(const struct ecm_worker *state, uint64_t b1, uint32_t bits) {
+    return (state->pace > 0 ? state->pace : USUAL_PACE) * round_cost(b1, bits);
 }
 
-struct farm_number *hand_first_number(const struct hand *hand, uint32_t worker,
-                                      const struct farm_job *job) {
-    for (uint32_t i = 0; job->wants.unheld > 0 && i < job->number_count; i++) {
-        struct farm_number *number = &job->numbers[i];
-        if (room_of(hand, number) && curves_next(&number->curves, 0, worker) < number->curves.count)
+struct scheduled_number *scheduler_first_number(const struct ecm_worker *state, uint32_t worker,
+                                                const struct scheduled_job *job) {
+    for (uint32_t i = 0; job->demand.unheld > 0 && i < job->number_count; i++) {
+        struct scheduled_number *number = &job->numbers[i];
+        if (room_of(state, number) &&
+            curves_next(&number->curves, 0, worker) < number->curves.count)
             return number;
     }
     return NULL;
 }
 
-static struct farm_number *first_number(const struct farm *farm, const struct hand *hand,
-                                        uint32_t worker, int least_priority) {
-    struct farm_number *number = NULL;
-    for (const struct farm_job *job = TAILQ_FIRST(&farm->jobs);
+static struct scheduled_number *first_number(const struct ecm_scheduler *scheduler,
+                                             const struct ecm_worker *state, uint32_t worker,
+                                             int least_priority) {
+    struct scheduled_number *number = NULL;
+    for (const struct scheduled_job *job = TAILQ_FIRST(&scheduler->jobs);
          job && !number && job->record.terms.priority >= least_priority;
          job = TAILQ_NEXT(job, link))
-        number = hand_first_number(hand, worker, job);
+        number = scheduler_first_number(state, worker, job);
     return number;
 }
 
 // Whether the worker could be given anything of the batch, once that had let go.
-static bool could_take_over(const struct farm_batch *batch, const struct hand *hand,
+static bool could_take_over(const struct scheduled_batch *batch, const struct ecm_worker *state,
                             uint32_t worker, int least_priority) {
     for (size_t i = 0; i < batch->lease_count; i++) {
-        struct farm_lease lease = batch->leases[i];
+        struct curve_lease lease = batch->leases[i];
         if (!lease.number || lease.number->job->record.terms.priority < least_priority ||
-            !room_of(hand, lease.number))
+            !room_of(state, lease.number))
             continue;
         for (uint32_t at = lease.first; at < lease.first + lease.count; at++)
             if (curves_may_take_over(&lease.number->curves, at, worker, batch->record.worker))
@@ -68,41 +72,45 @@ static bool could_take_over(const struct farm_batch *batch, const struct hand *h
 }
 
 // A batch that this worker would finish from its start in well under the time that it has left.
-static struct farm_batch *find_straggler(const struct farm *farm, const struct hand *hand,
-                                         uint32_t worker, int least_priority) {
-    double slack = farm->rules->lease_seconds / 4;
-    struct farm_batch *batch;
-    TAILQ_FOREACH (batch, &farm->batches, link) {
+static struct scheduled_batch *find_straggler(const struct ecm_scheduler *scheduler,
+                                              const struct ecm_worker *state, uint32_t worker,
+                                              int least_priority) {
+    double slack = scheduler->rules->lease_seconds / 4;
+    struct scheduled_batch *batch;
+    TAILQ_FOREACH (batch, &scheduler->batches, link) {
         // Its first moments of progress say little of its pace.
-        double watched = (double)(batch->heard - batch->idle_until) / MICROSECONDS;
+        double watched = (double)(batch->last_seen - batch->idle_until) / MICROSECONDS;
         if (!batch->holding || batch->seconds_left <= slack || watched < slack)
             continue;
-        const struct batch_room *room = room_for(hand, batch->record.bits);
+        const struct batch_room *room = room_for(state, batch->record.bits);
         double seconds = room ? ceil((double)batch->curves / room->curves) *
-                                    round_seconds(hand, batch->record.b1, batch->record.bits)
+                                    round_seconds(state, batch->record.b1, batch->record.bits)
                               : INFINITY;
         if (batch->seconds_left > 2 * seconds + slack &&
-            could_take_over(batch, hand, worker, least_priority))
+            could_take_over(batch, state, worker, least_priority))
             return batch;
     }
     return NULL;
 }
 
 // It runs on, and whichever results come first are stored.
-static void overtake(struct farm_batch *straggler) {
-    straggler->overtaken = true;
-    farm_let_go(straggler);
+static void reassign(struct scheduled_batch *straggler) {
+    straggler->reassigned = true;
+    scheduler_release(straggler);
 }
 
-bool farm_offer(struct farm *farm, uint32_t worker, int least_priority, int64_t now) {
-    struct hand *hand = farm_hand(farm, worker);
-    hand->heard = now;
-    return !farm_is_disputing(farm, worker) && (first_number(farm, hand, worker, least_priority) ||
-                                                find_straggler(farm, hand, worker, least_priority));
+bool scheduler_has_work_for(struct ecm_scheduler *scheduler, uint32_t worker, int least_priority,
+                            int64_t now) {
+    struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    state->last_seen = now;
+    return !scheduler_is_disputing(scheduler, worker) &&
+           (first_number(scheduler, state, worker, least_priority) ||
+            find_straggler(scheduler, state, worker, least_priority));
 }
 
 // Returns whether the batch took any.
-static bool take_from(struct farm_batch *batch, struct farm_number *number, uint32_t most) {
+static bool take_from(struct scheduled_batch *batch, struct scheduled_number *number,
+                      uint32_t most) {
     struct curves *curves = &number->curves;
     uint32_t worker = batch->record.worker, before = batch->curves, at = 0;
     while (batch->curves < most && batch->lease_count < BATCH_LEASES_MAX &&
@@ -110,52 +118,53 @@ static bool take_from(struct farm_batch *batch, struct farm_number *number, uint
         uint32_t first = at, past = MIN(curves->count, first + (most - batch->curves));
         while (at < past && curves_may_lease(curves, at, worker))
             at++;
-        farm_add_lease(batch, (struct farm_lease){number, first, at - first});
+        scheduler_add_lease(batch, (struct curve_lease){number, first, at - first});
     }
     return batch->curves > before;
 }
 
-static void fill(const struct farm *farm, const struct hand *hand, struct farm_batch *batch,
-                 uint32_t most) {
+static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker *state,
+                 struct scheduled_batch *batch, uint32_t most) {
     size_t numbers = 0;
-    struct farm_job *job;
-    TAILQ_FOREACH (job, &farm->jobs, link) {
-        if (job->record.terms.b1 != batch->record.b1 || job->wants.unheld == 0)
+    struct scheduled_job *job;
+    TAILQ_FOREACH (job, &scheduler->jobs, link) {
+        if (job->record.terms.b1 != batch->record.b1 || job->demand.unheld == 0)
             continue;
         for (uint32_t i = 0; i < job->number_count; i++) {
             if (batch->curves == most || numbers == BATCH_NUMBERS_MAX)
                 return;
-            const struct batch_room *room = room_of(hand, &job->numbers[i]);
+            const struct batch_room *room = room_of(state, &job->numbers[i]);
             if (room && room->bits == batch->record.bits)
                 numbers += take_from(batch, &job->numbers[i], most);
         }
     }
 }
 
-struct farm_batch *farm_deal(struct farm *farm, uint32_t worker,
-                             const struct batch_request *request, int least_priority, int64_t now) {
-    struct hand *hand = farm_hand(farm, worker);
-    memcpy(hand->rooms, request->rooms, sizeof hand->rooms);
-    hand->room_count = request->room_count;
-    if (!farm_offer(farm, worker, least_priority, now))
+struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32_t worker,
+                                         const struct batch_request *request, int least_priority,
+                                         int64_t now) {
+    struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    memcpy(state->rooms, request->rooms, sizeof state->rooms);
+    state->room_count = request->room_count;
+    if (!scheduler_has_work_for(scheduler, worker, least_priority, now))
         return NULL;
-    if (!first_number(farm, hand, worker, least_priority))
-        overtake(find_straggler(farm, hand, worker, least_priority));
+    if (!first_number(scheduler, state, worker, least_priority))
+        reassign(find_straggler(scheduler, state, worker, least_priority));
 
-    const struct farm_number *first = first_number(farm, hand, worker, least_priority);
-    struct batch_room room = *room_of(hand, first);
+    const struct scheduled_number *first = first_number(scheduler, state, worker, least_priority);
+    struct batch_room room = *room_of(state, first);
     struct batch_record record = {
-        .id = MAX(farm->last_batch + 1, now),
+        .id = MAX(scheduler->last_batch + 1, now),
         .began = now,
         .worker = worker,
         .bits = room.bits,
         .b1 = first->job->record.terms.b1,
     };
-    double quick = floor(QUICK_BATCH_SECONDS / round_seconds(hand, record.b1, room.bits));
+    double quick = floor(QUICK_BATCH_SECONDS / round_seconds(state, record.b1, room.bits));
     double rounds = fmax(fmin(quick, request->rounds), 1);
-    struct farm_batch *batch = farm_add_batch(farm, &record);
-    fill(farm, hand, batch, (uint32_t)fmin(rounds * room.curves, BATCH_CURVES_MAX));
+    struct scheduled_batch *batch = scheduler_add_batch(scheduler, &record);
+    fill(scheduler, state, batch, (uint32_t)fmin(rounds * room.curves, BATCH_CURVES_MAX));
     batch->record.rounds = (batch->curves - 1) / room.curves + 1;
-    farm_renew(farm, batch, now);
+    scheduler_renew(scheduler, batch, now);
     return batch;
 }

@@ -11,120 +11,126 @@
 // Less progress than this says too little of a pace.
 #define LEAST_DONE 0.01
 
-int64_t farm_term(const struct farm *farm) {
-    return llround(farm->rules->lease_seconds * MICROSECONDS);
+int64_t scheduler_lease_time(const struct ecm_scheduler *scheduler) {
+    return llround(scheduler->rules->lease_seconds * MICROSECONDS);
 }
 
-struct hand *farm_hand(struct farm *farm, uint32_t worker) {
-    size_t known = farm->hand_count;
-    farm->hands = reserve(farm->hands, &farm->hand_count, worker + 1, sizeof(struct hand *));
-    memset(&farm->hands[known], 0, (farm->hand_count - known) * sizeof(struct hand *));
-    if (!farm->hands[worker])
-        farm->hands[worker] = allocate(sizeof(struct hand));
-    return farm->hands[worker];
+struct ecm_worker *scheduler_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
+    size_t known = scheduler->worker_count;
+    scheduler->workers = reserve(scheduler->workers, &scheduler->worker_count, worker + 1,
+                                 sizeof(struct ecm_worker *));
+    memset(&scheduler->workers[known], 0,
+           (scheduler->worker_count - known) * sizeof(struct ecm_worker *));
+    if (!scheduler->workers[worker])
+        scheduler->workers[worker] = allocate(sizeof(struct ecm_worker));
+    return scheduler->workers[worker];
 }
 
-static void set_holding(struct farm_batch *batch, bool holding) {
+static void set_holding(struct scheduled_batch *batch, bool holding) {
     for (size_t i = 0; batch->holding != holding && i < batch->lease_count; i++) {
-        struct farm_lease lease = batch->leases[i];
+        struct curve_lease lease = batch->leases[i];
         for (uint32_t at = lease.first; lease.number && at < lease.first + lease.count; at++)
-            (holding ? curves_hold : curves_let_go)(&lease.number->curves, at,
-                                                    batch->record.worker);
+            (holding ? curves_hold : curves_release)(&lease.number->curves, at,
+                                                     batch->record.worker);
     }
     batch->holding = holding;
 }
 
-void farm_let_go(struct farm_batch *batch) {
+void scheduler_release(struct scheduled_batch *batch) {
     set_holding(batch, false);
 }
 
-void farm_drop(struct farm *farm, struct farm_batch *batch) {
-    struct hand *hand = farm_hand(farm, batch->record.worker);
-    for (size_t i = 0; i < HAND_BATCHES_MAX; i++)
-        if (hand->batches[i] == batch)
-            hand->batches[i] = NULL;
-    farm_let_go(batch);
-    TAILQ_REMOVE(&farm->batches, batch, link);
-    farm->dropped(farm->context, batch->record.id);
+void scheduler_drop(struct ecm_scheduler *scheduler, struct scheduled_batch *batch) {
+    struct ecm_worker *state = scheduler_worker(scheduler, batch->record.worker);
+    for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
+        if (state->batches[i] == batch)
+            state->batches[i] = NULL;
+    scheduler_release(batch);
+    TAILQ_REMOVE(&scheduler->batches, batch, link);
+    scheduler->dropped(scheduler->context, batch->record.id);
     free(batch->leases);
     free(batch);
 }
 
-void farm_finish(struct farm *farm, struct farm_batch *batch, int64_t now) {
+void scheduler_finish(struct ecm_scheduler *scheduler, struct scheduled_batch *batch, int64_t now) {
     const struct batch_record *record = &batch->record;
-    farm_hand(farm, record->worker)->pace = (double)MAX(now - record->began, 1) / MICROSECONDS /
-                                            (record->rounds * round_cost(record->b1, record->bits));
-    farm_drop(farm, batch);
+    scheduler_worker(scheduler, record->worker)->pace =
+        (double)MAX(now - record->began, 1) / MICROSECONDS /
+        (record->rounds * round_cost(record->b1, record->bits));
+    scheduler_drop(scheduler, batch);
 }
 
 // An empty one, or else that of the batch which has been silent longest.
-static size_t choose_slot(const struct hand *hand) {
+static size_t choose_slot(const struct ecm_worker *state) {
     size_t slot = 0;
-    for (size_t i = 1; i < HAND_BATCHES_MAX && hand->batches[slot]; i++)
-        if (!hand->batches[i] || hand->batches[i]->heard < hand->batches[slot]->heard)
+    for (size_t i = 1; i < WORKER_BATCHES_MAX && state->batches[slot]; i++)
+        if (!state->batches[i] || state->batches[i]->last_seen < state->batches[slot]->last_seen)
             slot = i;
     return slot;
 }
 
-struct farm_batch *farm_add_batch(struct farm *farm, const struct batch_record *record) {
-    struct hand *hand = farm_hand(farm, record->worker);
-    size_t slot = choose_slot(hand);
-    if (hand->batches[slot])
-        farm_drop(farm, hand->batches[slot]);
-    struct farm_batch *batch = hand->batches[slot] = allocate(sizeof *batch);
+struct scheduled_batch *scheduler_add_batch(struct ecm_scheduler *scheduler,
+                                            const struct batch_record *record) {
+    struct ecm_worker *state = scheduler_worker(scheduler, record->worker);
+    size_t slot = choose_slot(state);
+    if (state->batches[slot])
+        scheduler_drop(scheduler, state->batches[slot]);
+    struct scheduled_batch *batch = state->batches[slot] = allocate(sizeof *batch);
     batch->record = *record;
     batch->idle_until = record->began;
-    farm->last_batch = MAX(farm->last_batch, record->id);
-    TAILQ_INSERT_TAIL(&farm->batches, batch, link);
+    scheduler->last_batch = MAX(scheduler->last_batch, record->id);
+    TAILQ_INSERT_TAIL(&scheduler->batches, batch, link);
     return batch;
 }
 
-void farm_add_lease(struct farm_batch *batch, struct farm_lease lease) {
+void scheduler_add_lease(struct scheduled_batch *batch, struct curve_lease lease) {
     batch->leases =
         reserve(batch->leases, &batch->lease_capacity, batch->lease_count + 1, sizeof lease);
     batch->leases[batch->lease_count++] = lease;
     batch->curves += lease.count;
 }
 
-struct farm_batch *farm_find_batch(struct farm *farm, uint32_t worker, int64_t id) {
-    const struct hand *hand = farm_hand(farm, worker);
-    for (size_t i = 0; i < HAND_BATCHES_MAX; i++)
-        if (hand->batches[i] && hand->batches[i]->record.id == id)
-            return hand->batches[i];
+struct scheduled_batch *scheduler_find_batch(struct ecm_scheduler *scheduler, uint32_t worker,
+                                             int64_t id) {
+    const struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
+        if (state->batches[i] && state->batches[i]->record.id == id)
+            return state->batches[i];
     return NULL;
 }
 
-static void note_spell(struct farm_job *job, bool moving, int64_t now) {
-    moving |= job->spell.began && (job->spell.moving || job->wants.open < job->spell.open);
-    job->spell.moving = moving;
-    if (!job->spell.began || !moving) {
-        job->spell.began = now;
-        job->spell.open = job->wants.open;
+static void note_busy(struct scheduled_job *job, bool moving, int64_t now) {
+    moving |= job->busy.began && (job->busy.moving || job->demand.open < job->busy.open);
+    job->busy.moving = moving;
+    if (!job->busy.began || !moving) {
+        job->busy.began = now;
+        job->busy.open = job->demand.open;
     }
-    job->spell.last = now;
+    job->busy.last = now;
 }
 
-void farm_renew(struct farm *farm, struct farm_batch *batch, int64_t now) {
-    farm_hand(farm, batch->record.worker)->heard = batch->heard = now;
-    set_holding(batch, !batch->overtaken);
+void scheduler_renew(struct ecm_scheduler *scheduler, struct scheduled_batch *batch, int64_t now) {
+    scheduler_worker(scheduler, batch->record.worker)->last_seen = batch->last_seen = now;
+    set_holding(batch, !batch->reassigned);
     for (size_t i = 0; i < batch->lease_count; i++)
         if (batch->leases[i].number)
-            note_spell(batch->leases[i].number->job, batch->done > 0, now);
+            note_busy(batch->leases[i].number->job, batch->done > 0, now);
 }
 
-void farm_advance(struct farm *farm, struct farm_batch *batch, double done, int64_t now) {
+void scheduler_advance(struct ecm_scheduler *scheduler, struct scheduled_batch *batch, double done,
+                       int64_t now) {
     if (done == 0)
         batch->idle_until = now;
     double seconds = (double)MAX(now - batch->idle_until, 0) / MICROSECONDS;
     batch->done = done;
     batch->seconds_left = done > 0 ? seconds * (1 - done) / fmax(done, LEAST_DONE) : 0;
-    farm_renew(farm, batch, now);
+    scheduler_renew(scheduler, batch, now);
 }
 
-bool farm_wants_batch(const struct farm_batch *batch) {
+bool scheduler_wants_batch(const struct scheduled_batch *batch) {
     // Results mostly come in order, so the last are the likeliest to be wanted.
     for (size_t i = batch->lease_count; i-- > 0;) {
-        struct farm_lease lease = batch->leases[i];
+        struct curve_lease lease = batch->leases[i];
         for (uint32_t at = lease.first + lease.count; lease.number && at-- > lease.first;)
             if (curves_want(&lease.number->curves, at, batch->record.worker))
                 return true;
@@ -132,30 +138,30 @@ bool farm_wants_batch(const struct farm_batch *batch) {
     return false;
 }
 
-bool farm_is_owed_by(struct farm *farm, uint32_t worker) {
-    const struct hand *hand = farm_hand(farm, worker);
-    for (size_t i = 0; i < HAND_BATCHES_MAX; i++)
-        if (hand->batches[i] && hand->batches[i]->holding)
+bool scheduler_is_owed_by(struct ecm_scheduler *scheduler, uint32_t worker) {
+    const struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
+        if (state->batches[i] && state->batches[i]->holding)
             return true;
     return false;
 }
 
-void farm_excuse(struct farm *farm, uint32_t worker) {
-    struct hand *hand = farm_hand(farm, worker);
-    hand->heard = 0;
-    for (size_t i = 0; i < HAND_BATCHES_MAX; i++)
-        if (hand->batches[i])
-            farm_let_go(hand->batches[i]);
+void scheduler_release_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
+    struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    state->last_seen = 0;
+    for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
+        if (state->batches[i])
+            scheduler_release(state->batches[i]);
 }
 
-void farm_expire(struct farm *farm, int64_t now) {
-    int64_t since = now - farm_term(farm);
-    struct farm_batch *batch;
-    TAILQ_FOREACH (batch, &farm->batches, link)
-        if (batch->heard < since)
-            farm_let_go(batch);
-    struct farm_job *job;
-    TAILQ_FOREACH (job, &farm->jobs, link)
-        if (job->spell.last < since)
-            job->spell.began = 0;
+void scheduler_expire(struct ecm_scheduler *scheduler, int64_t now) {
+    int64_t since = now - scheduler_lease_time(scheduler);
+    struct scheduled_batch *batch;
+    TAILQ_FOREACH (batch, &scheduler->batches, link)
+        if (batch->last_seen < since)
+            scheduler_release(batch);
+    struct scheduled_job *job;
+    TAILQ_FOREACH (job, &scheduler->jobs, link)
+        if (job->busy.last < since)
+            job->busy.began = 0;
 }

@@ -28,20 +28,20 @@ static bool is_held_by(const struct curve *curve, uint32_t worker) {
     return curve->holders[0] == worker || curve->holders[1] == worker;
 }
 
-static void add_wants(struct wants *sum, struct wants wants, int sign) {
-    sum->open += (uint32_t)sign * wants.open;
-    sum->unheld += (uint32_t)sign * wants.unheld;
-    sum->held += (uint32_t)sign * wants.held;
+static void add_demand(struct curve_demand *sum, struct curve_demand demand, int sign) {
+    sum->open += (uint32_t)sign * demand.open;
+    sum->unheld += (uint32_t)sign * demand.unheld;
+    sum->held += (uint32_t)sign * demand.held;
 }
 
 static void count(struct curves *curves, uint32_t index, int sign) {
     const struct curve *curve = &curves->all[index];
     int wanted = runs_wanted(curves, index), held = runs_held(curve);
-    struct wants wants = {!curve->author.worker, held < wanted, held && wanted};
-    add_wants(&curves->wants, wants, sign);
+    struct curve_demand demand = {!curve->author.worker, held < wanted, held && wanted};
+    add_demand(&curves->demand, demand, sign);
     if (curves->sum)
-        add_wants(curves->sum, wants, sign);
-    curves->counts.done += (uint32_t)(sign * !wants.open);
+        add_demand(curves->sum, demand, sign);
+    curves->counts.done += (uint32_t)(sign * !demand.open);
     curves->counts.checked += (uint32_t)(sign * curve->checked);
     curves->counts.whole += (uint32_t)(sign * curve->whole);
 }
@@ -51,12 +51,13 @@ static void change(struct curves *curves, uint32_t index, struct curve curve) {
     count(curves, index, -1);
     curves->all[index] = curve;
     count(curves, index, 1);
-    if (index < curves->barren.below && curves_may_lease(curves, index, curves->barren.worker))
-        curves->barren.below = index;
+    if (index < curves->exhausted.below &&
+        curves_may_lease(curves, index, curves->exhausted.worker))
+        curves->exhausted.below = index;
 }
 
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
-                 struct curve *all, struct wants *sum) {
+                 struct curve *all, struct curve_demand *sum) {
     *curves = (struct curves){
         .all = all,
         .count = job->terms.curves,
@@ -64,13 +65,13 @@ void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t plac
         .seed = scramble(job->salt + place),
         .sum = sum,
     };
-    curves->wants = (struct wants){.open = curves->count, .unheld = curves->count};
-    add_wants(sum, curves->wants, 1);
+    curves->demand = (struct curve_demand){.open = curves->count, .unheld = curves->count};
+    add_demand(sum, curves->demand, 1);
 }
 
 void curves_stop(struct curves *curves) {
     if (curves->sum)
-        add_wants(curves->sum, curves->wants, -1);
+        add_demand(curves->sum, curves->demand, -1);
     curves->sum = NULL;
 }
 
@@ -93,15 +94,15 @@ bool curves_may_take_over(const struct curves *curves, uint32_t index, uint32_t 
 }
 
 uint32_t curves_next(struct curves *curves, uint32_t index, uint32_t worker) {
-    if (!curves->sum || curves->wants.unheld == 0)
+    if (!curves->sum || curves->demand.unheld == 0)
         return curves->count;
-    uint32_t known = worker == curves->barren.worker ? curves->barren.below : 0;
+    uint32_t known = worker == curves->exhausted.worker ? curves->exhausted.below : 0;
     uint32_t next = MAX(index, known);
     while (next < curves->count && !curves_may_lease(curves, next, worker))
         next++;
-    if (index <= known && next > curves->barren.below) {
-        curves->barren.worker = worker;
-        curves->barren.below = next;
+    if (index <= known && next > curves->exhausted.below) {
+        curves->exhausted.worker = worker;
+        curves->exhausted.below = next;
     }
     return next;
 }
@@ -117,26 +118,26 @@ void curves_hold(struct curves *curves, uint32_t index, uint32_t worker) {
         replace_holder(curves, index, 0, worker);
 }
 
-void curves_let_go(struct curves *curves, uint32_t index, uint32_t worker) {
+void curves_release(struct curves *curves, uint32_t index, uint32_t worker) {
     if (is_held_by(&curves->all[index], worker))
         replace_holder(curves, index, worker, 0);
 }
 
-enum hearing curves_hear(struct curves *curves, uint32_t index, struct testimony testimony,
-                         bool whole) {
-    curves_let_go(curves, index, testimony.worker);
+enum result_status curves_add_result(struct curves *curves, uint32_t index,
+                                     struct testimony testimony, bool whole) {
+    curves_release(curves, index, testimony.worker);
     struct curve curve = curves->all[index];
     if (!curve.author.worker) {
         curves_restore(curves, index, &(struct curve_record){.author = testimony, .whole = whole});
-        return HEARD_FIRST;
+        return RESULT_FIRST;
     }
     if (curve.author.digest != testimony.digest)
-        return HEARD_OTHERWISE;
+        return RESULT_DIFFERS;
     if (curve.checked || curve.author.worker == testimony.worker)
-        return HEARD_AGAIN;
+        return RESULT_REPEATED;
     curve.checked = true;
     change(curves, index, curve);
-    return HEARD_AGREED;
+    return RESULT_AGREES;
 }
 
 void curves_restore(struct curves *curves, uint32_t index, const struct curve_record *record) {

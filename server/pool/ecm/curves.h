@@ -12,7 +12,7 @@ struct curve {
 };
 
 // How many curves have no result, have a run that nobody holds, and have a run that somebody does.
-struct wants {
+struct curve_demand {
     uint32_t open, unheld, held;
 };
 
@@ -22,20 +22,20 @@ struct curves {
     uint32_t check_millionths; // How many of them are sampled,
     uint64_t seed;             // and which.
     struct curve_counts counts;
-    struct wants wants;
-    struct wants *sum; // Of the job's numbers that are not stopped. NULL once this one is.
+    struct curve_demand demand;
+    struct curve_demand *sum; // Of the job's numbers that are not stopped. NULL once this one is.
 
     // A worker that may lease nothing below an index. Without this, one that runs a job alone would
     // look through all that it has done for each batch.
     struct {
         uint32_t worker, below;
-    } barren;
+    } exhausted;
 };
 
 // Which are sampled follows from the job and the number's place in it. `all` is zeroed room for
 // them, which stays the caller's.
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
-                 struct curve *all, struct wants *sum);
+                 struct curve *all, struct curve_demand *sum);
 
 // None is wanted from now on. Results are still taken.
 void curves_stop(struct curves *curves);
@@ -58,18 +58,18 @@ uint32_t curves_next(struct curves *curves, uint32_t index, uint32_t worker);
 
 // Each does nothing unless the worker may lease the curve, or holds it.
 void curves_hold(struct curves *curves, uint32_t index, uint32_t worker);
-void curves_let_go(struct curves *curves, uint32_t index, uint32_t worker);
+void curves_release(struct curves *curves, uint32_t index, uint32_t worker);
 
-enum hearing {
-    HEARD_FIRST,
-    HEARD_AGAIN,  // It adds nothing.
-    HEARD_AGREED, // The curve is now checked.
-    HEARD_OTHERWISE,
+enum result_status {
+    RESULT_FIRST,
+    RESULT_REPEATED, // It adds nothing.
+    RESULT_AGREES,   // The curve is now checked.
+    RESULT_DIFFERS,
 };
 
 // Takes a worker's result, and ends its hold.
-enum hearing curves_hear(struct curves *curves, uint32_t index, struct testimony testimony,
-                         bool whole);
+enum result_status curves_add_result(struct curves *curves, uint32_t index,
+                                     struct testimony testimony, bool whole);
 void curves_restore(struct curves *curves, uint32_t index, const struct curve_record *record);
 
 // Whether the worker has results here that nobody has agreed with.

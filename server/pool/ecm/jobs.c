@@ -6,14 +6,14 @@
 #include "common/memory.h"
 #include "server/pool/ecm/scheduler.h"
 
-void farm_init(struct farm *farm, const struct pool_rules *rules,
-               void (*dropped)(void *context, int64_t batch), void *context) {
-    *farm = (struct farm){.rules = rules, .dropped = dropped, .context = context};
-    TAILQ_INIT(&farm->jobs);
-    TAILQ_INIT(&farm->batches);
+void scheduler_init(struct ecm_scheduler *scheduler, const struct pool_rules *rules,
+                    void (*dropped)(void *context, int64_t batch), void *context) {
+    *scheduler = (struct ecm_scheduler){.rules = rules, .dropped = dropped, .context = context};
+    TAILQ_INIT(&scheduler->jobs);
+    TAILQ_INIT(&scheduler->batches);
 }
 
-static void free_job(struct farm_job *job) {
+static void free_job(struct scheduled_job *job) {
     for (uint32_t i = 0; i < job->number_count; i++) {
         mpz_clear(job->numbers[i].value);
         parts_destroy(&job->numbers[i].parts);
@@ -23,25 +23,26 @@ static void free_job(struct farm_job *job) {
     free(job);
 }
 
-void farm_destroy(struct farm *farm) {
-    for (struct farm_batch *batch = TAILQ_FIRST(&farm->batches), *next; batch; batch = next) {
+void scheduler_destroy(struct ecm_scheduler *scheduler) {
+    for (struct scheduled_batch *batch = TAILQ_FIRST(&scheduler->batches), *next; batch;
+         batch = next) {
         next = TAILQ_NEXT(batch, link);
         free(batch->leases);
         free(batch);
     }
-    for (struct farm_job *job = TAILQ_FIRST(&farm->jobs), *next; job; job = next) {
+    for (struct scheduled_job *job = TAILQ_FIRST(&scheduler->jobs), *next; job; job = next) {
         next = TAILQ_NEXT(job, link);
         free_job(job);
     }
-    for (size_t i = 0; i < farm->hand_count; i++)
-        free(farm->hands[i]);
-    free(farm->hands);
-    free(farm->disputes);
+    for (size_t i = 0; i < scheduler->worker_count; i++)
+        free(scheduler->workers[i]);
+    free(scheduler->workers);
+    free(scheduler->disputes);
 }
 
-struct farm_job *farm_add_job(struct farm *farm, const struct ecm_job *record,
-                              uint32_t number_count) {
-    struct farm_job *job = allocate(sizeof *job);
+struct scheduled_job *scheduler_add_job(struct ecm_scheduler *scheduler,
+                                        const struct ecm_job *record, uint32_t number_count) {
+    struct scheduled_job *job = allocate(sizeof *job);
     job->record = *record;
     job->number_count = number_count;
     job->numbers = allocate(number_count * sizeof *job->numbers);
@@ -50,24 +51,24 @@ struct farm_job *farm_add_job(struct farm *farm, const struct ecm_job *record,
     for (uint32_t i = 0; i < number_count; i++) {
         job->numbers[i].job = job;
         mpz_init(job->numbers[i].value);
-        curves_init(&job->numbers[i].curves, record, i, &job->curves[i * each], &job->wants);
+        curves_init(&job->numbers[i].curves, record, i, &job->curves[i * each], &job->demand);
     }
-    struct farm_job *before = TAILQ_LAST(&farm->jobs, farm_jobs);
+    struct scheduled_job *before = TAILQ_LAST(&scheduler->jobs, scheduled_jobs);
     while (before && before->record.terms.priority < record->terms.priority)
-        before = TAILQ_PREV(before, farm_jobs, link);
+        before = TAILQ_PREV(before, scheduled_jobs, link);
     if (before)
-        TAILQ_INSERT_AFTER(&farm->jobs, before, job, link);
+        TAILQ_INSERT_AFTER(&scheduler->jobs, before, job, link);
     else
-        TAILQ_INSERT_HEAD(&farm->jobs, job, link);
-    farm->job_count++;
-    farm->curve_count += number_count * record->terms.curves;
+        TAILQ_INSERT_HEAD(&scheduler->jobs, job, link);
+    scheduler->job_count++;
+    scheduler->curve_count += number_count * record->terms.curves;
     return job;
 }
 
 // Returns whether the batch had leases of the job, and of no other.
-static bool disown(struct farm_batch *batch, const struct farm_job *job) {
+static bool detach_job(struct scheduled_batch *batch, const struct scheduled_job *job) {
     bool any = false, others = false;
-    for (struct farm_lease *lease = batch->leases; lease < batch->leases + batch->lease_count;
+    for (struct curve_lease *lease = batch->leases; lease < batch->leases + batch->lease_count;
          lease++) {
         if (lease->number && lease->number->job == job) {
             lease->number = NULL;
@@ -78,42 +79,43 @@ static bool disown(struct farm_batch *batch, const struct farm_job *job) {
     return any && !others;
 }
 
-void farm_remove_job(struct farm *farm, struct farm_job *job) {
-    for (struct farm_batch *batch = TAILQ_FIRST(&farm->batches), *next; batch; batch = next) {
+void scheduler_remove_job(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
+    for (struct scheduled_batch *batch = TAILQ_FIRST(&scheduler->batches), *next; batch;
+         batch = next) {
         next = TAILQ_NEXT(batch, link);
-        if (disown(batch, job))
-            farm_drop(farm, batch);
+        if (detach_job(batch, job))
+            scheduler_drop(scheduler, batch);
     }
-    farm_end_disputes(farm, job->record.id);
-    TAILQ_REMOVE(&farm->jobs, job, link);
-    farm->job_count--;
-    farm->curve_count -= job->number_count * job->record.terms.curves;
+    scheduler_end_disputes(scheduler, job->record.id);
+    TAILQ_REMOVE(&scheduler->jobs, job, link);
+    scheduler->job_count--;
+    scheduler->curve_count -= job->number_count * job->record.terms.curves;
     free_job(job);
 }
 
-struct farm_job *farm_find_job(const struct farm *farm, int64_t id) {
-    struct farm_job *job = TAILQ_FIRST(&farm->jobs);
+struct scheduled_job *scheduler_find_job(const struct ecm_scheduler *scheduler, int64_t id) {
+    struct scheduled_job *job = TAILQ_FIRST(&scheduler->jobs);
     while (job && job->record.id != id)
         job = TAILQ_NEXT(job, link);
     return job;
 }
 
-struct farm_number *farm_find_number(const struct farm *farm, struct curve_name name,
-                                     uint32_t *index) {
-    struct farm_job *job = farm_find_job(farm, name.job);
+struct scheduled_number *scheduler_find_number(const struct ecm_scheduler *scheduler,
+                                               struct curve_name name, uint32_t *index) {
+    struct scheduled_job *job = scheduler_find_job(scheduler, name.job);
     if (!job || name.number >= job->number_count)
         return NULL;
     *index = name.sigma - job->record.terms.first_sigma;
     return *index < job->record.terms.curves ? &job->numbers[name.number] : NULL;
 }
 
-struct curve_name farm_name(const struct farm_number *number, uint32_t index) {
-    const struct farm_job *job = number->job;
+struct curve_name curve_name_of(const struct scheduled_number *number, uint32_t index) {
+    const struct scheduled_job *job = number->job;
     return (struct curve_name){job->record.id, (uint32_t)(number - job->numbers),
                                job->record.terms.first_sigma + index};
 }
 
-static void stop_if_enough(struct farm_number *number) {
+static void stop_if_enough(struct scheduled_number *number) {
     const struct parts *parts = &number->parts;
     enum order_stop stop = number->job->record.terms.stop;
     if ((stop == ORDER_STOP_FIRST && parts_are_split(parts)) ||
@@ -121,12 +123,12 @@ static void stop_if_enough(struct farm_number *number) {
         curves_stop(&number->curves);
 }
 
-void farm_take_parts(struct farm_number *number) {
+void scheduler_take_parts(struct scheduled_number *number) {
     number->job->untested += parts_count(&number->parts, PRIMALITY_UNTESTED);
     stop_if_enough(number);
 }
 
-bool farm_split(struct farm_number *number, const mpz_t divisor) {
+bool scheduler_split(struct scheduled_number *number, const mpz_t divisor) {
     size_t before = parts_count(&number->parts, PRIMALITY_UNTESTED);
     if (!parts_refine(&number->parts, divisor))
         return false;
@@ -135,7 +137,7 @@ bool farm_split(struct farm_number *number, const mpz_t divisor) {
     return true;
 }
 
-void farm_grade(struct farm_number *number, const mpz_t value, bool prime) {
+void scheduler_set_primality(struct scheduled_number *number, const mpz_t value, bool prime) {
     struct number_part *part = parts_find(&number->parts, value);
     if (!part || part->primality != PRIMALITY_UNTESTED)
         return;
@@ -144,11 +146,13 @@ void farm_grade(struct farm_number *number, const mpz_t value, bool prime) {
     stop_if_enough(number);
 }
 
-static bool has_a_checker(const struct farm *farm, const struct farm_job *job, int64_t now) {
-    for (uint32_t worker = 1; worker < farm->hand_count; worker++) {
-        const struct hand *hand = farm->hands[worker];
-        if (hand && hand->heard && now - hand->heard <= farm_term(farm) &&
-            hand_first_number(hand, worker, job))
+static bool has_a_checker(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
+                          int64_t now) {
+    for (uint32_t worker = 1; worker < scheduler->worker_count; worker++) {
+        const struct ecm_worker *state = scheduler->workers[worker];
+        if (state && state->last_seen &&
+            now - state->last_seen <= scheduler_lease_time(scheduler) &&
+            scheduler_first_number(state, worker, job))
             return true;
     }
     return false;
@@ -156,21 +160,22 @@ static bool has_a_checker(const struct farm *farm, const struct farm_job *job, i
 
 // Checks are waited for while somebody is there to make them. But a slow checker must not hold up a
 // quick farm, so the wait is no longer than a term and one batch.
-bool farm_is_done(const struct farm *farm, const struct farm_job *job, int64_t now) {
-    if (job->wants.open > 0 || job->untested > 0)
+bool scheduler_is_done(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
+                       int64_t now) {
+    if (job->demand.open > 0 || job->untested > 0)
         return false;
-    bool patient = now - job->last_result <= farm_term(farm) + job->longest_batch;
-    if (patient && (job->wants.held > 0 || has_a_checker(farm, job, now)))
+    bool may_wait = now - job->last_result <= scheduler_lease_time(scheduler) + job->longest_batch;
+    if (may_wait && (job->demand.held > 0 || has_a_checker(scheduler, job, now)))
         return false;
-    return !farm_is_disputed(farm, job);
+    return !scheduler_is_disputed(scheduler, job);
 }
 
 // A curve that two workers hold counts for the first.
-static uint32_t open_in(const struct farm_batch *batch, const struct farm_job *job) {
+static uint32_t open_in(const struct scheduled_batch *batch, const struct scheduled_job *job) {
     uint32_t open = 0;
     for (size_t i = 0; batch->holding && i < batch->lease_count; i++) {
-        struct farm_lease lease = batch->leases[i];
-        if (!lease.number || lease.number->curves.sum != &job->wants)
+        struct curve_lease lease = batch->leases[i];
+        if (!lease.number || lease.number->curves.sum != &job->demand)
             continue;
         const struct curve *curve = &lease.number->curves.all[lease.first];
         for (const struct curve *past = curve + lease.count; curve < past; curve++)
@@ -180,17 +185,18 @@ static uint32_t open_in(const struct farm_batch *batch, const struct farm_job *j
     return open;
 }
 
-struct outlook farm_outlook(const struct farm *farm, const struct farm_job *job, int64_t now) {
-    double left = job->wants.open, longest = 0;
-    const struct farm_batch *batch;
-    TAILQ_FOREACH (batch, &farm->batches, link) {
+struct ecm_progress scheduler_progress(const struct ecm_scheduler *scheduler,
+                                       const struct scheduled_job *job, int64_t now) {
+    double left = job->demand.open, longest = 0;
+    const struct scheduled_batch *batch;
+    TAILQ_FOREACH (batch, &scheduler->batches, link) {
         uint32_t open = batch->done > 0 ? open_in(batch, job) : 0;
         left -= open * batch->done;
         longest = open ? fmax(longest, batch->seconds_left) : longest;
     }
-    double made = job->spell.began ? job->spell.open - left : 0;
-    double seconds = (double)(now - job->spell.began) / MICROSECONDS;
-    return (struct outlook){
+    double made = job->busy.began ? job->busy.open - left : 0;
+    double seconds = (double)(now - job->busy.began) / MICROSECONDS;
+    return (struct ecm_progress){
         1 - fmax(left, 0) / (job->number_count * job->record.terms.curves),
         made > 0 ? fmax(seconds * left / made, longest) : NAN,
     };

@@ -4,18 +4,19 @@
 #include "common/memory.h"
 #include "server/pool/ecm/scheduler.h"
 
-bool farm_place_results(const struct farm_batch *batch, const struct batch_results *results,
-                        struct farm_place *places, struct error *error) {
+bool scheduler_place_results(const struct scheduled_batch *batch,
+                             const struct batch_results *results, struct curve_place *places,
+                             struct error *error) {
     if (results->first + results->count > batch->curves)
         return fail(error, "results go past the batch's %u curves", batch->curves);
-    const struct farm_lease *lease = batch->leases;
+    const struct curve_lease *lease = batch->leases;
     for (uint32_t i = 0, offset = results->first; i < results->count; i++, offset++) {
         for (; offset >= lease->count; lease++)
             offset -= lease->count;
-        places[i] = (struct farm_place){lease->number, lease->first + offset};
+        places[i] = (struct curve_place){lease->number, lease->first + offset};
         if (lease->number && !curve_result_check(&results->curves[i], lease->number->value, error))
             return fail(error, "curve %u, of sigma %u, %s", results->first + i,
-                        farm_name(lease->number, places[i].index).sigma, error->message);
+                        curve_name_of(lease->number, places[i].index).sigma, error->message);
     }
     return true;
 }
@@ -24,57 +25,59 @@ static bool is_party(const struct dispute *dispute, uint32_t worker) {
     return dispute->sides[0].worker == worker || dispute->sides[1].worker == worker;
 }
 
-static bool is_known(const struct farm *farm, const struct dispute *dispute) {
-    for (size_t i = 0; i < farm->dispute_count; i++)
-        if (is_party(&farm->disputes[i], dispute->sides[0].worker) &&
-            is_party(&farm->disputes[i], dispute->sides[1].worker))
+static bool is_known(const struct ecm_scheduler *scheduler, const struct dispute *dispute) {
+    for (size_t i = 0; i < scheduler->dispute_count; i++)
+        if (is_party(&scheduler->disputes[i], dispute->sides[0].worker) &&
+            is_party(&scheduler->disputes[i], dispute->sides[1].worker))
             return true;
     return false;
 }
 
-void farm_add_dispute(struct farm *farm, const struct dispute *dispute) {
-    farm->disputes =
-        reserve(farm->disputes, &farm->dispute_capacity, farm->dispute_count + 1, sizeof *dispute);
-    farm->disputes[farm->dispute_count++] = *dispute;
+void scheduler_add_dispute(struct ecm_scheduler *scheduler, const struct dispute *dispute) {
+    scheduler->disputes = reserve(scheduler->disputes, &scheduler->dispute_capacity,
+                                  scheduler->dispute_count + 1, sizeof *dispute);
+    scheduler->disputes[scheduler->dispute_count++] = *dispute;
 }
 
-enum hearing farm_hear(struct farm *farm, const struct farm_batch *batch, struct farm_place place,
-                       const struct curve_result *result, int64_t now) {
-    struct farm_number *number = place.number;
+enum result_status scheduler_add_result(struct ecm_scheduler *scheduler,
+                                        const struct scheduled_batch *batch,
+                                        struct curve_place place, const struct curve_result *result,
+                                        int64_t now) {
+    struct scheduled_number *number = place.number;
     struct testimony testimony = {batch->record.worker, curve_result_digest(result)};
-    enum hearing hearing = curves_hear(&number->curves, place.index, testimony,
-                                       mpz_cmp(result->factor, number->value) == 0);
-    if (hearing == HEARD_FIRST) {
+    enum result_status status = curves_add_result(&number->curves, place.index, testimony,
+                                                  mpz_cmp(result->factor, number->value) == 0);
+    if (status == RESULT_FIRST) {
         number->job->last_result = now;
         number->job->longest_batch = MAX(number->job->longest_batch, now - batch->record.began);
     }
-    if (hearing != HEARD_OTHERWISE)
-        return hearing;
-    struct dispute dispute = {farm_name(number, place.index),
+    if (status != RESULT_DIFFERS)
+        return status;
+    struct dispute dispute = {curve_name_of(number, place.index),
                               {number->curves.all[place.index].author, testimony}};
-    if (is_known(farm, &dispute))
-        return HEARD_AGAIN;
-    farm_add_dispute(farm, &dispute);
-    return HEARD_OTHERWISE;
+    if (is_known(scheduler, &dispute))
+        return RESULT_REPEATED;
+    scheduler_add_dispute(scheduler, &dispute);
+    return RESULT_DIFFERS;
 }
 
-bool farm_is_disputing(const struct farm *farm, uint32_t worker) {
-    for (size_t i = 0; i < farm->dispute_count; i++)
-        if (is_party(&farm->disputes[i], worker))
+bool scheduler_is_disputing(const struct ecm_scheduler *scheduler, uint32_t worker) {
+    for (size_t i = 0; i < scheduler->dispute_count; i++)
+        if (is_party(&scheduler->disputes[i], worker))
             return true;
     return false;
 }
 
-static bool rests_on(const struct farm_job *job, uint32_t worker) {
+static bool rests_on(const struct scheduled_job *job, uint32_t worker) {
     for (uint32_t i = 0; i < job->number_count; i++)
         if (curves_rest_on(&job->numbers[i].curves, worker))
             return true;
     return false;
 }
 
-bool farm_is_disputed(const struct farm *farm, const struct farm_job *job) {
-    for (size_t i = 0; i < farm->dispute_count; i++) {
-        const struct dispute *dispute = &farm->disputes[i];
+bool scheduler_is_disputed(const struct ecm_scheduler *scheduler, const struct scheduled_job *job) {
+    for (size_t i = 0; i < scheduler->dispute_count; i++) {
+        const struct dispute *dispute = &scheduler->disputes[i];
         if (dispute->curve.job == job->record.id || rests_on(job, dispute->sides[0].worker) ||
             rests_on(job, dispute->sides[1].worker))
             return true;
@@ -82,22 +85,22 @@ bool farm_is_disputed(const struct farm *farm, const struct farm_job *job) {
     return false;
 }
 
-static void end_disputes(struct farm *farm, int64_t job, uint32_t worker) {
+static void end_disputes(struct ecm_scheduler *scheduler, int64_t job, uint32_t worker) {
     size_t kept = 0;
-    for (size_t i = 0; i < farm->dispute_count; i++)
-        if (farm->disputes[i].curve.job != job && !is_party(&farm->disputes[i], worker))
-            farm->disputes[kept++] = farm->disputes[i];
-    farm->dispute_count = kept;
+    for (size_t i = 0; i < scheduler->dispute_count; i++)
+        if (scheduler->disputes[i].curve.job != job && !is_party(&scheduler->disputes[i], worker))
+            scheduler->disputes[kept++] = scheduler->disputes[i];
+    scheduler->dispute_count = kept;
 }
 
-void farm_end_disputes(struct farm *farm, int64_t job) {
-    end_disputes(farm, job, 0);
+void scheduler_end_disputes(struct ecm_scheduler *scheduler, int64_t job) {
+    end_disputes(scheduler, job, 0);
 }
 
-void farm_expel(struct farm *farm, uint32_t worker) {
-    end_disputes(farm, 0, worker);
-    const struct hand *hand = farm_hand(farm, worker);
-    for (size_t i = 0; i < HAND_BATCHES_MAX; i++)
-        if (hand->batches[i])
-            farm_drop(farm, hand->batches[i]);
+void scheduler_drop_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
+    end_disputes(scheduler, 0, worker);
+    const struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
+        if (state->batches[i])
+            scheduler_drop(scheduler, state->batches[i]);
 }

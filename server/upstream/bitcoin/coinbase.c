@@ -65,8 +65,8 @@ static void put_outputs(struct coinbase_part *part, const struct output outputs[
     }
 }
 
-void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms) {
-    struct coinbase_part script = {0}, *before = &mould->before, *after = &mould->after;
+void coinbase_shape(struct header_template *base, const struct coinbase_terms *terms) {
+    struct coinbase_part script = {0}, *before = &base->before, *after = &base->after;
     put_height(&script, terms->height);
     put_number(&script, COINBASE_MARK_SIZE + EXTRANONCE_BYTES, 1);
     put(&script, terms->mark, COINBASE_MARK_SIZE);
@@ -85,9 +85,9 @@ void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms) {
 }
 
 // On each level `ids` lacks the first node, which depends on the coinbase.
-void coinbase_set_branches(struct mould *mould, uint8_t (*ids)[ID_SIZE], size_t count) {
-    for (mould->branch_count = 0; count > 0; count /= 2) {
-        memcpy(mould->branches[mould->branch_count++], ids[0], ID_SIZE);
+void coinbase_set_branches(struct header_template *base, uint8_t (*ids)[ID_SIZE], size_t count) {
+    for (base->branch_count = 0; count > 0; count /= 2) {
+        memcpy(base->branches[base->branch_count++], ids[0], ID_SIZE);
         for (size_t left = 1; left < count; left += 2)
             hash_pair(ids[left], ids[left + 1 < count ? left + 1 : left], ids[left / 2]);
     }
@@ -95,23 +95,24 @@ void coinbase_set_branches(struct mould *mould, uint8_t (*ids)[ID_SIZE], size_t 
 
 enum { COINBASE_MAX = 2 * COINBASE_PART_MAX + EXTRANONCE_BYTES };
 
-static size_t assemble(const struct mould *mould, uint64_t extranonce,
+static size_t assemble(const struct header_template *base, uint64_t extranonce,
                        uint8_t coinbase[COINBASE_MAX]) {
-    uint8_t *middle = mempcpy(coinbase, mould->before.bytes, mould->before.size);
+    uint8_t *middle = mempcpy(coinbase, base->before.bytes, base->before.size);
     store_be64(middle, extranonce);
-    memcpy(middle + EXTRANONCE_BYTES, mould->after.bytes, mould->after.size);
-    return mould->before.size + EXTRANONCE_BYTES + mould->after.size;
+    memcpy(middle + EXTRANONCE_BYTES, base->after.bytes, base->after.size);
+    return base->before.size + EXTRANONCE_BYTES + base->after.size;
 }
 
-void coinbase_cast(const struct mould *mould, uint64_t extranonce, uint8_t header[HEADER_SIZE]) {
+void coinbase_make_header(const struct header_template *base, uint64_t extranonce,
+                          uint8_t header[HEADER_SIZE]) {
     uint8_t coinbase[COINBASE_MAX], *root = &header[BITCOIN_ROOT];
-    memcpy(header, mould->header, HEADER_SIZE);
-    sha256_twice(coinbase, assemble(mould, extranonce, coinbase), root);
-    for (size_t i = 0; i < mould->branch_count; i++)
-        hash_pair(root, mould->branches[i], root);
+    memcpy(header, base->header, HEADER_SIZE);
+    sha256_twice(coinbase, assemble(base, extranonce, coinbase), root);
+    for (size_t i = 0; i < base->branch_count; i++)
+        hash_pair(root, base->branches[i], root);
 }
 
-char *coinbase_make_block(const struct mould *mould, uint64_t extranonce,
+char *coinbase_make_block(const struct header_template *base, uint64_t extranonce,
                           const uint8_t header[HEADER_SIZE], size_t count, const char *others) {
     struct coinbase_part start = {0};
     put(&start, header, HEADER_SIZE);
@@ -121,7 +122,7 @@ char *coinbase_make_block(const struct mould *mould, uint64_t extranonce,
     put_number(&start, all, width);
 
     uint8_t coinbase[COINBASE_MAX];
-    size_t size = assemble(mould, extranonce, coinbase), rest = strlen(others) + 1;
+    size_t size = assemble(base, extranonce, coinbase), rest = strlen(others) + 1;
     char *hex = allocate(2 * (start.size + size) + rest);
     hex_encode(start.bytes, start.size, hex);
     hex_encode(coinbase, size, &hex[2 * start.size]);

@@ -29,16 +29,17 @@ void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]);
 // The first bytes of a target of at least ID_SIZE, in the header's compact form.
 uint32_t coinbase_bits(const uint8_t *target);
 
-void coinbase_shape(struct mould *mould, const struct coinbase_terms *terms);
+void coinbase_shape(struct header_template *base, const struct coinbase_terms *terms);
 
 // Takes the ids of the other transactions, fewer than 2^BRANCHES_MAX, and spoils them.
-void coinbase_set_branches(struct mould *mould, uint8_t (*ids)[ID_SIZE], size_t count);
+void coinbase_set_branches(struct header_template *base, uint8_t (*ids)[ID_SIZE], size_t count);
 
 // The mould's header, with the root that this extranonce gives.
-void coinbase_cast(const struct mould *mould, uint64_t extranonce, uint8_t header[HEADER_SIZE]);
+void coinbase_make_header(const struct header_template *base, uint64_t extranonce,
+                          uint8_t header[HEADER_SIZE]);
 
 // The hex of a block, for the caller to free. `others` is that of `count` more transactions.
-MUST_USE char *coinbase_make_block(const struct mould *mould, uint64_t extranonce,
+MUST_USE char *coinbase_make_block(const struct header_template *base, uint64_t extranonce,
                                    const uint8_t header[HEADER_SIZE], size_t count,
                                    const char *others);
 

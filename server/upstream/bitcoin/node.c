@@ -15,30 +15,33 @@ struct bitcoin {
     struct script payout; // Empty until the node has read the address.
 };
 
-static struct script *payout_of(const struct line *line) {
-    return &CONTAINER_OF(line->node, struct bitcoin, node)->payout;
+static struct script *payout_of(const struct node_connection *connection) {
+    return &CONTAINER_OF(connection->node, struct bitcoin, node)->payout;
 }
 
 // A result that is a hash, as it is printed.
-static bool read_hash(const struct reply *reply, uint8_t hash[ID_SIZE], struct failure *failure) {
+static bool read_hash(const struct rpc_reply *reply, uint8_t hash[ID_SIZE],
+                      struct node_failure *failure) {
     const char *text = cJSON_GetStringValue(reply->json);
     return hex_parse(text ? text : "", hash, ID_SIZE, &failure->cause) ||
            fail(&failure->cause, "the result %s", failure->cause.message);
 }
 
-static bool on_unit(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_unit(struct node_connection *connection, const struct rpc_reply *reply,
+                    struct node_failure *failure) {
     const cJSON *output = cJSON_GetArrayItem(json_find(reply->json, "vout"), 0);
     double decimals = round(-log10(cJSON_GetNumberValue(json_find(output, "value"))));
     if (!(decimals >= DECIMALS_MIN && decimals <= DECIMALS_MAX))
         return fail(&failure->cause, "the result does not show what a base unit is worth");
-    line->node->asked_network.decimals = (unsigned)decimals;
-    daemon_hear_network(line);
+    connection->node->asked_network.decimals = (unsigned)decimals;
+    daemon_on_network(connection);
     return true;
 }
 
 // A coin has 5 decimals on Quark and 8 on most others, and no call says which. But the node shows
 // in coins what any transaction pays, and this one pays one base unit.
-static bool on_chain(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_chain(struct node_connection *connection, const struct rpc_reply *reply,
+                     struct node_failure *failure) {
     static const char one_unit[] =
         "0100000001"
         "0101010101010101010101010101010101010101010101010101010101010101"
@@ -47,114 +50,120 @@ static bool on_chain(struct line *line, const struct reply *reply, struct failur
         "0100000000000000"
         "0151"
         "00000000";
-    network_set_name(&line->node->asked_network,
+    network_set_name(&connection->node->asked_network,
                      cJSON_GetStringValue(json_find(reply->json, "chain")));
-    LINE_CALL(line, on_unit, "decoderawtransaction", cJSON_CreateString(one_unit));
+    CONNECTION_CALL(connection, on_unit, "decoderawtransaction", cJSON_CreateString(one_unit));
     return true;
 }
 
-static bool on_genesis(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_genesis(struct node_connection *connection, const struct rpc_reply *reply,
+                       struct node_failure *failure) {
     uint8_t hash[ID_SIZE];
     if (!read_hash(reply, hash, failure))
         return false;
-    hex_encode(hash, sizeof hash, line->node->asked_network.genesis);
-    LINE_CALL(line, on_chain, "getblockchaininfo", NULL);
+    hex_encode(hash, sizeof hash, connection->node->asked_network.genesis);
+    CONNECTION_CALL(connection, on_chain, "getblockchaininfo", NULL);
     return true;
 }
 
-static void ask_network(struct line *line) {
-    LINE_CALL(line, on_genesis, "getblockhash", cJSON_CreateNumber(0));
+static void ask_network(struct node_connection *connection) {
+    CONNECTION_CALL(connection, on_genesis, "getblockhash", cJSON_CreateNumber(0));
 }
 
-static bool on_tip(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_tip(struct node_connection *connection, const struct rpc_reply *reply,
+                   struct node_failure *failure) {
     uint8_t printed[ID_SIZE], id[ID_SIZE];
     if (!read_hash(reply, printed, failure))
         return false;
     copy_reversed(id, printed, ID_SIZE);
-    daemon_hear_tip(line, id);
+    daemon_on_tip(connection, id);
     return true;
 }
 
 // The node knows its own network's addresses. Most say how each is paid, but Quark's own does not.
-static bool on_address(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_address(struct node_connection *connection, const struct rpc_reply *reply,
+                       struct node_failure *failure) {
     struct json_reader reader = {reply->json, &failure->cause, false};
     struct script script;
     if (!json_bool(&reader, "isvalid") && !reader.failed)
         return fail_as(failure, UPSTREAM_REFUSED, "payout-address is no address on its network");
     if (json_has(&reader, "scriptPubKey") || reader.failed)
         template_read_script(&reader, "scriptPubKey", &script);
-    else if (!quark_address_script(line->settings->payout_address, &script, &failure->cause))
+    else if (!quark_address_script(connection->settings->payout_address, &script, &failure->cause))
         return fail_as(failure, UPSTREAM_REFUSED, "payout-address %s", failure->cause.message);
     if (reader.failed)
         return false;
-    *payout_of(line) = script;
-    LINE_CALL(line, on_tip, "getbestblockhash", NULL);
+    *payout_of(connection) = script;
+    CONNECTION_CALL(connection, on_tip, "getbestblockhash", NULL);
     return true;
 }
 
-static void ask_tip(struct line *line) {
-    if (payout_of(line)->size)
-        LINE_CALL(line, on_tip, "getbestblockhash", NULL);
+static void ask_tip(struct node_connection *connection) {
+    if (payout_of(connection)->size)
+        CONNECTION_CALL(connection, on_tip, "getbestblockhash", NULL);
     else
-        LINE_CALL(line, on_address, "validateaddress",
-                  cJSON_CreateString(line->settings->payout_address));
+        CONNECTION_CALL(connection, on_address, "validateaddress",
+                        cJSON_CreateString(connection->settings->payout_address));
 }
 
-static bool on_template(struct line *line, const struct reply *reply, struct failure *failure) {
-    struct coinbase_terms terms = {.mark = line->node->upstream.host->tag,
-                                   .outputs[OUTPUT_POOL].script = *payout_of(line)};
-    struct draft draft;
-    return template_decode(reply->json, terms, &draft, &failure->cause) &&
-           daemon_hear_template(line, &draft, failure);
+static bool on_template(struct node_connection *connection, const struct rpc_reply *reply,
+                        struct node_failure *failure) {
+    struct coinbase_terms terms = {.mark = connection->node->upstream.host->tag,
+                                   .outputs[OUTPUT_POOL].script = *payout_of(connection)};
+    struct node_template fetched;
+    return template_decode(reply->json, terms, &fetched, &failure->cause) &&
+           daemon_on_template(connection, &fetched, failure);
 }
 
-static void ask_template(struct line *line, const char *poll_id) {
+static void ask_template(struct node_connection *connection, const char *poll_id) {
     cJSON *request = cJSON_CreateObject(), *rules = cJSON_AddArrayToObject(request, "rules");
-    char names[sizeof line->settings->rules], *rest = names;
-    COPY_TEXT(names, line->settings->rules);
+    char names[sizeof connection->settings->rules], *rest = names;
+    COPY_TEXT(names, connection->settings->rules);
     for (const char *name; (name = strsep(&rest, ", "));)
         if (*name)
             cJSON_AddItemToArray(rules, cJSON_CreateString(name));
     if (poll_id)
         cJSON_AddStringToObject(request, "longpollid", poll_id);
-    LINE_CALL(line, on_template, "getblocktemplate", request);
+    CONNECTION_CALL(connection, on_template, "getblocktemplate", request);
 }
 
-static bool mint(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
-    coinbase_cast(&upstream_edition(upstream, upstream->edition)->mould, extranonce, header);
+static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
+    coinbase_make_header(&upstream_revision(upstream, upstream->revision)->base, extranonce,
+                         header);
     return true;
 }
 
 // A miner may have changed the time, so the edition is told by the root.
 static char *encode(struct daemon *node, struct block *block) {
-    uint8_t header[HEADER_SIZE], cast[HEADER_SIZE];
+    uint8_t header[HEADER_SIZE], made[HEADER_SIZE];
     uint64_t extranonce = block->solution.extranonce;
     header_join(block->job.algo, block->job.template_bytes, block->solution.nonce, header);
-    for (size_t i = 0; i < EDITIONS_KEPT; i++) {
-        const struct edition *edition = &node->upstream.editions[i];
-        if (!edition->body)
+    for (size_t i = 0; i < REVISIONS_KEPT; i++) {
+        const struct template_revision *revision = &node->upstream.revisions[i];
+        if (!revision->body)
             continue;
-        coinbase_cast(&edition->mould, extranonce, cast);
-        if (memcmp(&cast[BITCOIN_ROOT], &header[BITCOIN_ROOT], ID_SIZE) != 0)
+        coinbase_make_header(&revision->base, extranonce, made);
+        if (memcmp(&made[BITCOIN_ROOT], &header[BITCOIN_ROOT], ID_SIZE) != 0)
             continue;
-        block->reward = edition->reward;
+        block->reward = revision->reward;
         block->has_reward = true;
-        return coinbase_make_block(&edition->mould, extranonce, header, edition->transactions,
-                                   edition->body);
+        return coinbase_make_block(&revision->base, extranonce, header, revision->transactions,
+                                   revision->body);
     }
     return NULL;
 }
 
-static bool on_sent(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_sent(struct node_connection *connection, const struct rpc_reply *reply,
+                    struct node_failure *failure) {
     failure->answered = cJSON_IsString(reply->json);
     if (!cJSON_IsNull(reply->json))
         return fail(&failure->cause, "%s",
                     failure->answered ? reply->json->valuestring : "the result is not understood");
-    return daemon_hear_sent(line, reply, failure);
+    return daemon_on_sent(connection, reply, failure);
 }
 
-static void send_block(struct line *line, const char *hex) {
-    LINE_CALL(line, on_sent, "submitblock", cJSON_CreateString(hex));
+static void send_block(struct node_connection *connection, const char *hex) {
+    CONNECTION_CALL(connection, on_sent, "submitblock", cJSON_CreateString(hex));
 }
 
 // Quark's own chain names a block by its proof of work. Others of the family use SHA-256.
@@ -166,20 +175,23 @@ static bool names_block(const uint8_t printed[ID_SIZE], const struct block *bloc
     return memcmp(printed, block->solution.hash, ID_SIZE) == 0 || memcmp(printed, id, ID_SIZE) == 0;
 }
 
-static bool on_place(struct line *line, const struct reply *reply, struct failure *failure) {
-    struct sighting sighting = {0};
-    if (!read_hash(reply, sighting.id, failure))
+static bool on_place(struct node_connection *connection, const struct rpc_reply *reply,
+                     struct node_failure *failure) {
+    struct block_location location = {0};
+    if (!read_hash(reply, location.id, failure))
         return false;
-    daemon_hear_place(line,
-                      names_block(sighting.id, &line->node->current->block) ? &sighting : NULL);
+    daemon_on_location(
+        connection, names_block(location.id, &connection->node->current->block) ? &location : NULL);
     return true;
 }
 
-static void locate(struct line *line, const struct block *block) {
-    LINE_CALL(line, on_place, "getblockhash", cJSON_CreateNumber((double)block->job.height));
+static void locate(struct node_connection *connection, const struct block *block) {
+    CONNECTION_CALL(connection, on_place, "getblockhash",
+                    cJSON_CreateNumber((double)block->job.height));
 }
 
-static bool on_block(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_block(struct node_connection *connection, const struct rpc_reply *reply,
+                     struct node_failure *failure) {
     enum { ENOUGH = 512 }; // For the header and a coinbase of the pool's, up to its first output.
     const char *hex = cJSON_IsString(reply->json) ? reply->json->valuestring : "";
     char start[2 * ENOUGH + 1];
@@ -189,28 +201,29 @@ static bool on_block(struct line *line, const struct reply *reply, struct failur
     if (size < HEADER_SIZE || !hex_parse(start, bytes, size, &failure->cause))
         return fail(&failure->cause, "the result is no block");
 
-    struct sighting *sighting = &line->node->sighting;
+    struct block_location *location = &connection->node->location;
     uint64_t value;
-    const uint8_t *tag = line->node->upstream.host->tag;
-    bool ours = coinbase_recognise(bytes, size, tag, NONCE_TAG_SIZE, payout_of(line), &value);
+    const uint8_t *tag = connection->node->upstream.host->tag;
+    bool ours = coinbase_recognise(bytes, size, tag, NONCE_TAG_SIZE, payout_of(connection), &value);
     const uint8_t *mark = memmem(bytes, size - NONCE_TAG_SIZE, tag, NONCE_TAG_SIZE);
-    sighting->run = mark ? load_be64(&mark[NONCE_TAG_SIZE]) : 0;
-    sighting->reward = value;
-    memcpy(sighting->header, bytes, HEADER_SIZE);
-    daemon_hear_search(line, ours ? sighting : NULL);
+    location->run = mark ? load_be64(&mark[NONCE_TAG_SIZE]) : 0;
+    location->reward = value;
+    memcpy(location->header, bytes, HEADER_SIZE);
+    daemon_on_search(connection, ours ? location : NULL);
     return true;
 }
 
-static bool on_hash(struct line *line, const struct reply *reply, struct failure *failure) {
-    if (!read_hash(reply, line->node->sighting.id, failure))
+static bool on_hash(struct node_connection *connection, const struct rpc_reply *reply,
+                    struct node_failure *failure) {
+    if (!read_hash(reply, connection->node->location.id, failure))
         return false;
-    LINE_CALL(line, on_block, "getblock", cJSON_CreateString(reply->json->valuestring),
-              cJSON_CreateFalse());
+    CONNECTION_CALL(connection, on_block, "getblock", cJSON_CreateString(reply->json->valuestring),
+                    cJSON_CreateFalse());
     return true;
 }
 
-static void search(struct line *line, uint64_t height) {
-    LINE_CALL(line, on_hash, "getblockhash", cJSON_CreateNumber((double)height));
+static void search(struct node_connection *connection, uint64_t height) {
+    CONNECTION_CALL(connection, on_hash, "getblockhash", cJSON_CreateNumber((double)height));
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
@@ -238,7 +251,7 @@ const struct upstream_kind bitcoin_upstream = {
     .start = start,
     .tick = daemon_tick,
     .stop = daemon_stop,
-    .mint = mint,
+    .make_header = make_header,
     .submit = daemon_submit,
     .relay = daemon_relay,
     .follow = daemon_follow,

@@ -34,14 +34,15 @@ static void read_header(struct json_reader *reader, uint8_t header[HEADER_SIZE])
 }
 
 // A node from before segregated witness has no "txid", and its "hash" is that.
-static void read_transactions(struct json_reader *reader, struct edition *edition) {
+static void read_transactions(struct json_reader *reader, struct template_revision *revision) {
     const cJSON *list = json_array(reader, "transactions", TRANSACTIONS_MAX), *item;
     uint8_t(*ids)[ID_SIZE] = allocate(((size_t)cJSON_GetArraySize(list) + 1) * ID_SIZE);
     struct text_buffer body;
     FILE *file = text_buffer_open(&body);
     cJSON_ArrayForEach (item, list) {
         struct json_reader fields = {item, reader->error, reader->failed};
-        read_id(&fields, json_has(&fields, "txid") ? "txid" : "hash", ids[edition->transactions++]);
+        read_id(&fields, json_has(&fields, "txid") ? "txid" : "hash",
+                ids[revision->transactions++]);
         const char *data = json_string(&fields, "data");
         size_t digits = strspn(data, "0123456789abcdefABCDEF");
         if (data[digits] || digits % 2 || digits == 0)
@@ -49,8 +50,8 @@ static void read_transactions(struct json_reader *reader, struct edition *editio
         fputs(data, file);
         reader->failed = fields.failed;
     }
-    edition->body = text_buffer_close(&body);
-    coinbase_set_branches(&edition->mould, ids, edition->transactions);
+    revision->body = text_buffer_close(&body);
+    coinbase_set_branches(&revision->base, ids, revision->transactions);
     free(ids);
 }
 
@@ -80,24 +81,24 @@ static void refuse_other_payees(struct json_reader *reader) {
     }
 }
 
-bool template_decode(const cJSON *json, struct coinbase_terms terms, struct draft *draft,
+bool template_decode(const cJSON *json, struct coinbase_terms terms, struct node_template *fetched,
                      struct error *error) {
     struct json_reader reader = {json, error, false};
-    struct edition *edition = &draft->edition;
-    memset(draft, 0, sizeof *draft);
-    read_header(&reader, edition->mould.header);
-    json_hex(&reader, "target", draft->target, ID_SIZE);
-    draft->height = terms.height = json_whole(&reader, "height", 1, UINT32_MAX);
+    struct template_revision *revision = &fetched->revision;
+    memset(fetched, 0, sizeof *fetched);
+    read_header(&reader, revision->base.header);
+    json_hex(&reader, "target", fetched->target, ID_SIZE);
+    fetched->height = terms.height = json_whole(&reader, "height", 1, UINT32_MAX);
     read_outputs(&reader, terms.outputs);
-    edition->reward = terms.outputs[OUTPUT_POOL].value;
+    revision->reward = terms.outputs[OUTPUT_POOL].value;
     if (json_has(&reader, "longpollid"))
-        json_text(&reader, "longpollid", draft->poll_id, sizeof draft->poll_id);
+        json_text(&reader, "longpollid", fetched->poll_id, sizeof fetched->poll_id);
     refuse_other_payees(&reader);
-    read_transactions(&reader, edition);
+    read_transactions(&reader, revision);
     if (reader.failed) {
-        free(edition->body);
+        free(revision->body);
         return false;
     }
-    coinbase_shape(&edition->mould, &terms);
+    coinbase_shape(&revision->base, &terms);
     return true;
 }

@@ -10,16 +10,16 @@
 // given up only when the tip has moved, which has freed that thread.
 enum { LONG_POLL_SECONDS = 86400 };
 
-static void on_failed(struct line *line, const struct failure *failure) {
-    line->node->template_due = 0; // It may come back having forgotten what it gave.
-    line->node->knows_network = false;
-    upstream_set_state(&line->node->upstream, failure->state, failure->cause.message);
+static void on_failed(struct node_connection *connection, const struct node_failure *failure) {
+    connection->node->template_due = 0; // It may come back having forgotten what it gave.
+    connection->node->knows_network = false;
+    upstream_set_state(&connection->node->upstream, failure->state, failure->cause.message);
 }
 
 // If it matters, the other line will meet it too.
-static void on_poll_failed(struct line *line, const struct failure *failure) {
-    line->node->poll_id[0] = '\0';
-    line->node->knows_network = false;
+static void on_poll_failed(struct node_connection *connection, const struct node_failure *failure) {
+    connection->node->poll_id[0] = '\0';
+    connection->node->knows_network = false;
 }
 
 static bool is_tip(const struct upstream *upstream, const uint8_t *id) {
@@ -29,115 +29,117 @@ static bool is_tip(const struct upstream *upstream, const uint8_t *id) {
 }
 
 static void wait_for_change(struct daemon *node) {
-    if (*node->poll_id && !line_is_busy(&node->waiting))
-        node->functions->ask_template(&node->waiting, node->poll_id);
+    if (*node->poll_id && !connection_is_busy(&node->long_poll))
+        node->functions->ask_template(&node->long_poll, node->poll_id);
 }
 
-void daemon_hear_network(struct line *line) {
-    struct daemon *node = line->node;
+void daemon_on_network(struct node_connection *connection) {
+    struct daemon *node = connection->node;
     node->upstream.network = node->asked_network;
     node->knows_network = !upstream_is_foreign(&node->upstream);
     if (node->knows_network)
-        node->functions->ask_tip(line);
+        node->functions->ask_tip(connection);
     else
         upstream_set_state(&node->upstream, UPSTREAM_REFUSED, "");
 }
 
-void daemon_hear_tip(struct line *line, const uint8_t id[ID_SIZE]) {
-    struct daemon *node = line->node;
+void daemon_on_tip(struct node_connection *connection, const uint8_t id[ID_SIZE]) {
+    struct daemon *node = connection->node;
     if (node->upstream.state == UPSTREAM_READY && is_tip(&node->upstream, id) &&
         clock_steady() < node->template_due)
         wait_for_change(node);
     else
-        node->functions->ask_template(line, NULL);
+        node->functions->ask_template(connection, NULL);
 }
 
-static void begin_job(struct line *line, const struct draft *draft,
+static void begin_job(struct node_connection *connection, const struct node_template *fetched,
                       const struct difficulty *difficulty) {
-    struct daemon *node = line->node;
-    upstream_take_job(&node->upstream, draft->edition.mould.header, difficulty);
-    node->upstream.job.height = draft->height;
+    struct daemon *node = connection->node;
+    upstream_take_job(&node->upstream, fetched->revision.base.header, difficulty);
+    node->upstream.job.height = fetched->height;
     node->pass_due = 0;
     // What the other line has asked may be older, and would undo this.
-    line_abandon(line == &node->asking ? &node->waiting : &node->asking);
+    connection_abandon(connection == &node->polling ? &node->long_poll : &node->polling);
     wait_for_change(node);
 }
 
-static bool is_news(const struct upstream *upstream, const struct edition *edition) {
-    const struct mould *last = &upstream_edition(upstream, upstream->edition)->mould;
+static bool is_news(const struct upstream *upstream, const struct template_revision *revision) {
+    const struct header_template *last = &upstream_revision(upstream, upstream->revision)->base;
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): both began as zeros.
-    return memcmp(last, &edition->mould, sizeof *last) != 0;
+    return memcmp(last, &revision->base, sizeof *last) != 0;
 }
 
-bool daemon_hear_template(struct line *line, struct draft *draft, struct failure *failure) {
-    struct daemon *node = line->node;
+bool daemon_on_template(struct node_connection *connection, struct node_template *fetched,
+                        struct node_failure *failure) {
+    struct daemon *node = connection->node;
     struct upstream *upstream = &node->upstream;
     struct difficulty difficulty;
-    if (line == &node->waiting && upstream->state != UPSTREAM_READY) {
-        free(draft->edition.body); // Only the other line asks whether the node is fit to be mined.
+    if (connection == &node->long_poll && upstream->state != UPSTREAM_READY) {
+        free(fetched->revision
+                 .body); // Only the other line asks whether the node is fit to be mined.
         return true;
     }
-    if (!difficulty_of_target(upstream->job.algo, draft->target, &difficulty)) {
-        free(draft->edition.body);
+    if (!difficulty_of_target(upstream->job.algo, fetched->target, &difficulty)) {
+        free(fetched->revision.body);
         return fail(&failure->cause, "the target is zero");
     }
     double now = clock_steady();
     bool moved = !upstream_has_job(upstream) ||
-                 !upstream_is_on(upstream, draft->edition.mould.header) ||
-                 memcmp(upstream->job.difficulty.target, draft->target, ID_SIZE) != 0;
+                 !upstream_is_on(upstream, fetched->revision.base.header) ||
+                 memcmp(upstream->job.difficulty.target, fetched->target, ID_SIZE) != 0;
     bool due = moved || now >= node->template_due;
-    COPY_TEXT(node->poll_id, draft->poll_id);
+    COPY_TEXT(node->poll_id, fetched->poll_id);
     if (due)
         node->template_due = now + upstream->settings->refresh_seconds;
-    if (moved || (due && is_news(upstream, &draft->edition)))
-        upstream_publish(upstream, &draft->edition);
+    if (moved || (due && is_news(upstream, &fetched->revision)))
+        upstream_publish(upstream, &fetched->revision);
     else
-        free(draft->edition.body);
+        free(fetched->revision.body);
     if (moved)
-        begin_job(line, draft, &difficulty);
+        begin_job(connection, fetched, &difficulty);
     upstream_set_state(upstream, UPSTREAM_READY, "");
     node->knows_network &= upstream->state == UPSTREAM_READY;
     return true;
 }
 
-void daemon_hurry(struct daemon *node) {
+void daemon_poll_now(struct daemon *node) {
     node->ask_due = 0;
-    if (!line_is_busy(&node->asking))
+    if (!connection_is_busy(&node->polling))
         daemon_tick(&node->upstream, clock_steady());
 }
 
 void daemon_tick(struct upstream *upstream, double now) {
     struct daemon *node = daemon_of(upstream);
-    if (now >= node->ask_due && !line_is_busy(&node->asking)) {
+    if (now >= node->ask_due && !connection_is_busy(&node->polling)) {
         node->ask_due = now + node->functions->poll_seconds;
         if (node->functions->ask_network && !node->knows_network)
-            node->functions->ask_network(&node->asking);
+            node->functions->ask_network(&node->polling);
         else
-            node->functions->ask_tip(&node->asking);
+            node->functions->ask_tip(&node->polling);
     }
-    offers_tick(node, now);
-    blocks_tick(node, now);
+    submit_tick(node, now);
+    tracker_tick(node, now);
 }
 
 void daemon_start(struct upstream *upstream, const struct daemon_functions *functions) {
     struct daemon *node = daemon_of(upstream);
     node->functions = functions;
-    node->asking = (struct line){node, on_failed, upstream->settings->failover_seconds};
-    node->waiting = (struct line){node, on_poll_failed, LONG_POLL_SECONDS};
-    line_open(&node->asking, upstream, &node->login);
-    line_open(&node->waiting, upstream, &node->login);
-    offers_start(node);
-    blocks_start(node);
+    node->polling = (struct node_connection){node, on_failed, upstream->settings->failover_seconds};
+    node->long_poll = (struct node_connection){node, on_poll_failed, LONG_POLL_SECONDS};
+    connection_open(&node->polling, upstream, &node->login);
+    connection_open(&node->long_poll, upstream, &node->login);
+    submit_start(node);
+    tracker_start(node);
 }
 
 void daemon_stop(struct upstream *upstream) {
     struct daemon *node = daemon_of(upstream);
-    line_close(&node->asking);
-    line_close(&node->waiting);
-    offers_stop(node);
-    blocks_stop(node);
+    connection_close(&node->polling);
+    connection_close(&node->long_poll);
+    submit_stop(node);
+    tracker_stop(node);
 }
 
 bool daemon_check_files(const struct upstream_settings *settings, struct error *error) {
-    return login_read(&(struct login){0}, settings, error);
+    return node_login_read(&(struct node_login){0}, settings, error);
 }

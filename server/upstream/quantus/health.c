@@ -4,7 +4,7 @@
 
 enum { POLL_SECONDS = 1 };
 
-static void finish(struct health *health, const char *failure) {
+static void finish(struct health_poller *health, const char *failure) {
     error_set(&health->failure, "%s", failure);
     health->last_asked = health->draft.asked;
     health->busy = false;
@@ -12,14 +12,14 @@ static void finish(struct health *health, const char *failure) {
 }
 
 static void on_time(void *context, const cJSON *result, const struct error *failure) {
-    struct health *health = context;
+    struct health_poller *health = context;
     health->draft.best_time = chain_time_decode(result);
     health->facts = health->draft;
     finish(health, "");
 }
 
 static void on_best(void *context, const cJSON *result, const struct error *failure) {
-    struct health *health = context;
+    struct health_poller *health = context;
     struct chain_header header;
     if (!chain_header_decode(result, &header)) {
         finish(health, failure ? failure->message : "the node gave no usable best header");
@@ -33,7 +33,7 @@ static void on_best(void *context, const cJSON *result, const struct error *fail
 }
 
 static void on_health(void *context, const cJSON *result, const struct error *failure) {
-    struct health *health = context;
+    struct health_poller *health = context;
     struct json_reader reader = {result, &(struct error){""}, false};
     bool syncing = json_bool(&reader, "isSyncing");
     uint64_t peers = json_whole(&reader, "peers", 0, UINT64_MAX);
@@ -51,7 +51,7 @@ static void on_health(void *context, const cJSON *result, const struct error *fa
 
 // The network's name and its first block are for telling it from another. The poll goes on without.
 static void on_genesis(void *context, const cJSON *result, const struct error *failure) {
-    struct health *health = context;
+    struct health_poller *health = context;
     uint8_t hash[CHAIN_HASH_SIZE];
     health->draft.network.genesis[0] = '\0';
     if (chain_hex_decode(result, hash, sizeof hash))
@@ -60,13 +60,13 @@ static void on_genesis(void *context, const cJSON *result, const struct error *f
 }
 
 static void on_network(void *context, const cJSON *result, const struct error *failure) {
-    struct health *health = context;
+    struct health_poller *health = context;
     network_set_name(&health->draft.network, cJSON_GetStringValue(result));
     RPC_CALL(health->rpc, on_genesis, "chain_getBlockHash", cJSON_CreateNumber(0));
 }
 
 // Another node can be behind the same URL from one poll to the next.
-void health_tick(struct health *health, double now) {
+void health_tick(struct health_poller *health, double now) {
     if (health->busy || now < health->due)
         return;
     health->busy = true;
@@ -75,14 +75,14 @@ void health_tick(struct health *health, double now) {
     RPC_CALL(health->rpc, on_network, "system_chain", NULL);
 }
 
-void health_hurry(struct health *health) {
+void health_poll_now(struct health_poller *health) {
     health->due = 0;
 }
 
-void health_start(struct health *health, uv_loop_t *loop, const struct rpc_server *server) {
+void health_start(struct health_poller *health, uv_loop_t *loop, const struct rpc_server *server) {
     health->rpc = rpc_open(loop, server, health);
 }
 
-void health_stop(struct health *health) {
+void health_stop(struct health_poller *health) {
     rpc_close(health->rpc);
 }

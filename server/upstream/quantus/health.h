@@ -14,7 +14,7 @@ struct health_facts {
 };
 
 // Zero it, and set the first part.
-struct health {
+struct health_poller {
     void *context;
     void (*polled)(void *context);
 
@@ -28,9 +28,9 @@ struct health {
     double due;
 };
 
-void health_start(struct health *health, uv_loop_t *loop, const struct rpc_server *server);
-void health_tick(struct health *health, double now);
-void health_stop(struct health *health);
+void health_start(struct health_poller *health, uv_loop_t *loop, const struct rpc_server *server);
+void health_tick(struct health_poller *health, double now);
+void health_stop(struct health_poller *health);
 
 // Makes the next poll due now.
-void health_hurry(struct health *health);
+void health_poll_now(struct health_poller *health);

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "kernels/table.h"
 #include "server/upstream/quantus/follower.h"
-#include "server/upstream/quantus/link.h"
+#include "server/upstream/quantus/miner_port.h"
 #include "server/upstream/quantus/searcher.h"
 
 enum {
@@ -22,11 +22,11 @@ enum {
     OLD_TIP_SECONDS = 180,
 };
 
-struct node {
+struct quantus_node {
     struct upstream upstream;
-    struct node_link link;
+    struct miner_port port;
     struct rpc_server rpc;
-    struct health health;
+    struct health_poller health;
     struct follower follower;
     struct searcher searcher;
 
@@ -36,17 +36,17 @@ struct node {
     double solution_sent;
 };
 
-static struct node *node_of(struct upstream *upstream) {
-    return CONTAINER_OF(upstream, struct node, upstream);
+static struct quantus_node *node_of(struct upstream *upstream) {
+    return CONTAINER_OF(upstream, struct quantus_node, upstream);
 }
 
-static bool is_alone(const struct node *node) {
+static bool is_alone(const struct quantus_node *node) {
     return node->health.facts.lacks_peers && !node->upstream.settings->force_authoring;
 }
 
 // Any peer can make a node say that it is syncing, by claiming a false height. So that is believed
 // only once its jobs have stopped, or its best block is old.
-static bool is_syncing(const struct node *node, double now) {
+static bool is_syncing(const struct quantus_node *node, double now) {
     const struct health_facts *facts = &node->health.facts;
     const struct upstream *upstream = &node->upstream;
     bool stopped = !*node->job_id ||
@@ -56,9 +56,10 @@ static bool is_syncing(const struct node *node, double now) {
     return facts->syncing && (stopped || old);
 }
 
-static enum upstream_state diagnose(const struct node *node, double now, struct error *cause) {
+static enum upstream_state diagnose(const struct quantus_node *node, double now,
+                                    struct error *cause) {
     const struct upstream *upstream = &node->upstream;
-    const struct health *health = &node->health;
+    const struct health_poller *health = &node->health;
     // With no answer since, only a new job shows that the node has got over what it last said.
     bool believed = !*health->failure.message || upstream->job_arrived <= health->facts.asked;
     if (believed && is_syncing(node, now)) {
@@ -79,28 +80,28 @@ static enum upstream_state diagnose(const struct node *node, double now, struct 
 }
 
 // A node acknowledges a token only by not hanging up, so until then the last state stands.
-static void review(struct node *node, double now) {
-    const struct node_link *link = &node->link;
-    if (link->opened == 0 || (!*node->job_id && now - link->opened < FIRST_JOB_SECONDS))
+static void review(struct quantus_node *node, double now) {
+    const struct miner_port *port = &node->port;
+    if (port->opened == 0 || (!*node->job_id && now - port->opened < FIRST_JOB_SECONDS))
         return;
     // It may be another node than the one that was last asked.
-    if (node->health.last_asked < link->opened && now - link->opened < NETWORK_SECONDS)
+    if (node->health.last_asked < port->opened && now - port->opened < NETWORK_SECONDS)
         return;
     struct error cause = {""};
     upstream_set_state(&node->upstream, diagnose(node, now, &cause), cause.message);
 }
 
 // What was sent under another id, or lost, or never sent, can win for as long as its job stands.
-static void send_solution(struct node *node) {
+static void send_solution(struct quantus_node *node) {
     const struct followed *found =
         follower_find(&node->follower, node->upstream.job.template_bytes);
     node->solution_sent = clock_steady();
     if (*node->job_id && found && found->block.state == BLOCK_SUBMITTED)
-        link_send_solution(&node->link, node->job_id, found->block.solution.nonce);
+        miner_port_send_solution(&node->port, node->job_id, found->block.solution.nonce);
 }
 
 static void on_job(void *context, const struct node_job *job) {
-    struct node *node = context;
+    struct quantus_node *node = context;
     const struct health_facts *facts = &node->health.facts;
     if (upstream_take_job(&node->upstream, job->template_bytes, &job->difficulty)) {
         // It is at least this, until the node has been asked.
@@ -110,7 +111,7 @@ static void on_job(void *context, const struct node_job *job) {
         node->job_id[0] = '\0';
     }
     if (strcmp(node->job_id, job->id) != 0) {
-        health_hurry(&node->health);
+        health_poll_now(&node->health);
         COPY_TEXT(node->job_id, job->id);
         send_solution(node);
     }
@@ -118,12 +119,12 @@ static void on_job(void *context, const struct node_job *job) {
 }
 
 static void on_lost(void *context, enum upstream_state state, const char *cause) {
-    struct node *node = context;
+    struct quantus_node *node = context;
     node->job_id[0] = '\0';
     upstream_set_state(&node->upstream, state, cause);
 }
 
-static void learn_height(struct node *node, bool in_touch) {
+static void learn_height(struct quantus_node *node, bool in_touch) {
     const struct health_facts *facts = &node->health.facts;
     struct job *job = &node->upstream.job;
     if (!upstream_has_job(&node->upstream) || facts->asked < node->upstream.job_arrived)
@@ -133,13 +134,13 @@ static void learn_height(struct node *node, bool in_touch) {
         node->height_is_fresh = true;
     }
     // One block past it could be a race with the job that came with that block.
-    double patience = in_touch ? node->upstream.settings->failover_seconds : 0;
+    double grace = in_touch ? node->upstream.settings->failover_seconds : 0;
     if (node->height_is_fresh && facts->best > job->height)
-        node->dead_by = fmin(node->dead_by, facts->asked + patience);
+        node->dead_by = fmin(node->dead_by, facts->asked + grace);
 }
 
 static void on_polled(void *context) {
-    struct node *node = context;
+    struct quantus_node *node = context;
     const struct health_facts *facts = &node->health.facts;
     const char *failure = node->health.failure.message;
     bool in_touch = !is_syncing(node, clock_steady()) && !is_alone(node);
@@ -161,7 +162,7 @@ static void on_polled(void *context) {
 }
 
 // The node never answers a solution. If it has taken one, it moves on to another job.
-static void check_delivery(struct node *node, double now) {
+static void check_delivery(struct quantus_node *node, double now) {
     const struct upstream *upstream = &node->upstream;
     struct followed *found = follower_find(&node->follower, upstream->job.template_bytes);
     if (!found || found->role != FOLLOW_OWN || found->block.state != BLOCK_SUBMITTED ||
@@ -177,17 +178,17 @@ static void check_delivery(struct node *node, double now) {
 }
 
 static void node_tick(struct upstream *upstream, double now) {
-    struct node *node = node_of(upstream);
+    struct quantus_node *node = node_of(upstream);
     // If it is the stream that is stuck and not the node, a new one cures it.
-    if (upstream->state == UPSTREAM_MUTE && node->link.opened > 0 &&
-        now - node->link.opened > upstream->settings->job_seconds) {
-        link_hang_up(&node->link);
+    if (upstream->state == UPSTREAM_MUTE && node->port.opened > 0 &&
+        now - node->port.opened > upstream->settings->job_seconds) {
+        miner_port_hang_up(&node->port);
         node->job_id[0] = '\0';
     }
     if (upstream->state == UPSTREAM_READY && now - node->solution_sent > RESEND_SECONDS)
         send_solution(node);
     check_delivery(node, now);
-    link_tick(&node->link, now);
+    miner_port_tick(&node->port, now);
     health_tick(&node->health, now);
     review(node, now);
 }
@@ -195,7 +196,7 @@ static void node_tick(struct upstream *upstream, double now) {
 // Only a job's first solution can win, and a flood of others would fill the node's queue. With no
 // connection the block is kept, in case the node comes back with the same job.
 static bool node_submit(struct upstream *upstream, struct block *block) {
-    struct node *node = node_of(upstream);
+    struct quantus_node *node = node_of(upstream);
     const uint8_t *template_bytes = block->job.template_bytes;
     if ((upstream_has_job(upstream) && !job_has_template(&upstream->job, template_bytes)) ||
         follower_find(&node->follower, template_bytes))
@@ -212,22 +213,22 @@ static void node_follow(struct upstream *upstream, const struct block *block, en
 }
 
 static void node_start(struct upstream *upstream, const struct chain_tip *tip) {
-    struct node *node = node_of(upstream);
-    node->link =
-        (struct node_link){.upstream = upstream, .context = node, .job = on_job, .lost = on_lost};
-    node->health = (struct health){.context = node, .polled = on_polled};
+    struct quantus_node *node = node_of(upstream);
+    node->port =
+        (struct miner_port){.upstream = upstream, .context = node, .job = on_job, .lost = on_lost};
+    node->health = (struct health_poller){.context = node, .polled = on_polled};
     node->rpc.url = upstream->settings->rpc;
     node->rpc.timeout_seconds = fmin(RPC_SECONDS, upstream->settings->failover_seconds);
     COPY_TEXT(node->rpc.trust.ca_file, upstream->settings->ca_file);
-    link_start(&node->link);
+    miner_port_start(&node->port);
     health_start(&node->health, upstream->host->loop, &node->rpc);
     follower_start(&node->follower, upstream, &node->rpc);
     searcher_start(&node->searcher, upstream, &node->rpc);
 }
 
 static void node_stop(struct upstream *upstream) {
-    struct node *node = node_of(upstream);
-    link_stop(&node->link);
+    struct quantus_node *node = node_of(upstream);
+    miner_port_stop(&node->port);
     health_stop(&node->health);
     follower_stop(&node->follower);
     searcher_stop(&node->searcher);
@@ -237,12 +238,12 @@ const struct upstream_kind quantus_upstream = {
     .name = "quantus",
     .chain = "quantus",
     .algo = &qpow_algo,
-    .size = sizeof(struct node),
+    .size = sizeof(struct quantus_node),
     .start = node_start,
     .tick = node_tick,
     .stop = node_stop,
     .submit = node_submit,
     .follow = node_follow,
-    .check_files = link_check_files,
+    .check_files = miner_port_check_files,
     .check_address = chain_check_address,
 };

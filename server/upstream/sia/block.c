@@ -30,7 +30,7 @@ static bool write_contents(const struct sia_template *decoded, struct contents *
         uint128 fee;
         if (!sia_transaction_strip(&decoded->transactions[i], file, proof, &fee, error))
             return fail(error, "transaction %zu %s", i + 1, error->message);
-        if (fee >= decoded->draft.edition.reward - contents->fees)
+        if (fee >= decoded->fetched.revision.reward - contents->fees)
             return fail(error, "fees are as much as its whole payout");
         contents->fees += fee;
     }
@@ -53,10 +53,10 @@ static bool encode_contents(const struct sia_template *decoded, size_t count,
 // A block's weight leaves out the proofs and each transaction's framing, so a valid block can be
 // too long for minerd. A transaction depends only on those before it, so the first half is valid
 // too.
-static bool cut_to_fit(struct sia_template *decoded, const struct reply *tip,
+static bool cut_to_fit(struct sia_template *decoded, const struct rpc_reply *tip,
                        struct contents *contents, struct error *error) {
-    struct edition *edition = &decoded->draft.edition;
-    uint8_t *commitment = &edition->mould.header[SIA_ROOT], first_leaf[ID_SIZE], root[ID_SIZE];
+    struct template_revision *revision = &decoded->fetched.revision;
+    uint8_t *commitment = &revision->base.header[SIA_ROOT], first_leaf[ID_SIZE], root[ID_SIZE];
     if (!commitment_first_leaf(tip, decoded->payee, first_leaf, error))
         return false;
     // If the node's own comes out, the first leaf is right.
@@ -64,11 +64,11 @@ static bool cut_to_fit(struct sia_template *decoded, const struct reply *tip,
     if (memcmp(root, commitment, ID_SIZE) != 0)
         return fail(error, "the template's block is too long to send, and cannot be shortened, as "
                            "its commitment does not follow from the chain's state");
-    uint128 subsidy = edition->reward - contents->fees;
+    uint128 subsidy = revision->reward - contents->fees;
     while (contents->encoded.size > CONTENTS_MAX)
         if (!encode_contents(decoded, contents->count / 2, contents, error))
             return false;
-    edition->reward = subsidy + contents->fees;
+    revision->reward = subsidy + contents->fees;
     commitment_root(first_leaf, decoded->transactions, contents->count, commitment);
     return true;
 }
@@ -85,15 +85,15 @@ static void write_payout(uint128 value, const uint8_t payee[ID_SIZE], FILE *file
 }
 
 static char *encode_body(const struct sia_template *decoded, const struct contents *contents) {
-    const struct edition *edition = &decoded->draft.edition;
+    const struct template_revision *revision = &decoded->fetched.revision;
     struct text_buffer buffer;
     FILE *file = text_buffer_open(&buffer);
     sia_write_number(file, 1); // Payouts.
-    write_payout(edition->reward, decoded->payee, file);
+    write_payout(revision->reward, decoded->payee, file);
     sia_write_number(file, 0); // v1 transactions.
     fputc(1, file);            // There is a v2 part.
-    sia_write_number(file, decoded->draft.height);
-    fwrite(&edition->mould.header[SIA_ROOT], 1, ID_SIZE, file);
+    sia_write_number(file, decoded->fetched.height);
+    fwrite(&revision->base.header[SIA_ROOT], 1, ID_SIZE, file);
     char *start = text_buffer_close(&buffer);
     char *hex = allocate(2 * (buffer.size + contents->encoded.size) + 1);
     hex_encode((uint8_t *)start, buffer.size, hex);
@@ -102,13 +102,14 @@ static char *encode_body(const struct sia_template *decoded, const struct conten
     return hex;
 }
 
-bool sia_block_prepare(struct sia_template *decoded, const struct reply *tip, struct error *error) {
+bool sia_block_prepare(struct sia_template *decoded, const struct rpc_reply *tip,
+                       struct error *error) {
     struct contents contents = {0};
     bool fits =
         encode_contents(decoded, decoded->count, &contents, error) &&
         (contents.encoded.size <= CONTENTS_MAX || cut_to_fit(decoded, tip, &contents, error));
     if (fits)
-        decoded->draft.edition.body = encode_body(decoded, &contents);
+        decoded->fetched.revision.body = encode_body(decoded, &contents);
     free(contents.encoded.text);
     return fits;
 }

@@ -77,31 +77,31 @@ static cJSON *parse_beginning(const char *text) {
     return json;
 }
 
-static bool read_sighting(const cJSON *block, const char *text, const cJSON *payout,
-                          struct sighting *sighting, struct error *error) {
+static bool read_location(const cJSON *block, const char *text, const cJSON *payout,
+                          struct block_location *location, struct error *error) {
     struct json_reader reader = {block, error, false};
     // It takes 64 bits, which cJSON would round.
     const char *nonce = json_find_raw(text, "nonce", &(size_t){0});
-    store_le64(&sighting->header[SIA_NONCE], nonce ? strtoull(nonce, NULL, 10) : 0);
-    store_le64(&sighting->header[SIA_TIME], sia_seconds_of(json_find(block, "timestamp")));
-    json_hex(&reader, "id", sighting->id, ID_SIZE);
-    json_hex(&reader, "parentID", &sighting->header[SIA_PARENT], ID_SIZE);
+    store_le64(&location->header[SIA_NONCE], nonce ? strtoull(nonce, NULL, 10) : 0);
+    store_le64(&location->header[SIA_TIME], sia_seconds_of(json_find(block, "timestamp")));
+    json_hex(&reader, "id", location->id, ID_SIZE);
+    json_hex(&reader, "parentID", &location->header[SIA_PARENT], ID_SIZE);
     reader.object = json_object(&reader, "v2");
-    json_hex(&reader, "commitment", &sighting->header[SIA_ROOT], ID_SIZE);
+    json_hex(&reader, "commitment", &location->header[SIA_ROOT], ID_SIZE);
     reader.object = payout;
     const char *value = json_string(&reader, "value");
-    return !reader.failed && (amount_parse(value, &sighting->reward, error) ||
+    return !reader.failed && (amount_parse(value, &location->reward, error) ||
                               fail(error, "value %s", error->message));
 }
 
-bool sia_block_recognise(const struct reply *reply, const char *address, bool *ours,
-                         struct sighting *sighting, struct error *error) {
+bool sia_block_recognise(const struct rpc_reply *reply, const char *address, bool *ours,
+                         struct block_location *location, struct error *error) {
     cJSON *beginning = reply->json ? NULL : parse_beginning(reply->text);
     const cJSON *block = reply->json ? reply->json : beginning;
     const cJSON *payout = cJSON_GetArrayItem(json_find(block, "minerPayouts"), 0);
     const char *payee = cJSON_GetStringValue(json_find(payout, "address"));
     *ours = payee && strcmp(payee, address) == 0;
-    bool read = payee ? !*ours || read_sighting(block, reply->text, payout, sighting, error)
+    bool read = payee ? !*ours || read_location(block, reply->text, payout, location, error)
                       : fail(error, "the answer is no block");
     cJSON_Delete(beginning);
     return read;

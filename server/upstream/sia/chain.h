@@ -27,5 +27,5 @@ MUST_USE bool sia_nonce_rule_decode(const cJSON *json, struct sia_nonce_rule *ru
 
 // Sets whether the block pays the address, and if so the sighting. The reply may be cut short
 // anywhere after the block's commitment.
-MUST_USE bool sia_block_recognise(const struct reply *reply, const char *address, bool *ours,
-                                  struct sighting *sighting, struct error *error);
+MUST_USE bool sia_block_recognise(const struct rpc_reply *reply, const char *address, bool *ours,
+                                  struct block_location *location, struct error *error);

@@ -77,7 +77,7 @@ static void write_last_blocks(struct json_reader *reader, FILE *file) {
         sia_write_number(file, sia_seconds_of(cJSON_GetArrayItem(times, i)));
 }
 
-static bool write_state(const struct reply *tip, FILE *file, struct error *error) {
+static bool write_state(const struct rpc_reply *tip, FILE *file, struct error *error) {
     struct json_reader reader = {tip->json, error, false};
     // It is in nanoseconds, which a double may round.
     const char *oak_time = json_find_raw(tip->text, "oakTime", &(size_t){0});
@@ -97,7 +97,7 @@ static bool write_state(const struct reply *tip, FILE *file, struct error *error
     return !reader.failed;
 }
 
-bool commitment_first_leaf(const struct reply *tip, const uint8_t payee[ID_SIZE],
+bool commitment_first_leaf(const struct rpc_reply *tip, const uint8_t payee[ID_SIZE],
                            uint8_t leaf[ID_SIZE], struct error *error) {
     struct {
         uint8_t purpose[15], version, state[ID_SIZE], payee[ID_SIZE];

@@ -7,7 +7,7 @@
 
 // From minerd's answer to /api/consensus/tipstate. Trust it only once it has given one of the
 // node's own commitments.
-MUST_USE bool commitment_first_leaf(const struct reply *tip, const uint8_t payee[ID_SIZE],
+MUST_USE bool commitment_first_leaf(const struct rpc_reply *tip, const uint8_t payee[ID_SIZE],
                                     uint8_t leaf[ID_SIZE], struct error *error);
 
 void commitment_root(const uint8_t first_leaf[ID_SIZE], const struct sia_transaction *transactions,

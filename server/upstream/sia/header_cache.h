@@ -4,15 +4,15 @@
 
 #include "server/upstream/daemon/daemon.h"
 
-enum { STOCK_MAX = 256, HEADER_PATH_MAX = 1024 };
+enum { CACHED_HEADERS_MAX = 256, HEADER_PATH_MAX = 1024 };
 
 // The state of each kind that has them begins with this.
-struct stock {
+struct header_cache {
     struct daemon node;
     char path[HEADER_PATH_MAX]; // With its query, if any.
-    uint8_t headers[STOCK_MAX][HEADER_SIZE];
+    uint8_t headers[CACHED_HEADERS_MAX][HEADER_SIZE];
     size_t count, wanted;
-    uint64_t edition; // That they are of.
+    uint64_t revision; // That they are of.
 
     // What the node last said of its tip, if it says.
     uint8_t tip[ID_SIZE];
@@ -20,14 +20,15 @@ struct stock {
     bool knows_tip;
 };
 
-static inline struct stock *stock_of(struct daemon *node) {
-    return (struct stock *)node;
+static inline struct header_cache *cache_of(struct daemon *node) {
+    return (struct header_cache *)node;
 }
 
 // For the tables of the kinds.
-void stock_ask_template(struct line *line, const char *poll_id);
-void stock_tick(struct upstream *upstream, double now);
-bool stock_mint(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
+void header_cache_ask_template(struct node_connection *connection, const char *poll_id);
+void header_cache_tick(struct upstream *upstream, double now);
+bool header_cache_take(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
 
 // Posts a solved header.
-void stock_send(struct line *line, line_answer *answer, const uint8_t header[HEADER_SIZE]);
+void header_cache_send(struct node_connection *connection, node_answer *answer,
+                       const uint8_t header[HEADER_SIZE]);

@@ -29,118 +29,125 @@ static struct minerd *minerd_of(struct daemon *node) {
     return CONTAINER_OF(node, struct minerd, node);
 }
 
-static struct sia_template *pending_on(const struct line *line) {
-    return &minerd_of(line->node)->pending[line == &line->node->waiting];
+static struct sia_template *pending_on(const struct node_connection *connection) {
+    return &minerd_of(connection->node)->pending[connection == &connection->node->long_poll];
 }
 
-static bool on_tip(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_tip(struct node_connection *connection, const struct rpc_reply *reply,
+                   struct node_failure *failure) {
     struct sia_tip tip;
     if (!sia_tip_decode(reply->json, &tip, &failure->cause))
         return false;
     // It gives templates while it syncs, and does not say that it is.
-    if (!line->settings->force_authoring && tip.is_old)
+    if (!connection->settings->force_authoring && tip.is_old)
         return fail_as(failure, UPSTREAM_SYNCING, "the node's last block is over six hours old");
-    daemon_hear_tip(line, tip.id);
+    daemon_on_tip(connection, tip.id);
     return true;
 }
 
-static bool on_peers(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_peers(struct node_connection *connection, const struct rpc_reply *reply,
+                     struct node_failure *failure) {
     if (!cJSON_IsArray(reply->json) && !cJSON_IsNull(reply->json))
         return fail(&failure->cause, "the answer is not minerd's");
     if (!reply->json->child)
         return fail_as(failure, UPSTREAM_NO_PEERS, "the node has no peers");
-    line_get(line, on_tip, "/api/consensus/tipstate");
+    connection_get(connection, on_tip, "/api/consensus/tipstate");
     return true;
 }
 
-static void ask_tip(struct line *line) {
-    if (line->settings->force_authoring)
-        line_get(line, on_tip, "/api/consensus/tipstate");
+static void ask_tip(struct node_connection *connection) {
+    if (connection->settings->force_authoring)
+        connection_get(connection, on_tip, "/api/consensus/tipstate");
     else
-        line_get(line, on_peers, "/api/syncer/peers");
+        connection_get(connection, on_peers, "/api/syncer/peers");
 }
 
-static bool on_genesis(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_genesis(struct node_connection *connection, const struct rpc_reply *reply,
+                       struct node_failure *failure) {
     struct json_reader reader = {reply->json, &failure->cause, false};
-    struct network *network = &line->node->asked_network;
+    struct network *network = &connection->node->asked_network;
     uint8_t id[ID_SIZE];
     json_hex(&reader, "id", id, sizeof id);
     if (reader.failed)
         return false;
     hex_encode(id, sizeof id, network->genesis);
-    daemon_hear_network(line);
+    daemon_on_network(connection);
     return true;
 }
 
-static bool on_network(struct line *line, const struct reply *reply, struct failure *failure) {
-    struct sia_nonce_rule rule = {.factor = line->settings->nonce_factor};
+static bool on_network(struct node_connection *connection, const struct rpc_reply *reply,
+                       struct node_failure *failure) {
+    struct sia_nonce_rule rule = {.factor = connection->settings->nonce_factor};
     if (!sia_nonce_rule_decode(reply->json, &rule, &failure->cause))
         return false;
-    minerd_of(line->node)->nonce_rule = rule;
-    network_set_name(&line->node->asked_network,
+    minerd_of(connection->node)->nonce_rule = rule;
+    network_set_name(&connection->node->asked_network,
                      cJSON_GetStringValue(json_find(reply->json, "name")));
-    line_get(line, on_genesis, "/api/consensus/index/0");
+    connection_get(connection, on_genesis, "/api/consensus/index/0");
     return true;
 }
 
-static void ask_network(struct line *line) {
-    line_get(line, on_network, "/api/consensus/network");
+static void ask_network(struct node_connection *connection) {
+    connection_get(connection, on_network, "/api/consensus/network");
 }
 
 // The node has moved on between two answers. The next tick asks again.
-static bool start_again(struct line *line) {
-    line->node->ask_due = 0;
+static bool start_again(struct node_connection *connection) {
+    connection->node->ask_due = 0;
     return true;
 }
 
-static bool on_template_tip(struct line *line, const struct reply *reply, struct failure *failure) {
-    struct minerd *minerd = minerd_of(line->node);
-    struct sia_template *pending = pending_on(line);
-    struct draft *draft = &pending->draft;
+static bool on_template_tip(struct node_connection *connection, const struct rpc_reply *reply,
+                            struct node_failure *failure) {
+    struct minerd *minerd = minerd_of(connection->node);
+    struct sia_template *pending = pending_on(connection);
+    struct node_template *fetched = &pending->fetched;
     struct sia_tip tip;
     if (!sia_tip_decode(reply->json, &tip, &failure->cause))
         return false;
-    if (memcmp(tip.id, draft->edition.mould.header, ID_SIZE) != 0)
-        return start_again(line);
+    if (memcmp(tip.id, fetched->revision.base.header, ID_SIZE) != 0)
+        return start_again(connection);
     // The template's time is the node's clock, which blocks with times ahead of it can overtake.
-    draft->edition.earliest = MAX(draft->edition.earliest, tip.median_time);
+    fetched->revision.earliest = MAX(fetched->revision.earliest, tip.median_time);
     if (!sia_block_prepare(pending, reply, &failure->cause))
         return false;
     sia_address_encode(pending->payee, minerd->address);
     const struct sia_nonce_rule *rule = &minerd->nonce_rule;
-    line->node->upstream.nonce_factor = draft->height >= rule->first_height ? rule->factor : 1;
-    return daemon_hear_template(line, draft, failure);
+    connection->node->upstream.nonce_factor =
+        fetched->height >= rule->first_height ? rule->factor : 1;
+    return daemon_on_template(connection, fetched, failure);
 }
 
-static bool on_template(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_template(struct node_connection *connection, const struct rpc_reply *reply,
+                        struct node_failure *failure) {
     if (cJSON_IsNull(reply->json)) // minerd's answer if the template is dropped while it replies.
-        return start_again(line);
-    if (!sia_template_decode(reply->json, pending_on(line), &failure->cause))
+        return start_again(connection);
+    if (!sia_template_decode(reply->json, pending_on(connection), &failure->cause))
         return false;
-    line_get(line, on_template_tip, "/api/consensus/tipstate");
+    connection_get(connection, on_template_tip, "/api/consensus/tipstate");
     return true;
 }
 
-static void ask_template(struct line *line, const char *poll_id) {
+static void ask_template(struct node_connection *connection, const char *poll_id) {
     cJSON *request = cJSON_CreateObject();
     if (poll_id)
         cJSON_AddStringToObject(request, "longpollid", poll_id);
     char *text = json_print(request);
-    line_post(line, on_template, "/api/mining/getblocktemplate", text, strlen(text));
+    connection_post(connection, on_template, "/api/mining/getblocktemplate", text, strlen(text));
     free(text);
     cJSON_Delete(request);
 }
 
-static bool mint(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
+static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
     struct minerd *minerd = minerd_of(daemon_of(upstream));
-    const struct edition *edition = upstream_edition(upstream, upstream->edition);
-    memcpy(header, edition->mould.header, HEADER_SIZE);
+    const struct template_revision *revision = upstream_revision(upstream, upstream->revision);
+    memcpy(header, revision->base.header, HEADER_SIZE);
     if (memcmp(minerd->commitment, &header[SIA_ROOT], ID_SIZE) != 0) {
         memcpy(minerd->commitment, &header[SIA_ROOT], ID_SIZE);
-        minerd->next_time = edition->earliest;
+        minerd->next_time = revision->earliest;
     }
     double age = clock_steady() - upstream->published;
-    if (minerd->next_time > edition->made + FUTURE_SECONDS + (uint64_t)age)
+    if (minerd->next_time > revision->made + FUTURE_SECONDS + (uint64_t)age)
         return false;
     store_le64(&header[SIA_TIME], minerd->next_time++);
     return true;
@@ -149,50 +156,52 @@ static bool mint(struct upstream *upstream, uint64_t extranonce, uint8_t *header
 static char *encode(struct daemon *node, struct block *block) {
     uint8_t header[HEADER_SIZE];
     header_join(block->job.algo, block->job.template_bytes, block->solution.nonce, header);
-    for (size_t i = 0; i < EDITIONS_KEPT; i++) {
-        const struct edition *edition = &node->upstream.editions[i];
-        if (!edition->body ||
-            memcmp(&edition->mould.header[SIA_ROOT], &header[SIA_ROOT], ID_SIZE) != 0)
+    for (size_t i = 0; i < REVISIONS_KEPT; i++) {
+        const struct template_revision *revision = &node->upstream.revisions[i];
+        if (!revision->body ||
+            memcmp(&revision->base.header[SIA_ROOT], &header[SIA_ROOT], ID_SIZE) != 0)
             continue;
-        block->reward = edition->reward;
+        block->reward = revision->reward;
         block->has_reward = true;
-        return sia_block_request(header, edition->body);
+        return sia_block_request(header, revision->body);
     }
     return NULL;
 }
 
-static void send_block(struct line *line, const char *json) {
-    line_post(line, daemon_hear_sent, "/api/mining/submitblock", json, strlen(json));
+static void send_block(struct node_connection *connection, const char *json) {
+    connection_post(connection, daemon_on_sent, "/api/mining/submitblock", json, strlen(json));
 }
 
-static bool on_place(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_place(struct node_connection *connection, const struct rpc_reply *reply,
+                     struct node_failure *failure) {
     struct json_reader reader = {reply->json, &failure->cause, false};
-    struct sighting sighting = {0};
-    json_hex(&reader, "id", sighting.id, ID_SIZE);
+    struct block_location location = {0};
+    json_hex(&reader, "id", location.id, ID_SIZE);
     if (reader.failed)
         return false;
-    bool ours = memcmp(sighting.id, line->node->current->block.solution.hash, ID_SIZE) == 0;
-    daemon_hear_place(line, ours ? &sighting : NULL);
+    bool ours = memcmp(location.id, connection->node->current->block.solution.hash, ID_SIZE) == 0;
+    daemon_on_location(connection, ours ? &location : NULL);
     return true;
 }
 
-static void locate(struct line *line, const struct block *block) {
-    line_get(line, on_place, "/api/consensus/index/%" PRIu64, block->job.height);
+static void locate(struct node_connection *connection, const struct block *block) {
+    connection_get(connection, on_place, "/api/consensus/index/%" PRIu64, block->job.height);
 }
 
-static bool on_block(struct line *line, const struct reply *reply, struct failure *failure) {
-    const char *address = minerd_of(line->node)->address;
-    struct sighting sighting = {0};
+static bool on_block(struct node_connection *connection, const struct rpc_reply *reply,
+                     struct node_failure *failure) {
+    const char *address = minerd_of(connection->node)->address;
+    struct block_location location = {0};
     bool ours;
-    if (!sia_block_recognise(reply, address, &ours, &sighting, &failure->cause))
+    if (!sia_block_recognise(reply, address, &ours, &location, &failure->cause))
         return false;
-    daemon_hear_search(line, ours ? &sighting : NULL);
+    daemon_on_search(connection, ours ? &location : NULL);
     return true;
 }
 
-static void search(struct line *line, uint64_t height) {
-    line_get(line, on_block, "/api/consensus/blocks/%" PRIu64, height);
-    client_cut_short(&line->fetch->call, BLOCK_BEGINNING_SIZE);
+static void search(struct node_connection *connection, uint64_t height) {
+    connection_get(connection, on_block, "/api/consensus/blocks/%" PRIu64, height);
+    client_cut_short(&connection->fetch->call, BLOCK_BEGINNING_SIZE);
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
@@ -228,7 +237,7 @@ const struct upstream_kind minerd_upstream = {
     .start = start,
     .tick = daemon_tick,
     .stop = stop,
-    .mint = mint,
+    .make_header = make_header,
     .submit = daemon_submit,
     .relay = daemon_relay,
     .follow = daemon_follow,

@@ -8,14 +8,14 @@
 enum { SHARES_KEPT = 1024 }; // Waiting to be sent, or so that none is sent twice.
 
 struct sia_pool {
-    struct stock stock;
+    struct header_cache cache;
     uint8_t shares[SHARES_KEPT][HEADER_SIZE];
     uint64_t taken, sent;
     bool complained; // Since the last share that was accepted.
 };
 
 static struct sia_pool *pool_of(struct daemon *node) {
-    return CONTAINER_OF(node, struct sia_pool, stock.node);
+    return CONTAINER_OF(node, struct sia_pool, cache.node);
 }
 
 static void count(struct daemon *node, enum forward_status status) {
@@ -23,35 +23,37 @@ static void count(struct daemon *node, enum forward_status status) {
     host->forwarded(host->context, &node->upstream, status);
 }
 
-static line_answer on_accepted;
+static node_answer on_accepted;
 
 static void send_next(struct daemon *node) {
     struct sia_pool *pool = pool_of(node);
-    if (pool->sent == pool->taken || line_is_busy(&node->sending))
+    if (pool->sent == pool->taken || connection_is_busy(&node->sending))
         return;
-    stock_send(&node->sending, on_accepted, pool->shares[pool->sent++ % SHARES_KEPT]);
+    header_cache_send(&node->sending, on_accepted, pool->shares[pool->sent++ % SHARES_KEPT]);
     count(node, FORWARD_SENT);
 }
 
-static bool on_accepted(struct line *line, const struct reply *reply, struct failure *failure) {
-    pool_of(line->node)->complained = false;
-    count(line->node, FORWARD_ACCEPTED);
-    send_next(line->node);
+static bool on_accepted(struct node_connection *connection, const struct rpc_reply *reply,
+                        struct node_failure *failure) {
+    pool_of(connection->node)->complained = false;
+    count(connection->node, FORWARD_ACCEPTED);
+    send_next(connection->node);
     return true;
 }
 
-static void on_not_accepted(struct line *line, const struct failure *failure) {
-    struct sia_pool *pool = pool_of(line->node);
+static void on_not_accepted(struct node_connection *connection,
+                            const struct node_failure *failure) {
+    struct sia_pool *pool = pool_of(connection->node);
     struct error cause = failure->cause;
     text_to_ascii(cause.message);
     bool stale = strcasestr(cause.message, "stale") || strstr(cause.message, "is old");
     if (!stale && !pool->complained)
         log_warning("upstream %s: a share was not accepted: %s",
-                    upstream_name(&line->node->upstream), cause.message);
+                    upstream_name(&connection->node->upstream), cause.message);
     pool->complained |= !stale;
     if (failure->state == UPSTREAM_REFUSED)
-        count(line->node, stale ? FORWARD_STALE : FORWARD_REJECTED);
-    send_next(line->node);
+        count(connection->node, stale ? FORWARD_STALE : FORWARD_REJECTED);
+    send_next(connection->node);
 }
 
 static bool submit(struct upstream *upstream, struct block *block) {
@@ -69,19 +71,19 @@ static bool submit(struct upstream *upstream, struct block *block) {
 }
 
 // A header is the only way to learn the tip.
-static void ask_tip(struct line *line) {
-    stock_ask_template(line, NULL);
+static void ask_tip(struct node_connection *connection) {
+    header_cache_ask_template(connection, NULL);
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
     static const struct daemon_functions functions = {
-        .poll_seconds = 1, .ask_tip = ask_tip, .ask_template = stock_ask_template};
+        .poll_seconds = 1, .ask_tip = ask_tip, .ask_template = header_cache_ask_template};
     struct daemon *node = daemon_of(upstream);
     const char *login = upstream->settings->login, *dot = strchrnul(login, '.');
     char *address = curl_easy_escape(NULL, login, (int)(dot - login));
     char *worker = curl_easy_escape(NULL, *dot ? dot + 1 : "adit", 0);
     require(address && worker, "out of memory");
-    snprintf(stock_of(node)->path, HEADER_PATH_MAX, "/miner/header?address=%s&worker=%s", address,
+    snprintf(cache_of(node)->path, HEADER_PATH_MAX, "/miner/header?address=%s&worker=%s", address,
              worker);
     curl_free(address);
     curl_free(worker);
@@ -94,8 +96,8 @@ const struct upstream_kind sia_pool_upstream = {
     .algo = &sia_algo,
     .size = sizeof(struct sia_pool),
     .start = start,
-    .tick = stock_tick,
+    .tick = header_cache_tick,
     .stop = daemon_stop,
-    .mint = stock_mint,
+    .make_header = header_cache_take,
     .submit = submit,
 };

@@ -6,34 +6,36 @@
 #include "server/upstream/sia/address.h"
 #include "server/upstream/sia/header_cache.h"
 
-static bool on_consensus(struct line *line, const struct reply *reply, struct failure *failure) {
-    struct stock *stock = stock_of(line->node);
+static bool on_consensus(struct node_connection *connection, const struct rpc_reply *reply,
+                         struct node_failure *failure) {
+    struct header_cache *cache = cache_of(connection->node);
     struct json_reader reader = {reply->json, &failure->cause, false};
     bool synced = json_bool(&reader, "synced");
-    stock->tip_height = json_whole(&reader, "height", 0, UINT32_MAX);
-    json_hex(&reader, "currentblock", stock->tip, ID_SIZE);
+    cache->tip_height = json_whole(&reader, "height", 0, UINT32_MAX);
+    json_hex(&reader, "currentblock", cache->tip, ID_SIZE);
     if (reader.failed)
         return false;
     if (!synced)
         return fail_as(failure, UPSTREAM_SYNCING, "the node is syncing");
-    daemon_hear_tip(line, stock->tip);
+    daemon_on_tip(connection, cache->tip);
     return true;
 }
 
-static bool on_gateway(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_gateway(struct node_connection *connection, const struct rpc_reply *reply,
+                       struct node_failure *failure) {
     if (!cJSON_HasObjectItem(reply->json, "peers"))
         return fail(&failure->cause, "the answer is not siad's");
     if (!cJSON_GetArraySize(json_find(reply->json, "peers")))
         return fail_as(failure, UPSTREAM_NO_PEERS, "the node has no peers");
-    line_get(line, on_consensus, "/consensus");
+    connection_get(connection, on_consensus, "/consensus");
     return true;
 }
 
-static void ask_tip(struct line *line) {
-    if (line->settings->force_authoring)
-        line_get(line, on_consensus, "/consensus");
+static void ask_tip(struct node_connection *connection) {
+    if (connection->settings->force_authoring)
+        connection_get(connection, on_consensus, "/consensus");
     else
-        line_get(line, on_gateway, "/gateway");
+        connection_get(connection, on_gateway, "/gateway");
 }
 
 static char *encode(struct daemon *node, struct block *block) {
@@ -44,10 +46,10 @@ static char *encode(struct daemon *node, struct block *block) {
     return hex;
 }
 
-static void send_block(struct line *line, const char *hex) {
+static void send_block(struct node_connection *connection, const char *hex) {
     uint8_t header[HEADER_SIZE];
     if (hex_parse(hex, header, sizeof header, &(struct error){""}))
-        stock_send(line, daemon_hear_sent, header);
+        header_cache_send(connection, daemon_on_sent, header);
 }
 
 // Its chain cannot be searched. But a block that was sent just before a crash was never
@@ -76,28 +78,30 @@ static bool add_payouts(const cJSON *payment, uint128 *sum, struct error *error)
 
 // Not every siad can be asked for a block. Its wallet lists each that pays it, under the block's
 // id, for as long as that is in the chain.
-static bool on_payments(struct line *line, const struct reply *reply, struct failure *failure) {
+static bool on_payments(struct node_connection *connection, const struct rpc_reply *reply,
+                        struct node_failure *failure) {
     if (!cJSON_HasObjectItem(reply->json, "confirmedtransactions"))
         return fail(&failure->cause, "the answer is not siad's");
-    struct sighting sighting = {0};
+    struct block_location location = {0};
     char id[2 * ID_SIZE + 1];
-    memcpy(sighting.id, line->node->current->block.solution.hash, ID_SIZE);
-    hex_encode(sighting.id, ID_SIZE, id);
+    memcpy(location.id, connection->node->current->block.solution.hash, ID_SIZE);
+    hex_encode(location.id, ID_SIZE, id);
     const cJSON *payments = json_find(reply->json, "confirmedtransactions"), *payment;
     cJSON_ArrayForEach (payment, payments) {
         const char *named = cJSON_GetStringValue(json_find(payment, "transactionid"));
         if (named && strcmp(named, id) == 0)
             break;
     }
-    if (payment && !add_payouts(payment, &sighting.reward, &failure->cause))
+    if (payment && !add_payouts(payment, &location.reward, &failure->cause))
         return false;
-    daemon_hear_place(line, payment ? &sighting : NULL);
+    daemon_on_location(connection, payment ? &location : NULL);
     return true;
 }
 
-static void locate(struct line *line, const struct block *block) {
-    line_get(line, on_payments, "/wallet/transactions?startheight=%" PRIu64 "&endheight=%" PRIu64,
-             block->job.height, block->job.height);
+static void locate(struct node_connection *connection, const struct block *block) {
+    connection_get(connection, on_payments,
+                   "/wallet/transactions?startheight=%" PRIu64 "&endheight=%" PRIu64,
+                   block->job.height, block->job.height);
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
@@ -106,15 +110,15 @@ static void start(struct upstream *upstream, const struct chain_tip *tip) {
     static const struct daemon_functions functions = {
         .poll_seconds = 0.25,
         .ask_tip = ask_tip,
-        .ask_template = stock_ask_template,
+        .ask_template = header_cache_ask_template,
         .encode = encode,
         .send = send_block,
         .undecided = undecided,
         .locate = locate,
     };
-    struct stock *stock = stock_of(daemon_of(upstream));
-    COPY_TEXT(stock->path, "/miner/header");
-    stock->knows_tip = true;
+    struct header_cache *cache = cache_of(daemon_of(upstream));
+    COPY_TEXT(cache->path, "/miner/header");
+    cache->knows_tip = true;
     daemon_start(upstream, &functions);
 }
 
@@ -122,11 +126,11 @@ const struct upstream_kind siad_upstream = {
     .name = "siad",
     .chain = "sia",
     .algo = &sia_algo,
-    .size = sizeof(struct stock),
+    .size = sizeof(struct header_cache),
     .start = start,
-    .tick = stock_tick,
+    .tick = header_cache_tick,
     .stop = daemon_stop,
-    .mint = stock_mint,
+    .make_header = header_cache_take,
     .submit = submit,
     .follow = daemon_follow,
     .check_files = daemon_check_files,

@@ -13,7 +13,7 @@ static void read_payout(struct json_reader *reader, struct sia_template *decoded
     struct json_reader fields = {first, reader->error, reader->failed};
     json_hex(&fields, "data", payout, sizeof payout);
     reader->failed = fields.failed;
-    decoded->draft.edition.reward = sia_load_coins(payout);
+    decoded->fetched.revision.reward = sia_load_coins(payout);
     memcpy(decoded->payee, &payout[SIA_COINS_SIZE], ID_SIZE);
 }
 
@@ -41,16 +41,17 @@ static void read_transactions(struct json_reader *reader, struct sia_template *d
 bool sia_template_decode(const cJSON *json, struct sia_template *decoded, struct error *error) {
     struct json_reader reader = {json, error, false};
     sia_template_clear(decoded);
-    struct draft *draft = &decoded->draft;
-    uint8_t *header = draft->edition.mould.header;
+    struct node_template *fetched = &decoded->fetched;
+    uint8_t *header = fetched->revision.base.header;
     if (json_whole(&reader, "version", 0, UINT32_MAX) != 2)
         json_refuse(&reader, "version", "must be 2, as Adit makes only v2 blocks");
     json_hex(&reader, "previousblockhash", &header[SIA_PARENT], ID_SIZE);
     json_hex(&reader, "commitment", &header[SIA_ROOT], ID_SIZE);
-    json_hex(&reader, "target", draft->target, ID_SIZE);
-    draft->edition.earliest = draft->edition.made = json_whole(&reader, "curtime", 0, UINT32_MAX);
-    draft->height = json_whole(&reader, "height", 1, UINT32_MAX);
-    json_text(&reader, "longpollid", draft->poll_id, sizeof draft->poll_id);
+    json_hex(&reader, "target", fetched->target, ID_SIZE);
+    fetched->revision.earliest = fetched->revision.made =
+        json_whole(&reader, "curtime", 0, UINT32_MAX);
+    fetched->height = json_whole(&reader, "height", 1, UINT32_MAX);
+    json_text(&reader, "longpollid", fetched->poll_id, sizeof fetched->poll_id);
     read_payout(&reader, decoded);
     read_transactions(&reader, decoded);
     return !reader.failed;

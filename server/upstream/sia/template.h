@@ -6,7 +6,7 @@
 
 // Zero it at first, and clear it at last.
 struct sia_template {
-    struct draft draft; // With no body, and no time in its header.
+    struct node_template fetched; // With no body, and no time in its header.
     uint8_t payee[ID_SIZE];
     struct sia_transaction *transactions;
     size_t count;

@@ -18,42 +18,43 @@ enum {
     HEIGHTS_A_PASS = 64, // A long search goes on in the next, and so holds up no block.
 };
 
-void blocks_report(const struct daemon *node, const struct block *block) {
+void tracker_report(const struct daemon *node, const struct block *block) {
     const struct upstream_host *host = node->upstream.host;
     host->followed(host->context, block);
 }
 
-struct watched *blocks_find(const struct daemon *node, const uint8_t *hash) {
-    struct watched *watched;
-    TAILQ_FOREACH (watched, &node->blocks, link)
-        if (memcmp(watched->block.solution.hash, hash, ID_SIZE) == 0)
-            return watched;
+struct tracked_block *tracker_find(const struct daemon *node, const uint8_t *hash) {
+    struct tracked_block *tracked;
+    TAILQ_FOREACH (tracked, &node->blocks, link)
+        if (memcmp(tracked->block.solution.hash, hash, ID_SIZE) == 0)
+            return tracked;
     return NULL;
 }
 
-static struct watched *watch(struct daemon *node, const struct block *block, enum following role) {
-    struct watched *watched = allocate(sizeof *watched);
-    *watched = (struct watched){*block, role};
-    TAILQ_INSERT_TAIL(&node->blocks, watched, link);
+static struct tracked_block *track(struct daemon *node, const struct block *block,
+                                   enum following role) {
+    struct tracked_block *tracked = allocate(sizeof *tracked);
+    *tracked = (struct tracked_block){*block, role};
+    TAILQ_INSERT_TAIL(&node->blocks, tracked, link);
     node->pass_due = 0;
-    return watched;
+    return tracked;
 }
 
 void daemon_follow(struct upstream *upstream, const struct block *block, enum following role) {
-    watch(daemon_of(upstream), block, role)->offered = role != FOLLOW_OWN;
+    track(daemon_of(upstream), block, role)->submitted = role != FOLLOW_OWN;
 }
 
 bool daemon_adopt(struct daemon *node, const struct block *block) {
-    bool known = blocks_find(node, block->solution.hash);
+    bool known = tracker_find(node, block->solution.hash);
     if (!known)
-        watch(node, block, FOLLOW_OWN)->offered = true;
+        track(node, block, FOLLOW_OWN)->submitted = true;
     return !known;
 }
 
-static struct watched *forget(struct daemon *node, struct watched *watched) {
-    struct watched *next = TAILQ_NEXT(watched, link);
-    TAILQ_REMOVE(&node->blocks, watched, link);
-    free(watched);
+static struct tracked_block *forget(struct daemon *node, struct tracked_block *tracked) {
+    struct tracked_block *next = TAILQ_NEXT(tracked, link);
+    TAILQ_REMOVE(&node->blocks, tracked, link);
+    free(tracked);
     return next;
 }
 
@@ -82,59 +83,59 @@ static void search_on(struct daemon *node) {
         end_pass(node);
 }
 
-static void visit(struct daemon *node, struct watched *watched) {
+static void visit(struct daemon *node, struct tracked_block *tracked) {
     node->best = node->upstream.job.height - 1;
     // A node that has not come so far has nothing to say.
-    while (watched && watched->block.job.height > node->best)
-        watched = TAILQ_NEXT(watched, link);
-    if ((node->current = watched))
-        node->functions->locate(&node->following, &watched->block);
+    while (tracked && tracked->block.job.height > node->best)
+        tracked = TAILQ_NEXT(tracked, link);
+    if ((node->current = tracked))
+        node->functions->locate(&node->following, &tracked->block);
     else
         search_on(node);
 }
 
-static void place(struct block *block, const struct sighting *sighting) {
-    block->chain_hash_size = sighting ? ID_SIZE : 0;
-    if (!sighting)
+static void place(struct block *block, const struct block_location *location) {
+    block->chain_hash_size = location ? ID_SIZE : 0;
+    if (!location)
         return;
-    memcpy(block->chain_hash, sighting->id, ID_SIZE);
+    memcpy(block->chain_hash, location->id, ID_SIZE);
     block->reason[0] = '\0';
-    if (sighting->reward) {
-        block->reward = sighting->reward;
+    if (location->reward) {
+        block->reward = location->reward;
         block->has_reward = true;
     }
 }
 
 // The best height was read before the answer, so a block is at least as deep as it seems.
-void daemon_hear_place(struct line *line, const struct sighting *sighting) {
-    struct daemon *node = line->node;
-    struct watched *watched = node->current;
-    struct block *block = &watched->block;
+void daemon_on_location(struct node_connection *connection, const struct block_location *location) {
+    struct daemon *node = connection->node;
+    struct tracked_block *tracked = node->current;
+    struct block *block = &tracked->block;
     bool buried = node->best - block->job.height + 1 >= node->upstream.settings->confirmations;
-    enum block_state state = sighting ? (buried ? BLOCK_FINAL : BLOCK_CONFIRMED)
+    enum block_state state = location ? (buried ? BLOCK_FINAL : BLOCK_CONFIRMED)
                                       : (buried ? BLOCK_ORPHANED : BLOCK_SUBMITTED);
     // Any node can find a block final, and nothing less undoes an orphan.
-    bool judged = watched->role == FOLLOW_OWN && block->state != BLOCK_ORPHANED;
+    bool judged = tracked->role == FOLLOW_OWN && block->state != BLOCK_ORPHANED;
     if (state == BLOCK_FINAL || (judged && state != block->state)) {
         block->state = state;
-        place(block, sighting);
-        blocks_report(node, block);
+        place(block, location);
+        tracker_report(node, block);
     }
-    visit(node, buried ? forget(node, watched) : TAILQ_NEXT(watched, link));
+    visit(node, buried ? forget(node, tracked) : TAILQ_NEXT(tracked, link));
 }
 
-static void report_found(const struct daemon *node, const struct sighting *sighting) {
+static void report_found(const struct daemon *node, const struct block_location *location) {
     const struct upstream_host *host = node->upstream.host;
     struct block block = search_block(&node->search, &node->upstream);
     struct job *job = &block.job;
-    header_part(job->algo, sighting->header, job->template_bytes, block.solution.nonce);
+    header_part(job->algo, location->header, job->template_bytes, block.solution.nonce);
     job->algo->hash(job->template_bytes, block.solution.nonce, block.solution.hash);
     uint64_t seconds = header_form(job->algo) == FORM_SIA
-                           ? load_le64(&sighting->header[SIA_TIME])
-                           : load_le32(&sighting->header[BITCOIN_TIME]);
+                           ? load_le64(&location->header[SIA_TIME])
+                           : load_le32(&location->header[BITCOIN_TIME]);
     block.time = (int64_t)(uint32_t)seconds * MICROSECONDS;
-    place(&block, sighting);
-    host->found(host->context, &block, (struct block_origin){true, sighting->run});
+    place(&block, location);
+    host->found(host->context, &block, (struct block_origin){true, location->run});
 }
 
 static void pass_height(struct daemon *node) {
@@ -145,17 +146,18 @@ static void pass_height(struct daemon *node) {
         search_on(node);
 }
 
-void daemon_hear_search(struct line *line, const struct sighting *sighting) {
-    struct daemon *node = line->node;
-    if (sighting)
-        report_found(node, sighting);
+void daemon_on_search(struct node_connection *connection, const struct block_location *location) {
+    struct daemon *node = connection->node;
+    if (location)
+        report_found(node, location);
     node->search.refusals = 0;
     pass_height(node);
 }
 
 // A node may have pruned one block, and still know the next.
-static void on_follow_failed(struct line *line, const struct failure *failure) {
-    struct daemon *node = line->node;
+static void on_follow_failed(struct node_connection *connection,
+                             const struct node_failure *failure) {
+    struct daemon *node = connection->node;
     if (!node->current && failure->answered && search_is_hopeless(&node->search)) {
         log_warning("upstream %s: height %" PRIu64 " cannot be searched for the pool's blocks: %s",
                     upstream_name(&node->upstream), node->search.height, failure->cause.message);
@@ -171,24 +173,24 @@ static void on_follow_failed(struct line *line, const struct failure *failure) {
         visit(node, TAILQ_NEXT(node->current, link));
 }
 
-void blocks_tick(struct daemon *node, double now) {
+void tracker_tick(struct daemon *node, double now) {
     if (node->upstream.state != UPSTREAM_READY || now < node->pass_due ||
-        line_is_busy(&node->following))
+        connection_is_busy(&node->following))
         return;
     node->pass_due = now + PASS_SECONDS;
     node->pass_failed = false;
-    offers_send_leftovers(node);
+    submit_leftovers(node);
     visit(node, TAILQ_FIRST(&node->blocks));
 }
 
-void blocks_start(struct daemon *node) {
+void tracker_start(struct daemon *node) {
     TAILQ_INIT(&node->blocks);
-    node->following = (struct line){node, on_follow_failed, CALL_SECONDS};
-    line_open(&node->following, &node->upstream, &node->login);
+    node->following = (struct node_connection){node, on_follow_failed, CALL_SECONDS};
+    connection_open(&node->following, &node->upstream, &node->login);
 }
 
-void blocks_stop(struct daemon *node) {
-    line_close(&node->following);
-    for (struct watched *watched = TAILQ_FIRST(&node->blocks); watched;)
-        watched = forget(node, watched);
+void tracker_stop(struct daemon *node) {
+    connection_close(&node->following);
+    for (struct tracked_block *tracked = TAILQ_FIRST(&node->blocks); tracked;)
+        tracked = forget(node, tracked);
 }

@@ -14,7 +14,7 @@ struct node_job {
 };
 
 // Zero it, and set the first part.
-struct node_link {
+struct miner_port {
     const struct upstream *upstream;
     void *context;
     void (*job)(void *context, const struct node_job *job);
@@ -28,14 +28,14 @@ struct node_link {
     size_t frame_size;
 };
 
-MUST_USE bool link_check_files(const struct upstream_settings *settings, struct error *error);
+MUST_USE bool miner_port_check_files(const struct upstream_settings *settings, struct error *error);
 
-void link_start(struct node_link *link);
-void link_tick(struct node_link *link, double now);
-void link_stop(struct node_link *link);
+void miner_port_start(struct miner_port *port);
+void miner_port_tick(struct miner_port *port, double now);
+void miner_port_stop(struct miner_port *port);
 
 // Ends the connection, if there is one, with no word to `lost`. Another follows.
-void link_hang_up(struct node_link *link);
+void miner_port_hang_up(struct miner_port *port);
 
 // For a job that came on this connection. The node never answers.
-void link_send_solution(struct node_link *link, const char *job_id, const uint8_t nonce[64]);
+void miner_port_send_solution(struct miner_port *port, const char *job_id, const uint8_t nonce[64]);

@@ -1,4 +1,4 @@
-#include "server/upstream/quantus/link.h"
+#include "server/upstream/quantus/miner_port.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static char *finish_message(cJSON *message) {
 
 // Takes the text. Its length goes in the same packet, as a node can lose a frame that it has half
 // read.
-static void send_frame(struct node_link *link, char *text) {
+static void send_frame(struct miner_port *port, char *text) {
     struct {
         uint32_t length;
         char text[FRAME_MAX];
@@ -36,89 +36,90 @@ static void send_frame(struct node_link *link, char *text) {
     size_t length = strnlen(text, FRAME_MAX);
     frame.length = htonl((uint32_t)length);
     memcpy(frame.text, text, length);
-    quic_send(link->quic, &frame, LENGTH_SIZE + length);
+    quic_send(port->quic, &frame, LENGTH_SIZE + length);
     free(text);
 }
 
-void link_send_solution(struct node_link *link, const char *job_id, const uint8_t nonce[64]) {
+void miner_port_send_solution(struct miner_port *port, const char *job_id,
+                              const uint8_t nonce[64]) {
     cJSON *body, *message = begin_message("JobResult", &body);
     cJSON_AddStringToObject(body, "status", "completed");
     cJSON_AddStringToObject(body, "job_id", job_id);
     json_put_hex(body, "work", nonce, 64);
     cJSON_AddNumberToObject(body, "hash_count", 0);
     cJSON_AddNumberToObject(body, "elapsed_time", 0);
-    send_frame(link, finish_message(message));
+    send_frame(port, finish_message(message));
 }
 
-void link_hang_up(struct node_link *link) {
-    if (!link->quic)
+void miner_port_hang_up(struct miner_port *port) {
+    if (!port->quic)
         return;
-    quic_close(link->quic);
-    dialer_hung_up(&link->dialer);
-    free(link->ready);
-    link->quic = NULL;
-    link->ready = NULL;
-    link->opened = 0;
-    link->frame_size = 0;
+    quic_close(port->quic);
+    dialer_hung_up(&port->dialer);
+    free(port->ready);
+    port->quic = NULL;
+    port->ready = NULL;
+    port->opened = 0;
+    port->frame_size = 0;
 }
 
-static void lose(struct node_link *link, enum upstream_state state, const char *cause) {
+static void lose(struct miner_port *port, enum upstream_state state, const char *cause) {
     struct error error;
-    error_set(&error, "%s: %s", address_text(link->dialer.address).text, cause);
-    link_hang_up(link);
-    link->lost(link->context, state, error.message);
+    error_set(&error, "%s: %s", address_text(port->dialer.address).text, cause);
+    miner_port_hang_up(port);
+    port->lost(port->context, state, error.message);
 }
 
 static void on_opened(void *context) {
-    struct node_link *link = context;
-    link->opened = clock_steady();
-    send_frame(link, link->ready);
-    link->ready = NULL;
+    struct miner_port *port = context;
+    port->opened = clock_steady();
+    send_frame(port, port->ready);
+    port->ready = NULL;
 }
 
-static bool hear_job(struct node_link *link, const cJSON *body, struct error *error) {
+static bool on_job(struct miner_port *port, const cJSON *body, struct error *error) {
     struct json_reader reader = {body, error, false};
     struct node_job job;
     json_text(&reader, "job_id", job.id, sizeof job.id);
     json_hex(&reader, "mining_hash", job.template_bytes, sizeof job.template_bytes);
-    job.difficulty = json_difficulty(&reader, link->upstream->job.algo);
+    job.difficulty = json_difficulty(&reader, port->upstream->job.algo);
     if (!reader.failed)
-        link->job(link->context, &job);
+        port->job(port->context, &job);
     return !reader.failed;
 }
 
 // A message of another name may be one that a later node adds, and is passed over.
-static bool hear_frame(struct node_link *link, char *text, size_t size, struct error *error) {
+static bool on_frame(struct miner_port *port, char *text, size_t size, struct error *error) {
     text[size] = '\0';
     cJSON *message = json_parse(text, size, error);
     const cJSON *job = cJSON_GetObjectItemCaseSensitive(message, "NewJob");
-    bool understood = message && (!job || hear_job(link, job, error));
+    bool understood = message && (!job || on_job(port, job, error));
     cJSON_Delete(message);
     return understood;
 }
 
 // The size of the whole frame, as far as that is known.
-static size_t frame_end(const struct node_link *link) {
+static size_t frame_end(const struct miner_port *port) {
     uint32_t length;
-    memcpy(&length, link->frame, sizeof length);
-    return LENGTH_SIZE + (link->frame_size < LENGTH_SIZE ? 0 : (size_t)ntohl(length));
+    memcpy(&length, port->frame, sizeof length);
+    return LENGTH_SIZE + (port->frame_size < LENGTH_SIZE ? 0 : (size_t)ntohl(length));
 }
 
-static bool hear_bytes(struct node_link *link, const uint8_t *bytes, size_t size,
-                       struct error *error) {
-    while (size > 0 && link->quic) {
-        size_t taken = MIN(size, frame_end(link) - link->frame_size);
-        memcpy(&link->frame[link->frame_size], bytes, taken);
-        link->frame_size += taken;
+static bool on_bytes(struct miner_port *port, const uint8_t *bytes, size_t size,
+                     struct error *error) {
+    while (size > 0 && port->quic) {
+        size_t taken = MIN(size, frame_end(port) - port->frame_size);
+        memcpy(&port->frame[port->frame_size], bytes, taken);
+        port->frame_size += taken;
         bytes += taken;
         size -= taken;
-        size_t length = frame_end(link) - LENGTH_SIZE;
+        size_t length = frame_end(port) - LENGTH_SIZE;
         if (length > FRAME_MAX)
             return fail(error, "it is %zu bytes long, and the limit is %d", length, FRAME_MAX);
-        if (link->frame_size < frame_end(link))
+        if (port->frame_size < frame_end(port))
             continue;
-        link->frame_size = 0;
-        if (!hear_frame(link, (char *)&link->frame[LENGTH_SIZE], length, error))
+        port->frame_size = 0;
+        if (!on_frame(port, (char *)&port->frame[LENGTH_SIZE], length, error))
             return false;
     }
     return true;
@@ -127,28 +128,28 @@ static bool hear_bytes(struct node_link *link, const uint8_t *bytes, size_t size
 // After a bad frame the stream is out of step, and only a new one will do.
 static void on_received(void *context, const uint8_t *bytes, size_t size) {
     struct error error;
-    if (hear_bytes(context, bytes, size, &error))
+    if (on_bytes(context, bytes, size, &error))
         return;
     error_set(&error, "the node sent a broken frame: %s", error.message);
     lose(context, UPSTREAM_UNREACHABLE, error.message);
 }
 
 static void on_ended(void *context, const struct quic_ending *ending) {
-    struct node_link *link = context;
+    struct miner_port *port = context;
     const char *cause = ending->cause.message;
     struct error error;
     if (ending->kind == QUIC_WRONG_PROTOCOL) {
-        lose(link, UPSTREAM_REFUSED,
+        lose(port, UPSTREAM_REFUSED,
              "the node speaks another version of the protocol: Adit speaks " PROTOCOL
              ", as nodes do from 0.10.0 on");
     } else if (ending->kind == QUIC_CLOSED && strcmp(cause, "auth failed") == 0) {
-        error_set(&error, "the node refused the token in %s", link->upstream->settings->token_file);
-        lose(link, UPSTREAM_REFUSED, error.message);
+        error_set(&error, "the node refused the token in %s", port->upstream->settings->token_file);
+        lose(port, UPSTREAM_REFUSED, error.message);
     } else if (ending->kind == QUIC_CLOSED) {
         error_set(&error, "the node closed the connection%s%s", *cause ? ": " : "", cause);
-        lose(link, UPSTREAM_UNREACHABLE, error.message);
+        lose(port, UPSTREAM_UNREACHABLE, error.message);
     } else {
-        lose(link, ending->kind == QUIC_WRONG_PIN ? UPSTREAM_REFUSED : UPSTREAM_UNREACHABLE, cause);
+        lose(port, ending->kind == QUIC_WRONG_PIN ? UPSTREAM_REFUSED : UPSTREAM_UNREACHABLE, cause);
     }
 }
 
@@ -176,7 +177,7 @@ static char *read_ready(const char *token_file, struct error *error) {
     return NULL;
 }
 
-bool link_check_files(const struct upstream_settings *settings, struct error *error) {
+bool miner_port_check_files(const struct upstream_settings *settings, struct error *error) {
     char *ready = read_pin(settings, &(struct pin){0}, error)
                       ? read_ready(settings->token_file, error)
                       : NULL;
@@ -188,45 +189,45 @@ bool link_check_files(const struct upstream_settings *settings, struct error *er
 // The files are read at each attempt: a node makes them at its first start, and may make them anew.
 static void on_connected(void *context, int socket) {
     static const struct quic_handler handler = {on_opened, on_received, on_ended};
-    struct node_link *link = context;
-    const struct upstream_settings *settings = link->upstream->settings;
-    struct quic_options options = {PROTOCOL, {0}, settings->failover_seconds, &handler, link};
+    struct miner_port *port = context;
+    const struct upstream_settings *settings = port->upstream->settings;
+    struct quic_options options = {PROTOCOL, {0}, settings->failover_seconds, &handler, port};
     struct error error;
     if (read_pin(settings, &options.pin, &error) &&
-        (link->ready = read_ready(settings->token_file, &error))) {
-        link->quic = quic_open(link->dialer.loop, socket, &options);
+        (port->ready = read_ready(settings->token_file, &error))) {
+        port->quic = quic_open(port->dialer.loop, socket, &options);
         return;
     }
     close(socket);
-    dialer_hung_up(&link->dialer);
-    link->lost(link->context, UPSTREAM_REFUSED, error.message);
+    dialer_hung_up(&port->dialer);
+    port->lost(port->context, UPSTREAM_REFUSED, error.message);
 }
 
 static void on_failed(void *context, const char *cause) {
-    struct node_link *link = context;
-    link->lost(link->context, UPSTREAM_UNREACHABLE, cause);
+    struct miner_port *port = context;
+    port->lost(port->context, UPSTREAM_UNREACHABLE, cause);
 }
 
-void link_start(struct node_link *link) {
-    const struct upstream_settings *settings = link->upstream->settings;
-    link->dialer = (struct dialer){
-        .loop = link->upstream->host->loop,
+void miner_port_start(struct miner_port *port) {
+    const struct upstream_settings *settings = port->upstream->settings;
+    port->dialer = (struct dialer){
+        .loop = port->upstream->host->loop,
         .address = &settings->address,
         // A node listens on IPv4 alone, so "localhost" must not mean ::1.
         .family = strchr(settings->address.host, ':') ? AF_INET6 : AF_INET,
         .type = SOCK_DGRAM,
         .longest_wait = settings->failover_seconds,
-        .context = link,
+        .context = port,
         .connected = on_connected,
         .failed = on_failed,
     };
 }
 
-void link_tick(struct node_link *link, double now) {
-    dialer_tick(&link->dialer, now);
+void miner_port_tick(struct miner_port *port, double now) {
+    dialer_tick(&port->dialer, now);
 }
 
-void link_stop(struct node_link *link) {
-    link_hang_up(link);
-    dialer_stop(&link->dialer);
+void miner_port_stop(struct miner_port *port) {
+    miner_port_hang_up(port);
+    dialer_stop(&port->dialer);
 }
