@@ -1,4 +1,5 @@
-// The coordinator's watch over the farm: it looks now and then, and raises and ends alerts.
+#include "server/alerts/alerts.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -6,189 +7,214 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "server/alerts/checks.h"
-#include "server/coordinator/private.h"
+#include "server/alerts/debounce.h"
 
-// In terms of how long a trouble must last: the looks within that, and the window for speed.
-enum { LOOKS = 3, WINDOWS = 20 };
-
-enum { LOOK_SECONDS_MAX = 10, REST_PER_LOOK = 20 };
-
-// Those that are found in the database.
 enum {
-    STORED_KINDS = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW | 1 << ALERT_WORKER_HOT |
-                   1 << ALERT_WORKER_FAULTY | 1 << ALERT_BLOCK_HELD | 1 << ALERT_REWARD_UNKNOWN |
-                   1 << ALERT_BACKUP_OLD
+    RUNS_PER_DELAY = 3,     // Runs of the checks within the time that a trouble must last.
+    SPEED_DELAYS = 20,      // A worker's speed is judged over so many of those times.
+    PAUSE_SECONDS_MAX = 10, // Between runs,
+    PAUSE_PER_RUN = 20,     // unless so many times a run's own duration is longer.
+    // At a shutdown, a post that is under way is waited for so long, so that it is not sent twice.
+    LAST_POST_SECONDS = 1,
 };
 
-struct look {
+struct alerts {
+    struct alert_sources sources;
+    struct debounce debounce;
+    struct webhook_queue *webhook;
+    int64_t last_id;
+    double calm_since; // These times are on the steady clock.
+    double stop_by;    // 0 until the shutdown.
+
     struct reading reading;
-    struct coordinator *coordinator;
-    struct checkup checkup;
-    double seconds; // That it took.
+    struct check_run run;
+    bool running, failing;
+    bool run_is_wanted; // Something has changed since the last run began.
+    double run_seconds, run_ended;
 };
 
 // Ids follow the clock, so that not even a restore gives one twice.
-static int64_t next_id(struct watch *watch) {
-    return watch->last_id = MAX(watch->last_id + 1, clock_now());
+static int64_t next_id(struct alerts *alerts) {
+    return alerts->last_id = MAX(alerts->last_id + 1, clock_now());
 }
 
 static void announce(void *context, struct alert *alert) {
-    struct coordinator *coordinator = context;
-    struct watch *watch = &coordinator->watch;
-    const struct alert_settings *settings = &coordinator->settings.alerts;
+    struct alerts *alerts = context;
+    const struct alert_settings *settings = alerts->sources.settings;
     if (!alert->id) {
-        watch->last_id = MAX(watch->last_id, alert->began);
-        alert->id = next_id(watch);
+        alerts->last_id = MAX(alerts->last_id, alert->began);
+        alert->id = next_id(alerts);
     }
-    store_alert(coordinator->writer, alert);
+    store_alert(alerts->sources.services->writer, alert);
     if (*settings->webhook.url && !(settings->skipped >> alert->kind & 1))
-        outbox_add(&watch->outbox, &(struct notice){next_id(watch), *alert});
+        webhook_queue_add(alerts->webhook, &(struct notice){next_id(alerts), *alert});
     if (alert_is_trouble(alert))
         log_line(alert->ended ? LOG_INFO : LOG_WARNING, "%s", alert_line(alert).text);
 }
 
-static void note_upstreams(struct coordinator *coordinator, int64_t now) {
-    for (struct upstream **next = coordinator->upstreams; *next; next++) {
-        const struct upstream *upstream = *next;
-        const char *name = upstream_name(upstream);
-        struct alert sick =
-            alert_of(ALERT_UPSTREAM_SICK, name, "upstream %s is sick (%s): %s", name,
-                     upstream_state_names[upstream->state], upstream->cause.message);
-        struct alert warning =
-            alert_of(ALERT_UPSTREAM_WARNING, name, "upstream %s has a warning: %s", name,
-                     upstream->warning.message);
-        if (upstream->state != UPSTREAM_READY) {
-            debounce_note(&coordinator->watch.debounce, &sick, now);
-            *warning.message = '\0';
-        }
-        if (*upstream->warning.message)
-            debounce_note(&coordinator->watch.debounce, &warning, now);
+// A worker's speed cannot be judged if its shares went stale while it was cut off, or if it has
+// been factoring, which makes no hashes.
+static bool was_interrupted(const struct alerts *alerts, const char *name) {
+    const struct check_run *run = &alerts->run;
+    const struct worker *worker = worker_table_find(&alerts->sources.pool->workers, name);
+    return worker && (run->now - worker->interrupted < run->speed_seconds * MICROSECONDS ||
+                      scheduler_is_owed_by(alerts->sources.scheduler, scheduler_id(worker)));
+}
+
+static void take_finding(struct alerts *alerts, struct alert *alert) {
+    if (alert->kind == ALERT_WORKER_SLOW && was_interrupted(alerts, alert->subject))
+        *alert->message = '\0';
+    if (alert_is_trouble(alert)) {
+        debounce_note(&alerts->debounce, alert, alerts->run.now);
+    } else if (!writer_trouble(alerts->sources.services->writer)) {
+        // With a failing disk, the event may have been raised already and not stored as such.
+        alert->ended = alert->began;
+        announce(alerts, alert);
     }
 }
 
-// What a worker found while it was cut off has gone stale, and one that factors makes no hashes.
-static bool was_interrupted(struct coordinator *coordinator, const struct checkup *checkup,
-                            const char *name) {
-    const struct known_worker *known = registry_find(&coordinator->pool.registry, name);
-    return known && (checkup->now - known->interrupted < checkup->window * MICROSECONDS ||
-                     factoring_is_owed_by(coordinator, known));
-}
-
-static void take_findings(struct coordinator *coordinator, struct checkup *checkup, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        struct alert *alert = &checkup->findings[i];
-        if (alert->kind == ALERT_WORKER_SLOW &&
-            was_interrupted(coordinator, checkup, alert->subject))
-            *alert->message = '\0';
-        if (alert_is_trouble(alert)) {
-            debounce_note(&coordinator->watch.debounce, alert, checkup->now);
-        } else if (!writer_trouble(coordinator->writer)) { // Or it may have been raised already.
-            alert->ended = alert->began;
-            announce(coordinator, alert);
-        }
-    }
-}
-
-static void run_look(struct reading *reading, struct db *db) {
-    struct look *look = CONTAINER_OF(reading, struct look, reading);
-    double began = clock_steady();
-    look->checkup.now = clock_now();
-    checkup_run(&look->checkup, db);
-    look->seconds = clock_steady() - began;
-}
-
-static void conclude(struct coordinator *coordinator, struct checkup *checkup,
-                     const struct error *error) {
-    struct watch *watch = &coordinator->watch;
-    if (error && !watch->failing)
+static void take_findings(struct alerts *alerts, const struct error *error) {
+    struct check_run *run = &alerts->run;
+    if (error && !alerts->failing)
         log_error("there will be no alerts of workers or blocks for now: %s", error->message);
-    watch->failing = error;
-    bool whole = !error && !*checkup->status.trouble.message;
-    take_findings(coordinator, checkup, whole ? checkup->count : checkup->of_disk);
-    note_upstreams(coordinator, checkup->now);
-    debounce_review(&watch->debounce, whole ? ~0U : ~(unsigned)STORED_KINDS,
-                    llround(coordinator->settings.alerts.seconds * MICROSECONDS), checkup->now);
+    alerts->failing = error;
+    bool complete = !error && !*run->disk_trouble.message;
+    if (!complete)
+        run->count = run->count_before_database;
+    checks_run_upstreams(run, alerts->sources.failover);
+    for (size_t i = 0; i < run->count; i++)
+        take_finding(alerts, &run->findings[i]);
+    debounce_review(&alerts->debounce, complete ? ~0U : ~(unsigned)ALERT_KINDS_OF_DATABASE,
+                    llround(alerts->sources.settings->limits.seconds * MICROSECONDS), run->now);
 }
 
-static void finish_look(struct reading *reading, const struct error *error) {
-    struct look *look = CONTAINER_OF(reading, struct look, reading);
-    struct watch *watch = &look->coordinator->watch;
-    if (look->checkup.now && !watch->dismissed) // It has no time if it was never run.
-        conclude(look->coordinator, &look->checkup, error);
-    double rest = fmin(look->coordinator->settings.alerts.seconds / LOOKS, LOOK_SECONDS_MAX);
-    watch->look_due =
-        clock_steady() + fmax(watch->look_due > 0 ? rest : 0, REST_PER_LOOK * look->seconds);
-    watch->looking = false;
-    free(look->checkup.findings);
-    free(look);
+static void run_checks(struct reading *reading, struct db *db) {
+    struct alerts *alerts = CONTAINER_OF(reading, struct alerts, reading);
+    double began = clock_steady();
+    alerts->run.now = clock_now();
+    checks_run(&alerts->run, db);
+    alerts->run_seconds = clock_steady() - began;
 }
 
-static void begin_look(struct coordinator *coordinator) {
-    const struct alert_settings *settings = &coordinator->settings.alerts;
-    double window = WINDOWS * settings->seconds;
-    struct look *look = allocate(sizeof *look);
-    *look = (struct look){
-        {run_look, finish_look},
-        coordinator,
-        {coordinator_status(coordinator), settings->hot_celsius, settings->slow_percent,
-         settings->low_gigabytes, settings->backup_hours, llround(window),
-         .calm = clock_steady() - coordinator->watch.calm_since >= window},
+static void finish_checks(struct reading *reading, const struct error *error) {
+    struct alerts *alerts = CONTAINER_OF(reading, struct alerts, reading);
+    bool has_run = alerts->run.now; // The reader may have turned it away.
+    if (has_run && !alerts->stop_by)
+        take_findings(alerts, error);
+    free(alerts->run.findings);
+    alerts->running = false;
+    alerts->run_ended = clock_steady();
+}
+
+static void begin_checks(struct alerts *alerts, double now) {
+    const struct alert_sources *sources = &alerts->sources;
+    const char *disk_trouble = writer_trouble(sources->services->writer);
+    double speed_seconds = SPEED_DELAYS * sources->settings->limits.seconds;
+    alerts->run = (struct check_run){
+        .limits = sources->settings->limits,
+        .rules = sources->pool->rules,
+        .algo = sources->algo,
+        .folder = sources->folder,
+        .books_trouble = timeline_trouble(sources->timeline),
+        .superseded = timeline_is_superseded(sources->timeline),
+        .speed_seconds = llround(speed_seconds),
+        .calm = now - alerts->calm_since >= speed_seconds,
     };
-    coordinator->watch.looking = true;
-    coordinator->watch.look_due = INFINITY;
-    coordinator_read_history(coordinator, &look->reading);
+    error_set(&alerts->run.disk_trouble, "%s", disk_trouble ? disk_trouble : "");
+    alerts->running = true;
+    alerts->run_is_wanted = false;
+    services_read_history(sources->services, &alerts->reading);
 }
 
-void watch_tick(struct coordinator *coordinator) {
-    struct watch *watch = &coordinator->watch;
-    // Shares go stale while the pool is away, and posted jobs have slower kernels.
-    if (writer_trouble(coordinator->writer) || coordinator->pool.posted_count > 0)
-        watch->calm_since = clock_steady();
-    if (!watch->looking && !watch->dismissed && clock_steady() >= watch->look_due)
-        begin_look(coordinator);
-    outbox_tick(&watch->outbox);
+static bool checks_are_due(const struct alerts *alerts, double now) {
+    if (alerts->running)
+        return false;
+    double usual =
+        fmin(alerts->sources.settings->limits.seconds / RUNS_PER_DELAY, PAUSE_SECONDS_MAX);
+    double pause = fmax(alerts->run_is_wanted ? 0 : usual, PAUSE_PER_RUN * alerts->run_seconds);
+    return now >= alerts->run_ended + pause;
+}
+
+void alerts_tick(struct alerts *alerts) {
+    const struct alert_sources *sources = &alerts->sources;
+    double now = clock_steady();
+    if (alerts->stop_by)
+        return;
+    // Shares go stale while the disk is in trouble, and posted jobs have slower kernels.
+    if (writer_trouble(sources->services->writer) || sources->pool->posted_count > 0)
+        alerts->calm_since = now;
+    if (checks_are_due(alerts, now))
+        begin_checks(alerts, now);
+    webhook_queue_tick(alerts->webhook);
+}
+
+void alerts_raise(struct alerts *alerts, struct alert *event) {
+    event->began = event->ended = clock_now();
+    if (!alerts->stop_by) // The writer may be closing.
+        announce(alerts, event);
+}
+
+void alerts_test(struct alerts *alerts, struct reply_to to) {
+    if (!*alerts->sources.settings->webhook.url) {
+        reply_refuse(to, REFUSAL_CONFLICT, "the server has no --webhook to test");
+    } else if (timeline_admit_write(alerts->sources.timeline, to)) {
+        struct alert alert = alert_of(ALERT_TEST, "webhook", "this is a test of Adit's alerts");
+        alerts_raise(alerts, &alert);
+        webhook_queue_retry_now(alerts->webhook);
+        reply_after_commit(to, &(struct reply){REPLY_SAVED, alert.id},
+                           alerts->sources.services->writer);
+    }
+}
+
+void alerts_on_reload(struct alerts *alerts) {
+    webhook_queue_retry_now(alerts->webhook);
+}
+
+size_t alerts_open_count(const struct alerts *alerts) {
+    return alerts->debounce.open;
+}
+
+size_t alerts_unposted_count(const struct alerts *alerts) {
+    return webhook_queue_length(alerts->webhook);
+}
+
+static void want_run(void *alerts) {
+    ((struct alerts *)alerts)->run_is_wanted = true;
 }
 
 static void restore_alert(void *debounce, const struct alert *alert) {
     debounce_restore(debounce, alert);
 }
 
-static void restore_notice(void *outbox, const struct notice *notice) {
-    outbox_restore(outbox, notice);
-}
-
-void watch_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
-    struct watch *watch = &coordinator->watch;
-    *watch = (struct watch){
-        .outbox = {.loop = loop, .settings = &coordinator->settings.alerts.webhook},
+struct alerts *alerts_open(const struct alert_sources *sources, struct db *db) {
+    struct alerts *alerts = allocate(sizeof *alerts);
+    *alerts = (struct alerts){
+        .sources = *sources,
+        .webhook = webhook_queue_open(sources->services, &sources->settings->webhook, db),
         .last_id = load_last_alert_id(db),
         .calm_since = clock_steady(),
+        .reading = {run_checks, finish_checks},
+        .run_is_wanted = true,
     };
-    debounce_init(&watch->debounce, announce, coordinator);
-    load_open_alerts(db, restore_alert, &watch->debounce);
-    load_notices(db, restore_notice, &watch->outbox);
+    debounce_init(&alerts->debounce, announce, alerts);
+    load_open_alerts(db, restore_alert, &alerts->debounce);
+    notifier_subscribe(sources->services->notifier, CHANGED_LEDGER | CHANGED_STANDING, want_run,
+                       alerts);
+    return alerts;
 }
 
-void watch_close(struct coordinator *coordinator) {
-    outbox_close(&coordinator->watch.outbox);
-    debounce_destroy(&coordinator->watch.debounce);
+void alerts_begin_shutdown(struct alerts *alerts) {
+    alerts->stop_by = clock_steady() + LAST_POST_SECONDS;
 }
 
-void watch_tell(struct coordinator *coordinator, struct alert *alert) {
-    alert->began = alert->ended = clock_now();
-    if (!coordinator->watch.dismissed) // The writer may be closing.
-        announce(coordinator, alert);
+bool alerts_are_busy(const struct alerts *alerts) {
+    return alerts->running ||
+           (webhook_queue_is_posting(alerts->webhook) && clock_steady() < alerts->stop_by);
 }
 
-void coordinator_test_alert(struct coordinator *coordinator, struct caller caller) {
-    if (!*coordinator->settings.alerts.webhook.url) {
-        caller.functions->refused(caller.context, REFUSAL_CONFLICT,
-                                  "the server has no --webhook to test");
-    } else if (coordinator_admit(coordinator, caller)) {
-        struct alert alert = alert_of(ALERT_TEST, "webhook", "this is a test of Adit's alerts");
-        watch_tell(coordinator, &alert);
-        outbox_hurry(&coordinator->watch.outbox);
-        coordinator_answer_saved(coordinator, caller, alert.id);
-    }
+void alerts_close(struct alerts *alerts) {
+    notifier_unsubscribe(alerts->sources.services->notifier, alerts);
+    webhook_queue_close(alerts->webhook);
+    debounce_destroy(&alerts->debounce);
+    free(alerts);
 }

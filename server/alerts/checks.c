@@ -13,14 +13,14 @@ enum { HOUR = 3600, USUAL_HOURS = 24 };
 // A farm is looked at a million times a day, and bad luck must not wake anybody.
 #define SHORTFALL_DEVIATIONS 5.0
 
-static void add(struct checkup *checkup, struct alert alert) {
-    checkup->findings =
-        reserve(checkup->findings, &checkup->capacity, checkup->count + 1, sizeof alert);
-    checkup->findings[checkup->count++] = alert;
+static void add(struct check_run *run, struct alert alert) {
+    run->findings = reserve(run->findings, &run->capacity, run->count + 1, sizeof alert);
+    run->findings[run->count++] = alert;
 }
 
-static void leave_open(struct checkup *checkup, enum alert_kind kind, const char *subject) {
-    add(checkup, alert_of(kind, subject, "%s", ""));
+// This run cannot tell, so the alert neither begins nor ends.
+static void add_undecided(struct check_run *run, enum alert_kind kind, const char *subject) {
+    add(run, alert_of(kind, subject, "%s", ""));
 }
 
 // The time in which a worker is to blame for what it did not do.
@@ -30,82 +30,81 @@ static double own_seconds(const struct tally *tally) {
            idle[IDLE_PAUSED] - idle[IDLE_TOO_HOT];
 }
 
-static void check_speed(struct checkup *checkup, const struct worker_row *worker,
+static void check_speed(struct check_run *run, const struct worker_row *worker,
                         const struct stats *recent, const struct stats *before) {
     const struct tally *now = &recent->tallies[worker->id], *usual = &before->tallies[worker->id];
     struct estimate estimate = stats_estimate(recent, &worker->id, 1);
-    double enough = (double)checkup->window / 2;
+    double enough = (double)run->speed_seconds / 2;
     bool known = own_seconds(now) >= enough, has_past = own_seconds(usual) >= enough;
     double speed = known ? now->hashes / own_seconds(now) : 0;
     double usual_speed = has_past ? usual->hashes / own_seconds(usual) : 0;
-    if (!checkup->calm || !known)
-        leave_open(checkup, ALERT_WORKER_SLOW, worker->name);
-    else if (speed < usual_speed * (1 - checkup->slow_percent / 100))
-        add(checkup,
+    if (!run->calm || !known)
+        add_undecided(run, ALERT_WORKER_SLOW, worker->name);
+    else if (speed < usual_speed * (1 - run->limits.slow_percent / 100))
+        add(run,
             alert_of(ALERT_WORKER_SLOW, worker->name, "%s is slow: it makes %s, and usually %s",
                      worker->name, hashrate_text(speed).text, hashrate_text(usual_speed).text));
-    else if (estimate_falls_short(&estimate, &checkup->status.rules, SHORTFALL_DEVIATIONS))
-        add(checkup,
+    else if (estimate_falls_short(&estimate, &run->rules, SHORTFALL_DEVIATIONS))
+        add(run,
             alert_of(ALERT_WORKER_SLOW, worker->name,
                      "%s is slow: it reports %s, and its shares prove %s", worker->name,
                      hashrate_text(estimate.reported).text, hashrate_text(estimate.proven).text));
 }
 
-static void check_heat(struct checkup *checkup, const struct worker_row *worker,
+static void check_heat(struct check_run *run, const struct worker_row *worker,
                        const struct tally *recent) {
     const char *name = worker->name;
-    if (worker->celsius >= checkup->hot_celsius)
-        add(checkup,
+    if (worker->celsius >= run->limits.hot_celsius)
+        add(run,
             alert_of(ALERT_WORKER_HOT, name, "%s is hot: it is at %.0f C", name, worker->celsius));
     else if (recent->seconds.idle[IDLE_TOO_HOT] > 0)
-        add(checkup, alert_of(ALERT_WORKER_HOT, name, "%s is hot: it has had to rest", name));
+        add(run, alert_of(ALERT_WORKER_HOT, name, "%s is hot: it has had to rest", name));
     else if (worker->throttles >> THROTTLE_THERMAL & 1)
-        add(checkup, alert_of(ALERT_WORKER_HOT, name, "%s is hot: it holds its clocks down", name));
+        add(run, alert_of(ALERT_WORKER_HOT, name, "%s is hot: it holds its clocks down", name));
 }
 
-static void check_worker(struct checkup *checkup, const struct worker_row *worker,
+static void check_worker(struct check_run *run, const struct worker_row *worker,
                          const struct stats *recent, const struct stats *before) {
     const char *name = worker->name;
     if (stats_is_retired(recent, worker))
         return;
     if (strcmp(worker->control, control_names[CONTROL_STOPPED]) == 0) {
-        add(checkup,
+        add(run,
             alert_of(ALERT_WORKER_FAULTY, name,
                      "%s is faulty: it is stopped for invalid claims or a wrong residue", name));
     } else if (*worker->fault) {
-        add(checkup, alert_of(ALERT_WORKER_FAULTY, name, "%s is faulty: %s", name, worker->fault));
+        add(run, alert_of(ALERT_WORKER_FAULTY, name, "%s is faulty: %s", name, worker->fault));
     } else if (!stats_is_online(recent, worker)) {
         struct short_text last_seen = time_text(worker->last_seen);
-        add(checkup, alert_of(ALERT_WORKER_SILENT, name,
-                              "%s is silent: it was last heard on %.10s at %.5s UTC", name,
-                              last_seen.text, last_seen.text + 11));
+        add(run, alert_of(ALERT_WORKER_SILENT, name,
+                          "%s is silent: it was last heard on %.10s at %.5s UTC", name,
+                          last_seen.text, last_seen.text + 11));
     } else {
-        check_heat(checkup, worker, &recent->tallies[worker->id]);
-        check_speed(checkup, worker, recent, before);
+        check_heat(run, worker, &recent->tallies[worker->id]);
+        check_speed(run, worker, recent, before);
         return;
     }
-    leave_open(checkup, ALERT_WORKER_HOT, name);
-    leave_open(checkup, ALERT_WORKER_SLOW, name);
+    add_undecided(run, ALERT_WORKER_HOT, name);
+    add_undecided(run, ALERT_WORKER_SLOW, name);
 }
 
-static void check_workers(struct checkup *checkup, struct db *db) {
-    struct filter filter = {.algo = checkup->status.algo};
-    struct stats recent = stats_open(db, &filter, checkup->now),
-                 before = stats_open(db, &filter, checkup->now);
+static void check_workers(struct check_run *run, struct db *db) {
+    struct filter filter = {.algo = run->algo};
+    struct stats recent = stats_open(db, &filter, run->now),
+                 before = stats_open(db, &filter, run->now);
     // Whole seconds and hours are the quickest to read.
-    int64_t split = checkup->now / MICROSECONDS - checkup->window,
-            hour = split / HOUR - USUAL_HOURS;
-    stats_tally(&recent, split * MICROSECONDS, checkup->now);
+    int64_t split = run->now / MICROSECONDS - run->speed_seconds, hour = split / HOUR - USUAL_HOURS;
+    stats_tally(&recent, split * MICROSECONDS, run->now);
     stats_tally(&before, hour * HOUR * MICROSECONDS, split * MICROSECONDS);
     struct worker_row worker;
     for (sqlite3_stmt *rows = query_workers(db, &filter); query_workers_next(db, rows, &worker);)
-        check_worker(checkup, &worker, &recent, &before);
+        check_worker(run, &worker, &recent, &before);
     stats_close(&recent);
     stats_close(&before);
 }
 
 static void take_block(void *context, const struct block_news *news) {
-    struct checkup *checkup = context;
+    struct check_run *run = context;
     struct short_text id = decimal_text((uint64_t)news->id);
     struct block_name name =
         block_name(news->upstream, news->id, (uint64_t)news->height, news->worthless);
@@ -113,11 +112,11 @@ static void take_block(void *context, const struct block_news *news) {
                                   *news->worker ? news->worker : "the pool", name.text);
     struct alert orphaned = alert_of(ALERT_BLOCK_ORPHANED, id.text, "%s is orphaned", name.text);
     found.began = news->time;
-    orphaned.began = checkup->now;
+    orphaned.began = run->now;
     if (news->found)
-        add(checkup, found);
+        add(run, found);
     if (news->orphaned)
-        add(checkup, orphaned);
+        add(run, orphaned);
 }
 
 static void take_waiting_block(void *context, const struct waiting_block *block) {
@@ -135,45 +134,60 @@ static void take_waiting_block(void *context, const struct waiting_block *block)
                      name.text, block->unread, id.text));
 }
 
-static void check_backup(struct checkup *checkup, struct db *db) {
+static void check_backup(struct check_run *run, struct db *db) {
     struct backup_times times = query_backup_times(db);
     int64_t since = times.last ? times.last : times.first_needed;
-    double hours = (double)(checkup->now - since) / MICROSECONDS / HOUR;
-    if (!since || checkup->backup_hours == 0 || hours < checkup->backup_hours)
+    double hours = (double)(run->now - since) / MICROSECONDS / HOUR;
+    if (!since || run->limits.backup_hours == 0 || hours < run->limits.backup_hours)
         return;
-    add(checkup, times.last ? alert_of(ALERT_BACKUP_OLD, "backup",
-                                       "the last backup is %.0f hours old", hours)
-                            : alert_of(ALERT_BACKUP_OLD, "backup",
-                                       "the pool has had no backup: run `adit backup`"));
+    add(run, times.last
+                 ? alert_of(ALERT_BACKUP_OLD, "backup", "the last backup is %.0f hours old", hours)
+                 : alert_of(ALERT_BACKUP_OLD, "backup",
+                            "the pool has had no backup: run `adit backup`"));
 }
 
-static void check_books(struct checkup *checkup) {
-    const struct coordinator_status *status = &checkup->status;
-    if (*status->books_trouble.message)
-        add(checkup, alert_of(status->superseded ? ALERT_SUPERSEDED : ALERT_BOOKS_IN_DOUBT,
-                              "ledger", "%s", status->books_trouble.message));
+static void check_books(struct check_run *run) {
+    if (*run->books_trouble.message)
+        add(run, alert_of(run->superseded ? ALERT_SUPERSEDED : ALERT_BOOKS_IN_DOUBT, "ledger", "%s",
+                          run->books_trouble.message));
 }
 
-static void check_disk(struct checkup *checkup) {
-    double gigabytes = data_folder_free_bytes(checkup->status.folder) / 1e9;
-    if (*checkup->status.trouble.message)
-        add(checkup, alert_of(ALERT_DISK_TROUBLE, "disk",
-                              "the disk is in trouble, and claims are refused: %s",
-                              checkup->status.trouble.message));
-    if (gigabytes < checkup->low_gigabytes)
-        add(checkup, alert_of(ALERT_DISK_LOW, "disk",
-                              "the disk is low: the data folder has %.1f GB free", gigabytes));
+static void check_disk(struct check_run *run) {
+    double gigabytes = data_folder_free_bytes(run->folder) / 1e9;
+    if (*run->disk_trouble.message)
+        add(run, alert_of(ALERT_DISK_TROUBLE, "disk",
+                          "the disk is in trouble, and claims are refused: %s",
+                          run->disk_trouble.message));
+    if (gigabytes < run->limits.low_gigabytes)
+        add(run, alert_of(ALERT_DISK_LOW, "disk",
+                          "the disk is low: the data folder has %.1f GB free", gigabytes));
 }
 
-void checkup_run(struct checkup *checkup, struct db *db) {
-    check_disk(checkup);
-    check_books(checkup);
-    checkup->of_disk = checkup->count;
+void checks_run(struct check_run *run, struct db *db) {
+    check_disk(run);
+    check_books(run);
+    run->count_before_database = run->count;
     // A database that is failing has nothing new to say, and one that is superseded nothing true.
-    if (*checkup->status.trouble.message || checkup->status.superseded)
+    if (*run->disk_trouble.message || run->superseded)
         return;
-    check_workers(checkup, db);
-    query_block_news(db, take_block, checkup);
-    query_waiting_blocks(db, take_waiting_block, checkup);
-    check_backup(checkup, db);
+    check_workers(run, db);
+    query_block_news(db, take_block, run);
+    query_waiting_blocks(db, take_waiting_block, run);
+    check_backup(run, db);
+}
+
+void checks_run_upstreams(struct check_run *run, const struct failover *failover) {
+    for (const struct upstream *const *next = failover_upstreams(failover); *next; next++) {
+        const struct upstream *upstream = *next;
+        const char *name = upstream_name(upstream), *warning = upstream->warning.message;
+        bool ready = upstream->state == UPSTREAM_READY;
+        if (!ready)
+            add(run, alert_of(ALERT_UPSTREAM_SICK, name, "upstream %s is sick (%s): %s", name,
+                              upstream_state_names[upstream->state], upstream->cause.message));
+        if (*warning && ready)
+            add(run, alert_of(ALERT_UPSTREAM_WARNING, name, "upstream %s has a warning: %s", name,
+                              warning));
+        else if (*warning)
+            add_undecided(run, ALERT_UPSTREAM_WARNING, name);
+    }
 }

@@ -1,22 +1,48 @@
-// One look at the workers, the blocks, the books and the disk, for what an operator would want to
-// be told.
+// The conditions that raise alerts. One run looks at the disk, the books, the workers, the blocks
+// and the upstreams, and lists what an operator would want to be told.
+//
+// To add an alert, give it a kind in proto/alert.h and a check in checks.c.
 #pragma once
 
 #include "db/db.h"
 #include "proto/alert.h"
-#include "server/coordinator/coordinator.h"
+#include "server/data_folder/data_folder.h"
+#include "server/upstream/failover.h"
 
-struct checkup {
-    struct coordinator_status status;
-    double hot_celsius, slow_percent, low_gigabytes, backup_hours;
-    int64_t window; // Speed is judged over so many seconds,
-    bool calm;      // if nothing has upset the whole pool's within them.
-    int64_t now;
-
-    struct alert *findings; // As debounce_note() takes them, or events with their times. Free them.
-    size_t count, capacity;
-    size_t of_disk; // The first so many do not come from the database.
+struct alert_limits {
+    double seconds; // How long a trouble must last to begin an alert, or stay away to end it.
+    double hot_celsius, slow_percent, low_gigabytes;
+    double backup_hours; // 0 for no limit.
 };
 
-// For a reader's thread.
-void checkup_run(struct checkup *checkup, struct db *db);
+struct check_run {
+    // Copies of what the loop knows, as the checks run on another thread.
+    struct alert_limits limits;
+    struct pool_rules rules;
+    const struct algo *algo;
+    const struct data_folder *folder;
+    struct error disk_trouble, books_trouble;
+    bool superseded;
+    int64_t speed_seconds; // A worker's speed is judged over so long,
+    bool calm;             // and only if nothing has slowed the whole pool in that time.
+    int64_t now;
+
+    // Troubles as debounce_note() takes them, and events with their times. The caller frees them.
+    struct alert *findings;
+    size_t count, capacity;
+    size_t count_before_database; // The first so many stand even if the database cannot be read.
+};
+
+// The kinds of trouble that are found in the database.
+enum {
+    ALERT_KINDS_OF_DATABASE = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW |
+                              1 << ALERT_WORKER_HOT | 1 << ALERT_WORKER_FAULTY |
+                              1 << ALERT_BLOCK_HELD | 1 << ALERT_REWARD_UNKNOWN |
+                              1 << ALERT_BACKUP_OLD
+};
+
+// The part that runs on a reader's thread.
+void checks_run(struct check_run *run, struct db *db);
+
+// The part that runs on the loop, afterwards.
+void checks_run_upstreams(struct check_run *run, const struct failover *failover);

@@ -9,79 +9,130 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-enum { BATCH_MAX = 100, NOTICES_MAX = 20000, DELAY_SECONDS_MAX = 60 };
+enum { BATCH_MAX = 100, NOTICES_MAX = 20000, TIMEOUT_SECONDS = 10, DELAY_SECONDS_MAX = 60 };
 
-#define SHELF_LIFE (86400 * MICROSECONDS)
+#define AGE_MAX (86400 * MICROSECONDS)
 
-void outbox_restore(struct outbox *outbox, const struct notice *notice) {
-    outbox->notices =
-        reserve(outbox->notices, &outbox->capacity, outbox->count + 1, sizeof *notice);
-    outbox->notices[outbox->count++] = *notice;
+struct webhook_queue {
+    const struct services *services;
+    const struct webhook_settings *settings;
+    struct notice *notices; // Oldest first.
+    size_t count, capacity;
+
+    struct fetch *fetch; // Of the latest post, or NULL.
+    size_t posting;      // How many notices the post that is under way carries.
+    double due, delay;   // Of the next try, after a failure.
+};
+
+bool setting_webhook_url(const struct setting *setting, const char *text, void *field,
+                         struct error *error) {
+    CURLU *url = curl_url();
+    bool valid = curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
+                 (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0);
+    curl_url_cleanup(url);
+    return valid ? setting_text(setting, text, field, error)
+                 : fail(error, "must be a URL that begins with http:// or https://");
 }
 
-void outbox_add(struct outbox *outbox, const struct notice *notice) {
-    outbox_restore(outbox, notice);
-    store_notice(outbox->writer, notice);
+static void append(void *context, const struct notice *notice) {
+    struct webhook_queue *queue = context;
+    queue->notices = reserve(queue->notices, &queue->capacity, queue->count + 1, sizeof *notice);
+    queue->notices[queue->count++] = *notice;
 }
 
-static void remove_oldest(struct outbox *outbox, size_t count) {
-    store_notices_done(outbox->writer, outbox->notices[count - 1].id);
-    outbox->count -= count;
-    memmove(outbox->notices, outbox->notices + count, outbox->count * sizeof *outbox->notices);
+struct webhook_queue *webhook_queue_open(const struct services *services,
+                                         const struct webhook_settings *settings, struct db *db) {
+    struct webhook_queue *queue = allocate(sizeof *queue);
+    *queue = (struct webhook_queue){services, settings};
+    load_notices(db, append, queue);
+    return queue;
 }
 
-// These say that the body is at fault, so it would only hold up those behind it.
+void webhook_queue_close(struct webhook_queue *queue) {
+    if (queue->posting)
+        log_warning("the webhook has not answered yet; alerts wait for it until the next start");
+    if (queue->fetch)
+        fetch_close(queue->fetch);
+    free(queue->notices);
+    free(queue);
+}
+
+void webhook_queue_add(struct webhook_queue *queue, const struct notice *notice) {
+    append(queue, notice);
+    store_notice(queue->services->writer, notice);
+}
+
+static void remove_oldest(struct webhook_queue *queue, size_t count) {
+    store_notices_done(queue->services->writer, queue->notices[count - 1].id);
+    queue->count -= count;
+    memmove(queue->notices, queue->notices + count, queue->count * sizeof *queue->notices);
+}
+
+// These say that the body is at fault, so trying it again would only hold up those behind it.
 static bool is_hopeless(long status) {
     return status == 400 || status == 413 || status == 422;
 }
 
-static void on_posted(void *context, long status, const struct error *failure) {
-    struct outbox *outbox = context;
-    outbox->post = NULL;
-    if (failure && !is_hopeless(status)) {
-        if (outbox->delay == 0)
-            log_warning("%s; alerts wait for it, and it will be tried again", failure->message);
-        outbox->delay = fmin(2 * outbox->delay + 1, DELAY_SECONDS_MAX);
-        outbox->due = clock_steady() + outbox->delay;
+static void on_posted(void *context, const struct call *call) {
+    struct webhook_queue *queue = context;
+    size_t count = queue->posting;
+    queue->posting = 0;
+    if (!call_succeeded(call) && !is_hopeless(call->status)) {
+        if (queue->delay == 0)
+            log_warning("%s; alerts wait for it, and it will be tried again", call->error.message);
+        queue->delay = fmin(2 * queue->delay + 1, DELAY_SECONDS_MAX);
+        queue->due = clock_steady() + queue->delay;
         return;
     }
-    if (failure)
-        log_error("%s, and will not be sent those %zu alerts again", failure->message,
-                  outbox->posted);
-    else if (outbox->delay > 0)
+    if (!call_succeeded(call))
+        log_error("%s, and will not be sent those %zu alerts again", call->error.message, count);
+    else if (queue->delay > 0)
         log_info("the webhook takes alerts again");
-    outbox->delay = 0;
-    remove_oldest(outbox, outbox->posted);
+    queue->delay = 0;
+    remove_oldest(queue, count);
+}
+
+// Each post has a client of its own, as a reload may have changed the URL.
+static void post(struct webhook_queue *queue) {
+    if (queue->fetch)
+        fetch_close(queue->fetch);
+    struct client *client = client_open("the webhook", queue->settings->url, "");
+    client_trust(client, &queue->settings->trust);
+    client_be_discreet(client);
+    client_be_brief(client);
+    queue->fetch = fetch_open(queue->services->loop, client, on_posted, queue);
+    queue->posting = MIN(queue->count, BATCH_MAX);
+    client_start(client, &queue->fetch->call, "POST", "",
+                 notices_encode(queue->notices, queue->posting), TIMEOUT_SECONDS);
 }
 
 // A notice's id is about the time at which it was made.
-static void drop_stale(struct outbox *outbox) {
-    size_t count = outbox->count > NOTICES_MAX ? outbox->count - NOTICES_MAX : 0;
-    while (count < outbox->count && outbox->notices[count].id < clock_now() - SHELF_LIFE)
+static void drop_stale(struct webhook_queue *queue) {
+    size_t count = queue->count > NOTICES_MAX ? queue->count - NOTICES_MAX : 0;
+    while (count < queue->count && queue->notices[count].id < clock_now() - AGE_MAX)
         count++;
     if (count == 0)
         return;
     log_warning("%zu alerts have waited too long for the webhook, and will not be sent", count);
-    remove_oldest(outbox, count);
+    remove_oldest(queue, count);
 }
 
-void outbox_tick(struct outbox *outbox) {
-    if (outbox->post || clock_steady() < outbox->due)
+void webhook_queue_tick(struct webhook_queue *queue) {
+    if (queue->posting || clock_steady() < queue->due)
         return;
-    drop_stale(outbox);
-    if (outbox->count == 0 || !*outbox->settings->url)
-        return;
-    outbox->posted = MIN(outbox->count, BATCH_MAX);
-    outbox->post = webhook_post(outbox->loop, outbox->settings,
-                                notices_encode(outbox->notices, outbox->posted), on_posted, outbox);
+    drop_stale(queue);
+    if (queue->count > 0 && *queue->settings->url)
+        post(queue);
 }
 
-void outbox_hurry(struct outbox *outbox) {
-    outbox->due = 0;
+void webhook_queue_retry_now(struct webhook_queue *queue) {
+    queue->due = 0;
 }
 
-void outbox_close(struct outbox *outbox) {
-    if (outbox->post)
-        webhook_end(outbox->post);
-    free(outbox->notices);
+size_t webhook_queue_length(const struct webhook_queue *queue) {
+    return queue->count;
+}
+
+bool webhook_queue_is_posting(const struct webhook_queue *queue) {
+    return queue->posting > 0;
 }

@@ -1,30 +1,36 @@
-// The notices that the webhook is owed. They go in order, and are tried until it takes them.
+// The notices that the webhook has yet to take. They are posted in order, and tried again until it
+// takes them. The URL may be a secret, and so is in no message.
 #pragma once
 
 #include "db/alerts.h"
-#include "server/alerts/webhook.h"
+#include "server/loop/services.h"
+#include "server/net/fetch.h"
 
-// Zero it, and set the first three. They must outlive it, and the settings may change.
-struct outbox {
-    uv_loop_t *loop;
-    struct writer *writer;
-    const struct webhook_settings *settings;
-
-    struct notice *notices; // Oldest first.
-    size_t count, capacity;
-    struct webhook_post *post;
-    size_t posted;     // How many of them that carries.
-    double due, delay; // Of the next try, after a failure.
+struct webhook_settings {
+    char url[SERVER_URL_MAX]; // Empty for none.
+    struct trust trust;
 };
 
-void outbox_close(struct outbox *outbox);
+// char[SERVER_URL_MAX]: an http or https URL, kept as it is.
+setting_parser setting_webhook_url;
 
-// One that is stored already, and one that is new.
-void outbox_restore(struct outbox *outbox, const struct notice *notice);
-void outbox_add(struct outbox *outbox, const struct notice *notice);
+struct webhook_queue;
 
-// Sends what is due, and drops what has waited too long.
-void outbox_tick(struct outbox *outbox);
+// Begins with the notices that an earlier run left. The services and the settings must outlive it,
+// and the settings may change.
+struct webhook_queue *webhook_queue_open(const struct services *services,
+                                         const struct webhook_settings *settings, struct db *db);
 
-// Tries again now, as the settings may have been mended.
-void outbox_hurry(struct outbox *outbox);
+// A post that is under way is abandoned, and its notices are posted again in the next run.
+void webhook_queue_close(struct webhook_queue *queue);
+
+void webhook_queue_add(struct webhook_queue *queue, const struct notice *notice);
+
+// Posts what is due, and drops what has waited too long.
+void webhook_queue_tick(struct webhook_queue *queue);
+
+// Ends the wait after a failure, as the settings may have been mended.
+void webhook_queue_retry_now(struct webhook_queue *queue);
+
+size_t webhook_queue_length(const struct webhook_queue *queue);
+bool webhook_queue_is_posting(const struct webhook_queue *queue);

@@ -1,4 +1,4 @@
-// Accounts and their tokens.
+// Accounts, their tokens, and who a token shows its bearer to be.
 #include <inttypes.h>
 
 #include "common/clock.h"
@@ -6,7 +6,8 @@
 #include "common/memory.h"
 #include "server/coordinator/private.h"
 
-struct principal coordinator_identify(const struct coordinator *coordinator, const char *secret) {
+struct principal coordinator_authenticate(const struct coordinator *coordinator,
+                                          const char *secret) {
     struct principal principal = {.account = DEFAULT_ACCOUNT};
     token_digest(secret, principal.digest);
     principal.role = data_folder_role(coordinator->settings.folder, principal.digest);
@@ -19,12 +20,14 @@ struct principal coordinator_identify(const struct coordinator *coordinator, con
     return principal;
 }
 
-bool coordinator_honours(const struct coordinator *coordinator, const struct principal *principal) {
+// One of the data folder's tokens is revoked by changing its file and reloading.
+bool coordinator_is_revoked(const struct coordinator *coordinator,
+                            const struct principal *principal) {
     const struct token *token = accounts_token(&coordinator->pool.accounts, principal->token);
     if (token)
-        return !token->revoked;
-    return principal->tokenless ||
-           data_folder_role(coordinator->settings.folder, principal->digest) == principal->role;
+        return token->revoked;
+    return !principal->tokenless &&
+           data_folder_role(coordinator->settings.folder, principal->digest) != principal->role;
 }
 
 const char *coordinator_account_of(const struct coordinator *coordinator,
@@ -42,13 +45,14 @@ static int64_t put_account(struct coordinator *coordinator, const struct account
     int64_t id = accounts_find(accounts, request->account);
     if (!id)
         id = accounts_add(accounts, request->account);
-    store_account(coordinator->writer, id, request);
+    store_account(writer_of(coordinator), id, request);
     if (*request->address)
         log_info("%s is to be paid at %s", accounts_name(accounts, id), request->address);
     return id;
 }
 
-struct principal coordinator_vouch_for(struct coordinator *coordinator, const char *account) {
+struct principal coordinator_tokenless_principal(struct coordinator *coordinator,
+                                                 const char *account) {
     struct account_request request = {0};
     COPY_TEXT(request.account, account);
     int64_t id = accounts_find(&coordinator->pool.accounts, account);
@@ -57,27 +61,27 @@ struct principal coordinator_vouch_for(struct coordinator *coordinator, const ch
                               .tokenless = true};
 }
 
-bool coordinator_put_account(struct coordinator *coordinator, const struct account_request *request,
-                             struct caller caller, struct error *error) {
-    if (!upstream_check_payee(request->chain, request->address, error))
-        return false;
-    if (coordinator_admit(coordinator, caller)) {
-        int64_t id = put_account(coordinator, request);
-        coordinator_answer_saved(coordinator, caller, id);
-    }
-    return true;
+static bool admit_account(const struct coordinator *coordinator,
+                          const struct account_request *request, struct reply_to to) {
+    struct error error;
+    if (upstream_check_payee(request->chain, request->address, &error))
+        return admit_write(coordinator, to);
+    reply_refuse(to, REFUSAL_INVALID, error.message);
+    return false;
 }
 
-static void answer_token(struct caller caller, const void *made) {
-    caller.functions->token_made(caller.context, made);
+void coordinator_put_account(struct coordinator *coordinator, const struct account_request *request,
+                             struct reply_to to) {
+    if (!admit_account(coordinator, request, to))
+        return;
+    struct reply reply = {REPLY_SAVED, put_account(coordinator, request)};
+    reply_after_commit(to, &reply, writer_of(coordinator));
 }
 
-bool coordinator_make_token(struct coordinator *coordinator, const struct account_request *request,
-                            struct caller caller, struct error *error) {
-    if (!upstream_check_payee(request->chain, request->address, error))
-        return false;
-    if (!coordinator_admit(coordinator, caller))
-        return true;
+void coordinator_make_token(struct coordinator *coordinator, const struct account_request *request,
+                            struct reply_to to) {
+    if (!admit_account(coordinator, request, to))
+        return;
     struct accounts *accounts = &coordinator->pool.accounts;
     struct token token = {.account = put_account(coordinator, request),
                           .created = clock_now(),
@@ -87,28 +91,25 @@ bool coordinator_make_token(struct coordinator *coordinator, const struct accoun
     token_digest(made.secret, token.digest);
     made.id = token.id = accounts_add_token(accounts, &token)->id;
     COPY_TEXT(made.account, accounts_name(accounts, token.account));
-    store_token(coordinator->writer, &token);
+    store_token(writer_of(coordinator), &token);
     log_info("token %" PRId64 " is made for %s, in the role %s", made.id, made.account,
              role_names[made.role]);
-    coordinator_after_sync(coordinator, caller, answer_token, &made, sizeof made);
-    return true;
+    reply_after_commit(to, &(struct reply){REPLY_TOKEN, .token = made}, writer_of(coordinator));
 }
 
-void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struct caller caller) {
+void coordinator_revoke_token(struct coordinator *coordinator, int64_t id, struct reply_to to) {
     struct token *token = accounts_token(&coordinator->pool.accounts, id);
     if (!token) {
-        caller.functions->refused(caller.context, REFUSAL_UNKNOWN,
-                                  "there is no token with that id");
+        reply_refuse(to, REFUSAL_UNKNOWN, "there is no token with that id");
         return;
     }
-    if (!coordinator_admit(coordinator, caller))
+    if (!admit_write(coordinator, to))
         return;
     if (!token->revoked) {
         token->revoked = clock_now();
-        store_token(coordinator->writer, token);
+        store_token(writer_of(coordinator), token);
         log_info("token %" PRId64 " is revoked", id);
-        work_reconsider(coordinator);
-        miners_notify(coordinator);
+        mark_changed(coordinator, CHANGED_ACCESS);
     }
-    coordinator_answer_saved(coordinator, caller, id);
+    reply_after_commit(to, &(struct reply){REPLY_SAVED, id}, writer_of(coordinator));
 }

@@ -7,44 +7,36 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "server/coordinator/maintenance.h"
 #include "server/coordinator/private.h"
 #include "server/pool/judge.h"
 
 enum { STOPPED_HASHES = 8 }; // The most that is spent on a request from a stopped worker.
 
 struct pending_claims {
-    struct coordinator *coordinator;
-    struct claim_batch *batch;
-    const struct known_worker *known; // NULL for an unknown lease.
-    struct caller caller;
+    const struct writer *writer;
+    const struct claim_batch *batch;
+    struct worker *worker; // NULL for an unknown lease.
+    struct reply_to to;
 };
 
-static void answer_claims(const struct pending_claims *pending) {
+// Only the writer knows which claims were duplicates, so vardiff learns of shares here.
+static void finish_claims(void *context, bool stored) {
+    struct pending_claims *pending = context;
     const struct claim_batch *batch = pending->batch;
     enum claim_status statuses[CLAIMS_MAX];
     uint64_t found = 0;
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0; stored && i < batch->count; i++) {
         statuses[i] = batch->claims[i].status;
         // In a job that was posted twice, duplicates are all that shows a worker's speed.
         found +=
             statuses[i] == CLAIM_ACCEPTED || (statuses[i] == CLAIM_DUPLICATE && batch->terms.exact);
     }
-    int64_t now = clock_now();
-    struct worker *worker =
-        found ? roster_find(&pending->coordinator->pool.roster, pending->known->record.name) : NULL;
-    if (worker)
-        vardiff_credit(&worker->vardiff[algo_index(batch->terms.algo)], batch->terms.difficulty,
-                       found, now);
-    pending->caller.functions->judged(pending->caller.context, statuses, batch->count);
-}
-
-static void finish_claims(void *context, bool stored) {
-    struct pending_claims *pending = context;
-    if (stored)
-        answer_claims(pending);
-    else
-        pending->caller.functions->unavailable(pending->caller.context,
-                                               writer_trouble(pending->coordinator->writer));
+    if (found)
+        vardiff_credit(&pending->worker->vardiff[algo_index(batch->terms.algo)],
+                       batch->terms.difficulty, found, clock_now());
+    reply_if_stored(pending->to, &(struct reply){REPLY_JUDGED, .judged = {statuses, batch->count}},
+                    pending->writer, stored);
     free(pending);
 }
 
@@ -55,7 +47,7 @@ static void take_solution(struct coordinator *coordinator, struct pool_job *job,
     if (!job_is_posted(&job->job))
         blocks_submit(coordinator, &job->job, lease, solution, now);
     else if (job->job.state == JOB_RUNNING && pool_solve(job, solution->offset))
-        store_solution(coordinator->writer, &job->job, solution);
+        store_solution(writer_of(coordinator), &job->job, solution);
 }
 
 static void take_progress(struct coordinator *coordinator, struct pool_job *job,
@@ -63,20 +55,21 @@ static void take_progress(struct coordinator *coordinator, struct pool_job *job,
                           const struct claims *claims, int64_t now) {
     pool_advance(&coordinator->pool, job, lease, claims->searched, claims->release ? NULL : worker,
                  now);
-    store_searched(coordinator->writer, job->job.id, lease->first, lease->first + claims->searched);
+    store_searched(writer_of(coordinator), job->job.id, lease->first,
+                   lease->first + claims->searched);
 }
 
 static void judge_batch(struct coordinator *coordinator, struct worker *worker,
                         const struct signed_lease *lease, const struct claims *claims,
                         struct claim_batch *batch) {
     int64_t now = batch->time;
-    batch->worker = worker->known->record.id;
-    batch->account = worker->known->record.account;
+    batch->worker = worker->record.id;
+    batch->account = worker->record.account;
     batch->job = lease->job;
     batch->terms = lease->terms;
 
     // A lease from before the oldest share that is kept might have had any claim credited already.
-    bool too_old = (int64_t)lease->serial < coordinator->keys.kept_since;
+    bool too_old = (int64_t)lease->serial < maintenance_kept_since(coordinator->maintenance);
     struct pool_job *job = pool_find_job(&coordinator->pool, lease->job);
     bool posted = pool_is_running_posted(job);
     if (posted && (claims->has_searched || claims->release))
@@ -102,7 +95,7 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
         jobs_store(coordinator, job);
 }
 
-// Shares that are turned away must come again. A block cannot wait for that.
+// A worker sends refused shares again later. A block among them cannot wait for that.
 static void rescue_blocks(struct coordinator *coordinator, const struct signed_lease *lease,
                           const uint64_t *offsets, size_t count) {
     int64_t now = clock_now();
@@ -113,40 +106,44 @@ static void rescue_blocks(struct coordinator *coordinator, const struct signed_l
     }
 }
 
-void claims_take(struct coordinator *coordinator, const struct signed_lease *lease,
-                 const struct claims *claims, struct caller caller) {
-    int64_t now = clock_now();
-    struct worker *worker = lease ? workers_greet(coordinator, lease->worker, now, caller) : NULL;
-    if (lease && !worker)
-        return;
-    if (worker && worker->known->record.control == CONTROL_STOPPED) {
-        caller.functions->refused(caller.context, REFUSAL_TOO_MANY, STOPPED_WORDS);
+void claims_take(struct coordinator *coordinator, struct worker *worker,
+                 const struct signed_lease *lease, const struct claims *claims,
+                 struct reply_to to) {
+    if (worker && worker->record.control == CONTROL_STOPPED) {
+        reply_refuse(to, REFUSAL_TOO_MANY, STOPPED_WORDS);
         rescue_blocks(coordinator, lease, claims->offsets, MIN(claims->count, STOPPED_HASHES));
         return;
     }
-    if (!coordinator_admit(coordinator, caller)) {
+    if (!admit_write(coordinator, to)) {
         rescue_blocks(coordinator, lease, claims->offsets, claims->count);
         return;
     }
+    struct writer *writer = writer_of(coordinator);
     struct pending_claims *pending = allocate(sizeof *pending);
-    struct claim_batch *batch =
-        store_claims(coordinator->writer, claims->count, finish_claims, pending);
-    *pending = (struct pending_claims){coordinator, batch, worker ? worker->known : NULL, caller};
-    batch->time = now;
-    if (lease)
+    struct claim_batch *batch = store_claims(writer, claims->count, finish_claims, pending);
+    *pending = (struct pending_claims){writer, batch, worker, to};
+    batch->time = clock_now();
+    if (worker)
         judge_batch(coordinator, worker, lease, claims, batch);
-    writer_break(coordinator->writer);
+    writer_break(writer);
 }
 
-bool coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
-                       struct caller caller, struct error *error) {
+void coordinator_claim(struct coordinator *coordinator, const struct claims *claims,
+                       const struct principal *principal, struct reply_to to) {
     struct signed_lease lease;
-    bool genuine = signed_lease_open(claims->lease, coordinator->keys.secret, &lease);
-    if (genuine && claims->searched > lease.terms.range.count)
-        return fail(error, "searched is more than the lease's count, %" PRIu64,
-                    lease.terms.range.count);
-    if (genuine)
-        ledger_see_stamp(coordinator, lease.stamp, lease.worker);
-    claims_take(coordinator, genuine ? &lease : NULL, claims, caller);
-    return true;
+    if (!signed_lease_open(claims->lease, coordinator->record.secret, &lease)) {
+        claims_take(coordinator, NULL, NULL, claims, to);
+        return;
+    }
+    if (claims->searched > lease.terms.range.count) {
+        struct error error;
+        error_set(&error, "searched is more than the lease's count, %" PRIu64,
+                  lease.terms.range.count);
+        reply_refuse(to, REFUSAL_INVALID, error.message);
+        return;
+    }
+    timeline_see(coordinator->modules.timeline, lease.stamp, lease.worker);
+    struct worker *worker = workers_admit(coordinator, lease.worker, principal, to);
+    if (worker)
+        claims_take(coordinator, worker, &lease, claims, to);
 }

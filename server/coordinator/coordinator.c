@@ -1,16 +1,17 @@
-// The coordinator's start and end, and what its calls have in common.
-#include <math.h>
-#include <stdalign.h>
+// The coordinator's start, its tick and its end.
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/random.h"
 #include "db/history.h"
 #include "db/load.h"
 #include "kernels/bytes.h"
-#include "server/coordinator/private.h"
+#include "server/coordinator/factoring/private.h"
+#include "server/coordinator/maintenance.h"
 
 enum { TICK_MILLISECONDS = 100 };
 
@@ -36,109 +37,177 @@ static void restore_token(void *pool, const struct token *token) {
 }
 
 static void restore_worker(void *pool, const struct worker_record *worker) {
-    registry_add(&((struct pool *)pool)->registry, worker);
+    worker_table_add(&((struct pool *)pool)->workers, worker);
 }
 
-void coordinator_adjust(struct coordinator *coordinator,
-                        const struct coordinator_settings *settings) {
-    coordinator->settings.terms = settings->terms;
-    coordinator->settings.alerts = settings->alerts;
-    coordinator->pool.rules = settings->rules;
-    if (coordinator->keys.keeps_all && !settings->keep_is_given) {
-        coordinator->pool.rules.keep_seconds = 0;
-        log_info("this pool keeps every share, as it did before --keep-days: set that to bound it");
-    }
-    coordinator->upkeep.prune_due = 0;
-    outbox_hurry(&coordinator->watch.outbox);
-    miners_notify(coordinator);
-}
-
-static bool restore(struct coordinator *coordinator, uv_loop_t *loop, struct db *db,
-                    struct error *error) {
+static void restore_pool(struct coordinator *coordinator, struct db *db) {
     struct pool *pool = &coordinator->pool;
-    random_fill(coordinator->keys.secret, POOL_KEY_SIZE);
-    random_fill(coordinator->keys.identity, POOL_KEY_SIZE);
-    db_begin(db, 0);
-    load_pool(db, &coordinator->keys);
-    coordinator_adjust(coordinator, &coordinator->settings);
-    pool->last_job = coordinator->keys.last_job;
-    pool->last_serial = (uint64_t)coordinator->keys.kept_since; // Whatever the clock says.
-    prefixes_tag(&pool->prefixes, coordinator->keys.identity);
-    coordinator->timeline.folder = coordinator->settings.folder;
-    coordinator->timeline.secret = coordinator->keys.secret;
-    timeline_open(&coordinator->timeline, db, load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]),
-                  coordinator->started);
+    random_fill(coordinator->record.secret, POOL_KEY_SIZE);
+    random_fill(coordinator->record.identity, POOL_KEY_SIZE);
+    load_pool(db, &coordinator->record);
+    pool->last_job = coordinator->record.last_job;
+    prefixes_tag(&pool->prefixes, coordinator->record.identity);
     load_jobs(db, coordinator->started - pool_grace(pool),
               &(struct job_loader){coordinator, restore_job, restore_searched});
     load_accounts(db,
                   &(struct account_loader){pool, restore_account, restore_token, restore_worker});
-    factoring_open(coordinator, db);
     coordinator->any_draining = true;
     if (history_backlog(db) > 1000000)
         log_info("rolling up the stored shares and reports, at about two million a minute");
     history_roll_up(db, NULL);
-    upstreams_open(coordinator, loop, db);
-    watch_open(coordinator, loop, db);
-    return db_commit(db, error);
+}
+
+static void open_modules(struct coordinator *coordinator, struct db *db) {
+    const struct coordinator_settings *settings = &coordinator->settings;
+    struct coordinator_modules *modules = &coordinator->modules;
+    const struct services *services = &modules->services;
+    struct pool *pool = &coordinator->pool;
+    modules->timeline = timeline_open(services, settings->folder, coordinator->record.secret,
+                                      load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]), db);
+    modules->payouts = payouts_open(services, modules->timeline, &pool->accounts, &settings->terms);
+    factoring_open(coordinator, db);
+    struct failover_options failover = {
+        .services = services,
+        .upstreams = settings->upstreams,
+        .algo = settings->algo,
+        .identity = coordinator->record.identity,
+        .pool = pool,
+        .blocks = blocks_observer(coordinator),
+        .job = jobs_announce,
+    };
+    modules->failover = failover_open(&failover, db);
+    struct alert_sources sources = {
+        .services = services,
+        .settings = &settings->alerts,
+        .algo = settings->algo,
+        .folder = settings->folder,
+        .pool = pool,
+        .scheduler = &coordinator->scheduler,
+        .failover = modules->failover,
+        .timeline = modules->timeline,
+    };
+    modules->alerts = alerts_open(&sources, db);
+    coordinator->maintenance = maintenance_open(services, &coordinator->record);
+}
+
+static void on_standing(void *context) {
+    const struct coordinator_modules *modules = coordinator_modules(context);
+    failover_suspend(modules->failover, timeline_is_superseded(modules->timeline));
+}
+
+static void subscribe(struct coordinator *coordinator) {
+    struct notifier *notifier = coordinator->modules.services.notifier;
+    notifier_subscribe(notifier, CHANGED_STANDING, on_standing, coordinator);
+    notifier_subscribe(notifier, CHANGED_FACTORS, factoring_review, coordinator);
+    notifier_subscribe(notifier, CHANGED_POSTED_JOBS, jobs_review_waiters, coordinator);
+    notifier_subscribe(notifier,
+                       CHANGED_MINING | CHANGED_POSTED_JOBS | CHANGED_ACCESS | CHANGED_STANDING,
+                       leases_review_polls, coordinator);
+}
+
+// A lease from before the oldest kept share is stale. Whatever the clock says, a new one is not.
+static void keep_serials_fresh(struct coordinator *coordinator) {
+    uint64_t least = (uint64_t)maintenance_kept_since(coordinator->maintenance);
+    coordinator->pool.last_serial = MAX(coordinator->pool.last_serial, least);
 }
 
 static void tick(uv_timer_t *timer) {
     struct coordinator *coordinator = timer->data;
-    upstreams_tick(coordinator);
+    failover_tick(coordinator->modules.failover);
     factoring_tick(coordinator);
     workers_tick(coordinator);
-    upkeep_tick(coordinator);
-    watch_tick(coordinator);
-    work_reconsider(coordinator);
-    jobs_wake(coordinator, clock_steady());
+    maintenance_tick(coordinator->maintenance);
+    keep_serials_fresh(coordinator);
+    alerts_tick(coordinator->modules.alerts);
+    leases_review_polls(coordinator);
+    jobs_review_waiters(coordinator);
     pool_prune(&coordinator->pool, clock_now());
 }
 
-static bool start(struct coordinator *coordinator, uv_loop_t *loop, struct error *error) {
-    const char *database = coordinator->settings.folder->database;
-    if (!timeline_check_folder(coordinator->settings.folder, error))
+// The last run's job goes on for now if its upstream might announce it again. A public pool's job
+// lasted only for its connection.
+static void begin_mining(struct coordinator *coordinator) {
+    struct failover *failover = coordinator->modules.failover;
+    const struct pool_job *last = coordinator->pool.mining;
+    const struct upstream *upstream = last ? failover_find(failover, last->job.upstream) : NULL;
+    if (!upstream || !*last->job.chain || strcmp(last->job.chain, upstream->job.chain) != 0)
+        jobs_announce(coordinator, NULL);
+    on_standing(coordinator);
+    failover_tick(failover);
+}
+
+static bool start(struct coordinator *coordinator, struct db *db, struct error *error) {
+    struct services *services = &coordinator->modules.services;
+    const char *path = coordinator->settings.folder->database;
+    db_begin(db, 0);
+    restore_pool(coordinator, db);
+    open_modules(coordinator, db);
+    struct commit_hook hook = {0};
+    if (db_commit(db, error)) {
+        hook = (struct commit_hook){timeline_note, coordinator->modules.timeline};
+        hook.run(db, hook.context);
+    }
+    services->writer = writer_open(services->loop, db, hook);
+    if (!hook.run)
+        return fail(error, "cannot read %s: %s", path, error->message);
+    if (!(services->reader = reader_open(services->loop, path, error)))
         return false;
-    struct db *db = db_open_writable(database, error);
-    if (!db)
-        return false;
-    bool restored = restore(coordinator, loop, db, error);
-    if (restored)
-        timeline_note(db, &coordinator->timeline);
-    coordinator->writer = coordinator->watch.outbox.writer = writer_open(
-        loop, db, (struct commit_hook){restored ? timeline_note : NULL, &coordinator->timeline});
-    if (!restored)
-        return fail(error, "cannot read %s: %s", database, error->message);
-    if (!(coordinator->reader = reader_open(loop, database, error)))
-        return false;
-    upstreams_start(coordinator);
+    coordinator_reload(coordinator, &coordinator->settings);
+    keep_serials_fresh(coordinator);
+    subscribe(coordinator);
+    begin_mining(coordinator);
+    uv_timer_start(&coordinator->tick, tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
     return true;
 }
 
 struct coordinator *coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings,
                                      struct error *error) {
+    struct db *db = timeline_check_folder(settings->folder, error)
+                        ? db_open_writable(settings->folder->database, error)
+                        : NULL;
+    if (!db)
+        return NULL;
     struct coordinator *coordinator = allocate(sizeof *coordinator);
     coordinator->settings = *settings;
+    coordinator->modules.services = (struct services){loop, notifier_open(loop)};
     coordinator->started = clock_now();
     uint8_t random[POOL_PREFIX_SIZE];
     random_fill(random, sizeof random);
     pool_init(&coordinator->pool, &settings->rules, random);
-    TAILQ_INIT(&coordinator->work_waiters);
+    TAILQ_INIT(&coordinator->long_polls);
     TAILQ_INIT(&coordinator->job_waiters);
     coordinator->tick.data = coordinator;
     uv_timer_init(loop, &coordinator->tick);
-    uv_timer_start(&coordinator->tick, tick, TICK_MILLISECONDS, TICK_MILLISECONDS);
-    if (start(coordinator, loop, error))
+    if (start(coordinator, db, error))
         return coordinator;
     coordinator_close(coordinator);
     return NULL;
 }
 
-void coordinator_dismiss(struct coordinator *coordinator) {
-    coordinator->watch.dismissed = coordinator->factoring.dismissed = true;
-    referee_resume(coordinator);
-    work_dismiss(coordinator, "the server is stopping");
-    reader_dismiss(coordinator->reader);
-    jobs_wake(coordinator, INFINITY);
+void coordinator_reload(struct coordinator *coordinator,
+                        const struct coordinator_settings *settings) {
+    struct pool_rules *rules = &coordinator->pool.rules;
+    coordinator->settings.terms = settings->terms;
+    coordinator->settings.alerts = settings->alerts;
+    *rules = settings->rules;
+    if (coordinator->record.keeps_all && !settings->keep_is_given) {
+        rules->keep_seconds = 0;
+        log_info("this pool keeps every share, as it did before --keep-days: set that to bound it");
+    }
+    struct next_block next = {.terms = settings->terms};
+    COPY_TEXT(next.chain, failover_chain(coordinator->modules.failover));
+    maintenance_keep(coordinator->maintenance, rules->keep_seconds, &next);
+    alerts_on_reload(coordinator->modules.alerts);
+    mark_changed(coordinator, CHANGED_ACCESS);
+}
+
+void coordinator_begin_shutdown(struct coordinator *coordinator) {
+    coordinator->stopping = true;
+    alerts_begin_shutdown(coordinator->modules.alerts);
+    recheck_resume(coordinator);
+    leases_review_polls(coordinator);
+    reader_dismiss(coordinator->modules.services.reader);
+    jobs_review_waiters(coordinator);
 }
 
 static void free_coordinator(uv_handle_t *timer) {
@@ -150,70 +219,32 @@ static void close_later(uv_timer_t *timer) {
 }
 
 void coordinator_close(struct coordinator *coordinator) {
-    // Nothing may be outstanding on another thread.
-    if (coordinator->watch.looking || coordinator->factoring.grading ||
-        coordinator->factoring.trial) {
+    struct coordinator_modules *modules = &coordinator->modules;
+    struct services *services = &modules->services;
+    if (alerts_are_busy(modules->alerts) || factoring_is_busy(coordinator)) {
         uv_timer_start(&coordinator->tick, close_later, 1, 0);
         return;
     }
-    watch_close(coordinator);
-    upstreams_close(coordinator);
-    // The readers go first, so that the writer, last out, folds the log into the database.
-    if (coordinator->reader) {
-        reader_close(coordinator->reader);
-        writer_add(coordinator->writer, history_roll_up, 0, NULL, NULL);
+    // The readers go first, so that the writer, last out, folds the log into the database. Its last
+    // callbacks still use the modules.
+    if (services->reader) {
+        reader_close(services->reader);
+        writer_add(services->writer, history_roll_up, 0, NULL, NULL);
     }
-    if (coordinator->writer)
-        writer_close(coordinator->writer);
-    timeline_close(&coordinator->timeline);
-    scheduler_destroy(&coordinator->factoring.scheduler);
+    failover_close(modules->failover);
+    writer_close(services->writer);
+    maintenance_close(coordinator->maintenance);
+    alerts_close(modules->alerts);
+    factoring_close(coordinator);
+    payouts_close(modules->payouts);
+    timeline_close(modules->timeline);
+    notifier_close(services->notifier);
     pool_destroy(&coordinator->pool);
     uv_close((uv_handle_t *)&coordinator->tick, free_coordinator);
 }
 
-bool coordinator_admit(struct coordinator *coordinator, struct caller caller) {
-    const char *trouble =
-        ledger_is_superseded(coordinator) ? SUPERSEDED_WORDS : writer_trouble(coordinator->writer);
-    if (trouble)
-        caller.functions->unavailable(caller.context, trouble);
-    return !trouble;
-}
-
-struct pending_sync {
-    struct coordinator *coordinator;
-    struct caller caller;
-    synced_callback *then;
-    alignas(max_align_t) char data[];
-};
-
-static void finish_sync(void *context, bool stored) {
-    struct pending_sync *pending = context;
-    struct caller caller = pending->caller;
-    if (stored)
-        pending->then(caller, pending->data);
-    else
-        caller.functions->unavailable(caller.context, writer_trouble(pending->coordinator->writer));
-    free(pending);
-}
-
-void coordinator_after_sync(struct coordinator *coordinator, struct caller caller,
-                            synced_callback *then, const void *data, size_t size) {
-    struct pending_sync *pending = allocate(sizeof *pending + size);
-    *pending = (struct pending_sync){coordinator, caller, then};
-    memcpy(pending->data, data, size);
-    store_sync(coordinator->writer, finish_sync, pending);
-}
-
-static void answer_saved(struct caller caller, const void *id) {
-    caller.functions->saved(caller.context, *(const int64_t *)id);
-}
-
-void coordinator_answer_saved(struct coordinator *coordinator, struct caller caller, int64_t id) {
-    coordinator_after_sync(coordinator, caller, answer_saved, &id, sizeof id);
-}
-
-void coordinator_read(struct coordinator *coordinator, struct reading *reading) {
-    reader_add(coordinator->reader, reading);
+const struct coordinator_modules *coordinator_modules(const struct coordinator *coordinator) {
+    return &coordinator->modules;
 }
 
 const struct algo *coordinator_algo(const struct coordinator *coordinator) {
@@ -221,25 +252,26 @@ const struct algo *coordinator_algo(const struct coordinator *coordinator) {
 }
 
 struct coordinator_status coordinator_status(const struct coordinator *coordinator) {
+    const struct coordinator_modules *modules = &coordinator->modules;
     const struct pool *pool = &coordinator->pool;
-    const char *trouble = writer_trouble(coordinator->writer);
     struct coordinator_status status = {
         .algo = coordinator->settings.algo,
         .folder = coordinator->settings.folder,
         .rules = pool->rules,
         .id = load_be32(&pool->prefixes.own[NONCE_TAG_SIZE - 4]),
-        .books_trouble = timeline_trouble(&coordinator->timeline),
-        .superseded = ledger_is_superseded(coordinator),
-        .mined = coordinator->mined,
-        .mining = pool->mining ? pool->mining->job : (struct job){0},
-        .usual_chain = coordinator_usual_chain(coordinator),
-        .posted_jobs = pool->posted_count + coordinator->factoring.scheduler.job_count,
-        .open_alerts = coordinator->watch.debounce.open,
-        .notices = coordinator->watch.outbox.count,
+        .books_trouble = timeline_trouble(modules->timeline),
+        .mined = failover_mined(modules->failover),
+        .mining_job = pool->mining ? pool->mining->job.id : 0,
+        .usual_chain = failover_usual_chain(modules->failover),
+        .posted_jobs = pool->posted_count + coordinator->scheduler.job_count,
+        .open_alerts = alerts_open_count(modules->alerts),
+        .notices = alerts_unposted_count(modules->alerts),
         .started = coordinator->started,
     };
-    const struct upstream *leading = status.mined ? status.mined : coordinator->upstreams[0];
+    const struct upstream *leading =
+        status.mined ? status.mined : *failover_upstreams(modules->failover);
     COPY_TEXT(status.chain, leading ? leading->job.chain : "");
-    error_set(&status.trouble, "%s", trouble ? trouble : "");
+    const char *disk_trouble = writer_trouble(writer_of(coordinator));
+    error_set(&status.disk_trouble, "%s", disk_trouble ? disk_trouble : "");
     return status;
 }

@@ -1,21 +1,21 @@
-// Jobs coming and going: from the upstream, and from users.
+// Jobs coming and going: from the upstreams, and from users.
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "server/coordinator/private.h"
+#include "server/coordinator/factoring/private.h"
 
 struct job_waiter {
     int64_t job;
-    struct caller caller;
+    struct reply_to to;
     double deadline;
     TAILQ_ENTRY(job_waiter) link;
 };
 
 void jobs_store(struct coordinator *coordinator, const struct pool_job *job) {
-    store_job(coordinator->writer, &job->job, spans_progress(&job->spans));
+    store_job(writer_of(coordinator), &job->job, spans_progress(&job->spans));
 }
 
 void jobs_end(struct coordinator *coordinator, struct pool_job *job, enum job_state state,
@@ -25,8 +25,7 @@ void jobs_end(struct coordinator *coordinator, struct pool_job *job, enum job_st
     if (!job_is_posted(&job->job))
         return;
     log_info("job %s is %s", job_id_text(job->job.id).text, job_state_names[state]);
-    jobs_wake(coordinator, clock_steady());
-    work_reconsider(coordinator);
+    mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 
 static bool same_work(const struct job *a, const struct job *b) {
@@ -46,7 +45,8 @@ static void revise(struct coordinator *coordinator, struct pool_job *current,
     jobs_store(coordinator, current);
 }
 
-void jobs_announce(struct coordinator *coordinator, const struct job *job) {
+void jobs_announce(void *context, const struct job *job) {
+    struct coordinator *coordinator = context;
     struct pool_job *current = coordinator->pool.mining;
     if (current && job && same_work(&current->job, job)) {
         revise(coordinator, current, job);
@@ -59,42 +59,24 @@ void jobs_announce(struct coordinator *coordinator, const struct job *job) {
         jobs_end(coordinator, current, JOB_REPLACED, now);
     if (job)
         jobs_store(coordinator, pool_add_job(&coordinator->pool, job, now));
-    work_reconsider(coordinator);
-    miners_notify(coordinator);
-}
-
-struct pending_post {
-    struct caller caller;
-    int64_t job;
-};
-
-static void finish_post(void *context, bool stored) {
-    struct pending_post *pending = context;
-    pending->caller.functions->posted(pending->caller.context, pending->job, stored);
-    free(pending);
-}
-
-void jobs_answer_posted(struct coordinator *coordinator, struct caller caller, int64_t job) {
-    struct pending_post *pending = allocate(sizeof *pending);
-    *pending = (struct pending_post){caller, job};
-    store_sync(coordinator->writer, finish_post, pending);
+    mark_changed(coordinator, CHANGED_MINING);
 }
 
 void coordinator_post_job(struct coordinator *coordinator, const struct job *job,
-                          struct caller caller) {
+                          struct reply_to to) {
     if (coordinator->pool.posted_count >= POSTED_JOBS_MAX) {
-        caller.functions->unavailable(caller.context, "too many posted jobs are running");
+        reply_refuse(to, REFUSAL_UNAVAILABLE, "too many posted jobs are running");
         return;
     }
-    if (!coordinator_admit(coordinator, caller))
+    if (!admit_write(coordinator, to))
         return;
     struct pool_job *added = pool_add_job(&coordinator->pool, job, clock_now());
-    int64_t id = added->job.id;
-    log_info("job %s is posted: %s at difficulty %s", job_id_text(id).text, job->algo->name,
-             job->difficulty.decimal);
+    log_info("job %s is posted: %s at difficulty %s", job_id_text(added->job.id).text,
+             job->algo->name, job->difficulty.decimal);
     jobs_store(coordinator, added);
-    jobs_answer_posted(coordinator, caller, id);
-    work_offer(coordinator, job->algo);
+    reply_after_commit(to, &(struct reply){REPLY_SAVED, added->job.id}, writer_of(coordinator));
+    coordinator->newly_posted = job->algo;
+    mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 
 static struct pool_job *find_running(const struct coordinator *coordinator, int64_t id) {
@@ -103,51 +85,48 @@ static struct pool_job *find_running(const struct coordinator *coordinator, int6
 }
 
 static bool is_running(const struct coordinator *coordinator, int64_t id) {
-    return find_running(coordinator, id) ||
-           scheduler_find_job(&coordinator->factoring.scheduler, id);
+    return find_running(coordinator, id) || scheduler_find_job(&coordinator->scheduler, id);
 }
 
-static void answer_shown(struct caller caller, const void *data) {
-    caller.functions->show_job(caller.context);
+static void reply_when_stored(struct coordinator *coordinator, int64_t job, struct reply_to to) {
+    if (admit_write(coordinator, to))
+        reply_after_commit(to, &(struct reply){REPLY_SAVED, job}, writer_of(coordinator));
 }
 
-static void show_when_stored(struct coordinator *coordinator, struct caller caller) {
-    if (coordinator_admit(coordinator, caller))
-        coordinator_after_sync(coordinator, caller, answer_shown, "", 0);
-}
-
-void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct caller caller) {
-    if (!coordinator_admit(coordinator, caller))
+void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct reply_to to) {
+    if (!admit_write(coordinator, to))
         return;
     struct pool_job *running = find_running(coordinator, job);
     if (running)
         jobs_end(coordinator, running, JOB_CANCELLED, clock_now());
-    struct scheduled_job *factoring = scheduler_find_job(&coordinator->factoring.scheduler, job);
+    struct scheduled_job *factoring = scheduler_find_job(&coordinator->scheduler, job);
     if (factoring)
         factoring_end(coordinator, factoring, JOB_CANCELLED);
-    show_when_stored(coordinator, caller);
+    reply_when_stored(coordinator, job, to);
 }
 
 void coordinator_await_job(struct coordinator *coordinator, int64_t job, double seconds,
-                           struct caller caller) {
+                           struct reply_to to) {
     if (!is_running(coordinator, job)) {
-        show_when_stored(coordinator, caller);
+        reply_when_stored(coordinator, job, to);
         return;
     }
     struct job_waiter *waiter = allocate(sizeof *waiter);
-    *waiter =
-        (struct job_waiter){.job = job, .caller = caller, .deadline = clock_steady() + seconds};
+    *waiter = (struct job_waiter){job, to, clock_steady() + seconds};
     TAILQ_INSERT_TAIL(&coordinator->job_waiters, waiter, link);
 }
 
-void jobs_wake(struct coordinator *coordinator, double by) {
+void jobs_review_waiters(void *context) {
+    struct coordinator *coordinator = context;
+    double now = clock_steady();
     for (struct job_waiter *waiter = TAILQ_FIRST(&coordinator->job_waiters), *next; waiter;
          waiter = next) {
         next = TAILQ_NEXT(waiter, link);
-        if (waiter->deadline > by && is_running(coordinator, waiter->job))
+        if (!coordinator->stopping && now < waiter->deadline &&
+            is_running(coordinator, waiter->job))
             continue;
         TAILQ_REMOVE(&coordinator->job_waiters, waiter, link);
-        show_when_stored(coordinator, waiter->caller);
+        reply_when_stored(coordinator, waiter->job, waiter->to);
         free(waiter);
     }
 }

@@ -3,187 +3,196 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "server/coordinator/private.h"
+#include "server/coordinator/factoring/private.h"
 
+// How often a paused worker with no job is told that it is paused.
 #define REMINDER (5 * MICROSECONDS)
 
-struct work_waiter {
+struct long_poll {
     struct work_request request;
     int64_t after_job;
     struct worker *worker;
-    struct caller caller;
+    struct principal principal;
+    struct reply_to to;
     double deadline;
-    TAILQ_ENTRY(work_waiter) link;
+    TAILQ_ENTRY(long_poll) link;
 };
 
-static void answer_lease(struct caller caller, const void *lease) {
-    caller.functions->lease(caller.context, lease);
-}
-
-static void grant(struct coordinator *coordinator, const struct work_waiter *waiter,
+static void grant(struct coordinator *coordinator, const struct long_poll *poll,
                   struct pool_job *job, int64_t now) {
-    // A caller that has gone would sit on a posted job's nonces for a whole term.
-    struct caller caller = waiter->caller;
+    // A worker that has gone would hold a posted job's nonces until the lease ran out.
     bool posted = job_is_posted(&job->job);
-    if (posted && !caller.functions->connected(caller.context)) {
-        caller.functions->unavailable(caller.context, "the connection has closed");
+    if (posted && !poll->to.is_connected(poll->to.context)) {
+        reply_refuse(poll->to, REFUSAL_UNAVAILABLE, "the connection has closed");
         return;
     }
-    if (posted && !coordinator_admit(coordinator, caller))
+    if (posted && !admit_write(coordinator, poll->to))
         return;
 
-    struct signed_lease signed_lease;
-    double speed = waiter->request.speeds[algo_index(job->job.algo)];
-    struct lease lease = {
-        .expires_in_seconds =
-            pool_lease(&coordinator->pool, job, waiter->worker, speed, now, &signed_lease),
-    };
-    signed_lease.stamp = timeline_stamp(&coordinator->timeline);
-    lease.stamp = *timeline_sealed_stamp(&coordinator->timeline);
-    lease.terms = signed_lease.terms;
-    COPY_TEXT(lease.job, job_id_text(signed_lease.job).text);
-    signed_lease_seal(&signed_lease, coordinator->keys.secret, lease.id);
+    struct signed_lease granted;
+    double speed = poll->request.speeds[algo_index(job->job.algo)];
+    double lifetime = pool_lease(&coordinator->pool, job, poll->worker, speed, now, &granted);
+    granted.stamp = timeline_stamp(coordinator->modules.timeline);
+    struct reply reply = {
+        REPLY_LEASE, .lease = {.terms = granted.terms,
+                               .expires_in_seconds = lifetime,
+                               .stamp = *timeline_sealed_stamp(coordinator->modules.timeline)}};
+    COPY_TEXT(reply.lease.job, job_id_text(granted.job).text);
+    signed_lease_seal(&granted, coordinator->record.secret, reply.lease.id);
     if (!posted) {
-        answer_lease(caller, &lease);
+        reply_send(poll->to, &reply);
         return;
     }
     // Its nonces are reserved on disk first, or after a crash they could be given out twice.
     jobs_store(coordinator, job);
-    coordinator_after_sync(coordinator, caller, answer_lease, &lease, sizeof lease);
+    reply_after_commit(poll->to, &reply, writer_of(coordinator));
 }
 
-// Whether the job has nonces to give. With no new header to be had, the last may still serve.
-static bool supply(struct coordinator *coordinator, struct pool_job *job) {
+// Where the templates are headers, the job has nonces only while it has a header to cut them from.
+// If no new header is to be had, what is left of the last one still serves.
+static bool has_nonces(struct coordinator *coordinator, struct pool_job *job) {
     if (job_is_posted(&job->job) || !job->job.algo->nonce_field)
         return true;
+    struct failover *failover = coordinator->modules.failover;
+    bool is_current =
+        job->headers.left && job->headers.unique.revision == failover_mined(failover)->revision;
     struct unique_header unique;
-    if ((!job->headers.left || job->headers.unique.revision != coordinator->mined->revision) &&
-        upstreams_mint(coordinator, &unique))
+    if (!is_current && failover_make_header(failover, &unique))
         pool_use_header(&coordinator->pool, job, &unique);
     return job->headers.left > 0;
 }
 
-static bool is_to_carry_on(struct coordinator *coordinator, const struct work_waiter *waiter,
-                           int64_t now) {
+static bool should_carry_on(struct coordinator *coordinator, const struct long_poll *poll,
+                            int64_t now) {
     const struct pool *pool = &coordinator->pool;
-    const struct worker *worker = waiter->worker;
-    if (worker->known->record.control == CONTROL_RUNNING)
-        return pool_job_stands(pool, waiter->after_job, worker, waiter->request.algos, now);
-    const struct pool_job *job = pool_find_job(pool, waiter->after_job);
-    return worker->known->record.control == CONTROL_DRAINING &&
-           ((pool_is_running_posted(job) && spans_held_by(&job->spans, worker->number, now)) ||
-            (waiter->request.ecm && factoring_is_owed_by(coordinator, worker->known)));
+    const struct worker *worker = poll->worker;
+    if (worker->record.control == CONTROL_RUNNING)
+        return pool_job_stands(pool, poll->after_job, worker, poll->request.algos, now);
+    if (worker->record.control != CONTROL_DRAINING)
+        return false;
+    const struct pool_job *job = pool_find_job(pool, poll->after_job);
+    return (pool_is_running_posted(job) && spans_held_by(&job->spans, worker->record.id, now)) ||
+           (poll->request.ecm &&
+            scheduler_is_owed_by(&coordinator->scheduler, scheduler_id(worker)));
 }
 
-// Returns false if the worker is to go on waiting.
-static bool serve(struct coordinator *coordinator, const struct work_waiter *waiter,
-                  bool time_is_up, int64_t now) {
-    const struct pool *pool = &coordinator->pool;
-    const bool *algos = waiter->request.algos;
-    struct caller caller = waiter->caller;
-    if (!coordinator_honours(coordinator, &caller.principal)) {
-        caller.functions->refused(caller.context, REFUSAL_FORBIDDEN, REVOKED_WORDS);
+static void reply_idle(const struct long_poll *poll, const char *cause) {
+    reply_send(poll->to, &(struct reply){REPLY_IDLE, .idle_cause = cause});
+}
+
+// Returns false, having sent no reply, if the worker is to go on waiting.
+static bool serve(struct coordinator *coordinator, const struct long_poll *poll, bool time_is_up,
+                  int64_t now) {
+    struct worker *worker = poll->worker;
+    bool running = worker->record.control == CONTROL_RUNNING;
+    if (poll->request.ecm && running &&
+        factoring_has_work_for(coordinator, worker, &poll->request, poll->after_job, now)) {
+        reply_idle(poll, ECM_IDLE_CAUSE);
         return true;
     }
-    enum control control = waiter->worker->known->record.control;
-    if (waiter->request.ecm && control == CONTROL_RUNNING &&
-        factoring_calls(coordinator, waiter->worker, &waiter->request, waiter->after_job, now)) {
-        caller.functions->idle(caller.context, ECM_IDLE_CAUSE);
-        return true;
-    }
-    if (is_to_carry_on(coordinator, waiter, now)) {
+    if (should_carry_on(coordinator, poll, now)) {
         if (time_is_up)
-            caller.functions->carry_on(caller.context);
+            reply_send(poll->to, &(struct reply){REPLY_DONE});
         return time_is_up;
     }
-    struct pool_job *job = control == CONTROL_RUNNING ? pool_choose_job(pool, algos, now) : NULL;
-    if (job && supply(coordinator, job)) {
-        grant(coordinator, waiter, job, now);
+    struct pool_job *job =
+        running ? pool_choose_job(&coordinator->pool, poll->request.algos, now) : NULL;
+    if (job && has_nonces(coordinator, job)) {
+        grant(coordinator, poll, job, now);
         return true;
     }
-    // A worker whose job is dead must hear so now, and soon one that is paused. Otherwise it may as
-    // well wait for a job.
-    struct worker *worker = waiter->worker;
-    bool remind = control != CONTROL_RUNNING && now - worker->reminded > REMINDER;
-    if (!time_is_up && !*waiter->request.after_job && !remind)
+    // A worker whose job has ended must be told now, and a paused one soon. Any other may as well
+    // wait for a job.
+    bool remind = !running && now - worker->reminded > REMINDER;
+    if (!time_is_up && !*poll->request.after_job && !remind)
         return false;
-    static const char *const causes[] = {"no_work", "paused", "paused", "stopped"};
-    if (control != CONTROL_RUNNING) {
+    if (!running) {
         worker->reminded = now;
-        roster_rest(worker, NULL);
+        worker_rest(worker, NULL);
     }
-    caller.functions->idle(caller.context, causes[control]);
+    static const char *const causes[] = {"no_work", "paused", "paused", "stopped"};
+    reply_idle(poll, causes[worker->record.control]);
     return true;
 }
 
-static void unpark(struct coordinator *coordinator, struct work_waiter *waiter) {
-    TAILQ_REMOVE(&coordinator->work_waiters, waiter, link);
-    waiter->worker->waiter = NULL;
-    free(waiter);
+// Refuses a poll that was admitted when it came, and would not be now.
+static bool refuse_if_barred(const struct coordinator *coordinator, const struct long_poll *poll) {
+    if (coordinator->stopping)
+        reply_refuse(poll->to, REFUSAL_UNAVAILABLE, "the server is stopping");
+    else if (timeline_is_superseded(coordinator->modules.timeline))
+        reply_refuse(poll->to, REFUSAL_UNAVAILABLE, SUPERSEDED_WORDS);
+    else if (coordinator_is_revoked(coordinator, &poll->principal))
+        reply_refuse(poll->to, REFUSAL_FORBIDDEN, REVOKED_WORDS);
+    else
+        return false;
+    return true;
+}
+
+static void review(struct coordinator *coordinator, struct long_poll *poll, bool time_is_up,
+                   int64_t now) {
+    if (!refuse_if_barred(coordinator, poll) && !serve(coordinator, poll, time_is_up, now))
+        return;
+    TAILQ_REMOVE(&coordinator->long_polls, poll, link);
+    poll->worker->long_poll = NULL;
+    free(poll);
 }
 
 void coordinator_work(struct coordinator *coordinator, const struct work_request *request,
-                      struct caller caller) {
+                      const struct principal *principal, struct reply_to to) {
     for (size_t i = 0; i < STAMPS_MAX && *request->stamps[i].text; i++)
-        ledger_see_sealed_stamp(coordinator, &request->stamps[i], request->worker);
-    int64_t now = clock_now();
-    struct worker *worker = workers_greet(coordinator, request->worker, now, caller);
-    struct work_waiter waiter = {
+        timeline_see_sealed(coordinator->modules.timeline, &request->stamps[i], request->worker);
+    struct worker *worker = workers_admit(coordinator, request->worker, principal, to);
+    if (!worker)
+        return;
+    struct long_poll poll = {
         .request = *request,
         .after_job = job_id_parse(request->after_job),
         .worker = worker,
-        .caller = caller,
+        .principal = *principal,
+        .to = to,
         .deadline = clock_steady() + request->wait_seconds,
     };
-    if (!worker || serve(coordinator, &waiter, request->wait_seconds == 0, now))
-        return;
-    if (!waiter.after_job)
-        roster_rest(worker, NULL);
-
-    // A parked connection hides its own death, so a worker gets to park only one.
-    if (worker->waiter) {
-        serve(coordinator, worker->waiter, true, now);
-        unpark(coordinator, worker->waiter);
-    }
-    worker->waiter = allocate(sizeof waiter);
-    *worker->waiter = waiter;
-    TAILQ_INSERT_TAIL(&coordinator->work_waiters, worker->waiter, link);
-}
-
-void work_reconsider(struct coordinator *coordinator) {
     int64_t now = clock_now();
-    double steady = clock_steady();
-    for (struct work_waiter *waiter = TAILQ_FIRST(&coordinator->work_waiters), *next; waiter;
-         waiter = next) {
-        next = TAILQ_NEXT(waiter, link);
-        if (serve(coordinator, waiter, steady >= waiter->deadline, now))
-            unpark(coordinator, waiter);
-    }
+    if (serve(coordinator, &poll, request->wait_seconds == 0, now))
+        return;
+    if (!poll.after_job)
+        worker_rest(worker, NULL);
+
+    // The server does not notice when a waiting connection dies, so a worker may have only one.
+    if (worker->long_poll)
+        review(coordinator, worker->long_poll, true, now);
+    worker->long_poll = allocate(sizeof poll);
+    *worker->long_poll = poll;
+    TAILQ_INSERT_TAIL(&coordinator->long_polls, worker->long_poll, link);
 }
 
-void work_offer(struct coordinator *coordinator, const struct algo *algo) {
-    struct work_waiter *waiter, *best = NULL;
-    double best_merit = 0;
-    TAILQ_FOREACH (waiter, &coordinator->work_waiters, link) {
+// A small job goes to one worker alone, which should be the one that will finish it soonest.
+static void put_quickest_first(struct coordinator *coordinator, const struct algo *algo) {
+    struct long_poll *poll, *best = NULL;
+    double best_speed = 0;
+    TAILQ_FOREACH (poll, &coordinator->long_polls, link) {
         // One that is on a job has launches to finish first.
-        double merit = waiter->request.speeds[algo_index(algo)] / (waiter->after_job ? 2 : 1);
-        if (merit > best_merit && waiter->worker->known->record.control == CONTROL_RUNNING) {
-            best = waiter;
-            best_merit = merit;
+        double speed = poll->request.speeds[algo_index(algo)] / (poll->after_job ? 2 : 1);
+        if (speed > best_speed && poll->worker->record.control == CONTROL_RUNNING) {
+            best = poll;
+            best_speed = speed;
         }
     }
     if (best) {
-        TAILQ_REMOVE(&coordinator->work_waiters, best, link);
-        TAILQ_INSERT_HEAD(&coordinator->work_waiters, best, link);
+        TAILQ_REMOVE(&coordinator->long_polls, best, link);
+        TAILQ_INSERT_HEAD(&coordinator->long_polls, best, link);
     }
-    work_reconsider(coordinator);
 }
 
-void work_dismiss(struct coordinator *coordinator, const char *cause) {
-    for (struct work_waiter *waiter = TAILQ_FIRST(&coordinator->work_waiters), *next; waiter;
-         waiter = next) {
-        next = TAILQ_NEXT(waiter, link);
-        waiter->caller.functions->unavailable(waiter->caller.context, cause);
-        unpark(coordinator, waiter);
+void leases_review_polls(void *context) {
+    struct coordinator *coordinator = context;
+    if (coordinator->newly_posted)
+        put_quickest_first(coordinator, coordinator->newly_posted);
+    coordinator->newly_posted = NULL;
+    int64_t now = clock_now();
+    double steady = clock_steady();
+    for (struct long_poll *poll = TAILQ_FIRST(&coordinator->long_polls), *next; poll; poll = next) {
+        next = TAILQ_NEXT(poll, link);
+        review(coordinator, poll, steady >= poll->deadline, now);
     }
 }

@@ -1,4 +1,5 @@
-// The life of the data: rolling it up, hashing it, and removing it when it is past keeping.
+#include "server/coordinator/maintenance.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,21 +9,34 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "db/history.h"
-#include "db/prune.h"
 #include "db/tree.h"
-#include "server/coordinator/private.h"
 #include "server/payouts/settlement.h"
 
-// Claims wait for each roll-up, and so do those who read what it makes.
-#define ROLL_UP_SECONDS 1
-#define PRUNE_SECONDS 60
+enum {
+    ROLL_UP_SECONDS = 1, // Claims wait for each roll-up, so each must be small.
+    HASH_SECONDS = 1,
+    PRUNE_SECONDS = 60,
+    WARNING_SECONDS = 3600,
+    TREES_AT_ONCE = 5,
+    CATCH_UP_PACE = 24,
+};
 
-// Of each tick, for each tree that is not whole, up to a few. They must keep up with the blocks.
-#define GROWING_SECONDS 0.01
+// How much of each tick goes to each unfinished tree. The trees must keep up with the blocks.
+#define SECONDS_PER_TREE 0.01
 
-enum { GROWING_TREES_MAX = 5, CATCHING_UP = 24, WARNING_SECONDS = 3600 };
+struct maintenance {
+    const struct services *services;
+    double keep_seconds;
+    struct next_block next;
+    int64_t kept_since;
+    int64_t aged_to; // What pruning takes the time to be,
+    double aged_at;  // and when that was set. This and the rest are on the steady clock.
+    double roll_up_due, hash_due, prune_due, warning_due;
+    bool hashing, pruning;
+};
 
 struct pruning {
+    struct maintenance *maintenance;
     int64_t before, now;
     struct next_block next;
     bool more;
@@ -37,103 +51,104 @@ static void write_pruning(struct db *db, void *payload) {
     pruning->obstacle = prune_obstacle(db, pruning->before);
 }
 
-// It leaves the next write to the tick, as the writer may be closing.
-static void finish_pruning(void *context, bool stored) {
-    struct coordinator *coordinator = context;
-    const struct pruning *pruning = coordinator->upkeep.pruning;
-    coordinator->upkeep.pruning = NULL;
+// The next write is left to the tick, as the writer may be closing.
+static void finish_pruning(void *payload, bool stored) {
+    const struct pruning *pruning = payload;
+    struct maintenance *maintenance = pruning->maintenance;
+    maintenance->pruning = false;
     if (stored && pruning->more)
-        coordinator->upkeep.prune_due = 0;
-    if (stored && pruning->obstacle && clock_steady() >= coordinator->upkeep.warning_due) {
-        coordinator->upkeep.warning_due = clock_steady() + WARNING_SECONDS;
+        maintenance->prune_due = 0;
+    if (stored && pruning->obstacle && clock_steady() >= maintenance->warning_due) {
+        maintenance->warning_due = clock_steady() + WARNING_SECONDS;
         log_warning("old shares are not being removed, as block %" PRId64
                     " of `adit blocks` is not settled, or has no root yet",
                     pruning->obstacle);
     }
 }
 
-// A clock that is wrongly ahead must not make everything look old. So retention has a time of its
-// own, which follows a leap, or the server's absence, only at a multiple of the true pace.
-static int64_t age(struct coordinator *coordinator) {
-    double steady = clock_steady(), last = coordinator->upkeep.aged_at;
-    int64_t *aged_to = &coordinator->keys.aged_to, now = clock_now();
-    int64_t most = last > 0 ? llround(CATCHING_UP * (steady - last) * MICROSECONDS) : 0;
-    coordinator->upkeep.aged_at = steady;
-    return *aged_to = *aged_to ? MIN(now, *aged_to + most) : now;
+// A clock that is wrongly ahead must not make everything look old. So pruning keeps a time of its
+// own. After a leap of the clock, or the server's absence, that catches up only at a fixed pace.
+static int64_t advance_age(struct maintenance *maintenance, double steady) {
+    double elapsed = maintenance->aged_at > 0 ? steady - maintenance->aged_at : 0;
+    int64_t now = clock_now(), most = llround(CATCH_UP_PACE * elapsed * MICROSECONDS);
+    maintenance->aged_at = steady;
+    return maintenance->aged_to =
+               maintenance->aged_to ? MIN(now, maintenance->aged_to + most) : now;
 }
 
-static void begin_pruning(struct coordinator *coordinator, double keep_seconds) {
-    struct pruning *pruning = writer_add(coordinator->writer, write_pruning, sizeof *pruning,
-                                         finish_pruning, coordinator);
-    pruning->next.terms = coordinator->settings.terms;
-    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++)
-        if (*(*upstream)->job.chain)
-            COPY_TEXT(pruning->next.chain, (*upstream)->job.chain);
-    pruning->now = age(coordinator);
-    pruning->before = pruning->now - llround(keep_seconds * MICROSECONDS);
-    coordinator->keys.kept_since = MAX(coordinator->keys.kept_since, pruning->before);
-    coordinator->pool.last_serial =
-        MAX(coordinator->pool.last_serial, (uint64_t)coordinator->keys.kept_since);
-    coordinator->upkeep.pruning = pruning;
+static void begin_pruning(struct maintenance *maintenance, double steady) {
+    struct pruning *pruning = writer_add(maintenance->services->writer, write_pruning,
+                                         sizeof *pruning, finish_pruning, NULL);
+    int64_t now = advance_age(maintenance, steady);
+    int64_t before = now - llround(maintenance->keep_seconds * MICROSECONDS);
+    *pruning = (struct pruning){maintenance, before, now, maintenance->next};
+    maintenance->kept_since = MAX(maintenance->kept_since, before);
+    maintenance->prune_due = steady + fmin(maintenance->keep_seconds / 10, PRUNE_SECONDS);
+    maintenance->pruning = true;
 }
 
-static void roll_up(struct coordinator *coordinator, write_done *done, void *context) {
-    coordinator->upkeep.roll_up_due = clock_steady() + ROLL_UP_SECONDS;
-    writer_add(coordinator->writer, history_roll_up, 0, done, context);
-}
+struct tree_hashing {
+    struct maintenance *maintenance;
+    bool more;
+};
 
-static void write_growing(struct db *db, void *payload) {
-    bool *more = payload;
+static void write_hashing(struct db *db, void *payload) {
+    struct tree_hashing *hashing = payload;
     int64_t trees = tree_count_growing(db);
-    double until = clock_steady() + GROWING_SECONDS * (double)MIN(trees, GROWING_TREES_MAX);
-    while ((*more = tree_grow(db)) && clock_steady() < until)
+    double until = clock_steady() + SECONDS_PER_TREE * (double)MIN(trees, TREES_AT_ONCE);
+    while ((hashing->more = tree_grow(db)) && clock_steady() < until)
         continue;
 }
 
-static void finish_growing(void *context, bool stored) {
-    struct coordinator *coordinator = context;
-    if (stored && *coordinator->upkeep.growing)
-        coordinator->upkeep.growing_due = 0;
-    coordinator->upkeep.growing = NULL;
+static void finish_hashing(void *payload, bool stored) {
+    const struct tree_hashing *hashing = payload;
+    hashing->maintenance->hashing = false;
+    if (stored && hashing->more)
+        hashing->maintenance->hash_due = 0;
 }
 
-static void begin_growing(struct coordinator *coordinator) {
-    coordinator->upkeep.growing_due = clock_steady() + ROLL_UP_SECONDS;
-    coordinator->upkeep.growing =
-        writer_add(coordinator->writer, write_growing, sizeof(bool), finish_growing, coordinator);
+static void begin_hashing(struct maintenance *maintenance, double steady) {
+    struct tree_hashing *hashing = writer_add(maintenance->services->writer, write_hashing,
+                                              sizeof *hashing, finish_hashing, NULL);
+    hashing->maintenance = maintenance;
+    maintenance->hash_due = steady + HASH_SECONDS;
+    maintenance->hashing = true;
 }
 
-void upkeep_tick(struct coordinator *coordinator) {
-    double now = clock_steady(), keep_seconds = coordinator->pool.rules.keep_seconds;
-    if (writer_trouble(coordinator->writer))
+void maintenance_tick(struct maintenance *maintenance) {
+    struct writer *writer = maintenance->services->writer;
+    double now = clock_steady();
+    if (writer_trouble(writer))
         return;
-    if (now >= coordinator->upkeep.roll_up_due)
-        roll_up(coordinator, NULL, NULL);
-    if (now >= coordinator->upkeep.growing_due && !coordinator->upkeep.growing)
-        begin_growing(coordinator);
-    if (now >= coordinator->upkeep.prune_due && !coordinator->upkeep.pruning && keep_seconds > 0) {
-        coordinator->upkeep.prune_due = now + fmin(keep_seconds / 10, PRUNE_SECONDS);
-        begin_pruning(coordinator, keep_seconds);
+    if (now >= maintenance->roll_up_due) {
+        maintenance->roll_up_due = now + ROLL_UP_SECONDS;
+        writer_add(writer, history_roll_up, 0, NULL, NULL);
     }
+    if (now >= maintenance->hash_due && !maintenance->hashing)
+        begin_hashing(maintenance, now);
+    if (now >= maintenance->prune_due && !maintenance->pruning && maintenance->keep_seconds > 0)
+        begin_pruning(maintenance, now);
 }
 
-struct pending_reading {
-    struct coordinator *coordinator;
-    struct reading *reading;
-};
-
-static void read_when_rolled_up(void *context, bool stored) {
-    struct pending_reading *pending = context;
-    coordinator_read(pending->coordinator, pending->reading);
-    free(pending);
+void maintenance_keep(struct maintenance *maintenance, double seconds,
+                      const struct next_block *next) {
+    maintenance->keep_seconds = seconds;
+    maintenance->next = *next;
+    maintenance->prune_due = 0;
 }
 
-void coordinator_read_history(struct coordinator *coordinator, struct reading *reading) {
-    if (writer_trouble(coordinator->writer)) {
-        coordinator_read(coordinator, reading);
-        return;
-    }
-    struct pending_reading *pending = allocate(sizeof *pending);
-    *pending = (struct pending_reading){coordinator, reading};
-    roll_up(coordinator, read_when_rolled_up, pending);
+int64_t maintenance_kept_since(const struct maintenance *maintenance) {
+    return maintenance->kept_since;
+}
+
+struct maintenance *maintenance_open(const struct services *services,
+                                     const struct pool_record *pool) {
+    struct maintenance *maintenance = allocate(sizeof *maintenance);
+    *maintenance = (struct maintenance){
+        .services = services, .kept_since = pool->kept_since, .aged_to = pool->aged_to};
+    return maintenance;
+}
+
+void maintenance_close(struct maintenance *maintenance) {
+    free(maintenance);
 }

@@ -11,31 +11,12 @@
 // Miners read a difficulty as a JSON number.
 #define DIFFICULTY_MAX ((UINT64_C(1) << 53) - 1)
 
-void miners_watch(struct coordinator *coordinator, void (*changed)(void *context), void *context) {
-    coordinator->miners_changed = changed;
-    coordinator->miners_context = context;
-}
-
-void miners_notify(const struct coordinator *coordinator) {
-    if (coordinator->miners_changed)
-        coordinator->miners_changed(coordinator->miners_context);
-}
-
-// Such a miner cannot be told to rest, only sent away.
-static struct worker *meet(struct coordinator *coordinator, const struct miner *miner,
-                           struct error *error) {
-    struct denial denial;
-    struct worker *worker =
-        workers_meet(coordinator, miner->worker, miner->principal, clock_now(), &denial);
-    if (!worker)
-        *error = denial.error;
-    else if (worker->known->record.control == CONTROL_STOPPED)
-        error_set(error, STOPPED_WORDS);
-    else if (worker->known->record.control != CONTROL_RUNNING)
-        error_set(error, "the operator has paused this worker");
-    else
-        return worker;
-    return NULL;
+// Unlike our own worker, a miner cannot be told to rest, only sent away.
+static bool may_mine(const struct worker *worker, struct error *error) {
+    if (worker->record.control == CONTROL_STOPPED)
+        return fail(error, STOPPED_WORDS);
+    return worker->record.control == CONTROL_RUNNING ||
+           fail(error, "the operator has paused this worker");
 }
 
 void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]) {
@@ -46,33 +27,52 @@ void miners_give_back(struct coordinator *coordinator, const uint8_t extranonce[
     prefixes_give_back(&coordinator->pool.prefixes, extranonce);
 }
 
-bool miners_enrol(struct coordinator *coordinator, struct miner *miner, const char *rig,
-                  struct error *error) {
-    const char *owner = coordinator_account_of(coordinator, &miner->principal);
-    size_t length = (size_t)snprintf(miner->worker, sizeof miner->worker, "%s.%s", owner, rig);
-    if (length >= sizeof miner->worker || !worker_name_check(miner->worker, error))
+bool miners_register(struct coordinator *coordinator, struct miner *miner, const char *rig,
+                     struct error *error) {
+    char name[WORKER_NAME_MAX];
+    const char *account = coordinator_account_of(coordinator, &miner->principal);
+    size_t length = (size_t)snprintf(name, sizeof name, "%s.%s", account, rig);
+    if (length >= sizeof name || !worker_name_check(name, error))
         return fail(error, "the login must be under %d letters, digits, '.', '_' or '-'",
                     WORKER_NAME_MAX);
-    return meet(coordinator, miner, error);
+    struct refusal refusal;
+    miner->worker = worker_table_find(&coordinator->pool.workers, name);
+    struct worker *worker =
+        workers_touch(coordinator, name, miner->worker, &miner->principal, &refusal);
+    if (!worker)
+        return fail(error, "%s", refusal.cause.message);
+    miner->worker = worker;
+    return may_mine(worker, error);
 }
 
-bool miners_greet(struct coordinator *coordinator, const struct miner *miner, struct error *error) {
-    struct worker *worker = meet(coordinator, miner, error);
-    if (worker && !miners_job(coordinator))
-        roster_rest(worker, NULL);
-    return worker;
+static bool touch(struct coordinator *coordinator, const struct miner *miner,
+                  struct refusal *refusal) {
+    if (!coordinator_is_revoked(coordinator, &miner->principal))
+        return workers_touch(coordinator, miner->worker->record.name, miner->worker,
+                             &miner->principal, refusal);
+    *refusal = (struct refusal){REFUSAL_FORBIDDEN, {REVOKED_WORDS}};
+    return false;
 }
 
-// The last run's job will do for a prefix, but headers need its upstream.
+bool miners_touch(struct coordinator *coordinator, const struct miner *miner, struct error *error) {
+    struct refusal refusal;
+    if (!touch(coordinator, miner, &refusal))
+        return fail(error, "%s", refusal.cause.message);
+    if (!miners_job(coordinator))
+        worker_rest(miner->worker, NULL);
+    return may_mine(miner->worker, error);
+}
+
+// The last run's job will do for a nonce prefix, but headers need its upstream.
 const struct job *miners_job(const struct coordinator *coordinator) {
     const struct pool_job *mining = coordinator->pool.mining;
     bool usable = mining && *mining->job.chain && mining->job.algo == coordinator->settings.algo &&
-                  (coordinator->mined || !mining->job.algo->nonce_field);
+                  (miners_upstream(coordinator) || !mining->job.algo->nonce_field);
     return usable ? &mining->job : NULL;
 }
 
 const struct upstream *miners_upstream(const struct coordinator *coordinator) {
-    return coordinator->mined;
+    return failover_mined(coordinator->modules.failover);
 }
 
 bool miners_lease(struct coordinator *coordinator, struct miner *miner,
@@ -80,12 +80,12 @@ bool miners_lease(struct coordinator *coordinator, struct miner *miner,
     struct pool *pool = &coordinator->pool;
     const struct job *job = &pool->mining->job;
     struct unique_header unique;
-    if (job->algo->nonce_field && !upstreams_mint(coordinator, &unique))
+    if (job->algo->nonce_field && !failover_make_header(coordinator->modules.failover, &unique))
         return false;
-    // It reports no speed, so its first difficulty stands for one, once.
+    // A miner reports no speed, so its first difficulty stands for one, once.
     double speed = (double)miner->first_difficulty / pool->rules.share_seconds;
     miner->first_difficulty = 0;
-    pool_terms(pool, job, roster_find(&pool->roster, miner->worker), speed,
+    pool_terms(pool, job, miner->worker, speed,
                (struct bounds){MAX(miner->least_difficulty, 1), DIFFICULTY_MAX}, clock_now(),
                lease);
     if (job->algo->nonce_field)
@@ -106,14 +106,15 @@ bool miners_check_factor(const struct signed_lease *lease, const uint8_t *nonce,
 void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
                    const uint8_t *template_bytes, const uint8_t *nonce) {
     const struct job *job = miners_job(coordinator);
-    if (!job || !upstream_is_on(coordinator->mined, template_bytes))
+    const struct upstream *mined = miners_upstream(coordinator);
+    if (!job || !upstream_is_on(mined, template_bytes))
         return;
     struct signed_lease lease = {
         .job = job->id,
-        .terms = {.algo = job->algo, .range.stride = upstream_nonce_factor(coordinator->mined)},
+        .terms = {.algo = job->algo, .range.stride = upstream_nonce_factor(mined)},
     };
-    if (registry_find(&coordinator->pool.registry, miner->worker))
-        COPY_TEXT(lease.worker, miner->worker);
+    if (miner->worker)
+        COPY_TEXT(lease.worker, miner->worker->record.name);
     memcpy(lease.terms.template_bytes, template_bytes, job->algo->template_size);
     struct solution solution = {0};
     memcpy(solution.nonce, nonce, job->algo->nonce_size);
@@ -122,13 +123,20 @@ void miners_rescue(struct coordinator *coordinator, const struct miner *miner,
         blocks_submit_late(coordinator, &lease, &solution, clock_now());
 }
 
-// The judge sees a lease of that one nonce if it is the miner's to try, and else of none.
-void miners_claim(struct coordinator *coordinator, const struct signed_lease *lease,
-                  const uint8_t *nonce, struct caller caller) {
+void miners_claim(struct coordinator *coordinator, const struct miner *miner,
+                  const struct signed_lease *lease, const uint8_t *nonce, struct reply_to to) {
     static const struct claims first_offset = {.count = 1};
-    struct signed_lease one = lease ? *lease : (struct signed_lease){0};
-    one.terms.range.count = lease && nonce;
-    if (lease && nonce)
-        memcpy(one.terms.range.start, nonce, one.terms.algo->nonce_size);
-    claims_take(coordinator, lease ? &one : NULL, &first_offset, caller);
+    struct refusal refusal;
+    if (!lease) {
+        claims_take(coordinator, NULL, NULL, &first_offset, to);
+    } else if (!touch(coordinator, miner, &refusal)) {
+        reply_refuse(to, refusal.kind, refusal.cause.message);
+    } else {
+        // The judge is shown a lease of that one nonce, or if it is out of range, of none.
+        struct signed_lease narrowed = *lease;
+        narrowed.terms.range.count = nonce ? 1 : 0;
+        if (nonce)
+            memcpy(narrowed.terms.range.start, nonce, lease->terms.algo->nonce_size);
+        claims_take(coordinator, miner->worker, &narrowed, &first_offset, to);
+    }
 }

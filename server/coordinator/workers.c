@@ -1,5 +1,4 @@
-// Workers as such: who may speak for one, what it reports, and whether it may work.
-#include <assert.h>
+// Who may speak for a worker, what the worker reports, and whether it may work.
 #include <inttypes.h>
 
 #include "common/clock.h"
@@ -8,181 +7,148 @@
 #include "server/coordinator/private.h"
 
 // How far behind a worker's stored "last seen" may be.
-#define SIGHTING_LAG (5 * MICROSECONDS)
+#define LAST_SEEN_LAG (5 * MICROSECONDS)
 
-static void store(struct coordinator *coordinator, struct known_worker *known) {
-    known->last_stored = known->record.last_seen;
-    store_worker(coordinator->writer, &known->record);
+static void store(struct coordinator *coordinator, struct worker *worker) {
+    worker->last_stored = worker->record.last_seen;
+    store_worker(writer_of(coordinator), &worker->record);
 }
 
-static struct worker *join_roster(struct coordinator *coordinator, const char *name,
-                                  struct token *token, int64_t now, struct denial *denial) {
-    struct pool *pool = &coordinator->pool;
+// For one more active worker.
+static bool has_room(const struct pool *pool, const struct token *token, struct refusal *refusal) {
     uint64_t most = pool->rules.workers_per_token;
-    if (token && most && token->workers >= most && !roster_find(&pool->roster, name)) {
-        denial->refusal = REFUSAL_TOO_MANY;
-        error_set(&denial->error,
-                  "this token has had %" PRIu64 " workers within an hour, which is its limit",
-                  most);
-        return NULL;
-    }
-    struct worker *worker = roster_greet(&pool->roster, name, now);
-    if (!worker) {
-        denial->refusal = REFUSAL_UNAVAILABLE;
-        error_set(&denial->error, "the pool has as many workers as it can hold");
-    } else if (token && !worker->counted_in) {
-        ++*(worker->counted_in = &token->workers);
-    }
-    return worker;
+    refusal->kind = REFUSAL_TOO_MANY;
+    if (token && most && token->workers >= most)
+        return fail(&refusal->cause,
+                    "this token has had %" PRIu64 " workers within an hour, which is its limit",
+                    most);
+    refusal->kind = REFUSAL_UNAVAILABLE;
+    return pool->workers.active_count < ACTIVE_WORKERS_MAX ||
+           fail(&refusal->cause, "the pool has as many workers as it can hold");
 }
 
-struct worker *workers_meet(struct coordinator *coordinator, const char *name,
-                            struct principal principal, int64_t now, struct denial *denial) {
+struct worker *workers_touch(struct coordinator *coordinator, const char *name,
+                             struct worker *worker, const struct principal *principal,
+                             struct refusal *refusal) {
     struct pool *pool = &coordinator->pool;
-    struct token *token = accounts_token(&pool->accounts, principal.token);
-    struct known_worker *known = registry_find(&pool->registry, name);
-    denial->refusal = REFUSAL_FORBIDDEN;
-    if (!coordinator_honours(coordinator, &principal)) {
-        error_set(&denial->error, REVOKED_WORDS);
+    struct token *token = accounts_token(&pool->accounts, principal->token);
+    int64_t now = clock_now();
+    if (timeline_is_superseded(coordinator->modules.timeline)) {
+        *refusal = (struct refusal){REFUSAL_UNAVAILABLE, {SUPERSEDED_WORDS}};
         return NULL;
     }
-    if (ledger_is_superseded(coordinator)) {
-        *denial = (struct denial){REFUSAL_UNAVAILABLE, {SUPERSEDED_WORDS}};
-        return NULL;
-    }
-    struct worker *worker =
-        registry_may_use(&pool->accounts, name, known, principal, now, &denial->error)
-            ? join_roster(coordinator, name, token, now, denial)
-            : NULL;
-    if (!worker)
+    refusal->kind = REFUSAL_FORBIDDEN;
+    if (!worker_may_be_used(&pool->accounts, name, worker, principal, now, &refusal->cause) ||
+        (!(worker && worker->active) && !has_room(pool, token, refusal)))
         return NULL;
 
-    bool news = !known || (principal.role != ROLE_ADMIN && known->record.token != principal.token);
-    if (!known) {
-        struct worker_record record = {.account = principal.account};
+    bool changes_token =
+        !worker || (principal->role != ROLE_ADMIN && worker->record.token != principal->token);
+    if (!worker) {
+        struct worker_record record = {.account = principal->account};
         COPY_TEXT(record.name, name);
-        known = registry_add(&pool->registry, &record);
+        worker = worker_table_add(&pool->workers, &record);
     }
-    if (news)
-        known->record.token = principal.token;
-    if (known->record.last_seen && now - known->record.last_seen >= ONLINE_SECONDS * MICROSECONDS)
-        known->interrupted = now;
-    known->record.last_seen = now;
-    if (news || (now - known->last_stored > SIGHTING_LAG && !writer_trouble(coordinator->writer)))
-        store(coordinator, known);
-    worker->known = known;
+    if (changes_token)
+        worker->record.token = principal->token;
+    worker_table_touch(&pool->workers, worker, token, now);
+    if (changes_token ||
+        (now - worker->last_stored > LAST_SEEN_LAG && !writer_trouble(writer_of(coordinator))))
+        store(coordinator, worker);
     return worker;
 }
 
-struct worker *workers_greet(struct coordinator *coordinator, const char *name, int64_t now,
-                             struct caller caller) {
-    struct denial denial;
-    struct worker *worker = workers_meet(coordinator, name, caller.principal, now, &denial);
+struct worker *workers_admit(struct coordinator *coordinator, const char *name,
+                             const struct principal *principal, struct reply_to to) {
+    struct refusal refusal;
+    struct worker *worker =
+        workers_touch(coordinator, name, worker_table_find(&coordinator->pool.workers, name),
+                      principal, &refusal);
     if (!worker)
-        caller.functions->refused(caller.context, denial.refusal, denial.error.message);
+        reply_refuse(to, refusal.kind, refusal.cause.message);
     return worker;
-}
-
-static void answer_reported(struct caller caller, const void *data) {
-    caller.functions->done(caller.context);
 }
 
 void coordinator_report(struct coordinator *coordinator, const struct report *report,
-                        struct caller caller) {
-    int64_t now = clock_now();
-    struct worker *worker = coordinator_admit(coordinator, caller)
-                                ? workers_greet(coordinator, report->worker, now, caller)
-                                : NULL;
+                        const struct principal *principal, struct reply_to to) {
+    if (!admit_write(coordinator, to))
+        return;
+    struct worker *worker = workers_admit(coordinator, report->worker, principal, to);
     if (!worker)
         return;
-    if (*report->fault && !worker->known->faulty)
+    if (*report->fault && !worker->faulty)
         log_error("%s has set itself aside: %s", report->worker, report->fault);
-    worker->known->faulty = *report->fault;
-    store_report(coordinator->writer, report, now);
-    coordinator_after_sync(coordinator, caller, answer_reported, "", 0);
+    worker->faulty = *report->fault;
+    store_report(writer_of(coordinator), report, worker->record.last_seen);
+    reply_after_commit(to, &(struct reply){REPLY_DONE}, writer_of(coordinator));
 }
 
-static void set_control(struct coordinator *coordinator, struct known_worker *known,
+static void set_control(struct coordinator *coordinator, struct worker *worker,
                         enum control control) {
-    known->record.control = control;
-    known->invalid = 0;
+    worker->record.control = control;
+    worker->invalid = 0;
     coordinator->any_draining |= control == CONTROL_DRAINING;
-    factoring_control(coordinator, known);
-    store(coordinator, known);
+    if (worker_is_halted(worker))
+        scheduler_release_worker(&coordinator->scheduler, scheduler_id(worker));
+    store(coordinator, worker);
 }
 
-struct known_worker *workers_by_id(const struct coordinator *coordinator, int64_t id) {
-    struct known_worker *known = SLIST_FIRST(&coordinator->pool.registry.all);
-    while (known && known->record.id != id)
-        known = SLIST_NEXT(known, link);
-    assert(known);
-    return known;
-}
-
-void workers_stop(struct coordinator *coordinator, struct known_worker *known, const char *cause) {
-    const char *name = known->record.name;
-    set_control(coordinator, known, CONTROL_STOPPED);
+void workers_stop(struct coordinator *coordinator, struct worker *worker, const char *cause) {
+    const char *name = worker->record.name;
+    set_control(coordinator, worker, CONTROL_STOPPED);
     log_error("%s is stopped for %s, until `adit workers resume %s`", name, cause, name);
 }
 
 void workers_count_invalid(struct coordinator *coordinator, struct worker *worker, size_t count,
                            int64_t now) {
     double rate = coordinator->pool.rules.invalid_per_second;
-    if (rate > 0 && registry_count_invalid(worker->known, count, rate, now))
-        workers_stop(coordinator, worker->known, "too many invalid claims");
+    if (rate > 0 && worker_count_invalid(worker, count, rate, now))
+        workers_stop(coordinator, worker, "too many invalid claims");
 }
 
 void workers_tick(struct coordinator *coordinator) {
     if (!coordinator->any_draining)
         return;
-    const struct pool *pool = &coordinator->pool;
     int64_t now = clock_now();
     coordinator->any_draining = false;
-    struct known_worker *known;
-    SLIST_FOREACH(known, &pool->registry.all, link) {
-        if (known->record.control != CONTROL_DRAINING)
+    struct worker *worker;
+    SLIST_FOREACH (worker, &coordinator->pool.workers.all, among_all) {
+        if (worker->record.control != CONTROL_DRAINING)
             continue;
-        const struct worker *worker = roster_find(&pool->roster, known->record.name);
-        if ((worker && pool_is_owed_by(pool, worker, now)) ||
-            factoring_is_owed_by(coordinator, known))
+        if (pool_is_owed_by(&coordinator->pool, worker, now) ||
+            scheduler_is_owed_by(&coordinator->scheduler, scheduler_id(worker)))
             coordinator->any_draining = true;
         else
-            set_control(coordinator, known, CONTROL_PAUSED);
+            set_control(coordinator, worker, CONTROL_PAUSED);
     }
 }
 
-static bool is_named(const struct known_worker *known, const struct control_request *request) {
-    const char *name = known->record.name;
+static bool is_named(const struct worker *worker, const struct control_request *request) {
+    const char *name = worker->record.name;
     size_t length = request->of_host ? strcspn(name, "/") : strlen(name);
     return strlen(request->name) == length && strncmp(name, request->name, length) == 0;
 }
 
-static void answer_controlled(struct caller caller, const void *count) {
-    caller.functions->controlled(caller.context, *(const size_t *)count);
-}
-
 void coordinator_control(struct coordinator *coordinator, const struct control_request *request,
-                         struct caller caller) {
-    if (!coordinator_admit(coordinator, caller))
+                         struct reply_to to) {
+    if (!admit_write(coordinator, to))
         return;
-    size_t count = 0;
-    struct known_worker *known;
-    SLIST_FOREACH(known, &coordinator->pool.registry.all, link) {
-        if (is_named(known, request)) {
-            if (known->record.control != CONTROL_STOPPED || request->control == CONTROL_RUNNING)
-                set_control(coordinator, known, request->control);
-            count++;
-        }
+    struct reply reply = {REPLY_CONTROLLED, .worker_count = 0};
+    struct worker *worker;
+    SLIST_FOREACH (worker, &coordinator->pool.workers.all, among_all) {
+        if (!is_named(worker, request))
+            continue;
+        if (worker->record.control != CONTROL_STOPPED || request->control == CONTROL_RUNNING)
+            set_control(coordinator, worker, request->control);
+        reply.worker_count++;
     }
-    if (count == 0) {
-        caller.functions->refused(caller.context, REFUSAL_UNKNOWN,
-                                  request->of_host ? "there is no such host"
-                                                   : "there is no such worker");
+    if (reply.worker_count == 0) {
+        reply_refuse(to, REFUSAL_UNKNOWN,
+                     request->of_host ? "there is no such host" : "there is no such worker");
         return;
     }
     log_info("%s is %s", request->name, control_names[request->control]);
     workers_tick(coordinator);
-    work_reconsider(coordinator);
-    miners_notify(coordinator);
-    coordinator_after_sync(coordinator, caller, answer_controlled, &count, sizeof count);
+    mark_changed(coordinator, CHANGED_ACCESS);
+    reply_after_commit(to, &reply, writer_of(coordinator));
 }

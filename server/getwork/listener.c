@@ -1,5 +1,6 @@
 #include "server/getwork/listener.h"
 
+#include <math.h>
 #include <netdb.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -7,19 +8,20 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "server/coordinator/miners.h"
 #include "server/getwork/sessions.h"
-#include "server/http/router.h"
+#include "server/http/request.h"
 
 enum {
     WORK_SIZE = ID_SIZE + HEADER_SIZE,
-    WAIT_SECONDS = 3, // For a header, which may have to be fetched.
-    RETRY_MILLISECONDS = 5,
+    WAIT_SECONDS = 3, // For a header, which may have to be fetched from the node.
 };
 
-struct waiter {
+struct header_waiter {
     struct http_request *request;
+    struct miner miner;
     double deadline;
-    TAILQ_ENTRY(waiter) link;
+    TAILQ_ENTRY(header_waiter) link;
 };
 
 struct getwork_listener {
@@ -27,9 +29,9 @@ struct getwork_listener {
     const struct getwork_settings *settings;
     const uint64_t *first_difficulty;
     struct http_listener *http;
-    struct guests guests;
-    TAILQ_HEAD(, waiter) waiters;
-    uv_timer_t retry;
+    struct getwork_sessions sessions;
+    TAILQ_HEAD(, header_waiter) waiters; // Oldest first.
+    uv_timer_t first_deadline;
     void (*closed)(void *context);
     void *closed_context;
 };
@@ -38,7 +40,8 @@ static struct getwork_listener *listener_of(const struct http_request *request) 
     return request->service->context;
 }
 
-// In siad's form. ccminer ignores a GET's status, and would mine any answer as long as work is.
+// In siad's form. ccminer ignores a GET's status, and would mine any answer of WORK_SIZE bytes or
+// more, so the answer to a GET is kept shorter.
 static void refuse(struct http_request *request, unsigned status, const char *cause) {
     struct error words;
     error_set(&words, "%s", cause);
@@ -49,7 +52,7 @@ static void refuse(struct http_request *request, unsigned status, const char *ca
         words.message[WORK_SIZE - sizeof "{\"message\":\"\"}"] = '\0';
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "message", words.message);
-    http_reply(request, status, json);
+    http_send_json(request, status, json);
 }
 
 static const char *argument(const struct http_request *request, const char *name) {
@@ -70,17 +73,15 @@ static void name_by_address(const struct http_request *request, char *name, size
         *mark = '-';
 }
 
-// Each of these two refuses the request if it fails.
-static bool identify(struct http_request *request, struct miner *miner) {
+// Each of the next three refuses the request if it fails.
+static bool authenticate(struct http_request *request, struct miner *miner) {
     const struct getwork_listener *listener = listener_of(request);
-    const char *token = argument(request, "address");
-    *miner = (struct miner){.first_difficulty = *listener->first_difficulty,
-                            .least_difficulty = CCMINER_SIA_DIFFICULTY};
+    const char *token = argument(request, "address"), *account = listener->settings->account;
+    *miner = (struct miner){.least_difficulty = CCMINER_SIA_DIFFICULTY};
     if (token)
-        miner->principal = coordinator_identify(listener->coordinator, token);
-    else if (*listener->settings->account)
-        miner->principal =
-            coordinator_vouch_for(listener->coordinator, listener->settings->account);
+        miner->principal = coordinator_authenticate(listener->coordinator, token);
+    else if (*account)
+        miner->principal = coordinator_tokenless_principal(listener->coordinator, account);
     if (principal_may_work(&miner->principal))
         return true;
     refuse(request, MHD_HTTP_UNAUTHORIZED,
@@ -88,42 +89,46 @@ static bool identify(struct http_request *request, struct miner *miner) {
     return false;
 }
 
-static struct guest *greet(struct http_request *request, struct miner *miner) {
-    struct getwork_listener *listener = listener_of(request);
+static bool register_miner(struct http_request *request, struct miner *miner) {
     const char *token = argument(request, "address"), *rig = argument(request, "worker");
     char place[WORKER_NAME_MAX];
-    // Some put their token in both, and a worker's name is public.
+    // Some miners put their token in both, and a worker's name is public.
     if (!rig || (token && strstr(rig, token))) {
         name_by_address(request, place, sizeof place);
         rig = place;
     }
     struct error error;
-    if (!miners_enrol(listener->coordinator, miner, rig, &error)) {
+    bool registered = miners_register(listener_of(request)->coordinator, miner, rig, &error);
+    if (!registered)
         refuse(request, MHD_HTTP_FORBIDDEN, error.message);
-        return NULL;
-    }
-    struct guest *guest = guests_greet(&listener->guests, miner, clock_steady());
-    if (!guest)
-        refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-               "this door has as many miners as it can hold");
-    return guest;
+    return registered;
 }
 
-// Returns false, having answered nothing, if the request must wait.
-static bool give_header(struct http_request *request) {
-    struct coordinator *coordinator = listener_of(request)->coordinator;
-    struct miner miner;
-    struct guest *guest = identify(request, &miner) ? greet(request, &miner) : NULL;
-    struct signed_lease lease;
-    if (!guest)
+static struct getwork_session *find_session(struct http_request *request,
+                                            const struct miner *miner) {
+    struct getwork_session *session =
+        getwork_sessions_touch(&listener_of(request)->sessions, miner->worker, clock_steady());
+    if (!session)
+        refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+               "this port has as many miners as it can hold");
+    return session;
+}
+
+// Returns false, having answered nothing, if the request must wait for a header.
+static bool give_header(struct http_request *request, struct miner *miner) {
+    const struct getwork_listener *listener = listener_of(request);
+    struct getwork_session *session = find_session(request, miner);
+    if (!session)
         return true;
-    if (!miners_job(coordinator)) {
+    if (!miners_job(listener->coordinator)) {
         refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "there is no work: no node is being mined");
         return true;
     }
-    if (!miners_lease(coordinator, &guest->miner, &lease))
+    struct signed_lease lease;
+    miner->first_difficulty = session->given ? 0 : *listener->first_difficulty;
+    if (!miners_lease(listener->coordinator, miner, &lease))
         return false;
-    guest_remember(guest, &lease);
+    getwork_remember(session, &lease);
     uint8_t work[WORK_SIZE];
     memcpy(work, lease.terms.target, ID_SIZE);
     memcpy(&work[ID_SIZE], lease.terms.template_bytes, HEADER_SIZE);
@@ -131,31 +136,53 @@ static bool give_header(struct http_request *request) {
     return true;
 }
 
-static void on_retry(uv_timer_t *timer) {
-    struct getwork_listener *listener = timer->data;
-    for (struct waiter *waiter = TAILQ_FIRST(&listener->waiters), *next; waiter; waiter = next) {
+// Returns whether the waiter has been answered.
+static bool serve_waiter(struct header_waiter *waiter) {
+    struct error error;
+    if (!miners_touch(listener_of(waiter->request)->coordinator, &waiter->miner, &error)) {
+        refuse(waiter->request, MHD_HTTP_FORBIDDEN, error.message);
+    } else if (!give_header(waiter->request, &waiter->miner)) {
+        if (clock_steady() < waiter->deadline)
+            return false;
+        refuse(waiter->request, MHD_HTTP_SERVICE_UNAVAILABLE,
+               "the node has no fresh header to give: ask less often");
+    }
+    return true;
+}
+
+static void on_deadline(uv_timer_t *timer);
+
+static void serve_waiters(void *context) {
+    struct getwork_listener *listener = context;
+    for (struct header_waiter *waiter = TAILQ_FIRST(&listener->waiters), *next; waiter;
+         waiter = next) {
         next = TAILQ_NEXT(waiter, link);
-        if (!give_header(waiter->request)) {
-            if (clock_steady() < waiter->deadline)
-                return;
-            refuse(waiter->request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                   "the node has no fresh header to give: ask less often");
+        if (!serve_waiter(waiter)) {
+            double left = fmax(waiter->deadline - clock_steady(), 0);
+            uv_timer_start(&listener->first_deadline, on_deadline, (uint64_t)(left * 1000) + 1, 0);
+            return;
         }
         TAILQ_REMOVE(&listener->waiters, waiter, link);
         free(waiter);
     }
-    uv_timer_stop(timer);
 }
 
-static void route_get(struct http_request *request) {
+static void on_deadline(uv_timer_t *timer) {
+    serve_waiters(timer->data);
+}
+
+static void get_header(struct http_request *request) {
     struct getwork_listener *listener = listener_of(request);
+    struct miner miner;
+    if (!authenticate(request, &miner) || !register_miner(request, &miner))
+        return;
     if (TAILQ_EMPTY(&listener->waiters)) {
-        if (give_header(request))
+        if (give_header(request, &miner))
             return;
-        uv_timer_start(&listener->retry, on_retry, RETRY_MILLISECONDS, RETRY_MILLISECONDS);
+        uv_timer_start(&listener->first_deadline, on_deadline, WAIT_SECONDS * UINT64_C(1000), 0);
     }
-    struct waiter *waiter = allocate(sizeof *waiter);
-    *waiter = (struct waiter){request, clock_steady() + WAIT_SECONDS};
+    struct header_waiter *waiter = allocate(sizeof *waiter);
+    *waiter = (struct header_waiter){request, miner, clock_steady() + WAIT_SECONDS};
     TAILQ_INSERT_TAIL(&listener->waiters, waiter, link);
 }
 
@@ -164,40 +191,31 @@ struct pending_share {
     struct error out_of_range;
 };
 
-static void answer_share(struct pending_share *pending, unsigned status, const char *cause) {
-    if (cause)
-        refuse(pending->request, status, cause);
-    else
-        http_send(pending->request, MHD_HTTP_NO_CONTENT, "");
-    free(pending);
-}
-
-static void answer_unavailable(void *pending, const char *cause) {
-    answer_share(pending, MHD_HTTP_SERVICE_UNAVAILABLE, cause);
-}
-
-static void answer_refused(void *pending, enum refusal refusal, const char *cause) {
-    answer_share(pending, MHD_HTTP_FORBIDDEN, cause);
-}
-
-static void answer_judged(void *context, const enum claim_status *statuses, size_t count) {
+static void on_claim_reply(void *context, const struct reply *reply) {
     struct pending_share *pending = context;
-    const char *const refusals[CLAIM_STATUSES] = {
+    const char *const rejections[CLAIM_STATUSES] = {
         [CLAIM_DUPLICATE] = "duplicate share",
         [CLAIM_STALE] = "stale share",
         [CLAIM_LOW_DIFFICULTY] = "low difficulty share: the header does not meet the target",
         [CLAIM_OUT_OF_RANGE] = pending->out_of_range.message,
         [CLAIM_UNKNOWN_LEASE] = "header is old, or was changed outside its nonce",
     };
-    answer_share(pending, MHD_HTTP_BAD_REQUEST, refusals[*statuses]);
+    if (reply->kind == REPLY_REFUSED)
+        refuse(pending->request,
+               reply->refusal.kind == REFUSAL_UNAVAILABLE ? MHD_HTTP_SERVICE_UNAVAILABLE
+                                                          : MHD_HTTP_FORBIDDEN,
+               reply->refusal.cause.message);
+    else if (reply->judged.statuses[0] == CLAIM_ACCEPTED)
+        http_send(pending->request, MHD_HTTP_NO_CONTENT, "");
+    else
+        refuse(pending->request, MHD_HTTP_BAD_REQUEST, rejections[reply->judged.statuses[0]]);
+    free(pending);
 }
 
-static void route_post(struct http_request *request) {
-    static const struct caller_functions functions = {
-        .unavailable = answer_unavailable, .refused = answer_refused, .judged = answer_judged};
+static void post_header(struct http_request *request) {
     struct coordinator *coordinator = listener_of(request)->coordinator;
     struct miner miner;
-    if (!identify(request, &miner))
+    if (!authenticate(request, &miner))
         return;
     if (request->body_size < HEADER_SIZE) {
         refuse(request, MHD_HTTP_BAD_REQUEST, "the body must be a header's 80 bytes");
@@ -206,35 +224,37 @@ static void route_post(struct http_request *request) {
     uint8_t template_bytes[TEMPLATE_MAX], nonce[NONCE_MAX];
     header_part(coordinator_algo(coordinator), (const uint8_t *)request->body, template_bytes,
                 nonce);
-    const struct guest *guest = greet(request, &miner);
-    const struct signed_lease *lease = guest ? guest_recall(guest, template_bytes) : NULL;
+    const struct getwork_session *session =
+        register_miner(request, &miner) ? find_session(request, &miner) : NULL;
+    const struct signed_lease *lease = session ? getwork_recall(session, template_bytes) : NULL;
     if (!lease)
         miners_rescue(coordinator, &miner, template_bytes, nonce);
-    if (!guest)
+    if (!session)
         return;
     struct pending_share *pending = allocate(sizeof *pending);
     pending->request = request;
     bool in_range = lease && miners_check_factor(lease, nonce, &pending->out_of_range);
-    miners_claim(coordinator, lease, in_range ? nonce : NULL,
-                 (struct caller){pending, &functions, miner.principal});
+    miners_claim(coordinator, &miner, lease, in_range ? nonce : NULL,
+                 (struct reply_to){on_claim_reply, pending});
 }
 
 static bool admit(struct http_request *request, const char *method, const char *path) {
-    static const struct route routes[] = {
-        {"GET", "/miner/header", ACCESS_OPEN, route_get},
-        {"POST", "/miner/header", ACCESS_OPEN, route_post},
-    };
     path += strncmp(path, "//", 2) == 0; // ccminer adds a slash to a URL that ends in one.
-    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++)
-        if (strcmp(route->method, method) == 0 && strcmp(route->path, path) == 0)
-            request->route = route;
-    if (!request->route)
+    if (strcmp(path, "/miner/header") == 0)
+        request->run = strcmp(method, "GET") == 0    ? get_header
+                       : strcmp(method, "POST") == 0 ? post_header
+                                                     : NULL;
+    if (!request->run)
         refuse(request, MHD_HTTP_NOT_FOUND, "this port serves GET and POST /miner/header alone");
-    return request->route;
+    return request->run;
+}
+
+static struct notifier *notifier_of(const struct getwork_listener *listener) {
+    return coordinator_modules(listener->coordinator)->services.notifier;
 }
 
 unsigned getwork_connection_limit(const struct getwork_settings *settings) {
-    return *settings->address.host ? MIN(connection_limit() / 4, 4 * GUESTS_MAX) : 0;
+    return *settings->address.host ? MIN(connection_limit() / 4, 4 * GETWORK_SESSIONS_MAX) : 0;
 }
 
 struct getwork_listener *getwork_listener_open(struct http_service service,
@@ -246,31 +266,34 @@ struct getwork_listener *getwork_listener_open(struct http_service service,
         return NULL;
     struct getwork_listener *listener = allocate(sizeof *listener);
     *listener = (struct getwork_listener){service.coordinator, settings, first_difficulty,
-                                          .retry.data = listener};
-    service = (struct http_service){service.loop,     service.coordinator,
-                                    service.settings, .room = getwork_connection_limit(settings),
-                                    .admit = admit,   .context = listener};
+                                          .first_deadline.data = listener};
+    service = (struct http_service){
+        service.loop,     service.coordinator,
+        service.settings, .connection_limit = getwork_connection_limit(settings),
+        .admit = admit,   .context = listener};
     if (!(listener->http = http_listener_open(listening.socket, &service, error))) {
         free(listener);
         return NULL;
     }
-    guests_init(&listener->guests);
+    getwork_sessions_init(&listener->sessions);
     TAILQ_INIT(&listener->waiters);
-    uv_timer_init(service.loop, &listener->retry);
+    notifier_subscribe(notifier_of(listener), CHANGES_FOR_MINERS, serve_waiters, listener);
+    uv_timer_init(service.loop, &listener->first_deadline);
     if (!listening.loopback)
         log_warning("the tokens of /miner/header will cross the network in clear text");
     log_info("Sia miners can ask http://%s/miner/header", address_text(&listening.bound).text);
     return listener;
 }
 
-static void free_door(uv_handle_t *timer) {
+static void free_listener(uv_handle_t *timer) {
     free(timer->data);
 }
 
 static void on_closed(void *context) {
     struct getwork_listener *listener = context;
-    guests_destroy(&listener->guests);
-    uv_close((uv_handle_t *)&listener->retry, free_door);
+    notifier_unsubscribe(notifier_of(listener), listener);
+    getwork_sessions_destroy(&listener->sessions);
+    uv_close((uv_handle_t *)&listener->first_deadline, free_listener);
     listener->closed(listener->closed_context);
 }
 

@@ -1,68 +1,60 @@
 #include "server/getwork/sessions.h"
 
-#include <search.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
+#include "server/upstream/header.h"
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
-static void free_guest(void *guest) {
-    free(((struct guest *)guest)->leases);
-    free(guest);
-}
-
-void guests_init(struct guests *guests) {
-    *guests = (struct guests){0};
-    TAILQ_INIT(&guests->all);
-}
-
-void guests_destroy(struct guests *guests) {
-    tdestroy(guests->by_name, free_guest);
-}
-
-static void forget_idle(struct guests *guests, double now) {
-    for (struct guest *guest = TAILQ_FIRST(&guests->all), *next;
-         guest && now - guest->seen > GUEST_IDLE_SECONDS; guest = next) {
-        next = TAILQ_NEXT(guest, link);
-        TAILQ_REMOVE(&guests->all, guest, link);
-        tdelete(guest, &guests->by_name, compare_names);
-        free_guest(guest);
-        guests->count--;
+static void forget_idle(struct getwork_sessions *sessions, double now) {
+    for (struct getwork_session *session = TAILQ_FIRST(&sessions->all), *next;
+         session && now - session->last_seen > GETWORK_IDLE_SECONDS; session = next) {
+        next = TAILQ_NEXT(session, link);
+        TAILQ_REMOVE(&sessions->all, session, link);
+        sessions->count--;
+        session->worker->getwork = NULL;
+        free(session->leases);
+        free(session);
     }
 }
 
-struct guest *guests_greet(struct guests *guests, const struct miner *miner, double now) {
-    forget_idle(guests, now);
-    struct guest **found = tfind(miner->worker, &guests->by_name, compare_names), *guest;
-    if (found) {
-        guest = *found;
-        TAILQ_REMOVE(&guests->all, guest, link);
-    } else if (guests->count < GUESTS_MAX) {
-        guest = allocate(sizeof *guest);
-        guest->miner = *miner;
-        require(tsearch(guest, &guests->by_name, compare_names), "out of memory");
-        guests->count++;
+void getwork_sessions_init(struct getwork_sessions *sessions) {
+    *sessions = (struct getwork_sessions){0};
+    TAILQ_INIT(&sessions->all);
+}
+
+void getwork_sessions_destroy(struct getwork_sessions *sessions) {
+    forget_idle(sessions, INFINITY);
+}
+
+struct getwork_session *getwork_sessions_touch(struct getwork_sessions *sessions,
+                                               struct worker *worker, double now) {
+    forget_idle(sessions, now);
+    if (worker->getwork) {
+        TAILQ_REMOVE(&sessions->all, worker->getwork, link);
+    } else if (sessions->count < GETWORK_SESSIONS_MAX) {
+        worker->getwork = allocate(sizeof *worker->getwork);
+        worker->getwork->worker = worker;
+        sessions->count++;
     } else {
         return NULL;
     }
-    guest->seen = now;
-    TAILQ_INSERT_TAIL(&guests->all, guest, link);
-    return guest;
+    worker->getwork->last_seen = now;
+    TAILQ_INSERT_TAIL(&sessions->all, worker->getwork, link);
+    return worker->getwork;
 }
 
-void guest_remember(struct guest *guest, const struct signed_lease *lease) {
-    size_t place = guest->given++ % GUEST_HEADERS;
-    guest->leases = reserve(guest->leases, &guest->capacity, place + 1, sizeof *lease);
-    guest->leases[place] = *lease;
+void getwork_remember(struct getwork_session *session, const struct signed_lease *lease) {
+    size_t place = session->given++ % GETWORK_HEADERS_KEPT;
+    session->leases = reserve(session->leases, &session->capacity, place + 1, sizeof *lease);
+    session->leases[place] = *lease;
 }
 
-const struct signed_lease *guest_recall(const struct guest *guest, const uint8_t *template_bytes) {
-    for (size_t i = 0; i < MIN(guest->given, GUEST_HEADERS); i++)
-        if (memcmp(guest->leases[i].terms.template_bytes, template_bytes, HEADER_SIZE) == 0)
-            return &guest->leases[i];
+const struct signed_lease *getwork_recall(const struct getwork_session *session,
+                                          const uint8_t *template_bytes) {
+    for (size_t i = 0; i < MIN(session->given, GETWORK_HEADERS_KEPT); i++)
+        if (memcmp(session->leases[i].terms.template_bytes, template_bytes, HEADER_SIZE) == 0)
+            return &session->leases[i];
     return NULL;
 }

@@ -1,33 +1,36 @@
-// The miners that use /miner/header, and the headers that each was last given. A header has no room
-// for a ticket, so a solved one is known only by having been remembered.
+// The headers that each miner of /miner/header was last given. A header has no room for a signed
+// lease, so a solved header is recognised only by having been remembered here.
 #pragma once
 
-#include "server/coordinator/miners.h"
+#include "server/pool/pool.h"
 
-enum { GUESTS_MAX = 2000, GUEST_HEADERS = 64, GUEST_IDLE_SECONDS = 900 };
+enum { GETWORK_SESSIONS_MAX = 2000, GETWORK_HEADERS_KEPT = 64, GETWORK_IDLE_SECONDS = 900 };
 
-struct guest {
-    struct miner miner; // First, so that its name is its key.
+struct getwork_session {
+    struct worker *worker; // Which points back to it.
     struct signed_lease *leases;
     size_t given, capacity;
-    double seen;
-    TAILQ_ENTRY(guest) link;
+    double last_seen;
+    TAILQ_ENTRY(getwork_session) link;
 };
 
-struct guests {
-    void *by_name;
-    TAILQ_HEAD(, guest) all; // The longest unseen is first.
+struct getwork_sessions {
+    TAILQ_HEAD(, getwork_session) all; // The one that has been silent longest is first.
     size_t count;
 };
 
-void guests_init(struct guests *guests);
-void guests_destroy(struct guests *guests);
+void getwork_sessions_init(struct getwork_sessions *sessions);
 
-// The guest of this miner's name, which is made from it if it is new. NULL if there is no room.
-// Any other guest may be gone afterwards.
-struct guest *guests_greet(struct guests *guests, const struct miner *miner, double now);
+// The workers must still be there.
+void getwork_sessions_destroy(struct getwork_sessions *sessions);
 
-void guest_remember(struct guest *guest, const struct signed_lease *lease);
+// The worker's session, which is made if it has none. NULL if there is no room. Any other session
+// may be gone afterwards.
+struct getwork_session *getwork_sessions_touch(struct getwork_sessions *sessions,
+                                               struct worker *worker, double now);
 
-// NULL if that is not one of its last headers.
-const struct signed_lease *guest_recall(const struct guest *guest, const uint8_t *template_bytes);
+void getwork_remember(struct getwork_session *session, const struct signed_lease *lease);
+
+// NULL if that is not one of the session's last headers.
+const struct signed_lease *getwork_recall(const struct getwork_session *session,
+                                          const uint8_t *template_bytes);

@@ -8,7 +8,7 @@
 
 #include "common/memory.h"
 #include "server/http/deadlines.h"
-#include "server/http/router.h"
+#include "server/http/request.h"
 
 enum {
     // MHD goes deaf after its connection limit unless it is run again, so it is run regardless.
@@ -181,7 +181,7 @@ void http_add_header(struct http_request *request, const char *name, const char 
     MHD_add_response_header(request->response, name, value);
 }
 
-void http_reply(struct http_request *request, unsigned status, cJSON *json) {
+void http_send_json(struct http_request *request, unsigned status, cJSON *json) {
     char *text = json_print(json);
     http_send(request, status, text);
     free(text);
@@ -285,7 +285,7 @@ static enum MHD_Result dispatch(struct http_request *request) {
     if (!request->response && request->listener->closed)
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "the server is stopping");
     if (!request->response)
-        routes_run(request);
+        request->run(request);
     if (request->response)
         return queue_answer(request);
     suspend(request);
@@ -356,7 +356,6 @@ struct http_listener *http_listener_open(int socket, const struct http_service *
     struct http_listener *listener = allocate(sizeof *listener);
     uv_loop_t *loop = service->loop;
     listener->service = *service;
-    listener->service.admit = service->admit ? service->admit : routes_admit;
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, no_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"},
@@ -370,7 +369,7 @@ struct http_listener *http_listener_open(int socket, const struct http_service *
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener,
         MHD_OPTION_URI_LOG_CALLBACK, on_first_line, listener,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, listener,
-        MHD_OPTION_CONNECTION_LIMIT, MIN(service->room, (unsigned)CONNECTIONS_MAX),
+        MHD_OPTION_CONNECTION_LIMIT, MIN(service->connection_limit, (unsigned)CONNECTIONS_MAX),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_ARRAY, service->identity ? tls : &tls[2],
         MHD_OPTION_END);

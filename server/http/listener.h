@@ -1,4 +1,5 @@
-// The HTTP door: libmicrohttpd, driven from the event loop.
+// An HTTP listener: libmicrohttpd, driven from the event loop. The REST API has one, and so has
+// /miner/header.
 #pragma once
 
 #include "server/coordinator/coordinator.h"
@@ -8,7 +9,7 @@
 struct http_listener;
 struct http_request;
 
-// They may change while the door is open.
+// They may change while the listener is open.
 struct http_settings {
     bool public_stats;
     double request_seconds; // From a request's first line to the end of its body.
@@ -20,10 +21,10 @@ struct http_service {
     struct coordinator *coordinator;
     const struct http_settings *settings;
     const struct tls_identity *identity; // NULL for plain HTTP.
-    unsigned room;                       // For connections.
+    unsigned connection_limit;
     bool backing_up;
 
-    // Sets the request's route, or refuses it. With NULL the routes are those of the REST API.
+    // Is called when a request's headers are in. It sets the request's `run`, or refuses it.
     bool (*admit)(struct http_request *request, const char *method, const char *path);
     void *context;
 };

@@ -1,11 +1,6 @@
-// The routes that page through what is stored.
-#include <math.h>
-#include <stdlib.h>
+#include "server/http/lists.h"
 
-#include "db/ecm/query.h"
 #include "db/entries.h"
-#include "server/http/query.h"
-#include "server/http/router.h"
 
 enum { DEFAULT_LIMIT = 100 };
 
@@ -32,7 +27,7 @@ static cJSON *build_page(struct db *db, const struct query *query) {
     return json;
 }
 
-static cJSON *build_row(struct db *db, const struct query *query) {
+cJSON *list_build_row(struct db *db, const struct query *query) {
     cJSON *page = build_page(db, query), *row = cJSON_DetachItemFromArray(page->child, 0);
     cJSON_Delete(page);
     if (row && query->page == PAGE_BATCHES) {
@@ -43,150 +38,50 @@ static cJSON *build_row(struct db *db, const struct query *query) {
     return row;
 }
 
-static void put_progress(cJSON *job, struct ecm_progress progress) {
-    const char *state = json_find(job, "state")->valuestring;
-    if (strcmp(state, job_state_names[JOB_DONE]) == 0)
-        progress = (struct ecm_progress){1, 0};
-    else if (strcmp(state, job_state_names[JOB_RUNNING]) != 0 || isnan(progress.progress))
-        progress = (struct ecm_progress){strtod(json_find(job, "searched")->valuestring, NULL) /
-                                             strtod(json_find(job, "count")->valuestring, NULL),
-                                         NAN};
-    cJSON_AddNumberToObject(job, "progress", progress.progress);
-    cJSON_AddNumberToObject(job, "seconds_left", progress.seconds_left); // NAN is written as null.
-}
-
-static cJSON *build_job(struct db *db, const struct query *query) {
-    struct query of_job = *query;
-    of_job.page = PAGE_JOBS;
-    cJSON *job = query->filter.job ? build_row(db, &of_job) : NULL;
-    if (!job)
-        return NULL;
-    bool factors = query_ecm_job(db, query->filter.job, job);
-    if (factors)
-        put_progress(job, query->progress);
-    query_page(db, factors ? PAGE_FACTORS : PAGE_SOLUTIONS, &query->filter, job);
-    return job;
-}
-
-struct list {
-    enum page page;
-    unsigned parameters;
-    const char *const *states;
-    bool whole; // Unless a limit is given, the page is as long as can be.
-};
-
-static bool check_list(const struct list *list, struct query *query, struct error *error) {
+bool list_prepare(struct http_request *request, struct query *query) {
+    const struct route *route = request->route;
     struct filter *filter = &query->filter;
-    unsigned state;
-    if (filter->state && list->states) {
-        if (!choice_parse(filter->state, list->states, &state, error))
-            return fail(error, "state %s", error->message);
-        filter->state = list->states[state];
+    if (!query_cursor(request, query, &(uint64_t){0}))
+        return false;
+    if (filter->state) {
+        unsigned state;
+        struct error error;
+        if (!choice_parse(filter->state, route->states, &state, &error)) {
+            http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "state %s", error.message);
+            return false;
+        }
+        filter->state = route->states[state];
     }
-    query->page = list->page;
-    query->of_history = list->page == PAGE_SHARES;
-    query->list = query_page_name(list->page);
+    query->page = route->page;
+    query->of_history = route->page == PAGE_SHARES;
+    query->list = query_page_name(route->page);
     if (!(query->given & PARAMETER_TO))
         filter->to = INT64_MAX;
     if (!filter->limit)
-        filter->limit = list->whole || query->csv ? PAGE_LIMIT_MAX : DEFAULT_LIMIT;
-    if (list->page == PAGE_ACCOUNTS && !filter->chain)
+        filter->limit = route->lists_all || query->csv ? PAGE_LIMIT_MAX : DEFAULT_LIMIT;
+    if (route->page == PAGE_ACCOUNTS && !filter->chain)
         filter->chain = query->status.usual_chain;
     return true;
 }
 
-static void answer_list(struct http_request *request, const struct list *list,
-                        query_builder *build) {
-    struct query query;
-    struct error error;
-    unsigned allowed = list->parameters | PARAMETERS_PAGE | (list->states ? PARAMETER_STATE : 0);
-    if (!query_parse(request, allowed, &query) || !query_cursor(request, &query, &(uint64_t){0}))
+void list_rows(struct http_request *request, struct query *query) {
+    if (!list_prepare(request, query))
         return;
-    if (!query.filter.job)
-        query.filter.job = request->id;
-    if (build == build_job)
-        query.progress = coordinator_ecm_progress(request->service->coordinator, request->id);
-    query.filter.printed = build == build_page && !query.csv;
-    if (!check_list(list, &query, &error))
-        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", error.message);
-    else if (shows_what_is_due(&query) && *query.status.books_trouble.message)
+    query->filter.printed = !query->csv;
+    if (shows_what_is_due(query) && *query->status.books_trouble.message)
         http_refuse(request, MHD_HTTP_CONFLICT, "conflict", "%s",
-                    query.status.books_trouble.message);
+                    query->status.books_trouble.message);
     else
-        query_answer(request, &query, build);
+        query_answer(request, query, build_page);
 }
 
-#define LIST(request, ...) answer_list(request, &(struct list){__VA_ARGS__}, build_page)
-
-void route_shares(struct http_request *request) {
-    LIST(request, PAGE_SHARES, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO | PARAMETER_JOB);
-}
-
-void route_blocks(struct http_request *request) {
-    LIST(request, PAGE_BLOCKS, PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO,
-         block_state_names);
-}
-
-void route_jobs(struct http_request *request) {
-    static const char *const states[] = {"running", "done", "cancelled", NULL};
-    LIST(request, PAGE_JOBS, 0, states);
-}
-
-void route_alerts(struct http_request *request) {
-    static const char *const states[] = {"open", "ended", NULL};
-    LIST(request, PAGE_ALERTS, PARAMETER_KIND | PARAMETER_WORKER | PARAMETERS_PERIOD, states);
-}
-
-void route_accounts(struct http_request *request) {
-    LIST(request, PAGE_ACCOUNTS, PARAMETER_CHAIN, .whole = true);
-}
-
-void route_tokens(struct http_request *request) {
-    LIST(request, PAGE_TOKENS, PARAMETER_ACCOUNT, .whole = true);
-}
-
-void route_payouts(struct http_request *request) {
-    static const char *const states[] = {"due", "paid", "kept", "fee", NULL};
-    LIST(request, PAGE_PAYOUTS,
-         PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD, states);
-}
-
-void route_balances(struct http_request *request) {
-    LIST(request, PAGE_BALANCES, PARAMETER_ACCOUNT | PARAMETER_CHAIN, .whole = true);
-}
-
-void route_payments(struct http_request *request) {
-    static const char *const states[] = {"paid", "cost", "void", NULL};
-    LIST(request, PAGE_PAYMENTS, PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETERS_PERIOD, states);
-}
-
-void route_payment_batches(struct http_request *request) {
-    static const char *const states[] = {"open", "paid", "cancelled", "void", NULL};
-    LIST(request, PAGE_BATCHES, PARAMETER_CHAIN, states);
-}
-
-void route_entries(struct http_request *request) {
-    LIST(request, PAGE_ENTRIES,
-         PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETER_BLOCK | PARAMETERS_PERIOD);
-}
-
-void route_report(struct http_request *request) {
-    LIST(request, PAGE_REPORT, PARAMETER_ACCOUNT | PARAMETER_CHAIN | PARAMETERS_PERIOD,
-         .whole = true);
-}
-
-void route_stored_job(struct http_request *request) {
-    answer_list(request, &(struct list){PAGE_SOLUTIONS, PARAMETERS_OF_A_JOB, .whole = true},
-                build_job);
-}
-
-void answer_with_row(struct http_request *request, int64_t id) {
+void list_one_row(struct http_request *request, int64_t id) {
     struct query query = {
-        .page = request->page,
+        .page = request->route->page,
         .filter = {.id = id,
                    .chain = *request->chain ? request->chain : NULL,
                    .to = INT64_MAX,
                    .limit = 1},
     };
-    query_answer(request, &query, build_row);
+    query_answer(request, &query, list_build_row);
 }

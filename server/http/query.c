@@ -197,8 +197,7 @@ static void send_text(const struct pending_query *pending) {
         http_send_as(pending->request, MHD_HTTP_OK, METRICS_TYPE, pending->text);
     else
         http_send(pending->request,
-                  pending->request->wait_seconds > 0 ? MHD_HTTP_CREATED : MHD_HTTP_OK,
-                  pending->text);
+                  pending->request->has_posted_job ? MHD_HTTP_CREATED : MHD_HTTP_OK, pending->text);
 }
 
 void query_reply(struct http_request *request, const struct query *query, cJSON *json) {
@@ -209,13 +208,13 @@ void query_reply(struct http_request *request, const struct query *query, cJSON 
 }
 
 void query_fail(struct http_request *request, const char *cause) {
-    if (request->wait_seconds == 0 || !request->id) {
+    if (!request->has_posted_job) {
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable", "%s", cause);
         return;
     }
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "job", job_id_text(request->id).text);
-    http_reply(request, MHD_HTTP_CREATED, json);
+    http_send_json(request, MHD_HTTP_CREATED, json);
 }
 
 static void run(struct reading *reading, struct db *db) {
@@ -244,6 +243,9 @@ static void finish(struct reading *reading, const struct error *error) {
 void query_answer(struct http_request *request, const struct query *query, query_builder *build) {
     struct pending_query *pending = allocate(sizeof *pending);
     *pending = (struct pending_query){{.run = run, .done = finish}, request, *query, build, NULL};
-    (query->of_history ? coordinator_read_history : coordinator_read)(request->service->coordinator,
-                                                                      &pending->reading);
+    const struct services *services = &request_modules(request)->services;
+    if (query->of_history)
+        services_read_history(services, &pending->reading);
+    else
+        reader_add(services->reader, &pending->reading);
 }

@@ -1,4 +1,4 @@
-// Read routes: the query string, and the trip to a reader's thread and back.
+// A request's query string, and the query's trip to a reader's thread and back.
 #pragma once
 
 #include "db/query.h"
@@ -24,10 +24,11 @@ enum parameter {
     PARAMETER_FORMAT = 1 << 15,
     PARAMETER_KIND = 1 << 16,
 
+    PARAMETERS_NONE = 0,
+    PARAMETERS_IGNORED = 1 << 30, // The query string is not even read, and a handler gets NULL.
     PARAMETERS_WHO = PARAMETER_WORKER | PARAMETER_HOST | PARAMETER_ACCOUNT,
     PARAMETERS_PERIOD = PARAMETER_FROM | PARAMETER_TO,
     PARAMETERS_PAGE = PARAMETER_LIMIT | PARAMETER_CURSOR | PARAMETER_FORMAT,
-    PARAMETERS_OF_A_JOB = PARAMETERS_PAGE | PARAMETER_WAIT,
 };
 
 enum { PAGE_LIMIT_MAX = 10000 };

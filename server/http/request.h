@@ -1,32 +1,30 @@
 // One HTTP request, as a route sees it. It lives until it has been answered, now or later, by one
-// call of http_send(), http_reply() or http_refuse().
+// call of an http_send function or of http_refuse().
 #pragma once
 
 #include <microhttpd.h>
 
-#include "db/query.h"
 #include "server/http/listener.h"
 
 enum { BODY_MAX = 256 * 1024 };
 
 struct http_request {
     struct http_service *service;
-    const struct route *route;
-    const char *last_segment;            // Of a path whose route ends in braces.
-    int64_t id;                          // That as a job's id or a number, or 0.
-    struct principal principal;          // Zero if the route needed no token.
-    char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
-    char *body;                          // Ends with a NUL. May be NULL.
+    void (*run)(struct http_request *request); // Once the body is in. Set by the service's `admit`.
+    char *body;                                // Ends with a NUL. May be NULL.
     size_t body_size;
 
-    // For a route that saves a row and answers with it: where the row is.
-    enum page page;
-    char chain[CHAIN_NAME_MAX];
-    const struct ledger_route *ledger_route; // Only while its body is being read.
+    // For the REST API.
+    const struct route *route;
+    struct principal principal;          // Zero if the route needs no token.
+    const char *last_segment;            // Of the path, from where its route has braces.
+    int64_t id;                          // That segment as a job's id or a number, or 0.
+    char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
+    char chain[CHAIN_NAME_MAX];          // Of the account that it has saved.
+    double wait_seconds;                 // For the end of a job.
+    bool has_posted_job;                 // Whose id is then `id`.
 
-    double wait_seconds; // For the end of a job that it posts.
-
-    // The door's own.
+    // The listener's own.
     struct http_listener *listener;
     struct MHD_Connection *connection;
     size_t body_capacity, unread;
@@ -34,6 +32,11 @@ struct http_request {
     unsigned status;
     bool suspended;
 };
+
+static inline const struct coordinator_modules *
+request_modules(const struct http_request *request) {
+    return coordinator_modules(request->service->coordinator);
+}
 
 // Sends JSON text, which is copied. It is empty for 204.
 void http_send(struct http_request *request, unsigned status, const char *text);
@@ -57,12 +60,12 @@ MUST_USE bool http_send_stream(struct http_request *request, const char *type,
                                void *context);
 
 // For a `read` that has nothing yet, and is not to be called until the request is resumed. False if
-// the door is closing.
+// the listener is closing.
 MUST_USE bool http_hold_stream(struct http_request *request);
 void http_resume(struct http_request *request);
 
 // Takes the JSON.
-void http_reply(struct http_request *request, unsigned status, cJSON *json);
+void http_send_json(struct http_request *request, unsigned status, cJSON *json);
 
 PRINTF_LIKE(4)
 void http_refuse(struct http_request *request, unsigned status, const char *code,

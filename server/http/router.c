@@ -3,63 +3,12 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "server/http/route.h"
 
-static void route_health(struct http_request *request) {
-    http_send(request, MHD_HTTP_OK, "{\"status\":\"ok\"}");
-}
-
-static const struct route routes[] = {
-    {"POST", "/v1/claims", ACCESS_WORK, route_claims},
-    {"POST", "/v1/work", ACCESS_WORK, route_work},
-    {"POST", "/v1/reports", ACCESS_WORK, route_reports},
-    {"POST", "/v1/ecm/batches", ACCESS_WORK, route_batches},
-    {"POST", "/v1/ecm/progress", ACCESS_WORK, route_progress},
-    {"POST", "/v1/ecm/results", ACCESS_WORK, route_results},
-    {"POST", "/v1/jobs", ACCESS_ADMIN, route_post_job},
-    {"GET", "/v1/jobs", ACCESS_READ, route_jobs},
-    {"GET", "/v1/jobs/{job}", ACCESS_READ, route_job},
-    {"DELETE", "/v1/jobs/{job}", ACCESS_ADMIN, route_cancel_job},
-    {"GET", "/v1/jobs/{job}/residues", ACCESS_READ, route_residues},
-    {"GET", "/v1/pool", ACCESS_READ, route_pool},
-    {"GET", "/v1/workers", ACCESS_READ, route_workers},
-    {"POST", "/v1/controls", ACCESS_ADMIN, route_control},
-    {"GET", "/v1/hashrate", ACCESS_READ, route_hashrate},
-    {"GET", "/v1/shares", ACCESS_READ, route_shares},
-    {"GET", "/v1/blocks", ACCESS_READ, route_blocks},
-    {"PATCH", "/v1/blocks/{block}", ACCESS_ADMIN, route_correct_reward},
-    {"POST", "/v1/blocks/{block}/release", ACCESS_ADMIN, route_release_block},
-    {"GET", "/v1/upstreams", ACCESS_READ, route_upstreams},
-    {"GET", "/v1/alerts", ACCESS_READ, route_alerts},
-    {"POST", "/v1/alerts/test", ACCESS_ADMIN, route_test_alert},
-    {"GET", "/v1/accounts", ACCESS_READ, route_accounts},
-    {"POST", "/v1/accounts", ACCESS_ADMIN, route_put_account},
-    {"GET", "/v1/tokens", ACCESS_ADMIN, route_tokens},
-    {"POST", "/v1/tokens", ACCESS_ADMIN, route_make_token},
-    {"DELETE", "/v1/tokens/{token}", ACCESS_ADMIN, route_revoke_token},
-    {"GET", "/v1/payouts", ACCESS_READ, route_payouts},
-    {"GET", "/v1/proofs/{share}", ACCESS_READ, route_proofs},
-    {"GET", "/v1/balances", ACCESS_READ, route_balances},
-    {"GET", "/v1/payments", ACCESS_READ, route_payments},
-    {"POST", "/v1/payments", ACCESS_ADMIN, route_pay},
-    {"POST", "/v1/payments/{payment}/void", ACCESS_ADMIN, route_void_payment},
-    {"POST", "/v1/costs", ACCESS_ADMIN, route_cost},
-    {"POST", "/v1/adjustments", ACCESS_ADMIN, route_adjust},
-    {"GET", "/v1/batches", ACCESS_READ, route_payment_batches},
-    {"POST", "/v1/batches", ACCESS_ADMIN, route_export_batch},
-    {"POST", "/v1/batches/paid", ACCESS_ADMIN, route_record_batch},
-    {"POST", "/v1/batches/cancel", ACCESS_ADMIN, route_cancel_batch},
-    {"POST", "/v1/batches/{batch}/cancel", ACCESS_ADMIN, route_cancel_batch_by_id},
-    {"GET", "/v1/entries", ACCESS_READ, route_entries},
-    {"GET", "/v1/report", ACCESS_READ, route_report},
-    {"GET", "/v1/chains", ACCESS_READ, route_chains},
-    {"POST", "/v1/ledger/confirm", ACCESS_ADMIN, route_confirm_ledger},
-    {"GET", "/v1/backup", ACCESS_ADMIN, route_backup},
-    {"POST", "/v1/backup/saved", ACCESS_ADMIN, route_backup_saved},
-    {"GET", "/metrics", ACCESS_READ, route_metrics},
-    {"GET", "/healthz", ACCESS_OPEN, route_health},
-    {"GET", "/openapi.json", ACCESS_OPEN, route_openapi},
-    {"GET", "/", ACCESS_OPEN, route_dashboard},
-    {"GET", "/dashboard/{file}", ACCESS_OPEN, route_dashboard_file},
+// The workers' routes come first, as nearly every request is theirs.
+static const struct route *const tables[] = {
+    work_routes,  job_routes,     residue_routes, rate_routes,   share_routes, upstream_routes,
+    alert_routes, account_routes, ledger_routes,  backup_routes, file_routes,
 };
 
 static bool path_matches(const char *pattern, const char *path, struct http_request *request) {
@@ -86,15 +35,18 @@ static bool path_matches(const char *pattern, const char *path, struct http_requ
 static bool find_route(struct http_request *request, const char *method, const char *path) {
     char allowed[64] = "";
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
-    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (!path_matches(route->path, path, request))
-            continue;
-        if (strcmp(route->method, wanted) == 0) {
-            request->route = route;
-            return true;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct route *route = tables[i]; route->method; route++) {
+            if (!path_matches(route->path, path, request))
+                continue;
+            if (strcmp(route->method, wanted) == 0) {
+                request->route = route;
+                return true;
+            }
+            size_t used = strlen(allowed);
+            snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "",
+                     route->method);
         }
-        size_t used = strlen(allowed);
-        snprintf(allowed + used, sizeof allowed - used, "%s%s", used ? ", " : "", route->method);
     }
     if (*allowed) {
         http_refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "method_not_allowed", "%.64s takes %s",
@@ -107,7 +59,7 @@ static bool find_route(struct http_request *request, const char *method, const c
     return false;
 }
 
-static bool check_token(struct http_request *request) {
+static bool authenticate(struct http_request *request) {
     enum access access = request->route->access;
     if (access == ACCESS_OPEN ||
         (access == ACCESS_READ && request->service->settings->public_stats))
@@ -117,7 +69,8 @@ static bool check_token(struct http_request *request) {
     const char *token = header && strncasecmp(header, "Bearer ", 7) == 0
                             ? header + 6 + strspn(header + 6, " ")
                             : NULL;
-    request->principal = coordinator_identify(request->service->coordinator, token ? token : "");
+    request->principal =
+        coordinator_authenticate(request->service->coordinator, token ? token : "");
     enum role role = request->principal.role;
     enum role needed = access == ACCESS_WORK   ? ROLE_WORKER
                        : access == ACCESS_READ ? ROLE_READ
@@ -138,14 +91,40 @@ static bool check_token(struct http_request *request) {
     return false;
 }
 
-bool routes_admit(struct http_request *request, const char *method, const char *path) {
-    return find_route(request, method, path) && check_token(request);
+static void run_with_body(struct http_request *request) {
+    if (request->last_segment && !request->id) {
+        http_refuse(request, MHD_HTTP_NOT_FOUND, "not_found", "an id is a number from 1 on");
+        return;
+    }
+    struct error error;
+    cJSON *body = json_parse(request->body ? request->body : "", request->body_size, &error);
+    if (!body)
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_json", "%s", error.message);
+    else if (!request->route->handle_body(request, body, &error))
+        http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request", "%s", error.message);
+    cJSON_Delete(body);
 }
 
-void routes_run(struct http_request *request) {
+static void run(struct http_request *request) {
+    const struct route *route = request->route;
     const struct principal *principal = &request->principal;
-    if (principal->account && !coordinator_honours(request->service->coordinator, principal))
+    // The token was checked when the headers came, and a body can be slow to follow.
+    if (principal->account && coordinator_is_revoked(request->service->coordinator, principal)) {
         http_refuse(request, MHD_HTTP_FORBIDDEN, "forbidden", REVOKED_WORDS);
+        return;
+    }
+    struct query query;
+    bool has_query = route->parameters != PARAMETERS_IGNORED;
+    if (has_query && !query_parse(request, route->parameters, &query))
+        return;
+    request->wait_seconds = has_query ? query.wait_seconds : 0;
+    if (route->handle_body)
+        run_with_body(request);
     else
-        request->route->handle(request);
+        route->handle(request, has_query ? &query : NULL);
+}
+
+bool router_admit(struct http_request *request, const char *method, const char *path) {
+    request->run = run;
+    return find_route(request, method, path) && authenticate(request);
 }

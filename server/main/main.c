@@ -25,5 +25,5 @@ int main(int argc, char **argv) {
                    "adit-server audit --data pool",
     };
     umask(077); // The database holds the key that signs leases.
-    return program_run(&program, &(struct options){0}, argv);
+    return program_run(&program, &(struct server_options){0}, argv);
 }

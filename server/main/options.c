@@ -74,7 +74,7 @@ enum { SERVE = 1, ALL_COMMANDS = 7 };
 #define FIXED .commands = SERVE
 #define LIVE .commands = SERVE, .reloads = true
 
-#define FIELD(member) SETTING_FIELD(struct options, member)
+#define FIELD(member) SETTING_FIELD(struct server_options, member)
 #define RULE(member) FIELD(coordinator.rules.member)
 #define ALERT(member) FIELD(coordinator.alerts.member)
 
@@ -130,8 +130,8 @@ const struct setting server_settings[] = {
      .help = "the part of a factoring job's curves that a second worker runs again"},
     {"keep-days", "N", RULE(keep_seconds), setting_keep, LIVE,
      .help = "how long shares and reports are kept, or forever (default 30)"},
-    {"workers-per-token", "N", RULE(workers_per_token), setting_whole, "10000", 1, ROSTER_MAX, LIVE,
-     .help = "the most within an hour, for a token that has been made"},
+    {"workers-per-token", "N", RULE(workers_per_token), setting_whole, "10000", 1,
+     ACTIVE_WORKERS_MAX, LIVE, .help = "the most within an hour, for a token that has been made"},
     {"invalid-per-second", "N", RULE(invalid_per_second), setting_real, "100", 0, 1000000, LIVE,
      .help = "a worker is stopped after 100 s' worth more than this; 0 for never"},
     {"webhook", "URL", ALERT(webhook.url), setting_webhook_url, LIVE,
@@ -140,15 +140,15 @@ const struct setting server_settings[] = {
      .help = "the authorities to trust for it, in place of the system's"},
     {"webhook-skip", "KINDS", ALERT(skipped), setting_kinds, .choices = alert_kind_names, LIVE,
      .help = "kinds of alert that are not posted, such as block_found"},
-    {"alert-seconds", "S", ALERT(seconds), setting_alert_seconds, "30", LIVE,
+    {"alert-seconds", "S", ALERT(limits.seconds), setting_alert_seconds, "30", LIVE,
      .help = "how long a trouble must last to be an alert, or stay away to end one"},
-    {"alert-celsius", "C", ALERT(hot_celsius), setting_real, "85", 30, 300, LIVE,
+    {"alert-celsius", "C", ALERT(limits.hot_celsius), setting_real, "85", 30, 300, LIVE,
      .help = "a worker is hot from this temperature on"},
-    {"alert-slow-percent", "P", ALERT(slow_percent), setting_real, "15", 1, 100, LIVE,
+    {"alert-slow-percent", "P", ALERT(limits.slow_percent), setting_real, "15", 1, 100, LIVE,
      .help = "a worker is slow this far under its usual speed"},
-    {"alert-disk-gb", "N", ALERT(low_gigabytes), setting_real, "5", 0, 1000000, LIVE,
+    {"alert-disk-gb", "N", ALERT(limits.low_gigabytes), setting_real, "5", 0, 1000000, LIVE,
      .help = "the disk is low with fewer gigabytes free"},
-    {"alert-backup-hours", "H", ALERT(backup_hours), setting_real, "26", 0, 100000, LIVE,
+    {"alert-backup-hours", "H", ALERT(limits.backup_hours), setting_real, "26", 0, 100000, LIVE,
      .help = "the last backup is too old after so long; 0 for never"},
     {"devnet-block-seconds", "S", FIELD(devnet[0].devnet_block_seconds), setting_real, "12", 1,
      86400, FIXED, .help = "the devnet's mean time between blocks"},
@@ -161,12 +161,12 @@ const struct setting server_settings[] = {
 
 const struct named_sections server_upstreams = {
     upstream_setting_table,
-    offsetof(struct options, upstreams),
+    offsetof(struct server_options, upstreams),
     sizeof(struct upstream_settings),
     UPSTREAMS_MAX,
 };
 
-static bool choose_algo(struct options *options, struct error *error) {
+static bool choose_algo(struct server_options *options, struct error *error) {
     const struct algo **algo = &options->coordinator.algo;
     for (const struct upstream_settings *next = options->coordinator.upstreams; *next->section.name;
          next++) {
@@ -187,7 +187,7 @@ static bool choose_algo(struct options *options, struct error *error) {
 }
 
 bool options_complete(void *untyped, struct error *error) {
-    struct options *options = untyped;
+    struct server_options *options = untyped;
     const struct stratum_settings *stratum = &options->stratum;
     if (*stratum->tls.host && (!*stratum->files.certificate || !*stratum->files.key))
         return fail(error, "--stratum-tls needs --stratum-cert FILE and --stratum-key FILE");

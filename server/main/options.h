@@ -8,7 +8,7 @@
 
 enum built_in { BUILT_IN_UNSAID, BUILT_IN_DEVNET, BUILT_IN_NONE };
 
-struct options {
+struct server_options {
     char data[PATH_MAX - 32];
     struct address listen;
     struct http_settings http;

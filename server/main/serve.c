@@ -7,6 +7,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "server/http/router.h"
 #include "server/main/options.h"
 
 enum { WATCHDOG_MILLISECONDS = 1000 };
@@ -17,9 +18,9 @@ struct identities {
     struct tls_identity http, stratum;
 };
 
-struct server {
+struct running_server {
     const struct invocation *invocation;
-    struct options options; // As they are now.
+    struct server_options options; // As they are now.
     struct data_folder folder;
     struct identities identities;
     struct coordinator *coordinator;
@@ -31,8 +32,8 @@ struct server {
     uv_timer_t watchdog;
 };
 
-static bool load_identities(struct identities *identities, const struct options *initial,
-                            const struct options *options, struct error *error) {
+static bool load_identities(struct identities *identities, const struct server_options *initial,
+                            const struct server_options *options, struct error *error) {
     if (!*initial->tls.certificate != !*options->tls.certificate)
         return fail(error, "turning TLS on or off takes a restart");
     return (!*initial->tls.certificate ||
@@ -52,8 +53,9 @@ static void log_pin(const struct identities *identities) {
 }
 
 // The certificates are tried first, so that a reload takes up all or nothing.
-static bool reload_files(struct server *server, const struct options *fresh, struct error *error) {
-    const struct options *initial = server->invocation->options;
+static bool reload_files(struct running_server *server, const struct server_options *fresh,
+                         struct error *error) {
+    const struct server_options *initial = server->invocation->options;
     struct identities scratch = {0};
     bool usable = load_identities(&scratch, initial, fresh, error);
     destroy_identities(&scratch);
@@ -61,7 +63,7 @@ static bool reload_files(struct server *server, const struct options *fresh, str
            load_identities(&server->identities, initial, fresh, error);
 }
 
-static void adopt(struct server *server, const struct options *fresh) {
+static void adopt(struct running_server *server, const struct server_options *fresh) {
     for (const struct setting *setting = server_settings; setting->name; setting++) {
         char *field = (char *)&server->options + setting->offset;
         const char *wanted = (const char *)fresh + setting->offset;
@@ -73,11 +75,11 @@ static void adopt(struct server *server, const struct options *fresh) {
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): both began as zeros.
     if (memcmp(server->options.upstreams, fresh->upstreams, sizeof fresh->upstreams) != 0)
         log_warning("the change to the upstreams takes a restart");
-    coordinator_adjust(server->coordinator, &fresh->coordinator);
+    coordinator_reload(server->coordinator, &fresh->coordinator);
 }
 
-static void reload(struct server *server) {
-    struct options *fresh = allocate(sizeof *fresh);
+static void reload(struct running_server *server) {
+    struct server_options *fresh = allocate(sizeof *fresh);
     struct error error;
     if (program_reread(server->invocation, fresh, &error) && reload_files(server, fresh, &error)) {
         log_pin(&server->identities);
@@ -90,14 +92,14 @@ static void reload(struct server *server) {
 }
 
 static void on_listener_closed(void *context) {
-    struct server *server = context;
+    struct running_server *server = context;
     if (--server->listeners_closing == 0)
         coordinator_close(server->coordinator);
 }
 
-static void close_listeners(struct server *server) {
+static void close_listeners(struct running_server *server) {
     server->listeners_closing = 1 + !!server->stratum + !!server->getwork;
-    coordinator_dismiss(server->coordinator);
+    coordinator_begin_shutdown(server->coordinator);
     http_listener_close(server->http, on_listener_closed, server);
     if (server->stratum)
         stratum_listener_close(server->stratum, on_listener_closed, server);
@@ -107,7 +109,7 @@ static void close_listeners(struct server *server) {
 
 // With the handlers gone, a second signal ends the process at once. That loses nothing either.
 static void on_signal(uv_signal_t *signal, int number) {
-    struct server *server = signal->data;
+    struct running_server *server = signal->data;
     if (number == SIGHUP) {
         reload(server);
         return;
@@ -125,7 +127,7 @@ static void on_watchdog(uv_timer_t *timer) {
     sd_notify(false, "WATCHDOG=1");
 }
 
-static void announce(struct server *server, uv_loop_t *loop,
+static void announce(struct running_server *server, uv_loop_t *loop,
                      const struct listen_socket *listening) {
     bool tls = server->identities.http.credentials;
     if (!listening->loopback && !tls)
@@ -140,7 +142,7 @@ static void announce(struct server *server, uv_loop_t *loop,
     uv_timer_start(&server->watchdog, on_watchdog, 0, WATCHDOG_MILLISECONDS);
 }
 
-static bool open_miners_listeners(struct server *server, const struct http_service *service,
+static bool open_miners_listeners(struct running_server *server, const struct http_service *service,
                                   struct error *error) {
     const struct stratum_settings *stratum = &server->options.stratum;
     const struct getwork_settings *getwork = &server->options.getwork;
@@ -153,8 +155,8 @@ static bool open_miners_listeners(struct server *server, const struct http_servi
                                                     &server->identities.stratum, error));
 }
 
-static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
-    struct options *options = &server->options;
+static bool start(struct running_server *server, uv_loop_t *loop, struct error *error) {
+    struct server_options *options = &server->options;
     struct listen_socket listening;
     if (!listen_socket_open(&listening, &options->listen, error))
         return false;
@@ -164,10 +166,11 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
         return false;
     }
     bool tls = server->identities.http.credentials;
-    unsigned room = connection_limit() - stratum_connection_limit(&options->stratum) -
-                    getwork_connection_limit(&options->getwork);
-    struct http_service service = {loop, server->coordinator, &options->http,
-                                   tls ? &server->identities.http : NULL, room};
+    unsigned limit = connection_limit() - stratum_connection_limit(&options->stratum) -
+                     getwork_connection_limit(&options->getwork);
+    struct http_service service = {loop,           server->coordinator,
+                                   &options->http, tls ? &server->identities.http : NULL,
+                                   limit,          .admit = router_admit};
     if (!(server->http = http_listener_open(listening.socket, &service, error))) {
         coordinator_close(server->coordinator);
         return false;
@@ -185,7 +188,7 @@ static bool start(struct server *server, uv_loop_t *loop, struct error *error) {
     return true;
 }
 
-static bool serve(struct server *server, struct error *error) {
+static bool serve(struct running_server *server, struct error *error) {
     signal(SIGXFSZ, SIG_IGN); // A limit on file size is a full disk like any other.
     // Left to itself glibc raises both, and each thread then keeps all that its longest page took.
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
@@ -204,7 +207,7 @@ static bool serve(struct server *server, struct error *error) {
 }
 
 // It binds nothing and leaves the data folder alone, so it can run beside the server.
-static bool check(const struct options *options, struct error *error) {
+static bool check(const struct server_options *options, struct error *error) {
     for (const struct upstream_settings *next = options->coordinator.upstreams; *next->section.name;
          next++)
         if (next->kind->check_files && !next->kind->check_files(next, error))
@@ -216,7 +219,8 @@ static bool check(const struct options *options, struct error *error) {
 }
 
 bool run_server(const struct invocation *invocation, struct error *error) {
-    struct server server = {invocation, *(const struct options *)invocation->options};
+    struct running_server server = {invocation,
+                                    *(const struct server_options *)invocation->options};
     bool well = load_identities(&server.identities, &server.options, &server.options, error);
     log_pin(&server.identities);
     well = well && (server.options.check ? check(&server.options, error) : serve(&server, error));

@@ -79,7 +79,7 @@ static void check_root(const struct auditor *auditor, const struct open_block *b
 }
 
 bool run_audit(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct server_options *options = invocation->options;
     char path[PATH_MAX];
     data_folder_database(options->data, path);
     struct audit audit = {0};
@@ -154,7 +154,7 @@ static bool restore_into(const struct data_folder *folder, const char *backup,
 }
 
 bool run_restore(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct server_options *options = invocation->options;
     struct data_folder folder;
     if (!data_folder_open(&folder, options->data, error))
         return false;

@@ -19,7 +19,7 @@ struct buffer {
     size_t size, capacity;
 };
 
-struct lines {
+struct line_stream {
     uv_poll_t poll;
     int socket, events;
     gnutls_session_t tls;
@@ -42,14 +42,14 @@ static void consume(struct buffer *buffer, size_t size) {
 }
 
 // Shutting the socket down wakes the loop, which then tells the handler.
-static void break_off(struct lines *lines, const char *cause) {
+static void break_off(struct line_stream *lines, const char *cause) {
     if (!lines->failure)
         lines->failure = cause;
     shutdown(lines->socket, SHUT_RDWR);
 }
 
 // Takes what a read, a write or a handshake returned, and gives how many bytes moved.
-static size_t progress(struct lines *lines, ssize_t result) {
+static size_t progress(struct line_stream *lines, ssize_t result) {
     bool of_socket = !lines->tls || result == GNUTLS_E_PUSH_ERROR || result == GNUTLS_E_PULL_ERROR;
     if (result >= 0)
         return (size_t)result;
@@ -60,7 +60,7 @@ static size_t progress(struct lines *lines, ssize_t result) {
     return 0;
 }
 
-static void write_some(struct lines *lines) {
+static void write_some(struct line_stream *lines) {
     struct buffer *out = &lines->out;
     while (out->size && !lines->shaking_hands && !lines->failure) {
         size_t sent =
@@ -72,7 +72,7 @@ static void write_some(struct lines *lines) {
     }
 }
 
-static void read_some(struct lines *lines) {
+static void read_some(struct line_stream *lines) {
     char piece[READ_SIZE];
     ssize_t result = lines->tls ? gnutls_record_recv(lines->tls, piece, sizeof piece)
                                 : recv(lines->socket, piece, sizeof piece, 0);
@@ -101,7 +101,7 @@ static void read_some(struct lines *lines) {
 
 static void on_poll(uv_poll_t *poll, int status, int events);
 
-static void watch(struct lines *lines) {
+static void watch(struct line_stream *lines) {
     bool writing =
         lines->shaking_hands ? gnutls_record_get_direction(lines->tls) : lines->out.size > 0;
     int events = UV_READABLE | (writing ? UV_WRITABLE : 0);
@@ -110,7 +110,7 @@ static void watch(struct lines *lines) {
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
-    struct lines *lines = poll->data;
+    struct line_stream *lines = poll->data;
     if (status < 0)
         break_off(lines, socket_failure(lines->socket));
     if (lines->shaking_hands && !lines->failure) {
@@ -129,10 +129,10 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
         watch(lines);
 }
 
-struct lines *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
-                         const struct line_handler *handler, void *context) {
-    struct lines *lines = allocate(sizeof *lines);
-    *lines = (struct lines){
+struct line_stream *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
+                               const struct line_handler *handler, void *context) {
+    struct line_stream *lines = allocate(sizeof *lines);
+    *lines = (struct line_stream){
         .poll.data = lines,
         .socket = socket,
         .events = UV_READABLE | UV_WRITABLE,
@@ -149,7 +149,7 @@ struct lines *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
     return lines;
 }
 
-void lines_send(struct lines *lines, cJSON *json) {
+void lines_send(struct line_stream *lines, cJSON *json) {
     char *text = json_print(json);
     append(&lines->out, text, strlen(text));
     append(&lines->out, "\n", 1);
@@ -164,13 +164,13 @@ void lines_send(struct lines *lines, cJSON *json) {
 }
 
 static void free_lines(uv_handle_t *poll) {
-    struct lines *lines = poll->data;
+    struct line_stream *lines = poll->data;
     free(lines->in.bytes);
     free(lines->out.bytes);
     free(lines);
 }
 
-void lines_close(struct lines *lines) {
+void lines_close(struct line_stream *lines) {
     write_some(lines);
     if (lines->tls && !lines->shaking_hands && !lines->failure)
         gnutls_bye(lines->tls, GNUTLS_SHUT_WR);

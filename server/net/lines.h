@@ -8,7 +8,7 @@
 
 enum { LINE_SIZE_MAX = 64 * 1024 };
 
-struct lines;
+struct line_stream;
 
 // Neither is called from within a function below, nor after lines_close().
 struct line_handler {
@@ -20,11 +20,11 @@ struct line_handler {
 };
 
 // Takes the socket, and the TLS session if that is not NULL.
-struct lines *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
-                         const struct line_handler *handler, void *context);
+struct line_stream *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
+                               const struct line_handler *handler, void *context);
 
 // Takes the JSON. A peer that leaves a megabyte unread is ended.
-void lines_send(struct lines *lines, cJSON *json);
+void lines_send(struct line_stream *lines, cJSON *json);
 
 // What the socket has not yet taken is dropped.
-void lines_close(struct lines *lines);
+void lines_close(struct line_stream *lines);

@@ -56,7 +56,7 @@ static void settle(struct db *db, const struct open_block *block) {
     credit_destroy(&credit);
 }
 
-void settle_blocks(struct db *db, void *payload) {
+void settle_blocks(struct db *db) {
     for (struct open_block block; ledger_next_ready(db, &block);)
         settle(db, &block);
 }

@@ -7,16 +7,17 @@
 #include "db/ledger.h"
 #include "server/payouts/credit.h"
 
-// A write that settles every block that is ready. It has no payload.
-void settle_blocks(struct db *db, void *payload);
+// Settles every block that is ready, inside a write.
+void settle_blocks(struct db *db);
 
 // Works out the first share of each block that is not settled, so that older ones can be removed.
 void settlement_mark_needs(struct db *db);
 
-// Each begins a credit. One counts the block's shares, and returns the id of the first. The other
-// counts the work in the statement that the block has, and is false if it has none.
+// Begins a credit with the work of the shares that the block pays for. Returns the first one's id.
 int64_t settlement_weigh_shares(struct db *db, const struct open_block *block,
                                 struct credit *credit);
+
+// Begins a credit with the work in the block's stored statement. False if it has none.
 bool settlement_weigh_statement(struct db *db, const struct open_block *block,
                                 struct credit *credit);
 

@@ -4,12 +4,32 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "db/timeline.h"
 #include "server/data_folder/sequence_file.h"
 
-int64_t timeline_next_generation(const struct timeline *timeline, int64_t now) {
-    return MAX(MAX(timeline->standing.generation, timeline->standing.latest_seen) + 1, now);
+struct timeline {
+    const struct services *services;
+    const struct data_folder *folder;
+    const uint8_t *secret;
+    struct standing standing;
+    struct run *runs; // The last is this one.
+    size_t run_count;
+    _Atomic int64_t sequence; // That has been committed.
+
+    struct stamp last_sealed; // Sealing takes an HMAC, and every lease needs one.
+    struct stamp_text sealed;
+
+    // For the writer's thread.
+    int64_t noted; // What the sequence file has.
+    bool noting_fails;
+};
+
+// Later than any generation that this copy knows of, and than any that was begun before now.
+static int64_t next_generation(const struct timeline *timeline) {
+    return MAX(MAX(timeline->standing.generation, timeline->standing.latest_seen) + 1, clock_now());
 }
 
 bool timeline_check_folder(const struct data_folder *folder, struct error *error) {
@@ -20,24 +40,18 @@ bool timeline_check_folder(const struct data_folder *folder, struct error *error
                 folder->database, folder->path);
 }
 
-// NULL if the database is the very one that the last run used.
-static const char *how_it_came(const struct timeline *timeline, bool restored,
-                               struct sequence_note note) {
-    if (restored)
-        return "the database was restored from a backup";
-    if (note.is_copy || (!note.exists && timeline->run_count > 0))
-        return "the data folder is a copy, which may be older than the original";
-    return NULL;
-}
-
-// Whoever starts a copy means it to take over, so it begins a generation.
-static void check_past(struct timeline *timeline, struct db *db, bool restored, int64_t now) {
+// Whoever starts a restored or copied database means it to take over, so it begins a generation.
+static void check_past(struct timeline *timeline, struct db *db, bool restored) {
     struct sequence_note note = sequence_file_read(timeline->folder);
-    const char *arrival = how_it_came(timeline, restored, note);
-    if (arrival) {
-        standing_renew(db, timeline_next_generation(timeline, now));
-        standing_lower(db, arrival, 0);
-    } else if (note.sequence > sequence_load(db)) {
+    int64_t sequence = sequence_load(db);
+    bool has_run_before = timeline->run_count > 0;
+    if (restored || note.is_copy || (!note.exists && has_run_before)) {
+        standing_renew(db, next_generation(timeline));
+        standing_lower(db,
+                       restored ? "the database was restored from a backup"
+                                : "the data folder is a copy, which may be older than the original",
+                       0);
+    } else if (note.sequence > sequence) {
         standing_lower(db,
                        "the database is older than its last run left it, as when adit.db-wal "
                        "has been lost",
@@ -47,19 +61,23 @@ static void check_past(struct timeline *timeline, struct db *db, bool restored, 
     }
 }
 
-void timeline_open(struct timeline *timeline, struct db *db, uint64_t run, int64_t now) {
+struct timeline *timeline_open(const struct services *services, const struct data_folder *folder,
+                               const uint8_t secret[POOL_KEY_SIZE], uint64_t run, struct db *db) {
+    struct timeline *timeline = allocate(sizeof *timeline);
+    *timeline = (struct timeline){services, folder, secret, .noted = -1};
     bool restored = false;
-    timeline->noted = -1;
     timeline->standing = standing_load(db, &restored);
     free(runs_load(db, &timeline->run_count));
-    check_past(timeline, db, restored, now);
-    run_begin(db, run, now);
+    check_past(timeline, db, restored);
+    run_begin(db, run, clock_now());
     timeline->standing = standing_load(db, &restored);
     timeline->runs = runs_load(db, &timeline->run_count);
+    return timeline;
 }
 
 void timeline_close(struct timeline *timeline) {
     free(timeline->runs);
+    free(timeline);
 }
 
 void timeline_note(struct db *db, void *context) {
@@ -84,11 +102,9 @@ struct stamp timeline_stamp(const struct timeline *timeline) {
 
 const struct stamp_text *timeline_sealed_stamp(struct timeline *timeline) {
     struct stamp stamp = timeline_stamp(timeline);
-    if (stamp.sequence != timeline->sealed_sequence ||
-        stamp.generation != timeline->sealed_generation) {
+    if (memcmp(&stamp, &timeline->last_sealed, sizeof stamp) != 0) {
         timeline->sealed = stamp_seal(stamp, timeline->secret);
-        timeline->sealed_sequence = stamp.sequence;
-        timeline->sealed_generation = stamp.generation;
+        timeline->last_sealed = stamp;
     }
     return &timeline->sealed;
 }
@@ -111,34 +127,111 @@ static void write_standing(struct db *db, void *payload) {
     standing_lower(db, standing->doubt, standing->latest_seen);
 }
 
-static bool store_fall(struct timeline *timeline, struct writer *writer) {
-    WRITER_QUEUE(writer, write_standing, struct standing) = timeline->standing;
-    return true;
+static void store_lower_standing(const struct timeline *timeline) {
+    WRITER_QUEUE(timeline->services->writer, write_standing, struct standing) = timeline->standing;
+    notifier_mark(timeline->services->notifier, CHANGED_STANDING);
 }
 
-bool timeline_doubt(struct timeline *timeline, struct writer *writer, const char *cause) {
-    if (*timeline->standing.doubt)
-        return false;
-    COPY_TEXT(timeline->standing.doubt, cause);
-    return store_fall(timeline, writer);
+void timeline_note_doubt(struct timeline *timeline, const char *cause) {
+    if (!timeline_is_in_doubt(timeline))
+        COPY_TEXT(timeline->standing.doubt, cause);
+    notifier_mark(timeline->services->notifier, CHANGED_STANDING);
 }
 
-// What was done in an earlier generation, or before the last confirmation, the operator has been
-// told to check.
-bool timeline_see(struct timeline *timeline, struct writer *writer, struct stamp stamp,
-                  const char *witness) {
+// A stamp of an earlier generation, or from before the last confirmation, raises no doubt: the
+// operator has been told to check that time already.
+void timeline_see(struct timeline *timeline, struct stamp stamp, const char *witness) {
     struct standing *standing = &timeline->standing;
     if (stamp.generation > MAX(standing->generation, standing->latest_seen)) {
         standing->latest_seen = stamp.generation;
-        return store_fall(timeline, writer);
+        store_lower_standing(timeline);
+    } else if (stamp.generation == standing->generation && stamp.sequence > standing->confirmed &&
+               stamp.sequence > reach_of(timeline, stamp.run) && !timeline_is_in_doubt(timeline)) {
+        snprintf(standing->doubt, sizeof standing->doubt,
+                 "%s has seen later books than these, so the database has gone back in time",
+                 witness);
+        store_lower_standing(timeline);
     }
-    if (stamp.generation != standing->generation || stamp.sequence <= standing->confirmed ||
-        stamp.sequence <= reach_of(timeline, stamp.run))
-        return false;
-    struct error cause;
-    error_set(&cause, "%s has seen later books than these, so the database has gone back in time",
-              witness);
-    return timeline_doubt(timeline, writer, cause.message);
+}
+
+bool timeline_see_sealed(struct timeline *timeline, const struct stamp_text *sealed,
+                         const char *witness) {
+    if (strcmp(sealed->text, timeline_sealed_stamp(timeline)->text) == 0)
+        return true;
+    struct stamp stamp;
+    bool genuine = stamp_open(sealed->text, timeline->secret, &stamp);
+    if (genuine)
+        timeline_see(timeline, stamp, witness);
+    return genuine;
+}
+
+struct confirmation {
+    struct timeline *timeline;
+    struct reply_to to;
+    int64_t generation;     // The one to begin, to take over. Otherwise 0.
+    struct standing result; // As it is stored.
+};
+
+static void write_confirmation(struct db *db, void *payload) {
+    struct confirmation *confirmation = payload;
+    if (confirmation->generation) {
+        standing_renew(db, confirmation->generation);
+        standing_lower(db, "this copy has taken over from a later one, and lacks what that did", 0);
+    } else {
+        standing_confirm(db, clock_now());
+    }
+    confirmation->result = standing_load(db, &(bool){false});
+}
+
+// No stamp has a new generation until it is on disk, or a crash would supersede this very copy.
+static void finish_confirmation(void *payload, bool stored) {
+    struct confirmation *confirmation = payload;
+    struct timeline *timeline = confirmation->timeline;
+    if (!stored) {
+        reply_outcome_unknown(confirmation->to, timeline->services->writer);
+        return;
+    }
+    confirmation->result.latest_seen = timeline->standing.latest_seen;
+    timeline->standing = confirmation->result;
+    log_info("the operator has %s",
+             confirmation->generation ? "had this server take over" : "confirmed the books");
+    notifier_mark(timeline->services->notifier, CHANGED_STANDING);
+    reply_send(confirmation->to, &(struct reply){REPLY_DONE});
+}
+
+void timeline_confirm(struct timeline *timeline, bool take_over, struct reply_to to) {
+    struct writer *writer = timeline->services->writer;
+    struct error trouble = timeline_trouble(timeline);
+    if (take_over != timeline_is_superseded(timeline)) {
+        reply_refuse(to, REFUSAL_CONFLICT,
+                     take_over ? "this server is not superseded" : trouble.message);
+    } else if (!*trouble.message) {
+        reply_send(to, &(struct reply){REPLY_DONE});
+    } else if (writer_trouble(writer)) {
+        reply_refuse(to, REFUSAL_UNAVAILABLE, writer_trouble(writer));
+    } else {
+        struct confirmation *confirmation =
+            writer_add(writer, write_confirmation, sizeof *confirmation, finish_confirmation, NULL);
+        *confirmation =
+            (struct confirmation){timeline, to, take_over ? next_generation(timeline) : 0};
+    }
+}
+
+bool timeline_is_in_doubt(const struct timeline *timeline) {
+    return *timeline->standing.doubt;
+}
+
+bool timeline_is_superseded(const struct timeline *timeline) {
+    return standing_is_superseded(&timeline->standing);
+}
+
+bool timeline_admit_write(const struct timeline *timeline, struct reply_to to) {
+    const char *obstacle = timeline_is_superseded(timeline)
+                               ? SUPERSEDED_WORDS
+                               : writer_trouble(timeline->services->writer);
+    if (obstacle)
+        reply_refuse(to, REFUSAL_UNAVAILABLE, obstacle);
+    return !obstacle;
 }
 
 struct error timeline_trouble(const struct timeline *timeline) {

@@ -1,53 +1,55 @@
 // Whether this copy of the database is the one that counts, and has all that has happened.
 //
-// It learns that it is not from a restore, from the sequence file, from a stamp that it cannot have
-// given, and from a block that a run unknown to it has mined.
+// Each lease and batch file carries a stamp of the database that gave it. A copy is in doubt after
+// a restore, or if the sequence file, a stamp or a block shows that it has gone back in time. It is
+// superseded once a stamp shows that a later copy has taken over. Either marks CHANGED_STANDING.
 #pragma once
 
-#include "db/timeline.h"
-#include "db/writer.h"
-#include "server/data_folder/data_folder.h"
+#include "server/loop/reply.h"
+#include "server/loop/services.h"
 
-struct timeline {
-    const struct data_folder *folder;
-    const uint8_t *secret;
-    struct standing standing;
-    struct run *runs; // The last is this one.
-    size_t run_count;
-    _Atomic int64_t sequence; // That has been committed.
-
-    int64_t sealed_sequence, sealed_generation;
-    struct stamp_text sealed;
-
-    int64_t noted; // In the sequence file. For the writer's thread, as is the next.
-    bool noting_fails;
-};
+struct timeline;
 
 // Refuses a folder that has lost its database, as a new one would pass for the pool.
 MUST_USE bool timeline_check_folder(const struct data_folder *folder, struct error *error);
 
-// Begins a run, inside the start's transaction. Call timeline_note() once that is committed.
-void timeline_open(struct timeline *timeline, struct db *db, uint64_t run, int64_t now);
+// Begins the run with this id, inside the start's transaction. Call timeline_note() once that is
+// committed. The services, the folder and the secret must outlive the timeline.
+struct timeline *timeline_open(const struct services *services, const struct data_folder *folder,
+                               const uint8_t secret[POOL_KEY_SIZE], uint64_t run, struct db *db);
 void timeline_close(struct timeline *timeline);
 
-// The writer's commit hook.
+// The writer's commit hook. It keeps the sequence file up to date.
 void timeline_note(struct db *db, void *timeline);
 
+// The database's stamp as of the last commit, and the same under the pool's signature.
 struct stamp timeline_stamp(const struct timeline *timeline);
 const struct stamp_text *timeline_sealed_stamp(struct timeline *timeline);
 
+// Takes note of a stamp. `witness` is who or what has shown it, for the operator.
+void timeline_see(struct timeline *timeline, struct stamp stamp, const char *witness);
+
+// The same for a sealed stamp. Returns whether it is this pool's.
+bool timeline_see_sealed(struct timeline *timeline, const struct stamp_text *sealed,
+                         const char *witness);
+
 bool timeline_has_run(const struct timeline *timeline, uint64_t run);
 
-// Each returns whether the standing has fallen. `witness` is who or what has shown the stamp.
-bool timeline_see(struct timeline *timeline, struct writer *writer, struct stamp stamp,
-                  const char *witness);
-bool timeline_doubt(struct timeline *timeline, struct writer *writer, const char *cause);
+// A write of the caller's has put the books in doubt for this cause. An earlier cause stands.
+void timeline_note_doubt(struct timeline *timeline, const char *cause);
 
-// One that is later than any that it knows of, and than any that was begun before now.
-int64_t timeline_next_generation(const struct timeline *timeline, int64_t now);
+// The operator ends the doubt. Only with `take_over` can a superseded copy be confirmed. Replies
+// with REPLY_DONE.
+void timeline_confirm(struct timeline *timeline, bool take_over, struct reply_to to);
+
+bool timeline_is_in_doubt(const struct timeline *timeline);
+bool timeline_is_superseded(const struct timeline *timeline);
 
 // Why the books may not be paid from, or "".
 struct error timeline_trouble(const struct timeline *timeline);
+
+// Whether the disk can take more, and this copy still counts. If not, `to` is told why.
+MUST_USE bool timeline_admit_write(const struct timeline *timeline, struct reply_to to);
 
 #define SUPERSEDED_WORDS                                                                           \
     "this server is superseded: a later copy of its database has taken over, so it leases no "     \

@@ -3,6 +3,19 @@
 
 #include "db/records.h"
 
+// Who has made a request, as its token shows.
+struct principal {
+    enum role role;
+    int64_t account;
+    int64_t token; // Its id, or 0 for one of the data folder's two.
+    uint8_t digest[TOKEN_DIGEST_SIZE];
+    bool tokenless; // The settings give its listener an account for miners that send no token.
+};
+
+static inline bool principal_may_work(const struct principal *principal) {
+    return principal->account && (principal->role == ROLE_WORKER || principal->role == ROLE_ADMIN);
+}
+
 // Zero it at first. Accounts and tokens are numbered from 1.
 struct accounts {
     char (*names)[ACCOUNT_NAME_MAX];
@@ -14,7 +27,7 @@ struct accounts {
 
 void accounts_destroy(struct accounts *accounts);
 
-// Names differ by more than their case. Gives 0 if there is none.
+// Ignores case. Gives 0 if there is no such account.
 int64_t accounts_find(const struct accounts *accounts, const char *name);
 int64_t accounts_add(struct accounts *accounts, const char *name);
 const char *accounts_name(const struct accounts *accounts, int64_t account);

@@ -12,7 +12,7 @@ void pool_init(struct pool *pool, const struct pool_rules *rules,
                const uint8_t random[POOL_PREFIX_SIZE]) {
     *pool = (struct pool){.rules = *rules};
     prefixes_init(&pool->prefixes, random);
-    roster_init(&pool->roster);
+    worker_table_init(&pool->workers);
     TAILQ_INIT(&pool->posted);
     TAILQ_INIT(&pool->ended);
 }
@@ -33,8 +33,7 @@ void pool_destroy(struct pool *pool) {
         TAILQ_INSERT_TAIL(&pool->ended, pool->mining, link);
     TAILQ_CONCAT(&pool->ended, &pool->posted, link);
     free_ended(pool, INT64_MAX);
-    roster_destroy(&pool->roster);
-    registry_destroy(&pool->registry);
+    worker_table_destroy(&pool->workers);
     accounts_destroy(&pool->accounts);
     prefixes_destroy(&pool->prefixes);
 }
@@ -108,7 +107,7 @@ int64_t pool_grace(const struct pool *pool) {
 
 void pool_prune(struct pool *pool, int64_t now) {
     free_ended(pool, now - pool_grace(pool));
-    roster_prune(&pool->roster, now);
+    worker_table_expire(&pool->workers, now);
 }
 
 struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_MAX], int64_t now) {
@@ -128,14 +127,14 @@ bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *w
     if (job == pool->mining)
         return job == best;
     // A lease of a posted job is seen through, unless a more urgent job has nonces to give.
-    return spans_held_by(&job->spans, worker->number, now) &&
+    return spans_held_by(&job->spans, worker->record.id, now) &&
            (!best || best == pool->mining || best->job.priority <= job->job.priority);
 }
 
 bool pool_is_owed_by(const struct pool *pool, const struct worker *worker, int64_t now) {
     const struct pool_job *job;
     TAILQ_FOREACH (job, &pool->posted, link)
-        if (spans_held_by(&job->spans, worker->number, now))
+        if (spans_held_by(&job->spans, worker->record.id, now))
             return true;
     return false;
 }

@@ -39,7 +39,7 @@ static void set_target(struct lease_terms *terms, const struct job *job, uint64_
 static struct hold hold_for(const struct pool *pool, const struct signed_lease *lease,
                             const struct worker *worker, int64_t now) {
     int64_t term = llround(pool->rules.lease_seconds * MICROSECONDS);
-    return (struct hold){lease->serial, worker->number, now + term};
+    return (struct hold){lease->serial, worker->record.id, now + term};
 }
 
 // The nonces for a worker of this speed, if it is to stop at a solution.
@@ -49,7 +49,7 @@ static uint64_t size_until_solved(const struct pool *pool, const struct job *job
     if (difficulty <= small)
         return clamp_whole(AMPLE * difficulty, 1, RANGE_MAX);
     // The lowest is known only when all below it is searched, so there the farm advances abreast.
-    double equal_part = fmax(small, difficulty / 2 / (double)pool->roster.count);
+    double equal_part = fmax(small, difficulty / 2 / (double)pool->workers.active_count);
     return job->stop == STOP_LOWEST ? clamp_whole(equal_part, POSTED_NONCES_MIN, usual) : usual;
 }
 
@@ -130,11 +130,11 @@ void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
         .serial = pool_serial(pool, now),
         .terms = {.algo = job->algo, .range.stride = 1},
     };
-    COPY_TEXT(lease->worker, worker->name);
+    COPY_TEXT(lease->worker, worker->record.name);
     memcpy(lease->terms.template_bytes, job->template_bytes, TEMPLATE_MAX);
 
     struct vardiff *vardiff = &worker->vardiff[algo_index(job->algo)];
-    roster_rest(worker, job->algo);
+    worker_rest(worker, job->algo);
     double wanted = vardiff_rate(vardiff, reported_speed, now) * pool->rules.share_seconds;
     uint64_t fixed = pool->rules.share_difficulty;
     set_target(&lease->terms, job,

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "server/pool/prefixes.h"
-#include "server/pool/roster.h"
 #include "server/pool/signed_lease.h"
 #include "server/pool/spans.h"
 #include "server/pool/worker_table.h"
@@ -43,9 +42,8 @@ struct pool_job {
 
 struct pool {
     struct pool_rules rules;
-    struct roster roster;
     struct accounts accounts;
-    struct registry registry;
+    struct worker_table workers;
     struct prefixes prefixes;
     TAILQ_HEAD(pool_jobs, pool_job) posted; // Running, in the order in which they are served.
     struct pool_jobs ended;                 // Within their grace.

@@ -56,7 +56,7 @@ bool spans_any_free(const struct spans *spans, int64_t now) {
     return spans->leased < spans->bound || first_free(spans, now) < spans->count;
 }
 
-bool spans_held_by(const struct spans *spans, uint64_t worker, int64_t now) {
+bool spans_held_by(const struct spans *spans, int64_t worker, int64_t now) {
     for (size_t i = 0; i < spans->count; i++)
         if (spans->open[i].hold.worker == worker && spans->open[i].hold.deadline > now)
             return true;

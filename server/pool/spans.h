@@ -7,8 +7,8 @@
 // A span is free once its deadline has passed. After a restart its lease and worker are 0 until
 // the holder is heard from.
 struct hold {
-    uint64_t lease, worker;
-    int64_t deadline;
+    uint64_t lease;
+    int64_t worker, deadline;
 };
 
 struct span {
@@ -28,7 +28,7 @@ void spans_destroy(struct spans *spans);
 struct job_progress spans_progress(const struct spans *spans);
 
 bool spans_any_free(const struct spans *spans, int64_t now);
-bool spans_held_by(const struct spans *spans, uint64_t worker, int64_t now);
+bool spans_held_by(const struct spans *spans, int64_t worker, int64_t now);
 uint64_t spans_count_held(const struct spans *spans, int64_t now);
 bool spans_finished(const struct spans *spans);
 

@@ -1,63 +1,85 @@
-// Every worker that the pool has ever had: whose it is, and whether it may work.
+// Every worker that the pool has ever had: whose it is, whether it may work, and how fast it is.
+// A worker is never freed, so a pointer to one stays good.
 #pragma once
 
 #include <sys/queue.h>
 
 #include "server/pool/accounts.h"
+#include "server/pool/vardiff.h"
 
 enum { ONLINE_SECONDS = 45 }; // A worker is heard from at least at each long poll.
 
-// What a token stands for.
-struct principal {
-    enum role role;
-    int64_t account;
-    int64_t token; // Its id, or 0 for one of the data folder's.
-    uint8_t digest[TOKEN_DIGEST_SIZE];
-    bool tokenless; // It has no token: the settings give its door an account.
-};
+enum { ACTIVE_WORKERS_MAX = 100000 };
 
-static inline bool principal_may_work(const struct principal *principal) {
-    return principal->account && (principal->role == ROLE_WORKER || principal->role == ROLE_ADMIN);
-}
-
-struct known_worker {
+struct worker {
     struct worker_record record; // First, so that its name is its key.
-    double invalid;              // Its recent invalid claims, which drain away.
+    double invalid;              // Its recent invalid claims, a count that drains away.
     int64_t invalid_at;
+    int64_t interrupted; // When it last came back from a silence, or was factoring.
 
-    // For the coordinator.
+    // A worker is active until it has been silent for an hour. These are zero while it is not.
+    bool active;
+    struct vardiff vardiff[ALGO_MAX];
+    struct token *counted_by; // The token whose limit of workers it counts towards, or NULL.
+
+    // For the coordinator and the listeners.
     int64_t last_stored;
-    int64_t interrupted; // When it last came back from a silence, or spoke of curves.
+    int64_t reminded; // When it was last told that it is paused.
     bool faulty;
+    struct long_poll *long_poll;
+    struct getwork_session *getwork;
 
-    SLIST_ENTRY(known_worker) link;
+    SLIST_ENTRY(worker) among_all;
+    TAILQ_ENTRY(worker) among_active;
 };
 
-// Zero it at first.
-struct registry {
+struct worker_table {
     void *by_name;
     int64_t last_id;
-    SLIST_HEAD(, known_worker) all;
+    SLIST_HEAD(, worker) all;
+    TAILQ_HEAD(, worker) active; // The one that has been silent longest is first.
+    size_t active_count;
 };
 
-void registry_destroy(struct registry *registry);
+void worker_table_init(struct worker_table *table);
+void worker_table_destroy(struct worker_table *table);
 
-// Gives it the next id, if it has none.
-struct known_worker *registry_add(struct registry *registry, const struct worker_record *record);
+// Gives the worker the next id, if the record has none.
+struct worker *worker_table_add(struct worker_table *table, const struct worker_record *record);
 
 // NULL if there is none.
-struct known_worker *registry_find(const struct registry *registry, const char *name);
+struct worker *worker_table_find(const struct worker_table *table, const char *name);
 
-// Whether the bearer may use this name; `known` is its worker, or NULL.
+// There must be one. It looks through them all.
+struct worker *worker_table_by_id(const struct worker_table *table, int64_t id);
+
+// Notes that the worker was heard from, under this token or with NULL the data folder's.
+void worker_table_touch(struct worker_table *table, struct worker *worker, struct token *token,
+                        int64_t now);
+
+// Makes inactive those that have been silent for an hour.
+void worker_table_expire(struct worker_table *table, int64_t now);
+
+// The sum of the speeds of the workers that are working now.
+double worker_table_hashrate(const struct worker_table *table, const struct algo *algo,
+                             int64_t now);
+
+// Whether the principal may use this name. `worker` is the one that has the name, or NULL.
 //
-// A name is for ever the account's that used it first, so that a worker's shares, rates and credit
-// all lie in one account. It is one token's too, until that is revoked or the worker has been
-// silent for five minutes. An admin may use any.
-MUST_USE bool registry_may_use(const struct accounts *accounts, const char *name,
-                               const struct known_worker *known, struct principal principal,
-                               int64_t now, struct error *error);
+// A name belongs for ever to the account that used it first, so that a worker's shares, rates and
+// credit all lie in one account. It also belongs to one token, until that token is revoked or the
+// worker has been silent for five minutes. An admin may use any name.
+MUST_USE bool worker_may_be_used(const struct accounts *accounts, const char *name,
+                                 const struct worker *worker, const struct principal *principal,
+                                 int64_t now, struct error *error);
 
-// Counts invalid claims. Returns whether the worker has sent more than 100 seconds' allowance
-// beyond the rate.
-bool registry_count_invalid(struct known_worker *known, size_t count, double per_second,
-                            int64_t now);
+// Whether it may not even finish what it holds, as one that is draining may.
+static inline bool worker_is_halted(const struct worker *worker) {
+    return worker->record.control == CONTROL_PAUSED || worker->record.control == CONTROL_STOPPED;
+}
+
+// The worker is hashing with no algorithm but `except`, which may be NULL.
+void worker_rest(struct worker *worker, const struct algo *except);
+
+// Counts invalid claims. Returns whether the worker is more than 100 seconds' worth over the rate.
+bool worker_count_invalid(struct worker *worker, size_t count, double per_second, int64_t now);

@@ -53,6 +53,10 @@ static void on_ended(void *session, const char *cause) {
     session_end(session, cause);
 }
 
+static struct notifier *notifier_of(const struct stratum_listener *listener) {
+    return coordinator_modules(listener->coordinator)->services.notifier;
+}
+
 static void refresh_all(void *context) {
     struct stratum_listener *listener = context;
     struct stratum_session *session;
@@ -177,14 +181,14 @@ struct stratum_listener *stratum_listener_open(uv_loop_t *loop, struct coordinat
         finish_closing(listener);
         return NULL;
     }
-    miners_watch(coordinator, refresh_all, listener);
+    notifier_subscribe(notifier_of(listener), CHANGES_FOR_MINERS, refresh_all, listener);
     uv_timer_start(&listener->tick, on_tick, 0, TICK_MILLISECONDS);
     return listener;
 }
 
 void stratum_listener_close(struct stratum_listener *listener, void (*closed)(void *context),
                             void *context) {
-    miners_watch(listener->coordinator, NULL, NULL);
+    notifier_unsubscribe(notifier_of(listener), listener);
     listener->closing = true;
     listener->closed = closed;
     listener->closed_context = context;

@@ -14,7 +14,7 @@ void session_end(struct stratum_session *session, const char *cause) {
     session->lines = NULL;
     miners_give_back(session->coordinator, session->extranonce);
     if (session->logged_in && cause)
-        log_info("%s has left Stratum: %s", session->miner.worker, cause);
+        log_info("%s has left Stratum: %s", session->miner.worker->record.name, cause);
 }
 
 static void send_reply(const struct stratum_request *request, cJSON *result, cJSON *error) {
@@ -41,10 +41,10 @@ void session_refuse(const struct stratum_request *request, enum stratum_error co
                request->session->dialect->failure(code, words.message));
 }
 
-static bool identify(struct stratum_session *session, const char *account, const char *token,
-                     struct error *error) {
+static bool authenticate(struct stratum_session *session, const char *account, const char *token,
+                         struct error *error) {
     struct principal principal = session->miner.principal =
-        coordinator_identify(session->coordinator, token);
+        coordinator_authenticate(session->coordinator, token);
     if (!principal_may_work(&principal))
         return fail(error, "the password must be one of this pool's tokens for workers");
     const char *owner = coordinator_account_of(session->coordinator, &principal);
@@ -68,9 +68,9 @@ static bool register_miner(struct stratum_session *session, const char *given_lo
     // Some miners put their password there too, and a worker's name is public.
     if (!given_rig || !*given_rig || strstr(given_rig, token))
         given_rig = "default";
-    return identify(session, account, token, error) &&
-           miners_enrol(session->coordinator, &session->miner, rig && *rig ? rig : given_rig,
-                        error);
+    return authenticate(session, account, token, error) &&
+           miners_register(session->coordinator, &session->miner, rig && *rig ? rig : given_rig,
+                           error);
 }
 
 void session_refuse_login(const struct stratum_request *request, const char *cause) {
@@ -90,7 +90,7 @@ bool session_log_in(const struct stratum_request *request, const char *login, co
     }
     session->logged_in = register_miner(session, login, password, rig, &error);
     if (session->logged_in)
-        log_info("%s has logged in to Stratum", session->miner.worker);
+        log_info("%s has logged in to Stratum", session->miner.worker->record.name);
     else
         session_refuse_login(request, error.message);
     return session->logged_in;
@@ -123,7 +123,7 @@ bool session_update_job(struct stratum_session *session) {
 void session_refresh(struct stratum_session *session) {
     struct error error;
     int64_t before = session->current ? session->current->lease.job : 0;
-    if (!miners_greet(session->coordinator, &session->miner, &error))
+    if (!miners_touch(session->coordinator, &session->miner, &error))
         session_end(session, error.message);
     else if (session_update_job(session))
         session->dialect->announce(session, session->current->lease.job != before);
@@ -137,29 +137,7 @@ const struct sent_job *session_find_job(const struct stratum_session *session, c
     return sent->number == number ? sent : NULL;
 }
 
-// With no cause the share is accepted.
-static void answer_claim(struct stratum_request *request, enum stratum_error code,
-                         const char *cause) {
-    if (cause)
-        session_refuse(request, code, cause);
-    else
-        session_reply(request, request->session->dialect->success());
-    request->session->holds--;
-    free(request);
-}
-
-static void answer_unavailable(void *request, const char *cause) {
-    answer_claim(request, STRATUM_OTHER, cause);
-}
-
-static void answer_refused(void *context, enum refusal refusal, const char *cause) {
-    struct stratum_session *session = ((struct stratum_request *)context)->session;
-    answer_claim(context, STRATUM_UNAUTHORIZED, cause);
-    session_end(session, cause);
-}
-
-static void answer_judged(void *context, const enum claim_status *statuses, size_t count) {
-    struct stratum_request *request = context;
+static void answer_status(struct stratum_request *request, enum claim_status status) {
     const struct {
         enum stratum_error code;
         const char *words;
@@ -170,18 +148,33 @@ static void answer_judged(void *context, const enum claim_status *statuses, size
         [CLAIM_OUT_OF_RANGE] = {STRATUM_OTHER, request->out_of_range.message},
         [CLAIM_UNKNOWN_LEASE] = {STRATUM_STALE, "job not found: it is stale or was never sent"},
     };
-    answer_claim(request, refusals[*statuses].code, refusals[*statuses].words);
+    if (status == CLAIM_ACCEPTED)
+        session_reply(request, request->session->dialect->success());
+    else
+        session_refuse(request, refusals[status].code, refusals[status].words);
+}
+
+static void on_claim_reply(void *context, const struct reply *reply) {
+    struct stratum_request *request = context;
+    if (reply->kind == REPLY_JUDGED) {
+        answer_status(request, reply->judged.statuses[0]);
+    } else if (reply->refusal.kind == REFUSAL_UNAVAILABLE) {
+        session_refuse(request, STRATUM_OTHER, reply->refusal.cause.message);
+    } else {
+        session_refuse(request, STRATUM_UNAUTHORIZED, reply->refusal.cause.message);
+        session_end(request->session, reply->refusal.cause.message);
+    }
+    request->session->holds--;
+    free(request);
 }
 
 void session_claim(const struct stratum_request *request, const struct signed_lease *lease,
                    const uint8_t *nonce) {
-    static const struct caller_functions functions = {
-        .unavailable = answer_unavailable, .refused = answer_refused, .judged = answer_judged};
     struct stratum_session *session = request->session;
     struct stratum_request *pending = memcpy(allocate(sizeof *pending), request, sizeof *pending);
     session->holds++;
-    miners_claim(session->coordinator, lease, nonce,
-                 (struct caller){pending, &functions, session->miner.principal});
+    miners_claim(session->coordinator, &session->miner, lease, nonce,
+                 (struct reply_to){on_claim_reply, pending});
 }
 
 void session_on_line(struct stratum_session *session, const char *text, size_t size) {

@@ -18,7 +18,7 @@ struct stratum_session {
     struct coordinator *coordinator;
     const struct dialect *dialect;
     const struct algo *algo;
-    struct lines *lines; // NULL once it has ended.
+    struct line_stream *lines; // NULL once it has ended.
     struct miner miner;
     uint8_t extranonce[EXTRANONCE_SIZE];
     bool subscribed, logged_in;

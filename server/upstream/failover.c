@@ -1,21 +1,43 @@
-// The coordinator's upstreams: which of them is mined, and on which network.
+#include "server/upstream/failover.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "db/blocks.h"
 #include "db/load.h"
-#include "server/coordinator/private.h"
+#include "db/store.h"
 
-struct upstream *upstreams_find(const struct coordinator *coordinator, const char *name) {
-    for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
-        if (strcmp(upstream_name(*upstream), name) == 0)
-            return *upstream;
-    return NULL;
+// For so long an orphan is given another look, in case it was judged on the wrong network.
+#define ORPHAN_MEMORY (7 * 86400 * MICROSECONDS)
+
+struct failover {
+    struct failover_options options;
+    struct upstream_host host;
+    struct upstream *upstreams[UPSTREAMS_MAX + 1], *mined;
+    bool suspended;
+
+    struct chain_record chain;
+    struct network network;
+    bool network_is_stored;
+    uint64_t searched; // The last height that has been stored as searched.
+
+    uint64_t revision;   // Of the mined job, as it was last announced.
+    bool lacked_headers; // Somebody has asked for one in vain since then.
+};
+
+static struct upstream *find(const struct failover *failover, const char *name) {
+    struct upstream *const *upstream = failover->upstreams;
+    while (*upstream && strcmp(upstream_name(*upstream), name) != 0)
+        upstream++;
+    return *upstream;
 }
 
 // The first that is ready, unless one before it has yet to show whether it is.
-static struct upstream *choose(const struct coordinator *coordinator) {
-    struct upstream *const *upstream = coordinator->upstreams;
+static struct upstream *choose(const struct failover *failover) {
+    struct upstream *const *upstream = failover->upstreams;
     while (*upstream && (*upstream)->state != UPSTREAM_READY &&
            (*upstream)->state != UPSTREAM_STARTING)
         upstream++;
@@ -23,149 +45,207 @@ static struct upstream *choose(const struct coordinator *coordinator) {
 }
 
 // From now on, a node of any other network is refused.
-static void take_network(struct coordinator *coordinator, const struct upstream *mined) {
-    if (coordinator->network_is_stored || !*mined->network.genesis)
+static void take_network(struct failover *failover, const struct upstream *mined) {
+    if (failover->network_is_stored || !*mined->network.genesis)
         return;
-    coordinator->network = mined->network;
-    coordinator->network_is_stored = true;
-    store_network(coordinator->writer, mined->job.chain, &mined->network);
+    failover->network = mined->network;
+    failover->network_is_stored = true;
+    store_network(failover->options.services->writer, mined->job.chain, &mined->network);
 }
 
-void upstreams_review(void *context) {
-    struct coordinator *coordinator = context;
-    struct upstream *chosen = ledger_is_superseded(coordinator) ? NULL : choose(coordinator);
+static void review(void *context) {
+    struct failover *failover = context;
+    struct upstream *chosen = failover->suspended ? NULL : choose(failover);
     if (chosen && chosen->state == UPSTREAM_STARTING)
         return;
-    if (chosen && chosen != coordinator->mined)
+    if (chosen && chosen != failover->mined)
         log_info("mining %s on %s%s", chosen->job.algo->name, upstream_name(chosen),
                  chosen->kind->worthless ? ", whose blocks are worthless" : "");
-    else if (!chosen && coordinator->mined)
-        log_warning("mining has stopped, as %s", ledger_is_superseded(coordinator)
-                                                     ? "this server is superseded"
-                                                     : "no upstream is ready");
+    else if (!chosen && failover->mined)
+        log_warning("mining has stopped, as %s",
+                    failover->suspended ? "this server is superseded" : "no upstream is ready");
     if (chosen)
-        take_network(coordinator, chosen);
-    coordinator->mined = chosen;
-    jobs_announce(coordinator, chosen ? &chosen->job : NULL);
-    if (chosen && (coordinator->starved || coordinator->revision != chosen->revision)) {
-        coordinator->starved = false;
-        coordinator->revision = chosen->revision;
-        work_reconsider(coordinator);
-        miners_notify(coordinator);
+        take_network(failover, chosen);
+    failover->mined = chosen;
+    failover->options.job(failover->options.blocks.context, chosen ? &chosen->job : NULL);
+    if (chosen && (failover->lacked_headers || failover->revision != chosen->revision)) {
+        failover->lacked_headers = false;
+        failover->revision = chosen->revision;
+        notifier_mark(failover->options.services->notifier, CHANGED_MINING);
     }
 }
 
-bool upstreams_mint(struct coordinator *coordinator, struct unique_header *unique) {
-    struct upstream *upstream = coordinator->mined;
+void failover_suspend(struct failover *failover, bool suspended) {
+    failover->suspended = suspended;
+    review(failover);
+}
+
+bool failover_make_header(struct failover *failover, struct unique_header *unique) {
+    struct upstream *upstream = failover->mined;
     if (!upstream)
         return false;
     *unique = (struct unique_header){
-        .extranonce = pool_serial(&coordinator->pool, clock_now()),
+        .extranonce = pool_serial(failover->options.pool, clock_now()),
         .revision = upstream->revision,
         .stride = upstream_nonce_factor(upstream),
     };
     bool made = upstream->kind->make_header(upstream, unique->extranonce, unique->header);
-    coordinator->starved |= !made;
+    failover->lacked_headers |= !made;
     return made;
 }
 
-static void hear_searched(void *context, const struct upstream *upstream, uint64_t height) {
-    struct coordinator *coordinator = context;
-    if (height <= coordinator->searched ||
-        strcmp(upstream->network.genesis, coordinator->network.genesis) != 0)
+static bool can_follow(const struct upstream *upstream, const struct job *job) {
+    return upstream && upstream->kind->follow && strcmp(upstream->job.chain, job->chain) == 0;
+}
+
+// Every other node of the block's chain follows it too, in case its owner goes away.
+static void add_witnesses(const struct failover *failover, const struct block *block,
+                          const struct upstream *owner) {
+    for (struct upstream *const *upstream = failover->upstreams; *upstream; upstream++)
+        if (*upstream != owner && can_follow(*upstream, &block->job))
+            (*upstream)->kind->follow(*upstream, block, FOLLOW_WITNESS);
+}
+
+bool failover_submit(struct failover *failover, struct block *block) {
+    struct upstream *upstream = find(failover, block->job.upstream);
+    if (!upstream || strcmp(block->job.chain, upstream->job.chain) != 0 ||
+        !upstream->kind->submit(upstream, block))
+        return false;
+    block->worthless = upstream->kind->worthless;
+    add_witnesses(failover, block, upstream);
+    for (struct upstream **other = failover->upstreams; upstream->kind->relay && *other; other++)
+        if (*other != upstream && (*other)->kind == upstream->kind)
+            (*other)->kind->relay(*other, upstream);
+    return true;
+}
+
+// A block whose upstream has been renamed or removed goes to another of its chain.
+void failover_follow(struct failover *failover, const struct block *block) {
+    const struct job *job = &block->job;
+    struct upstream *owner = find(failover, job->upstream);
+    for (size_t i = 0; !can_follow(owner, job) && failover->upstreams[i]; i++)
+        owner = failover->upstreams[i];
+    if (block->state == BLOCK_ORPHANED)
+        owner = NULL;
+    else if (can_follow(owner, job))
+        owner->kind->follow(owner, block, FOLLOW_OWN);
+    else
+        log_warning("%s's block at height %" PRIu64
+                    " cannot be followed until there is a %s upstream",
+                    job->upstream, job->height, job->chain);
+    add_witnesses(failover, block, owner);
+}
+
+static void on_searched(void *context, const struct upstream *upstream, uint64_t height) {
+    struct failover *failover = context;
+    if (height <= failover->searched ||
+        strcmp(upstream->network.genesis, failover->network.genesis) != 0)
         return;
-    coordinator->searched = height;
-    store_searched_height(coordinator->writer, upstream->job.chain, height);
+    failover->searched = height;
+    store_searched_height(failover->options.services->writer, upstream->job.chain, height);
 }
 
-static void count_forward(void *context, struct upstream *upstream, enum forward_status status) {
-    const struct coordinator *coordinator = context;
+static void on_forwarded(void *context, struct upstream *upstream, enum forward_status status) {
+    const struct failover *failover = context;
     upstream->forwarded[status]++;
-    store_forward(coordinator->writer, upstream_name(upstream), status);
+    store_forward(failover->options.services->writer, upstream_name(upstream), status);
 }
 
-static double hashrate(void *context, const struct algo *algo) {
-    const struct coordinator *coordinator = context;
-    return roster_hashrate(&coordinator->pool.roster, algo, clock_now());
+static double pool_hashrate(void *context, const struct algo *algo) {
+    const struct failover *failover = context;
+    return worker_table_hashrate(&failover->options.pool->workers, algo, clock_now());
 }
 
-// All nodes of a pool are on one chain. The pool is tied to a network by its first share there, and
-// until it has a block, the settings can correct which that was.
-static void load_chain(struct coordinator *coordinator, struct db *db,
-                       const struct upstream_settings *settings) {
-    struct chain_record *chain = &coordinator->chain;
+// All nodes of a pool are on one chain. The pool's first share ties it to a network of that chain.
+// Until it has a block, the setting "genesis" can correct which network that is.
+static void load_chain(struct failover *failover, struct db *db) {
+    struct chain_record *chain = &failover->chain;
     char named[GENESIS_TEXT_SIZE] = "";
-    for (const struct upstream_settings *next = settings; *next->section.name; next++) {
+    for (const struct upstream_settings *next = failover->options.upstreams; *next->section.name;
+         next++) {
         if (next->kind->chain)
             *chain = chain_load(db, next->kind->chain);
         if (next->genesis.given)
             hex_encode(next->genesis.digest, sizeof next->genesis.digest, named);
     }
     if (*chain->network.genesis && (chain->has_blocks || (chain->mined && !*named)))
-        coordinator->network = chain->network;
+        failover->network = chain->network;
     else
-        COPY_TEXT(coordinator->network.genesis, named);
+        COPY_TEXT(failover->network.genesis, named);
 }
 
-void upstreams_open(struct coordinator *coordinator, uv_loop_t *loop, struct db *db) {
-    coordinator->host = (struct upstream_host){
-        .loop = loop,
-        .algo = coordinator->settings.algo,
-        .identity = coordinator->keys.identity,
-        .tag = coordinator->pool.prefixes.own,
-        .context = coordinator,
-        .chain = &coordinator->chain,
-        .network = &coordinator->network,
-        .changed = upstreams_review,
-        .followed = blocks_hear_change,
-        .refused = blocks_hear_refusal,
-        .found = blocks_hear_found,
-        .searched = hear_searched,
-        .forwarded = count_forward,
-        .hashrate = hashrate,
+static struct upstream *open_upstream(const struct failover *failover,
+                                      const struct upstream_settings *settings, struct db *db) {
+    const char *name = settings->section.name;
+    struct chain_tip tip = load_chain_tip(db, name, failover->host.algo);
+    struct upstream *upstream = upstream_open(settings, &failover->host, &tip);
+    load_forward_totals(db, name, upstream->forwarded);
+    if (settings->kind->worthless && load_has_mined_for_real(db))
+        log_warning("this pool has mined a real chain, and is now on the %s: is --config missing?",
+                    name);
+    return upstream;
+}
+
+static void resume_block(void *failover, const struct block *block) {
+    failover_follow(failover, block);
+}
+
+struct failover *failover_open(const struct failover_options *options, struct db *db) {
+    struct failover *failover = allocate(sizeof *failover);
+    failover->options = *options;
+    failover->host = (struct upstream_host){
+        .loop = options->services->loop,
+        .algo = options->algo,
+        .identity = options->identity,
+        .tag = options->pool->prefixes.own,
+        .chain = &failover->chain,
+        .network = &failover->network,
+        .blocks = options->blocks,
+        .context = failover,
+        .changed = review,
+        .searched = on_searched,
+        .forwarded = on_forwarded,
+        .hashrate = pool_hashrate,
     };
-    const struct upstream_settings *settings = coordinator->settings.upstreams;
-    load_chain(coordinator, db, settings);
-    for (struct upstream **upstream = coordinator->upstreams; *settings->section.name; settings++) {
-        const char *name = settings->section.name;
-        struct chain_tip tip = load_chain_tip(db, name, coordinator->host.algo);
-        *upstream = upstream_open(settings, &coordinator->host, &tip);
-        load_forward_totals(db, name, (*upstream++)->forwarded);
-        if (settings->kind->worthless && load_has_mined_for_real(db))
-            log_warning(
-                "this pool has mined a real chain, and is now on the %s: is --config missing?",
-                name);
-    }
-    blocks_resume(coordinator, db);
+    load_chain(failover, db);
+    for (size_t i = 0; *options->upstreams[i].section.name; i++)
+        failover->upstreams[i] = open_upstream(failover, &options->upstreams[i], db);
+    load_followed_blocks(db, clock_now() - ORPHAN_MEMORY, resume_block, failover);
+    return failover;
 }
 
-void upstreams_start(struct coordinator *coordinator) {
-    // The last run's job goes on for now if its upstream might announce it again. A public pool's
-    // was for one connection.
-    const struct pool_job *last = coordinator->pool.mining;
-    const struct upstream *upstream = last ? upstreams_find(coordinator, last->job.upstream) : NULL;
-    if (!upstream || ledger_is_superseded(coordinator) || !*last->job.chain ||
-        strcmp(last->job.chain, upstream->job.chain) != 0)
-        jobs_announce(coordinator, NULL);
-    upstreams_tick(coordinator);
-}
-
-void upstreams_tick(struct coordinator *coordinator) {
-    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++)
+void failover_tick(struct failover *failover) {
+    for (struct upstream **upstream = failover->upstreams; *upstream; upstream++)
         upstream_tick(*upstream);
 }
 
-void upstreams_close(struct coordinator *coordinator) {
-    for (struct upstream **upstream = coordinator->upstreams; *upstream; upstream++)
+void failover_close(struct failover *failover) {
+    for (struct upstream **upstream = failover->upstreams; *upstream; upstream++)
         upstream_close(*upstream);
+    free(failover);
 }
 
-const struct upstream *const *coordinator_upstreams(const struct coordinator *coordinator) {
-    return (const struct upstream *const *)coordinator->upstreams;
+const struct upstream *const *failover_upstreams(const struct failover *failover) {
+    return (const struct upstream *const *)failover->upstreams;
 }
 
-const char *coordinator_usual_chain(const struct coordinator *coordinator) {
-    for (struct upstream *const *upstream = coordinator->upstreams; *upstream; upstream++)
+const struct upstream *failover_mined(const struct failover *failover) {
+    return failover->mined;
+}
+
+const struct upstream *failover_find(const struct failover *failover, const char *name) {
+    return find(failover, name);
+}
+
+const char *failover_chain(const struct failover *failover) {
+    for (struct upstream *const *upstream = failover->upstreams; *upstream; upstream++)
+        if ((*upstream)->kind->chain)
+            return (*upstream)->kind->chain;
+    return "";
+}
+
+const char *failover_usual_chain(const struct failover *failover) {
+    for (struct upstream *const *upstream = failover->upstreams; *upstream; upstream++)
         if ((*upstream)->kind->check_address)
             return (*upstream)->kind->chain;
     return quantus_upstream.chain;

@@ -7,15 +7,30 @@
 
 enum { REFUSALS_MAX = 10, HEIGHTS_A_WRITE = 256 };
 
-struct chain_record search_record(const struct upstream *upstream) {
+enum { FASTEST_PACE = 3 }; // A chain is taken never to run more than this many times too fast.
+
+// What the pool has stored of the chain, unless that was on another network than this node's.
+static struct chain_record stored_chain(const struct upstream *upstream) {
     const struct chain_record *chain = upstream->host->chain;
     const char *stored = chain->network.genesis, *own = upstream->network.genesis;
     return *stored && *own && strcmp(stored, own) != 0 ? (struct chain_record){0} : *chain;
 }
 
-void search_begin(struct chain_search *search, uint64_t first) {
-    if (!search->next_buried)
-        search->next_buried = MAX(first, 1);
+uint64_t search_height_before(int64_t time, uint64_t best, unsigned block_seconds,
+                              uint64_t margin) {
+    uint64_t age = (uint64_t)MAX(clock_now() - time, 0) / MICROSECONDS;
+    return best - MIN(best, FASTEST_PACE * age / block_seconds + margin);
+}
+
+void search_begin(struct chain_search *search, const struct upstream *upstream, uint64_t best,
+                  unsigned block_seconds, uint64_t margin) {
+    if (search->next_buried)
+        return;
+    struct chain_record chain = stored_chain(upstream);
+    uint64_t first = chain.search_from ? chain.search_from
+                     : chain.since ? search_height_before(chain.since, best, block_seconds, margin)
+                                   : best + 1;
+    search->next_buried = MAX(first, 1);
 }
 
 bool search_next(struct chain_search *search, const struct upstream *upstream, uint64_t best,

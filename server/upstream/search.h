@@ -14,11 +14,14 @@ struct chain_search {
     unsigned refusals; // In a row.
 };
 
-// What the pool has stored of the chain, unless that was on another network than this node's.
-struct chain_record search_record(const struct upstream *upstream);
+// A height that the chain had not passed at `time`, judged from its usual seconds for a block, less
+// `margin` blocks.
+uint64_t search_height_before(int64_t time, uint64_t best, unsigned block_seconds, uint64_t margin);
 
-// Does nothing once it has begun.
-void search_begin(struct chain_search *search, uint64_t first);
+// Begins where the last run left off, or else before the pool first mined the chain. Does nothing
+// once the search has begun.
+void search_begin(struct chain_search *search, const struct upstream *upstream, uint64_t best,
+                  unsigned block_seconds, uint64_t margin);
 
 // Sets the height to look at next. False if there is none for now.
 bool search_next(struct chain_search *search, const struct upstream *upstream, uint64_t best,

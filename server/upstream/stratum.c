@@ -15,7 +15,7 @@
 enum { LOGIN_ID = 1, PING_ID, FIRST_SHARE_ID, JOBS_KEPT = 4, NONCES_KEPT = 1024, ID_MAX = 129 };
 
 struct pool_session {
-    struct lines *lines;
+    struct line_stream *lines;
     double opened, heard;
     double asked; // When the first request since `heard` was sent, or 0.
     bool logged_in, takes_pings;

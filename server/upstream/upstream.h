@@ -46,7 +46,21 @@ struct upstream {
     uint64_t forwarded[FORWARD_STATUSES];
 };
 
-// What the coordinator offers an upstream. None of it may be called from `start` or `follow`.
+// Who is told what becomes of the pool's blocks.
+struct block_observer {
+    void *context;
+
+    // A block has moved to another state, or there is news of its reward.
+    void (*followed)(void *context, const struct block *block);
+
+    // The node has refused a block, or the block has not reached it. The block has the reason.
+    void (*refused)(void *context, const struct block *block);
+
+    // The chain has a block that is the pool's, or may be. Most such blocks are stored already.
+    void (*found)(void *context, const struct block *block, struct block_origin origin);
+};
+
+// What an upstream is given to work with. It may call none of these from `start` or `follow`.
 struct upstream_host {
     uv_loop_t *loop;
     const struct algo *algo;
@@ -54,23 +68,16 @@ struct upstream_host {
     const uint8_t *tag;      // NONCE_TAG_SIZE bytes that mark its blocks, and 8 that mark this run.
     const struct chain_record *chain; // As it stood at the start.
     const struct network *network;    // That the pool mines. Its genesis is empty until it has one.
+    struct block_observer blocks;
     void *context;
 
-    // An upstream's state or job has changed.
+    // An upstream's state or job has changed, or it has headers to give again.
     void (*changed)(void *context);
 
-    // A block has moved to another state, or there is news of its reward.
-    void (*followed)(void *context, const struct block *block);
-
-    // The node has refused a block, or it has not got through. It has the reason.
-    void (*refused)(void *context, const struct block *block);
-
-    // The chain has a block that is the pool's, or may be. Most such are stored already.
-    void (*found)(void *context, const struct block *block, struct block_origin origin);
-
-    // Up to this height, the chain has been searched for those and will not change.
+    // Up to this height the chain will not change, and has been searched for the pool's blocks.
     void (*searched)(void *context, const struct upstream *upstream, uint64_t height);
 
+    // A share has been sent on to a public pool, or answered by it.
     void (*forwarded)(void *context, struct upstream *upstream, enum forward_status status);
 
     // The speed of the workers that are present, or 0.
@@ -88,6 +95,7 @@ struct upstream_kind {
     const char *chain;       // NULL for a public pool, which keeps its blocks to itself.
     const struct algo *algo; // NULL for any.
     bool worthless;
+    bool is_bitcoin_family;
     size_t size; // Of its state.
 
     void (*start)(struct upstream *upstream, const struct chain_tip *last_block);

@@ -191,9 +191,8 @@ def test_the_manuals_curl_examples_work(farm, steady):
 
 
 def test_the_description_has_every_route():
-    table = re.findall(
-        r'\{"([A-Z]+)", "(/.*?)", ACCESS', (ROOT / "server/http/router.c").read_text()
-    )
+    sources = "".join(path.read_text() for path in (ROOT / "server/http/routes").glob("*.c"))
+    table = re.findall(r'\{"([A-Z]+)", "(/.*?)", ACCESS', sources)
     assert set(table) == {
         (verb.upper(), path) for path, verbs in OPENAPI["paths"].items() for verb in verbs
     }

@@ -2,7 +2,7 @@
 #include "server/main/options.h"
 #include "tests/fuzz/fuzz.h"
 
-static bool read_options(const char *path, struct options *options, struct error *error) {
+static bool read_options(const char *path, struct server_options *options, struct error *error) {
     struct settings_reader reader = {
         .table = server_settings,
         .section = "server",
@@ -29,7 +29,7 @@ static void check_fields(const struct setting *table, const void *options) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct fuzz_file file = fuzz_file(data, size);
-    struct options *options = allocate(sizeof *options);
+    struct server_options *options = allocate(sizeof *options);
     struct error error = {""};
     if (read_options(file.path, options, &error)) {
         check_fields(server_settings, options);

@@ -167,19 +167,53 @@ static void grace_runs_from_the_end_of_the_job(void **state) {
     assert_int_equal(judge(&lease, 0, NULL, 5, 0).status, CLAIM_STALE);
 }
 
-static void the_roster_forgets_the_silent_and_counts_the_present(void **state) {
-    struct roster roster;
-    roster_init(&roster);
-    struct worker *early = roster_greet(&roster, "a", SECOND);
+static struct worker *add_worker(struct worker_table *table, const char *name) {
+    struct worker_record record = {.account = DEFAULT_ACCOUNT};
+    COPY_TEXT(record.name, name);
+    return worker_table_add(table, &record);
+}
+
+static void silent_workers_leave_the_hashrate_and_then_their_tokens_count(void **state) {
+    struct worker_table table;
+    struct token token = {.id = 1};
+    worker_table_init(&table);
+    struct worker *early = add_worker(&table, "a"), *late = add_worker(&table, "b");
+    worker_table_touch(&table, early, &token, SECOND);
+    worker_table_touch(&table, late, &token, 20 * SECOND);
+    worker_table_touch(&table, late, &token, 20 * SECOND);
     early->vardiff[0].rate = 5;
-    roster_greet(&roster, "b", 20 * SECOND)->vardiff[0].rate = 7;
-    assert_true(roster_hashrate(&roster, &qpow_algo, 25 * SECOND) == 12);
-    assert_true(roster_hashrate(&roster, &qpow_algo, 45 * SECOND) == 7);
-    roster_prune(&roster, 3610 * SECOND);
-    assert_int_equal(roster.count, 1);
-    assert_int_equal(roster_greet(&roster, "b", 3610 * SECOND)->number, 2);
-    assert_int_equal(roster_greet(&roster, "a", 3610 * SECOND)->number, 3);
-    roster_destroy(&roster);
+    late->vardiff[0].rate = 7;
+    assert_int_equal(token.workers, 2);
+    assert_true(worker_table_hashrate(&table, &qpow_algo, 25 * SECOND) == 12);
+    assert_true(worker_table_hashrate(&table, &qpow_algo, 45 * SECOND) == 7);
+
+    worker_table_expire(&table, 3610 * SECOND);
+    assert_int_equal(table.active_count, 1);
+    assert_int_equal(token.workers, 1);
+    assert_ptr_equal(worker_table_find(&table, "a"), early);
+
+    worker_table_touch(&table, early, &token, 3610 * SECOND);
+    assert_int_equal(table.active_count, 2);
+    assert_true(early->vardiff[0].rate == 0 && early->interrupted == 3610 * SECOND);
+    worker_table_destroy(&table);
+}
+
+static void a_name_passes_to_another_token_only_after_five_minutes_of_silence(void **state) {
+    struct worker_table table;
+    struct accounts accounts = {0};
+    struct error error;
+    worker_table_init(&table);
+    struct worker *worker = add_worker(&table, "rig");
+    worker->record.token = accounts_add_token(&accounts, &(struct token){{1}})->id;
+    worker_table_touch(&table, worker, NULL, SECOND);
+    struct principal other = {ROLE_WORKER, DEFAULT_ACCOUNT, .token = 2};
+    assert_false(worker_may_be_used(&accounts, "rig", worker, &other, 301 * SECOND, &error));
+    assert_true(worker_may_be_used(&accounts, "rig", worker, &other, 302 * SECOND, &error));
+    other.account++;
+    assert_false(worker_may_be_used(&accounts, "rig", worker, &other, 9999 * SECOND, &error));
+    assert_contains(error.message, "another account's");
+    accounts_destroy(&accounts);
+    worker_table_destroy(&table);
 }
 
 int main(void) {
@@ -190,7 +224,8 @@ int main(void) {
         cmocka_unit_test(the_judge_wants_a_hash_strictly_below_the_target),
         cmocka_unit_test(the_head_of_a_hash_decides_only_as_the_whole_would),
         cmocka_unit_test(grace_runs_from_the_end_of_the_job),
-        cmocka_unit_test(the_roster_forgets_the_silent_and_counts_the_present),
+        cmocka_unit_test(silent_workers_leave_the_hashrate_and_then_their_tokens_count),
+        cmocka_unit_test(a_name_passes_to_another_token_only_after_five_minutes_of_silence),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,9 +27,10 @@ static double share_gap_at(uint64_t *seed, double speed, double reported, double
                         .algo = &qpow_algo,
                         .difficulty = difficulty_of(&qpow_algo, UINT64_MAX)};
     struct pool_job *job = pool_add_job(&pool, &mined, at(0));
+    struct worker *worker = worker_table_add(&pool.workers, &(struct worker_record){"w"});
     struct signed_lease lease = {0};
     for (double now = 0; now <= until;) {
-        struct worker *worker = roster_greet(&pool.roster, "w", at(now));
+        worker_table_touch(&pool.workers, worker, NULL, at(now));
         double expiry = now + pool_lease(&pool, job, worker, reported, at(now), &lease);
         // A flood comes in batches, which the simulation takes a tenth of a second at a time.
         double gap = (double)lease.terms.difficulty / speed, batch = ceil(0.1 / gap);

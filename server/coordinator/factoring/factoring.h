@@ -1,24 +1,22 @@
-// What the coordinator does for factoring. Calls are answered as those of coordinator.h are.
+// The coordinator's calls for factoring. They reply as those of coordinator.h do.
 #pragma once
 
 #include "server/coordinator/coordinator.h"
-#include "server/pool/ecm/scheduler.h"
 
-// Takes the order, whose numbers it evaluates off the loop. Answers with posted.
-void coordinator_post_order(struct coordinator *coordinator, struct order *order,
-                            struct caller caller);
+// Takes the request, whose numbers it evaluates off the loop. Replies as coordinator_post_job().
+void coordinator_post_ecm_job(struct coordinator *coordinator, struct order *request,
+                              struct reply_to to);
 
-// NAN for both unless it is a factoring job that is running.
+// NAN for both figures unless it is a factoring job that is running.
 struct ecm_progress coordinator_ecm_progress(const struct coordinator *coordinator, int64_t job);
 
-// Answers with batch, or with carry_on if there is none.
-void coordinator_deal(struct coordinator *coordinator, const struct batch_request *request,
-                      struct caller caller);
+// REPLY_BATCH, or REPLY_DONE if there is none for this worker.
+void coordinator_assign_batch(struct coordinator *coordinator, const struct batch_request *request,
+                              const struct principal *principal, struct reply_to to);
 
-// Each answers with batch_heard. The second fails, with no answer and no effect, if a result cannot
-// be its curve's.
-void coordinator_advance(struct coordinator *coordinator, const struct batch_progress *progress,
-                         struct caller caller);
-MUST_USE bool coordinator_take_results(struct coordinator *coordinator,
-                                       const struct batch_results *results, struct caller caller,
-                                       struct error *error);
+// Each replies with REPLY_BATCH_STATUS.
+void coordinator_take_progress(struct coordinator *coordinator,
+                               const struct batch_progress *progress,
+                               const struct principal *principal, struct reply_to to);
+void coordinator_take_results(struct coordinator *coordinator, const struct batch_results *results,
+                              const struct principal *principal, struct reply_to to);

@@ -5,14 +5,15 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/memory.h"
 #include "common/random.h"
 #include "db/ecm/store.h"
-#include "server/coordinator/private.h"
+#include "server/coordinator/factoring/private.h"
 
 struct posting {
     uv_work_t work;
     struct coordinator *coordinator;
-    struct caller caller;
+    struct reply_to to;
     struct order order;
     bool too_late; // The server is stopping, and will turn it away unread.
     bool valid;
@@ -22,7 +23,7 @@ struct posting {
 
 void factoring_store_parts(struct coordinator *coordinator, struct scheduled_number *number) {
     number->parts_changed = false;
-    store_ecm_parts(coordinator->writer, curve_name_of(number, 0), number->parts.all,
+    store_ecm_parts(writer_of(coordinator), curve_name_of(number, 0), number->parts.all,
                     number->parts.count);
 }
 
@@ -42,33 +43,33 @@ static struct ecm_job describe(struct coordinator *coordinator, struct order_ter
     };
 }
 
-static void post(struct coordinator *coordinator, const struct order *order, struct caller caller) {
+static void post(struct coordinator *coordinator, const struct order *order, struct reply_to to) {
     struct ecm_job record = describe(coordinator, order->terms);
     struct scheduled_job *job =
-        scheduler_add_job(&coordinator->factoring.scheduler, &record, (uint32_t)order->count);
-    store_ecm_job(coordinator->writer, &record);
+        scheduler_add_job(&coordinator->scheduler, &record, (uint32_t)order->count);
+    store_ecm_job(writer_of(coordinator), &record);
     for (size_t i = 0; i < order->count; i++) {
         struct scheduled_number *number = &job->numbers[i];
         mpz_set(number->value, order->numbers[i].value);
         parts_begin(&number->parts, number->value);
         scheduler_take_parts(number);
-        store_ecm_number(coordinator->writer, curve_name_of(number, 0), &order->numbers[i]);
+        store_ecm_number(writer_of(coordinator), curve_name_of(number, 0), &order->numbers[i]);
         factoring_store_parts(coordinator, number);
     }
     log_info("job %s is posted: ecm, %u curves at B1 = %" PRIu64 " on %zu number%s",
              job_id_text(record.id).text, record.terms.curves, record.terms.b1, order->count,
              order->count == 1 ? "" : "s");
-    jobs_answer_posted(coordinator, caller, record.id);
-    work_reconsider(coordinator);
+    reply_after_commit(to, &(struct reply){REPLY_SAVED, record.id}, writer_of(coordinator));
+    mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 
-// NULL if there is none.
-static const char *obstacle_to(const struct factoring *factoring, const struct order *order) {
-    if (factoring->dismissed)
+// Why the job cannot be started now, or NULL.
+static const char *obstacle_to(const struct coordinator *coordinator, const struct order *order) {
+    if (coordinator->stopping)
         return "the server is stopping";
-    if (factoring->scheduler.job_count >= POSTED_JOBS_MAX)
+    if (coordinator->scheduler.job_count >= POSTED_JOBS_MAX)
         return "too many factoring jobs are running";
-    if (factoring->scheduler.curve_count + order->count * order->terms.curves >
+    if (coordinator->scheduler.curve_count + order->count * order->terms.curves >
         SCHEDULER_CURVES_MAX)
         return "the factoring jobs that are running have too many curves to add these";
     return NULL;
@@ -83,36 +84,36 @@ static void finish_posting(uv_work_t *work, int status);
 
 // One at a time, as each can take seconds of a thread that queries share.
 static void evaluate_next(struct coordinator *coordinator) {
-    struct posting *posting = STAILQ_FIRST(&coordinator->factoring.postings);
+    struct posting *posting = STAILQ_FIRST(&coordinator->factoring->postings);
     if (!posting)
         return;
-    posting->too_late = coordinator->factoring.dismissed;
+    posting->too_late = coordinator->stopping;
     uv_queue_work(coordinator->tick.loop, &posting->work, evaluate, finish_posting);
 }
 
 static void finish_posting(uv_work_t *work, int status) {
     struct posting *posting = CONTAINER_OF(work, struct posting, work);
     struct coordinator *coordinator = posting->coordinator;
-    struct caller caller = posting->caller;
-    STAILQ_REMOVE_HEAD(&coordinator->factoring.postings, link);
+    struct reply_to to = posting->to;
+    STAILQ_REMOVE_HEAD(&coordinator->factoring->postings, link);
     evaluate_next(coordinator);
-    const char *obstacle = obstacle_to(&coordinator->factoring, &posting->order);
+    const char *obstacle = obstacle_to(coordinator, &posting->order);
     if (!posting->valid)
-        caller.functions->refused(caller.context, REFUSAL_INVALID, posting->error.message);
+        reply_refuse(to, REFUSAL_INVALID, posting->error.message);
     else if (obstacle)
-        caller.functions->unavailable(caller.context, obstacle);
-    else if (coordinator_admit(coordinator, caller))
-        post(coordinator, &posting->order, caller);
+        reply_refuse(to, REFUSAL_UNAVAILABLE, obstacle);
+    else if (admit_write(coordinator, to))
+        post(coordinator, &posting->order, to);
     order_destroy(&posting->order);
     free(posting);
 }
 
-void coordinator_post_order(struct coordinator *coordinator, struct order *order,
-                            struct caller caller) {
+void coordinator_post_ecm_job(struct coordinator *coordinator, struct order *order,
+                              struct reply_to to) {
     struct posting *posting = allocate(sizeof *posting);
-    *posting = (struct posting){.coordinator = coordinator, .caller = caller, .order = *order};
-    STAILQ_INSERT_TAIL(&coordinator->factoring.postings, posting, link);
-    if (posting == STAILQ_FIRST(&coordinator->factoring.postings))
+    *posting = (struct posting){.coordinator = coordinator, .to = to, .order = *order};
+    STAILQ_INSERT_TAIL(&coordinator->factoring->postings, posting, link);
+    if (posting == STAILQ_FIRST(&coordinator->factoring->postings))
         evaluate_next(coordinator);
 }
 
@@ -120,34 +121,35 @@ void factoring_end(struct coordinator *coordinator, struct scheduled_job *job,
                    enum job_state state) {
     job->record.state = state;
     job->record.ended = clock_now();
-    store_ecm_job(coordinator->writer, &job->record);
+    store_ecm_job(writer_of(coordinator), &job->record);
     log_info("job %s is %s", job_id_text(job->record.id).text, job_state_names[state]);
-    scheduler_remove_job(&coordinator->factoring.scheduler, job);
-    jobs_wake(coordinator, clock_steady());
+    scheduler_remove_job(&coordinator->scheduler, job);
+    mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 
-void factoring_review(struct coordinator *coordinator) {
-    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+void factoring_review(void *context) {
+    struct coordinator *coordinator = context;
+    struct ecm_scheduler *scheduler = &coordinator->scheduler;
     int64_t now = clock_now();
     for (struct scheduled_job *job = TAILQ_FIRST(&scheduler->jobs), *next; job; job = next) {
         next = TAILQ_NEXT(job, link);
         if (scheduler_is_done(scheduler, job, now))
             factoring_end(coordinator, job, JOB_DONE);
     }
-    grading_resume(coordinator);
-    referee_resume(coordinator);
+    primality_resume(coordinator);
+    recheck_resume(coordinator);
 }
 
 void factoring_tick(struct coordinator *coordinator) {
     // Results are turned away while the disk is in trouble, and checks should not be given up.
-    if (writer_trouble(coordinator->writer))
+    if (writer_trouble(writer_of(coordinator)))
         return;
-    scheduler_expire(&coordinator->factoring.scheduler, clock_now());
+    scheduler_expire(&coordinator->scheduler, clock_now());
     factoring_review(coordinator);
 }
 
 struct ecm_progress coordinator_ecm_progress(const struct coordinator *coordinator, int64_t job) {
-    const struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+    const struct ecm_scheduler *scheduler = &coordinator->scheduler;
     const struct scheduled_job *running = scheduler_find_job(scheduler, job);
     return running ? scheduler_progress(scheduler, running, clock_now())
                    : (struct ecm_progress){NAN, NAN};

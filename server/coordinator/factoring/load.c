@@ -1,9 +1,11 @@
-// Factoring as it stood when the coordinator last ran.
+// Factoring's start, from what the last run stored, and its end.
+#include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/memory.h"
 #include "db/ecm/load.h"
 #include "db/ecm/store.h"
-#include "server/coordinator/private.h"
+#include "server/coordinator/factoring/private.h"
 
 struct loading {
     struct ecm_scheduler *scheduler;
@@ -30,7 +32,7 @@ static void restore_part(void *context, const struct number_part *part) {
     parts_add(&loading->number->parts, part->value, part->power, part->primality);
 }
 
-// Its author is given a term to come back, and check the others' curves.
+// The worker that ran it is given a lease's time to come back and check the others' curves.
 static void restore_curve(void *context, const struct curve_record *curve) {
     const struct loading *loading = context;
     curves_restore(&loading->number->curves,
@@ -60,14 +62,15 @@ static void restore_dispute(void *context, const struct dispute *dispute) {
 
 static void forget_batch(void *context, int64_t batch) {
     const struct coordinator *coordinator = context;
-    if (coordinator->writer)
-        store_ecm_batch_end(coordinator->writer, batch);
+    if (writer_of(coordinator))
+        store_ecm_batch_end(writer_of(coordinator), batch);
 }
 
 void factoring_open(struct coordinator *coordinator, struct db *db) {
-    struct ecm_scheduler *scheduler = &coordinator->factoring.scheduler;
+    struct ecm_scheduler *scheduler = &coordinator->scheduler;
     struct pool *pool = &coordinator->pool;
-    STAILQ_INIT(&coordinator->factoring.postings);
+    coordinator->factoring = allocate(sizeof *coordinator->factoring);
+    STAILQ_INIT(&coordinator->factoring->postings);
     scheduler_init(scheduler, &pool->rules, forget_batch, coordinator);
     struct loading loading = {.scheduler = scheduler, .now = coordinator->started};
     int64_t last_job = load_ecm(db, &(struct ecm_loader){&loading, restore_job, restore_number,
@@ -83,7 +86,17 @@ void factoring_open(struct coordinator *coordinator, struct db *db) {
     struct scheduled_batch *batch;
     TAILQ_FOREACH (batch, &scheduler->batches, link)
         scheduler_renew(scheduler, batch, loading.now);
-    struct known_worker *known;
-    SLIST_FOREACH(known, &pool->registry.all, link)
-    factoring_control(coordinator, known);
+    struct worker *worker;
+    SLIST_FOREACH (worker, &pool->workers.all, among_all)
+        if (worker_is_halted(worker))
+            scheduler_release_worker(scheduler, scheduler_id(worker));
+}
+
+bool factoring_is_busy(const struct coordinator *coordinator) {
+    return coordinator->factoring->tests || coordinator->factoring->recheck;
+}
+
+void factoring_close(struct coordinator *coordinator) {
+    scheduler_destroy(&coordinator->scheduler);
+    free(coordinator->factoring);
 }

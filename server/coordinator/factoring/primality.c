@@ -3,64 +3,64 @@
 
 #include "common/memory.h"
 #include "db/ecm/store.h"
-#include "server/coordinator/private.h"
+#include "server/coordinator/factoring/private.h"
 
-enum { GRADED_AT_ONCE = 32 }; // Half a second at most, which a stop must wait for.
+enum { TESTS_AT_ONCE = 32 }; // Half a second at most, which a shutdown must wait for.
 
-struct grading {
+struct primality_tests {
     uv_work_t work;
     struct coordinator *coordinator;
     size_t count;
-    struct graded {
+    struct tested_part {
         struct curve_name name;
         mpz_t value;
         bool prime;
-    } parts[GRADED_AT_ONCE];
+    } parts[TESTS_AT_ONCE];
 };
 
 static void test(uv_work_t *work) {
-    struct grading *grading = CONTAINER_OF(work, struct grading, work);
-    for (size_t i = 0; i < grading->count; i++)
-        grading->parts[i].prime = number_is_prime(grading->parts[i].value);
+    struct primality_tests *tests = CONTAINER_OF(work, struct primality_tests, work);
+    for (size_t i = 0; i < tests->count; i++)
+        tests->parts[i].prime = number_is_prime(tests->parts[i].value);
 }
 
 static void finish(uv_work_t *work, int status) {
-    struct grading *grading = CONTAINER_OF(work, struct grading, work);
-    struct coordinator *coordinator = grading->coordinator;
-    for (struct graded *part = grading->parts; part < grading->parts + grading->count; part++) {
+    struct primality_tests *tests = CONTAINER_OF(work, struct primality_tests, work);
+    struct coordinator *coordinator = tests->coordinator;
+    for (struct tested_part *part = tests->parts; part < tests->parts + tests->count; part++) {
         struct scheduled_number *number =
-            scheduler_find_number(&coordinator->factoring.scheduler, part->name, &(uint32_t){0});
+            scheduler_find_number(&coordinator->scheduler, part->name, &(uint32_t){0});
         if (number) {
             scheduler_set_primality(number, part->value, part->prime);
-            store_ecm_grade(coordinator->writer, part->name, part->value, part->prime);
+            store_ecm_grade(writer_of(coordinator), part->name, part->value, part->prime);
         }
         mpz_clear(part->value);
     }
-    free(grading);
-    coordinator->factoring.grading = NULL;
-    factoring_review(coordinator);
+    free(tests);
+    coordinator->factoring->tests = NULL;
+    mark_changed(coordinator, CHANGED_FACTORS);
 }
 
-static void gather(struct grading *grading, const struct scheduled_number *number) {
-    for (size_t i = 0; i < number->parts.count && grading->count < GRADED_AT_ONCE; i++) {
+static void gather(struct primality_tests *tests, const struct scheduled_number *number) {
+    for (size_t i = 0; i < number->parts.count && tests->count < TESTS_AT_ONCE; i++) {
         if (number->parts.all[i].primality != PRIMALITY_UNTESTED)
             continue;
-        struct graded *part = &grading->parts[grading->count++];
+        struct tested_part *part = &tests->parts[tests->count++];
         part->name = curve_name_of(number, 0);
         mpz_init_set(part->value, number->parts.all[i].value);
     }
 }
 
-void grading_resume(struct coordinator *coordinator) {
-    struct factoring *factoring = &coordinator->factoring;
-    const struct scheduled_job *job = TAILQ_FIRST(&factoring->scheduler.jobs);
+void primality_resume(struct coordinator *coordinator) {
+    struct factoring *factoring = coordinator->factoring;
+    const struct scheduled_job *job = TAILQ_FIRST(&coordinator->scheduler.jobs);
     while (job && job->untested == 0)
         job = TAILQ_NEXT(job, link);
-    if (!job || factoring->grading || factoring->dismissed)
+    if (!job || factoring->tests || coordinator->stopping)
         return;
-    struct grading *grading = factoring->grading = allocate(sizeof *grading);
-    grading->coordinator = coordinator;
+    struct primality_tests *tests = factoring->tests = allocate(sizeof *tests);
+    tests->coordinator = coordinator;
     for (uint32_t i = 0; i < job->number_count; i++)
-        gather(grading, &job->numbers[i]);
-    uv_queue_work(coordinator->tick.loop, &grading->work, test, finish);
+        gather(tests, &job->numbers[i]);
+    uv_queue_work(coordinator->tick.loop, &tests->work, test, finish);
 }

@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
-#include "server/http/calls.h"
-#include "server/http/router.h"
+#include "db/store.h"
+#include "server/http/replies.h"
+#include "server/http/route.h"
 
 enum { ROOM_TO_SPARE = 256 << 20 }; // A backup must not fill the disk under the pool.
 
@@ -60,10 +62,7 @@ static void finish(uv_work_t *work, int status) {
     free(backup);
 }
 
-void route_backup(struct http_request *request) {
-    struct query query;
-    if (!query_parse(request, 0, &query))
-        return;
+static void get_backup(struct http_request *request, struct query *query) {
     if (request->service->backing_up) {
         http_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
                     "another backup is being made");
@@ -73,12 +72,22 @@ void route_backup(struct http_request *request) {
     struct backup *backup = allocate(sizeof *backup);
     backup->request = request;
     backup->copies = http_is_local(request) ? 2 : 1;
-    backup->folder = query.status.folder;
+    backup->folder = query->status.folder;
     uv_queue_work(request->service->loop, &backup->work, run, finish);
 }
 
 // Only the client knows whether the copy has reached a disk.
-void route_backup_saved(struct http_request *request) {
-    if (has_no_parameters(request))
-        coordinator_note_backup(request->service->coordinator, caller_of(request));
+static void note_saved(struct http_request *request, struct query *query) {
+    const struct coordinator_modules *modules = request_modules(request);
+    struct reply_to to = reply_to_request(request);
+    if (!timeline_admit_write(modules->timeline, to))
+        return;
+    store_backed_up(modules->services.writer, clock_now());
+    reply_after_commit(to, &(struct reply){REPLY_DONE}, modules->services.writer);
 }
+
+const struct route backup_routes[] = {
+    {"GET", "/v1/backup", ACCESS_ADMIN, PARAMETERS_NONE, get_backup},
+    {"POST", "/v1/backup/saved", ACCESS_ADMIN, PARAMETERS_NONE, note_saved},
+    {0},
+};

@@ -1,14 +1,19 @@
-// The routes to what is built into the server: the dashboard, and the API's description.
+// The routes to what is built into the server: the dashboard, the API's description, and
+// the answer that shows it to be alive.
 #include <string.h>
 
 #include "proto/documents.h"
 #include "server/dashboard.h"
-#include "server/http/router.h"
+#include "server/http/route.h"
 
 // The page may load and reach nothing but this server, whatever text finds its way into it.
 #define POLICY "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-void route_openapi(struct http_request *request) {
+static void get_health(struct http_request *request, struct query *query) {
+    http_send(request, MHD_HTTP_OK, "{\"status\":\"ok\"}");
+}
+
+static void get_openapi(struct http_request *request, struct query *query) {
     http_send_constant(request, "application/json", documents_openapi);
 }
 
@@ -32,10 +37,18 @@ static void send_file(struct http_request *request, const char *name) {
     http_refuse(request, MHD_HTTP_NOT_FOUND, "not_found", "the dashboard has no such file");
 }
 
-void route_dashboard(struct http_request *request) {
+static void get_dashboard(struct http_request *request, struct query *query) {
     send_file(request, "index.html");
 }
 
-void route_dashboard_file(struct http_request *request) {
+static void get_dashboard_file(struct http_request *request, struct query *query) {
     send_file(request, request->last_segment);
 }
+
+const struct route file_routes[] = {
+    {"GET", "/healthz", ACCESS_OPEN, PARAMETERS_IGNORED, get_health},
+    {"GET", "/openapi.json", ACCESS_OPEN, PARAMETERS_IGNORED, get_openapi},
+    {"GET", "/", ACCESS_OPEN, PARAMETERS_IGNORED, get_dashboard},
+    {"GET", "/dashboard/{file}", ACCESS_OPEN, PARAMETERS_IGNORED, get_dashboard_file},
+    {0},
+};

@@ -1,76 +1,32 @@
-// The routes that change the ledger, and the one that describes its coins.
+// The routes of blocks and money: those that list the ledger, and those that change it.
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "db/blocks.h"
-#include "server/http/calls.h"
-#include "server/http/router.h"
+#include "server/http/lists.h"
+#include "server/http/replies.h"
 
-struct ledger_route {
-    enum ledger_change change;
-    enum page page; // Of the row that it answers with.
-    struct ledger_keys keys;
-};
-
-static bool call_change(struct coordinator *coordinator, const cJSON *body, struct caller caller,
-                        struct error *error) {
-    const struct http_request *request = caller.context;
-    const struct ledger_route *route = request->ledger_route;
+static bool change_ledger(struct http_request *request, const cJSON *body, struct error *error) {
+    const struct route *route = request->route;
+    const struct coordinator_modules *modules = request_modules(request);
     struct ledger_request *change = allocate(sizeof *change);
     bool valid = ledger_request_decode(body, &route->keys, change, error);
     change->id = request->id;
-    if (route->page != PAGE_BLOCKS) // A block has its own.
-        fill_in_chain(coordinator, change->chain);
-    valid = valid && coordinator_change_ledger(coordinator, route->change, change, caller, error);
+    if (!*change->chain && route->page != PAGE_BLOCKS) // A block has a chain of its own.
+        COPY_TEXT(change->chain, failover_usual_chain(modules->failover));
+    if (valid)
+        payouts_change_ledger(modules->payouts, route->action, change, reply_to_request(request));
     free(change);
     return valid;
 }
 
-static void change_ledger(struct http_request *request, const struct ledger_route *route) {
-    request->page = route->page;
-    request->ledger_route = route;
-    if (!has_no_parameters(request))
-        return;
-    if (request->last_segment && !request->id)
-        http_refuse(request, MHD_HTTP_NOT_FOUND, "not_found", "an id is a number from 1 on");
-    else
-        with_body(request, call_change);
-}
-
-#define LEDGER_ROUTE(name, ...)                                                                    \
-    void name(struct http_request *request) {                                                      \
-        change_ledger(request, &(struct ledger_route){__VA_ARGS__});                               \
-    }
-
-// clang-format off
-LEDGER_ROUTE(route_correct_reward, CORRECT_REWARD, PAGE_BLOCKS, {{"reward"}, {"chain"}})
-LEDGER_ROUTE(route_release_block, RELEASE_BLOCK, PAGE_BLOCKS, {.optional = {"account"}})
-LEDGER_ROUTE(route_pay, RECORD_PAYMENT, PAGE_PAYMENTS,
-             {{"account", "amount", "reference"}, {"chain", "address", "time", "overpay"}})
-LEDGER_ROUTE(route_cost, RECORD_PAYMENT, PAGE_PAYMENTS, {{"amount", "reference"}, {"chain", "time"}})
-LEDGER_ROUTE(route_void_payment, VOID_PAYMENT, PAGE_PAYMENTS, {{"reason"}})
-LEDGER_ROUTE(route_adjust, ADJUST_BALANCE, PAGE_ENTRIES,
-             {{"account", "amount", "reason"}, {"chain", "time"}, .takes_minus = true})
-LEDGER_ROUTE(route_export_batch, EXPORT_BATCH, PAGE_BATCHES, {.optional = {"chain", "min"}})
-LEDGER_ROUTE(route_record_batch, RECORD_BATCH, PAGE_BATCHES,
-             {{"lines", "reference"}, {"chain", "stamp", "time", "overpay"}})
-LEDGER_ROUTE(route_cancel_batch, CANCEL_BATCH, PAGE_BATCHES, {{"lines"}, {"chain", "stamp"}})
-LEDGER_ROUTE(route_cancel_batch_by_id, CANCEL_BATCH, PAGE_BATCHES, {{0}})
-// clang-format on
-
-static bool call_confirm(struct coordinator *coordinator, const cJSON *body, struct caller caller,
-                         struct error *error) {
+static bool confirm_ledger(struct http_request *request, const cJSON *body, struct error *error) {
     struct json_reader reader = {body, error, false};
     json_allow_keys(&reader, (const char *[]){"take_over", NULL});
     bool take_over = json_has(&reader, "take_over") && json_bool(&reader, "take_over");
     if (!reader.failed)
-        coordinator_confirm_ledger(coordinator, take_over, caller);
+        timeline_confirm(request_modules(request)->timeline, take_over, reply_to_request(request));
     return !reader.failed;
-}
-
-void route_confirm_ledger(struct http_request *request) {
-    if (has_no_parameters(request))
-        with_body(request, call_confirm);
 }
 
 static cJSON *build_chains(struct db *db, const struct query *query) {
@@ -90,8 +46,65 @@ static cJSON *build_chains(struct db *db, const struct query *query) {
     return json;
 }
 
-void route_chains(struct http_request *request) {
-    struct query query;
-    if (query_parse(request, 0, &query))
-        query_answer(request, &query, build_chains);
+static void get_chains(struct http_request *request, struct query *query) {
+    query_answer(request, query, build_chains);
 }
+
+static const char *const payout_states[] = {"due", "paid", "kept", "fee", NULL};
+static const char *const payment_states[] = {"paid", "cost", "void", NULL};
+static const char *const batch_states[] = {"open", "paid", "cancelled", "void", NULL};
+
+enum { BY_ACCOUNT = PARAMETERS_PAGE | PARAMETER_ACCOUNT | PARAMETER_CHAIN };
+
+// The action, the page of the row that it answers with, and the body's required and optional keys.
+#define CHANGE(what, rows, ...)                                                                    \
+    PARAMETERS_NONE, .handle_body = change_ledger, .action = (what), .page = (rows),               \
+                     .keys = {__VA_ARGS__}
+
+const struct route ledger_routes[] = {
+    {"GET", "/v1/blocks", ACCESS_READ,
+     PARAMETERS_PAGE | PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO | PARAMETER_STATE,
+     list_rows, .page = PAGE_BLOCKS, .states = block_state_names},
+    {"PATCH", "/v1/blocks/{block}", ACCESS_ADMIN,
+     CHANGE(CORRECT_REWARD, PAGE_BLOCKS, {"reward"}, {"chain"})},
+    {"POST", "/v1/blocks/{block}/release", ACCESS_ADMIN,
+     CHANGE(RELEASE_BLOCK, PAGE_BLOCKS, .optional = {"account"})},
+
+    {"GET", "/v1/payouts", ACCESS_READ,
+     BY_ACCOUNT | PARAMETERS_PERIOD | PARAMETER_BLOCK | PARAMETER_STATE, list_rows,
+     .page = PAGE_PAYOUTS, .states = payout_states},
+    {"GET", "/v1/balances", ACCESS_READ, BY_ACCOUNT, list_rows, .page = PAGE_BALANCES,
+     .lists_all = true},
+    {"GET", "/v1/entries", ACCESS_READ, BY_ACCOUNT | PARAMETERS_PERIOD | PARAMETER_BLOCK, list_rows,
+     .page = PAGE_ENTRIES},
+    {"GET", "/v1/report", ACCESS_READ, BY_ACCOUNT | PARAMETERS_PERIOD, list_rows,
+     .page = PAGE_REPORT, .lists_all = true},
+    {"GET", "/v1/chains", ACCESS_READ, PARAMETERS_NONE, get_chains},
+
+    {"GET", "/v1/payments", ACCESS_READ, BY_ACCOUNT | PARAMETERS_PERIOD | PARAMETER_STATE,
+     list_rows, .page = PAGE_PAYMENTS, .states = payment_states},
+    {"POST", "/v1/payments", ACCESS_ADMIN,
+     CHANGE(RECORD_PAYMENT, PAGE_PAYMENTS, {"account", "amount", "reference"},
+            {"chain", "address", "time", "overpay"})},
+    {"POST", "/v1/payments/{payment}/void", ACCESS_ADMIN,
+     CHANGE(VOID_PAYMENT, PAGE_PAYMENTS, {"reason"})},
+    {"POST", "/v1/costs", ACCESS_ADMIN,
+     CHANGE(RECORD_PAYMENT, PAGE_PAYMENTS, {"amount", "reference"}, {"chain", "time"})},
+    {"POST", "/v1/adjustments", ACCESS_ADMIN,
+     CHANGE(ADJUST_BALANCE, PAGE_ENTRIES, {"account", "amount", "reason"}, {"chain", "time"},
+            .takes_minus = true)},
+
+    {"GET", "/v1/batches", ACCESS_READ, PARAMETERS_PAGE | PARAMETER_CHAIN | PARAMETER_STATE,
+     list_rows, .page = PAGE_BATCHES, .states = batch_states},
+    {"POST", "/v1/batches", ACCESS_ADMIN,
+     CHANGE(EXPORT_BATCH, PAGE_BATCHES, .optional = {"chain", "min"})},
+    {"POST", "/v1/batches/paid", ACCESS_ADMIN,
+     CHANGE(RECORD_BATCH, PAGE_BATCHES, {"lines", "reference"},
+            {"chain", "stamp", "time", "overpay"})},
+    {"POST", "/v1/batches/cancel", ACCESS_ADMIN,
+     CHANGE(CANCEL_BATCH, PAGE_BATCHES, {"lines"}, {"chain", "stamp"})},
+    {"POST", "/v1/batches/{batch}/cancel", ACCESS_ADMIN, CHANGE(CANCEL_BATCH, PAGE_BATCHES, {0})},
+
+    {"POST", "/v1/ledger/confirm", ACCESS_ADMIN, PARAMETERS_NONE, .handle_body = confirm_ledger},
+    {0},
+};

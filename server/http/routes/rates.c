@@ -5,7 +5,8 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/program.h"
-#include "server/http/router.h"
+#include "server/http/route.h"
+#include "server/http/routes/upstreams.h"
 #include "server/stats/stats.h"
 
 enum {
@@ -80,7 +81,7 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON_AddNumberToObject(json, "luck", fortune.luck);
     cJSON_AddNumberToObject(json, "alerts_open", (double)query->status.open_alerts);
     cJSON_AddItemToObject(json, "upstream", copy_leading(query->upstreams));
-    json_put_text_or_null(json, "disk_trouble", query->status.trouble.message);
+    json_put_text_or_null(json, "disk_trouble", query->status.disk_trouble.message);
     json_put_text_or_null(json, "books_trouble", query->status.books_trouble.message);
     char id[9];
     snprintf(id, sizeof id, "%08x", query->status.id);
@@ -194,9 +195,7 @@ static cJSON *build_series(struct db *db, const struct query *query) {
     return json;
 }
 
-static bool parse_rate_query(struct http_request *request, unsigned allowed, struct query *query) {
-    if (!query_parse(request, allowed | PARAMETER_ALGO, query))
-        return false;
+static void fill_in_defaults(struct query *query) {
     query->of_history = true;
     if (!query->filter.algo)
         query->filter.algo = query->status.algo;
@@ -204,23 +203,18 @@ static bool parse_rate_query(struct http_request *request, unsigned allowed, str
         query->filter.to = query->now;
     if (!query->window_seconds)
         query->window_seconds = WINDOW_SECONDS;
-    return true;
 }
 
-void route_pool(struct http_request *request) {
-    struct query query;
-    if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
-        return;
-    query.upstreams = describe_upstreams(request->service->coordinator);
-    query_answer(request, &query, build_pool);
+static void get_pool(struct http_request *request, struct query *query) {
+    fill_in_defaults(query);
+    query->upstreams = describe_upstreams(request, query);
+    query_answer(request, query, build_pool);
 }
 
-void route_workers(struct http_request *request) {
-    struct query query;
-    if (!parse_rate_query(request, PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, &query))
-        return;
-    query.list = "workers";
-    query_answer(request, &query, build_workers);
+static void get_workers(struct http_request *request, struct query *query) {
+    fill_in_defaults(query);
+    query->list = "workers";
+    query_answer(request, query, build_workers);
 }
 
 static cJSON *build_metrics(struct db *db, const struct query *query) {
@@ -234,13 +228,11 @@ static cJSON *build_metrics(struct db *db, const struct query *query) {
     return json;
 }
 
-void route_metrics(struct http_request *request) {
-    struct query query;
-    if (!parse_rate_query(request, PARAMETER_WINDOW, &query))
-        return;
-    query.upstreams = describe_upstreams(request->service->coordinator);
-    query.metrics = true;
-    query_answer(request, &query, build_metrics);
+static void get_metrics(struct http_request *request, struct query *query) {
+    fill_in_defaults(query);
+    query->upstreams = describe_upstreams(request, query);
+    query->metrics = true;
+    query_answer(request, query, build_metrics);
 }
 
 // The first at which the points are few enough. Whole hours and days are quicker to read than
@@ -253,22 +245,29 @@ static int64_t default_step(const struct filter *filter) {
     return step;
 }
 
-void route_hashrate(struct http_request *request) {
-    struct query query;
-    if (!parse_rate_query(request,
-                          PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP | PARAMETER_FORMAT,
-                          &query))
-        return;
-    query.list = "points";
-    struct filter *filter = &query.filter;
-    int64_t length = MAX(SERIES_SECONDS, (int64_t)query.step_seconds);
-    if (!(query.given & PARAMETER_FROM))
+static void get_hashrate(struct http_request *request, struct query *query) {
+    fill_in_defaults(query);
+    query->list = "points";
+    struct filter *filter = &query->filter;
+    int64_t length = MAX(SERIES_SECONDS, (int64_t)query->step_seconds);
+    if (!(query->given & PARAMETER_FROM))
         filter->from = MAX(howmany(filter->to, MICROSECONDS) - length, 0) * MICROSECONDS;
-    if (!query.step_seconds)
-        query.step_seconds = (uint64_t)default_step(filter);
-    if (point_count(filter, (int64_t)query.step_seconds) > POINTS_MAX)
+    if (!query->step_seconds)
+        query->step_seconds = (uint64_t)default_step(filter);
+    if (point_count(filter, (int64_t)query->step_seconds) > POINTS_MAX)
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "bad_request",
                     "step is too small: it would make more than %d points", POINTS_MAX);
     else
-        query_answer(request, &query, build_series);
+        query_answer(request, query, build_series);
 }
+
+const struct route rate_routes[] = {
+    {"GET", "/v1/pool", ACCESS_READ, PARAMETER_ALGO | PARAMETER_WINDOW, get_pool},
+    {"GET", "/v1/workers", ACCESS_READ,
+     PARAMETER_ALGO | PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, get_workers},
+    {"GET", "/v1/hashrate", ACCESS_READ,
+     PARAMETER_ALGO | PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_STEP | PARAMETER_FORMAT,
+     get_hashrate},
+    {"GET", "/metrics", ACCESS_READ, PARAMETER_ALGO | PARAMETER_WINDOW, get_metrics},
+    {0},
+};

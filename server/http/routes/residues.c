@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 #include "db/ecm/query.h"
-#include "server/http/router.h"
+#include "server/http/route.h"
 
 struct download {
     struct reading reading;
@@ -48,7 +48,7 @@ static ssize_t send_some(void *context, uint64_t offset, char *bytes, size_t roo
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (download->state != RESIDUES_MORE || !http_hold_stream(download->request))
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    coordinator_read(download->request->service->coordinator, &download->reading);
+    reader_add(request_modules(download->request)->services.reader, &download->reading);
     return 0;
 }
 
@@ -79,10 +79,13 @@ static void take_piece(struct reading *reading, const struct error *error) {
         free_download(download);
 }
 
-void route_residues(struct http_request *request) {
-    if (!query_parse(request, 0, &(struct query){0}))
-        return;
+static void get_residues(struct http_request *request, struct query *query) {
     struct download *download = allocate(sizeof *download);
     *download = (struct download){{read_piece, take_piece}, request, {.job = request->id}};
-    coordinator_read(request->service->coordinator, &download->reading);
+    reader_add(request_modules(request)->services.reader, &download->reading);
 }
+
+const struct route residue_routes[] = {
+    {"GET", "/v1/jobs/{job}/residues", ACCESS_READ, PARAMETERS_NONE, get_residues},
+    {0},
+};

@@ -1,7 +1,7 @@
-// The upstreams, as they are now.
+#include "server/http/routes/upstreams.h"
+
 #include "common/clock.h"
-#include "server/http/query.h"
-#include "server/http/router.h"
+#include "server/http/route.h"
 
 static cJSON *describe(const struct upstream *upstream, const struct coordinator_status *status) {
     cJSON *json = cJSON_CreateObject();
@@ -15,7 +15,7 @@ static cJSON *describe(const struct upstream *upstream, const struct coordinator
     json_put_text_or_null(json, "warning", upstream->warning.message);
     cJSON_AddBoolToObject(json, "mined", upstream == status->mined);
     if (upstream == status->mined)
-        cJSON_AddStringToObject(json, "job", job_id_text(status->mining.id).text);
+        cJSON_AddStringToObject(json, "job", job_id_text(status->mining_job).text);
     if (upstream->job.height)
         cJSON_AddNumberToObject(json, "height", (double)upstream->job.height);
     if (upstream_has_job(upstream)) {
@@ -31,26 +31,30 @@ static cJSON *describe(const struct upstream *upstream, const struct coordinator
     return json;
 }
 
-cJSON *describe_upstreams(const struct coordinator *coordinator) {
-    struct coordinator_status status = coordinator_status(coordinator);
+cJSON *describe_upstreams(const struct http_request *request, const struct query *query) {
+    const struct upstream *const *all = failover_upstreams(request_modules(request)->failover);
     cJSON *list = cJSON_CreateArray();
-    for (const struct upstream *const *next = coordinator_upstreams(coordinator); *next; next++)
-        cJSON_AddItemToArray(list, describe(*next, &status));
+    for (size_t i = 0; all[i]; i++)
+        cJSON_AddItemToArray(list, describe(all[i], &query->status));
     return list;
 }
 
-void route_upstreams(struct http_request *request) {
-    struct query query;
+static void get_upstreams(struct http_request *request, struct query *query) {
     uint64_t place;
-    if (!query_parse(request, PARAMETERS_PAGE, &query) || !query_cursor(request, &query, &place))
+    if (!query_cursor(request, query, &place))
         return;
-    const struct upstream *const *all = coordinator_upstreams(request->service->coordinator);
+    const struct upstream *const *all = failover_upstreams(request_modules(request)->failover);
     cJSON *json = cJSON_CreateObject(),
-          *list = cJSON_AddArrayToObject(json, query.list = "upstreams");
-    uint64_t past = place + (query.filter.limit ? query.filter.limit : UPSTREAMS_MAX), i = 0;
+          *list = cJSON_AddArrayToObject(json, query->list = "upstreams");
+    uint64_t past = place + (query->filter.limit ? query->filter.limit : UPSTREAMS_MAX), i = 0;
     for (; all[i] && i < past; i++)
         if (i >= place)
-            cJSON_AddItemToArray(list, describe(all[i], &query.status));
+            cJSON_AddItemToArray(list, describe(all[i], &query->status));
     json_put_text_or_null(json, "next", all[i] ? decimal_text(i).text : "");
-    query_reply(request, &query, json);
+    query_reply(request, query, json);
 }
+
+const struct route upstream_routes[] = {
+    {"GET", "/v1/upstreams", ACCESS_READ, PARAMETERS_PAGE, get_upstreams},
+    {0},
+};

@@ -109,12 +109,6 @@ struct scheduled_number *scheduler_find_number(const struct ecm_scheduler *sched
     return *index < job->record.terms.curves ? &job->numbers[name.number] : NULL;
 }
 
-struct curve_name curve_name_of(const struct scheduled_number *number, uint32_t index) {
-    const struct scheduled_job *job = number->job;
-    return (struct curve_name){job->record.id, (uint32_t)(number - job->numbers),
-                               job->record.terms.first_sigma + index};
-}
-
 static void stop_if_enough(struct scheduled_number *number) {
     const struct parts *parts = &number->parts;
     enum order_stop stop = number->job->record.terms.stop;

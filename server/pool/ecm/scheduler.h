@@ -79,6 +79,11 @@ struct ecm_scheduler {
     void *context;
 };
 
+// A job has millions of curves that each name their workers, so ids here are short.
+static inline uint32_t scheduler_id(const struct worker *worker) {
+    return (uint32_t)worker->record.id;
+}
+
 // jobs.c
 
 // The rules must outlive it, and may change. It tells of each batch that it drops.
@@ -99,7 +104,13 @@ void scheduler_remove_job(struct ecm_scheduler *scheduler, struct scheduled_job 
 struct scheduled_job *scheduler_find_job(const struct ecm_scheduler *scheduler, int64_t id);
 struct scheduled_number *scheduler_find_number(const struct ecm_scheduler *scheduler,
                                                struct curve_name name, uint32_t *index);
-struct curve_name curve_name_of(const struct scheduled_number *number, uint32_t index);
+
+static inline struct curve_name curve_name_of(const struct scheduled_number *number,
+                                              uint32_t index) {
+    const struct scheduled_job *job = number->job;
+    return (struct curve_name){job->record.id, (uint32_t)(number - job->numbers),
+                               job->record.terms.first_sigma + index};
+}
 
 // Takes a divisor of the number, and returns whether the parts have changed.
 bool scheduler_split(struct scheduled_number *number, const mpz_t divisor);

@@ -131,12 +131,12 @@ char *coinbase_make_block(const struct header_template *base, uint64_t extranonc
 }
 
 // Once it has run past the end, it gives zeros and stays there.
-struct cursor {
+struct coinbase_cursor {
     const uint8_t *next;
     size_t left;
 };
 
-static const uint8_t *take(struct cursor *cursor, uint64_t size) {
+static const uint8_t *take(struct coinbase_cursor *cursor, uint64_t size) {
     if (size > cursor->left) {
         cursor->left = 0;
         return NULL;
@@ -146,7 +146,7 @@ static const uint8_t *take(struct cursor *cursor, uint64_t size) {
     return cursor->next - size;
 }
 
-static uint64_t take_number(struct cursor *cursor, size_t size) {
+static uint64_t take_number(struct coinbase_cursor *cursor, size_t size) {
     const uint8_t *bytes = take(cursor, size);
     uint64_t number = 0;
     while (bytes && size-- > 0)
@@ -154,14 +154,14 @@ static uint64_t take_number(struct cursor *cursor, size_t size) {
     return number;
 }
 
-static uint64_t take_count(struct cursor *cursor) {
+static uint64_t take_count(struct coinbase_cursor *cursor) {
     uint64_t first = take_number(cursor, 1);
     return first < TWO_BYTE_COUNT ? first : take_number(cursor, 2UL << (first - TWO_BYTE_COUNT));
 }
 
 bool coinbase_recognise(const uint8_t *block, size_t size, const uint8_t *tag, size_t tag_size,
                         const struct script *payout, uint64_t *value) {
-    struct cursor cursor = {block, size};
+    struct coinbase_cursor cursor = {block, size};
     take(&cursor, HEADER_SIZE);
     take_count(&cursor);
     take(&cursor, 4);

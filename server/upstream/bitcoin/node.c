@@ -6,7 +6,6 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 #include "kernels/table.h"
-#include "server/net/rpc.h"
 #include "server/upstream/bitcoin/address.h"
 #include "server/upstream/bitcoin/template.h"
 
@@ -247,6 +246,7 @@ const struct upstream_kind bitcoin_upstream = {
     .name = "bitcoin",
     .chain = "quark",
     .algo = &quark_algo,
+    .is_bitcoin_family = true,
     .size = sizeof(struct bitcoin),
     .start = start,
     .tick = daemon_tick,

@@ -18,7 +18,7 @@ static void close_submission(struct daemon *node, double quiet_seconds) {
     free(node->submission.encoded);
     node->submission.encoded = NULL;
     node->submission.due = clock_steady() + quiet_seconds;
-    daemon_poll_now(node);
+    templates_poll_now(node);
 }
 
 // A node that takes a block may judge it, whichever node it was first offered to.
@@ -46,7 +46,7 @@ static void report_refusal(struct daemon *node, enum block_state state, const ch
         return;
     tracked->block.state = state;
     block_set_reason(&tracked->block, cause);
-    host->refused(host->context, &tracked->block);
+    host->blocks.refused(host->blocks.context, &tracked->block);
 }
 
 // A refused block is still watched: the refusal may be of a second copy, after a lost answer.
@@ -75,8 +75,7 @@ static void on_send_failed(struct node_connection *connection, const struct node
 }
 
 void submit_tick(struct daemon *node, double now) {
-    if (node->submission.encoded && now >= node->submission.due &&
-        !connection_is_busy(&node->sending))
+    if (node->submission.encoded && now >= node->submission.due && !rpc_is_busy(node->sending.rpc))
         node->functions->send(&node->sending, node->submission.encoded);
 }
 
@@ -92,7 +91,7 @@ static void open_submission(struct daemon *node, struct block_submission submiss
     node->submission = submission;
     node->submission.due = 0;
     node->submission.failures = 0;
-    connection_abandon(&node->sending);
+    rpc_abandon(node->sending.rpc);
     submit_tick(node, 0);
 }
 
@@ -148,6 +147,6 @@ void submit_start(struct daemon *node) {
 }
 
 void submit_stop(struct daemon *node) {
-    connection_close(&node->sending);
+    rpc_close(node->sending.rpc);
     free(node->submission.encoded);
 }

@@ -1,5 +1,6 @@
-// Keeps a node's job current. One line asks for the tip, which shows too that the node is alive,
-// and now and then for a template. Another waits in a long poll, to hear of a new tip at once.
+// Keeps a node's job current. One connection polls for the tip, which also shows that the node is
+// alive, and now and then for a template. Another waits in a long poll, to learn of a new tip at
+// once.
 #include <stdlib.h>
 
 #include "common/clock.h"
@@ -29,7 +30,7 @@ static bool is_tip(const struct upstream *upstream, const uint8_t *id) {
 }
 
 static void wait_for_change(struct daemon *node) {
-    if (*node->poll_id && !connection_is_busy(&node->long_poll))
+    if (*node->poll_id && !rpc_is_busy(node->long_poll.rpc))
         node->functions->ask_template(&node->long_poll, node->poll_id);
 }
 
@@ -59,7 +60,7 @@ static void begin_job(struct node_connection *connection, const struct node_temp
     node->upstream.job.height = fetched->height;
     node->pass_due = 0;
     // What the other line has asked may be older, and would undo this.
-    connection_abandon(connection == &node->polling ? &node->long_poll : &node->polling);
+    rpc_abandon(connection == &node->polling ? node->long_poll.rpc : node->polling.rpc);
     wait_for_change(node);
 }
 
@@ -102,44 +103,30 @@ bool daemon_on_template(struct node_connection *connection, struct node_template
     return true;
 }
 
-void daemon_poll_now(struct daemon *node) {
+void templates_tick(struct daemon *node, double now) {
+    if (now < node->ask_due || rpc_is_busy(node->polling.rpc))
+        return;
+    node->ask_due = now + node->functions->poll_seconds;
+    if (node->functions->ask_network && !node->knows_network)
+        node->functions->ask_network(&node->polling);
+    else
+        node->functions->ask_tip(&node->polling);
+}
+
+void templates_poll_now(struct daemon *node) {
     node->ask_due = 0;
-    if (!connection_is_busy(&node->polling))
-        daemon_tick(&node->upstream, clock_steady());
+    templates_tick(node, clock_steady());
 }
 
-void daemon_tick(struct upstream *upstream, double now) {
-    struct daemon *node = daemon_of(upstream);
-    if (now >= node->ask_due && !connection_is_busy(&node->polling)) {
-        node->ask_due = now + node->functions->poll_seconds;
-        if (node->functions->ask_network && !node->knows_network)
-            node->functions->ask_network(&node->polling);
-        else
-            node->functions->ask_tip(&node->polling);
-    }
-    submit_tick(node, now);
-    tracker_tick(node, now);
-}
-
-void daemon_start(struct upstream *upstream, const struct daemon_functions *functions) {
-    struct daemon *node = daemon_of(upstream);
-    node->functions = functions;
+void templates_start(struct daemon *node) {
+    const struct upstream *upstream = &node->upstream;
     node->polling = (struct node_connection){node, on_failed, upstream->settings->failover_seconds};
     node->long_poll = (struct node_connection){node, on_poll_failed, LONG_POLL_SECONDS};
     connection_open(&node->polling, upstream, &node->login);
     connection_open(&node->long_poll, upstream, &node->login);
-    submit_start(node);
-    tracker_start(node);
 }
 
-void daemon_stop(struct upstream *upstream) {
-    struct daemon *node = daemon_of(upstream);
-    connection_close(&node->polling);
-    connection_close(&node->long_poll);
-    submit_stop(node);
-    tracker_stop(node);
-}
-
-bool daemon_check_files(const struct upstream_settings *settings, struct error *error) {
-    return node_login_read(&(struct node_login){0}, settings, error);
+void templates_stop(struct daemon *node) {
+    rpc_close(node->polling.rpc);
+    rpc_close(node->long_poll.rpc);
 }

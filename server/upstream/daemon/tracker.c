@@ -15,12 +15,13 @@ enum {
     CALL_SECONDS = 30,
     RETRY_SECONDS = 1,
     PASS_SECONDS = 30,   // A new tip begins one sooner.
+    SEARCH_MARGIN = 6,   // Blocks.
     HEIGHTS_A_PASS = 64, // A long search goes on in the next, and so holds up no block.
 };
 
-void tracker_report(const struct daemon *node, const struct block *block) {
+static void report(const struct daemon *node, const struct block *block) {
     const struct upstream_host *host = node->upstream.host;
-    host->followed(host->context, block);
+    host->blocks.followed(host->blocks.context, block);
 }
 
 struct tracked_block *tracker_find(const struct daemon *node, const uint8_t *hash) {
@@ -63,19 +64,11 @@ static void end_pass(struct daemon *node) {
         upstream_set_warning(&node->upstream, "");
 }
 
-static uint64_t first_to_search(const struct daemon *node) {
-    enum { PACE_MARGIN = 3, LEAST = 6 };
-    struct chain_record chain = search_record(&node->upstream);
-    if (chain.search_from || !chain.since)
-        return chain.search_from ? chain.search_from : node->best + 1;
-    uint64_t age = (uint64_t)MAX(clock_now() - chain.since, 0) / MICROSECONDS;
-    return node->best - MIN(node->best, PACE_MARGIN * age / node->functions->block_seconds + LEAST);
-}
-
 static void search_on(struct daemon *node) {
     const struct upstream *upstream = &node->upstream;
     if (node->functions->search)
-        search_begin(&node->search, first_to_search(node));
+        search_begin(&node->search, upstream, node->best, node->functions->block_seconds,
+                     SEARCH_MARGIN);
     if (node->functions->search &&
         search_next(&node->search, upstream, node->best, upstream->settings->confirmations))
         node->functions->search(&node->following, node->search.height);
@@ -119,7 +112,7 @@ void daemon_on_location(struct node_connection *connection, const struct block_l
     if (state == BLOCK_FINAL || (judged && state != block->state)) {
         block->state = state;
         place(block, location);
-        tracker_report(node, block);
+        report(node, block);
     }
     visit(node, buried ? forget(node, tracked) : TAILQ_NEXT(tracked, link));
 }
@@ -135,7 +128,7 @@ static void report_found(const struct daemon *node, const struct block_location 
                            : load_le32(&location->header[BITCOIN_TIME]);
     block.time = (int64_t)(uint32_t)seconds * MICROSECONDS;
     place(&block, location);
-    host->found(host->context, &block, (struct block_origin){true, location->run});
+    host->blocks.found(host->blocks.context, &block, (struct block_origin){true, location->run});
 }
 
 static void pass_height(struct daemon *node) {
@@ -173,13 +166,14 @@ static void on_follow_failed(struct node_connection *connection,
         visit(node, TAILQ_NEXT(node->current, link));
 }
 
-void tracker_tick(struct daemon *node, double now) {
-    if (node->upstream.state != UPSTREAM_READY || now < node->pass_due ||
-        connection_is_busy(&node->following))
-        return;
+bool tracker_is_due(const struct daemon *node, double now) {
+    return node->upstream.state == UPSTREAM_READY && now >= node->pass_due &&
+           !rpc_is_busy(node->following.rpc);
+}
+
+void tracker_begin_pass(struct daemon *node, double now) {
     node->pass_due = now + PASS_SECONDS;
     node->pass_failed = false;
-    submit_leftovers(node);
     visit(node, TAILQ_FIRST(&node->blocks));
 }
 
@@ -190,7 +184,7 @@ void tracker_start(struct daemon *node) {
 }
 
 void tracker_stop(struct daemon *node) {
-    connection_close(&node->following);
+    rpc_close(node->following.rpc);
     for (struct tracked_block *tracked = TAILQ_FIRST(&node->blocks); tracked;)
         tracked = forget(node, tracked);
 }

@@ -3,7 +3,6 @@
 #include <blake2.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -96,12 +95,6 @@ int64_t chain_time_decode(const cJSON *item) {
     uint8_t bytes[8];
     uint64_t milliseconds = chain_hex_decode(item, bytes, sizeof bytes) ? load_le64(bytes) : 0;
     return milliseconds < UINT64_C(1) << 47 ? (int64_t)milliseconds * 1000 : 0;
-}
-
-uint64_t chain_height_before(int64_t time, uint64_t best) {
-    enum { SECONDS_A_BLOCK = 4 }; // Three times the chain's pace.
-    uint64_t age = (uint64_t)MAX(clock_now() - time, 0) / MICROSECONDS;
-    return best - MIN(best, age / SECONDS_A_BLOCK + BLIND_MARGIN);
 }
 
 // SS58: in Base58, two bytes that name network 189, the account, and two of a checksum.

@@ -34,7 +34,6 @@ int64_t chain_time_decode(const cJSON *item);
 // How many heights a guess must allow for, where the node could not be asked.
 enum { BLIND_MARGIN = 256 };
 
-// A height that the chain had not reached by that time, if it is now at `best`.
-uint64_t chain_height_before(int64_t time, uint64_t best);
+enum { BLOCK_SECONDS = 12 }; // The chain's usual time for a block.
 
 MUST_USE bool chain_check_address(const char *address, struct error *error);

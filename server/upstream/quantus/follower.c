@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "server/upstream/quantus/reward.h"
+#include "server/upstream/search.h"
 
 enum {
     // A job and the height that goes with it come by two roads, and can race.
@@ -34,7 +35,7 @@ static bool is_judge(const struct follower *follower, const struct followed *fol
 
 static void report(const struct follower *follower, const struct block *block) {
     const struct upstream_host *host = follower->upstream->host;
-    host->followed(host->context, block);
+    host->blocks.followed(host->blocks.context, block);
 }
 
 static void finish_pass(struct follower *follower, const char *failure) {
@@ -60,7 +61,8 @@ static void bound_search(const struct follower *follower, struct followed *follo
     uint64_t known = block->state == BLOCK_ORPHANED ? 0 : block->job.height;
     uint64_t best = follower->node.best;
     followed->first =
-        known ? known - MIN(known, MARGIN) : chain_height_before(block->job.created, best);
+        known ? known - MIN(known, MARGIN)
+              : search_height_before(block->job.created, best, BLOCK_SECONDS, BLIND_MARGIN);
     followed->last = MAX(known, best) + (followed->height_is_old ? BLIND_MARGIN : MARGIN);
 }
 

@@ -1,9 +1,10 @@
-// A Quantus node as an upstream: jobs and solutions go over its link, and its health and the fate
-// of blocks come from its JSON-RPC.
+// A Quantus node as an upstream: jobs and solutions go through its miner port, and its health and
+// the fate of blocks come from its JSON-RPC.
 #include <math.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/program.h"
 #include "kernels/table.h"
 #include "server/upstream/quantus/follower.h"
 #include "server/upstream/quantus/miner_port.h"
@@ -174,7 +175,7 @@ static void check_delivery(struct quantus_node *node, double now) {
         *upstream->cause.message
             ? upstream->cause.message
             : "the node has been sent it again and again, and is still on the same job");
-    upstream->host->refused(upstream->host->context, &found->block);
+    upstream->host->blocks.refused(upstream->host->blocks.context, &found->block);
 }
 
 static void node_tick(struct upstream *upstream, double now) {
@@ -217,8 +218,12 @@ static void node_start(struct upstream *upstream, const struct chain_tip *tip) {
     node->port =
         (struct miner_port){.upstream = upstream, .context = node, .job = on_job, .lost = on_lost};
     node->health = (struct health_poller){.context = node, .polled = on_polled};
-    node->rpc.url = upstream->settings->rpc;
-    node->rpc.timeout_seconds = fmin(RPC_SECONDS, upstream->settings->failover_seconds);
+    node->rpc = (struct rpc_server){
+        .url = upstream->settings->rpc,
+        .agent = "adit/" ADIT_VERSION,
+        .timeout_seconds = fmin(RPC_SECONDS, upstream->settings->failover_seconds),
+        .is_version_2 = true,
+    };
     COPY_TEXT(node->rpc.trust.ca_file, upstream->settings->ca_file);
     miner_port_start(&node->port);
     health_start(&node->health, upstream->host->loop, &node->rpc);

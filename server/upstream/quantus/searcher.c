@@ -30,7 +30,7 @@ static void on_time(void *context, const cJSON *result, const struct error *fail
         stop_short(searcher, failure ? failure->message : "the node gave no time for a block");
         return;
     }
-    host->found(host->context, &searcher->block, searcher->origin);
+    host->blocks.found(host->blocks.context, &searcher->block, searcher->origin);
     search_advance(&searcher->search);
     search_on(searcher);
 }
@@ -77,10 +77,7 @@ static void on_hash(void *context, const cJSON *result, const struct error *fail
 }
 
 void searcher_catch_up(struct searcher *searcher, uint64_t best) {
-    struct chain_record chain = search_record(searcher->upstream);
-    search_begin(&searcher->search, chain.search_from ? chain.search_from
-                                    : chain.since     ? chain_height_before(chain.since, best)
-                                                      : best + 1);
+    search_begin(&searcher->search, searcher->upstream, best, BLOCK_SECONDS, BLIND_MARGIN);
     searcher->best = best;
     if (searcher->busy)
         return;

@@ -41,7 +41,7 @@ static node_answer on_spare;
 static void refill(struct header_cache *cache) {
     struct daemon *node = &cache->node;
     if (node->upstream.state == UPSTREAM_READY && cache->count <= cache->wanted &&
-        !connection_is_busy(&node->long_poll))
+        !rpc_is_busy(node->long_poll.rpc))
         connection_get(&node->long_poll, on_spare, "%s", cache->path);
 }
 

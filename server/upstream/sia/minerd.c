@@ -18,11 +18,12 @@ enum { BLOCK_BEGINNING_SIZE = 16384 };
 
 struct minerd {
     struct daemon node;
-    struct sia_template pending[2]; // For each line that asks for templates.
+    struct sia_template pending[2]; // For each connection that asks for templates.
     struct sia_nonce_rule nonce_rule;
     char address[SIA_ADDRESS_LENGTH + 1];
     uint8_t commitment[ID_SIZE]; // The latest that a header was made for,
     uint64_t next_time;          // and the first time that it has not had.
+    bool out_of_headers;
 };
 
 static struct minerd *minerd_of(struct daemon *node) {
@@ -138,6 +139,22 @@ static void ask_template(struct node_connection *connection, const char *poll_id
     cJSON_Delete(request);
 }
 
+// Headers differ by their time, which may be only so far ahead. So one more comes each second.
+static bool has_header(const struct minerd *minerd, double now) {
+    const struct upstream *upstream = &minerd->node.upstream;
+    uint64_t made = upstream_revision(upstream, upstream->revision)->made;
+    return minerd->next_time <= made + FUTURE_SECONDS + (uint64_t)(now - upstream->published);
+}
+
+static void tick(struct upstream *upstream, double now) {
+    struct minerd *minerd = minerd_of(daemon_of(upstream));
+    daemon_tick(upstream, now);
+    if (minerd->out_of_headers && has_header(minerd, now)) {
+        minerd->out_of_headers = false;
+        upstream->host->changed(upstream->host->context);
+    }
+}
+
 static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
     struct minerd *minerd = minerd_of(daemon_of(upstream));
     const struct template_revision *revision = upstream_revision(upstream, upstream->revision);
@@ -146,8 +163,8 @@ static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t 
         memcpy(minerd->commitment, &header[SIA_ROOT], ID_SIZE);
         minerd->next_time = revision->earliest;
     }
-    double age = clock_steady() - upstream->published;
-    if (minerd->next_time > revision->made + FUTURE_SECONDS + (uint64_t)age)
+    minerd->out_of_headers = !has_header(minerd, clock_steady());
+    if (minerd->out_of_headers)
         return false;
     store_le64(&header[SIA_TIME], minerd->next_time++);
     return true;
@@ -201,7 +218,7 @@ static bool on_block(struct node_connection *connection, const struct rpc_reply 
 
 static void search(struct node_connection *connection, uint64_t height) {
     connection_get(connection, on_block, "/api/consensus/blocks/%" PRIu64, height);
-    client_cut_short(&connection->fetch->call, BLOCK_BEGINNING_SIZE);
+    rpc_cut_short(connection->rpc, BLOCK_BEGINNING_SIZE);
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
@@ -235,7 +252,7 @@ const struct upstream_kind minerd_upstream = {
     .algo = &sia_algo,
     .size = sizeof(struct minerd),
     .start = start,
-    .tick = daemon_tick,
+    .tick = tick,
     .stop = stop,
     .make_header = make_header,
     .submit = daemon_submit,

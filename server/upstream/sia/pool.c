@@ -27,7 +27,7 @@ static node_answer on_accepted;
 
 static void send_next(struct daemon *node) {
     struct sia_pool *pool = pool_of(node);
-    if (pool->sent == pool->taken || connection_is_busy(&node->sending))
+    if (pool->sent == pool->taken || rpc_is_busy(node->sending.rpc))
         return;
     header_cache_send(&node->sending, on_accepted, pool->shares[pool->sent++ % SHARES_KEPT]);
     count(node, FORWARD_SENT);

@@ -1,10 +1,11 @@
-// GET /v1/proofs/{share}: that a share is under the root of each statement that pays for it.
+// The routes of shares: their list, and the proof that one is under the root of each statement that
+// pays for it.
 #include <stdlib.h>
 
 #include "db/tree.h"
-#include "server/http/router.h"
+#include "server/http/lists.h"
 
-enum { STATEMENTS_MAX = 20 }; // In a page. Each costs a twig's hashing.
+enum { STATEMENTS_MAX = 20 }; // In a page. Each costs a subtree's hashing.
 
 static void add_proof(struct db *db, int64_t block, int64_t share, cJSON *proofs, cJSON *unproved) {
     struct proof proof;
@@ -35,14 +36,20 @@ static cJSON *build_proofs(struct db *db, const struct query *query) {
     return json;
 }
 
-void route_proofs(struct http_request *request) {
-    struct query query;
-    if (!query_parse(request, PARAMETER_BLOCK | PARAMETER_CURSOR, &query) ||
-        !query_cursor(request, &query, &(uint64_t){0}))
+static void get_proofs(struct http_request *request, struct query *query) {
+    if (!query_cursor(request, query, &(uint64_t){0}))
         return;
-    query.filter.id = request->id;
-    query.of_history = true;
-    query.missing =
+    query->filter.id = request->id;
+    query->of_history = true;
+    query->missing =
         "no share has that id: it is \"share\" in /v1/shares, for as long as it is kept";
-    query_answer(request, &query, build_proofs);
+    query_answer(request, query, build_proofs);
 }
+
+const struct route share_routes[] = {
+    {"GET", "/v1/shares", ACCESS_READ,
+     PARAMETERS_PAGE | PARAMETERS_WHO | PARAMETERS_PERIOD | PARAMETER_ALGO | PARAMETER_JOB,
+     list_rows, .page = PAGE_SHARES},
+    {"GET", "/v1/proofs/{share}", ACCESS_READ, PARAMETER_BLOCK | PARAMETER_CURSOR, get_proofs},
+    {0},
+};

@@ -1,0 +1,24 @@
+// The work that keeps the database in order: rolling up new shares and reports, hashing the
+// statements' trees, and pruning what is too old to keep.
+#pragma once
+
+#include "db/prune.h"
+#include "server/loop/services.h"
+
+struct maintenance;
+
+// The services must outlive it. It prunes nothing until it is told how long to keep.
+struct maintenance *maintenance_open(const struct services *services,
+                                     const struct pool_record *pool);
+
+// Close the writer first.
+void maintenance_close(struct maintenance *maintenance);
+
+// 0 seconds keeps everything. Shares that the next block could pay for are kept whatever their age.
+void maintenance_keep(struct maintenance *maintenance, double seconds,
+                      const struct next_block *next);
+
+void maintenance_tick(struct maintenance *maintenance);
+
+// Shares from before this time may have been pruned.
+int64_t maintenance_kept_since(const struct maintenance *maintenance);

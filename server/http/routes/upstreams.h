@@ -1,0 +1,7 @@
+// The upstreams as JSON, which /v1/pool and /metrics show too.
+#pragma once
+
+#include "server/http/query.h"
+
+// An array of them all, best first.
+cJSON *describe_upstreams(const struct http_request *request, const struct query *query);

@@ -1,0 +1,23 @@
+#include "server/loop/services.h"
+
+#include "db/history.h"
+
+struct waiting_read {
+    struct reader *reader;
+    struct reading *reading;
+};
+
+static void read_now(void *payload, bool stored) {
+    const struct waiting_read *read = payload;
+    reader_add(read->reader, read->reading);
+}
+
+void services_read_history(const struct services *services, struct reading *reading) {
+    if (writer_trouble(services->writer)) {
+        reader_add(services->reader, reading);
+        return;
+    }
+    struct waiting_read *read =
+        writer_add(services->writer, history_roll_up, sizeof *read, read_now, NULL);
+    *read = (struct waiting_read){services->reader, reading};
+}
