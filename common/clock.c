@@ -1,6 +1,6 @@
+// The two clocks, and nothing else, so that a unit test can link its own in their place.
 #include "common/clock.h"
 
-#include <stdio.h>
 #include <time.h>
 
 int64_t clock_now(void) {
@@ -13,13 +13,4 @@ double clock_steady(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-struct short_text time_text(int64_t time) {
-    struct short_text result;
-    time_t seconds = time / MICROSECONDS;
-    struct tm fields;
-    size_t used = strftime(result.text, sizeof result.text, "%FT%T", gmtime_r(&seconds, &fields));
-    snprintf(result.text + used, sizeof result.text - used, ".%06dZ", (int)(time % MICROSECONDS));
-    return result;
 }

@@ -18,6 +18,7 @@ from standin.certificate import make_certificate
 pytestmark = pytest.mark.heavy
 
 QUICK = ["--alert-seconds", 0.2, "--alert-disk-gb", 0]  # Speed is then judged over 4 s.
+PROBE = "probe/gpu0"
 
 
 @pytest.fixture
@@ -36,12 +37,16 @@ def start(farm, hook):
 
 
 def settled(server, hook):
-    """All that the webhook has been told, once a test that was sent after it has come."""
-    time.sleep(1)  # Several looks, in which anything said twice would be.
-    tests = hook.told().count(("test", "webhook", "ended"))
-    server.adit("alerts", "test")
-    until(lambda: hook.told().count(("test", "webhook", "ended")) > tests)
-    return [notice for notice in hook.told() if notice[0] != "test"]
+    """All that the webhook has been told, once an alert that began after this call has ended.
+
+    So the checks have run several times, and any other alert has had its time to begin or end.
+    """
+    for state, fault in ("open", {"fault": "it is a probe"}), ("ended", {}):
+        notice = ("worker_faulty", PROBE, state)
+        wanted = hook.told().count(notice) + 1
+        server.report(PROBE, len(hook.calls) + 1, **fault)
+        until(lambda notice=notice, wanted=wanted: hook.told().count(notice) == wanted)
+    return [notice for notice in hook.told() if notice[1] != PROBE]
 
 
 def test_a_hot_worker_is_told_of_once_and_its_end_once_across_a_restart(start, hook):
@@ -92,6 +97,7 @@ def test_a_fault_is_quoted_exactly_but_calls_nobody_in_a_chat_room(start, hook):
     server = start()
     fault = '<!channel> @all [a](http://b) "c"'
     server.report("rig/gpu0", 1, fault=fault, celsius=99)
+    hook.hears("worker_faulty", "rig/gpu0", "open")
     assert settled(server, hook) == [("worker_faulty", "rig/gpu0", "open")]
     body = hook.bodies()[0]
     assert body["alerts"][0]["message"] == f"rig/gpu0 is faulty: {fault}"
@@ -100,7 +106,7 @@ def test_a_fault_is_quoted_exactly_but_calls_nobody_in_a_chat_room(start, hook):
     hook.hears("worker_faulty", "rig/gpu0", "ended")
 
 
-def test_a_worker_is_slow_against_its_own_past_and_not_for_want_of_work(start, hook):
+def test_a_worker_is_slow_against_its_own_past_and_not_for_want_of_work(clock, start, hook):
     server = start("--share-difficulty", 10**15)
     names = ["slow/gpu0", "steady/gpu0", "waiting/gpu0"]
     for name in names:
@@ -120,10 +126,10 @@ def test_a_worker_is_slow_against_its_own_past_and_not_for_want_of_work(start, h
     # The first slow reports may or may not have become its past by now.
     text = hook.bodies()[0]["text"]
     assert re.search(r"it makes 800 H/s, and usually (99\d(\.\d)? H|1 kH)/s", text)
-    time.sleep(5)  # With no reports nothing is known, and so nothing is over.
-    assert len(hook.told()) == 1
+    clock.advance(5)  # With no reports nothing is known, and so nothing is over.
+    assert len(settled(server, hook)) == 1
     hook.hears("worker_slow", "slow/gpu0", "ended", meanwhile=lambda: report(1000))
-    assert {subject for _, subject, _ in hook.told()} == {"slow/gpu0"}
+    assert {subject for _, subject, _ in hook.told()} == {"slow/gpu0", PROBE}
 
 
 def test_a_factoring_job_excuses_only_the_workers_that_factor(start, hook):
@@ -220,7 +226,7 @@ def test_a_full_disk_is_told_while_it_is_full_though_it_was_low_already(start, h
     ]
 
 
-def test_a_look_that_fails_is_logged_and_the_disk_is_still_watched(start, hook):
+def test_a_check_that_fails_is_logged_and_the_disk_is_still_watched(start, hook):
     server = start("--alert-disk-gb", 10**6)
     server.stop()
     server.sql("DELETE FROM alerts; DELETE FROM notices; ALTER TABLE blocks RENAME alerted TO gone")
@@ -285,9 +291,9 @@ def test_a_whole_farm_going_wrong_is_a_few_messages(start, hook):
     server.stop()
     server.sql("UPDATE workers SET last_seen = last_seen - 46000000")
     server = start()
-    until(hook.told)
+    until(lambda: len(hook.told()) >= 150)
     assert len(set(settled(server, hook))) == 150
-    assert [len(body["alerts"]) for body in hook.bodies()] in ([100, 50, 1], [100, 51])
+    assert [len(body["alerts"]) for body in hook.bodies()] == [100, 50, 1, 1]
     assert hook.bodies()[0]["text"].splitlines()[10:] == ["and 90 more"]
 
 

@@ -64,7 +64,7 @@ def test_the_operators_reward_outlasts_finality(farm, node):
 def test_a_block_is_named_by_one_id_everywhere(alice, node):
     server = alice.server
     win(node, alice)
-    assert "main block 1 at height 1001 is final" in server.log()
+    server.logged("main block 1 at height 1001 is final")
     titles, row = (line.split() for line in server.adit("blocks").stdout.splitlines())
     assert row[titles.index("BLOCK")] == "1"
     refusal = server.adit("blocks", "correct", 1001, "--reward", 1, status=1).stderr

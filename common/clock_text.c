@@ -1,4 +1,4 @@
-// Times and periods, in the many ways that people write them.
+// Times and periods as text: one way to write them, and the many ways that people do.
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -10,6 +10,15 @@
 #include "common/memory.h"
 
 enum { DAY = 86400 };
+
+struct short_text time_text(int64_t time) {
+    struct short_text result;
+    time_t seconds = time / MICROSECONDS;
+    struct tm fields;
+    size_t used = strftime(result.text, sizeof result.text, "%FT%T", gmtime_r(&seconds, &fields));
+    snprintf(result.text + used, sizeof result.text - used, ".%06dZ", (int)(time % MICROSECONDS));
+    return result;
+}
 
 // Reads the time of day, whose seconds may be left out. Returns the rest of the text, or NULL.
 static const char *parse_time_of_day(const char *text, struct tm *fields, int64_t *fraction) {

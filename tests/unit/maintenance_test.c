@@ -1,0 +1,97 @@
+// When old rows are rolled up and pruned.
+#include "tests/unit/services_fixture.h"
+
+#include "server/coordinator/maintenance.h"
+
+enum { MINUTE = 60, HOUR = 3600, YEAR = 365 * 86400 };
+
+struct maintenance_case {
+    struct fixture fixture;
+    struct maintenance *maintenance;
+};
+
+// The database begins with one report.
+static int set_up(void **state) {
+    struct maintenance_case *test = *state = allocate(sizeof *test);
+    fixture_open(&test->fixture);
+    test->maintenance = maintenance_open(&test->fixture.services, &test->fixture.record);
+    fixture_start(&test->fixture, (struct commit_hook){0});
+    fixture_report(&test->fixture, 1, "rig/gpu0", 50);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    struct maintenance_case *test = *state;
+    fixture_close(&test->fixture);
+    maintenance_close(test->maintenance);
+    free(test);
+    return 0;
+}
+
+// Ticks now, and then once a minute. Returns how many of the samples are the first one.
+static int64_t run_minutes(struct maintenance_case *test, int minutes) {
+    for (int i = 0; i <= minutes; i++) {
+        advance_clock(i ? MINUTE : 0);
+        if (i)
+            fixture_report(&test->fixture, 1, "rig/gpu0", 50);
+        maintenance_tick(test->maintenance);
+        fixture_sync(&test->fixture);
+    }
+    return fixture_query(&test->fixture, "SELECT count(*) FROM samples WHERE rowid = 1");
+}
+
+static void keep(struct maintenance_case *test, double seconds) {
+    maintenance_keep(test->maintenance, seconds, &(struct next_block){0});
+}
+
+static void a_report_is_rolled_up_within_a_second(void **state) {
+    struct maintenance_case *test = *state;
+    const char *rolled = "SELECT rolled_sample FROM pool";
+    maintenance_tick(test->maintenance);
+    assert_int_equal(fixture_query(&test->fixture, rolled), 1);
+    advance_clock(0.5);
+    fixture_report(&test->fixture, 1, "rig/gpu0", 50);
+    maintenance_tick(test->maintenance);
+    assert_int_equal(fixture_query(&test->fixture, rolled), 1);
+    advance_clock(0.5);
+    maintenance_tick(test->maintenance);
+    assert_int_equal(fixture_query(&test->fixture, rolled), 2);
+}
+
+static void a_report_is_kept_for_its_time_and_no_longer(void **state) {
+    struct maintenance_case *test = *state;
+    keep(test, HOUR);
+    assert_int_equal(run_minutes(test, 60), 1);
+    assert_int_equal(run_minutes(test, 1), 0);
+    assert_int_equal(maintenance_kept_since(test->maintenance), clock_now() - HOUR * MICROSECONDS);
+}
+
+static void with_no_limit_nothing_is_ever_pruned(void **state) {
+    struct maintenance_case *test = *state;
+    assert_int_equal(run_minutes(test, 1), 1);
+    keep(test, 0);
+    advance_clock(10.0 * YEAR);
+    assert_int_equal(run_minutes(test, 3), 1);
+    assert_int_equal(maintenance_kept_since(test->maintenance), 0);
+}
+
+static void a_clock_that_leaps_ahead_ages_rows_only_24_times_as_fast(void **state) {
+    struct maintenance_case *test = *state;
+    keep(test, 4 * HOUR);
+    assert_int_equal(run_minutes(test, 0), 1);
+    step_wall_clock(YEAR);
+    assert_int_equal(run_minutes(test, 10), 1);
+    assert_int_equal(run_minutes(test, 1), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_report_is_rolled_up_within_a_second, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_report_is_kept_for_its_time_and_no_longer, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(with_no_limit_nothing_is_ever_pruned, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_clock_that_leaps_ahead_ages_rows_only_24_times_as_fast,
+                                        set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
