@@ -340,10 +340,10 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     // Naming the kernel skips tuning. Small launches are for compute-sanitizer.
-    struct ecm_wishes wishes = {"", {.block = argc > 2 ? 64 : 0, .grid = argc > 2 ? 2 : 0}};
-    COPY_TEXT(wishes.setup.kernel, on_gpu ? "mma" : "portable");
+    struct ecm_options options = {"", {.block = argc > 2 ? 64 : 0, .grid = argc > 2 ? 2 : 0}};
+    COPY_TEXT(options.config.kernel, on_gpu ? "mma" : "portable");
     cmocka_set_test_filter(argc > 2 ? argv[2] : NULL);
-    engine = ecm_engine_open(device, wishes);
+    engine = ecm_engine_open(device, options);
     mpz_inits(n, x, factor, expected_x, expected_factor, NULL);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     mpz_clears(n, x, factor, expected_x, expected_factor, NULL);

@@ -34,7 +34,7 @@ static void compare_forms(struct device *device, const struct lease_terms *terms
         mined[hits[0]->index[i]] = true;
     for (uint32_t i = 0; i < hits[1]->count; i++) {
         uint32_t index = hits[1]->index[i];
-        bool missed = !mined[index] && !sweep_may_abandon(terms, index);
+        bool missed = !mined[index] && !range_search_may_abandon(terms, index);
         tally->solutions += mined[index] || missed;
         tally->missed += missed;
     }
@@ -43,13 +43,13 @@ static void compare_forms(struct device *device, const struct lease_terms *terms
 static void the_mining_form_misses_under_one_in_100000(void **state) {
     struct error error;
     struct lease_terms terms = {.range = {.count = NONCES, .stride = 1}};
-    struct setup setup = {0};
+    struct launch_config config = {0};
     uint64_t seed = 1, wanted;
-    COPY_TEXT(setup.kernel, arguments[3]);
+    COPY_TEXT(config.kernel, arguments[3]);
     struct device *device = strcmp(arguments[1], "gpu") == 0 ? gpu_open(0, &error) : cpu_open(0);
     assert_succeeds(device && algo_parse(arguments[2], &terms.algo, &error) &&
                     decimal_parse(arguments[4], 1, UINT32_MAX, &wanted, &error) &&
-                    device_set_up(device, terms.algo, setup, &error));
+                    device_configure(device, terms.algo, config, &error));
     struct tally tally = {0};
     while (tally.solutions < wanted) {
         fill_random(&seed, terms.template_bytes, terms.algo->template_size);
@@ -57,7 +57,7 @@ static void the_mining_form_misses_under_one_in_100000(void **state) {
         compare_forms(device, &terms, &tally);
     }
     device->functions->close(device);
-    print_message("%s %s missed %lu of %lu solutions\n", terms.algo->name, setup.kernel,
+    print_message("%s %s missed %lu of %lu solutions\n", terms.algo->name, config.kernel,
                   tally.missed, tally.solutions);
     assert_true(tally.missed * 100000 < tally.solutions);
 }

@@ -13,8 +13,8 @@
 static struct device *device;
 static const struct algo *algo;
 
-static struct setup setup_now(void) {
-    return device->setups[algo_index(algo)];
+static struct launch_config current_config(void) {
+    return device->configs[algo_index(algo)];
 }
 
 // The kernel's, or one with no name if the device cannot run it.
@@ -31,10 +31,10 @@ struct findings {
     size_t count, capacity;
 };
 
-static bool keep(void *context, const struct outcome *outcome) {
+static bool keep(void *context, const struct launch_outcome *outcome) {
     struct findings *found = context;
-    assert_int_equal(outcome->piece.first, found->nonces); // No gap and no overlap.
-    found->nonces += outcome->piece.count;
+    assert_int_equal(outcome->span.first, found->nonces); // No gap and no overlap.
+    found->nonces += outcome->span.count;
     found->hashes += outcome->hashes;
     found->launches++;
     found->false_hits += outcome->false_hits;
@@ -47,16 +47,16 @@ static bool keep(void *context, const struct outcome *outcome) {
 
 // With `whole`, launches are as long as the range allows, whatever they are likely to find.
 static struct findings search(const struct lease_terms *terms, bool whole) {
-    struct sweep sweep;
+    struct range_search range_search;
     struct error error;
     struct findings found = {0};
-    sweep_init(&sweep, device);
+    range_search_init(&range_search, device);
     if (whole) {
-        sweep.hits_per_launch = 1e18;
-        sweep.paces[algo_index(terms->algo)][terms->exact] = (struct pace){1e18, 1};
+        range_search.hits_per_launch = 1e18;
+        range_search.rates[algo_index(terms->algo)][terms->exact] = (struct launch_rate){1e18, 1};
     }
-    assert_succeeds(sweep_range(&sweep, terms, keep, &found, &error));
-    sweep_destroy(&sweep);
+    assert_succeeds(range_search_run(&range_search, terms, keep, &found, &error));
+    range_search_destroy(&range_search);
     assert_int_equal(found.nonces, terms->range.count);
     return found;
 }
@@ -68,7 +68,7 @@ static struct findings assert_form_finds_all(const struct lease_terms *terms, co
     size_t next = 0, costly = 0, missed = 0;
     for (uint64_t offset = 0; offset < terms->range.count; offset++) {
         bool listed = next < found.count && found.offsets[next] == offset;
-        bool optional = sweep_may_abandon(terms, offset);
+        bool optional = range_search_may_abandon(terms, offset);
         assert_true(listed == solves[offset] || (optional && !listed));
         next += listed;
         costly += optional;
@@ -85,7 +85,7 @@ static struct findings assert_form_finds_all(const struct lease_terms *terms, co
 static struct findings assert_finds_all(struct lease_terms terms, bool whole) {
     bool *solves = allocate(terms.range.count);
     for (uint64_t offset = 0; offset < terms.range.count; offset++)
-        solves[offset] = sweep_solves(&terms, offset);
+        solves[offset] = range_search_solves(&terms, offset);
     struct findings mined = assert_form_finds_all(&terms, solves, whole);
     terms.exact = true;
     struct findings exact = assert_form_finds_all(&terms, solves, whole);
@@ -113,12 +113,12 @@ static void set_stride(struct lease_terms *terms, uint64_t stride) {
 }
 
 static bool must_be_found(const struct lease_terms *terms, uint64_t offset) {
-    return sweep_solves(terms, offset) && !sweep_may_abandon(terms, offset);
+    return range_search_solves(terms, offset) && !range_search_may_abandon(terms, offset);
 }
 
 static void it_passes_its_known_answer(void **state) {
     struct error error;
-    assert_succeeds(trial_known_answer(device, algo, &error));
+    assert_succeeds(self_test_run(device, algo, &error));
 }
 
 static void the_last_byte_of_the_target_decides(void **state) {
@@ -128,7 +128,7 @@ static void the_last_byte_of_the_target_decides(void **state) {
     do {
         terms = random_terms(seed++, 1, 0);
         algo->hash(terms.template_bytes, terms.range.start, terms.target);
-    } while (*last == 0 || *last == 0xff || sweep_may_abandon(&terms, 0));
+    } while (*last == 0 || *last == 0xff || range_search_may_abandon(&terms, 0));
     assert_int_equal(assert_finds_all(terms, false).count, algo->target_solves);
     *last -= 1;
     assert_int_equal(assert_finds_all(terms, false).count, 0);
@@ -140,7 +140,7 @@ static void a_range_may_end_at_the_largest_nonce(void **state) {
     struct lease_terms terms = random_terms(2, 256, 0x7f);
     memset(terms.range.start, 0xff, algo->nonce_size - 1);
     terms.range.start[algo->nonce_size - 1] = 0;
-    for (terms.template_bytes[0] = 0; !sweep_solves(&terms, 255);)
+    for (terms.template_bytes[0] = 0; !range_search_solves(&terms, 255);)
         terms.template_bytes[0]++;
     assert_int_equal(assert_finds_all(terms, false).false_hits, 0);
 }
@@ -185,7 +185,7 @@ static void more_hits_than_the_record_holds_are_all_found(void **state) {
 
 // Its first nonce is a hit, and so is the last of its fourth, partial iteration.
 static void a_launch_that_finds_something_counts_in_full(void **state) {
-    uint64_t count = 3 * (uint64_t)setup_now().grain + 333;
+    uint64_t count = 3 * (uint64_t)current_config().grain + 333;
     struct lease_terms terms;
     uint64_t seed = 0;
     do
@@ -202,7 +202,7 @@ static void a_launch_that_finds_something_counts_in_full(void **state) {
 // Short enough for a race checker: two rounds of a block, with little of the nonce changing and
 // then with much.
 static void briefly_every_path_runs(void **state) {
-    struct lease_terms terms = random_terms(11, 2 * setup_now().block + 9, 0x1f);
+    struct lease_terms terms = random_terms(11, 2 * current_config().block + 9, 0x1f);
     assert_int_equal(assert_finds_all(terms, true).false_hits, 0);
     set_stride(&terms, UINT32_MAX);
     assert_int_equal(assert_finds_all(terms, true).false_hits, 0);
@@ -221,19 +221,19 @@ static void random_ranges_match_portable_c(void **state) {
 
 static void every_block_size_passes_its_known_answer(void **state) {
     struct error error;
-    struct setup largest = setup_now(), smaller = largest;
+    struct launch_config largest = current_config(), smaller = largest;
     if (!largest.block) {
         print_message("A CPU has no blocks.\n");
         skip();
     }
     unsigned group = choice_of(largest.kernel).group;
     for (; smaller.block > 0; smaller.block -= group)
-        assert_succeeds(device_set_up(device, algo, smaller, &error) &&
-                        trial_known_answer(device, algo, &error));
+        assert_succeeds(device_configure(device, algo, smaller, &error) &&
+                        self_test_run(device, algo, &error));
     smaller.block = largest.block + group;
-    assert_false(device_set_up(device, algo, smaller, &error));
+    assert_false(device_configure(device, algo, smaller, &error));
     assert_contains(error.message, "block must be a multiple of");
-    assert_succeeds(device_set_up(device, algo, largest, &error));
+    assert_succeeds(device_configure(device, algo, largest, &error));
 }
 
 typedef const struct hits *collector(struct device *device, unsigned slot, double expected,
@@ -262,9 +262,9 @@ static void assert_fails_with(collector *collect, const char *message) {
     struct device_functions faulty = *(sound_functions = device->functions);
     faulty.collect = collect;
     device->functions = &faulty;
-    bool passed = trial_known_answer(device, algo, &error);
+    bool passed = self_test_run(device, algo, &error);
     device->functions = sound_functions;
-    assert_true(!passed && device->wrong);
+    assert_true(!passed && device->faulty);
     assert_contains(error.message, message);
 }
 
@@ -293,10 +293,11 @@ static int test_kernel(const char *kernel) {
         cmocka_unit_test(random_ranges_match_portable_c),
     };
     struct error error;
-    struct setup setup = {.grid = 1}; // Small, so that short launches go round more than once.
-    COPY_TEXT(setup.kernel, kernel);
+    struct launch_config config = {.grid =
+                                       1}; // Small, so that short launches go round more than once.
+    COPY_TEXT(config.kernel, kernel);
     printf("The %s %s kernel:\n", algo->name, kernel);
-    if (device_set_up(device, algo, setup, &error))
+    if (device_configure(device, algo, config, &error))
         return cmocka_run_group_tests(tests, NULL, NULL);
     puts(error.message);
     return 1;

@@ -27,25 +27,25 @@ static size_t pretend_kernels(struct device *device, const struct algo *algo,
     return 2;
 }
 
-static bool is_quick(const struct setup *setup) {
-    return strcmp(setup->kernel, "quick") == 0;
+static bool is_quick(const struct launch_config *config) {
+    return strcmp(config->kernel, "quick") == 0;
 }
 
 // A trial that runs for a set time with a launch of one grain shows a speed in step with the grain.
 static bool pretend_prepare(struct device *device, const struct algo *algo, struct error *error) {
-    struct setup *setup = &device->setups[0];
-    setup->grid = setup->grid ? setup->grid : 10;
-    uint32_t block_grain = setup->block == 256 || setup->block == 384 ? 30 : 1;
-    setup->grain = 2048 * (is_quick(setup) ? 900 : block_grain) * (setup->grid == 20 ? 30 : 1);
+    struct launch_config *config = &device->configs[0];
+    config->grid = config->grid ? config->grid : 10;
+    uint32_t block_grain = config->block == 256 || config->block == 384 ? 30 : 1;
+    config->grain = 2048 * (is_quick(config) ? 900 : block_grain) * (config->grid == 20 ? 30 : 1);
     error_set(error, "it does not fit");
-    return setup->block != 384;
+    return config->block != 384;
 }
 
 static bool pretend_submit(struct device *device, unsigned slot, const struct algo *algo,
                            const struct launch *launch, struct error *error) {
     struct hits *hits = &gpu.hits[slot];
     hits->count = 0;
-    bool faulty = is_quick(&device->setups[0]) ? gpu.quick_is_faulty : gpu.sound_is_faulty;
+    bool faulty = is_quick(&device->configs[0]) ? gpu.quick_is_faulty : gpu.sound_is_faulty;
     bool timing = load_be64(launch->target) == UINT64_C(1) << 32;
     const struct cpu_kernel *const *kernel = algo_kernels(algo)->cpu;
     while (!(*kernel)->supported())
@@ -78,13 +78,13 @@ static bool tune_pretend(bool quick_is_faulty, bool sound_is_faulty, struct erro
 static void the_fastest_kernel_wins(void **state) {
     struct error error;
     assert_succeeds(tune_pretend(false, false, &error));
-    assert_string_equal(gpu.device.setups[0].kernel, "quick");
+    assert_string_equal(gpu.device.configs[0].kernel, "quick");
 }
 
 static void a_kernel_that_is_wrong_or_does_not_fit_cannot_win(void **state) {
     struct error error;
     assert_succeeds(tune_pretend(true, false, &error));
-    assert_contains(setup_text(&gpu.device.setups[0]).text, "sound, 20 blocks of 256");
+    assert_contains(launch_config_text(&gpu.device.configs[0]).text, "sound, 20 blocks of 256");
 }
 
 static void with_no_right_kernel_tuning_fails(void **state) {
@@ -102,7 +102,7 @@ static void without_patience_the_best_so_far_stands(void **state) {
     pretend(false, false);
     assert_succeeds(
         tune(&gpu.device, &qpow_algo, 16, &(struct patience){lasts_one_trial, &(int){0}}, &error));
-    assert_contains(setup_text(&gpu.device.setups[0]).text, "sound, 10 blocks of 512");
+    assert_contains(launch_config_text(&gpu.device.configs[0]).text, "sound, 10 blocks of 512");
 }
 
 // The device fails, and so ends the trial, once it has been through three templates.
@@ -120,11 +120,11 @@ static bool submit_short_nonces(struct device *device, unsigned slot, const stru
 
 static void timing_goes_on_past_the_last_nonce(void **state) {
     struct error error;
-    struct measurement measured;
+    struct speed_measurement measured;
     pretend(false, false);
     gpu.functions.submit = submit_short_nonces;
-    gpu.device.setups[algo_index(&quark_algo)].grain = LAUNCH_MAX;
-    assert_false(trial_speed(&gpu.device, &quark_algo, false, 1000, &measured, &error));
+    gpu.device.configs[algo_index(&quark_algo)].grain = LAUNCH_MAX;
+    assert_false(self_test_speed(&gpu.device, &quark_algo, false, 1000, &measured, &error));
     assert_string_equal(error.message, "enough");
 }
 
@@ -136,11 +136,11 @@ static bool submit_abandoning(struct device *device, unsigned slot, const struct
 
 static void timing_counts_only_finished_hashes(void **state) {
     struct error error;
-    struct measurement measured;
+    struct speed_measurement measured;
     pretend(false, false);
     gpu.functions.submit = submit_abandoning;
-    gpu.device.setups[algo_index(&quark_algo)].grain = 2048;
-    assert_succeeds(trial_speed(&gpu.device, &quark_algo, false, 0.01, &measured, &error));
+    gpu.device.configs[algo_index(&quark_algo)].grain = 2048;
+    assert_succeeds(self_test_speed(&gpu.device, &quark_algo, false, 0.01, &measured, &error));
     assert_true(measured.hashes > 0 && measured.nonces == 4 * measured.hashes);
 }
 

@@ -12,9 +12,9 @@
 struct result {
     const struct device *device;
     const struct algo *algo;
-    const struct setup *setup;
+    const struct launch_config *config;
     bool exact;
-    struct measurement measured;
+    struct speed_measurement measured;
     double host_bytes, device_bytes; // At their peaks, or NAN.
 };
 
@@ -30,17 +30,17 @@ static double peak_host_bytes(void) {
 
 // NAN is written as null.
 static void print_json(const struct result *result) {
-    const struct measurement *measured = &result->measured;
+    const struct speed_measurement *measured = &result->measured;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "algo", result->algo->name);
     cJSON_AddStringToObject(json, "device", result->device->name);
     cJSON_AddStringToObject(json, "model", result->device->model);
     cJSON_AddStringToObject(json, "driver", result->device->driver);
-    cJSON_AddStringToObject(json, "kernel", result->setup->kernel);
+    cJSON_AddStringToObject(json, "kernel", result->config->kernel);
     cJSON_AddBoolToObject(json, "exact", result->exact);
-    cJSON_AddNumberToObject(json, "block", result->setup->block);
-    cJSON_AddNumberToObject(json, "grid", result->setup->grid);
-    cJSON_AddNumberToObject(json, "registers", result->setup->registers);
+    cJSON_AddNumberToObject(json, "block", result->config->block);
+    cJSON_AddNumberToObject(json, "grid", result->config->grid);
+    cJSON_AddNumberToObject(json, "registers", result->config->registers);
     cJSON_AddNumberToObject(json, "per_second", measured_speed(measured));
     json_put_whole(json, "hashes", measured->hashes);
     cJSON_AddNumberToObject(json, "seconds", measured->seconds);
@@ -55,27 +55,27 @@ static void print_json(const struct result *result) {
 }
 
 static void print_text(const struct result *result) {
-    const struct measurement *measured = &result->measured;
+    const struct speed_measurement *measured = &result->measured;
     const struct device *device = result->device;
     printf("%s%s on %s (%s): %s\n  %s\n", result->exact ? "exact " : "", result->algo->name,
            device->name, device->model, hashrate_text(measured_speed(measured)).text,
-           setup_text(result->setup).text);
+           launch_config_text(result->config).text);
     if (measured->joules > 0)
         printf("  %.0f W, %.3g MH/J\n", measured->joules / measured->seconds,
                (double)measured->hashes / measured->joules / 1e6);
     printf("  peak memory: %.0f MB on the host", result->host_bytes / 1e6);
     if (!isnan(result->device_bytes))
         printf(", %.0f MB on the GPU with its context", result->device_bytes / 1e6);
-    if (result->setup->block)
+    if (result->config->block)
         printf("; GPU buffers %zu bytes", device->allocated_bytes);
     putchar('\n');
 }
 
 static bool bench(struct device *device, const struct options *options, const struct algo *algo,
                   struct error *error) {
-    struct result result = {device, algo, &device->setups[algo_index(algo)], options->exact};
-    if (!setups_choose(device, options, algo, error) ||
-        !trial_speed(device, algo, options->exact, options->seconds, &result.measured, error))
+    struct result result = {device, algo, &device->configs[algo_index(algo)], options->exact};
+    if (!launch_configs_choose(device, options, algo, error) ||
+        !self_test_speed(device, algo, options->exact, options->seconds, &result.measured, error))
         return false;
     // Nothing on the GPU is freed while a device is open, so what it holds now is its peak.
     result.device_bytes = sensors_process_bytes(device->sensors);

@@ -18,19 +18,19 @@ struct result {
 
 // NAN is written as null.
 static void print_json(const struct result *result) {
-    const struct setup *setup = &result->capacity.setup;
+    const struct launch_config *config = &result->capacity.config;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "algo", ECM_NAME);
     cJSON_AddStringToObject(json, "device", result->device->name);
     cJSON_AddStringToObject(json, "model", result->device->model);
     cJSON_AddStringToObject(json, "driver", result->device->driver);
-    cJSON_AddStringToObject(json, "kernel", setup->kernel);
+    cJSON_AddStringToObject(json, "kernel", config->kernel);
     cJSON_AddNumberToObject(json, "bits", result->bits);
     cJSON_AddNumberToObject(json, "width", ecm_width(result->bits));
     cJSON_AddNumberToObject(json, "b1", BENCH_B1);
-    cJSON_AddNumberToObject(json, "block", setup->block);
-    cJSON_AddNumberToObject(json, "grid", setup->grid);
-    cJSON_AddNumberToObject(json, "registers", setup->registers);
+    cJSON_AddNumberToObject(json, "block", config->block);
+    cJSON_AddNumberToObject(json, "grid", config->grid);
+    cJSON_AddNumberToObject(json, "registers", config->registers);
     cJSON_AddNumberToObject(json, "per_second", result->curves / result->seconds);
     cJSON_AddNumberToObject(json, "curves", result->curves);
     cJSON_AddNumberToObject(json, "seconds", result->seconds);
@@ -45,7 +45,7 @@ static void print_json(const struct result *result) {
 static void print_speed(const struct device *device, unsigned bits,
                         const struct ecm_capacity *capacity, double per_second) {
     printf("ecm at %u bits on %s (%s): %.1f curves/s at B1 = %d; %s\n", bits, device->name,
-           device->model, per_second, BENCH_B1, setup_text(&capacity->setup).text);
+           device->model, per_second, BENCH_B1, launch_config_text(&capacity->config).text);
 }
 
 static bool run_batch(struct ecm_engine *engine, mpz_srcptr n, double deadline,
@@ -54,17 +54,17 @@ static bool run_batch(struct ecm_engine *engine, mpz_srcptr n, double deadline,
     struct ecm_batch *batch = ecm_batch_begin(engine, BENCH_B1, &run, 1, error);
     if (!batch)
         return false;
-    bool well = true;
-    while (well && !ecm_batch_done(batch) &&
+    bool ok = true;
+    while (ok && !ecm_batch_done(batch) &&
            (clock_steady() < deadline || result->busy_seconds == 0)) {
         double busy = 0;
-        well = ecm_batch_advance(batch, &busy, error);
+        ok = ecm_batch_advance(batch, &busy, error);
         result->busy_seconds += busy;
         result->longest_launch = fmax(result->longest_launch, busy);
     }
     result->curves += ecm_batch_progress(batch) * run.count;
     ecm_batch_free(batch);
-    return well;
+    return ok;
 }
 
 // A prime with no pattern in its bits. It gives only residues, as a hard number does.
@@ -84,44 +84,44 @@ static bool bench_size(struct ecm_engine *engine, const struct device *device,
     mpz_t n;
     init_number(n, bits);
     double joules = sensors_joules(device->sensors), started = clock_steady();
-    bool well = true;
-    while (well && result.seconds < options->seconds) {
-        well = run_batch(engine, n, started + options->seconds, &result, error);
+    bool ok = true;
+    while (ok && result.seconds < options->seconds) {
+        ok = run_batch(engine, n, started + options->seconds, &result, error);
         result.seconds = clock_steady() - started;
     }
     result.joules = sensors_joules(device->sensors) - joules;
     mpz_clear(n);
-    if (well && options->json)
+    if (ok && options->json)
         print_json(&result);
-    else if (well)
+    else if (ok)
         print_speed(device, bits, &result.capacity, result.curves / result.seconds);
     fflush(stdout);
-    return well;
+    return ok;
 }
 
 bool ecm_bench(struct device *device, const struct options *options, struct error *error) {
-    struct ecm_engine *engine = ecm_engine_open(device, ecm_wishes_of(options));
-    bool well = options->bits ? bench_size(engine, device, options, (unsigned)options->bits, error)
-                              : bench_size(engine, device, options, 500, error) &&
-                                    bench_size(engine, device, options, 1000, error);
+    struct ecm_engine *engine = ecm_engine_open(device, ecm_options_of(options));
+    bool ok = options->bits ? bench_size(engine, device, options, (unsigned)options->bits, error)
+                            : bench_size(engine, device, options, 500, error) &&
+                                  bench_size(engine, device, options, 1000, error);
     ecm_engine_close(engine);
-    return well;
+    return ok;
 }
 
 bool ecm_tune(struct device *device, const struct options *options, struct error *error) {
-    struct ecm_engine *engine = ecm_engine_open(device, ecm_wishes_of(options));
-    bool well = true;
-    for (size_t i = 0; well && i < ECM_WIDTHS; i++) {
+    struct ecm_engine *engine = ecm_engine_open(device, ecm_options_of(options));
+    bool ok = true;
+    for (size_t i = 0; ok && i < ECM_WIDTHS; i++) {
         struct ecm_capacity capacity;
         if (options->bits && ecm_width_index(options->bits) != i)
             continue;
-        well = ecm_engine_tune(engine, ecm_width_at(i), &capacity, error);
-        if (well)
+        ok = ecm_engine_tune(engine, ecm_width_at(i), &capacity, error);
+        if (ok)
             print_speed(device, ecm_width_at(i), &capacity,
                         ecm_curves_per_second(&capacity, BENCH_B1));
     }
     ecm_engine_close(engine);
-    return well;
+    return ok;
 }
 
 void ecm_list_widths(struct device *device) {

@@ -39,7 +39,7 @@ bool setting_column_range(const struct setting *setting, const char *text, void 
     return true;
 }
 
-struct input {
+struct matrix_file {
     const char *path;
     struct adit_merkle_matrix matrix;
     struct adit_merkle_shape shape;
@@ -47,7 +47,8 @@ struct input {
     size_t mapped_bytes;
 };
 
-static bool describe(struct input *input, const struct options *options, struct error *error) {
+static bool describe(struct matrix_file *input, const struct options *options,
+                     struct error *error) {
     const struct commit_options *commit = &options->commit;
     input->matrix = (struct adit_merkle_matrix){
         .rows = commit->rows,
@@ -65,7 +66,7 @@ static bool describe(struct input *input, const struct options *options, struct 
 }
 
 // The gap after the last column or row may be there or not. `has` goes before the size.
-static bool check_size(const struct input *input, const char *has, uint64_t bytes,
+static bool check_size(const struct matrix_file *input, const char *has, uint64_t bytes,
                        struct error *error) {
     uint64_t bare = 8 * input->shape.words, padded = 8 * input->shape.padded_words;
     if (bytes == bare || bytes == padded)
@@ -76,11 +77,11 @@ static bool check_size(const struct input *input, const char *has, uint64_t byte
            fail(error, "%s, or %" PRIu64 " without its last gap", error->message, bare);
 }
 
-static bool cannot_read(const struct input *input, struct error *error) {
+static bool cannot_read(const struct matrix_file *input, struct error *error) {
     return fail(error, "cannot read %s: %s", input->path, strerror(errno));
 }
 
-static bool map(struct input *input, size_t bytes, int protection, int flags, int file,
+static bool map(struct matrix_file *input, size_t bytes, int protection, int flags, int file,
                 struct error *error) {
     void *mapping = mmap(NULL, bytes, protection, MAP_PRIVATE | flags, file, 0);
     if (mapping == MAP_FAILED)
@@ -92,7 +93,7 @@ static bool map(struct input *input, size_t bytes, int protection, int flags, in
 }
 
 // A pipe tells its size only by ending, so there is room for one byte too many.
-static bool read_stream(struct input *input, int file, struct error *error) {
+static bool read_stream(struct matrix_file *input, int file, struct error *error) {
     size_t room = 8 * input->shape.padded_words + 1, bytes = 0;
     if (!map(input, room, PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1, error))
         return false;
@@ -109,7 +110,7 @@ static void on_bus_error(int number) {
     _exit(EXIT_FAILURE);
 }
 
-static bool load(struct input *input, struct error *error) {
+static bool load(struct matrix_file *input, struct error *error) {
     signal(SIGBUS, on_bus_error);
     int file =
         strcmp(input->path, "-") ? open(input->path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
@@ -124,14 +125,14 @@ static bool load(struct input *input, struct error *error) {
     return loaded;
 }
 
-struct progress {
+struct commit_progress {
     double began, shown;
     int tenths;
 };
 
 // On a terminal, one line that is written over. Elsewhere the log gets a line for each tenth.
 static int show_progress(void *context, uint64_t done, uint64_t total) {
-    struct progress *progress = context;
+    struct commit_progress *progress = context;
     double now = clock_steady(), part = (double)done / (double)total;
     bool redraws = terminal_is(stderr) && log_format() == LOG_TEXT;
     bool due = (int)(10 * part) > progress->tenths ||
@@ -150,13 +151,13 @@ static int show_progress(void *context, uint64_t done, uint64_t total) {
     return 0;
 }
 
-static bool print_root(const struct input *input, const struct options *options,
+static bool print_root(const struct matrix_file *input, const struct options *options,
                        struct error *error) {
     struct device_list list;
     if (!devices_resolve(options, &list, error))
         return false;
     bool on_gpu = list.numbers[0] != DEVICE_CPU;
-    struct progress progress = {clock_steady(), clock_steady()};
+    struct commit_progress progress = {clock_steady(), clock_steady()};
     struct adit_merkle_options how = {
         .device = on_gpu ? ADIT_MERKLE_GPU : ADIT_MERKLE_CPU,
         .gpu = on_gpu ? (uint32_t)list.numbers[0] : 0,
@@ -185,7 +186,7 @@ bool run_commit(const struct invocation *invocation, struct error *error) {
     if (options->devices.count > 1)
         return fail(error, "commit uses one device, and --devices names %zu",
                     options->devices.count);
-    struct input input = {invocation->operand};
+    struct matrix_file input = {invocation->operand};
     bool printed = describe(&input, options, error) && load(&input, error) &&
                    print_root(&input, options, error);
     if (input.mapping)

@@ -34,54 +34,54 @@ static bool ask_for_token(char token[TOKEN_MAX], struct error *error) {
 }
 
 // What the service will make of its settings file, on this host.
-struct prospect {
+struct service_plan {
     char host[WORKER_NAME_MAX];
     int first_device;
     bool gpus_by_default; // It has GPUs, and the file does not say which to use.
     bool paused;
 };
 
-static bool foresee(const struct invocation *invocation, struct prospect *prospect,
-                    struct error *error) {
+static bool make_plan(const struct invocation *invocation, struct service_plan *plan,
+                      struct error *error) {
     const struct setting *table = invocation->program->settings;
     const struct options *flags = invocation->options;
     struct options *options = allocate(sizeof *options);
     struct settings_reader file = {table, "worker", .command = DEFAULT_COMMAND, .options = options};
     bool read = access(SETTINGS_FILE, F_OK) != 0 || settings_read_file(&file, SETTINGS_FILE, error);
     struct device_list list;
-    bool foreseen = read && devices_host(*flags->name ? flags : options, prospect->host, error) &&
-                    devices_resolve(options, &list, error);
+    bool planned = read && devices_host(*flags->name ? flags : options, plan->host, error) &&
+                   devices_resolve(options, &list, error);
     free(options);
-    if (!foreseen)
+    if (!planned)
         return false;
-    prospect->first_device = list.numbers[0];
-    prospect->gpus_by_default = list.numbers[0] != DEVICE_CPU &&
-                                !(file.given >> (settings_find(table, "devices") - table) & 1);
+    plan->first_device = list.numbers[0];
+    plan->gpus_by_default = list.numbers[0] != DEVICE_CPU &&
+                            !(file.given >> (settings_find(table, "devices") - table) & 1);
     return true;
 }
 
 // A request for curves alone gets no lease, and shows whether the name is free for this token.
-static cJSON *ask_as_worker(const struct prospect *prospect) {
+static cJSON *ask_as_worker(const struct service_plan *plan) {
     struct work_request request = {.ecm = true};
-    snprintf(request.worker, sizeof request.worker, "%.*s/%.8s", WORKER_NAME_MAX - 16,
-             prospect->host, device_name(prospect->first_device).text);
+    snprintf(request.worker, sizeof request.worker, "%.*s/%.8s", WORKER_NAME_MAX - 16, plan->host,
+             device_name(plan->first_device).text);
     return work_request_encode(&request);
 }
 
 // Only the first server hears of the worker, as a spare one would soon call it silent. The others
 // get an empty request, which is found wanting only after its token has passed.
 static bool try_server(const struct options *options, size_t server, const char *token,
-                       struct prospect *prospect, struct error *error) {
+                       struct service_plan *plan, struct error *error) {
     const char *url = options->servers.urls[server];
     struct client *client = client_open(ADIT_SERVER, url, token);
     client_trust(client, &options->trust);
     struct call call = {0};
-    cJSON *request = server == 0 ? ask_as_worker(prospect) : cJSON_CreateObject();
+    cJSON *request = server == 0 ? ask_as_worker(plan) : cJSON_CreateObject();
     client_start(client, &call, "POST", "/v1/work", request, CALL_SECONDS);
     client_await(client, &call);
     const char *idle = work_idle_cause(call.reply);
     bool passed = idle || (call.status == 400 && call.explained);
-    prospect->paused |= work_is_paused(idle);
+    plan->paused |= work_is_paused(idle);
     if (!passed && call_succeeded(&call))
         error_set(error, "%s is not " ADIT_SERVER, url);
     else if (!passed)
@@ -115,7 +115,7 @@ static bool copy_authorities(const char *path, struct error *error) {
 }
 
 static bool save_all(const struct options *options, const char *token,
-                     const struct prospect *prospect, struct error *error) {
+                     const struct service_plan *plan, struct error *error) {
     char servers[SERVERS_MAX * SERVER_URL_MAX] = "", line[TOKEN_MAX + 1];
     for (size_t i = 0, used = 0; i < options->servers.count; i++, used = strlen(servers))
         snprintf(servers + used, sizeof servers - used, "%s%s", i ? "," : "",
@@ -132,7 +132,7 @@ static bool save_all(const struct options *options, const char *token,
     if (*options->name)
         *more++ = (struct setting_change){"name", options->name};
     // Otherwise it would mine on the CPU if the driver or the sandbox ever hid its GPUs.
-    if (prospect->gpus_by_default)
+    if (plan->gpus_by_default)
         *more = (struct setting_change){"devices", "gpus"};
     char *settings = settings_edit_file(SETTINGS_FILE, "worker", changes, error);
     bool saved = settings && (!*authorities || copy_authorities(authorities, error)) &&
@@ -164,18 +164,17 @@ static bool start_service(struct error *error) {
 bool run_join(const struct invocation *invocation, struct error *error) {
     const struct options *options = invocation->options;
     char token[TOKEN_MAX];
-    struct prospect prospect = {0};
-    if (!make_folder(error) || !foresee(invocation, &prospect, error) ||
-        !ask_for_token(token, error))
+    struct service_plan plan = {0};
+    if (!make_folder(error) || !make_plan(invocation, &plan, error) || !ask_for_token(token, error))
         return false;
     for (size_t i = 0; i < options->servers.count; i++)
-        if (!try_server(options, i, token, &prospect, error))
+        if (!try_server(options, i, token, &plan, error))
             return fail(error, "%s. Nothing has been changed", error->message);
-    if (!save_all(options, token, &prospect, error))
+    if (!save_all(options, token, &plan, error))
         return false;
     puts("The token is good, and the settings are in " SETTINGS_FILE ".");
-    if (prospect.paused)
-        printf("The pool gives this host no work until `adit workers resume %s`.\n", prospect.host);
+    if (plan.paused)
+        printf("The pool gives this host no work until `adit workers resume %s`.\n", plan.host);
     fflush(stdout);
     return start_service(error);
 }

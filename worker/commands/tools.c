@@ -9,16 +9,16 @@
 static void list_kernels(struct device *device, const struct algo *algo) {
     struct kernel_choice choices[KERNELS_MAX];
     size_t count = device->functions->kernels(device, algo, choices);
-    const struct setup *setup = &device->setups[algo_index(algo)];
+    const struct launch_config *config = &device->configs[algo_index(algo)];
     for (const struct kernel_choice *choice = choices; choice < choices + count; choice++) {
-        struct setup largest = {0};
+        struct launch_config largest = {0};
         struct error error;
         COPY_TEXT(largest.kernel, choice->name);
         printf(choice->group ? "  %-9s %-9s " : "  %-9s %s\n", algo->name, choice->name);
-        if (choice->group && device_set_up(device, algo, largest, &error))
+        if (choice->group && device_configure(device, algo, largest, &error))
             printf("%3d registers; with %u threads a block, %zu bytes of shared memory and %.0f%% "
                    "occupancy\n",
-                   setup->registers, setup->block, setup->shared_bytes, 100 * setup->occupancy);
+                   config->registers, config->block, config->shared_bytes, 100 * config->occupancy);
         else if (choice->group)
             puts(error.message);
     }
@@ -72,7 +72,7 @@ bool run_hash(const struct invocation *invocation, struct error *error) {
     return true;
 }
 
-static bool print_solutions(void *context, const struct outcome *outcome) {
+static bool print_solutions(void *context, const struct launch_outcome *outcome) {
     for (size_t i = 0; i < outcome->solution_count; i++)
         printf("%" PRIu64 "\n", outcome->solutions[i]);
     return fflush(stdout) == 0;
@@ -103,11 +103,11 @@ bool run_search(const struct invocation *invocation, struct error *error) {
     struct device *device = devices_open(options, list.numbers[0], error);
     if (!device)
         return false;
-    struct sweep sweep;
-    sweep_init(&sweep, device);
-    bool searched = setups_override(device, options, terms.algo, error) &&
-                    sweep_range(&sweep, &terms, print_solutions, NULL, error);
-    sweep_destroy(&sweep);
+    struct range_search search;
+    range_search_init(&search, device);
+    bool searched = launch_configs_override(device, options, terms.algo, error) &&
+                    range_search_run(&search, &terms, print_solutions, NULL, error);
+    range_search_destroy(&search);
     device->functions->close(device);
     return searched;
 }

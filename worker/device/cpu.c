@@ -73,20 +73,20 @@ static void *search_chunks(void *argument) {
 
 static bool cpu_prepare(struct device *device, const struct algo *algo, struct error *error) {
     struct cpu *cpu = as_cpu(device);
-    struct setup *setup = &device->setups[algo_index(algo)];
+    struct launch_config *config = &device->configs[algo_index(algo)];
     const struct cpu_kernel *const *kernel = algo_kernels(algo)->cpu;
-    while (*kernel && (*setup->kernel ? strcasecmp((*kernel)->name, setup->kernel) != 0
-                                      : !(*kernel)->supported()))
+    while (*kernel && (*config->kernel ? strcasecmp((*kernel)->name, config->kernel) != 0
+                                       : !(*kernel)->supported()))
         kernel++;
     if (!*kernel)
         return fail(error, "%s has no CPU kernel \"%s\": 'adit-worker devices' lists them",
-                    algo->name, setup->kernel);
+                    algo->name, config->kernel);
     if (!(*kernel)->supported())
         return fail(error, "this processor cannot run the %s kernel", (*kernel)->name);
     cpu->kernels[algo_index(algo)] = *kernel;
-    COPY_TEXT(setup->kernel, (*kernel)->name);
-    setup->block = setup->grid = 0;
-    setup->grain = GRAIN;
+    COPY_TEXT(config->kernel, (*kernel)->name);
+    config->block = config->grid = 0;
+    config->grain = GRAIN;
     return true;
 }
 

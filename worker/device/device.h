@@ -23,7 +23,7 @@ static inline struct device_name device_name(int number) {
 #define LAUNCH_SECONDS_MAX 0.0098
 
 // How a device runs one algorithm. `prepare` chooses a kernel, block or grid that is left at zero.
-struct setup {
+struct launch_config {
     char kernel[32];
     unsigned block, grid;  // On a GPU.
     double launch_seconds; // 0 for the longest.
@@ -37,8 +37,8 @@ struct setup {
     double speed; // Finished mining hashes a second, as last measured; 0 if not yet.
 };
 
-static inline double setup_launch_seconds(const struct setup *setup) {
-    return setup->launch_seconds > 0 ? setup->launch_seconds : LAUNCH_SECONDS_MAX;
+static inline double launch_config_seconds(const struct launch_config *config) {
+    return config->launch_seconds > 0 ? config->launch_seconds : LAUNCH_SECONDS_MAX;
 }
 
 struct device {
@@ -46,10 +46,10 @@ struct device {
     char name[16]; // "gpu0" or "cpu"
     char model[96], driver[96];
     unsigned multiprocessors;
-    size_t allocated_bytes;        // In the GPU's own memory.
-    struct sensors *sensors;       // May be NULL.
-    struct setup setups[ALGO_MAX]; // By algo_index(). Each is used only after `prepare`.
-    bool wrong;                    // It has given a wrong result, and has passed no trial since.
+    size_t allocated_bytes;                 // In the GPU's own memory.
+    struct sensors *sensors;                // May be NULL.
+    struct launch_config configs[ALGO_MAX]; // By algo_index(). Each is used only after `prepare`.
+    bool faulty; // It has given a wrong result, and has passed no trial since.
 };
 
 // A kernel that a device can run. On a GPU, a block is a multiple of `group`, up to `block_max`.
@@ -80,9 +80,9 @@ struct device_functions {
 };
 
 // Replaces an algorithm's setup, and prepares it.
-MUST_USE static inline bool device_set_up(struct device *device, const struct algo *algo,
-                                          struct setup setup, struct error *error) {
-    device->setups[algo_index(algo)] = setup;
+MUST_USE static inline bool device_configure(struct device *device, const struct algo *algo,
+                                             struct launch_config config, struct error *error) {
+    device->configs[algo_index(algo)] = config;
     return device->functions->prepare(device, algo, error);
 }
 

@@ -7,74 +7,76 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 
-#define FADE 0.8
+#define RATE_DECAY 0.8
 
 // A solution is heard of only when its launch ends, so where one is awaited a launch expects less.
 #define AWAITED_HITS 0.25
 
-void sweep_init(struct sweep *sweep, struct device *device) {
-    *sweep = (struct sweep){.device = device, .hits_per_launch = HITS_MAX / 2.0};
+void range_search_init(struct range_search *search, struct device *device) {
+    *search = (struct range_search){.device = device, .hits_per_launch = HITS_MAX / 2.0};
 }
 
-void sweep_destroy(struct sweep *sweep) {
-    free(sweep->solutions);
+void range_search_destroy(struct range_search *search) {
+    free(search->solutions);
 }
 
-static struct pace *pace_of(struct sweep *sweep, const struct lease_terms *terms) {
-    return &sweep->paces[algo_index(terms->algo)][terms->exact];
+static struct launch_rate *rate_of(struct range_search *search, const struct lease_terms *terms) {
+    return &search->rates[algo_index(terms->algo)][terms->exact];
 }
 
 // A device of unknown speed starts with one grain, and is up to length within a few launches.
-static uint64_t launch_size(struct sweep *sweep, const struct lease_terms *terms) {
-    const struct setup *setup = &sweep->device->setups[algo_index(terms->algo)];
-    const struct pace *pace = pace_of(sweep, terms);
-    double speed = pace->seconds > 0 ? pace->nonces / pace->seconds : setup->speed / 2;
+static uint64_t launch_size(struct range_search *search, const struct lease_terms *terms) {
+    const struct launch_config *config = &search->device->configs[algo_index(terms->algo)];
+    const struct launch_rate *rate = rate_of(search, terms);
+    double speed = rate->seconds > 0 ? rate->nonces / rate->seconds : config->speed / 2;
     double per_hit = 0x1p64 / ((double)load_be64(terms->target) + 1);
-    double wanted = speed * setup_launch_seconds(setup);
+    double wanted = speed * launch_config_seconds(config);
     if (terms->until_solved)
         wanted = fmin(wanted, AWAITED_HITS * per_hit);
-    double timely = fmax(floor(wanted / setup->grain), 1) * setup->grain;
-    return (uint64_t)fmin(fmin(timely, sweep->hits_per_launch * per_hit), LAUNCH_MAX);
+    double timely = fmax(floor(wanted / config->grain), 1) * config->grain;
+    return (uint64_t)fmin(fmin(timely, search->hits_per_launch * per_hit), LAUNCH_MAX);
 }
 
-static bool submit_piece(struct sweep *sweep, unsigned slot, struct piece piece,
-                         struct error *error) {
-    const struct lease_terms *terms = piece.terms;
+static bool submit_span(struct range_search *search, unsigned slot, struct launch_span span,
+                        struct error *error) {
+    const struct lease_terms *terms = span.terms;
     struct launch launch = {
-        .stride = terms->range.stride, .count = piece.count, .exact = terms->exact};
+        .stride = terms->range.stride, .count = span.count, .exact = terms->exact};
     memcpy(launch.template_bytes, terms->template_bytes, TEMPLATE_MAX);
     memcpy(launch.target, terms->target, HASH_MAX);
-    range_nonce(&terms->range, terms->algo->nonce_size, piece.first, launch.start);
-    return sweep->device->functions->submit(sweep->device, slot, terms->algo, &launch, error);
+    range_nonce(&terms->range, terms->algo->nonce_size, span.first, launch.start);
+    return search->device->functions->submit(search->device, slot, terms->algo, &launch, error);
 }
 
-static bool enqueue(struct sweep *sweep, struct piece piece, struct error *error) {
-    unsigned slot = (sweep->oldest + sweep->in_flight++) % DEVICE_SLOTS;
-    sweep->pieces[slot] = piece;
-    return submit_piece(sweep, slot, piece, error);
+static bool enqueue(struct range_search *search, struct launch_span span, struct error *error) {
+    unsigned slot = (search->oldest + search->in_flight++) % DEVICE_SLOTS;
+    search->spans[slot] = span;
+    return submit_span(search, slot, span, error);
 }
 
-bool sweep_submit(struct sweep *sweep, const struct lease_terms *terms, uint64_t *offset,
-                  struct error *error) {
-    uint64_t size = launch_size(sweep, terms);
+bool range_search_submit(struct range_search *search, const struct lease_terms *terms,
+                         uint64_t *offset, struct error *error) {
+    uint64_t size = launch_size(search, terms);
     uint64_t run = range_run(&terms->range, terms->algo->nonce_size, *offset);
-    struct piece piece = {terms, *offset, (uint32_t)MIN(size, run)};
-    *offset += piece.count;
-    return enqueue(sweep, piece, error);
+    struct launch_span span = {terms, *offset, (uint32_t)MIN(size, run)};
+    *offset += span.count;
+    return enqueue(search, span, error);
 }
 
-bool sweep_submit_brief(struct sweep *sweep, const struct lease_terms *terms, struct error *error) {
-    return enqueue(sweep, (struct piece){terms, 0, (uint32_t)terms->range.count, true}, error);
+bool range_search_submit_check(struct range_search *search, const struct lease_terms *terms,
+                               struct error *error) {
+    return enqueue(search, (struct launch_span){terms, 0, (uint32_t)terms->range.count, true},
+                   error);
 }
 
-bool sweep_solves(const struct lease_terms *terms, uint64_t offset) {
+bool range_search_solves(const struct lease_terms *terms, uint64_t offset) {
     uint8_t nonce[NONCE_MAX], hash[HASH_MAX];
     range_nonce(&terms->range, terms->algo->nonce_size, offset, nonce);
     terms->algo->hash(terms->template_bytes, nonce, hash);
     return algo_solves(terms->algo, hash, terms->target);
 }
 
-bool sweep_may_abandon(const struct lease_terms *terms, uint64_t offset) {
+bool range_search_may_abandon(const struct lease_terms *terms, uint64_t offset) {
     if (terms->exact || !terms->algo->is_costly)
         return false;
     uint8_t nonce[NONCE_MAX];
@@ -82,56 +84,56 @@ bool sweep_may_abandon(const struct lease_terms *terms, uint64_t offset) {
     return terms->algo->is_costly(terms->template_bytes, nonce);
 }
 
-static void confirm(struct sweep *sweep, struct piece piece, const struct hits *hits,
-                    struct outcome *outcome) {
-    sweep->solutions = reserve(sweep->solutions, &sweep->solution_capacity,
-                               sweep->solution_count + hits->count, sizeof *sweep->solutions);
+static void confirm(struct range_search *search, struct launch_span span, const struct hits *hits,
+                    struct launch_outcome *outcome) {
+    search->solutions = reserve(search->solutions, &search->solution_capacity,
+                                search->solution_count + hits->count, sizeof *search->solutions);
     for (const uint32_t *index = hits->index; index < hits->index + hits->count; index++) {
-        if (*index < piece.count && sweep_solves(piece.terms, piece.first + *index))
-            sweep->solutions[sweep->solution_count++] = piece.first + *index;
+        if (*index < span.count && range_search_solves(span.terms, span.first + *index))
+            search->solutions[search->solution_count++] = span.first + *index;
         else
             outcome->false_hits++;
     }
-    outcome->hashes += piece.count - hits->abandoned;
+    outcome->hashes += span.count - hits->abandoned;
 }
 
-static bool is_possible(struct piece piece, const struct hits *hits, struct error *error) {
-    bool may_abandon = !piece.terms->exact && piece.terms->algo->is_costly;
-    if (hits->abandoned > (may_abandon ? piece.count : 0))
+static bool is_possible(struct launch_span span, const struct hits *hits, struct error *error) {
+    bool may_abandon = !span.terms->exact && span.terms->algo->is_costly;
+    if (hits->abandoned > (may_abandon ? span.count : 0))
         return fail(error, "the device abandoned nonces that it had to finish");
-    return hits->count <= piece.count - hits->abandoned ||
+    return hits->count <= span.count - hits->abandoned ||
            fail(error, "the device found more hits than it had nonces");
 }
 
 // Collects a slot. If its record has overflowed, searches the piece again there in smaller parts.
-static bool gather(struct sweep *sweep, unsigned slot, struct outcome *outcome,
+static bool gather(struct range_search *search, unsigned slot, struct launch_outcome *outcome,
                    struct error *error) {
-    struct device *device = sweep->device;
-    struct piece part = outcome->piece;
-    const struct pace *pace = pace_of(sweep, part.terms);
+    struct device *device = search->device;
+    struct launch_span part = outcome->span;
+    const struct launch_rate *rate = rate_of(search, part.terms);
     // A brief launch does not keep the device busy for as long as the host may oversleep.
-    bool covered = sweep->in_flight > 0 && !sweep->pieces[sweep->oldest].brief;
-    double expected = covered && pace->nonces > 0 ? part.count * pace->seconds / pace->nonces : 0;
+    bool covered = search->in_flight > 0 && !search->spans[search->oldest].is_check;
+    double expected = covered && rate->nonces > 0 ? part.count * rate->seconds / rate->nonces : 0;
     for (uint64_t end = part.first + part.count;;) {
         const struct hits *hits =
             device->functions->collect(device, slot, expected, &outcome->busy_seconds, error);
         if (!hits)
             return false;
         if (!is_possible(part, hits, error)) {
-            device->wrong = true;
+            device->faulty = true;
             return false;
         }
         expected = 0;
         if (hits->count > HITS_MAX) {
             part.count = (uint32_t)((uint64_t)part.count * (HITS_MAX / 2) / hits->count);
         } else {
-            confirm(sweep, part, hits, outcome);
+            confirm(search, part, hits, outcome);
             part.first += part.count;
             part.count = (uint32_t)MIN(part.count, end - part.first);
         }
         if (part.count == 0)
             return true;
-        if (!submit_piece(sweep, slot, part, error))
+        if (!submit_span(search, slot, part, error))
             return false;
     }
 }
@@ -141,36 +143,37 @@ static int compare_offsets(const void *a, const void *b) {
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *error) {
-    unsigned slot = sweep->oldest;
-    sweep->oldest = (slot + 1) % DEVICE_SLOTS;
-    sweep->in_flight--;
-    sweep->solution_count = 0;
-    *outcome = (struct outcome){.piece = sweep->pieces[slot]};
-    if (!gather(sweep, slot, outcome, error))
+bool range_search_collect(struct range_search *search, struct launch_outcome *outcome,
+                          struct error *error) {
+    unsigned slot = search->oldest;
+    search->oldest = (slot + 1) % DEVICE_SLOTS;
+    search->in_flight--;
+    search->solution_count = 0;
+    *outcome = (struct launch_outcome){.span = search->spans[slot]};
+    if (!gather(search, slot, outcome, error))
         return false;
-    qsort(sweep->solutions, sweep->solution_count, sizeof *sweep->solutions, compare_offsets);
-    outcome->solutions = sweep->solutions;
-    outcome->solution_count = sweep->solution_count;
-    if (outcome->piece.brief)
+    qsort(search->solutions, search->solution_count, sizeof *search->solutions, compare_offsets);
+    outcome->solutions = search->solutions;
+    outcome->solution_count = search->solution_count;
+    if (outcome->span.is_check)
         return true;
-    struct pace *pace = pace_of(sweep, outcome->piece.terms);
-    pace->nonces = pace->nonces * FADE + outcome->piece.count;
-    pace->seconds = pace->seconds * FADE + outcome->busy_seconds;
+    struct launch_rate *rate = rate_of(search, outcome->span.terms);
+    rate->nonces = rate->nonces * RATE_DECAY + outcome->span.count;
+    rate->seconds = rate->seconds * RATE_DECAY + outcome->busy_seconds;
     return true;
 }
 
-bool sweep_range(struct sweep *sweep, const struct lease_terms *terms, outcome_handler *each,
-                 void *context, struct error *error) {
+bool range_search_run(struct range_search *search, const struct lease_terms *terms,
+                      outcome_handler *each, void *context, struct error *error) {
     uint64_t offset = 0;
     for (bool wanted = true;;) {
-        while (wanted && offset < terms->range.count && sweep->in_flight < DEVICE_SLOTS)
-            if (!sweep_submit(sweep, terms, &offset, error))
+        while (wanted && offset < terms->range.count && search->in_flight < DEVICE_SLOTS)
+            if (!range_search_submit(search, terms, &offset, error))
                 return false;
-        struct outcome outcome;
-        if (sweep->in_flight == 0)
+        struct launch_outcome outcome;
+        if (search->in_flight == 0)
             return true;
-        if (!sweep_collect(sweep, &outcome, error))
+        if (!range_search_collect(search, &outcome, error))
             return false;
         wanted &= each(context, &outcome);
     }

@@ -6,28 +6,28 @@
 #include "worker/device/device.h"
 
 // One launch's part of a range.
-struct piece {
+struct launch_span {
     const struct lease_terms *terms; // They must last until the piece is collected.
     uint64_t first;
     uint32_t count;
-    bool brief;
+    bool is_check;
 };
 
-struct sweep {
+struct range_search {
     struct device *device;
     double hits_per_launch; // Launches are cut short to expect no more than this.
 
-    struct piece pieces[DEVICE_SLOTS];
+    struct launch_span spans[DEVICE_SLOTS];
     unsigned oldest, in_flight;
-    struct pace {
+    struct launch_rate {
         double nonces, seconds; // Fading sums over recent launches.
-    } paces[ALGO_MAX][2];       // Mining, then exact.
+    } rates[ALGO_MAX][2];       // Mining, then exact.
     uint64_t *solutions;
     size_t solution_count, solution_capacity;
 };
 
-struct outcome {
-    struct piece piece;
+struct launch_outcome {
+    struct launch_span span;
     const uint64_t *solutions; // Offsets into the range, ascending. They last until the next call.
     size_t solution_count;
     uint32_t hashes; // The piece's nonces, less those that were abandoned.
@@ -35,28 +35,29 @@ struct outcome {
     double busy_seconds;
 };
 
-void sweep_init(struct sweep *sweep, struct device *device);
-void sweep_destroy(struct sweep *sweep);
+void range_search_init(struct range_search *search, struct device *device);
+void range_search_destroy(struct range_search *search);
 
 // Starts one launch at `*offset`, which must be within the range, and moves `*offset` past it.
 // There must be fewer than DEVICE_SLOTS in flight.
-MUST_USE bool sweep_submit(struct sweep *sweep, const struct lease_terms *terms, uint64_t *offset,
-                           struct error *error);
+MUST_USE bool range_search_submit(struct range_search *search, const struct lease_terms *terms,
+                                  uint64_t *offset, struct error *error);
 
 // Starts the whole of a range that is far shorter than a launch, and has no carry in it.
-MUST_USE bool sweep_submit_brief(struct sweep *sweep, const struct lease_terms *terms,
-                                 struct error *error);
+MUST_USE bool range_search_submit_check(struct range_search *search,
+                                        const struct lease_terms *terms, struct error *error);
 
 // Waits for the oldest launch in flight.
-MUST_USE bool sweep_collect(struct sweep *sweep, struct outcome *outcome, struct error *error);
+MUST_USE bool range_search_collect(struct range_search *search, struct launch_outcome *outcome,
+                                   struct error *error);
 
 // Searches a whole range, or until `each` returns false. `each` sees every launch, in order.
-typedef bool outcome_handler(void *context, const struct outcome *outcome);
-MUST_USE bool sweep_range(struct sweep *sweep, const struct lease_terms *terms,
-                          outcome_handler *each, void *context, struct error *error);
+typedef bool outcome_handler(void *context, const struct launch_outcome *outcome);
+MUST_USE bool range_search_run(struct range_search *search, const struct lease_terms *terms,
+                               outcome_handler *each, void *context, struct error *error);
 
 // Whether one nonce meets the target, by portable C.
-bool sweep_solves(const struct lease_terms *terms, uint64_t offset);
+bool range_search_solves(const struct lease_terms *terms, uint64_t offset);
 
 // Whether a search on these terms is free to leave this nonce half hashed.
-bool sweep_may_abandon(const struct lease_terms *terms, uint64_t offset);
+bool range_search_may_abandon(const struct lease_terms *terms, uint64_t offset);

@@ -10,7 +10,7 @@
 // has no blocks, and its window need only hold the known answer.
 enum { WINDOW = 2048, CPU_WINDOW = 256 };
 
-struct lease_terms trial_known_terms(const struct algo *algo) {
+struct lease_terms self_test_terms(const struct algo *algo) {
     struct lease_terms terms = {.algo = algo, .range = {.count = 1, .stride = 1}};
     memcpy(terms.template_bytes, algo->known->template_bytes, TEMPLATE_MAX);
     memcpy(terms.range.start, algo->known->nonce, NONCE_MAX);
@@ -21,9 +21,9 @@ struct lease_terms trial_known_terms(const struct algo *algo) {
 }
 
 static struct lease_terms known_window(const struct device *device, const struct algo *algo) {
-    struct lease_terms terms = trial_known_terms(algo);
+    struct lease_terms terms = self_test_terms(algo);
     terms.range.start[algo->nonce_size - 1] = 0;
-    terms.range.count = device->setups[algo_index(algo)].block ? WINDOW : CPU_WINDOW;
+    terms.range.count = device->configs[algo_index(algo)].block ? WINDOW : CPU_WINDOW;
     return terms;
 }
 
@@ -32,7 +32,7 @@ struct comparison {
     uint32_t false_hits;
 };
 
-static bool note_solutions(void *context, const struct outcome *outcome) {
+static bool note_solutions(void *context, const struct launch_outcome *outcome) {
     struct comparison *comparison = context;
     for (size_t i = 0; i < outcome->solution_count; i++)
         comparison->found[outcome->solutions[i]] = true;
@@ -43,7 +43,7 @@ static bool note_solutions(void *context, const struct outcome *outcome) {
 static bool is_right(const struct comparison *comparison, const struct lease_terms *terms) {
     for (uint64_t offset = 0; offset < terms->range.count; offset++)
         if (comparison->found[offset] != comparison->expected[offset] &&
-            (comparison->found[offset] || !sweep_may_abandon(terms, offset)))
+            (comparison->found[offset] || !range_search_may_abandon(terms, offset)))
             return false;
     return comparison->false_hits == 0;
 }
@@ -51,16 +51,16 @@ static bool is_right(const struct comparison *comparison, const struct lease_ter
 static bool finds_expected(struct device *device, const struct lease_terms *terms,
                            struct comparison *comparison, struct error *error) {
     memset(comparison->found, 0, sizeof comparison->found);
-    struct sweep sweep;
-    sweep_init(&sweep, device);
-    bool ran = sweep_range(&sweep, terms, note_solutions, comparison, error);
-    sweep_destroy(&sweep);
+    struct range_search search;
+    range_search_init(&search, device);
+    bool ran = range_search_run(&search, terms, note_solutions, comparison, error);
+    range_search_destroy(&search);
     if (!ran)
         return false;
-    device->wrong = !is_right(comparison, terms);
-    return !device->wrong ||
+    device->faulty = !is_right(comparison, terms);
+    return !device->faulty ||
            fail(error, "the %s %s kernel got its known answer wrong", terms->algo->name,
-                device->setups[algo_index(terms->algo)].kernel);
+                device->configs[algo_index(terms->algo)].kernel);
 }
 
 static bool both_forms_find(struct device *device, struct lease_terms terms,
@@ -76,11 +76,11 @@ static bool matches_portable_c(struct device *device, struct lease_terms terms,
     struct comparison comparison = {0};
     terms.target[0] = 0x40; // One nonce in four, so that a fault in any warp would show.
     for (uint64_t offset = 0; offset < terms.range.count; offset++)
-        comparison.expected[offset] = sweep_solves(&terms, offset);
+        comparison.expected[offset] = range_search_solves(&terms, offset);
     return both_forms_find(device, terms, &comparison, error);
 }
 
-bool trial_known_answer(struct device *device, const struct algo *algo, struct error *error) {
+bool self_test_run(struct device *device, const struct algo *algo, struct error *error) {
     // The known answer alone meets a target just above its hash.
     struct lease_terms terms = known_window(device, algo);
     struct comparison comparison = {0};
@@ -90,55 +90,55 @@ bool trial_known_answer(struct device *device, const struct algo *algo, struct e
         return false;
 
     // Again with more of the nonce changing, and with one block that must go round several times.
-    struct setup *setup = &device->setups[algo_index(algo)];
-    unsigned grid = setup->grid;
-    setup->grid = grid ? 1 : 0;
+    struct launch_config *config = &device->configs[algo_index(algo)];
+    unsigned grid = config->grid;
+    config->grid = grid ? 1 : 0;
     terms.range.stride = algo->nonce_size > 4 ? UINT32_MAX : 3;
     bool matches = matches_portable_c(device, terms, error);
-    setup->grid = grid;
+    config->grid = grid;
     return matches;
 }
 
 struct timing {
-    struct measurement *measurement;
+    struct speed_measurement *measurement;
     double deadline;
 };
 
-static bool count_hashes(void *context, const struct outcome *outcome) {
+static bool count_hashes(void *context, const struct launch_outcome *outcome) {
     const struct timing *timing = context;
-    timing->measurement->nonces += outcome->piece.count;
+    timing->measurement->nonces += outcome->span.count;
     timing->measurement->hashes += outcome->hashes;
     timing->measurement->busy_seconds += outcome->busy_seconds;
     return clock_steady() < timing->deadline;
 }
 
 // The device is idle at both ends, so every hash counted lies wholly within the time.
-static bool run_for(struct sweep *sweep, struct lease_terms *terms, double seconds,
-                    struct measurement *measurement, struct error *error) {
-    double joules = sensors_joules(sweep->device->sensors), start = clock_steady();
-    *measurement = (struct measurement){0};
+static bool run_for(struct range_search *search, struct lease_terms *terms, double seconds,
+                    struct speed_measurement *measurement, struct error *error) {
+    double joules = sensors_joules(search->device->sensors), start = clock_steady();
+    *measurement = (struct speed_measurement){0};
     struct timing timing = {measurement, start + seconds};
     bool ran;
     do {
         terms->template_bytes[0]++; // Short nonces run out, as they do in mining.
-        ran = sweep_range(sweep, terms, count_hashes, &timing, error);
+        ran = range_search_run(search, terms, count_hashes, &timing, error);
     } while (ran && clock_steady() < timing.deadline);
     measurement->seconds = clock_steady() - start;
-    measurement->joules = sensors_joules(sweep->device->sensors) - joules;
+    measurement->joules = sensors_joules(search->device->sensors) - joules;
     return ran;
 }
 
-bool trial_speed(struct device *device, const struct algo *algo, bool exact, double seconds,
-                 struct measurement *measurement, struct error *error) {
+bool self_test_speed(struct device *device, const struct algo *algo, bool exact, double seconds,
+                     struct speed_measurement *measurement, struct error *error) {
     struct lease_terms terms = known_window(device, algo);
     terms.range.count = range_room(&terms.range, algo);
     terms.exact = exact;
     memset(terms.target, 0, sizeof terms.target);
     terms.target[3] = 1; // About one hit in 2^32, as at a real share difficulty.
-    struct sweep sweep;
-    sweep_init(&sweep, device);
-    bool ran = run_for(&sweep, &terms, fmin(seconds / 4, 0.25), measurement, error) &&
-               run_for(&sweep, &terms, seconds, measurement, error);
-    sweep_destroy(&sweep);
+    struct range_search search;
+    range_search_init(&search, device);
+    bool ran = run_for(&search, &terms, fmin(seconds / 4, 0.25), measurement, error) &&
+               run_for(&search, &terms, seconds, measurement, error);
+    range_search_destroy(&search);
     return ran;
 }

@@ -67,8 +67,8 @@ static unsigned read_throttles(const struct sensors *sensors) {
     return throttles;
 }
 
-struct readings sensors_read(const struct sensors *sensors) {
-    struct readings readings = {NAN, NAN};
+struct sensor_readings sensors_read(const struct sensors *sensors) {
+    struct sensor_readings readings = {NAN, NAN};
     unsigned value;
     if (!sensors)
         return readings;

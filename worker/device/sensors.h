@@ -6,7 +6,7 @@
 
 struct sensors;
 
-struct readings {
+struct sensor_readings {
     double celsius, watts;
     unsigned throttles; // A bit for each enum throttle.
 };
@@ -15,7 +15,7 @@ struct readings {
 struct sensors *sensors_open(const char *pci_bus_id, char *driver, size_t driver_size);
 
 // These take NULL too. A figure that the GPU or the driver does not give is NAN.
-struct readings sensors_read(const struct sensors *sensors);
+struct sensor_readings sensors_read(const struct sensors *sensors);
 double sensors_joules(const struct sensors *sensors);        // Since some time in the past.
 double sensors_process_bytes(const struct sensors *sensors); // On the GPU, its context included.
 void sensors_close(struct sensors *sensors);

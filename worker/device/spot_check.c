@@ -8,8 +8,8 @@
 
 // A mining kernel may be wrong about 1 hit in 100,000. At that rate, 1,000 GPUs would reach the
 // limit once in a century; a device that is wrong about 1 in 100 reaches it in some 500 hits.
-#define FORGIVEN_PER_HIT 0.001
-enum { SUSPICION_MAX = 5 };
+#define TOLERATED_PER_HIT 0.001
+enum { EXCESS_FALSE_HITS_MAX = 5 };
 
 #define GOLDEN_STEP UINT32_C(2654435761) // Its multiples spread evenly over any range.
 
@@ -22,30 +22,31 @@ static uint32_t step_back(uint8_t *nonce, size_t size, uint32_t most) {
 }
 
 // The answer is the launch's last nonce, and falls to another of the device's threads each time.
-bool check_submit(struct check *check, struct sweep *sweep, const struct lease_terms *like,
-                  struct error *error) {
+bool spot_check_submit(struct spot_check *check, struct range_search *search,
+                       const struct lease_terms *like, struct error *error) {
     const struct algo *algo = like->algo;
-    uint32_t thread = ++check->turn * GOLDEN_STEP % sweep->device->setups[algo_index(algo)].grain;
+    uint32_t thread = ++check->turn * GOLDEN_STEP % search->device->configs[algo_index(algo)].grain;
     struct lease_terms *terms = &check->terms;
-    *terms = trial_known_terms(algo);
+    *terms = self_test_terms(algo);
     terms->exact = like->exact;
     terms->range.count += step_back(terms->range.start, algo->nonce_size, thread);
-    return sweep_submit_brief(sweep, terms, error);
+    return range_search_submit_check(search, terms, error);
 }
 
-static bool found_last_nonce(const struct outcome *outcome) {
+static bool found_last_nonce(const struct launch_outcome *outcome) {
     return outcome->solution_count > 0 &&
-           outcome->solutions[outcome->solution_count - 1] == outcome->piece.count - 1;
+           outcome->solutions[outcome->solution_count - 1] == outcome->span.count - 1;
 }
 
-bool check_outcome(struct check *check, const struct outcome *outcome, struct error *error) {
-    const struct lease_terms *terms = outcome->piece.terms;
-    if (outcome->piece.brief && !found_last_nonce(outcome))
+bool spot_check_outcome(struct spot_check *check, const struct launch_outcome *outcome,
+                        struct error *error) {
+    const struct lease_terms *terms = outcome->span.terms;
+    if (outcome->span.is_check && !found_last_nonce(outcome))
         return fail(error, "it missed its %s known answer", terms->algo->name);
     if (terms->exact && outcome->false_hits > 0)
         return fail(error, "its exact %s kernel returned a wrong hit", terms->algo->name);
-    double forgiven = FORGIVEN_PER_HIT * (double)outcome->solution_count;
-    check->suspicion = fmax(check->suspicion + outcome->false_hits - forgiven, 0);
-    return check->suspicion < SUSPICION_MAX ||
+    double tolerated = TOLERATED_PER_HIT * (double)outcome->solution_count;
+    check->excess_false_hits = fmax(check->excess_false_hits + outcome->false_hits - tolerated, 0);
+    return check->excess_false_hits < EXCESS_FALSE_HITS_MAX ||
            fail(error, "it returned too many wrong %s hits", terms->algo->name);
 }

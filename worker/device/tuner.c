@@ -23,44 +23,44 @@ struct tuning {
     const struct patience *patience;
     unsigned trial, trials;
     double deadline;
-    struct setup best;
+    struct launch_config best;
     struct error *error; // The latest trial's failure.
 };
 
-struct setup_text setup_text(const struct setup *setup) {
-    struct setup_text result;
+struct launch_config_text launch_config_text(const struct launch_config *config) {
+    struct launch_config_text result;
     char shape[48] = "";
-    if (setup->block)
-        snprintf(shape, sizeof shape, ", %u blocks of %u", setup->grid, setup->block);
-    snprintf(result.text, sizeof result.text, "%.20s%s, %.2g ms launches", setup->kernel, shape,
-             1000 * setup_launch_seconds(setup));
+    if (config->block)
+        snprintf(shape, sizeof shape, ", %u blocks of %u", config->grid, config->block);
+    snprintf(result.text, sizeof result.text, "%.20s%s, %.2g ms launches", config->kernel, shape,
+             1000 * launch_config_seconds(config));
     return result;
 }
 
-static void try_setup(struct tuning *tuning, struct setup wanted, double margin) {
+static void try_setup(struct tuning *tuning, struct launch_config wanted, double margin) {
     struct device *device = tuning->device;
     const struct algo *algo = tuning->algo;
-    struct setup *setup = &device->setups[algo_index(algo)];
+    struct launch_config *config = &device->configs[algo_index(algo)];
     if (!patience_lasts(tuning->patience, algo))
         tuning->deadline = 0;
     // Half of each trial's share of the time is for its known answer and its warm-up.
     double share = (tuning->deadline - clock_steady()) / (tuning->trials - tuning->trial++);
     if (share <= 0 && tuning->best.speed > 0)
         return;
-    struct measurement measured;
-    if (!device_set_up(device, algo, wanted, tuning->error) ||
-        !trial_known_answer(device, algo, tuning->error) ||
-        !trial_speed(device, algo, false, fmax(fmin(share / 2, TRIAL_SECONDS), 0.02), &measured,
-                     tuning->error)) {
+    struct speed_measurement measured;
+    if (!device_configure(device, algo, wanted, tuning->error) ||
+        !self_test_run(device, algo, tuning->error) ||
+        !self_test_speed(device, algo, false, fmax(fmin(share / 2, TRIAL_SECONDS), 0.02), &measured,
+                         tuning->error)) {
         log_warning("%s tuning %s, %u of %u: %s: %s", device->name, algo->name, tuning->trial,
-                    tuning->trials, setup_text(setup).text, tuning->error->message);
+                    tuning->trials, launch_config_text(config).text, tuning->error->message);
         return;
     }
-    setup->speed = measured_speed(&measured);
+    config->speed = measured_speed(&measured);
     log_info("%s tuning %s, %u of %u: %s: %s", device->name, algo->name, tuning->trial,
-             tuning->trials, setup_text(setup).text, hashrate_text(setup->speed).text);
-    if (setup->speed > tuning->best.speed * (1 + margin))
-        tuning->best = *setup;
+             tuning->trials, launch_config_text(config).text, hashrate_text(config->speed).text);
+    if (config->speed > tuning->best.speed * (1 + margin))
+        tuning->best = *config;
 }
 
 static unsigned block_sizes(const struct kernel_choice *choice) {
@@ -68,9 +68,9 @@ static unsigned block_sizes(const struct kernel_choice *choice) {
 }
 
 static void refine(struct tuning *tuning) {
-    struct setup base = tuning->best;
+    struct launch_config base = tuning->best;
     for (size_t i = 0; i < COUNT_OF(grid_factors); i++) {
-        struct setup wider = base;
+        struct launch_config wider = base;
         wider.grid *= grid_factors[i];
         try_setup(tuning, wider, MARGIN);
     }
@@ -94,9 +94,9 @@ bool tune(struct device *device, const struct algo *algo, double seconds,
 
     for (const struct kernel_choice *choice = choices; choice < choices + count; choice++) {
         for (unsigned groups = block_sizes(choice); groups > 0; groups--) {
-            struct setup setup = {.block = groups * choice->group};
-            COPY_TEXT(setup.kernel, choice->name);
-            try_setup(&tuning, setup, MARGIN);
+            struct launch_config config = {.block = groups * choice->group};
+            COPY_TEXT(config.kernel, choice->name);
+            try_setup(&tuning, config, MARGIN);
         }
     }
     if (count > 0 && tuning.best.speed == 0)
@@ -104,5 +104,5 @@ bool tune(struct device *device, const struct algo *algo, double seconds,
     if (has_grid)
         refine(&tuning);
     // With no kernel to try, this is what says why.
-    return device_set_up(device, algo, tuning.best, error);
+    return device_configure(device, algo, tuning.best, error);
 }

@@ -21,7 +21,7 @@ MUST_USE bool tune(struct device *device, const struct algo *algo, double second
                    const struct patience *patience, struct error *error);
 
 // "wgmma, 132 blocks of 640, 9.8 ms launches"
-struct setup_text {
+struct launch_config_text {
     char text[96];
 };
-struct setup_text setup_text(const struct setup *setup);
+struct launch_config_text launch_config_text(const struct launch_config *config);

@@ -18,31 +18,31 @@ static struct short_text digest(const void *bytes, size_t size) {
     return result;
 }
 
-struct entry {
+struct cache_file {
     char folder[PATH_MAX - 64], path[PATH_MAX];
     struct short_text build;
 };
 
-static bool find_entry(const char *folder, const struct device *device, const char *name,
-                       struct entry *entry, struct error *error) {
+static bool locate_file(const char *folder, const struct device *device, const char *name,
+                        struct cache_file *file, struct error *error) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (*folder)
-        COPY_TEXT(entry->folder, folder);
+        COPY_TEXT(file->folder, folder);
     else if (cache && *cache)
-        snprintf(entry->folder, sizeof entry->folder, "%s/adit", cache);
+        snprintf(file->folder, sizeof file->folder, "%s/adit", cache);
     else if (home && *home)
-        snprintf(entry->folder, sizeof entry->folder, "%s/.cache/adit", home);
+        snprintf(file->folder, sizeof file->folder, "%s/.cache/adit", home);
     else
         return fail(error, "there is no home folder: give --cache-dir");
     char card[sizeof device->model + 16];
     snprintf(card, sizeof card, "%s/%u", device->model, device->multiprocessors);
-    snprintf(entry->path, sizeof entry->path, "%s/%.20s-%.16s.json", entry->folder, name,
+    snprintf(file->path, sizeof file->path, "%s/%.20s-%.16s.json", file->folder, name,
              digest(card, strlen(card)).text);
 
     gnutls_datum_t program;
     if (gnutls_load_file("/proc/self/exe", &program) != 0)
         return fail(error, "cannot read this program, to tell which build it is");
-    entry->build = digest(program.data, program.size);
+    file->build = digest(program.data, program.size);
     gnutls_free(program.data);
     return true;
 }
@@ -55,62 +55,62 @@ static struct short_text checksum(const cJSON *json) {
     return sum;
 }
 
-static bool decode(cJSON *json, const struct entry *entry, const struct device *device,
-                   struct setup *setup, struct error *error) {
+static bool decode(cJSON *json, const struct cache_file *file, const struct device *device,
+                   struct launch_config *config, struct error *error) {
     struct json_reader reader = {json, error, false};
     struct short_text sum;
     json_text(&reader, "checksum", sum.text, sizeof sum.text);
     cJSON_DeleteItemFromObjectCaseSensitive(json, "checksum");
-    *setup = (struct setup){
+    *config = (struct launch_config){
         .block = (unsigned)json_whole(&reader, "block", 0, UINT16_MAX),
         .grid = (unsigned)json_whole(&reader, "grid", 0, UINT16_MAX),
         .launch_seconds = (double)json_whole(&reader, "launch_microseconds", 0, 10000) / 1e6,
         .speed = (double)json_whole(&reader, "per_second", 1, UINT64_MAX),
     };
-    json_text(&reader, "kernel", setup->kernel, sizeof setup->kernel);
+    json_text(&reader, "kernel", config->kernel, sizeof config->kernel);
     if (reader.failed || strcmp(sum.text, checksum(json).text) != 0)
-        return fail(error, "%s is damaged", entry->path);
+        return fail(error, "%s is damaged", file->path);
     if (strcmp(json_string(&reader, "driver"), device->driver) != 0)
         return fail(error, "the driver has changed");
-    return strcmp(json_string(&reader, "build"), entry->build.text) == 0 ||
+    return strcmp(json_string(&reader, "build"), file->build.text) == 0 ||
            fail(error, "adit-worker has changed");
 }
 
 bool tuning_cache_load(const char *folder, const struct device *device, const char *name,
-                       struct setup *setup, struct error *error) {
-    struct entry entry;
+                       struct launch_config *config, struct error *error) {
+    struct cache_file file;
     char text[4096];
-    if (!find_entry(folder, device, name, &entry, error))
+    if (!locate_file(folder, device, name, &file, error))
         return false;
-    if (access(entry.path, F_OK) != 0)
+    if (access(file.path, F_OK) != 0)
         return fail(error, "this is its first start");
-    cJSON *json = file_read_text(entry.path, text, sizeof text, error)
+    cJSON *json = file_read_text(file.path, text, sizeof text, error)
                       ? json_parse(text, strlen(text), error)
                       : NULL;
-    bool loaded = json ? decode(json, &entry, device, setup, error)
-                       : fail(error, "%s is damaged", entry.path);
+    bool loaded =
+        json ? decode(json, &file, device, config, error) : fail(error, "%s is damaged", file.path);
     cJSON_Delete(json);
     return loaded;
 }
 
 bool tuning_cache_save(const char *folder, const struct device *device, const char *name,
-                       const struct setup *setup, struct error *error) {
-    struct entry entry;
-    if (!find_entry(folder, device, name, &entry, error) || !file_make_folder(entry.folder, error))
+                       const struct launch_config *config, struct error *error) {
+    struct cache_file file;
+    if (!locate_file(folder, device, name, &file, error) || !file_make_folder(file.folder, error))
         return false;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "model", device->model);
     cJSON_AddStringToObject(json, "driver", device->driver);
-    cJSON_AddStringToObject(json, "build", entry.build.text);
-    cJSON_AddStringToObject(json, "kernel", setup->kernel);
-    json_put_whole(json, "block", setup->block);
-    json_put_whole(json, "grid", setup->grid);
-    json_put_whole(json, "launch_microseconds", (uint64_t)(setup->launch_seconds * 1e6));
-    json_put_whole(json, "per_second", (uint64_t)setup->speed);
+    cJSON_AddStringToObject(json, "build", file.build.text);
+    cJSON_AddStringToObject(json, "kernel", config->kernel);
+    json_put_whole(json, "block", config->block);
+    json_put_whole(json, "grid", config->grid);
+    json_put_whole(json, "launch_microseconds", (uint64_t)(config->launch_seconds * 1e6));
+    json_put_whole(json, "per_second", (uint64_t)config->speed);
     cJSON_AddStringToObject(json, "checksum", checksum(json).text);
     char *text = cJSON_Print(json);
     require(text, "out of memory");
-    bool saved = file_write_text(entry.path, text, error);
+    bool saved = file_write_text(file.path, text, error);
     free(text);
     cJSON_Delete(json);
     return saved;

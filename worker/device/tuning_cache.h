@@ -8,7 +8,7 @@
 
 // Fails, with the reason, if the file is missing, damaged or out of date.
 MUST_USE bool tuning_cache_load(const char *folder, const struct device *device, const char *name,
-                                struct setup *setup, struct error *error);
+                                struct launch_config *config, struct error *error);
 
 MUST_USE bool tuning_cache_save(const char *folder, const struct device *device, const char *name,
-                                const struct setup *setup, struct error *error);
+                                const struct launch_config *config, struct error *error);

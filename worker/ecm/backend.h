@@ -12,7 +12,7 @@ enum { ECM_SHAPES_MAX = 8 };
 struct ecm_wave {
     struct device *device;
     unsigned width;
-    const struct setup *setup;
+    const struct launch_config *config;
     const struct ecm_run *runs;
     size_t run_count;
     uint32_t curves; // In all the runs.
@@ -28,10 +28,12 @@ struct ecm_backend {
     unsigned slots; // How many launches may be in flight.
 
     // Lists the setups that are worth a trial, likeliest first, and returns how many.
-    size_t (*shapes)(struct device *device, unsigned width, struct setup shapes[ECM_SHAPES_MAX]);
+    size_t (*shapes)(struct device *device, unsigned width,
+                     struct launch_config shapes[ECM_SHAPES_MAX]);
 
     // Completes and checks a setup. Its `grain` becomes the curves that fill the device.
-    bool (*fit)(struct device *device, unsigned width, struct setup *setup, struct error *error);
+    bool (*fit)(struct device *device, unsigned width, struct launch_config *config,
+                struct error *error);
 
     // Each curve begins at (L, H) = (0, P). What the wave points to must outlast the ladder.
     struct ecm_ladder *(*open)(const struct ecm_wave *wave, struct error *error);

@@ -13,13 +13,13 @@
 enum { GROWTH_MAX = 4 }; // Of a launch, over the one before.
 
 // A curve of the batch. Curves are counted through the runs in order.
-struct cursor {
+struct curve_cursor {
     size_t run, index;
     uint32_t within;
 };
 
 struct ecm_batch {
-    struct ecm_rig rig;
+    struct ecm_context context;
     struct ecm_exponent *exponent;
     struct owned_run {
         mpz_t n;
@@ -35,14 +35,14 @@ struct ecm_batch {
     unsigned oldest, in_flight;
     double launch_bits;
 
-    struct cursor begun, finished;
+    struct curve_cursor begun, finished;
     size_t climbed;    // Curves whose ladder is done.
     mp_limb_t *points; // Of each curve: X and Z, and once finished its x and its factor.
     enum ecm_outcome *outcomes;
 };
 
 static mp_size_t limbs_of(const struct ecm_batch *batch) {
-    return batch->rig.width / GMP_NUMB_BITS;
+    return batch->context.width / GMP_NUMB_BITS;
 }
 
 static mp_limb_t *point_at(const struct ecm_batch *batch, size_t index) {
@@ -50,22 +50,23 @@ static mp_limb_t *point_at(const struct ecm_batch *batch, size_t index) {
 }
 
 // Moves past up to `most` curves of one run, and returns them.
-static struct ecm_run take(const struct ecm_batch *batch, struct cursor *cursor, size_t most) {
+static struct ecm_run take(const struct ecm_batch *batch, struct curve_cursor *cursor,
+                           size_t most) {
     const struct owned_run *run = &batch->runs[cursor->run];
     struct ecm_run taken = {run->n, run->first_sigma + cursor->within,
                             (uint32_t)MIN(most, run->count - cursor->within)};
     cursor->index += taken.count;
     cursor->within += taken.count;
     if (cursor->within == run->count)
-        *cursor = (struct cursor){cursor->run + 1, cursor->index};
+        *cursor = (struct curve_cursor){cursor->run + 1, cursor->index};
     return taken;
 }
 
-struct ecm_batch *ecm_batch_new(const struct ecm_rig *rig, struct ecm_exponent *exponent,
+struct ecm_batch *ecm_batch_new(const struct ecm_context *context, struct ecm_exponent *exponent,
                                 const struct ecm_run *runs, size_t run_count) {
     struct ecm_batch *batch = allocate(sizeof *batch);
     *batch = (struct ecm_batch){
-        .rig = *rig,
+        .context = *context,
         .exponent = ecm_exponent_share(exponent),
         .runs = allocate(run_count * sizeof *batch->runs),
         .run_count = run_count,
@@ -80,28 +81,29 @@ struct ecm_batch *ecm_batch_new(const struct ecm_rig *rig, struct ecm_exponent *
         mpz_init_set(batch->runs[i].n, runs[i].n);
         batch->curves += runs[i].count;
     }
-    batch->points = allocate(batch->curves * 2 * rig->width / CHAR_BIT);
+    batch->points = allocate(batch->curves * 2 * context->width / CHAR_BIT);
     batch->outcomes = allocate(batch->curves * sizeof *batch->outcomes);
     return batch;
 }
 
 static bool begin_wave(struct ecm_batch *batch, struct error *error) {
-    const struct ecm_rig *rig = &batch->rig;
-    struct ecm_wave wave = {rig->device, rig->width, &rig->setup, batch->wave_runs};
-    for (uint32_t room = rig->setup.grain; room > 0 && batch->begun.index < batch->curves;) {
+    const struct ecm_context *context = &batch->context;
+    struct ecm_wave wave = {context->device, context->width, &context->config, batch->wave_runs};
+    for (uint32_t room = context->config.grain; room > 0 && batch->begun.index < batch->curves;) {
         struct ecm_run run = take(batch, &batch->begun, room);
         batch->wave_runs[wave.run_count++] = run;
         wave.curves += run.count;
-        room -= roundup(run.count, rig->backend->grain);
+        room -= roundup(run.count, context->backend->grain);
     }
-    batch->ladder = rig->backend->open(&wave, error);
+    batch->ladder = context->backend->open(&wave, error);
     batch->bits_unsent = batch->bits_left = batch->exponent->bits;
-    batch->launch_bits = setup_launch_seconds(&rig->setup) * rig->setup.speed / rig->setup.grain;
+    batch->launch_bits =
+        launch_config_seconds(&context->config) * context->config.speed / context->config.grain;
     return batch->ladder;
 }
 
 static bool end_wave(struct ecm_batch *batch, struct error *error) {
-    const struct ecm_backend *backend = batch->rig.backend;
+    const struct ecm_backend *backend = batch->context.backend;
     if (!backend->read(batch->ladder, point_at(batch, batch->climbed), error))
         return false;
     backend->close(batch->ladder);
@@ -123,15 +125,16 @@ static void finish_until(struct ecm_batch *batch, double deadline) {
 }
 
 static bool send_launches(struct ecm_batch *batch, struct error *error) {
-    const struct ecm_rig *rig = &batch->rig;
+    const struct ecm_context *context = &batch->context;
     uint32_t most = (uint32_t)fmin(fmax(batch->launch_bits, 1), ECM_PIECE_BITS);
-    while (batch->bits_unsent > 0 && batch->in_flight < (rig->rests ? 1 : rig->backend->slots)) {
+    while (batch->bits_unsent > 0 &&
+           batch->in_flight < (context->pauses ? 1 : context->backend->slots)) {
         unsigned slot = (batch->oldest + batch->in_flight++) % DEVICE_SLOTS;
         struct ecm_stretch stretch =
             ecm_next_stretch(batch->exponent->limbs, batch->bits_unsent, most);
         batch->stretches[slot] = stretch;
         batch->bits_unsent -= stretch.high - stretch.low;
-        if (!rig->backend->climb(batch->ladder, slot, stretch, error))
+        if (!context->backend->climb(batch->ladder, slot, stretch, error))
             return false;
     }
     return true;
@@ -140,7 +143,7 @@ static bool send_launches(struct ecm_batch *batch, struct error *error) {
 static bool collect_launch(struct ecm_batch *batch, double *busy, struct error *error) {
     struct ecm_stretch stretch = batch->stretches[batch->oldest];
     double seconds;
-    if (!batch->rig.backend->wait(batch->ladder, batch->oldest, &seconds, error))
+    if (!batch->context.backend->wait(batch->ladder, batch->oldest, &seconds, error))
         return false;
     batch->oldest = (batch->oldest + 1) % DEVICE_SLOTS;
     batch->in_flight--;
@@ -149,12 +152,12 @@ static bool collect_launch(struct ecm_batch *batch, double *busy, struct error *
     batch->bits_left -= bits;
     if (stretch.low > 0) // One that its piece cut short says little.
         batch->launch_bits =
-            bits * fmin(setup_launch_seconds(&batch->rig.setup) / seconds, GROWTH_MAX);
+            bits * fmin(launch_config_seconds(&batch->context.config) / seconds, GROWTH_MAX);
     return batch->bits_left > 0 || end_wave(batch, error);
 }
 
 bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error) {
-    double seconds = setup_launch_seconds(&batch->rig.setup);
+    double seconds = launch_config_seconds(&batch->context.config);
     if (batch->climbed == batch->curves) {
         finish_until(batch, clock_steady() + seconds);
         return true;
@@ -202,14 +205,14 @@ void ecm_batch_free(struct ecm_batch *batch) {
     if (!batch)
         return;
     if (batch->ladder)
-        batch->rig.backend->close(batch->ladder);
+        batch->context.backend->close(batch->ladder);
     for (size_t i = 0; i < batch->run_count; i++)
         mpz_clear(batch->runs[i].n);
     // An exponent that was never used may be minutes from made, and must not go on for nobody.
-    struct ecm_exponent **kept = batch->rig.kept;
-    if (batch->begun.index == 0 && kept && *kept == batch->exponent) {
-        ecm_exponent_release(*kept);
-        *kept = NULL;
+    struct ecm_exponent **cached_exponent = batch->context.cached_exponent;
+    if (batch->begun.index == 0 && cached_exponent && *cached_exponent == batch->exponent) {
+        ecm_exponent_release(*cached_exponent);
+        *cached_exponent = NULL;
     }
     ecm_exponent_release(batch->exponent);
     free(batch->runs);

@@ -5,17 +5,18 @@
 #include "worker/ecm/exponent.h"
 
 // A device, set up for one width.
-struct ecm_rig {
+struct ecm_context {
     struct device *device;
     const struct ecm_backend *backend;
     unsigned width;
-    struct setup setup; // Fitted. With no speed, launches begin at one bit and grow.
-    bool rests; // No launch is queued behind another, so that the device is idle between steps.
-    struct ecm_exponent **kept; // The engine's reference, for its next batch. May be NULL.
+    struct launch_config config; // Fitted. With no speed, launches begin at one bit and grow.
+    bool pauses; // No launch is queued behind another, so that the device is idle between steps.
+    struct ecm_exponent *
+        *cached_exponent; // The engine's reference, for its next batch. May be NULL.
 };
 
 // Copies the rig and the runs, which must be sound, and shares the exponent.
-struct ecm_batch *ecm_batch_new(const struct ecm_rig *rig, struct ecm_exponent *exponent,
+struct ecm_batch *ecm_batch_new(const struct ecm_context *context, struct ecm_exponent *exponent,
                                 const struct ecm_run *runs, size_t run_count);
 
 // The ladder steps that it has taken, each of one curve by one bit.

@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "worker/ecm/backend.h"
 
-struct climber {
+struct curve_thread {
     struct cpu_ladder *ladder;
     pthread_t thread;
     struct ecm_curve curve;
@@ -17,10 +17,10 @@ struct climber {
 // The engine's thread meets the climbers at each launch's start and end.
 struct cpu_ladder {
     struct ecm_ladder ladder;
-    pthread_barrier_t meeting;
+    pthread_barrier_t barrier;
     struct ecm_stretch stretch; // With no piece, to say that the ladder is closing.
     double started;
-    struct climber climbers[];
+    struct curve_thread curve_threads[];
 };
 
 static struct cpu_ladder *as_cpu_ladder(struct ecm_ladder *ladder) {
@@ -28,44 +28,44 @@ static struct cpu_ladder *as_cpu_ladder(struct ecm_ladder *ladder) {
 }
 
 static size_t cpu_shapes(struct device *device, unsigned width,
-                         struct setup shapes[ECM_SHAPES_MAX]) {
-    shapes[0] = (struct setup){0};
+                         struct launch_config shapes[ECM_SHAPES_MAX]) {
+    shapes[0] = (struct launch_config){0};
     return 1;
 }
 
-static bool cpu_fit(struct device *device, unsigned width, struct setup *setup,
+static bool cpu_fit(struct device *device, unsigned width, struct launch_config *config,
                     struct error *error) {
-    if (*setup->kernel && strcasecmp(setup->kernel, "portable") != 0)
+    if (*config->kernel && strcasecmp(config->kernel, "portable") != 0)
         return fail(error, "ecm has no CPU kernel \"%s\": 'adit-worker devices' lists them",
-                    setup->kernel);
-    COPY_TEXT(setup->kernel, "portable");
-    setup->block = setup->grid = 0;
-    setup->grain = cpu_threads(device);
+                    config->kernel);
+    COPY_TEXT(config->kernel, "portable");
+    config->block = config->grid = 0;
+    config->grain = cpu_threads(device);
     return true;
 }
 
 static void *climb_stretches(void *argument) {
-    struct climber *climber = argument;
-    struct cpu_ladder *cpu = climber->ladder;
-    for (pthread_barrier_wait(&cpu->meeting); cpu->stretch.piece;
-         pthread_barrier_wait(&cpu->meeting)) {
-        ecm_curve_climb(&climber->curve, cpu->stretch);
-        climber->ended = clock_steady();
-        pthread_barrier_wait(&cpu->meeting);
+    struct curve_thread *curve_thread = argument;
+    struct cpu_ladder *cpu = curve_thread->ladder;
+    for (pthread_barrier_wait(&cpu->barrier); cpu->stretch.piece;
+         pthread_barrier_wait(&cpu->barrier)) {
+        ecm_curve_climb(&curve_thread->curve, cpu->stretch);
+        curve_thread->ended = clock_steady();
+        pthread_barrier_wait(&cpu->barrier);
     }
     return NULL;
 }
 
 static struct ecm_ladder *cpu_ladder_open(const struct ecm_wave *wave, struct error *error) {
-    struct cpu_ladder *cpu = allocate(sizeof *cpu + wave->curves * sizeof *cpu->climbers);
+    struct cpu_ladder *cpu = allocate(sizeof *cpu + wave->curves * sizeof *cpu->curve_threads);
     cpu->ladder.wave = *wave;
-    require(pthread_barrier_init(&cpu->meeting, NULL, wave->curves + 1) == 0, "out of memory");
-    struct climber *climber = cpu->climbers;
+    require(pthread_barrier_init(&cpu->barrier, NULL, wave->curves + 1) == 0, "out of memory");
+    struct curve_thread *curve_thread = cpu->curve_threads;
     for (const struct ecm_run *run = wave->runs; run < wave->runs + wave->run_count; run++) {
-        for (uint32_t i = 0; i < run->count; i++, climber++) {
-            climber->ladder = cpu;
-            ecm_curve_init(&climber->curve, run->n, run->first_sigma + i);
-            require(pthread_create(&climber->thread, NULL, climb_stretches, climber) == 0,
+        for (uint32_t i = 0; i < run->count; i++, curve_thread++) {
+            curve_thread->ladder = cpu;
+            ecm_curve_init(&curve_thread->curve, run->n, run->first_sigma + i);
+            require(pthread_create(&curve_thread->thread, NULL, climb_stretches, curve_thread) == 0,
                     "cannot start a thread for a curve");
         }
     }
@@ -77,24 +77,24 @@ static bool cpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stret
     struct cpu_ladder *cpu = as_cpu_ladder(ladder);
     cpu->stretch = stretch;
     cpu->started = clock_steady();
-    pthread_barrier_wait(&cpu->meeting);
+    pthread_barrier_wait(&cpu->barrier);
     return true;
 }
 
 static bool cpu_wait(struct ecm_ladder *ladder, unsigned slot, double *seconds,
                      struct error *error) {
     struct cpu_ladder *cpu = as_cpu_ladder(ladder);
-    pthread_barrier_wait(&cpu->meeting);
+    pthread_barrier_wait(&cpu->barrier);
     *seconds = 0;
     for (uint32_t i = 0; i < ladder->wave.curves; i++)
-        *seconds = fmax(*seconds, cpu->climbers[i].ended - cpu->started);
+        *seconds = fmax(*seconds, cpu->curve_threads[i].ended - cpu->started);
     return true;
 }
 
 static bool cpu_read(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {
     mp_size_t size = ladder->wave.width / GMP_NUMB_BITS;
     for (uint32_t i = 0; i < ladder->wave.curves; i++, points += 2 * size) {
-        const struct ecm_point *low = &as_cpu_ladder(ladder)->climbers[i].curve.points[0];
+        const struct ecm_point *low = &as_cpu_ladder(ladder)->curve_threads[i].curve.points[0];
         mpn_copyi(points, low->x, size);
         mpn_copyi(points + size, low->z, size);
     }
@@ -104,10 +104,10 @@ static bool cpu_read(struct ecm_ladder *ladder, mp_limb_t *points, struct error 
 static void cpu_ladder_close(struct ecm_ladder *ladder) {
     struct cpu_ladder *cpu = as_cpu_ladder(ladder);
     cpu->stretch.piece = NULL;
-    pthread_barrier_wait(&cpu->meeting);
+    pthread_barrier_wait(&cpu->barrier);
     for (uint32_t i = 0; i < ladder->wave.curves; i++)
-        pthread_join(cpu->climbers[i].thread, NULL);
-    pthread_barrier_destroy(&cpu->meeting);
+        pthread_join(cpu->curve_threads[i].thread, NULL);
+    pthread_barrier_destroy(&cpu->barrier);
     free(cpu);
 }
 

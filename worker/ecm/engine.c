@@ -14,19 +14,20 @@
 
 struct ecm_engine {
     struct device *device;
-    struct ecm_wishes wishes;
-    struct ecm_rig rigs[ECM_WIDTHS]; // Each has no device until it is prepared.
-    struct ecm_exponent *exponent;   // The latest batch's, for the next.
+    struct ecm_options options;
+    struct ecm_context contexts[ECM_WIDTHS]; // Each has no device until it is prepared.
+    struct ecm_exponent *exponent;           // The latest batch's, for the next.
 };
 
 bool ecm_can_run(struct device *device, unsigned width) {
-    return ecm_backend_of(device)->fit(device, width, &(struct setup){0}, &(struct error){""});
+    return ecm_backend_of(device)->fit(device, width, &(struct launch_config){0},
+                                       &(struct error){""});
 }
 
-struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_wishes wishes) {
+struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_options options) {
     struct ecm_engine *engine = allocate(sizeof *engine);
     engine->device = device;
-    engine->wishes = wishes;
+    engine->options = options;
     return engine;
 }
 
@@ -36,88 +37,90 @@ void ecm_engine_close(struct ecm_engine *engine) {
     free(engine);
 }
 
-static struct short_text cache_name(const struct ecm_rig *rig) {
+static struct short_text cache_name(const struct ecm_context *context) {
     struct short_text name;
-    snprintf(name.text, sizeof name.text, "ecm%u", rig->width);
+    snprintf(name.text, sizeof name.text, "ecm%u", context->width);
     return name;
 }
 
-static bool set_up(struct ecm_rig *rig, struct setup setup, struct error *error) {
-    rig->setup = setup;
-    return rig->backend->fit(rig->device, rig->width, &rig->setup, error) &&
-           ecm_trial_known_answer(rig, error);
+static bool set_up(struct ecm_context *context, struct launch_config config, struct error *error) {
+    context->config = config;
+    return context->backend->fit(context->device, context->width, &context->config, error) &&
+           ecm_self_test_run(context, error);
 }
 
-static bool find_fastest(struct ecm_rig *rig, struct error *error) {
-    struct setup shapes[ECM_SHAPES_MAX] = {0}, best = {0};
-    size_t count = rig->backend->shapes(rig->device, rig->width, shapes);
+static bool find_fastest(struct ecm_context *context, struct error *error) {
+    struct launch_config shapes[ECM_SHAPES_MAX] = {0}, best = {0};
+    size_t count = context->backend->shapes(context->device, context->width, shapes);
     // With no shape to try, fitting an empty one is what says why.
     for (size_t i = 0; i < count || i == 0; i++) {
-        if (!set_up(rig, shapes[i], error) || !ecm_trial_speed(rig, error))
+        if (!set_up(context, shapes[i], error) || !ecm_self_test_speed(context, error))
             return false;
-        if (rig->setup.speed > best.speed * (1 + MARGIN))
-            best = rig->setup;
+        if (context->config.speed > best.speed * (1 + MARGIN))
+            best = context->config;
     }
-    rig->setup = best;
+    context->config = best;
     return true;
 }
 
-static bool save(const struct ecm_rig *rig, const char *cache_dir, struct error *error) {
-    return tuning_cache_save(cache_dir, rig->device, cache_name(rig).text, &rig->setup, error);
+static bool save(const struct ecm_context *context, const char *cache_dir, struct error *error) {
+    return tuning_cache_save(cache_dir, context->device, cache_name(context).text, &context->config,
+                             error);
 }
 
-static bool recall(struct ecm_rig *rig, const char *cache_dir, struct error *error) {
-    struct setup cached;
-    if (tuning_cache_load(cache_dir, rig->device, cache_name(rig).text, &cached, error))
-        return set_up(rig, cached, error);
-    log_info("%s is being tuned for ecm at %u bits, as %s", rig->device->name, rig->width,
+static bool recall(struct ecm_context *context, const char *cache_dir, struct error *error) {
+    struct launch_config cached;
+    if (tuning_cache_load(cache_dir, context->device, cache_name(context).text, &cached, error))
+        return set_up(context, cached, error);
+    log_info("%s is being tuned for ecm at %u bits, as %s", context->device->name, context->width,
              error->message);
-    if (!find_fastest(rig, error))
+    if (!find_fastest(context, error))
         return false;
-    if (!save(rig, cache_dir, error))
-        log_warning("%s will be tuned again next time: %s", rig->device->name, error->message);
+    if (!save(context, cache_dir, error))
+        log_warning("%s will be tuned again next time: %s", context->device->name, error->message);
     return true;
 }
 
-static bool choose(struct ecm_rig *rig, const struct ecm_wishes *wishes, struct error *error) {
-    struct setup named = wishes->setup;
+static bool choose(struct ecm_context *context, const struct ecm_options *options,
+                   struct error *error) {
+    struct launch_config named = options->config;
     if (!*named.kernel && !named.block && !named.grid)
-        return recall(rig, wishes->cache_dir, error);
+        return recall(context, options->cache_dir, error);
     named.launch_seconds = 0; // Trials have launches of the usual length.
-    return set_up(rig, named, error) && ecm_trial_speed(rig, error);
+    return set_up(context, named, error) && ecm_self_test_speed(context, error);
 }
 
-static struct ecm_rig bare_rig(const struct ecm_engine *engine, unsigned width) {
-    return (struct ecm_rig){engine->device, ecm_backend_of(engine->device), ecm_width(width)};
+static struct ecm_context new_context(const struct ecm_engine *engine, unsigned width) {
+    return (struct ecm_context){engine->device, ecm_backend_of(engine->device), ecm_width(width)};
 }
 
 bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width, struct ecm_capacity *capacity,
                         struct error *error) {
-    struct ecm_rig *rig = &engine->rigs[ecm_width_index(width)];
-    if (!rig->device) {
-        struct ecm_rig chosen = bare_rig(engine, width);
-        if (!choose(&chosen, &engine->wishes, error))
+    struct ecm_context *context = &engine->contexts[ecm_width_index(width)];
+    if (!context->device) {
+        struct ecm_context chosen = new_context(engine, width);
+        if (!choose(&chosen, &engine->options, error))
             return false;
-        *rig = chosen;
+        *context = chosen;
     }
-    rig->setup.launch_seconds = engine->wishes.setup.launch_seconds;
-    rig->kept = &engine->exponent;
-    rig->rests = engine->wishes.rests;
-    *capacity = (struct ecm_capacity){rig->setup.grain, rig->setup};
+    context->config.launch_seconds = engine->options.config.launch_seconds;
+    context->cached_exponent = &engine->exponent;
+    context->pauses = engine->options.pauses;
+    *capacity = (struct ecm_capacity){context->config.grain, context->config};
     return true;
 }
 
 bool ecm_engine_tune(struct ecm_engine *engine, unsigned width, struct ecm_capacity *capacity,
                      struct error *error) {
-    struct ecm_rig rig = bare_rig(engine, width);
-    if (!find_fastest(&rig, error) || !save(&rig, engine->wishes.cache_dir, error))
+    struct ecm_context context = new_context(engine, width);
+    if (!find_fastest(&context, error) || !save(&context, engine->options.cache_dir, error))
         return false;
-    engine->rigs[ecm_width_index(width)] = rig;
+    engine->contexts[ecm_width_index(width)] = context;
     return ecm_engine_prepare(engine, width, capacity, error);
 }
 
 bool ecm_engine_check(struct ecm_engine *engine, unsigned width, struct error *error) {
-    return ecm_trial_known_answer(&engine->rigs[ecm_width_index(width)], error);
+    return ecm_self_test_run(&engine->contexts[ecm_width_index(width)], error);
 }
 
 static unsigned width_of(const struct ecm_run *run) {
@@ -157,6 +160,6 @@ struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b1,
         ecm_exponent_release(engine->exponent);
         engine->exponent = ecm_exponent_begin(b1);
     }
-    return ecm_batch_new(&engine->rigs[ecm_width_index(width_of(runs))], engine->exponent, runs,
+    return ecm_batch_new(&engine->contexts[ecm_width_index(width_of(runs))], engine->exponent, runs,
                          run_count);
 }

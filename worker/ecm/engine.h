@@ -10,25 +10,25 @@ struct ecm_engine;
 struct ecm_batch;
 
 // What the user has asked for.
-struct ecm_wishes {
-    const char *cache_dir; // As tuning_cache.h takes it.
-    struct setup setup;    // Naming a kernel, a block or a grid skips tuning.
-    bool rests;            // The device is to be idle between steps.
+struct ecm_options {
+    const char *cache_dir;       // As tuning_cache.h takes it.
+    struct launch_config config; // Naming a kernel, a block or a grid skips tuning.
+    bool pauses;                 // The device is to be idle between steps.
 };
 
 // Whether the device has a kernel that it can run at this width.
 bool ecm_can_run(struct device *device, unsigned width);
 
 // Costs nothing until a width is prepared. The device and `cache_dir` must outlast the engine.
-struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_wishes wishes);
+struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_options options);
 
 // Its batches must have been freed. Takes NULL too.
 void ecm_engine_close(struct ecm_engine *engine);
 
 // What a device can do at one width.
 struct ecm_capacity {
-    uint32_t curves;    // That fill it. It runs them side by side, so fewer take nearly as long.
-    struct setup setup; // Its speed is in ladder steps, of one curve by one bit, a second.
+    uint32_t curves; // That fill it. It runs them side by side, so fewer take nearly as long.
+    struct launch_config config; // Its speed is in ladder steps, of one curve by one bit, a second.
 };
 
 // Tunes a width, or recalls its tuning, and checks its known answer. That takes about a second at
@@ -46,7 +46,7 @@ MUST_USE bool ecm_engine_check(struct ecm_engine *engine, unsigned width, struct
 
 // About how many curves a second a full device finishes. The exponent has B1 / ln 2 bits.
 static inline double ecm_curves_per_second(const struct ecm_capacity *capacity, uint64_t b1) {
-    return capacity->setup.speed / (1.4427 * (double)b1);
+    return capacity->config.speed / (1.4427 * (double)b1);
 }
 
 // Curves on one odd number above 1, with consecutive sigmas.

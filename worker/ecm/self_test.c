@@ -13,16 +13,16 @@ enum { KNOWN_B1 = 30, KNOWN_CURVES = 2, SPEED_B1 = 300000 };
 
 // Two numbers of each width: 2^width - below, with the last two sigmas, and 2 * 3^power + above,
 // with the first two. `sum` adds the four residues that `ecm -param 3 -save` gives.
-static const struct known {
+static const struct ecm_known_answer {
     unsigned below, power, above, sum;
-} knowns[ECM_WIDTHS] = {
+} known_answers[ECM_WIDTHS] = {
     {15, 136, 11, 1751680961}, {3, 217, 47, 3680169528}, {29, 297, 31, 1395865372},
     {17, 459, 7, 1933554440},  {39, 620, 5, 3672360806}, {5, 943, 65, 683862097},
     {29, 1266, 1, 1900433353},
 };
 
 static void init_numbers(unsigned width, mpz_t full, mpz_t spare) {
-    const struct known *known = &knowns[ecm_width_index(width)];
+    const struct ecm_known_answer *known = &known_answers[ecm_width_index(width)];
     mpz_inits(full, spare, NULL);
     mpz_setbit(full, width);
     mpz_sub_ui(full, full, known->below);
@@ -31,10 +31,10 @@ static void init_numbers(unsigned width, mpz_t full, mpz_t spare) {
     mpz_add_ui(spare, spare, known->above);
 }
 
-static struct ecm_batch *begin(const struct ecm_rig *rig, uint64_t b1, const struct ecm_run *runs,
-                               size_t run_count) {
+static struct ecm_batch *begin(const struct ecm_context *context, uint64_t b1,
+                               const struct ecm_run *runs, size_t run_count) {
     struct ecm_exponent *exponent = ecm_exponent_begin(b1);
-    struct ecm_batch *batch = ecm_batch_new(rig, exponent, runs, run_count);
+    struct ecm_batch *batch = ecm_batch_new(context, exponent, runs, run_count);
     ecm_exponent_release(exponent);
     return batch;
 }
@@ -52,17 +52,18 @@ static unsigned sum_results(const struct ecm_batch *batch, size_t first) {
     return (unsigned)(sum % KNOWN_MODULUS);
 }
 
-bool ecm_trial_known_answer(const struct ecm_rig *rig, struct error *error) {
+bool ecm_self_test_run(const struct ecm_context *context, struct error *error) {
     mpz_t full, spare;
-    init_numbers(rig->width, full, spare);
+    init_numbers(context->width, full, spare);
     // On a GPU, the pair is repeated until every multiprocessor has a run.
-    size_t run_count = 2 * MAX(howmany(MIN(rig->setup.grid, rig->device->multiprocessors), 2), 1);
+    size_t run_count =
+        2 * MAX(howmany(MIN(context->config.grid, context->device->multiprocessors), 2), 1);
     struct ecm_run *runs = allocate(run_count * sizeof *runs);
     for (size_t i = 0; i < run_count; i += 2) {
         runs[i] = (struct ecm_run){full, ECM_SIGMA_MAX - KNOWN_CURVES + 1, KNOWN_CURVES};
         runs[i + 1] = (struct ecm_run){spare, ECM_SIGMA_MIN, KNOWN_CURVES};
     }
-    struct ecm_batch *batch = begin(rig, KNOWN_B1, runs, run_count);
+    struct ecm_batch *batch = begin(context, KNOWN_B1, runs, run_count);
     free(runs);
     mpz_clears(full, spare, NULL);
 
@@ -70,11 +71,11 @@ bool ecm_trial_known_answer(const struct ecm_rig *rig, struct error *error) {
     for (double busy = 0; ran && !ecm_batch_done(batch);)
         ran = ecm_batch_advance(batch, &busy, error);
     for (size_t i = 0; ran && i < run_count; i += 2)
-        right &= sum_results(batch, i) == knowns[ecm_width_index(rig->width)].sum;
+        right &= sum_results(batch, i) == known_answers[ecm_width_index(context->width)].sum;
     ecm_batch_free(batch);
-    rig->device->wrong |= !right;
+    context->device->faulty |= !right;
     return ran &&
-           (right || fail(error, "the %u-bit ecm kernel failed its known answer", rig->width));
+           (right || fail(error, "the %u-bit ecm kernel failed its known answer", context->width));
 }
 
 static bool work_for(struct ecm_batch *batch, double seconds, double *busy, struct error *error) {
@@ -84,18 +85,18 @@ static bool work_for(struct ecm_batch *batch, double seconds, double *busy, stru
     return true;
 }
 
-bool ecm_trial_speed(struct ecm_rig *rig, struct error *error) {
+bool ecm_self_test_speed(struct ecm_context *context, struct error *error) {
     mpz_t full, spare;
-    init_numbers(rig->width, full, spare);
-    struct ecm_run run = {full, ECM_SIGMA_MIN, rig->setup.grain};
-    struct ecm_batch *batch = begin(rig, SPEED_B1, &run, 1);
+    init_numbers(context->width, full, spare);
+    struct ecm_run run = {full, ECM_SIGMA_MIN, context->config.grain};
+    struct ecm_batch *batch = begin(context, SPEED_B1, &run, 1);
     mpz_clears(full, spare, NULL);
 
     double busy;
     bool ran = work_for(batch, WARM_SECONDS, &busy, error);
     double warm_steps = ecm_batch_steps(batch);
     ran = ran && work_for(batch, TRIAL_SECONDS, &busy, error);
-    rig->setup.speed = (ecm_batch_steps(batch) - warm_steps) / busy;
+    context->config.speed = (ecm_batch_steps(batch) - warm_steps) / busy;
     ecm_batch_free(batch);
     return ran;
 }

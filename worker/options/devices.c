@@ -97,15 +97,15 @@ bool devices_include(struct device *device, const struct options *options,
 
 bool devices_visit(const struct options *options, device_visit *visit, struct error *error) {
     struct device_list list;
-    bool well = devices_resolve(options, &list, error);
-    for (size_t place = 0; well && place < list.count; place++) {
+    bool ok = devices_resolve(options, &list, error);
+    for (size_t place = 0; ok && place < list.count; place++) {
         struct device *device = devices_open(options, list.numbers[place], error);
         if (!device)
             return false;
-        well = visit(device, options, error) || fail(error, "%s: %s", device->name, error->message);
+        ok = visit(device, options, error) || fail(error, "%s: %s", device->name, error->message);
         device->functions->close(device);
     }
-    return well;
+    return ok;
 }
 
 bool devices_each_algo(struct device *device, const struct options *options, device_task *task,

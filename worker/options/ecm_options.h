@@ -6,12 +6,12 @@
 #include "worker/options/options.h"
 
 // A kernel or a shape among them is for mining, unless the worker does nothing but factor.
-static inline struct ecm_wishes ecm_wishes_of(const struct options *options) {
-    struct setup setup = {.launch_seconds = options->launch_ms / 1000};
+static inline struct ecm_options ecm_options_of(const struct options *options) {
+    struct launch_config config = {.launch_seconds = options->launch_ms / 1000};
     if (options->only_ecm) {
-        COPY_TEXT(setup.kernel, options->kernel);
-        setup.block = (unsigned)options->block;
-        setup.grid = (unsigned)options->grid;
+        COPY_TEXT(config.kernel, options->kernel);
+        config.block = (unsigned)options->block;
+        config.grid = (unsigned)options->grid;
     }
-    return (struct ecm_wishes){options->cache_dir, setup, .rests = options->pause_ms > 0};
+    return (struct ecm_options){options->cache_dir, config, .pauses = options->pause_ms > 0};
 }

@@ -8,42 +8,43 @@
 
 enum { TUNING_SECONDS = 16 }; // At most, for one algorithm.
 
-bool setups_override(struct device *device, const struct options *options, const struct algo *algo,
-                     struct error *error) {
-    struct setup setup = device->setups[algo_index(algo)];
+bool launch_configs_override(struct device *device, const struct options *options,
+                             const struct algo *algo, struct error *error) {
+    struct launch_config config = device->configs[algo_index(algo)];
     if (*options->kernel)
-        COPY_TEXT(setup.kernel, options->kernel);
+        COPY_TEXT(config.kernel, options->kernel);
     if (options->block)
-        setup.block = (unsigned)options->block;
+        config.block = (unsigned)options->block;
     if (options->block || options->grid)
-        setup.grid = (unsigned)options->grid;
+        config.grid = (unsigned)options->grid;
     if (options->launch_ms > 0)
-        setup.launch_seconds = options->launch_ms / 1000;
-    return device_set_up(device, algo, setup, error) && trial_known_answer(device, algo, error);
+        config.launch_seconds = options->launch_ms / 1000;
+    return device_configure(device, algo, config, error) && self_test_run(device, algo, error);
 }
 
 // For a setup that has just passed its known answer, and need not again unless a flag changes it.
 static bool apply_flags(struct device *device, const struct options *options,
                         const struct algo *algo, struct error *error) {
     bool changes = options->block || options->grid || options->launch_ms > 0;
-    return !changes || setups_override(device, options, algo, error);
+    return !changes || launch_configs_override(device, options, algo, error);
 }
 
 static bool load(struct device *device, const struct options *options, const struct algo *algo,
                  struct error *error) {
-    struct setup cached;
+    struct launch_config cached;
     return tuning_cache_load(options->cache_dir, device, algo->name, &cached, error) &&
-           device_set_up(device, algo, cached, error) && trial_known_answer(device, algo, error);
+           device_configure(device, algo, cached, error) && self_test_run(device, algo, error);
 }
 
 static bool save(const struct device *device, const struct options *options,
                  const struct algo *algo, struct error *error) {
     return tuning_cache_save(options->cache_dir, device, algo->name,
-                             &device->setups[algo_index(algo)], error);
+                             &device->configs[algo_index(algo)], error);
 }
 
-bool setups_tune(struct device *device, const struct options *options, const struct algo *algo,
-                 const struct patience *patience, struct error *error) {
+bool launch_configs_tune(struct device *device, const struct options *options,
+                         const struct algo *algo, const struct patience *patience,
+                         struct error *error) {
     // Another process on this host may have tuned the same kind of card by now.
     if (load(device, options, algo, error))
         return apply_flags(device, options, algo, error);
@@ -54,35 +55,35 @@ bool setups_tune(struct device *device, const struct options *options, const str
     bool whole = patience_lasts(patience, algo) || fail(error, "its work has changed");
     if (!whole || !save(device, options, algo, error))
         log_warning("%s will be tuned again next time: %s", device->name, error->message);
-    return setups_override(device, options, algo, error);
+    return launch_configs_override(device, options, algo, error);
 }
 
-bool setups_choose(struct device *device, const struct options *options, const struct algo *algo,
-                   struct error *error) {
-    return *options->kernel ? setups_override(device, options, algo, error)
-                            : setups_tune(device, options, algo, NULL, error);
+bool launch_configs_choose(struct device *device, const struct options *options,
+                           const struct algo *algo, struct error *error) {
+    return *options->kernel ? launch_configs_override(device, options, algo, error)
+                            : launch_configs_tune(device, options, algo, NULL, error);
 }
 
-bool setups_recall(struct device *device, const struct options *options, const struct algo *algo,
-                   bool *untuned, struct error *error) {
+bool launch_configs_recall(struct device *device, const struct options *options,
+                           const struct algo *algo, bool *untuned, struct error *error) {
     *untuned = false;
     if (options->algo || *options->kernel)
-        return setups_choose(device, options, algo, error);
+        return launch_configs_choose(device, options, algo, error);
     if (load(device, options, algo, error))
         return apply_flags(device, options, algo, error);
-    device->setups[algo_index(algo)] = (struct setup){0};
-    *untuned = setups_override(device, options, algo, error);
+    device->configs[algo_index(algo)] = (struct launch_config){0};
+    *untuned = launch_configs_override(device, options, algo, error);
     // If the first kernel will not do, tuning may find another that will.
-    return *untuned || setups_choose(device, options, algo, error);
+    return *untuned || launch_configs_choose(device, options, algo, error);
 }
 
 static bool tune_again(struct device *device, const struct options *options,
                        const struct algo *algo, struct error *error) {
     if (!tune(device, algo, TUNING_SECONDS, NULL, error) || !save(device, options, algo, error))
         return false;
-    const struct setup *setup = &device->setups[algo_index(algo)];
+    const struct launch_config *config = &device->configs[algo_index(algo)];
     printf("%s on %s (%s): %s: %s\n", algo->name, device->name, device->model,
-           setup_text(setup).text, hashrate_text(setup->speed).text);
+           launch_config_text(config).text, hashrate_text(config->speed).text);
     return true;
 }
 

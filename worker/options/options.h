@@ -121,16 +121,16 @@ MUST_USE bool devices_each_algo(struct device *device, const struct options *opt
 // setups.c. Each leaves the device prepared for the algorithm, with its known answer checked.
 
 // Applies the flags to the setup as it stands, which on a new device is the first kernel that fits.
-MUST_USE device_task setups_override;
+MUST_USE device_task launch_configs_override;
 
 // Begins with the tuned setup, from the cache or else found now, for as long as patience lasts.
-MUST_USE bool setups_tune(struct device *device, const struct options *options,
-                          const struct algo *algo, const struct patience *patience,
-                          struct error *error);
+MUST_USE bool launch_configs_tune(struct device *device, const struct options *options,
+                                  const struct algo *algo, const struct patience *patience,
+                                  struct error *error);
 
 // The same, to the end, unless a kernel is named.
-MUST_USE device_task setups_choose;
+MUST_USE device_task launch_configs_choose;
 
 // The same again, but an algorithm that is neither named nor in the cache is left `untuned`.
-MUST_USE bool setups_recall(struct device *device, const struct options *options,
-                            const struct algo *algo, bool *untuned, struct error *error);
+MUST_USE bool launch_configs_recall(struct device *device, const struct options *options,
+                                    const struct algo *algo, bool *untuned, struct error *error);

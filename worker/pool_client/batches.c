@@ -6,32 +6,31 @@
 #include "common/memory.h"
 #include "worker/pool_client/pool_client_private.h"
 
-static bool is_spoken_of(const struct link *link, const struct errand *errand) {
+static bool is_spoken_of(const struct link *link, const struct held_batch *held) {
     for (const struct server *server = link->servers; server < link->servers + link->count;
          server++)
-        if (server->renewing == errand || server->delivering == errand)
+        if (server->renewing == held || server->delivering == held)
             return true;
     return false;
 }
 
 // A hot device keeps the batch that it is on, which may have cost hours.
 void link_mind_errands(struct link *link) {
-    struct errands *errands = &link->shift->errands;
-    errands->resting = link->too_hot;
+    struct batch_queue *batches = &link->shift->batches;
+    batches->too_hot = link->too_hot;
     if (!link_is_fit(link))
-        errands_give_up(errands, link->shift->stopping ? ERRAND_RUNNING : ERRAND_WAITING);
-    for (struct errand *errand = TAILQ_FIRST(&errands->all), *next; errand; errand = next) {
-        next = TAILQ_NEXT(errand, link);
-        if (errand->state == ERRAND_CLOSED && errand != errands->on_device &&
-            !is_spoken_of(link, errand))
-            errands_remove(errands, errand);
+        batch_queue_give_up(batches, link->shift->stopping ? HELD_RUNNING : HELD_WAITING);
+    for (struct held_batch *held = TAILQ_FIRST(&batches->all), *next; held; held = next) {
+        next = TAILQ_NEXT(held, link);
+        if (held->state == HELD_CLOSED && held != batches->on_device && !is_spoken_of(link, held))
+            batch_queue_remove(batches, held);
     }
 }
 
 static void ask_for_batch(struct link *link, struct server *server, double now) {
     const struct shift *shift = link->shift;
-    if (server == link_present(link) && runner_is_ready(&shift->runner) &&
-        errands_want_batch(&shift->errands, server->number, now))
+    if (server == link_present(link) && batch_runner_is_ready(&shift->runner) &&
+        batch_queue_wants_batch(&shift->batches, server->number, now))
         line_post(&server->line, BATCH, batch_request_encode(&shift->runner.request), 0);
     else
         line_reset(&server->line, BATCH);
@@ -40,25 +39,25 @@ static void ask_for_batch(struct link *link, struct server *server, double now) 
 // Two addresses may be one pool. So while a batch's server is down, the present one is asked once
 // whether it knows the batch.
 static bool is_to_be_shown(struct link *link, const struct server *server,
-                           const struct errand *errand) {
-    const struct line *issuer = &link->servers[errand->server].line;
+                           const struct held_batch *held) {
+    const struct line *issuer = &link->servers[held->server].line;
     return server == link_present(link) && issuer->channels[PROGRESS].down_since > 0 &&
-           errand->state <= ERRAND_FINISHED && !(errand->strangers >> server->number & 1);
+           held->state <= HELD_FINISHED && !(held->strangers >> server->number & 1);
 }
 
 static void send_progress(struct link *link, struct server *server, double now) {
-    const struct errands *errands = &link->shift->errands;
-    struct errand *errand, *due = NULL;
-    TAILQ_FOREACH (errand, &errands->all, link)
-        if ((errand->server == server->number || is_to_be_shown(link, server, errand)) &&
-            errands_have_news(errands, errand, now) &&
-            (!due || errand->renewed_at < due->renewed_at))
-            due = errand;
+    const struct batch_queue *batches = &link->shift->batches;
+    struct held_batch *held, *due = NULL;
+    TAILQ_FOREACH (held, &batches->all, link)
+        if ((held->server == server->number || is_to_be_shown(link, server, held)) &&
+            batch_queue_has_update(batches, held, now) &&
+            (!due || held->renewed_at < due->renewed_at))
+            due = held;
     if (!(server->renewing = due)) {
         line_reset(&server->line, PROGRESS);
         return;
     }
-    server->releasing = due->state == ERRAND_GIVEN_UP;
+    server->releasing = due->state == HELD_GIVEN_UP;
     struct batch_progress progress = {.done = due->done, .release = server->releasing};
     COPY_TEXT(progress.worker, link->shift->request.worker);
     COPY_TEXT(progress.batch, due->batch.id);
@@ -66,22 +65,21 @@ static void send_progress(struct link *link, struct server *server, double now) 
 }
 
 static void send_results(struct shift *shift, struct server *server) {
-    struct errand *errand;
-    TAILQ_FOREACH (errand, &shift->errands.all, link)
-        if (errand->server == server->number && errand->state == ERRAND_FINISHED)
+    struct held_batch *held;
+    TAILQ_FOREACH (held, &shift->batches.all, link)
+        if (held->server == server->number && held->state == HELD_FINISHED)
             break;
-    if (!(server->delivering = errand)) {
+    if (!(server->delivering = held)) {
         line_reset(&server->line, RESULTS);
         return;
     }
     struct batch_results part = {
-        .first = errand->delivered,
-        .count =
-            MIN(errand->results.count - errand->delivered, batch_results_most(errand->batch.bits)),
-        .curves = errand->results.curves + errand->delivered,
+        .first = held->delivered,
+        .count = MIN(held->results.count - held->delivered, batch_results_most(held->batch.bits)),
+        .curves = held->results.curves + held->delivered,
     };
     COPY_TEXT(part.worker, shift->request.worker);
-    COPY_TEXT(part.batch, errand->batch.id);
+    COPY_TEXT(part.batch, held->batch.id);
     server->delivering_until = part.first + part.count;
     // Writing them out takes milliseconds, which the miner must not wait for.
     pthread_mutex_unlock(&shift->mutex);
@@ -99,21 +97,21 @@ void link_send_errands(struct link *link, struct server *server, double now) {
 }
 
 static bool hear_batch(struct link *link, struct server *server, double now) {
-    struct errands *errands = &link->shift->errands;
+    struct batch_queue *batches = &link->shift->batches;
     struct call *call = &server->line.channels[BATCH].call;
     bool present = server == link_present(link);
     struct curve_batch batch;
     if (!call_succeeded(call))
         return false;
     if (!call->reply) {
-        errands->called &= !present;
+        batches->invited &= !present;
         return true;
     }
     if (!curve_batch_decode(call->reply, &batch, &call->error))
         return fail(&call->error, "the server's batch is malformed: %s", call->error.message);
-    struct errand *errand = errands_add(errands, &batch, server->number, now);
-    if (!present || !errands->called)
-        errand->state = ERRAND_GIVEN_UP;
+    struct held_batch *held = batch_queue_add(batches, &batch, server->number, now);
+    if (!present || !batches->invited)
+        held->state = HELD_GIVEN_UP;
     server->line.channels[POLL].not_before = 0;
     return true;
 }
@@ -132,47 +130,47 @@ static bool is_to_be_given_up(const struct shift *shift, const struct channel *c
     return true;
 }
 
-static void obey(struct errand *errand, enum batch_status status) {
+static void obey(struct held_batch *held, enum batch_status status) {
     if (status == BATCH_UNWANTED || status == BATCH_STOPPED)
-        errand->state = ERRAND_CLOSED;
-    else if (status == BATCH_PAUSED && errand->state < ERRAND_FINISHED)
-        errand->state = ERRAND_GIVEN_UP;
+        held->state = HELD_CLOSED;
+    else if (status == BATCH_PAUSED && held->state < HELD_FINISHED)
+        held->state = HELD_GIVEN_UP;
 }
 
 static bool hear_progress(struct link *link, struct server *server, double now) {
     struct channel *channel = &server->line.channels[PROGRESS];
-    struct errand *errand = server->renewing;
+    struct held_batch *held = server->renewing;
     server->renewing = NULL;
     struct batch_answer answer;
     bool understood = read_answer(&channel->call, &answer);
-    if (errand->server != server->number) {
+    if (held->server != server->number) {
         // A server of an earlier release has no such route.
         bool refused = call_is_refused_for_good(&channel->call) || channel->call.status == 404;
         if (understood && answer.status == BATCH_CARRY_ON)
-            errand->server = server->number;
+            held->server = server->number;
         else if (understood || refused)
-            errand->strangers |= 1U << server->number;
+            held->strangers |= 1U << server->number;
     } else if (understood ? server->releasing : is_to_be_given_up(link->shift, channel)) {
-        errand->state = ERRAND_CLOSED;
+        held->state = HELD_CLOSED;
     } else if (understood) {
-        errand->renewed_at = now;
-        obey(errand, answer.status);
+        held->renewed_at = now;
+        obey(held, answer.status);
     }
     return understood;
 }
 
 static bool hear_results(struct link *link, struct server *server) {
     struct channel *channel = &server->line.channels[RESULTS];
-    struct errand *errand = server->delivering;
+    struct held_batch *held = server->delivering;
     server->delivering = NULL;
     struct batch_answer answer;
     if (!read_answer(&channel->call, &answer)) {
         if (is_to_be_given_up(link->shift, channel))
-            errand->state = ERRAND_GIVEN_UP;
+            held->state = HELD_GIVEN_UP;
         return false;
     }
-    errand->delivered = MAX(errand->delivered, server->delivering_until);
-    obey(errand, errand->delivered < errand->results.count ? answer.status : BATCH_UNWANTED);
+    held->delivered = MAX(held->delivered, server->delivering_until);
+    obey(held, held->delivered < held->results.count ? answer.status : BATCH_UNWANTED);
     return true;
 }
 

@@ -14,7 +14,7 @@ static bool is_on_show(const struct link *link, const struct server *issuer) {
     return false;
 }
 
-static struct holding *choose_sample(struct link *link, struct server *server) {
+static struct held_lease *choose_sample(struct link *link, struct server *server) {
     if (server != link_present(link) || isfinite(line_down_since(&server->line)))
         return NULL;
     for (struct server *issuer = link->servers; issuer < link->servers + link->count; issuer++) {
@@ -22,12 +22,13 @@ static struct holding *choose_sample(struct link *link, struct server *server) {
         if (channel->down_since == 0 || server->strangers >> issuer->number & 1 ||
             is_on_show(link, issuer))
             continue;
-        struct holding *holding = desk_sample(&link->shift->desk, issuer->number, &server->claims);
-        if (holding) {
+        struct held_lease *held =
+            lease_queue_sample(&link->shift->leases, issuer->number, &server->claims);
+        if (held) {
             // Two answers to one claim would take two off the desk.
             client_end(issuer->line.client, &channel->call);
             issuer->claimed = NULL;
-            return holding;
+            return held;
         }
     }
     return NULL;
@@ -38,7 +39,8 @@ void link_send_claims(struct link *link, struct server *server, double now) {
         return;
     server->claimed = choose_sample(link, server);
     if (!server->claimed)
-        server->claimed = desk_compose(&link->shift->desk, server->number, &server->claims);
+        server->claimed =
+            lease_queue_compose(&link->shift->leases, server->number, &server->claims);
     if (server->claimed)
         line_post(&server->line, CLAIM, claims_encode(&server->claims), 0);
     else
@@ -49,7 +51,7 @@ static void count_answers(struct shift *shift, const enum claim_status *statuses
     enum claim_status worst = CLAIM_ACCEPTED;
     size_t refused = 0;
     for (size_t i = 0; i < count; i++) {
-        shift->books.answers[statuses[i]]++;
+        shift->counters.answers[statuses[i]]++;
         refused += statuses[i] > CLAIM_DUPLICATE;
         worst = statuses[i] > worst ? statuses[i] : worst;
     }
@@ -58,23 +60,23 @@ static void count_answers(struct shift *shift, const enum claim_status *statuses
                     count, claim_status_names[worst]);
 }
 
-static void hear_refusal(struct shift *shift, struct server *server, struct holding *holding) {
-    if (holding->server != server->number) {
-        server->strangers |= 1U << holding->server;
+static void hear_refusal(struct shift *shift, struct server *server, struct held_lease *held) {
+    if (held->server != server->number) {
+        server->strangers |= 1U << held->server;
     } else if (channel_is_refused_too_often(&server->line.channels[CLAIM])) {
         log_error("%s: giving up a lease and its %zu claims, which the server keeps refusing",
-                  shift->request.worker, holding->claim_count);
-        desk_forfeit(&shift->desk, holding);
+                  shift->request.worker, held->claim_count);
+        lease_queue_forfeit(&shift->leases, held);
     }
 }
 
 bool link_hear_claims(struct link *link, struct server *server) {
     struct shift *shift = link->shift;
     struct call *call = &server->line.channels[CLAIM].call;
-    struct holding *holding = server->claimed;
+    struct held_lease *held = server->claimed;
     server->claimed = NULL;
     if (call_is_refused_for_good(call))
-        hear_refusal(shift, server, holding);
+        hear_refusal(shift, server, held);
     if (!call_succeeded(call))
         return false;
     enum claim_status statuses[CLAIMS_MAX];
@@ -82,16 +84,16 @@ bool link_hear_claims(struct link *link, struct server *server) {
         return fail(&call->error, "the server's answer to claims is malformed: %s",
                     call->error.message);
 
-    size_t issuer = holding->server;
+    size_t issuer = held->server;
     if (issuer != server->number && statuses[0] == CLAIM_UNKNOWN_LEASE) {
         server->strangers |= 1U << issuer;
         return true;
     }
     if (issuer != server->number) {
         server->kin |= 1U << issuer;
-        desk_hand_over(&shift->desk, issuer, server->number);
+        lease_queue_hand_over(&shift->leases, issuer, server->number);
     }
     count_answers(shift, statuses, server->claims.count);
-    desk_answered(&shift->desk, holding, &server->claims);
+    lease_queue_answered(&shift->leases, held, &server->claims);
     return true;
 }

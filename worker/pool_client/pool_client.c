@@ -15,7 +15,7 @@ enum { LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
 
 struct loop {
     struct link link;
-    struct gauge_mark mark;
+    struct live_stats_baseline baseline;
     double log_due, give_up;
     bool failed, signalled;
     struct error *error;
@@ -23,7 +23,7 @@ struct loop {
 
 // Exact leases go back to the server as soon as the device is off them.
 static void stop_taking_work(struct link *link) {
-    desk_drop(&link->shift->desk, NULL);
+    lease_queue_drop(&link->shift->leases, NULL);
     line_reset(&link_present(link)->line, POLL);
 }
 
@@ -113,25 +113,25 @@ static void mind_the_token(struct shift *shift, struct server *server, double no
 // Unlike a server that is away, one that goes on denying the token may never take what is found.
 static void rest_if_denied(struct shift *shift, const struct channel *channel, double now) {
     if (channel->denied && now - channel->down_since >= shift->options->failover_seconds)
-        desk_drop(&shift->desk, NULL);
+        lease_queue_drop(&shift->leases, NULL);
 }
 
 static void finish_call(struct loop *loop, struct server *server, enum channel_kind kind,
                         double now) {
     struct link *link = &loop->link;
     const struct call *call = &server->line.channels[kind].call;
-    struct pulse *pulse = link->shift->pulse;
+    struct heartbeat *heartbeat = link->shift->heartbeat;
     if (call_succeeded(call))
-        pulse->admitted = true;
+        heartbeat->admitted = true;
     bool understood = kind == CLAIM    ? link_hear_claims(link, server)
                       : kind == REPORT ? link_hear_report(link, server)
                       : kind >= BATCH  ? link_hear_errands(link, server, kind, now)
                                        : link_hear_work(link, server, kind, now);
     // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
-    if (call_is_denied(call) && !pulse->admitted && !has_fault_to_tell(link) &&
+    if (call_is_denied(call) && !heartbeat->admitted && !has_fault_to_tell(link) &&
         server == link_present(link)) {
         *loop->error = call->error;
-        pulse->set_aside = loop->failed = true;
+        heartbeat->out_of_service = loop->failed = true;
         line_reset(&server->line, kind);
     } else {
         // A server that comes back may have work that it did not have before.
@@ -161,10 +161,11 @@ static void keep_time(struct loop *loop, double now) {
         mind_the_heat(link);
         link_call_for_reports(link);
     }
-    gauge_update(&shift->pulse->gauge, &loop->mark, &shift->books, link->readings, now);
-    if (now >= loop->log_due && !shift->pulse->shown) {
+    live_stats_update(&shift->heartbeat->stats, &loop->baseline, &shift->counters, link->readings,
+                      now);
+    if (now >= loop->log_due && !shift->heartbeat->shown) {
         loop->log_due = now + LOG_SECONDS;
-        books_log(&shift->books, shift->request.worker, "so far");
+        counters_log(&shift->counters, shift->request.worker, "so far");
     }
 }
 
@@ -177,8 +178,8 @@ static void act(struct loop *loop, double now) {
         begin_stopping(loop, now);
     link_mind_errands(link);
     shift->cause = idle_cause(link);
-    shift->pulse->gauge.cut_off = shift->cause == IDLE_SERVER_AWAY;
-    shift->pulse->link = now;
+    shift->heartbeat->stats.server_away = shift->cause == IDLE_SERVER_AWAY;
+    shift->heartbeat->link = now;
     pthread_cond_signal(&shift->changed);
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {
         line_notice_silence(&server->line, shift->options->failover_seconds, now);
@@ -208,8 +209,8 @@ static void listen_for_news(struct loop *loop, int stop) {
 // A free channel with something to say has just been given it, so all free means all told.
 static bool is_done_with(struct link *link, const struct server *server, double now) {
     const struct line *line = &server->line;
-    if (link->shift->desk.claim_counts[server->number] > 0 ||
-        errands_undelivered(&link->shift->errands, server->number) > 0)
+    if (link->shift->leases.claim_counts[server->number] > 0 ||
+        batch_queue_undelivered(&link->shift->batches, server->number) > 0)
         return false;
     if (line->away && !has_fault_to_tell(link))
         return true;
@@ -248,11 +249,11 @@ static void close_link(struct link *link) {
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {
         for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
             line_reset(&server->line, kind);
-        size_t unanswered = link->shift->desk.claim_counts[server->number];
+        size_t unanswered = link->shift->leases.claim_counts[server->number];
         if (unanswered > 0)
             log_warning("%s: stopping with %zu claims unanswered by %s",
                         link->shift->request.worker, unanswered, server->line.url);
-        unsigned curves = errands_undelivered(&link->shift->errands, server->number);
+        unsigned curves = batch_queue_undelivered(&link->shift->batches, server->number);
         if (curves > 0)
             log_warning("%s: stopping with the results of %u curves unanswered by %s",
                         link->shift->request.worker, curves, server->line.url);
@@ -270,6 +271,6 @@ bool link_run(struct shift *shift, int stop, struct error *error) {
     }
     close_link(&loop.link);
     if (!loop.failed)
-        books_log(&shift->books, shift->request.worker, "stopped");
+        counters_log(&shift->counters, shift->request.worker, "stopped");
     return !loop.failed;
 }

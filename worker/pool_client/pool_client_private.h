@@ -20,9 +20,9 @@ struct server {
     bool workless;        // It is passed over until it gives a lease.
 
     struct claims claims; // Those being sent, and whose they are.
-    struct holding *claimed;
+    struct held_lease *claimed;
 
-    struct errand *renewing, *delivering; // Those whose progress and results are being sent.
+    struct held_batch *renewing, *delivering; // Those whose progress and results are being sent.
     bool releasing;
     uint32_t delivering_until;
 
@@ -41,7 +41,7 @@ struct link {
     bool too_hot, warned_of_twin;
 
     char run[33];
-    struct readings readings;
+    struct sensor_readings readings;
     double report_due;
     bool reported_last, fault_told;
 };
@@ -55,7 +55,7 @@ static inline bool link_is_fit(const struct link *link) {
 }
 
 static inline bool link_takes_leases(const struct link *link) {
-    return link_is_fit(link) && !errands_are_under_way(&link->shift->errands);
+    return link_is_fit(link) && !batch_queue_is_active(&link->shift->batches);
 }
 
 // Each `send` starts the calls that are due to a server. Each `hear` takes a finished call, and

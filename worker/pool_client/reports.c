@@ -8,23 +8,23 @@
 void link_call_for_reports(struct link *link) {
     for (struct server *server = link->servers; server < link->servers + link->count; server++) {
         for (size_t algo = 0; algo_at(algo); algo++) {
-            struct page *page = &link->shift->books.pages[server->number][algo];
+            struct algo_counters *counts = &link->shift->counters.by_server[server->number][algo];
             bool standing = server == link_present(link) && algo == link->shift->algo &&
-                            page->seconds.elapsed > 0;
-            server->report_owed[algo] |= page->changed || standing;
-            page->reported |= server->report_owed[algo];
-            page->changed = false;
+                            counts->seconds.elapsed > 0;
+            server->report_owed[algo] |= counts->changed || standing;
+            counts->reported |= server->report_owed[algo];
+            counts->changed = false;
         }
     }
 }
 
 static cJSON *compose(const struct link *link, size_t server, size_t algo) {
     const struct shift *shift = link->shift;
-    const struct page *page = &shift->books.pages[server][algo];
+    const struct algo_counters *counts = &shift->counters.by_server[server][algo];
     struct report report = {
         .algo = algo_at(algo),
-        .hashes = page->hashes,
-        .seconds = books_duty(page),
+        .hashes = counts->hashes,
+        .seconds = counters_duty(counts),
         .celsius = link->readings.celsius,
         .watts = link->readings.watts,
         .throttles = link->readings.throttles,

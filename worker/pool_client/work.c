@@ -51,8 +51,8 @@ static void move_to(struct link *link, struct server *server, double now) {
         log_warning("%s: moving to %s, as %s %s", shift->request.worker, server->line.url,
                     left->line.url, is_down(link, left, now) ? "is down" : "has no work");
     line_reset(&left->line, POLL);
-    desk_drop(&shift->desk, NULL);
-    errands_give_up(&shift->errands, ERRAND_WAITING);
+    lease_queue_drop(&shift->leases, NULL);
+    batch_queue_give_up(&shift->batches, HELD_WAITING);
     shift->server = server->number;
     link->dry = false;
     *server->poll_job = *server->fetch_job = '\0';
@@ -70,7 +70,7 @@ static double poll_seconds(const struct link *link, const struct server *server)
 
 static void poll_for_news(struct link *link, struct server *server) {
     struct work_request request = link->shift->request;
-    COPY_TEXT(server->poll_job, desk_job(&link->shift->desk));
+    COPY_TEXT(server->poll_job, lease_queue_job(&link->shift->leases));
     COPY_TEXT(request.after_job, server->poll_job);
     request.wait_seconds = poll_seconds(link, server);
     line_post(&server->line, POLL, work_request_encode(&request), request.wait_seconds);
@@ -81,9 +81,9 @@ static bool should_fetch(struct link *link, const struct server *server, double 
     if (server != link_present(link))
         return is_candidate(link, server, now);
     // With no job, a poll is itself a request for a lease.
-    bool polling_for_one = !shift->desk.current && !*server->poll_job;
+    bool polling_for_one = !shift->leases.current && !*server->poll_job;
     return link_takes_leases(link) && !link->dry && !polling_for_one &&
-           desk_wants_lease(&shift->desk, shift->nonces_per_second[shift->algo], now);
+           lease_queue_wants_lease(&shift->leases, shift->nonces_per_second[shift->algo], now);
 }
 
 void link_send_work(struct link *link, struct server *server, double now) {
@@ -93,7 +93,7 @@ void link_send_work(struct link *link, struct server *server, double now) {
     if (!line_is_free(line, FETCH, now))
         return;
     if (should_fetch(link, server, now)) {
-        COPY_TEXT(server->fetch_job, desk_job(&link->shift->desk));
+        COPY_TEXT(server->fetch_job, lease_queue_job(&link->shift->leases));
         line_post(line, FETCH, work_request_encode(&link->shift->request), 0);
     } else {
         line_reset(line, FETCH);
@@ -127,7 +127,7 @@ static void forget_the_lack_of_work(struct server *server) {
 }
 
 static void time_the_lack_of_work(struct link *link, struct server *server, double now) {
-    if (link->paused || link->shift->desk.current) {
+    if (link->paused || link->shift->leases.current) {
         forget_the_lack_of_work(server);
     } else if (server->no_work_since == 0) {
         server->no_work_since = now;
@@ -149,7 +149,7 @@ static void hear_no_lease(struct link *link, struct server *server, enum channel
         return;
     }
     if (reply && (link->paused || *server->poll_job))
-        desk_drop(&link->shift->desk, link->paused ? NULL : server->poll_job);
+        lease_queue_drop(&link->shift->leases, link->paused ? NULL : server->poll_job);
     if (reply)
         time_the_lack_of_work(link, server, now);
     if ((!reply || !*server->poll_job) && was_paused == link->paused)
@@ -164,8 +164,8 @@ static bool is_call_to_factor(const struct link *link, const cJSON *reply) {
 // No more polls are sent until the errands are over.
 static void turn_to_factoring(struct link *link, struct server *server, double now) {
     note_cause(link, NULL);
-    desk_drop(&link->shift->desk, NULL);
-    link->shift->errands.called = true;
+    lease_queue_drop(&link->shift->leases, NULL);
+    link->shift->batches.invited = true;
     forget_the_lack_of_work(server);
     server->line.channels[POLL].not_before = now + LINK_TICK_SECONDS; // In case no batch comes.
 }
@@ -179,8 +179,8 @@ static bool read_lease(const struct shift *shift, struct call *call, struct leas
 
 static void take_lease(struct link *link, struct server *server, enum channel_kind kind,
                        const struct lease *lease, double now) {
-    struct desk *desk = &link->shift->desk;
-    struct holding *holding = desk_hold(desk, lease, server->number, now);
+    struct lease_queue *leases = &link->shift->leases;
+    struct held_lease *held = lease_queue_add(leases, lease, server->number, now);
     // Every server is shown it, so one that another has taken over from learns of that.
     static_assert((int)SERVERS_MAX <= STAMPS_MAX, "a request has a stamp for each server");
     link->shift->request.stamps[server->number] = lease->stamp;
@@ -190,11 +190,11 @@ static void take_lease(struct link *link, struct server *server, enum channel_ki
     link->dry = false;
     note_cause(link, NULL);
     if (kind == POLL)
-        desk_take_polled(desk, holding, server->poll_job);
+        lease_queue_take_polled(leases, held, server->poll_job);
     else
-        desk_take_fetched(desk, holding, server->fetch_job, now);
+        lease_queue_take_fetched(leases, held, server->fetch_job, now);
     // Once a hung device's leases have expired, every poll is answered at once with another.
-    bool no_room = holding != desk->current && holding != desk->next;
+    bool no_room = held != leases->current && held != leases->next;
     if (kind == POLL && no_room && strcmp(lease->job, server->poll_job) == 0)
         server->line.channels[POLL].not_before = now + SLOW_POLL_SECONDS;
 }
@@ -205,7 +205,7 @@ bool link_hear_work(struct link *link, struct server *server, enum channel_kind 
     struct lease lease;
     if (!call_succeeded(call) || (leased && !read_lease(link->shift, call, &lease)))
         return false;
-    bool called = is_call_to_factor(link, call->reply), has_work = leased || called;
+    bool invited = is_call_to_factor(link, call->reply), has_work = leased || invited;
     if (server != link_present(link)) {
         server->workless = !has_work;
         if (is_candidate(link, server, now) && (has_work || is_place_to_wait(link, server, now)))
@@ -215,7 +215,7 @@ bool link_hear_work(struct link *link, struct server *server, enum channel_kind 
     }
     if (leased)
         take_lease(link, server, kind, &lease, now);
-    else if (called && kind == POLL)
+    else if (invited && kind == POLL)
         turn_to_factoring(link, server, now);
     else if (server == link_present(link))
         hear_no_lease(link, server, kind, now);

@@ -6,25 +6,26 @@
 #include "worker/device/tuner.h"
 #include "worker/state/shared_state.h"
 
-#define SPEED_TRIAL_SECONDS 0.05
+#define SPEED_TEST_SECONDS 0.05
 
 static bool measure(const struct shift *shift, const struct algo *algo,
-                    struct measurement *measured, struct error *error) {
+                    struct speed_measurement *measured, struct error *error) {
     struct device *device = shift->device;
-    if (!trial_speed(device, algo, false, SPEED_TRIAL_SECONDS, measured, error))
+    if (!self_test_speed(device, algo, false, SPEED_TEST_SECONDS, measured, error))
         return false;
-    struct setup *setup = &device->setups[algo_index(algo)];
-    setup->speed = measured_speed(measured);
+    struct launch_config *config = &device->configs[algo_index(algo)];
+    config->speed = measured_speed(measured);
     log_info("%s (%s) passed its %s known answer: %s: about %s", shift->request.worker,
-             device->model, algo->name, setup_text(setup).text, hashrate_text(setup->speed).text);
+             device->model, algo->name, launch_config_text(config).text,
+             hashrate_text(config->speed).text);
     return true;
 }
 
 // Leases and shares are sized by these speeds, so they must allow for the pauses.
 static void offer(struct shift *shift, const struct algo *algo,
-                  const struct measurement *measured) {
+                  const struct speed_measurement *measured) {
     size_t index = algo_index(algo);
-    double launch = setup_launch_seconds(&shift->device->setups[index]);
+    double launch = launch_config_seconds(&shift->device->configs[index]);
     double seconds = measured->seconds * (launch + shift->options->pause_ms / 1000) / launch;
     shift->request.algos[index] = true;
     shift->request.speeds[index] = (double)measured->hashes / seconds;
@@ -33,8 +34,8 @@ static void offer(struct shift *shift, const struct algo *algo,
 
 static bool take_up(struct shift *shift, const struct algo *algo, struct error *error) {
     bool *untuned = &shift->untuned[algo_index(algo)];
-    struct measurement measured;
-    if (!setups_recall(shift->device, shift->options, algo, untuned, error) ||
+    struct speed_measurement measured;
+    if (!launch_configs_recall(shift->device, shift->options, algo, untuned, error) ||
         !measure(shift, algo, &measured, error))
         return false;
     offer(shift, algo, &measured);
@@ -56,7 +57,7 @@ bool shift_take_up_algos(struct shift *shift, struct error *error) {
 
 // A pool is waiting for an exact lease, so that is searched with the setup as it stands.
 const struct algo *shift_to_tune(const struct shift *shift) {
-    const struct holding *current = shift->desk.current;
+    const struct held_lease *current = shift->leases.current;
     const struct lease_terms *terms = current ? &current->lease.terms : NULL;
     return terms && !terms->exact && shift->untuned[algo_index(terms->algo)] ? terms->algo : NULL;
 }
@@ -70,24 +71,24 @@ static bool is_still_to_tune(void *context, const struct algo *algo) {
 }
 
 void shift_begin_tuning(struct shift *shift) {
-    shift->pulse->working = false;
-    shift->pulse->gauge.doing = DOING_TUNE;
+    shift->heartbeat->working = false;
+    shift->heartbeat->stats.activity = ACTIVITY_TUNING;
     pthread_mutex_unlock(&shift->mutex);
 }
 
 void shift_end_tuning(struct shift *shift) {
-    struct pulse *pulse = shift->pulse;
+    struct heartbeat *heartbeat = shift->heartbeat;
     pthread_mutex_lock(&shift->mutex);
-    pulse->miner = shift->books.until = clock_steady();
-    pulse->gauge.doing = DOING_START;
-    pulse->working = true;
+    heartbeat->miner = shift->counters.until = clock_steady();
+    heartbeat->stats.activity = ACTIVITY_STARTING;
+    heartbeat->working = true;
 }
 
 bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error) {
     struct patience patience = {is_still_to_tune, shift};
-    struct measurement measured;
+    struct speed_measurement measured;
     shift_begin_tuning(shift);
-    bool tuned = setups_tune(shift->device, shift->options, algo, &patience, error) &&
+    bool tuned = launch_configs_tune(shift->device, shift->options, algo, &patience, error) &&
                  measure(shift, algo, &measured, error);
     shift_end_tuning(shift);
     if (tuned)

@@ -10,7 +10,8 @@
 
 enum { ROUNDS = 256 }; // The server fills the device so many times over only with quick curves.
 
-static bool prepare_width(struct runner *runner, struct batch_room *room, struct error *error) {
+static bool prepare_width(struct batch_runner *runner, struct batch_room *room,
+                          struct error *error) {
     struct ecm_capacity capacity;
     room->bits = ecm_width_at(runner->request.room_count);
     if (!ecm_engine_prepare(runner->engine, room->bits, &capacity, error))
@@ -22,18 +23,18 @@ static bool prepare_width(struct runner *runner, struct batch_room *room, struct
 static void offer_width(struct shift *shift, struct batch_room room) {
     struct batch_request *request = &shift->runner.request;
     request->rooms[request->room_count++] = room;
-    if (runner_is_ready(&shift->runner))
+    if (batch_runner_is_ready(&shift->runner))
         log_info("%s (%s) passed its %s known answers, of up to %d bits", request->worker,
                  shift->device->model, ECM_NAME, ECM_BITS_MAX);
 }
 
-bool runner_open(struct shift *shift, struct error *error) {
-    struct runner *runner = &shift->runner;
+bool batch_runner_open(struct shift *shift, struct error *error) {
+    struct batch_runner *runner = &shift->runner;
     shift->request.ecm = options_factor(shift->options);
-    runner->engine = ecm_engine_open(shift->device, ecm_wishes_of(shift->options));
+    runner->engine = ecm_engine_open(shift->device, ecm_options_of(shift->options));
     runner->request.rounds = ROUNDS;
     COPY_TEXT(runner->request.worker, shift->request.worker);
-    for (struct batch_room room; !options_mine(shift->options) && !runner_is_ready(runner);) {
+    for (struct batch_room room; !options_mine(shift->options) && !batch_runner_is_ready(runner);) {
         if (!prepare_width(runner, &room, error))
             return false;
         offer_width(shift, room);
@@ -41,7 +42,7 @@ bool runner_open(struct shift *shift, struct error *error) {
     return true;
 }
 
-void runner_close(struct runner *runner) {
+void batch_runner_close(struct batch_runner *runner) {
     ecm_batch_free(runner->batch);
     ecm_engine_close(runner->engine);
 }
@@ -54,13 +55,13 @@ static bool prepare(struct shift *shift, struct error *error) {
     shift_end_tuning(shift);
     if (prepared) {
         offer_width(shift, room);
-    } else if (!shift->device->wrong) {
+    } else if (!shift->device->faulty) {
         log_error("%s cannot factor, and will only mine: %s", shift->request.worker,
                   error->message);
-        shift->request.ecm = shift->errands.called = false;
+        shift->request.ecm = shift->batches.invited = false;
     }
     shift_wake_link(shift);
-    return !shift->device->wrong;
+    return !shift->device->faulty;
 }
 
 static struct ecm_batch *begin(struct ecm_engine *engine, const struct curve_batch *batch,
@@ -89,32 +90,33 @@ static void gather(const struct ecm_batch *run, const struct curve_batch *batch,
 }
 
 // With the mutex released. No result leaves the device until a known answer has come after it.
-static bool advance(struct shift *shift, struct errand *errand, double *busy, struct error *error) {
-    struct runner *runner = &shift->runner;
-    if (!runner->batch && !(runner->batch = begin(runner->engine, &errand->batch, error)))
+static bool advance(struct shift *shift, struct held_batch *held, double *busy,
+                    struct error *error) {
+    struct batch_runner *runner = &shift->runner;
+    if (!runner->batch && !(runner->batch = begin(runner->engine, &held->batch, error)))
         return false;
     if (!ecm_batch_advance(runner->batch, busy, error))
         return false;
     bool done = ecm_batch_done(runner->batch);
     if (done || clock_steady() >= runner->check_due) {
-        if (!ecm_engine_check(runner->engine, errand->batch.bits, error))
+        if (!ecm_engine_check(runner->engine, held->batch.bits, error))
             return false;
         runner->check_due = clock_steady() + shift->options->check_seconds;
     }
     if (done)
-        gather(runner->batch, &errand->batch, &errand->results);
+        gather(runner->batch, &held->batch, &held->results);
     return true;
 }
 
-static void book(struct shift *shift, struct errand *errand, double busy) {
-    struct books *books = &shift->books;
-    struct page *page = &books->pages[errand->server][shift->algo];
+static void book(struct shift *shift, struct held_batch *held, double busy) {
+    struct worker_counters *counters = &shift->counters;
+    struct algo_counters *counts = &counters->by_server[held->server][shift->algo];
     double done = ecm_batch_progress(shift->runner.batch);
-    books->factoring.seconds += books_enter(books, page, clock_steady());
-    books->factoring.curves += (done - errand->done) * errand->batch.curves;
-    page->seconds.busy += busy;
-    shift->pulse->gauge.batch_done = errand->done = done;
-    shift->errands.stepped_at = books->until;
+    counters->ecm.seconds += counters_add_elapsed(counters, counts, clock_steady());
+    counters->ecm.curves += (done - held->done) * held->batch.curves;
+    counts->seconds.busy += busy;
+    shift->heartbeat->stats.batch_done = held->done = done;
+    shift->batches.stepped_at = counters->until;
 }
 
 static void let_go(struct shift *shift) {
@@ -122,20 +124,20 @@ static void let_go(struct shift *shift) {
     ecm_batch_free(shift->runner.batch);
     pthread_mutex_lock(&shift->mutex);
     shift->runner.batch = NULL;
-    shift->errands.on_device = NULL;
+    shift->batches.on_device = NULL;
     shift_wake_link(shift);
 }
 
-static bool run(struct shift *shift, struct errand *errand, struct error *error) {
+static bool run(struct shift *shift, struct held_batch *held, struct error *error) {
     double busy = 0;
     pthread_mutex_unlock(&shift->mutex);
-    bool advanced = advance(shift, errand, &busy, error);
+    bool advanced = advance(shift, held, &busy, error);
     pthread_mutex_lock(&shift->mutex);
     if (!advanced)
         return false;
-    book(shift, errand, busy);
-    if (errand->state == ERRAND_RUNNING && ecm_batch_done(shift->runner.batch)) {
-        errand->state = ERRAND_FINISHED;
+    book(shift, held, busy);
+    if (held->state == HELD_RUNNING && ecm_batch_done(shift->runner.batch)) {
+        held->state = HELD_FINISHED;
         let_go(shift);
     }
     if (shift->options->pause_ms > 0)
@@ -143,25 +145,25 @@ static bool run(struct shift *shift, struct errand *errand, struct error *error)
     return true;
 }
 
-bool runner_has_work(const struct shift *shift) {
-    const struct errands *errands = &shift->errands;
-    if (errands->on_device)
-        return !errands->resting || errands->on_device->state != ERRAND_RUNNING;
-    return errands_find(errands, ERRAND_WAITING) ||
-           (errands->called && !runner_is_ready(&shift->runner));
+bool batch_runner_has_work(const struct shift *shift) {
+    const struct batch_queue *batches = &shift->batches;
+    if (batches->on_device)
+        return !batches->too_hot || batches->on_device->state != HELD_RUNNING;
+    return batch_queue_find(batches, HELD_WAITING) ||
+           (batches->invited && !batch_runner_is_ready(&shift->runner));
 }
 
-bool runner_step(struct shift *shift, struct error *error) {
-    struct errands *errands = &shift->errands;
-    if (!runner_is_ready(&shift->runner))
+bool batch_runner_step(struct shift *shift, struct error *error) {
+    struct batch_queue *batches = &shift->batches;
+    if (!batch_runner_is_ready(&shift->runner))
         return prepare(shift, error);
-    if (!errands->on_device) {
-        errands->on_device = errands_find(errands, ERRAND_WAITING);
-        errands->on_device->state = ERRAND_RUNNING;
-        errands->on_device->began = clock_steady();
+    if (!batches->on_device) {
+        batches->on_device = batch_queue_find(batches, HELD_WAITING);
+        batches->on_device->state = HELD_RUNNING;
+        batches->on_device->began = clock_steady();
     }
-    if (errands->on_device->state == ERRAND_RUNNING)
-        return run(shift, errands->on_device, error);
+    if (batches->on_device->state == HELD_RUNNING)
+        return run(shift, batches->on_device, error);
     let_go(shift);
     return true;
 }

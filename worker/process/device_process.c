@@ -13,8 +13,8 @@
 enum { LAST_RESORT_SECONDS = 20 }; // Longer than the supervisor waits for a stop.
 
 void shift_book_idle(struct shift *shift, enum idle_cause cause) {
-    struct page *page = &shift->books.pages[shift->server][shift->algo];
-    page->seconds.idle[cause] += books_enter(&shift->books, page, clock_steady());
+    struct algo_counters *counts = &shift->counters.by_server[shift->server][shift->algo];
+    counts->seconds.idle[cause] += counters_add_elapsed(&shift->counters, counts, clock_steady());
 }
 
 void shift_pause(struct shift *shift) {
@@ -47,15 +47,16 @@ static void catch_stop_signals(void) {
 
 // `error` says why, if the miner did not stop because it was told to.
 static void end_mining(struct shift *shift, const struct error *error) {
-    if (error && shift->device->wrong) {
+    if (error && shift->device->faulty) {
         log_error("%s is faulty and is set aside: %s", shift->request.worker, error->message);
         snprintf(shift->fault, FAULT_MAX, "%.*s", FAULT_MAX - 1, error->message);
         text_to_ascii(shift->fault);
-        shift->pulse->set_aside = true;
+        shift->heartbeat->out_of_service = true;
     }
     // A server takes only a report that is later than the last.
-    books_enter(&shift->books, &shift->books.pages[shift->server][shift->algo], clock_steady());
-    shift->pulse->working = false;
+    counters_add_elapsed(&shift->counters, &shift->counters.by_server[shift->server][shift->algo],
+                         clock_steady());
+    shift->heartbeat->working = false;
     shift->miner_done = true;
     shift_wake_link(shift);
 }
@@ -85,16 +86,16 @@ static bool run_link(struct shift *shift, struct error *error) {
 
 // The books open where those of the device's last process were left.
 static void open_books(struct shift *shift) {
-    struct pulse *pulse = shift->pulse;
-    shift->books.until = pulse->miner > 0 ? pulse->miner : clock_steady();
-    if (pulse->miner > 0)
+    struct heartbeat *heartbeat = shift->heartbeat;
+    shift->counters.until = heartbeat->miner > 0 ? heartbeat->miner : clock_steady();
+    if (heartbeat->miner > 0)
         shift_book_idle(shift, IDLE_RESTARTING);
-    pulse->miner = shift->books.until;
-    pulse->link = shift->books.until;
+    heartbeat->miner = shift->counters.until;
+    heartbeat->link = shift->counters.until;
 }
 
 static bool work(struct shift *shift, struct error *error) {
-    shift->pulse->working = true;
+    shift->heartbeat->working = true;
     struct miner_thread miner = {.shift = shift};
     pthread_t thread;
     require(pthread_create(&thread, NULL, run_miner_thread, &miner) == 0, "cannot start a thread");
@@ -106,8 +107,8 @@ static bool work(struct shift *shift, struct error *error) {
 }
 
 static bool serve(struct shift *shift, struct error *error) {
-    bool ready = shift_take_up_algos(shift, error) && runner_open(shift, error);
-    if (!ready && !shift->device->wrong)
+    bool ready = shift_take_up_algos(shift, error) && batch_runner_open(shift, error);
+    if (!ready && !shift->device->faulty)
         return false;
     open_books(shift);
     if (ready)
@@ -129,9 +130,9 @@ bool run_device(const struct invocation *invocation, struct error *error) {
     };
     if (!servers_read_tokens(options, shift.tokens, error))
         return false;
-    shift.pulse = pulse_inherit();
-    desk_init(&shift.desk);
-    errands_init(&shift.errands);
+    shift.heartbeat = heartbeat_inherit();
+    lease_queue_init(&shift.leases);
+    batch_queue_init(&shift.batches);
     for (size_t i = 0; i < options->servers.count; i++)
         shift_open_client(&shift, i);
     bool worked = false;
@@ -139,13 +140,13 @@ bool run_device(const struct invocation *invocation, struct error *error) {
         snprintf(shift.request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shift.device->name);
         worked =
             serve(&shift, error) || fail(error, "%s: %s", shift.request.worker, error->message);
-        runner_close(&shift.runner);
+        batch_runner_close(&shift.runner);
         shift.device->functions->close(shift.device);
     }
     for (size_t i = 0; i < options->servers.count; i++)
         client_close(shift.clients[i]);
-    desk_destroy(&shift.desk);
-    errands_destroy(&shift.errands);
-    pulse_close(shift.pulse);
+    lease_queue_destroy(&shift.leases);
+    batch_queue_destroy(&shift.batches);
+    heartbeat_close(shift.heartbeat);
     return worked;
 }

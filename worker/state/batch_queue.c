@@ -5,86 +5,89 @@
 
 #include "common/memory.h"
 
-enum { HELD_MAX = 4 }; // Of one server's batches, as the protocol allows.
+enum { BATCHES_PER_SERVER = 4 }; // The most that the protocol lets a worker hold.
 
 #define FETCH_AHEAD_SECONDS 1.0
 #define PROGRESS_SECONDS 1.0
 
-void errands_init(struct errands *errands) {
-    *errands = (struct errands){0};
-    TAILQ_INIT(&errands->all);
+void batch_queue_init(struct batch_queue *batches) {
+    *batches = (struct batch_queue){0};
+    TAILQ_INIT(&batches->all);
 }
 
-void errands_destroy(struct errands *errands) {
-    for (struct errand *errand = TAILQ_FIRST(&errands->all), *next; errand; errand = next) {
-        next = TAILQ_NEXT(errand, link);
-        errands_remove(errands, errand);
+void batch_queue_destroy(struct batch_queue *batches) {
+    for (struct held_batch *held = TAILQ_FIRST(&batches->all), *next; held; held = next) {
+        next = TAILQ_NEXT(held, link);
+        batch_queue_remove(batches, held);
     }
 }
 
-struct errand *errands_add(struct errands *errands, const struct curve_batch *batch, size_t server,
-                           double now) {
-    struct errand *errand = allocate(sizeof *errand);
-    *errand = (struct errand){.batch = *batch, .server = server, .renewed_at = now};
-    TAILQ_INSERT_TAIL(&errands->all, errand, link);
-    return errand;
+struct held_batch *batch_queue_add(struct batch_queue *batches, const struct curve_batch *batch,
+                                   size_t server, double now) {
+    struct held_batch *held = allocate(sizeof *held);
+    *held = (struct held_batch){.batch = *batch, .server = server, .renewed_at = now};
+    TAILQ_INSERT_TAIL(&batches->all, held, link);
+    return held;
 }
 
-void errands_remove(struct errands *errands, struct errand *errand) {
-    TAILQ_REMOVE(&errands->all, errand, link);
-    curve_batch_destroy(&errand->batch);
-    batch_results_destroy(&errand->results);
-    free(errand);
+void batch_queue_remove(struct batch_queue *batches, struct held_batch *held) {
+    TAILQ_REMOVE(&batches->all, held, link);
+    curve_batch_destroy(&held->batch);
+    batch_results_destroy(&held->results);
+    free(held);
 }
 
-struct errand *errands_find(const struct errands *errands, enum errand_state state) {
-    struct errand *errand;
-    TAILQ_FOREACH (errand, &errands->all, link)
-        if (errand->state == state)
+struct held_batch *batch_queue_find(const struct batch_queue *batches,
+                                    enum held_batch_state state) {
+    struct held_batch *held;
+    TAILQ_FOREACH (held, &batches->all, link)
+        if (held->state == state)
             break;
-    return errand;
+    return held;
 }
 
-bool errands_are_under_way(const struct errands *errands) {
-    return errands->called || errands->on_device || errands_find(errands, ERRAND_WAITING);
+bool batch_queue_is_active(const struct batch_queue *batches) {
+    return batches->invited || batches->on_device || batch_queue_find(batches, HELD_WAITING);
 }
 
 // A batch that is fetched too early would keep its curves from devices that are free.
-static bool is_nearly_done(const struct errand *errand, double now) {
-    return (now - errand->began) * (1 - errand->done) < FETCH_AHEAD_SECONDS * errand->done;
+static bool is_nearly_done(const struct held_batch *held, double now) {
+    return (now - held->began) * (1 - held->done) < FETCH_AHEAD_SECONDS * held->done;
 }
 
-bool errands_want_batch(const struct errands *errands, size_t server, double now) {
-    size_t held = 0;
-    const struct errand *errand;
-    TAILQ_FOREACH (errand, &errands->all, link)
-        held += errand->server == server;
-    return errands->called && held < HELD_MAX && !errands_find(errands, ERRAND_WAITING) &&
-           (!errands->on_device || is_nearly_done(errands->on_device, now));
+bool batch_queue_wants_batch(const struct batch_queue *batches, size_t server, double now) {
+    size_t count = 0;
+    const struct held_batch *held;
+    TAILQ_FOREACH (held, &batches->all, link)
+        count += held->server == server;
+    return batches->invited && count < BATCHES_PER_SERVER &&
+           !batch_queue_find(batches, HELD_WAITING) &&
+           (!batches->on_device || is_nearly_done(batches->on_device, now));
 }
 
-void errands_give_up(struct errands *errands, enum errand_state state) {
-    errands->called = false;
-    struct errand *errand;
-    TAILQ_FOREACH (errand, &errands->all, link)
-        if (errand->state <= state)
-            errand->state = ERRAND_GIVEN_UP;
+void batch_queue_give_up(struct batch_queue *batches, enum held_batch_state state) {
+    batches->invited = false;
+    struct held_batch *held;
+    TAILQ_FOREACH (held, &batches->all, link)
+        if (held->state <= state)
+            held->state = HELD_GIVEN_UP;
 }
 
 // Only progress renews a batch, so that the curves of a hung or hot device go to another.
-bool errands_have_news(const struct errands *errands, const struct errand *errand, double now) {
-    if (errand->state > ERRAND_FINISHED)
-        return errand->state == ERRAND_GIVEN_UP;
-    double interval = fmin(PROGRESS_SECONDS, errand->batch.expires_in_seconds / 4);
-    return now >= errand->renewed_at + interval &&
-           (errand->state == ERRAND_FINISHED || errands->stepped_at > errand->renewed_at);
+bool batch_queue_has_update(const struct batch_queue *batches, const struct held_batch *held,
+                            double now) {
+    if (held->state > HELD_FINISHED)
+        return held->state == HELD_GIVEN_UP;
+    double interval = fmin(PROGRESS_SECONDS, held->batch.expires_in_seconds / 4);
+    return now >= held->renewed_at + interval &&
+           (held->state == HELD_FINISHED || batches->stepped_at > held->renewed_at);
 }
 
-uint32_t errands_undelivered(const struct errands *errands, size_t server) {
+uint32_t batch_queue_undelivered(const struct batch_queue *batches, size_t server) {
     uint32_t count = 0;
-    const struct errand *errand;
-    TAILQ_FOREACH (errand, &errands->all, link)
-        if (errand->server == server && errand->state == ERRAND_FINISHED)
-            count += errand->results.count - errand->delivered;
+    const struct held_batch *held;
+    TAILQ_FOREACH (held, &batches->all, link)
+        if (held->server == server && held->state == HELD_FINISHED)
+            count += held->results.count - held->delivered;
     return count;
 }

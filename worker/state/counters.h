@@ -5,7 +5,7 @@
 #include "proto/report.h"
 #include "worker/state/lease_queue.h"
 
-struct page {
+struct algo_counters {
     uint64_t hashes;
     struct duty seconds;
     bool changed;  // Since a report of it was last called for.
@@ -13,15 +13,15 @@ struct page {
 };
 
 // It is also busy time, with no hashes, on the page of the algorithm that was mined last.
-struct factoring {
+struct ecm_counters {
     double seconds, curves; // A curve that is half done counts as a half.
 };
 
-struct books {
-    struct page pages[SERVERS_MAX][ALGO_MAX];
+struct worker_counters {
+    struct algo_counters by_server[SERVERS_MAX][ALGO_MAX];
     double until; // The miner's last progress. A hang is left for the next process to book.
 
-    struct factoring factoring;
+    struct ecm_counters ecm;
     uint64_t replaced_hashes, false_hits, answers[CLAIM_STATUSES];
     struct {
         unsigned count;
@@ -30,20 +30,21 @@ struct books {
 };
 
 // Puts the time since the last entry on a page, and returns how long that was.
-double books_enter(struct books *books, struct page *page, double now);
+double counters_add_elapsed(struct worker_counters *counters, struct algo_counters *counts,
+                            double now);
 
 // The device turns to another algorithm. A wait that the server has not been told of goes with it,
 // so that a pool hears nothing of an algorithm that it never leased.
-void books_turn(struct books *books, size_t server, size_t from, size_t to);
+void counters_switch_algo(struct worker_counters *counters, size_t server, size_t from, size_t to);
 
 // A page's time as a server will take it, with no part longer than the whole.
-struct duty books_duty(const struct page *page);
+struct duty counters_duty(const struct algo_counters *counts);
 
 // An algorithm's hashes and time, over all servers.
-struct page books_total(const struct books *books, size_t algo);
+struct algo_counters counters_total(const struct worker_counters *counters, size_t algo);
 
 // How many claims have been answered, in whatever way.
-uint64_t books_answered(const struct books *books);
+uint64_t counters_answered(const struct worker_counters *counters);
 
 // Logs the totals so far, over all servers.
-void books_log(const struct books *books, const char *worker, const char *occasion);
+void counters_log(const struct worker_counters *counters, const char *worker, const char *occasion);

@@ -9,29 +9,29 @@
 // They also tell a pulse from any other file that a process might inherit.
 enum { SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW };
 
-static struct pulse *map(int descriptor, int flags) {
-    void *page = mmap(NULL, sizeof(struct pulse), PROT_READ | PROT_WRITE, flags, descriptor, 0);
+static struct heartbeat *map(int descriptor, int flags) {
+    void *page = mmap(NULL, sizeof(struct heartbeat), PROT_READ | PROT_WRITE, flags, descriptor, 0);
     require(page != MAP_FAILED, "out of memory");
     return page;
 }
 
-struct pulse *pulse_create(int *descriptor) {
-    *descriptor = memfd_create("adit-pulse", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    require(*descriptor >= 0 && ftruncate(*descriptor, sizeof(struct pulse)) == 0 &&
+struct heartbeat *heartbeat_create(int *descriptor) {
+    *descriptor = memfd_create("adit-heartbeat", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    require(*descriptor >= 0 && ftruncate(*descriptor, sizeof(struct heartbeat)) == 0 &&
                 fcntl(*descriptor, F_ADD_SEALS, SEALS) == 0,
             "cannot make shared memory");
     return map(*descriptor, MAP_SHARED);
 }
 
-struct pulse *pulse_inherit(void) {
-    int seals = fcntl(PULSE_DESCRIPTOR, F_GET_SEALS);
+struct heartbeat *heartbeat_inherit(void) {
+    int seals = fcntl(HEARTBEAT_DESCRIPTOR, F_GET_SEALS);
     if (seals < 0 || (seals & SEALS) != SEALS)
         return map(-1, MAP_PRIVATE | MAP_ANONYMOUS);
-    struct pulse *pulse = map(PULSE_DESCRIPTOR, MAP_SHARED);
-    close(PULSE_DESCRIPTOR);
-    return pulse;
+    struct heartbeat *heartbeat = map(HEARTBEAT_DESCRIPTOR, MAP_SHARED);
+    close(HEARTBEAT_DESCRIPTOR);
+    return heartbeat;
 }
 
-void pulse_close(struct pulse *pulse) {
-    munmap(pulse, sizeof *pulse);
+void heartbeat_close(struct heartbeat *heartbeat) {
+    munmap(heartbeat, sizeof *heartbeat);
 }

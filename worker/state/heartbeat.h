@@ -4,21 +4,21 @@
 
 #include "worker/state/live_stats.h"
 
-enum { PULSE_DESCRIPTOR = 3 }; // Where a device process finds its page.
+enum { HEARTBEAT_DESCRIPTOR = 3 }; // Where a device process finds its page.
 
-struct pulse {
+struct heartbeat {
     _Atomic double miner, link; // When each thread last made progress, by clock_steady(); or 0.
     atomic_bool working;        // While the process starts, tunes or ends, its threads do not beat.
-    atomic_bool set_aside;      // For a fault, or a token that never worked, however it may end.
+    atomic_bool out_of_service; // For a fault, or a token that never worked, however it may end.
     atomic_bool admitted;       // A call of one of the device's processes has succeeded.
     atomic_bool shown;          // The supervisor is showing the gauge on a terminal.
-    struct gauge gauge;
+    struct live_stats stats;
 };
 
 // The supervisor's side: a new page, and a descriptor of it for its processes.
-struct pulse *pulse_create(int *descriptor);
+struct heartbeat *heartbeat_create(int *descriptor);
 
 // The device process's side. One that was started by hand gets a page that nobody watches.
-struct pulse *pulse_inherit(void);
+struct heartbeat *heartbeat_inherit(void);
 
-void pulse_close(struct pulse *pulse);
+void heartbeat_close(struct heartbeat *heartbeat);

@@ -11,249 +11,254 @@ enum { WAITING_CLAIMS_MAX = 65536 }; // Nearly four days' worth, at a share ever
 #define FETCH_AHEAD_SECONDS 1.0
 #define PROGRESS_SECONDS 1.0
 
-void desk_init(struct desk *desk) {
-    *desk = (struct desk){0};
-    TAILQ_INIT(&desk->holdings);
+void lease_queue_init(struct lease_queue *queue) {
+    *queue = (struct lease_queue){0};
+    TAILQ_INIT(&queue->all);
 }
 
-static void discard(struct desk *desk, struct holding *holding) {
-    TAILQ_REMOVE(&desk->holdings, holding, link);
-    free(holding->claims);
-    free(holding);
+static void discard(struct lease_queue *queue, struct held_lease *held) {
+    TAILQ_REMOVE(&queue->all, held, link);
+    free(held->claims);
+    free(held);
 }
 
-void desk_destroy(struct desk *desk) {
-    for (struct holding *holding = TAILQ_FIRST(&desk->holdings), *next; holding; holding = next) {
-        next = TAILQ_NEXT(holding, link);
-        discard(desk, holding);
+void lease_queue_destroy(struct lease_queue *queue) {
+    for (struct held_lease *held = TAILQ_FIRST(&queue->all), *next; held; held = next) {
+        next = TAILQ_NEXT(held, link);
+        discard(queue, held);
     }
 }
 
-struct holding *desk_hold(struct desk *desk, const struct lease *lease, size_t server, double now) {
-    struct holding *holding = allocate(sizeof *holding);
-    *holding =
-        (struct holding){.lease = *lease, .server = server, .arrived = now, .vouched_at = now};
-    TAILQ_INSERT_TAIL(&desk->holdings, holding, link);
-    return holding;
+struct held_lease *lease_queue_add(struct lease_queue *queue, const struct lease *lease,
+                                   size_t server, double now) {
+    struct held_lease *held = allocate(sizeof *held);
+    *held =
+        (struct held_lease){.lease = *lease, .server = server, .arrived = now, .confirmed_at = now};
+    TAILQ_INSERT_TAIL(&queue->all, held, link);
+    return held;
 }
 
-static bool is_of(const struct holding *holding, const char *job) {
-    return holding && strcmp(holding->lease.job, job) == 0;
+static bool is_of_job(const struct held_lease *held, const char *job) {
+    return held && strcmp(held->lease.job, job) == 0;
 }
 
 // The server counts on an exact lease being seen through. Any other may be left at any point.
-static bool is_owed(const struct holding *holding) {
-    return holding && holding->lease.terms.exact;
+static bool is_exact(const struct held_lease *held) {
+    return held && held->lease.terms.exact;
 }
 
-static bool has_expired(const struct holding *holding, double now) {
-    return !is_owed(holding) && now >= holding->arrived + holding->lease.expires_in_seconds;
+static bool has_expired(const struct held_lease *held, double now) {
+    return !is_exact(held) && now >= held->arrived + held->lease.expires_in_seconds;
 }
 
-static void make_current(struct desk *desk, struct holding *holding) {
-    if (desk->current && !is_of(desk->current, holding->lease.job))
-        desk->current->replaced = holding->switched_to = true;
-    if (!is_owed(desk->next) || !is_of(desk->next, holding->lease.job))
-        desk->next = NULL;
-    desk->current = holding;
+static void make_current(struct lease_queue *queue, struct held_lease *held) {
+    if (queue->current && !is_of_job(queue->current, held->lease.job))
+        queue->current->replaced = held->switched_to = true;
+    if (!is_exact(queue->next) || !is_of_job(queue->next, held->lease.job))
+        queue->next = NULL;
+    queue->current = held;
 }
 
 // With no room, the holding is neither current nor next, and so is given back.
-static void queue(struct desk *desk, struct holding *holding) {
-    if (!desk->current)
-        desk->current = holding;
-    else if (!is_owed(desk->next))
-        desk->next = holding;
+static void enqueue(struct lease_queue *queue, struct held_lease *held) {
+    if (!queue->current)
+        queue->current = held;
+    else if (!is_exact(queue->next))
+        queue->next = held;
 }
 
-void desk_take_polled(struct desk *desk, struct holding *holding, const char *after_job) {
+void lease_queue_take_polled(struct lease_queue *queue, struct held_lease *held,
+                             const char *after_job) {
     // The answer says to leave `after_job`. It says nothing against another job that is owed.
-    bool leave = is_of(desk->current, after_job) && strcmp(holding->lease.job, after_job) != 0;
-    if (leave || !is_owed(desk->current))
-        make_current(desk, holding);
+    bool leave = is_of_job(queue->current, after_job) && strcmp(held->lease.job, after_job) != 0;
+    if (leave || !is_exact(queue->current))
+        make_current(queue, held);
     else
-        queue(desk, holding);
+        enqueue(queue, held);
 }
 
-void desk_take_fetched(struct desk *desk, struct holding *holding, const char *asked_on,
-                       double now) {
-    const struct holding *current = desk->current;
-    bool follows = is_of(current, holding->lease.job) && !has_expired(current, now);
-    if (!current || is_owed(current) || follows)
-        queue(desk, holding);
-    else if (is_of(current, asked_on) || is_owed(holding))
-        make_current(desk, holding);
+void lease_queue_take_fetched(struct lease_queue *queue, struct held_lease *held,
+                              const char *job_when_asked, double now) {
+    const struct held_lease *current = queue->current;
+    bool follows = is_of_job(current, held->lease.job) && !has_expired(current, now);
+    if (!current || is_exact(current) || follows)
+        enqueue(queue, held);
+    else if (is_of_job(current, job_when_asked) || is_exact(held))
+        make_current(queue, held);
     // Otherwise a poll has overtaken this answer, and its job may be the older one.
 }
 
-static void move_on(struct desk *desk) {
-    desk->current = desk->next;
-    desk->next = NULL;
+static void advance(struct lease_queue *queue) {
+    queue->current = queue->next;
+    queue->next = NULL;
 }
 
-void desk_drop(struct desk *desk, const char *job) {
-    if (!job || is_of(desk->next, job))
-        desk->next = NULL;
-    if (!job || is_of(desk->current, job))
-        move_on(desk);
+void lease_queue_drop(struct lease_queue *queue, const char *job) {
+    if (!job || is_of_job(queue->next, job))
+        queue->next = NULL;
+    if (!job || is_of_job(queue->current, job))
+        advance(queue);
 }
 
-const char *desk_job(const struct desk *desk) {
-    return desk->current ? desk->current->lease.job : "";
+const char *lease_queue_job(const struct lease_queue *queue) {
+    return queue->current ? queue->current->lease.job : "";
 }
 
-bool desk_wants_lease(const struct desk *desk, double speed, double now) {
-    const struct holding *current = desk->current;
+bool lease_queue_wants_lease(const struct lease_queue *queue, double speed, double now) {
+    const struct held_lease *current = queue->current;
     if (!current)
         return true;
     double left = (double)(current->lease.terms.range.count - current->dispatched);
-    return has_expired(current, now) || (!desk->next && left < speed * FETCH_AHEAD_SECONDS);
+    return has_expired(current, now) || (!queue->next && left < speed * FETCH_AHEAD_SECONDS);
 }
 
-struct holding *desk_to_search(const struct desk *desk) {
-    struct holding *current = desk->current;
-    return current && desk->claim_counts[current->server] < WAITING_CLAIMS_MAX ? current : NULL;
+struct held_lease *lease_queue_to_search(const struct lease_queue *queue) {
+    struct held_lease *current = queue->current;
+    return current && queue->claim_counts[current->server] < WAITING_CLAIMS_MAX ? current : NULL;
 }
 
-void desk_dispatched(struct desk *desk, struct holding *holding, uint64_t offset) {
-    holding->dispatched = offset;
-    if (holding == desk->current && offset == holding->lease.terms.range.count)
-        move_on(desk);
+void lease_queue_dispatched(struct lease_queue *queue, struct held_lease *held, uint64_t offset) {
+    held->dispatched = offset;
+    if (held == queue->current && offset == held->lease.terms.range.count)
+        advance(queue);
 }
 
-void desk_searched(struct desk *desk, struct holding *holding, uint32_t count,
-                   const uint64_t *solutions, size_t solution_count) {
-    holding->searched += count;
-    if (holding->forfeited)
+void lease_queue_searched(struct lease_queue *queue, struct held_lease *held, uint32_t count,
+                          const uint64_t *solutions, size_t solution_count) {
+    held->searched += count;
+    if (held->forfeited)
         return;
-    holding->claims = reserve(holding->claims, &holding->claim_capacity,
-                              holding->claim_count + solution_count, sizeof *solutions);
+    held->claims = reserve(held->claims, &held->claim_capacity, held->claim_count + solution_count,
+                           sizeof *solutions);
     for (size_t i = 0; i < solution_count; i++)
-        holding->claims[holding->claim_count++] = solutions[i];
-    desk->claim_counts[holding->server] += solution_count;
-    if (solution_count > 0 && holding->lease.terms.until_solved && holding == desk->current)
-        move_on(desk);
+        held->claims[held->claim_count++] = solutions[i];
+    queue->claim_counts[held->server] += solution_count;
+    if (solution_count > 0 && held->lease.terms.until_solved && held == queue->current)
+        advance(queue);
 }
 
-static bool awaits_vouching(const struct holding *holding) {
-    return is_owed(holding) && holding->vouched < holding->dispatched;
+static bool awaits_confirmation(const struct held_lease *held) {
+    return is_exact(held) && held->confirmed < held->dispatched;
 }
 
 // Only progress renews a lease, so that one on a hung device goes to another worker.
-const struct holding *desk_to_vouch(const struct desk *desk, double now) {
-    const struct holding *holding;
-    TAILQ_FOREACH (holding, &desk->holdings, link) {
-        double interval = MIN(PROGRESS_SECONDS, holding->lease.expires_in_seconds / 4);
-        if (awaits_vouching(holding) &&
-            (holding != desk->current || now >= holding->vouched_at + interval))
-            return holding;
+const struct held_lease *lease_queue_to_confirm(const struct lease_queue *queue, double now) {
+    const struct held_lease *held;
+    TAILQ_FOREACH (held, &queue->all, link) {
+        double interval = MIN(PROGRESS_SECONDS, held->lease.expires_in_seconds / 4);
+        if (awaits_confirmation(held) &&
+            (held != queue->current || now >= held->confirmed_at + interval))
+            return held;
     }
     return NULL;
 }
 
-void desk_vouch(struct desk *desk, const struct algo *algo, double now) {
-    struct holding *holding;
-    TAILQ_FOREACH (holding, &desk->holdings, link) {
-        if (holding->lease.terms.algo == algo && holding->vouched < holding->searched) {
-            holding->vouched = holding->searched;
-            holding->vouched_at = now;
+void lease_queue_confirm(struct lease_queue *queue, const struct algo *algo, double now) {
+    struct held_lease *held;
+    TAILQ_FOREACH (held, &queue->all, link) {
+        if (held->lease.terms.algo == algo && held->confirmed < held->searched) {
+            held->confirmed = held->searched;
+            held->confirmed_at = now;
         }
     }
 }
 
-void desk_abandon(struct desk *desk) {
-    desk_drop(desk, NULL);
-    struct holding *holding;
-    TAILQ_FOREACH (holding, &desk->holdings, link)
-        holding->dispatched = holding->searched = holding->vouched;
+void lease_queue_abandon(struct lease_queue *queue) {
+    lease_queue_drop(queue, NULL);
+    struct held_lease *held;
+    TAILQ_FOREACH (held, &queue->all, link)
+        held->dispatched = held->searched = held->confirmed;
 }
 
 // Whether the device has done all that it will do of this lease.
-static bool is_over(const struct desk *desk, const struct holding *holding) {
-    return holding != desk->current && holding != desk->next &&
-           holding->searched == holding->dispatched && !awaits_vouching(holding);
+static bool is_over(const struct lease_queue *queue, const struct held_lease *held) {
+    return held != queue->current && held != queue->next && held->searched == held->dispatched &&
+           !awaits_confirmation(held);
 }
 
-static bool has_news(const struct desk *desk, const struct holding *holding) {
-    if (holding->claim_count > 0 || !is_owed(holding) || holding->forfeited)
-        return holding->claim_count > 0;
-    if (is_over(desk, holding))
-        return !holding->released && holding->told < holding->lease.terms.range.count;
-    return holding->vouched > holding->told;
+static bool has_update(const struct lease_queue *queue, const struct held_lease *held) {
+    if (held->claim_count > 0 || !is_exact(held) || held->forfeited)
+        return held->claim_count > 0;
+    if (is_over(queue, held))
+        return !held->released && held->acknowledged < held->lease.terms.range.count;
+    return held->confirmed > held->acknowledged;
 }
 
-static void fill_claims(struct claims *message, const struct holding *holding, size_t most) {
-    message->lease = holding->lease.id;
-    message->count = MIN(holding->claim_count, most);
+static void fill_claims(struct claims *message, const struct held_lease *held, size_t most) {
+    message->lease = held->lease.id;
+    message->count = MIN(held->claim_count, most);
     for (size_t i = 0; i < message->count; i++)
-        message->offsets[i] = holding->claims[i];
+        message->offsets[i] = held->claims[i];
     message->has_searched = message->release = false;
 }
 
-static void fill_progress(struct claims *message, const struct holding *holding, bool over) {
-    bool all = message->count == holding->claim_count;
+static void fill_progress(struct claims *message, const struct held_lease *held, bool over) {
+    bool all = message->count == held->claim_count;
     message->has_searched = true;
-    message->searched = MIN(holding->vouched, all ? UINT64_MAX : holding->claims[message->count]);
-    message->release = all && over && holding->vouched < holding->lease.terms.range.count;
+    message->searched = MIN(held->confirmed, all ? UINT64_MAX : held->claims[message->count]);
+    message->release = all && over && held->confirmed < held->lease.terms.range.count;
 }
 
-struct holding *desk_compose(struct desk *desk, size_t server, struct claims *message) {
-    for (struct holding *holding = TAILQ_FIRST(&desk->holdings), *next; holding; holding = next) {
-        next = TAILQ_NEXT(holding, link);
-        if (holding->server != server)
+struct held_lease *lease_queue_compose(struct lease_queue *queue, size_t server,
+                                       struct claims *message) {
+    for (struct held_lease *held = TAILQ_FIRST(&queue->all), *next; held; held = next) {
+        next = TAILQ_NEXT(held, link);
+        if (held->server != server)
             continue;
-        if (has_news(desk, holding)) {
-            fill_claims(message, holding, CLAIMS_MAX);
-            if (is_owed(holding))
-                fill_progress(message, holding, is_over(desk, holding));
-            return holding;
+        if (has_update(queue, held)) {
+            fill_claims(message, held, CLAIMS_MAX);
+            if (is_exact(held))
+                fill_progress(message, held, is_over(queue, held));
+            return held;
         }
-        if (is_over(desk, holding))
-            discard(desk, holding);
+        if (is_over(queue, held))
+            discard(queue, held);
     }
     return NULL;
 }
 
-struct holding *desk_sample(struct desk *desk, size_t server, struct claims *message) {
-    struct holding *holding;
-    TAILQ_FOREACH (holding, &desk->holdings, link) {
-        if (holding->server == server && holding->claim_count > 0) {
-            fill_claims(message, holding, 1);
-            return holding;
+struct held_lease *lease_queue_sample(struct lease_queue *queue, size_t server,
+                                      struct claims *message) {
+    struct held_lease *held;
+    TAILQ_FOREACH (held, &queue->all, link) {
+        if (held->server == server && held->claim_count > 0) {
+            fill_claims(message, held, 1);
+            return held;
         }
     }
     return NULL;
 }
 
-static void remove_claims(struct desk *desk, struct holding *holding, size_t count) {
-    holding->claim_count -= count;
-    desk->claim_counts[holding->server] -= count;
-    for (size_t i = 0; i < holding->claim_count; i++)
-        holding->claims[i] = holding->claims[count + i];
+static void remove_claims(struct lease_queue *queue, struct held_lease *held, size_t count) {
+    held->claim_count -= count;
+    queue->claim_counts[held->server] -= count;
+    for (size_t i = 0; i < held->claim_count; i++)
+        held->claims[i] = held->claims[count + i];
 }
 
-void desk_answered(struct desk *desk, struct holding *holding, const struct claims *message) {
-    remove_claims(desk, holding, message->count);
+void lease_queue_answered(struct lease_queue *queue, struct held_lease *held,
+                          const struct claims *message) {
+    remove_claims(queue, held, message->count);
     if (message->has_searched) {
-        holding->told = message->searched;
-        holding->released = message->release;
+        held->acknowledged = message->searched;
+        held->released = message->release;
     }
 }
 
-void desk_forfeit(struct desk *desk, struct holding *holding) {
-    remove_claims(desk, holding, holding->claim_count);
-    holding->forfeited = true;
-    if (holding == desk->next)
-        desk->next = NULL;
-    if (holding == desk->current)
-        move_on(desk);
+void lease_queue_forfeit(struct lease_queue *queue, struct held_lease *held) {
+    remove_claims(queue, held, held->claim_count);
+    held->forfeited = true;
+    if (held == queue->next)
+        queue->next = NULL;
+    if (held == queue->current)
+        advance(queue);
 }
 
-void desk_hand_over(struct desk *desk, size_t from, size_t to) {
-    struct holding *holding;
-    TAILQ_FOREACH (holding, &desk->holdings, link)
-        if (holding->server == from)
-            holding->server = to;
-    desk->claim_counts[to] += desk->claim_counts[from];
-    desk->claim_counts[from] = 0;
+void lease_queue_hand_over(struct lease_queue *queue, size_t from, size_t to) {
+    struct held_lease *held;
+    TAILQ_FOREACH (held, &queue->all, link)
+        if (held->server == from)
+            held->server = to;
+    queue->claim_counts[to] += queue->claim_counts[from];
+    queue->claim_counts[from] = 0;
 }

@@ -8,7 +8,7 @@
 
 enum { SERVERS_MAX = 8 };
 
-struct holding {
+struct held_lease {
     struct lease lease;
     size_t server; // The one to tell about it.
     double arrived;
@@ -20,73 +20,78 @@ struct holding {
     size_t claim_count, claim_capacity;
 
     // Of an exact lease, the server is told only as much as a later known answer has vouched for.
-    uint64_t vouched;
-    double vouched_at;
-    uint64_t told; // The last `searched` that the server answered.
+    uint64_t confirmed;
+    double confirmed_at;
+    uint64_t acknowledged; // The last `searched` that the server answered.
     bool released;
     bool forfeited; // The server will hear nothing of it.
 
-    TAILQ_ENTRY(holding) link;
+    TAILQ_ENTRY(held_lease) link;
 };
 
-struct desk {
-    TAILQ_HEAD(, holding) holdings; // Oldest first.
-    struct holding *current, *next; // Either may be NULL.
+struct lease_queue {
+    TAILQ_HEAD(, held_lease) all;      // Oldest first.
+    struct held_lease *current, *next; // Either may be NULL.
     size_t claim_counts[SERVERS_MAX];
 };
 
-void desk_init(struct desk *desk);
-void desk_destroy(struct desk *desk);
+void lease_queue_init(struct lease_queue *queue);
+void lease_queue_destroy(struct lease_queue *queue);
 
 // A lease has arrived. Unless one of the next two then takes it up, it is given back.
-struct holding *desk_hold(struct desk *desk, const struct lease *lease, size_t server, double now);
+struct held_lease *lease_queue_add(struct lease_queue *queue, const struct lease *lease,
+                                   size_t server, double now);
 
 // It has answered a long poll on `after_job`.
-void desk_take_polled(struct desk *desk, struct holding *holding, const char *after_job);
+void lease_queue_take_polled(struct lease_queue *queue, struct held_lease *held,
+                             const char *after_job);
 
 // It has been fetched ahead. `asked_on` is the job that was current then, if any.
-void desk_take_fetched(struct desk *desk, struct holding *holding, const char *asked_on,
-                       double now);
+void lease_queue_take_fetched(struct lease_queue *queue, struct held_lease *held,
+                              const char *job_when_asked, double now);
 
 // Stops searching one job, or with NULL every job. What has been found is still claimed.
-void desk_drop(struct desk *desk, const char *job);
+void lease_queue_drop(struct lease_queue *queue, const char *job);
 
 // The job that is being searched, or "".
-const char *desk_job(const struct desk *desk);
+const char *lease_queue_job(const struct lease_queue *queue);
 
 // Whether it is time to fetch a lease, for a device of this many nonces a second.
-bool desk_wants_lease(const struct desk *desk, double speed, double now);
+bool lease_queue_wants_lease(const struct lease_queue *queue, double speed, double now);
 
 // The lease to launch from, or NULL. Rather than lose claims, it is NULL while too many wait.
-struct holding *desk_to_search(const struct desk *desk);
+struct held_lease *lease_queue_to_search(const struct lease_queue *queue);
 
 // The holding's nonces below `offset` have been given to the device.
-void desk_dispatched(struct desk *desk, struct holding *holding, uint64_t offset);
+void lease_queue_dispatched(struct lease_queue *queue, struct held_lease *held, uint64_t offset);
 
 // A launch is back. Each holding's launches must come back in order.
-void desk_searched(struct desk *desk, struct holding *holding, uint32_t count,
-                   const uint64_t *solutions, size_t solution_count);
+void lease_queue_searched(struct lease_queue *queue, struct held_lease *held, uint32_t count,
+                          const uint64_t *solutions, size_t solution_count);
 
 // An exact lease whose progress is waiting for a known answer to vouch for it, or NULL.
-const struct holding *desk_to_vouch(const struct desk *desk, double now);
+const struct held_lease *lease_queue_to_confirm(const struct lease_queue *queue, double now);
 
 // The algorithm's exact kernel has found its known answer, after all that has been searched.
-void desk_vouch(struct desk *desk, const struct algo *algo, double now);
+void lease_queue_confirm(struct lease_queue *queue, const struct algo *algo, double now);
 
 // The device has failed: nothing in flight will come back, and nothing more will be vouched for.
-void desk_abandon(struct desk *desk);
+void lease_queue_abandon(struct lease_queue *queue);
 
 // Fills a server's next message, and returns the holding that it is about, or NULL if there is
 // none. It is filled again until it is answered. The holding lasts until the server's next message.
-struct holding *desk_compose(struct desk *desk, size_t server, struct claims *message);
+struct held_lease *lease_queue_compose(struct lease_queue *queue, size_t server,
+                                       struct claims *message);
 
 // The same, but the message is of one claim and nothing else.
-struct holding *desk_sample(struct desk *desk, size_t server, struct claims *message);
+struct held_lease *lease_queue_sample(struct lease_queue *queue, size_t server,
+                                      struct claims *message);
 
-void desk_answered(struct desk *desk, struct holding *holding, const struct claims *message);
+void lease_queue_answered(struct lease_queue *queue, struct held_lease *held,
+                          const struct claims *message);
 
 // Stops searching a lease, and throws its claims away.
-void desk_forfeit(struct desk *desk, struct holding *holding);
+void lease_queue_forfeit(struct lease_queue *queue, struct held_lease *held);
 
 // All that one server was to be told goes to another.
-void desk_hand_over(struct desk *desk, size_t from, size_t to);
+void lease_queue_hand_over(struct lease_queue *queue, size_t from, size_t to);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-static size_t main_algo(const struct gauge_mark *before, const struct gauge_mark *after) {
+static size_t main_algo(const struct live_stats_baseline *before,
+                        const struct live_stats_baseline *after) {
     size_t chosen = 0;
     double most = 0;
     for (size_t algo = 0; algo_at(algo); algo++) {
@@ -18,38 +19,39 @@ static size_t main_algo(const struct gauge_mark *before, const struct gauge_mark
 // A miner that hangs books no time at all.
 static int main_activity(const struct duty *before, const struct duty *after) {
     double most = after->busy - before->busy;
-    int doing = most > 0 ? DOING_WORK : DOING_NOTHING;
+    int activity = most > 0 ? ACTIVITY_MINING : ACTIVITY_NONE;
     for (int cause = 0; cause < IDLE_CAUSES; cause++) {
         if (after->idle[cause] - before->idle[cause] > most) {
             most = after->idle[cause] - before->idle[cause];
-            doing = cause;
+            activity = cause;
         }
     }
-    return doing;
+    return activity;
 }
 
-void gauge_update(struct gauge *gauge, struct gauge_mark *mark, const struct books *books,
-                  struct readings readings, double now) {
-    if (gauge->doing == DOING_TUNE)
-        mark->time = now;
-    if (now - mark->time < GAUGE_SECONDS)
+void live_stats_update(struct live_stats *stats, struct live_stats_baseline *baseline,
+                       const struct worker_counters *counters, struct sensor_readings readings,
+                       double now) {
+    if (stats->activity == ACTIVITY_TUNING)
+        baseline->time = now;
+    if (now - baseline->time < LIVE_STATS_SECONDS)
         return;
-    struct gauge_mark next = {.factoring = books->factoring, .time = now};
+    struct live_stats_baseline next = {.ecm = counters->ecm, .time = now};
     for (size_t algo = 0; algo_at(algo); algo++)
-        next.totals[algo] = books_total(books, algo);
-    size_t algo = main_algo(mark, &next);
-    const struct page *before = &mark->totals[algo], *after = &next.totals[algo];
+        next.totals[algo] = counters_total(counters, algo);
+    size_t algo = main_algo(baseline, &next);
+    const struct algo_counters *before = &baseline->totals[algo], *after = &next.totals[algo];
     double elapsed = fmax(after->seconds.elapsed - before->seconds.elapsed, 1e-9);
-    gauge->speed = (double)(after->hashes - before->hashes) / elapsed;
-    gauge->duty_cycle = fmin((after->seconds.busy - before->seconds.busy) / elapsed, 1);
-    gauge->celsius = readings.celsius;
-    gauge->watts = readings.watts;
-    gauge->accepted = books->answers[CLAIM_ACCEPTED];
-    gauge->refused = books_answered(books) - books->answers[CLAIM_ACCEPTED];
-    bool factors = next.factoring.seconds - mark->factoring.seconds > elapsed / 2;
-    gauge->doing = mark->time == 0 ? DOING_START
-                   : factors       ? DOING_FACTOR
-                                   : main_activity(&before->seconds, &after->seconds);
-    gauge->curves_per_second = (next.factoring.curves - mark->factoring.curves) / elapsed;
-    *mark = next;
+    stats->speed = (double)(after->hashes - before->hashes) / elapsed;
+    stats->duty_cycle = fmin((after->seconds.busy - before->seconds.busy) / elapsed, 1);
+    stats->celsius = readings.celsius;
+    stats->watts = readings.watts;
+    stats->accepted = counters->answers[CLAIM_ACCEPTED];
+    stats->refused = counters_answered(counters) - counters->answers[CLAIM_ACCEPTED];
+    bool factors = next.ecm.seconds - baseline->ecm.seconds > elapsed / 2;
+    stats->activity = baseline->time == 0 ? ACTIVITY_STARTING
+                      : factors           ? ACTIVITY_FACTORING
+                                          : main_activity(&before->seconds, &after->seconds);
+    stats->curves_per_second = (next.ecm.curves - baseline->ecm.curves) / elapsed;
+    *baseline = next;
 }

@@ -14,7 +14,7 @@ struct shift {
     // Fixed before the threads start.
     const struct options *options;
     struct device *device;
-    struct pulse *pulse;
+    struct heartbeat *heartbeat;
 
     pthread_mutex_t mutex;
     pthread_cond_t changed; // The miner waits on it. The link signals it several times a second.
@@ -23,10 +23,10 @@ struct shift {
     struct work_request request;        // Of this, only the speeds and the stamps change.
     double nonces_per_second[ALGO_MAX]; // Unlike those speeds, these count abandoned nonces.
     bool untuned[ALGO_MAX];
-    struct desk desk;
-    struct errands errands;
-    struct runner runner;
-    struct books books;
+    struct lease_queue leases;
+    struct batch_queue batches;
+    struct batch_runner runner;
+    struct worker_counters counters;
     size_t server;         // The one that it is working for.
     size_t algo;           // The one that was launched last. Idle time goes on its page.
     enum idle_cause cause; // Why the desk would have nothing to search.

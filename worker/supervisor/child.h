@@ -6,18 +6,18 @@
 #include "worker/state/heartbeat.h"
 
 // What all the children share.
-struct child_terms {
+struct child_settings {
     uv_loop_t *loop;
     char **argv;
     char *host;
     double hang_seconds;
 };
 
-struct child {
-    const struct child_terms *terms;
+struct device_child {
+    const struct child_settings *settings;
     char device[16];
-    struct pulse *pulse;
-    int pulse_descriptor;
+    struct heartbeat *heartbeat;
+    int heartbeat_descriptor;
 
     uv_process_t process;
     uv_timer_t restart;
@@ -36,13 +36,13 @@ struct child {
 };
 
 // The child keeps the loop running for as long as it has a process, or is due to.
-void child_start(struct child *child, const struct child_terms *terms, int device);
+void child_start(struct device_child *child, const struct child_settings *settings, int device);
 
 // Looks at its pulse. The caller has been awake for `seconds` since the last look.
-void child_watch(struct child *child, double seconds);
+void child_watch(struct device_child *child, double seconds);
 
 // Asks it to end for good. child_watch() sees to it that the loop does not wait for ever.
-void child_stop(struct child *child);
+void child_stop(struct device_child *child);
 
 // For after the loop has closed the child's handles.
-void child_destroy(struct child *child);
+void child_destroy(struct device_child *child);

@@ -32,8 +32,8 @@ static bool read_own(const char *path, const struct stat *file, char text[2 * HE
            fail(error, "%s is not a worker's health file", path);
 }
 
-bool health_open(struct health *health, const char *path, struct error *error) {
-    *health = (struct health){path};
+bool health_open(struct worker_health *health, const char *path, struct error *error) {
+    *health = (struct worker_health){path};
     struct stat file;
     char text[2 * HEALTH_TEXT_MAX];
     return !*path || ((stat(path, &file) != 0 || read_own(path, &file, text, error)) &&
@@ -41,7 +41,7 @@ bool health_open(struct health *health, const char *path, struct error *error) {
 }
 
 // The file is only touched while it has no news, which spares the disk a sync.
-static void keep_fresh(struct health *health, const char *text) {
+static void keep_fresh(struct worker_health *health, const char *text) {
     if (health->text && strcmp(health->text, text) == 0 &&
         utimensat(AT_FDCWD, health->path, NULL, 0) == 0)
         return;
@@ -54,20 +54,22 @@ static void keep_fresh(struct health *health, const char *text) {
     health->text = written ? strdup(text) : NULL;
 }
 
-void health_tell(struct health *health, const struct child *children, size_t count) {
+void health_publish(struct worker_health *health, const struct device_child *children,
+                    size_t count) {
     char states[HEALTH_TEXT_MAX] = "";
-    bool admitted = false, cut_off = false;
-    for (const struct child *child = children; child < children + count; child++) {
+    bool admitted = false, server_away = false;
+    for (const struct device_child *child = children; child < children + count; child++) {
         size_t used = strlen(states);
         snprintf(states + used, sizeof states - used, "%s%s %s", used ? ", " : "", child->device,
-                 panel_state_words(child));
+                 status_line_state_words(child));
         if (!child->failed && !child->stopping) {
-            admitted |= child->pulse->admitted;
-            cut_off |= child->pulse->gauge.cut_off;
+            admitted |= child->heartbeat->admitted;
+            server_away |= child->heartbeat->stats.server_away;
         }
     }
     // A server that is away is no reason to fail a start. One that refuses the worker is.
-    sd_notifyf(false, "%sWATCHDOG=1\nSTATUS=%s", admitted || cut_off ? "READY=1\n" : "", states);
+    sd_notifyf(false, "%sWATCHDOG=1\nSTATUS=%s", admitted || server_away ? "READY=1\n" : "",
+               states);
     if (*health->path) {
         char text[sizeof NOT_READY + sizeof states];
         snprintf(text, sizeof text, "%s%s\n", admitted ? READY : NOT_READY, states);
@@ -75,7 +77,7 @@ void health_tell(struct health *health, const struct child *children, size_t cou
     }
 }
 
-void health_close(struct health *health) {
+void health_close(struct worker_health *health) {
     if (*health->path)
         unlink(health->path);
     free(health->text);

@@ -5,7 +5,7 @@
 
 // Shows nothing off a terminal, in the background, or beside a log in JSON. With no children it
 // takes the lines away.
-void panel_show(const struct child *children, size_t count);
+void status_line_show(const struct device_child *children, size_t count);
 
 // What its line calls the device's state, such as "too hot".
-const char *panel_state_words(const struct child *child);
+const char *status_line_state_words(const struct device_child *child);

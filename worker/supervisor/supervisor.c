@@ -11,10 +11,10 @@
 enum { WATCH_MILLISECONDS = 500 };
 
 struct supervisor {
-    struct child_terms terms;
-    struct child children[DEVICES_MAX];
+    struct child_settings settings;
+    struct device_child children[DEVICES_MAX];
     size_t count;
-    struct health health;
+    struct worker_health health;
     uv_signal_t signals[2];
     uv_timer_t watch;
 };
@@ -25,8 +25,8 @@ static void on_watch(uv_timer_t *timer) {
     struct supervisor *supervisor = timer->data;
     for (size_t i = 0; i < supervisor->count; i++)
         child_watch(&supervisor->children[i], WATCH_MILLISECONDS / 1000.0);
-    panel_show(supervisor->children, supervisor->count);
-    health_tell(&supervisor->health, supervisor->children, supervisor->count);
+    status_line_show(supervisor->children, supervisor->count);
+    health_publish(&supervisor->health, supervisor->children, supervisor->count);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
@@ -43,7 +43,7 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 
 // Returns how many devices failed.
 static size_t supervise(struct supervisor *supervisor, const struct device_list *list) {
-    uv_loop_t *loop = supervisor->terms.loop;
+    uv_loop_t *loop = supervisor->settings.loop;
     supervisor->watch.data = supervisor;
     uv_timer_init(loop, &supervisor->watch);
     uv_timer_start(&supervisor->watch, on_watch, WATCH_MILLISECONDS, WATCH_MILLISECONDS);
@@ -56,10 +56,10 @@ static size_t supervise(struct supervisor *supervisor, const struct device_list 
     }
     supervisor->count = list->count;
     for (size_t i = 0; i < list->count; i++)
-        child_start(&supervisor->children[i], &supervisor->terms, list->numbers[i]);
+        child_start(&supervisor->children[i], &supervisor->settings, list->numbers[i]);
 
     uv_run(loop, UV_RUN_DEFAULT);
-    panel_show(NULL, 0);
+    status_line_show(NULL, 0);
     uv_walk(loop, close_handle, NULL);
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
@@ -79,7 +79,7 @@ bool run_supervisor(const struct invocation *invocation, struct error *error) {
         !devices_resolve(options, &list, error))
         return false;
     struct supervisor supervisor = {
-        .terms = {uv_default_loop(), invocation->argv, host, options->hang_seconds}};
+        .settings = {uv_default_loop(), invocation->argv, host, options->hang_seconds}};
     if (!health_open(&supervisor.health, options->health_file, error))
         return false;
     size_t failed = supervise(&supervisor, &list);

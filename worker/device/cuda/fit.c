@@ -76,32 +76,32 @@ static bool allow_shared(const void *entry, size_t bytes, struct error *error) {
 bool gpu_prepare(struct device *device, const struct algo *algo, struct error *error) {
     struct gpu *gpu = as_gpu(device);
     size_t index = algo_index(algo);
-    struct setup *setup = &device->setups[index];
-    const struct gpu_kernel *kernel = find_kernel(gpu, algo, setup->kernel, error);
+    struct launch_config *config = &device->configs[index];
+    const struct gpu_kernel *kernel = find_kernel(gpu, algo, config->kernel, error);
     if (!kernel)
         return false;
     unsigned largest = largest_block(gpu, kernel);
-    if (setup->block > largest || setup->block % kernel->group != 0)
+    if (config->block > largest || config->block % kernel->group != 0)
         return fail(error, "the %s %s kernel's block must be a multiple of %u threads, up to %u",
                     algo->name, kernel->name, kernel->group, largest);
-    COPY_TEXT(setup->kernel, kernel->name);
-    setup->block = setup->block ? setup->block : largest;
-    setup->shared_bytes = shared_bytes(kernel, setup->block);
+    COPY_TEXT(config->kernel, kernel->name);
+    config->block = config->block ? config->block : largest;
+    config->shared_bytes = shared_bytes(kernel, config->block);
 
     struct cudaFuncAttributes attributes;
     int resident;
-    if (!allow_shared(kernel->entry(false), setup->shared_bytes, error) ||
-        !allow_shared(kernel->entry(true), setup->shared_bytes, error) ||
+    if (!allow_shared(kernel->entry(false), config->shared_bytes, error) ||
+        !allow_shared(kernel->entry(true), config->shared_bytes, error) ||
         !CUDA(cudaFuncGetAttributes(&attributes, kernel->entry(false))) ||
         !CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-            &resident, kernel->entry(false), (int)setup->block, setup->shared_bytes)))
+            &resident, kernel->entry(false), (int)config->block, config->shared_bytes)))
         return false;
     unsigned wave = (unsigned)resident * device->multiprocessors;
-    setup->grid = setup->grid ? setup->grid : wave;
-    setup->grain = MIN(setup->grid, wave) * setup->block;
-    setup->registers = attributes.numRegs;
-    setup->occupancy =
-        resident * (double)setup->block / gpu->properties.maxThreadsPerMultiProcessor;
+    config->grid = config->grid ? config->grid : wave;
+    config->grain = MIN(config->grid, wave) * config->block;
+    config->registers = attributes.numRegs;
+    config->occupancy =
+        resident * (double)config->block / gpu->properties.maxThreadsPerMultiProcessor;
     gpu->kernels[index] = kernel;
     return upload_table(gpu, &gpu->tables[index], kernel, error);
 }

@@ -35,11 +35,11 @@ static bool gpu_submit(struct device *device, unsigned number, const struct algo
                        const struct launch *launch, struct error *error) {
     struct gpu *gpu = as_gpu(device);
     struct gpu_slot *slot = &gpu->slots[number];
-    const struct setup *setup = &device->setups[algo_index(algo)];
+    const struct launch_config *config = &device->configs[algo_index(algo)];
     struct gpu_call call = {
-        .grid = MIN(setup->grid, (launch->count + setup->block - 1) / setup->block),
-        .block = setup->block,
-        .shared_bytes = setup->shared_bytes,
+        .grid = MIN(config->grid, (launch->count + config->block - 1) / config->block),
+        .block = config->block,
+        .shared_bytes = config->shared_bytes,
         .stream = slot->stream,
         .table = gpu->tables[algo_index(algo)].memory,
         .hits = slot->hits,

@@ -43,29 +43,29 @@ static unsigned largest_block(struct device *device, unsigned width) {
 
 // One block on each multiprocessor. A smaller one can win, as its numbers stay in the cache.
 static size_t gpu_shapes(struct device *device, unsigned width,
-                         struct setup shapes[ECM_SHAPES_MAX]) {
+                         struct launch_config shapes[ECM_SHAPES_MAX]) {
     size_t count = 0;
     for (unsigned block = largest_block(device, width); block > 0 && count < ECM_SHAPES_MAX;
          block -= GROUP)
-        shapes[count++] = (struct setup){.block = block};
+        shapes[count++] = (struct launch_config){.block = block};
     return count;
 }
 
-static bool gpu_fit(struct device *device, unsigned width, struct setup *setup,
+static bool gpu_fit(struct device *device, unsigned width, struct launch_config *config,
                     struct error *error) {
     const struct cudaDeviceProp *properties = &as_gpu(device)->properties;
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(width);
     unsigned largest = largest_block(device, width);
-    if (*setup->kernel && strcasecmp(setup->kernel, KERNEL_NAME) != 0)
-        return fail(error, "ecm's GPU kernel is " KERNEL_NAME ", not \"%s\"", setup->kernel);
+    if (*config->kernel && strcasecmp(config->kernel, KERNEL_NAME) != 0)
+        return fail(error, "ecm's GPU kernel is " KERNEL_NAME ", not \"%s\"", config->kernel);
     if (largest == 0)
         return fail(error, "this GPU (sm_%d%d) cannot run this build's %u-bit ecm kernel",
                     properties->major, properties->minor, width);
-    if (setup->block > largest || setup->block % ECM_WARP != 0)
+    if (config->block > largest || config->block % ECM_WARP != 0)
         return fail(error,
                     "the %u-bit ecm kernel's block must be a multiple of %d threads, up to %u",
                     width, ECM_WARP, largest);
-    if (setup->grid > BLOCKS_MAX * device->multiprocessors)
+    if (config->grid > BLOCKS_MAX * device->multiprocessors)
         return fail(error, "ecm's grid must be at most %u blocks",
                     BLOCKS_MAX * device->multiprocessors);
     struct cudaFuncAttributes attributes;
@@ -73,12 +73,12 @@ static bool gpu_fit(struct device *device, unsigned width, struct setup *setup,
         !CUDA(cudaFuncSetAttribute(kernel.entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    (int)(largest * kernel.shared_per_thread))))
         return false;
-    COPY_TEXT(setup->kernel, KERNEL_NAME);
-    setup->block = setup->block ? setup->block : largest;
-    setup->grid = setup->grid ? setup->grid : device->multiprocessors;
-    setup->grain = setup->grid * setup->block;
-    setup->registers = attributes.numRegs;
-    setup->shared_bytes = setup->block * kernel.shared_per_thread;
+    COPY_TEXT(config->kernel, KERNEL_NAME);
+    config->block = config->block ? config->block : largest;
+    config->grid = config->grid ? config->grid : device->multiprocessors;
+    config->grain = config->grid * config->block;
+    config->registers = attributes.numRegs;
+    config->shared_bytes = config->block * kernel.shared_per_thread;
     return true;
 }
 
@@ -115,20 +115,19 @@ static bool upload_runs(struct gpu_ladder *gpu, struct error *error) {
     size_t words = ecm_modulus_words(wave->width);
     uint32_t *modulus = allocate(words * sizeof *modulus), curve = 0;
     struct ecm_warp *warps = allocate(gpu->launch.warp_count * sizeof *warps), *warp = warps;
-    bool well = true;
-    for (uint32_t i = 0; well && i < wave->run_count; curve += wave->runs[i++].count) {
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < wave->run_count; curve += wave->runs[i++].count) {
         const struct ecm_run *run = &wave->runs[i];
         for (uint32_t done = 0; done < run->count; done += ECM_WARP)
             *warp++ = (struct ecm_warp){i, run->first_sigma + done, curve + done,
                                         MIN(run->count - done, ECM_WARP)};
         ecm_modulus_make(modulus, run->n, wave->width);
-        well = copy(gpu, gpu->launch.moduli + i * words, modulus, words * sizeof *modulus, error);
+        ok = copy(gpu, gpu->launch.moduli + i * words, modulus, words * sizeof *modulus, error);
     }
-    well =
-        well && copy(gpu, gpu->launch.warps, warps, gpu->launch.warp_count * sizeof *warps, error);
+    ok = ok && copy(gpu, gpu->launch.warps, warps, gpu->launch.warp_count * sizeof *warps, error);
     free(modulus);
     free(warps);
-    return well;
+    return ok;
 }
 
 static void gpu_ladder_close(struct ecm_ladder *ladder) {
@@ -147,10 +146,10 @@ static struct ecm_ladder *gpu_ladder_open(const struct ecm_wave *wave, struct er
         .launch.first = true,
         .stream = as_gpu(wave->device)->slots[0].stream,
     };
-    bool well = true;
-    for (size_t i = 0; well && i < COUNT_OF(gpu->events); i++)
-        well = CUDA(cudaEventCreateWithFlags(&gpu->events[i], cudaEventBlockingSync));
-    if (well && lay_out(gpu, error) && upload_runs(gpu, error))
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(gpu->events); i++)
+        ok = CUDA(cudaEventCreateWithFlags(&gpu->events[i], cudaEventBlockingSync));
+    if (ok && lay_out(gpu, error) && upload_runs(gpu, error))
         return &gpu->ladder;
     gpu_ladder_close(&gpu->ladder);
     return NULL;
@@ -159,7 +158,7 @@ static struct ecm_ladder *gpu_ladder_open(const struct ecm_wave *wave, struct er
 static bool gpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
                       struct error *error) {
     struct gpu_ladder *gpu = as_gpu_ladder(ladder);
-    const struct setup *setup = ladder->wave.setup;
+    const struct launch_config *config = ladder->wave.config;
     if (stretch.piece != gpu->piece &&
         !copy(gpu, gpu->launch.piece, stretch.piece,
               howmany(stretch.high, GMP_NUMB_BITS) * sizeof *stretch.piece, error))
@@ -171,7 +170,7 @@ static bool gpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stret
     gpu->launch.first = false;
 
     // A wave that does not fill the device is spread over all of it.
-    unsigned block_warps = howmany(launch.warp_count, setup->grid);
+    unsigned block_warps = howmany(launch.warp_count, config->grid);
     dim3 grid = {howmany(launch.warp_count, block_warps), 1, 1};
     dim3 block = {block_warps * ECM_WARP, 1, 1};
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(ladder->wave.width);
