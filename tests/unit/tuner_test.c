@@ -4,8 +4,8 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 #include "kernels/table.h"
+#include "worker/device/mining_workload.h"
 #include "worker/device/self_test.h"
-#include "worker/device/tuner.h"
 
 // Speeds differ thirtyfold, so that no load on the host can change their order. "quick" is the
 // fastest kernel. "sound" is best at 256 threads and at 384, where it does not fit. Either is best
@@ -31,7 +31,7 @@ static bool is_quick(const struct launch_config *config) {
     return strcmp(config->kernel, "quick") == 0;
 }
 
-// A trial that runs for a set time with a launch of one grain shows a speed in step with the grain.
+// Each launch is one grain and takes no time, so the measured speed is in step with the grain.
 static bool pretend_prepare(struct device *device, const struct algo *algo, struct error *error) {
     struct launch_config *config = &device->configs[0];
     config->grid = config->grid ? config->grid : 10;
@@ -72,7 +72,8 @@ static void pretend(bool quick_is_faulty, bool sound_is_faulty) {
 
 static bool tune_pretend(bool quick_is_faulty, bool sound_is_faulty, struct error *error) {
     pretend(quick_is_faulty, sound_is_faulty);
-    return tune(&gpu.device, &qpow_algo, 16, NULL, error);
+    struct workload workload = mining_workload(&gpu.device, &qpow_algo);
+    return tuner_search(&workload, NULL, error);
 }
 
 static void the_fastest_kernel_wins(void **state) {
@@ -93,19 +94,55 @@ static void with_no_right_kernel_tuning_fails(void **state) {
     assert_contains(error.message, "no qpow kernel works");
 }
 
-static bool lasts_one_trial(void *trials, const struct algo *algo) {
-    return ++*(int *)trials <= 1;
+static bool is_second_attempt(void *attempts) {
+    return ++*(int *)attempts == 2;
 }
 
-static void without_patience_the_best_so_far_stands(void **state) {
+static void once_cancelled_the_best_so_far_wins(void **state) {
     struct error error;
     pretend(false, false);
-    assert_succeeds(
-        tune(&gpu.device, &qpow_algo, 16, &(struct patience){lasts_one_trial, &(int){0}}, &error));
-    assert_contains(launch_config_text(&gpu.device.configs[0]).text, "sound, 10 blocks of 512");
+    struct workload workload = mining_workload(&gpu.device, &qpow_algo);
+    struct cancel_check cancel = {is_second_attempt, &(int){0}};
+    assert_succeeds(tuner_search(&workload, &cancel, &error));
+    assert_true(cancel.cancelled);
+    assert_contains(launch_config_text(workload.config).text, "sound, 10 blocks of 512");
 }
 
-// The device fails, and so ends the trial, once it has been through three templates.
+// The workload of a kind that does not explore, as ECM's does not.
+static struct workload plain_workload(void) {
+    static struct workload_kind kind;
+    struct workload workload = mining_workload(&gpu.device, &qpow_algo);
+    kind = *workload.kind;
+    kind.explores = false;
+    workload.kind = &kind;
+    return workload;
+}
+
+static void without_exploring_the_first_failure_ends_the_tuning(void **state) {
+    struct error error;
+    pretend(false, false);
+    struct workload workload = plain_workload();
+    assert_false(tuner_search(&workload, NULL, &error));
+    assert_string_equal(error.message, "it does not fit");
+    assert_int_equal(workload.config->block, 384);
+}
+
+static size_t only_the_quick_kernel(struct device *device, const struct algo *algo,
+                                    struct kernel_choice choices[KERNELS_MAX]) {
+    choices[0] = (struct kernel_choice){"quick", 128, 128};
+    return 1;
+}
+
+static void without_exploring_no_larger_grid_is_tried(void **state) {
+    struct error error;
+    pretend(false, false);
+    gpu.functions.kernels = only_the_quick_kernel;
+    struct workload workload = plain_workload();
+    assert_succeeds(tuner_search(&workload, NULL, &error));
+    assert_contains(launch_config_text(workload.config).text, "quick, 10 blocks of 128");
+}
+
+// The device fails, and so ends the measurement, once it has been through three templates.
 static bool submit_short_nonces(struct device *device, unsigned slot, const struct algo *algo,
                                 const struct launch *launch, struct error *error) {
     static struct launch last;
@@ -149,7 +186,9 @@ int main(void) {
         cmocka_unit_test(the_fastest_kernel_wins),
         cmocka_unit_test(a_kernel_that_is_wrong_or_does_not_fit_cannot_win),
         cmocka_unit_test(with_no_right_kernel_tuning_fails),
-        cmocka_unit_test(without_patience_the_best_so_far_stands),
+        cmocka_unit_test(once_cancelled_the_best_so_far_wins),
+        cmocka_unit_test(without_exploring_the_first_failure_ends_the_tuning),
+        cmocka_unit_test(without_exploring_no_larger_grid_is_tried),
         cmocka_unit_test(timing_goes_on_past_the_last_nonce),
         cmocka_unit_test(timing_counts_only_finished_hashes),
     };

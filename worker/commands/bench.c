@@ -1,24 +1,19 @@
-// adit-worker bench: each device's speed, through the same launches as mining.
+// `adit-worker bench`: each device's speed, through the same launches as work for a pool.
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/file.h"
+#include "worker/commands/commands.h"
+#include "worker/commands/speed_result.h"
 #include "worker/device/self_test.h"
-#include "worker/device/tuner.h"
-#include "worker/options/options.h"
+#include "worker/options/devices.h"
+#include "worker/options/launch_configs.h"
 
-struct result {
-    const struct device *device;
-    const struct algo *algo;
-    const struct launch_config *config;
-    bool exact;
-    struct speed_measurement measured;
-    double host_bytes, device_bytes; // At their peaks, or NAN.
-};
+enum { WAVES_PER_BATCH = 4 };
 
-// The most that has been resident. getrusage() would count in the program that started this one.
+// getrusage() would include the peak of the program that started this one.
 static double peak_host_bytes(void) {
     char status[8192];
     const char *line =
@@ -28,67 +23,93 @@ static double peak_host_bytes(void) {
     return line ? 1024 * strtod(line + strlen("VmHWM:"), NULL) : NAN;
 }
 
-// NAN is written as null.
-static void print_json(const struct result *result) {
-    const struct speed_measurement *measured = &result->measured;
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "algo", result->algo->name);
-    cJSON_AddStringToObject(json, "device", result->device->name);
-    cJSON_AddStringToObject(json, "model", result->device->model);
-    cJSON_AddStringToObject(json, "driver", result->device->driver);
-    cJSON_AddStringToObject(json, "kernel", result->config->kernel);
-    cJSON_AddBoolToObject(json, "exact", result->exact);
-    cJSON_AddNumberToObject(json, "block", result->config->block);
-    cJSON_AddNumberToObject(json, "grid", result->config->grid);
-    cJSON_AddNumberToObject(json, "registers", result->config->registers);
-    cJSON_AddNumberToObject(json, "per_second", measured_speed(measured));
-    json_put_whole(json, "hashes", measured->hashes);
-    cJSON_AddNumberToObject(json, "seconds", measured->seconds);
-    cJSON_AddNumberToObject(json, "duty_cycle", measured->busy_seconds / measured->seconds);
-    cJSON_AddNumberToObject(json, "watts", measured->joules / measured->seconds);
-    cJSON_AddNumberToObject(json, "per_joule", (double)measured->hashes / measured->joules);
-    cJSON_AddNumberToObject(json, "peak_host_bytes", result->host_bytes);
-    cJSON_AddNumberToObject(json, "peak_device_bytes", result->device_bytes);
-    cJSON_AddNumberToObject(json, "device_buffer_bytes", (double)result->device->allocated_bytes);
-    json_print_line(json);
-    cJSON_Delete(json);
-}
-
-static void print_text(const struct result *result) {
-    const struct speed_measurement *measured = &result->measured;
-    const struct device *device = result->device;
-    printf("%s%s on %s (%s): %s\n  %s\n", result->exact ? "exact " : "", result->algo->name,
-           device->name, device->model, hashrate_text(measured_speed(measured)).text,
-           launch_config_text(result->config).text);
-    if (measured->joules > 0)
-        printf("  %.0f W, %.3g MH/J\n", measured->joules / measured->seconds,
-               (double)measured->hashes / measured->joules / 1e6);
-    printf("  peak memory: %.0f MB on the host", result->host_bytes / 1e6);
-    if (!isnan(result->device_bytes))
-        printf(", %.0f MB on the GPU with its context", result->device_bytes / 1e6);
-    if (result->config->block)
-        printf("; GPU buffers %zu bytes", device->allocated_bytes);
-    putchar('\n');
-}
-
-static bool bench(struct device *device, const struct options *options, const struct algo *algo,
-                  struct error *error) {
-    struct result result = {device, algo, &device->configs[algo_index(algo)], options->exact};
+static bool bench_algo(struct device *device, const struct options *options,
+                       const struct algo *algo, struct error *error) {
+    struct speed_measurement measured;
     if (!launch_configs_choose(device, options, algo, error) ||
-        !self_test_speed(device, algo, options->exact, options->seconds, &result.measured, error))
+        !self_test_speed(device, algo, options->exact, options->seconds, &measured, error))
         return false;
+    struct speed_result result = {
+        .device = device,
+        .config = device->configs[algo_index(algo)],
+        .per_second = measured_speed(&measured),
+        .seconds = measured.seconds,
+        .busy_seconds = measured.busy_seconds,
+        .joules = measured.joules,
+        .algo = algo,
+        .mining = {options->exact, measured.hashes},
+    };
     // Nothing on the GPU is freed while a device is open, so what it holds now is its peak.
-    result.device_bytes = sensors_process_bytes(device->sensors);
-    result.host_bytes = peak_host_bytes();
-    (options->json ? print_json : print_text)(&result);
-    fflush(stdout);
+    result.mining.peak_device_bytes = sensors_process_bytes(device->sensors);
+    result.mining.peak_host_bytes = peak_host_bytes();
+    speed_result_print(&result, options->json);
     return true;
+}
+
+// Stops at the deadline, but not before the benchmark's first launch has come back.
+static bool run_curves(struct ecm_engine *engine, const struct ecm_run *run, double deadline,
+                       struct speed_result *result, struct error *error) {
+    struct ecm_batch *batch = ecm_batch_begin(engine, SPEED_RESULT_B1, run, 1, error);
+    if (!batch)
+        return false;
+    bool ok = true;
+    while (ok && !ecm_batch_done(batch) &&
+           (clock_steady() < deadline || result->busy_seconds == 0)) {
+        double busy = 0;
+        ok = ecm_batch_advance(batch, &busy, error);
+        result->busy_seconds += busy;
+        result->ecm.longest_launch_seconds = fmax(result->ecm.longest_launch_seconds, busy);
+    }
+    result->ecm.curves += ecm_batch_progress(batch) * run->count;
+    ecm_batch_free(batch);
+    return ok;
+}
+
+// A prime with no pattern in its bits. Like a hard composite, it gives residues and no factors.
+static void init_number(mpz_t n, unsigned bits) {
+    mpz_init(n);
+    mpz_setbit(n, 2 * bits - 1);
+    mpz_sqrt(n, n);
+    mpz_nextprime(n, n);
+}
+
+// Timed by the wall clock, so making the exponent, the uploads and the final inversions all count.
+static bool bench_bits(struct ecm_engine *engine, const struct device *device,
+                       const struct options *options, unsigned bits, struct error *error) {
+    struct ecm_capacity capacity;
+    if (!ecm_engine_prepare(engine, ecm_width(bits), &capacity, error))
+        return false;
+    struct speed_result result = {device, capacity.config, .ecm.bits = bits};
+    mpz_t n;
+    init_number(n, bits);
+    struct ecm_run run = {n, ECM_SIGMA_MIN, WAVES_PER_BATCH * capacity.curves};
+    double joules = sensors_joules(device->sensors), started = clock_steady();
+    bool ok = true;
+    while (ok && result.seconds < options->seconds) {
+        ok = run_curves(engine, &run, started + options->seconds, &result, error);
+        result.seconds = clock_steady() - started;
+    }
+    result.joules = sensors_joules(device->sensors) - joules;
+    result.per_second = result.ecm.curves / result.seconds;
+    mpz_clear(n);
+    if (ok)
+        speed_result_print(&result, options->json);
+    return ok;
+}
+
+static bool bench_ecm(struct device *device, const struct options *options, struct error *error) {
+    struct ecm_engine *engine = ecm_engine_open(device, launch_configs_for_ecm(options));
+    bool ok = options->bits ? bench_bits(engine, device, options, (unsigned)options->bits, error)
+                            : bench_bits(engine, device, options, 500, error) &&
+                                  bench_bits(engine, device, options, 1000, error);
+    ecm_engine_close(engine);
+    return ok;
 }
 
 static bool bench_device(struct device *device, const struct options *options,
                          struct error *error) {
-    return options->only_ecm ? ecm_bench(device, options, error)
-                             : devices_each_algo(device, options, bench, error);
+    return options->only_ecm ? bench_ecm(device, options, error)
+                             : devices_each_algo(device, options, bench_algo, error);
 }
 
 bool run_bench(const struct invocation *invocation, struct error *error) {

@@ -14,14 +14,14 @@
 
 #include "common/clock.h"
 #include "common/terminal.h"
-#include "worker/options/options.h"
+#include "worker/commands/commands.h"
+#include "worker/options/devices.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the file's words are used as they lie");
 
 #define REDRAW_SECONDS 0.1
 #define LOG_SECONDS 10.0
 
-// In the order of the library's enums.
 const char *const commit_layout_names[] = {"column-major", "row-major", "fri", NULL};
 const char *const commit_leaf_names[] = {"pair", "row", NULL};
 
@@ -65,7 +65,7 @@ static bool describe(struct matrix_file *input, const struct options *options,
            fail(error, "%s", cause.message);
 }
 
-// The gap after the last column or row may be there or not. `has` goes before the size.
+// The file may or may not have the gap after its last column or row. `has` is the error's verb.
 static bool check_size(const struct matrix_file *input, const char *has, uint64_t bytes,
                        struct error *error) {
     uint64_t bare = 8 * input->shape.words, padded = 8 * input->shape.padded_words;
@@ -92,7 +92,7 @@ static bool map(struct matrix_file *input, size_t bytes, int protection, int fla
     return true;
 }
 
-// A pipe tells its size only by ending, so there is room for one byte too many.
+// A pipe has no size until it ends, so one spare byte is read to detect too long an input.
 static bool read_stream(struct matrix_file *input, int file, struct error *error) {
     size_t room = 8 * input->shape.padded_words + 1, bytes = 0;
     if (!map(input, room, PROT_READ | PROT_WRITE, MAP_ANONYMOUS, -1, error))
@@ -103,7 +103,7 @@ static bool read_stream(struct matrix_file *input, int file, struct error *error
     return check_size(input, bytes == room ? "has at least" : "has", bytes, error);
 }
 
-// That is how a mapped file says that it cannot be read.
+// Reading a mapped file that has shrunk or failed raises SIGBUS.
 static void on_bus_error(int number) {
     static const char words[] = "adit-worker: the file has shrunk, or cannot be read any more\n";
     (void)!write(STDERR_FILENO, words, sizeof words - 1);

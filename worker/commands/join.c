@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "worker/options/options.h"
+#include "worker/commands/commands.h"
+#include "worker/options/devices.h"
 
-// As deploy/systemd has them. The service's group has the service's name.
+// These match deploy/systemd. The service's group has the service's name.
 #define SERVICE "adit-worker"
 #define FOLDER "/etc/adit"
 #define SETTINGS_FILE FOLDER "/worker.ini"
@@ -21,7 +22,7 @@
 
 enum { DEFAULT_COMMAND = 1, CALL_SECONDS = 15, AUTHORITIES_MAX = 1 << 20 };
 
-// It is no argument, as those are seen by ps and logged by sudo.
+// The token is not an argument, as ps shows arguments and sudo logs them.
 static bool ask_for_token(char token[TOKEN_MAX], struct error *error) {
     char text[4096] = "";
     if (isatty(STDIN_FILENO)) {
@@ -33,11 +34,11 @@ static bool ask_for_token(char token[TOKEN_MAX], struct error *error) {
     return file_parse_token(text, "standard input", token, error);
 }
 
-// What the service will make of its settings file, on this host.
+// What the service will do on this host, given its settings file.
 struct service_plan {
     char host[WORKER_NAME_MAX];
     int first_device;
-    bool gpus_by_default; // It has GPUs, and the file does not say which to use.
+    bool gpus_by_default; // The host has GPUs, and the file does not say which devices to use.
     bool paused;
 };
 
@@ -60,7 +61,7 @@ static bool make_plan(const struct invocation *invocation, struct service_plan *
     return true;
 }
 
-// A request for curves alone gets no lease, and shows whether the name is free for this token.
+// A request for ECM alone gets no lease, and shows whether this token may use the worker's name.
 static cJSON *ask_as_worker(const struct service_plan *plan) {
     struct work_request request = {.ecm = true};
     snprintf(request.worker, sizeof request.worker, "%.*s/%.8s", WORKER_NAME_MAX - 16, plan->host,
@@ -68,8 +69,8 @@ static cJSON *ask_as_worker(const struct service_plan *plan) {
     return work_request_encode(&request);
 }
 
-// Only the first server hears of the worker, as a spare one would soon call it silent. The others
-// get an empty request, which is found wanting only after its token has passed.
+// Only the first server is told the worker's name, as a spare server would soon report the worker
+// silent. The others get an empty request, which they refuse with 400 only if the token is good.
 static bool try_server(const struct options *options, size_t server, const char *token,
                        struct service_plan *plan, struct error *error) {
     const char *url = options->servers.urls[server];
@@ -98,7 +99,7 @@ static bool make_folder(struct error *error) {
                 geteuid() == 0 ? "" : ". Run this with sudo");
 }
 
-// For root to change, and for the service to read.
+// Writes a file that root may change and the service may read.
 static bool save(const char *path, const char *text, struct error *error) {
     const struct group *group = getgrnam(SERVICE);
     return file_write_text(path, text, error) &&
@@ -106,7 +107,7 @@ static bool save(const char *path, const char *text, struct error *error) {
             fail(error, "cannot let the service read %s: %s", path, strerror(errno)));
 }
 
-// The service sees no home folders.
+// The service's sandbox hides home folders, so it needs a copy.
 static bool copy_authorities(const char *path, struct error *error) {
     char *text = allocate(AUTHORITIES_MAX);
     bool copied = file_read_text(path, text, AUTHORITIES_MAX, error) && save(CA_FILE, text, error);
@@ -131,7 +132,7 @@ static bool save_all(const struct options *options, const char *token,
     struct setting_change *more = &changes[4];
     if (*options->name)
         *more++ = (struct setting_change){"name", options->name};
-    // Otherwise it would mine on the CPU if the driver or the sandbox ever hid its GPUs.
+    // Otherwise the service would mine on the CPU if the driver or the sandbox ever hid the GPUs.
     if (plan->gpus_by_default)
         *more = (struct setting_change){"devices", "gpus"};
     char *settings = settings_edit_file(SETTINGS_FILE, "worker", changes, error);
@@ -149,7 +150,7 @@ static bool systemctl(char *verb) {
            waitpid(process, &status, 0) == process && status == 0;
 }
 
-// The restart lasts until the pool has admitted a device, or has refused them all.
+// `systemctl restart` returns once the pool has admitted a device, or has refused them all.
 static bool start_service(struct error *error) {
     if (sd_booted() <= 0) {
         puts("This host does not run systemd. Start: adit-worker --config " SETTINGS_FILE);

@@ -3,7 +3,13 @@
 
 #include "common/memory.h"
 #include "kernels/ecm/widths.h"
-#include "worker/options/options.h"
+#include "worker/commands/commands.h"
+#include "worker/commands/commit.h"
+#include "worker/options/devices.h"
+#include "worker/options/servers.h"
+#include "worker/process/device_process.h"
+#include "worker/supervisor/health.h"
+#include "worker/supervisor/supervisor.h"
 
 static const struct command commands[] = {
     {"", NULL, run_supervisor, NULL},
@@ -39,7 +45,7 @@ static bool setting_seconds(const struct setting *setting, const char *text, voi
     return real_parse(text, 0.01, 86400, field, error);
 }
 
-// Factoring is named like an algorithm, but has no place in their table.
+// --algo takes "ecm" too, though ECM is not in the table of algorithms.
 static bool setting_work(const struct setting *setting, const char *text, void *field,
                          struct error *error) {
     struct options *options = CONTAINER_OF(field, struct options, algo);

@@ -3,8 +3,18 @@
 #include <stdio.h>
 
 #include "common/memory.h"
+#include "worker/commands/commands.h"
 #include "worker/device/range_search.h"
-#include "worker/options/options.h"
+#include "worker/options/devices.h"
+#include "worker/options/launch_configs.h"
+
+static void list_ecm_widths(struct device *device) {
+    size_t listed = 0;
+    for (size_t i = 0; i < ECM_WIDTHS; i++)
+        if (ecm_can_run(device, ecm_width_at(i)))
+            printf(listed++ ? ", %u" : "; ecm at %u", ecm_width_at(i));
+    fputs(listed ? " bits" : "; no ecm", stdout);
+}
 
 static void list_kernels(struct device *device, const struct algo *algo) {
     struct kernel_choice choices[KERNELS_MAX];
@@ -38,7 +48,8 @@ bool run_devices(const struct invocation *invocation, struct error *error) {
         }
         printf(*device->driver ? "%s: %s, driver %s" : "%s: %s", device->name, device->model,
                device->driver);
-        ecm_list_widths(device);
+        list_ecm_widths(device);
+        putchar('\n');
         for (size_t i = 0; algo_at(i); i++)
             list_kernels(device, algo_at(i));
         device->functions->close(device);

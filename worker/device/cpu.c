@@ -1,4 +1,4 @@
-// The CPU as a device: a pool of threads that take a launch apart in chunks.
+// The CPU as a device: a pool of threads that share out each launch in chunks.
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,8 +10,8 @@
 #include "common/memory.h"
 #include "worker/device/device.h"
 
-// A chunk is a number of grains: long enough to pay for its plan and the lock, and short enough for
-// threads to finish together.
+// A chunk is a number of grains. It must be long enough to pay for the kernel's precomputation and
+// for the lock, and short enough for the threads to finish together.
 enum { GRAIN = 512, CHUNKS_PER_THREAD = 32 };
 
 struct cpu_slot {

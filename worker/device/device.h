@@ -19,18 +19,18 @@ static inline struct device_name device_name(int number) {
     return name;
 }
 
-// Two in flight at this length let a new job reach the device within 20 ms.
+// With two launches of this length in flight, a new job reaches the device within 20 ms.
 #define LAUNCH_SECONDS_MAX 0.0098
 
-// How a device runs one algorithm. `prepare` chooses a kernel, block or grid that is left at zero.
+// How a device runs one algorithm. If the kernel, block or grid is empty, `prepare` chooses it.
 struct launch_config {
     char kernel[32];
     unsigned block, grid;  // On a GPU.
-    double launch_seconds; // 0 for the longest.
+    double launch_seconds; // 0 means LAUNCH_SECONDS_MAX.
 
     // Set by `prepare`.
-    uint32_t grain; // Launches of a multiple of this leave no thread idle.
-    int registers;  // Of a thread, in the mining form. These three are 0 on the CPU.
+    uint32_t grain; // A launch of a multiple of this many nonces leaves no thread idle.
+    int registers;  // Per thread, when not exact. These three are 0 on the CPU.
     size_t shared_bytes;
     double occupancy;
 
@@ -48,8 +48,8 @@ struct device {
     unsigned multiprocessors;
     size_t allocated_bytes;                 // In the GPU's own memory.
     struct sensors *sensors;                // May be NULL.
-    struct launch_config configs[ALGO_MAX]; // By algo_index(). Each is used only after `prepare`.
-    bool faulty; // It has given a wrong result, and has passed no trial since.
+    struct launch_config configs[ALGO_MAX]; // By algo_index(). Each is valid after `prepare`.
+    bool faulty; // It has given a wrong result since it last passed a self-test.
 };
 
 // A kernel that a device can run. On a GPU, a block is a multiple of `group`, up to `block_max`.
@@ -59,16 +59,17 @@ struct kernel_choice {
 };
 
 struct device_functions {
-    // Completes and checks the algorithm's setup. No launch may be in flight.
+    // Completes and checks the algorithm's launch config. No launch may be in flight.
     bool (*prepare)(struct device *device, const struct algo *algo, struct error *error);
 
     // Starts a launch in a free slot. Launches run in the order of their submission.
     bool (*submit)(struct device *device, unsigned slot, const struct algo *algo,
                    const struct launch *launch, struct error *error);
 
-    // Sleeps until the slot's launch is done, and frees the slot. The hits last until its next use.
-    // It should take about `expected` seconds, or 0 to say that no other launch is queued behind
-    // it. Adds to `busy` the seconds of work that no other launch has been credited with.
+    // Sleeps until the slot's launch is done, and frees the slot. The hits are valid until the slot
+    // is used again. `expected` is about how many seconds the launch takes, or 0 if no other launch
+    // is queued behind it. Adds the launch's seconds to `busy`, less any overlap with an earlier
+    // launch.
     const struct hits *(*collect)(struct device *device, unsigned slot, double expected,
                                   double *busy, struct error *error);
 
@@ -79,7 +80,7 @@ struct device_functions {
     void (*close)(struct device *device);
 };
 
-// Replaces an algorithm's setup, and prepares it.
+// Replaces an algorithm's launch config, and prepares the device for it.
 MUST_USE static inline bool device_configure(struct device *device, const struct algo *algo,
                                              struct launch_config config, struct error *error) {
     device->configs[algo_index(algo)] = config;

@@ -9,8 +9,9 @@
 
 #define RATE_DECAY 0.8
 
-// A solution is heard of only when its launch ends, so where one is awaited a launch expects less.
-#define AWAITED_HITS 0.25
+// The host learns of a solution only when its launch ends. So when the first solution ends the job,
+// a launch is kept short enough to expect only this many.
+#define UNTIL_SOLVED_HITS 0.25
 
 void range_search_init(struct range_search *search, struct device *device) {
     *search = (struct range_search){.device = device, .hits_per_launch = HITS_MAX / 2.0};
@@ -24,7 +25,7 @@ static struct launch_rate *rate_of(struct range_search *search, const struct lea
     return &search->rates[algo_index(terms->algo)][terms->exact];
 }
 
-// A device of unknown speed starts with one grain, and is up to length within a few launches.
+// A device of unknown speed starts with one grain, and reaches full length in a few launches.
 static uint64_t launch_size(struct range_search *search, const struct lease_terms *terms) {
     const struct launch_config *config = &search->device->configs[algo_index(terms->algo)];
     const struct launch_rate *rate = rate_of(search, terms);
@@ -32,7 +33,7 @@ static uint64_t launch_size(struct range_search *search, const struct lease_term
     double per_hit = 0x1p64 / ((double)load_be64(terms->target) + 1);
     double wanted = speed * launch_config_seconds(config);
     if (terms->until_solved)
-        wanted = fmin(wanted, AWAITED_HITS * per_hit);
+        wanted = fmin(wanted, UNTIL_SOLVED_HITS * per_hit);
     double timely = fmax(floor(wanted / config->grain), 1) * config->grain;
     return (uint64_t)fmin(fmin(timely, search->hits_per_launch * per_hit), LAUNCH_MAX);
 }
@@ -84,8 +85,8 @@ bool range_search_may_abandon(const struct lease_terms *terms, uint64_t offset) 
     return terms->algo->is_costly(terms->template_bytes, nonce);
 }
 
-static void confirm(struct range_search *search, struct launch_span span, const struct hits *hits,
-                    struct launch_outcome *outcome) {
+static void verify_hits(struct range_search *search, struct launch_span span,
+                        const struct hits *hits, struct launch_outcome *outcome) {
     search->solutions = reserve(search->solutions, &search->solution_capacity,
                                 search->solution_count + hits->count, sizeof *search->solutions);
     for (const uint32_t *index = hits->index; index < hits->index + hits->count; index++) {
@@ -105,13 +106,13 @@ static bool is_possible(struct launch_span span, const struct hits *hits, struct
            fail(error, "the device found more hits than it had nonces");
 }
 
-// Collects a slot. If its record has overflowed, searches the piece again there in smaller parts.
-static bool gather(struct range_search *search, unsigned slot, struct launch_outcome *outcome,
-                   struct error *error) {
+// Collects a slot. If its record of hits has overflowed, searches the span again in smaller parts.
+static bool collect_span(struct range_search *search, unsigned slot, struct launch_outcome *outcome,
+                         struct error *error) {
     struct device *device = search->device;
     struct launch_span part = outcome->span;
     const struct launch_rate *rate = rate_of(search, part.terms);
-    // A brief launch does not keep the device busy for as long as the host may oversleep.
+    // The host may nap only while a full launch is queued. A spot check would end too soon.
     bool covered = search->in_flight > 0 && !search->spans[search->oldest].is_check;
     double expected = covered && rate->nonces > 0 ? part.count * rate->seconds / rate->nonces : 0;
     for (uint64_t end = part.first + part.count;;) {
@@ -127,7 +128,7 @@ static bool gather(struct range_search *search, unsigned slot, struct launch_out
         if (hits->count > HITS_MAX) {
             part.count = (uint32_t)((uint64_t)part.count * (HITS_MAX / 2) / hits->count);
         } else {
-            confirm(search, part, hits, outcome);
+            verify_hits(search, part, hits, outcome);
             part.first += part.count;
             part.count = (uint32_t)MIN(part.count, end - part.first);
         }
@@ -150,7 +151,7 @@ bool range_search_collect(struct range_search *search, struct launch_outcome *ou
     search->in_flight--;
     search->solution_count = 0;
     *outcome = (struct launch_outcome){.span = search->spans[slot]};
-    if (!gather(search, slot, outcome, error))
+    if (!collect_span(search, slot, outcome, error))
         return false;
     qsort(search->solutions, search->solution_count, sizeof *search->solutions, compare_offsets);
     outcome->solutions = search->solutions;

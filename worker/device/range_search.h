@@ -1,5 +1,5 @@
-// Searches ranges on a device: cuts them into launches, keeps two in flight, and turns each
-// launch's hits into solutions that portable C has confirmed.
+// Searches ranges of nonces on a device: cuts them into launches, keeps two in flight, and hashes
+// each launch's hits again in portable C to tell solutions from false hits.
 #pragma once
 
 #include "proto/work.h"
@@ -7,20 +7,20 @@
 
 // One launch's part of a range.
 struct launch_span {
-    const struct lease_terms *terms; // They must last until the piece is collected.
+    const struct lease_terms *terms; // Borrowed until the launch is collected.
     uint64_t first;
     uint32_t count;
-    bool is_check;
+    bool is_check; // A spot check, and no part of a lease.
 };
 
 struct range_search {
     struct device *device;
-    double hits_per_launch; // Launches are cut short to expect no more than this.
+    double hits_per_launch; // A launch is shortened so as to expect no more hits than this.
 
     struct launch_span spans[DEVICE_SLOTS];
     unsigned oldest, in_flight;
     struct launch_rate {
-        double nonces, seconds; // Fading sums over recent launches.
+        double nonces, seconds; // Decaying sums over recent launches.
     } rates[ALGO_MAX][2];       // Mining, then exact.
     uint64_t *solutions;
     size_t solution_count, solution_capacity;
@@ -28,9 +28,9 @@ struct range_search {
 
 struct launch_outcome {
     struct launch_span span;
-    const uint64_t *solutions; // Offsets into the range, ascending. They last until the next call.
+    const uint64_t *solutions; // Offsets into the range, ascending. Valid until the next collect.
     size_t solution_count;
-    uint32_t hashes; // The piece's nonces, less those that were abandoned.
+    uint32_t hashes; // The span's nonces, less those that were abandoned.
     uint32_t false_hits;
     double busy_seconds;
 };
@@ -43,7 +43,7 @@ void range_search_destroy(struct range_search *search);
 MUST_USE bool range_search_submit(struct range_search *search, const struct lease_terms *terms,
                                   uint64_t *offset, struct error *error);
 
-// Starts the whole of a range that is far shorter than a launch, and has no carry in it.
+// Starts a spot check: the whole of a tiny range, which must not carry out of its low 64 bits.
 MUST_USE bool range_search_submit_check(struct range_search *search,
                                         const struct lease_terms *terms, struct error *error);
 
@@ -59,5 +59,5 @@ MUST_USE bool range_search_run(struct range_search *search, const struct lease_t
 // Whether one nonce meets the target, by portable C.
 bool range_search_solves(const struct lease_terms *terms, uint64_t offset);
 
-// Whether a search on these terms is free to leave this nonce half hashed.
+// Whether a kernel searching on these terms may leave this nonce half hashed.
 bool range_search_may_abandon(const struct lease_terms *terms, uint64_t offset);

@@ -6,8 +6,8 @@
 #include "common/clock.h"
 #include "worker/device/range_search.h"
 
-// More than a block of threads, and few enough for portable C to hash in some milliseconds. A CPU
-// has no blocks, and its window need only hold the known answer.
+// How many nonces are tested. On a GPU that is more than a block of threads, yet few enough for
+// portable C to hash in some milliseconds. On the CPU the window need only hold the known answer.
 enum { WINDOW = 2048, CPU_WINDOW = 256 };
 
 struct lease_terms self_test_terms(const struct algo *algo) {
@@ -89,7 +89,7 @@ bool self_test_run(struct device *device, const struct algo *algo, struct error 
         !matches_portable_c(device, terms, error))
         return false;
 
-    // Again with more of the nonce changing, and with one block that must go round several times.
+    // Again with a stride that changes more of the nonce, and a grid so small that it must loop.
     struct launch_config *config = &device->configs[algo_index(algo)];
     unsigned grid = config->grid;
     config->grid = grid ? 1 : 0;

@@ -1,4 +1,4 @@
-// Trying a device with its setup as it stands: is it right, and how fast is it?
+// Tests of a device with its present launch config: is it right, and how fast is it?
 #pragma once
 
 #include "proto/work.h"
@@ -7,8 +7,9 @@
 // A range of one nonce, the algorithm's known answer, with a target just above its hash.
 struct lease_terms self_test_terms(const struct algo *algo);
 
-// Both forms of the kernel must find the algorithm's known answer, and around it exactly what
-// portable C finds at an easy target. The mining form may leave out what is costly.
+// The mining and the exact form of the kernel must both find the algorithm's known answer. At an
+// easy target they must also find just what portable C finds among the nonces around it, except
+// that the mining form may abandon costly ones. Sets or clears the device's `faulty`.
 MUST_USE bool self_test_run(struct device *device, const struct algo *algo, struct error *error);
 
 struct speed_measurement {

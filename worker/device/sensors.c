@@ -10,7 +10,7 @@
 #include "common/memory.h"
 #include "proto/report.h"
 
-// The little of nvml.h that is used. Every call returns 0 if it went well.
+// The part of nvml.h that is used. Every call returns 0 on success.
 enum { NVML_TEMPERATURE_GPU = 0 };
 enum {
     NVML_SW_POWER_CAP = 0x04,
@@ -47,7 +47,7 @@ struct sensors *sensors_open(const char *pci_bus_id, char *driver, size_t driver
     return sensors;
 }
 
-// The other reasons, such as being idle or having its clocks set, are no loss to a working GPU.
+// NVML's other reasons, such as being idle or having set clocks, cost a working GPU nothing.
 static unsigned read_throttles(const struct sensors *sensors) {
     static const uint64_t masks[THROTTLES] = {
         [THROTTLE_POWER] = NVML_SW_POWER_CAP,

@@ -1,5 +1,5 @@
-// A GPU's readings from NVML, which is loaded if it is there. Nothing is ever set through it. Safe
-// from any thread.
+// A GPU's readings from NVML, which is loaded at run time if it is installed. Nothing is ever set
+// through NVML. Safe from any thread.
 #pragma once
 
 #include <stddef.h>
@@ -14,7 +14,7 @@ struct sensor_readings {
 // NULL if there is no NVML. Otherwise also writes the driver's version.
 struct sensors *sensors_open(const char *pci_bus_id, char *driver, size_t driver_size);
 
-// These take NULL too. A figure that the GPU or the driver does not give is NAN.
+// `sensors` may be NULL. A figure that the GPU or the driver does not give is NAN.
 struct sensor_readings sensors_read(const struct sensors *sensors);
 double sensors_joules(const struct sensors *sensors);        // Since some time in the past.
 double sensors_process_bytes(const struct sensors *sensors); // On the GPU, its context included.

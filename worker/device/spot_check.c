@@ -7,13 +7,13 @@
 #include "worker/device/self_test.h"
 
 // A mining kernel may be wrong about 1 hit in 100,000. At that rate, 1,000 GPUs would reach the
-// limit once in a century; a device that is wrong about 1 in 100 reaches it in some 500 hits.
+// limit once in a century. A device that is wrong about 1 in 100 reaches it in some 500 hits.
 #define TOLERATED_PER_HIT 0.001
 enum { EXCESS_FALSE_HITS_MAX = 5 };
 
 #define GOLDEN_STEP UINT32_C(2654435761) // Its multiples spread evenly over any range.
 
-// Moves the nonce back by up to `most`, without a borrow from above its low 32 bits.
+// Moves the nonce back by up to `most`, within its low 32 bits, and returns by how much.
 static uint32_t step_back(uint8_t *nonce, size_t size, uint32_t most) {
     uint8_t *bytes = nonce + size - sizeof most;
     uint32_t low = load_be32(bytes), steps = MIN(most, low);
@@ -21,7 +21,8 @@ static uint32_t step_back(uint8_t *nonce, size_t size, uint32_t most) {
     return steps;
 }
 
-// The answer is the launch's last nonce, and falls to another of the device's threads each time.
+// The known answer is the launch's last nonce. The launch's length varies, so that each check tests
+// another of the device's threads.
 bool spot_check_submit(struct spot_check *check, struct range_search *search,
                        const struct lease_terms *like, struct error *error) {
     const struct algo *algo = like->algo;

@@ -47,7 +47,7 @@ static bool locate_file(const char *folder, const struct device *device, const c
     return true;
 }
 
-// Of every other field, so that a changed digit shows as damage.
+// Covers all the other fields, so that a changed digit shows as damage.
 static struct short_text checksum(const cJSON *json) {
     char *text = json_print(json);
     struct short_text sum = digest(text, strlen(text));

@@ -1,5 +1,5 @@
-// What tuning found: a small file for each kind of card and each name, which is an algorithm's or a
-// width's. It holds only for the driver and the build of adit-worker that made it.
+// The winners of tuning, in a small file for each model of card and each workload's name. A file is
+// valid only for the driver and the build of adit-worker that wrote it.
 #pragma once
 
 #include "worker/device/device.h"

@@ -6,9 +6,7 @@
 #include "kernels/ecm/curve.h"
 #include "worker/ecm/engine.h"
 
-enum { ECM_SHAPES_MAX = 8 };
-
-// Curves that climb side by side: no more than fill the device.
+// Curves that run side by side: no more than fill the device.
 struct ecm_wave {
     struct device *device;
     unsigned width;
@@ -18,34 +16,35 @@ struct ecm_wave {
     uint32_t curves; // In all the runs.
 };
 
-// A wave on its way up. Each backend has its own that begins with this.
+// A wave's ladder in progress. Each backend embeds this in a struct of its own.
 struct ecm_ladder {
     struct ecm_wave wave;
 };
 
 struct ecm_backend {
-    uint32_t grain;
+    uint32_t grain; // The curves of one run take up a multiple of this many places in a wave.
     unsigned slots; // How many launches may be in flight.
 
-    // Lists the setups that are worth a trial, likeliest first, and returns how many.
-    size_t (*shapes)(struct device *device, unsigned width,
-                     struct launch_config shapes[ECM_SHAPES_MAX]);
+    // Describes the backend's one kernel. Returns false if the device cannot run it at this width.
+    bool (*kernel)(struct device *device, unsigned width, struct kernel_choice *choice);
 
-    // Completes and checks a setup. Its `grain` becomes the curves that fill the device.
-    bool (*fit)(struct device *device, unsigned width, struct launch_config *config,
-                struct error *error);
+    // Completes and checks a launch config, and sets its `grain` to the curves that fill the
+    // device.
+    bool (*prepare)(struct device *device, unsigned width, struct launch_config *config,
+                    struct error *error);
 
-    // Each curve begins at (L, H) = (0, P). What the wave points to must outlast the ladder.
+    // Starts each curve's ladder at (low, high) = (0, P). What the wave points to is borrowed.
     struct ecm_ladder *(*open)(const struct ecm_wave *wave, struct error *error);
 
-    // Starts a launch in a free slot. Stretches come in order, from the exponent's top.
+    // Starts a launch in a free slot, over a stretch of the exponent's bits. Stretches come in
+    // order, from the top bit down.
     bool (*climb)(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
                   struct error *error);
 
     // Sleeps until the slot's launch is done, and gives the seconds that it took.
     bool (*wait)(struct ecm_ladder *ladder, unsigned slot, double *seconds, struct error *error);
 
-    // Writes X and then Z of each curve's L, each of the wave's width and not always below N.
+    // Writes X and then Z of each curve's low point. Each has the wave's width, and may exceed N.
     bool (*read)(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error);
 
     void (*close)(struct ecm_ladder *ladder);

@@ -1,5 +1,5 @@
-// A batch is cut into waves that fill the device, and a wave's ladder into launches. While one wave
-// climbs, the host finishes the one before.
+// A batch is cut into waves that fill the device, and a wave's ladder into launches. While the
+// device runs one wave, the host does the final inversions of the wave before.
 #include "worker/ecm/batch.h"
 
 #include <limits.h>
@@ -10,9 +10,9 @@
 #include "common/clock.h"
 #include "common/memory.h"
 
-enum { GROWTH_MAX = 4 }; // Of a launch, over the one before.
+enum { GROWTH_MAX = 4 }; // A launch is at most this many times as long as the one before.
 
-// A curve of the batch. Curves are counted through the runs in order.
+// The place of a curve in the batch. Curves are counted through the runs in order.
 struct curve_cursor {
     size_t run, index;
     uint32_t within;
@@ -36,8 +36,9 @@ struct ecm_batch {
     double launch_bits;
 
     struct curve_cursor begun, finished;
-    size_t climbed;    // Curves whose ladder is done.
-    mp_limb_t *points; // Of each curve: X and Z, and once finished its x and its factor.
+    size_t climbed; // Curves whose ladder is done.
+    // For each curve, X and Z. Finishing replaces them with its x and its factor.
+    mp_limb_t *points;
     enum ecm_outcome *outcomes;
 };
 
@@ -150,7 +151,7 @@ static bool collect_launch(struct ecm_batch *batch, double *busy, struct error *
     *busy += seconds;
     uint32_t bits = stretch.high - stretch.low;
     batch->bits_left -= bits;
-    if (stretch.low > 0) // One that its piece cut short says little.
+    if (stretch.low > 0) // A launch cut short by the end of a piece says little of the speed.
         batch->launch_bits =
             bits * fmin(launch_config_seconds(&batch->context.config) / seconds, GROWTH_MAX);
     return batch->bits_left > 0 || end_wave(batch, error);
@@ -208,7 +209,8 @@ void ecm_batch_free(struct ecm_batch *batch) {
         batch->context.backend->close(batch->ladder);
     for (size_t i = 0; i < batch->run_count; i++)
         mpz_clear(batch->runs[i].n);
-    // An exponent that was never used may be minutes from made, and must not go on for nobody.
+    // An unused exponent may need minutes more, so drop the engine's reference too, to stop its
+    // thread.
     struct ecm_exponent **cached_exponent = batch->context.cached_exponent;
     if (batch->begun.index == 0 && cached_exponent && *cached_exponent == batch->exponent) {
         ecm_exponent_release(*cached_exponent);

@@ -14,11 +14,11 @@ struct curve_thread {
     double ended;
 };
 
-// The engine's thread meets the climbers at each launch's start and end.
+// The engine's thread meets the curves' threads at the barrier at each launch's start and end.
 struct cpu_ladder {
     struct ecm_ladder ladder;
     pthread_barrier_t barrier;
-    struct ecm_stretch stretch; // With no piece, to say that the ladder is closing.
+    struct ecm_stretch stretch; // One with no piece tells the threads to exit.
     double started;
     struct curve_thread curve_threads[];
 };
@@ -27,14 +27,13 @@ static struct cpu_ladder *as_cpu_ladder(struct ecm_ladder *ladder) {
     return CONTAINER_OF(ladder, struct cpu_ladder, ladder);
 }
 
-static size_t cpu_shapes(struct device *device, unsigned width,
-                         struct launch_config shapes[ECM_SHAPES_MAX]) {
-    shapes[0] = (struct launch_config){0};
-    return 1;
+static bool cpu_ladder_kernel(struct device *device, unsigned width, struct kernel_choice *choice) {
+    *choice = (struct kernel_choice){"portable"};
+    return true;
 }
 
-static bool cpu_fit(struct device *device, unsigned width, struct launch_config *config,
-                    struct error *error) {
+static bool cpu_ladder_prepare(struct device *device, unsigned width, struct launch_config *config,
+                               struct error *error) {
     if (*config->kernel && strcasecmp(config->kernel, "portable") != 0)
         return fail(error, "ecm has no CPU kernel \"%s\": 'adit-worker devices' lists them",
                     config->kernel);
@@ -115,8 +114,8 @@ const struct ecm_backend *ecm_cpu_backend(void) {
     static const struct ecm_backend backend = {
         .grain = 1,
         .slots = 1,
-        .shapes = cpu_shapes,
-        .fit = cpu_fit,
+        .kernel = cpu_ladder_kernel,
+        .prepare = cpu_ladder_prepare,
         .open = cpu_ladder_open,
         .climb = cpu_climb,
         .wait = cpu_wait,

@@ -1,27 +1,22 @@
-// Where a width's setup comes from: the wishes, over the cache, over a fresh tuning.
 #include "worker/ecm/engine.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/log.h"
 #include "common/memory.h"
-#include "common/text.h"
-#include "worker/device/tuning_cache.h"
 #include "worker/ecm/self_test.h"
-
-#define MARGIN 0.01 // What a shape must gain to replace an earlier one.
+#include "worker/ecm/workload.h"
 
 struct ecm_engine {
     struct device *device;
     struct ecm_options options;
-    struct ecm_context contexts[ECM_WIDTHS]; // Each has no device until it is prepared.
-    struct ecm_exponent *exponent;           // The latest batch's, for the next.
+    struct ecm_context contexts[ECM_WIDTHS]; // `device` is NULL until the width is prepared.
+    struct ecm_exponent *exponent;           // The latest batch's, kept for the next batch.
 };
 
 bool ecm_can_run(struct device *device, unsigned width) {
-    return ecm_backend_of(device)->fit(device, width, &(struct launch_config){0},
-                                       &(struct error){""});
+    return ecm_backend_of(device)->prepare(device, width, &(struct launch_config){0},
+                                           &(struct error){""});
 }
 
 struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_options options) {
@@ -37,57 +32,16 @@ void ecm_engine_close(struct ecm_engine *engine) {
     free(engine);
 }
 
-static struct short_text cache_name(const struct ecm_context *context) {
-    struct short_text name;
-    snprintf(name.text, sizeof name.text, "ecm%u", context->width);
-    return name;
-}
-
-static bool set_up(struct ecm_context *context, struct launch_config config, struct error *error) {
-    context->config = config;
-    return context->backend->fit(context->device, context->width, &context->config, error) &&
-           ecm_self_test_run(context, error);
-}
-
-static bool find_fastest(struct ecm_context *context, struct error *error) {
-    struct launch_config shapes[ECM_SHAPES_MAX] = {0}, best = {0};
-    size_t count = context->backend->shapes(context->device, context->width, shapes);
-    // With no shape to try, fitting an empty one is what says why.
-    for (size_t i = 0; i < count || i == 0; i++) {
-        if (!set_up(context, shapes[i], error) || !ecm_self_test_speed(context, error))
-            return false;
-        if (context->config.speed > best.speed * (1 + MARGIN))
-            best = context->config;
-    }
-    context->config = best;
-    return true;
-}
-
-static bool save(const struct ecm_context *context, const char *cache_dir, struct error *error) {
-    return tuning_cache_save(cache_dir, context->device, cache_name(context).text, &context->config,
-                             error);
-}
-
-static bool recall(struct ecm_context *context, const char *cache_dir, struct error *error) {
-    struct launch_config cached;
-    if (tuning_cache_load(cache_dir, context->device, cache_name(context).text, &cached, error))
-        return set_up(context, cached, error);
-    log_info("%s is being tuned for ecm at %u bits, as %s", context->device->name, context->width,
-             error->message);
-    if (!find_fastest(context, error))
-        return false;
-    if (!save(context, cache_dir, error))
-        log_warning("%s will be tuned again next time: %s", context->device->name, error->message);
-    return true;
-}
-
-static bool choose(struct ecm_context *context, const struct ecm_options *options,
-                   struct error *error) {
+// The options come first, then the tuning cache, and then a fresh tuning.
+static bool choose_config(struct ecm_context *context, const struct ecm_options *options,
+                          struct error *error) {
+    struct workload workload = ecm_workload(context);
     struct launch_config named = options->config;
     if (!*named.kernel && !named.block && !named.grid)
-        return recall(context, options->cache_dir, error);
-    named.launch_seconds = 0; // Trials have launches of the usual length.
-    return set_up(context, named, error) && ecm_self_test_speed(context, error);
+        return tuner_load_or_search(&workload, options->cache_dir, NULL, error);
+    named.launch_seconds = 0; // Speed is always measured with launches of the usual length.
+    return tuner_apply(&workload, named, error) &&
+           ecm_self_test_speed(context, &context->config.speed, error);
 }
 
 static struct ecm_context new_context(const struct ecm_engine *engine, unsigned width) {
@@ -99,7 +53,7 @@ bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width, struct ecm_ca
     struct ecm_context *context = &engine->contexts[ecm_width_index(width)];
     if (!context->device) {
         struct ecm_context chosen = new_context(engine, width);
-        if (!choose(&chosen, &engine->options, error))
+        if (!choose_config(&chosen, &engine->options, error))
             return false;
         *context = chosen;
     }
@@ -113,7 +67,8 @@ bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width, struct ecm_ca
 bool ecm_engine_tune(struct ecm_engine *engine, unsigned width, struct ecm_capacity *capacity,
                      struct error *error) {
     struct ecm_context context = new_context(engine, width);
-    if (!find_fastest(&context, error) || !save(&context, engine->options.cache_dir, error))
+    struct workload workload = ecm_workload(&context);
+    if (!tuner_retune(&workload, engine->options.cache_dir, error))
         return false;
     engine->contexts[ecm_width_index(width)] = context;
     return ecm_engine_prepare(engine, width, capacity, error);

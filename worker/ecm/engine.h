@@ -13,7 +13,7 @@ struct ecm_batch;
 struct ecm_options {
     const char *cache_dir;       // As tuning_cache.h takes it.
     struct launch_config config; // Naming a kernel, a block or a grid skips tuning.
-    bool pauses;                 // The device is to be idle between steps.
+    bool pauses;                 // The device is to be idle between steps, for --pause-ms.
 };
 
 // Whether the device has a kernel that it can run at this width.
@@ -22,26 +22,27 @@ bool ecm_can_run(struct device *device, unsigned width);
 // Costs nothing until a width is prepared. The device and `cache_dir` must outlast the engine.
 struct ecm_engine *ecm_engine_open(struct device *device, struct ecm_options options);
 
-// Its batches must have been freed. Takes NULL too.
+// The engine's batches must have been freed. Takes NULL too.
 void ecm_engine_close(struct ecm_engine *engine);
 
 // What a device can do at one width.
 struct ecm_capacity {
-    uint32_t curves; // That fill it. It runs them side by side, so fewer take nearly as long.
-    struct launch_config config; // Its speed is in ladder steps, of one curve by one bit, a second.
+    // How many fill the device. They run side by side, so fewer take nearly as long.
+    uint32_t curves;
+    struct launch_config config; // Its speed is in ladder steps (one curve, one bit) a second.
 };
 
-// Tunes a width, or recalls its tuning, and checks its known answer. That takes about a second at
-// most, and no time once it has been done.
+// Tunes a width, or loads its tuning from the cache, and runs its self-test. That takes about a
+// second at most, and no time when it is asked again.
 MUST_USE bool ecm_engine_prepare(struct ecm_engine *engine, unsigned width,
                                  struct ecm_capacity *capacity, struct error *error);
 
-// The same, but it tunes afresh, and fails if the result cannot be kept.
+// As ecm_engine_prepare(), but tunes afresh, and fails if the result cannot be cached.
 MUST_USE bool ecm_engine_tune(struct ecm_engine *engine, unsigned width,
                               struct ecm_capacity *capacity, struct error *error);
 
-// Checks a prepared width's known answer again, in a few steps' time, even amid a batch. A wrong
-// result sets the device's `wrong`.
+// Runs a prepared width's self-test again, in a few steps' time, even in the middle of a batch. A
+// wrong result sets the device's `faulty`.
 MUST_USE bool ecm_engine_check(struct ecm_engine *engine, unsigned width, struct error *error);
 
 // About how many curves a second a full device finishes. The exponent has B1 / ln 2 bits.
@@ -55,15 +56,16 @@ struct ecm_run {
     uint32_t first_sigma, count;
 };
 
-// Copies the runs, whose numbers must all have one width, and prepares that width if need be. More
-// curves than fill the device take turns on it. Fails on anything beyond kernels/ecm/widths.h.
+// Copies the runs, whose numbers must all have one width, and prepares that width if need be. If
+// the curves overfill the device they run in several waves. Fails on anything beyond the limits in
+// kernels/ecm/widths.h.
 MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b1,
                                            const struct ecm_run *runs, size_t run_count,
                                            struct error *error);
 
-// Takes a step of about 10 ms at most: waiting for the exponent, a launch, or final inversions. A
-// GPU is left with one more launch to run, unless it is to rest. Adds to `busy` the
-// seconds that the device worked. After a failure the batch can only be freed.
+// Takes a step of about 10 ms at most: a wait for the exponent, a launch, or final inversions.
+// Unless `pauses` is set, a GPU is left with one more launch to run. Adds to `busy` the seconds
+// that the device worked. After a failure the batch can only be freed.
 MUST_USE bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error);
 
 bool ecm_batch_done(const struct ecm_batch *batch);
@@ -71,9 +73,9 @@ bool ecm_batch_done(const struct ecm_batch *batch);
 // The share of its ladder steps that have been taken, from 0 to 1.
 double ecm_batch_progress(const struct ecm_batch *batch);
 
-// Of a batch that is done. `curve` counts from 0 within the run.
+// One curve's result, once the batch is done. `curve` counts from 0 within the run.
 enum ecm_outcome ecm_batch_result(const struct ecm_batch *batch, size_t run, uint32_t curve,
                                   mpz_t x, mpz_t factor);
 
-// Done or not. The engine keeps its exponent for the next batch, if it was made. Takes NULL too.
+// The batch may be unfinished, or NULL. The engine keeps a finished exponent for the next batch.
 void ecm_batch_free(struct ecm_batch *batch);

@@ -10,8 +10,8 @@
 
 struct shared_exponent {
     struct ecm_exponent exponent;
-    atomic_uint users;   // References.
-    atomic_uint holders; // The users together, and the thread.
+    atomic_uint users;   // The references of engines and batches.
+    atomic_uint holders; // One for all the users, and one for the thread.
     mpz_t value;
 
     uv_mutex_t mutex;
@@ -23,7 +23,7 @@ static struct shared_exponent *as_shared(struct ecm_exponent *exponent) {
     return CONTAINER_OF(exponent, struct shared_exponent, exponent);
 }
 
-static void let_go(struct shared_exponent *shared) {
+static void drop_holder(struct shared_exponent *shared) {
     if (--shared->holders > 0)
         return;
     uv_mutex_destroy(&shared->mutex);
@@ -36,7 +36,7 @@ static bool has_users(void *shared) {
     return ((struct shared_exponent *)shared)->users > 0;
 }
 
-static void *make(void *argument) {
+static void *compute(void *argument) {
     struct shared_exponent *shared = argument;
     bool made = ecm_exponent_make(shared->value, shared->exponent.b1, has_users, shared);
     uv_mutex_lock(&shared->mutex);
@@ -45,7 +45,7 @@ static void *make(void *argument) {
     shared->made = made;
     uv_cond_broadcast(&shared->finished);
     uv_mutex_unlock(&shared->mutex);
-    let_go(shared);
+    drop_holder(shared);
     return NULL;
 }
 
@@ -55,7 +55,7 @@ struct ecm_exponent *ecm_exponent_begin(uint64_t b1) {
     mpz_init(shared->value);
     pthread_t thread;
     require(uv_mutex_init(&shared->mutex) == 0 && uv_cond_init(&shared->finished) == 0 &&
-                pthread_create(&thread, NULL, make, shared) == 0 && pthread_detach(thread) == 0,
+                pthread_create(&thread, NULL, compute, shared) == 0 && pthread_detach(thread) == 0,
             "cannot start a thread for the exponent");
     return &shared->exponent;
 }
@@ -77,5 +77,5 @@ struct ecm_exponent *ecm_exponent_share(struct ecm_exponent *exponent) {
 
 void ecm_exponent_release(struct ecm_exponent *exponent) {
     if (exponent && --as_shared(exponent)->users == 0)
-        let_go(as_shared(exponent));
+        drop_holder(as_shared(exponent));
 }

@@ -8,8 +8,8 @@
 enum { KNOWN_B1 = 30, KNOWN_CURVES = 2, SPEED_B1 = 300000 };
 
 #define KNOWN_MODULUS 4294967291U
-#define WARM_SECONDS 0.015
-#define TRIAL_SECONDS 0.04
+#define WARM_UP_SECONDS 0.015
+#define MEASURE_SECONDS 0.04
 
 // Two numbers of each width: 2^width - below, with the last two sigmas, and 2 * 3^power + above,
 // with the first two. `sum` adds the four residues that `ecm -param 3 -save` gives.
@@ -21,14 +21,14 @@ static const struct ecm_known_answer {
     {29, 1266, 1, 1900433353},
 };
 
-static void init_numbers(unsigned width, mpz_t full, mpz_t spare) {
+static void init_numbers(unsigned width, mpz_t full, mpz_t shorter) {
     const struct ecm_known_answer *known = &known_answers[ecm_width_index(width)];
-    mpz_inits(full, spare, NULL);
+    mpz_inits(full, shorter, NULL);
     mpz_setbit(full, width);
     mpz_sub_ui(full, full, known->below);
-    mpz_ui_pow_ui(spare, 3, known->power);
-    mpz_mul_2exp(spare, spare, 1);
-    mpz_add_ui(spare, spare, known->above);
+    mpz_ui_pow_ui(shorter, 3, known->power);
+    mpz_mul_2exp(shorter, shorter, 1);
+    mpz_add_ui(shorter, shorter, known->above);
 }
 
 static struct ecm_batch *begin(const struct ecm_context *context, uint64_t b1,
@@ -39,7 +39,7 @@ static struct ecm_batch *begin(const struct ecm_context *context, uint64_t b1,
     return batch;
 }
 
-// Of the pair of runs that begins at `first`.
+// Adds up the residues of the pair of runs that begins at `first`.
 static unsigned sum_results(const struct ecm_batch *batch, size_t first) {
     uint64_t sum = 0;
     mpz_t x, factor;
@@ -53,19 +53,19 @@ static unsigned sum_results(const struct ecm_batch *batch, size_t first) {
 }
 
 bool ecm_self_test_run(const struct ecm_context *context, struct error *error) {
-    mpz_t full, spare;
-    init_numbers(context->width, full, spare);
+    mpz_t full, shorter;
+    init_numbers(context->width, full, shorter);
     // On a GPU, the pair is repeated until every multiprocessor has a run.
     size_t run_count =
         2 * MAX(howmany(MIN(context->config.grid, context->device->multiprocessors), 2), 1);
     struct ecm_run *runs = allocate(run_count * sizeof *runs);
     for (size_t i = 0; i < run_count; i += 2) {
         runs[i] = (struct ecm_run){full, ECM_SIGMA_MAX - KNOWN_CURVES + 1, KNOWN_CURVES};
-        runs[i + 1] = (struct ecm_run){spare, ECM_SIGMA_MIN, KNOWN_CURVES};
+        runs[i + 1] = (struct ecm_run){shorter, ECM_SIGMA_MIN, KNOWN_CURVES};
     }
     struct ecm_batch *batch = begin(context, KNOWN_B1, runs, run_count);
     free(runs);
-    mpz_clears(full, spare, NULL);
+    mpz_clears(full, shorter, NULL);
 
     bool ran = true, right = true;
     for (double busy = 0; ran && !ecm_batch_done(batch);)
@@ -85,18 +85,18 @@ static bool work_for(struct ecm_batch *batch, double seconds, double *busy, stru
     return true;
 }
 
-bool ecm_self_test_speed(struct ecm_context *context, struct error *error) {
-    mpz_t full, spare;
-    init_numbers(context->width, full, spare);
+bool ecm_self_test_speed(const struct ecm_context *context, double *speed, struct error *error) {
+    mpz_t full, shorter;
+    init_numbers(context->width, full, shorter);
     struct ecm_run run = {full, ECM_SIGMA_MIN, context->config.grain};
     struct ecm_batch *batch = begin(context, SPEED_B1, &run, 1);
-    mpz_clears(full, spare, NULL);
+    mpz_clears(full, shorter, NULL);
 
     double busy;
-    bool ran = work_for(batch, WARM_SECONDS, &busy, error);
+    bool ran = work_for(batch, WARM_UP_SECONDS, &busy, error);
     double warm_steps = ecm_batch_steps(batch);
-    ran = ran && work_for(batch, TRIAL_SECONDS, &busy, error);
-    context->config.speed = (ecm_batch_steps(batch) - warm_steps) / busy;
+    ran = ran && work_for(batch, MEASURE_SECONDS, &busy, error);
+    *speed = (ecm_batch_steps(batch) - warm_steps) / busy;
     ecm_batch_free(batch);
     return ran;
 }

@@ -1,10 +1,10 @@
-// The devices that --devices names, and what each is to run.
+#include "worker/options/devices.h"
+
 #include <string.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/memory.h"
-#include "worker/options/options.h"
 
 static bool add_device(struct device_list *list, const char *word, struct error *error) {
     uint64_t gpu = 0;
@@ -92,7 +92,7 @@ bool devices_include(struct device *device, const struct options *options,
     for (size_t i = 0; algo_at(i); i++)
         if (has_kernel(device, algo_at(i), options->kernel))
             return false;
-    return true; // With none to run, setting this one up is what says why.
+    return true; // No algorithm has a kernel. Preparing this one will fail with the reason.
 }
 
 bool devices_visit(const struct options *options, device_visit *visit, struct error *error) {

@@ -1,7 +1,6 @@
-// The servers that the options name, and their tokens.
-#include <string.h>
+#include "worker/options/servers.h"
 
-#include "worker/options/options.h"
+#include <string.h>
 
 // Copies the first item of a list with commas, less any spaces around it. Returns the rest of the
 // list, or NULL after the last item.

@@ -35,7 +35,7 @@ static void offer(struct shift *shift, const struct algo *algo,
 static bool take_up(struct shift *shift, const struct algo *algo, struct error *error) {
     bool *untuned = &shift->untuned[algo_index(algo)];
     struct speed_measurement measured;
-    if (!launch_configs_recall(shift->device, shift->options, algo, untuned, error) ||
+    if (!launch_configs_choose_lazily(shift->device, shift->options, algo, untuned, error) ||
         !measure(shift, algo, &measured, error))
         return false;
     offer(shift, algo, &measured);
@@ -62,10 +62,10 @@ const struct algo *shift_to_tune(const struct shift *shift) {
     return terms && !terms->exact && shift->untuned[algo_index(terms->algo)] ? terms->algo : NULL;
 }
 
-static bool is_still_to_tune(void *context, const struct algo *algo) {
+static bool is_still_to_tune(void *context) {
     struct shift *shift = context;
     pthread_mutex_lock(&shift->mutex);
-    bool still = shift_to_tune(shift) == algo;
+    bool still = shift_to_tune(shift) != algo_at(shift->algo);
     pthread_mutex_unlock(&shift->mutex);
     return still;
 }
@@ -85,7 +85,7 @@ void shift_end_tuning(struct shift *shift) {
 }
 
 bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error) {
-    struct patience patience = {is_still_to_tune, shift};
+    struct cancel_check patience = {is_still_to_tune, shift};
     struct speed_measurement measured;
     shift_begin_tuning(shift);
     bool tuned = launch_configs_tune(shift->device, shift->options, algo, &patience, error) &&

@@ -5,7 +5,6 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "worker/options/ecm_options.h"
 #include "worker/state/shared_state.h"
 
 enum { ROUNDS = 256 }; // The server fills the device so many times over only with quick curves.
@@ -31,7 +30,7 @@ static void offer_width(struct shift *shift, struct batch_room room) {
 bool batch_runner_open(struct shift *shift, struct error *error) {
     struct batch_runner *runner = &shift->runner;
     shift->request.ecm = options_factor(shift->options);
-    runner->engine = ecm_engine_open(shift->device, ecm_options_of(shift->options));
+    runner->engine = ecm_engine_open(shift->device, launch_configs_for_ecm(shift->options));
     runner->request.rounds = ROUNDS;
     COPY_TEXT(runner->request.worker, shift->request.worker);
     for (struct batch_room room; !options_mine(shift->options) && !batch_runner_is_ready(runner);) {

@@ -5,8 +5,7 @@
 #include <sys/queue.h>
 
 #include "proto/claims.h"
-
-enum { SERVERS_MAX = 8 };
+#include "worker/options/options.h"
 
 struct held_lease {
     struct lease lease;

@@ -4,8 +4,11 @@
 
 #include <pthread.h>
 
-#include "worker/options/options.h"
+#include "worker/options/devices.h"
+#include "worker/options/launch_configs.h"
+#include "worker/options/servers.h"
 #include "worker/process/batch_runner.h"
+#include "worker/process/device_process.h"
 #include "worker/state/batch_queue.h"
 #include "worker/state/counters.h"
 #include "worker/state/heartbeat.h"

@@ -1,6 +1,7 @@
 // How the worker is, for whatever keeps it running: systemd by its notices, and probes by a file.
 #pragma once
 
+#include "common/program.h"
 #include "worker/supervisor/child.h"
 
 struct worker_health {
@@ -18,3 +19,6 @@ void health_publish(struct worker_health *health, const struct device_child *chi
 
 // Removes the file.
 void health_close(struct worker_health *health);
+
+// `adit-worker health`, which reads the file for a probe.
+command_runner run_health;

@@ -1,10 +1,12 @@
-// The supervisor: one process per device, so that a fault on one GPU stops no other.
+#include "worker/supervisor/supervisor.h"
+
 #include <signal.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "worker/options/options.h"
+#include "worker/options/devices.h"
+#include "worker/options/servers.h"
 #include "worker/supervisor/health.h"
 #include "worker/supervisor/status_line.h"
 

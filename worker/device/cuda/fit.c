@@ -7,13 +7,13 @@ static size_t shared_bytes(const struct gpu_kernel *kernel, unsigned block) {
     return kernel->shared_per_block + block / kernel->group * kernel->shared_per_group;
 }
 
-// The largest block that fits both forms' threads and shared memory. It is 0 if the GPU lacks the
-// kernel's instructions, or the build has no code for the GPU.
+// The largest block that both the mining and the exact form can run, by threads and by shared
+// memory. It is 0 if the GPU lacks the kernel's instructions, or the build has no code for the GPU.
 static unsigned largest_block(const struct gpu *gpu, const struct gpu_kernel *kernel) {
     struct cudaFuncAttributes mining, exact;
     if (cudaFuncGetAttributes(&mining, kernel->entry(false)) != cudaSuccess ||
         cudaFuncGetAttributes(&exact, kernel->entry(true)) != cudaSuccess) {
-        cudaGetLastError(); // Or the next launch would be blamed.
+        cudaGetLastError(); // Clears the error, which the next launch would otherwise report.
         return 0;
     }
     unsigned block = (unsigned)MIN(mining.maxThreadsPerBlock, exact.maxThreadsPerBlock);
@@ -62,7 +62,7 @@ static bool upload_table(struct gpu *gpu, struct gpu_table *table, const struct 
         gpu->device.allocated_bytes += kernel->table_bytes - table->bytes;
         table->bytes = kernel->table_bytes;
     }
-    // The slots' streams do not wait for the default one.
+    // The slots' streams do not wait for the default stream, so the copy must finish here.
     return !kernel->table || (CUDA(cudaMemcpy(table->memory, kernel->table(), kernel->table_bytes,
                                               cudaMemcpyHostToDevice)) &&
                               CUDA(cudaDeviceSynchronize()));

@@ -63,7 +63,7 @@ static bool is_over_after_nap(const struct gpu_slot *slot, double began, double 
     usleep((useconds_t)(1e6 * fmax(until - clock_steady(), 0)));
     if (cudaEventQuery(slot->ended) == cudaSuccess)
         return true;
-    cudaGetLastError(); // "Not ready" is no fault of the next launch's.
+    cudaGetLastError(); // Clears "not ready", which the next launch would otherwise report.
     return false;
 }
 

@@ -36,7 +36,7 @@ static inline bool succeeded(cudaError_t code, const char *call, struct error *e
            fail(error, "%.*s: %s", (int)strcspn(call, "("), call, cudaGetErrorString(code));
 }
 
-// Whether a CUDA call went well. If not, the `error` in scope names the call and the cause.
+// Whether a CUDA call succeeded. If not, the `error` in scope names the call and the cause.
 #define CUDA(call) succeeded(call, #call, error)
 
 // fit.c: two of struct device_functions.

@@ -1,5 +1,5 @@
 // A GPU as a backend. It holds a wave's points, a modulus for each run and one piece of the
-// exponent, and so no more for a large B1 than for a small one.
+// exponent, so a large B1 needs no more of its memory than a small one.
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -12,7 +12,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a limb must be a GPU's two words");
 
 enum { GROUP = 4 * ECM_WARP }; // A warp for each of a multiprocessor's schedulers.
-enum { BLOCKS_MAX = 32 };      // For each multiprocessor, so that one bit is a short launch.
+enum { BLOCKS_MAX = 32 }; // For each multiprocessor, so that a launch of one bit is still short.
 
 #define KERNEL_NAME "mma"
 
@@ -34,25 +34,21 @@ static unsigned largest_block(struct device *device, unsigned width) {
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(width);
     struct cudaFuncAttributes attributes;
     if (cudaFuncGetAttributes(&attributes, kernel.entry) != cudaSuccess) {
-        cudaGetLastError(); // Or the next launch would be blamed.
+        cudaGetLastError(); // Clears the error, which the next launch would otherwise report.
         return 0;
     }
     size_t room = as_gpu(device)->properties.sharedMemPerBlockOptin / kernel.shared_per_thread;
     return (unsigned)MIN(room, (size_t)attributes.maxThreadsPerBlock) / GROUP * GROUP;
 }
 
-// One block on each multiprocessor. A smaller one can win, as its numbers stay in the cache.
-static size_t gpu_shapes(struct device *device, unsigned width,
-                         struct launch_config shapes[ECM_SHAPES_MAX]) {
-    size_t count = 0;
-    for (unsigned block = largest_block(device, width); block > 0 && count < ECM_SHAPES_MAX;
-         block -= GROUP)
-        shapes[count++] = (struct launch_config){.block = block};
-    return count;
+// The largest block is not always the fastest: a smaller one's numbers stay in the cache.
+static bool gpu_ladder_kernel(struct device *device, unsigned width, struct kernel_choice *choice) {
+    *choice = (struct kernel_choice){KERNEL_NAME, GROUP, largest_block(device, width)};
+    return choice->block_max > 0;
 }
 
-static bool gpu_fit(struct device *device, unsigned width, struct launch_config *config,
-                    struct error *error) {
+static bool gpu_ladder_prepare(struct device *device, unsigned width, struct launch_config *config,
+                               struct error *error) {
     const struct cudaDeviceProp *properties = &as_gpu(device)->properties;
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(width);
     unsigned largest = largest_block(device, width);
@@ -86,7 +82,7 @@ static size_t point_bytes(const struct ecm_wave *wave) {
     return (size_t)wave->curves * 2 * wave->width / CHAR_BIT;
 }
 
-// The slots' streams do not wait for the default one, so copies go on the ladder's own.
+// The launches' stream does not wait for the default stream, so copies go on the same stream.
 static bool copy(const struct gpu_ladder *gpu, const void *to, const void *from, size_t size,
                  struct error *error) {
     return CUDA(cudaMemcpyAsync((void *)to, from, size, cudaMemcpyDefault, gpu->stream));
@@ -202,8 +198,8 @@ const struct ecm_backend *ecm_gpu_backend(void) {
     static const struct ecm_backend backend = {
         .grain = ECM_WARP,
         .slots = DEVICE_SLOTS,
-        .shapes = gpu_shapes,
-        .fit = gpu_fit,
+        .kernel = gpu_ladder_kernel,
+        .prepare = gpu_ladder_prepare,
         .open = gpu_ladder_open,
         .climb = gpu_climb,
         .wait = gpu_wait,
