@@ -1,99 +1,95 @@
-// Sending claims. They wait for the server that issued their lease. But two addresses may be one
-// pool, so while that server is down the present one is shown one claim, and gets the rest only if
-// it knows the lease.
-#include <math.h>
-
+// Sending claims. They wait for the server that issued their lease, unless that server is down and
+// the active one proves to be the same pool.
 #include "common/log.h"
-#include "worker/pool_client/pool_client_private.h"
+#include "worker/pool_client/same_pool.h"
 
-// Whether another server is being shown one of this one's claims.
-static bool is_on_show(const struct link *link, const struct server *issuer) {
-    for (const struct server *other = link->servers; other < link->servers + link->count; other++)
-        if (other != issuer && other->claimed && other->claimed->server == issuer->number)
+// Whether one of this server's claims is in flight to another server.
+static bool has_probe_out(const struct pool_client *client, size_t issuer) {
+    for (size_t other = 0; other < client->server_count; other++) {
+        const struct held_lease *held = client->servers[other].claims_lease;
+        if (other != issuer && held && held->server == issuer)
             return true;
+    }
     return false;
 }
 
-static struct held_lease *choose_sample(struct link *link, struct server *server) {
-    if (server != link_present(link) || isfinite(line_down_since(&server->line)))
-        return NULL;
-    for (struct server *issuer = link->servers; issuer < link->servers + link->count; issuer++) {
-        struct channel *channel = &issuer->line.channels[CLAIM];
-        if (channel->down_since == 0 || server->strangers >> issuer->number & 1 ||
-            is_on_show(link, issuer))
+// Fills `server->claims` with one claim of a server that is down, and returns its lease; or NULL.
+static struct held_lease *compose_probe(struct pool_client *client, struct pool_server *server) {
+    for (size_t number = 0; number < client->server_count; number++) {
+        if (!same_pool_should_probe(client, server, number, CHANNEL_CLAIM) ||
+            has_probe_out(client, number))
             continue;
         struct held_lease *held =
-            lease_queue_sample(&link->shift->leases, issuer->number, &server->claims);
+            lease_queue_sample(&client->shared->leases, number, &server->claims);
         if (held) {
-            // Two answers to one claim would take two off the desk.
-            client_end(issuer->line.client, &channel->call);
-            issuer->claimed = NULL;
+            // If both servers answered the same claim, two claims would leave the queue.
+            struct pool_server *issuer = &client->servers[number];
+            client_end(issuer->connection.http, &issuer->connection.channels[CHANNEL_CLAIM].call);
+            issuer->claims_lease = NULL;
             return held;
         }
     }
     return NULL;
 }
 
-void link_send_claims(struct link *link, struct server *server, double now) {
-    if (!line_is_free(&server->line, CLAIM, now) || is_on_show(link, server))
+void pool_client_send_claims(struct pool_client *client, struct pool_server *server, double now) {
+    if (!connection_is_free(&server->connection, CHANNEL_CLAIM, now) ||
+        has_probe_out(client, server->number))
         return;
-    server->claimed = choose_sample(link, server);
-    if (!server->claimed)
-        server->claimed =
-            lease_queue_compose(&link->shift->leases, server->number, &server->claims);
-    if (server->claimed)
-        line_post(&server->line, CLAIM, claims_encode(&server->claims), 0);
+    server->claims_lease = compose_probe(client, server);
+    if (!server->claims_lease)
+        server->claims_lease =
+            lease_queue_compose(&client->shared->leases, server->number, &server->claims);
+    if (server->claims_lease)
+        connection_post(&server->connection, CHANNEL_CLAIM, claims_encode(&server->claims), 0, now);
     else
-        line_reset(&server->line, CLAIM);
+        connection_reset(&server->connection, CHANNEL_CLAIM);
 }
 
-static void count_answers(struct shift *shift, const enum claim_status *statuses, size_t count) {
+static void count_answers(struct pool_client *client, const enum claim_status *statuses,
+                          size_t count) {
     enum claim_status worst = CLAIM_ACCEPTED;
     size_t refused = 0;
     for (size_t i = 0; i < count; i++) {
-        shift->counters.answers[statuses[i]]++;
+        client->shared->counters.answers[statuses[i]]++;
         refused += statuses[i] > CLAIM_DUPLICATE;
         worst = statuses[i] > worst ? statuses[i] : worst;
     }
     if (refused)
-        log_warning("%s: %zu of %zu claims were refused as %s", shift->request.worker, refused,
+        log_warning("%s: %zu of %zu claims were refused as %s", pool_client_name(client), refused,
                     count, claim_status_names[worst]);
 }
 
-static void hear_refusal(struct shift *shift, struct server *server, struct held_lease *held) {
-    if (held->server != server->number) {
-        server->strangers |= 1U << held->server;
-    } else if (channel_is_refused_too_often(&server->line.channels[CLAIM])) {
-        log_error("%s: giving up a lease and its %zu claims, which the server keeps refusing",
-                  shift->request.worker, held->claim_count);
-        lease_queue_forfeit(&shift->leases, held);
-    }
+static bool read_statuses(struct call *call, enum claim_status *statuses, size_t count) {
+    return call_succeeded(call) &&
+           (claim_results_decode(call->reply, statuses, count, &call->error) ||
+            fail(&call->error, "the server's answer to claims is malformed: %s",
+                 call->error.message));
 }
 
-bool link_hear_claims(struct link *link, struct server *server) {
-    struct shift *shift = link->shift;
-    struct call *call = &server->line.channels[CLAIM].call;
-    struct held_lease *held = server->claimed;
-    server->claimed = NULL;
-    if (call_is_refused_for_good(call))
-        hear_refusal(shift, server, held);
-    if (!call_succeeded(call))
-        return false;
+bool pool_client_on_claims(struct pool_client *client, struct pool_server *server) {
+    struct lease_queue *leases = &client->shared->leases;
+    struct pool_channel *channel = &server->connection.channels[CHANNEL_CLAIM];
+    struct held_lease *held = server->claims_lease;
+    server->claims_lease = NULL;
     enum claim_status statuses[CLAIMS_MAX];
-    if (!claim_results_decode(call->reply, statuses, server->claims.count, &call->error))
-        return fail(&call->error, "the server's answer to claims is malformed: %s",
-                    call->error.message);
+    bool understood = read_statuses(&channel->call, statuses, server->claims.count);
 
-    size_t issuer = held->server;
-    if (issuer != server->number && statuses[0] == CLAIM_UNKNOWN_LEASE) {
-        server->strangers |= 1U << issuer;
-        return true;
+    if (held->server != server->number) {
+        enum probe_answer answer = !understood                          ? PROBE_UNCLEAR
+                                   : statuses[0] == CLAIM_UNKNOWN_LEASE ? PROBE_UNKNOWN
+                                                                        : PROBE_KNOWN;
+        if (!same_pool_record(server, held->server, CHANNEL_CLAIM, answer))
+            return understood;
+        lease_queue_hand_over(leases, held->server, server->number);
     }
-    if (issuer != server->number) {
-        server->kin |= 1U << issuer;
-        lease_queue_hand_over(&shift->leases, issuer, server->number);
+    if (understood) {
+        count_answers(client, statuses, server->claims.count);
+        lease_queue_answered(leases, held, &server->claims);
+    } else if (channel_is_refused_too_often(channel)) {
+        log_error("%s: giving up a lease and its %zu claims, which the server keeps refusing",
+                  pool_client_name(client), held->claim_count);
+        lease_queue_forfeit(leases, held);
     }
-    count_answers(shift, statuses, server->claims.count);
-    lease_queue_answered(&shift->leases, held, &server->claims);
-    return true;
+    return understood;
 }

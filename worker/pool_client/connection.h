@@ -1,64 +1,85 @@
-// The calls to one server, on channels that each have at most one call out. A long poll hears of
-// new jobs, a fetch gets a lease ahead of time, two carry claims and reports, and the last three
-// are for factoring. A channel that fails backs off, and remembers for how long the server has been
-// down.
+// The calls to one server. Each kind of call has a channel, with at most one call in flight, so
+// that no kind waits for another. A channel whose call fails backs off, and remembers since when
+// the server has been down. Time is an argument.
 #pragma once
+
+#include <math.h>
 
 #include "proto/client.h"
 
-enum channel_kind { POLL, FETCH, CLAIM, REPORT, BATCH, PROGRESS, RESULTS, CHANNELS };
+enum channel_kind {
+    CHANNEL_POLL,  // A long poll, which returns when the job changes.
+    CHANNEL_FETCH, // Gets a lease ahead of time, or asks a spare server whether it has work.
+    CHANNEL_CLAIM,
+    CHANNEL_REPORT,
+    CHANNEL_BATCH, // This and the next two are for ECM.
+    CHANNEL_PROGRESS,
+    CHANNEL_RESULTS,
+    CHANNELS
+};
 
-struct channel {
+struct pool_channel {
     struct call call;
-    double started, wait_seconds; // The server may sit on a poll for this long.
-    double not_before, back_off;
-    double down_since;      // 0 unless the server is down, or denies the token.
-    bool denied;            // The last call was, so the token is read again before the next.
-    unsigned refusals;      // Permanent ones, in a row.
-    struct error complaint; // The last one logged, so that it is logged once.
+    double started, wait_seconds; // The server may hold a poll for `wait_seconds`.
+    double not_before, back_off;  // When the next call may start, and the latest delay.
+    double down_since;            // 0 unless the server is down, or denies the token.
+    bool denied;                  // The last call's token was denied.
+    unsigned refusals;            // Permanent ones, in a row.
+    struct error last_logged;     // So that a lasting failure is logged once.
 };
 
-struct line {
-    struct client *client;
+struct pool_connection {
+    struct client *http;
     const char *worker, *url; // For the log.
-    struct channel channels[CHANNELS];
+    struct pool_channel channels[CHANNELS];
     double answered_at;
-    bool away, untrusted; // The last call got no answer at all, perhaps for its certificate's sake.
+    bool unreachable; // A call got no answer at all, and none has succeeded since.
+    bool untrusted;   // That was because of the server's certificate.
 };
 
-static inline bool line_is_free(const struct line *line, enum channel_kind kind, double now) {
-    const struct channel *channel = &line->channels[kind];
+// Whether the channel may start a call.
+static inline bool connection_is_free(const struct pool_connection *connection,
+                                      enum channel_kind kind, double now) {
+    const struct pool_channel *channel = &connection->channels[kind];
     return channel->call.state == CALL_IDLE && now >= channel->not_before;
 }
 
-// Takes the body.
-void line_post(struct line *line, enum channel_kind kind, cJSON *body, double wait_seconds);
+// Starts a call on a free channel. Takes ownership of the body.
+void connection_post(struct pool_connection *connection, enum channel_kind kind, cJSON *body,
+                     double wait_seconds, double now);
 
-// Ends a finished call. `understood` is whether it succeeded with an answer that made sense; if
+// Ends a finished call. `understood` says that it succeeded, with an answer that made sense. If
 // not, its error is logged and the channel backs off.
-void line_finish(struct line *line, enum channel_kind kind, bool understood, double now);
+void connection_finish(struct pool_connection *connection, enum channel_kind kind, bool understood,
+                       double now);
 
-// A call whose answer is `seconds` overdue shows that the server is down, and is still waited for.
-void line_notice_silence(struct line *line, double seconds, double now);
+// Marks the server as down if an answer is `seconds` overdue. The call is still waited for.
+void connection_check_overdue(struct pool_connection *connection, double seconds, double now);
 
 // Abandons the channel's call, if any, and forgets its failures.
-void line_reset(struct line *line, enum channel_kind kind);
+void connection_reset(struct pool_connection *connection, enum channel_kind kind);
+void connection_reset_all(struct pool_connection *connection);
 
-// Lets every channel try again at once.
-void line_hurry(struct line *line);
+// Ends every channel's back-off.
+void connection_retry_now(struct pool_connection *connection);
 
 // Whether any channel's last call failed, in whatever way, or is overdue.
-bool line_is_failing(const struct line *line);
+bool connection_is_failing(const struct pool_connection *connection);
 
-// Since when the server has been unreachable, mute, broken or denying on some channel; or INFINITY.
-double line_down_since(const struct line *line);
+// Since when the server has been unreachable, silent, broken or denying the token, on any channel.
+// INFINITY if it is none of those. A server that refuses a request is not down.
+double connection_down_since(const struct pool_connection *connection);
 
-// Whether it was refused for its token's sake.
+static inline bool connection_is_down(const struct pool_connection *connection) {
+    return isfinite(connection_down_since(connection));
+}
+
+// Whether the server refused the token.
 bool call_is_denied(const struct call *call);
 
 // Whether the same request would only be refused again.
 bool call_is_refused_for_good(const struct call *call);
 
-// For a finished call: whether it is time to give up what the channel keeps sending, as all that is
-// queued behind it would otherwise wait for ever.
-bool channel_is_refused_too_often(const struct channel *channel);
+// For a finished call: whether to give up what the channel keeps sending, so that what is queued
+// behind it does not wait for ever.
+bool channel_is_refused_too_often(const struct pool_channel *channel);

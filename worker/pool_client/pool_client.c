@@ -1,7 +1,6 @@
-// The link's thread: all that a device process says to its servers, and its eye on the temperature.
 #include "worker/pool_client/pool_client_private.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
@@ -9,268 +8,232 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/random.h"
-#include "worker/pool_client/clients.h"
+#include "worker/options/servers.h"
 
-enum { LOG_SECONDS = 30, FAREWELL_SECONDS = 3, FAULT_FAREWELL_SECONDS = 30 };
+enum { FIRST_REPORT_SECONDS = 1, LOG_SECONDS = 30 };
 
-struct loop {
-    struct link link;
-    struct live_stats_baseline baseline;
-    double log_due, give_up;
-    bool failed, signalled;
-    struct error *error;
-};
+// A sensor that stops answering gives NAN, which neither starts nor ends a rest.
+static void check_temperature(struct pool_client *client) {
+    struct shared_state *shared = client->shared;
+    const struct options *options = shared->options;
+    // NVML can take milliseconds, which the search thread must not wait for.
+    pthread_mutex_unlock(&shared->mutex);
+    client->readings = sensors_read(shared->device->sensors);
+    pthread_mutex_lock(&shared->mutex);
 
-// Exact leases go back to the server as soon as the device is off them.
-static void stop_taking_work(struct link *link) {
-    lease_queue_drop(&link->shift->leases, NULL);
-    line_reset(&link_present(link)->line, POLL);
-}
-
-static bool has_fault_to_tell(const struct link *link) {
-    return *link->shift->fault && !link->fault_told;
-}
-
-// A faulty device asks for no work, which is what would take any other to the next server.
-static void pass_the_fault_on(struct loop *loop) {
-    struct link *link = &loop->link;
-    struct shift *shift = link->shift;
-    if (!has_fault_to_tell(link) || !shift->stopping || loop->signalled ||
-        shift->server + 1 == link->count || !line_is_failing(&link_present(link)->line))
-        return;
-    line_reset(&link_present(link)->line, FETCH);
-    shift->server++;
-    shift_book_idle(shift, IDLE_SERVER_AWAY);
-    link_call_for_reports(link);
-    loop->give_up = INFINITY;
-}
-
-static void begin_stopping(struct loop *loop, double now) {
-    struct link *link = &loop->link;
-    // A fault is worth waiting to tell, unless somebody is waiting for the process.
-    bool patient = has_fault_to_tell(link) && !loop->signalled;
-    loop->give_up =
-        fmin(loop->give_up, now + (patient ? FAULT_FAREWELL_SECONDS : FAREWELL_SECONDS));
-    if (link->shift->stopping)
-        return;
-    link->shift->stopping = true;
-    stop_taking_work(link);
-    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
-        if (server != link_present(link))
-            line_reset(&server->line, FETCH);
-        line_hurry(&server->line);
-    }
-}
-
-// A sensor that falls silent gives NAN, which changes nothing either way.
-static void mind_the_heat(struct link *link) {
-    struct shift *shift = link->shift;
-    const struct options *options = shift->options;
-    // NVML can take milliseconds, which the miner must not wait for.
-    pthread_mutex_unlock(&shift->mutex);
-    link->readings = sensors_read(shift->device->sensors);
-    pthread_mutex_lock(&shift->mutex);
-
-    double celsius = link->readings.celsius;
-    if (!link->too_hot && celsius >= options->pause_celsius) {
+    double celsius = client->readings.celsius;
+    if (!client->too_hot && celsius >= options->pause_celsius) {
         log_warning("%s is too hot at %.0f C, and rests until it is down to %.0f C",
-                    shift->request.worker, celsius, options->resume_celsius);
-        link->too_hot = true;
-        stop_taking_work(link);
-    } else if (link->too_hot && celsius <= options->resume_celsius) {
-        log_info("%s has cooled to %.0f C, and works again", shift->request.worker, celsius);
-        link->too_hot = false;
+                    pool_client_name(client), celsius, options->resume_celsius);
+        client->too_hot = true;
+        pool_client_drop_work(client);
+    } else if (client->too_hot && celsius <= options->resume_celsius) {
+        log_info("%s has cooled to %.0f C, and works again", pool_client_name(client), celsius);
+        client->too_hot = false;
     }
 }
 
-// A client keeps its token, so a new token takes a new client, and every call is made again.
-static void change_token(struct shift *shift, struct server *server, const char *token) {
-    struct line *line = &server->line;
-    log_info("%s: trying a new token at %s", shift->request.worker, line->url);
-    if (line->channels[REPORT].call.state == CALL_RUNNING)
-        *server->reporting = true;
-    server->claimed = NULL;
-    server->renewing = server->delivering = NULL;
-    for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
-        line_reset(line, kind);
-    client_close(line->client);
-    COPY_TEXT(shift->tokens[server->number], token);
-    shift_open_client(shift, server->number);
-    line->client = shift->clients[server->number];
+// The calls in flight carry the old token, so they are abandoned, to be made again.
+static void change_token(struct pool_client *client, struct pool_server *server,
+                         const char *token) {
+    struct pool_connection *connection = &server->connection;
+    log_info("%s: trying a new token at %s", pool_client_name(client), connection->url);
+    if (connection->channels[CHANNEL_REPORT].call.state == CALL_RUNNING)
+        *server->report_flag = true;
+    server->claims_lease = NULL;
+    server->progress_batch = server->results_batch = NULL;
+    connection_reset_all(connection);
+    COPY_TEXT(server->token, token);
+    client_set_token(connection->http, token);
 }
 
-// A file that cannot be read may be half written, and changes nothing.
-static void mind_the_token(struct shift *shift, struct server *server, double now) {
+// Reads the token file again before a denied call is retried. A file that cannot be read may be
+// half written, and changes nothing.
+static void check_token(struct pool_client *client, struct pool_server *server, double now) {
     bool due = false;
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
-        due |= server->line.channels[kind].denied && line_is_free(&server->line, kind, now);
+        due |= server->connection.channels[kind].denied &&
+               connection_is_free(&server->connection, kind, now);
     char token[TOKEN_MAX];
-    if (due && servers_read_token(shift->options, server->number, token, &(struct error){""}) &&
-        strcmp(token, shift->tokens[server->number]) != 0)
-        change_token(shift, server, token);
+    if (due &&
+        servers_read_token(client->shared->options, server->number, token, &(struct error){""}) &&
+        strcmp(token, server->token) != 0)
+        change_token(client, server, token);
 }
 
-// Unlike a server that is away, one that goes on denying the token may never take what is found.
-static void rest_if_denied(struct shift *shift, const struct channel *channel, double now) {
-    if (channel->denied && now - channel->down_since >= shift->options->failover_seconds)
-        lease_queue_drop(&shift->leases, NULL);
-}
-
-static void finish_call(struct loop *loop, struct server *server, enum channel_kind kind,
-                        double now) {
-    struct link *link = &loop->link;
-    const struct call *call = &server->line.channels[kind].call;
-    struct heartbeat *heartbeat = link->shift->heartbeat;
-    if (call_succeeded(call))
-        heartbeat->admitted = true;
-    bool understood = kind == CLAIM    ? link_hear_claims(link, server)
-                      : kind == REPORT ? link_hear_report(link, server)
-                      : kind >= BATCH  ? link_hear_errands(link, server, kind, now)
-                                       : link_hear_work(link, server, kind, now);
-    // A token that has never worked is a mistake in the set-up, and waiting would not mend it.
-    if (call_is_denied(call) && !heartbeat->admitted && !has_fault_to_tell(link) &&
-        server == link_present(link)) {
-        *loop->error = call->error;
-        heartbeat->out_of_service = loop->failed = true;
-        line_reset(&server->line, kind);
-    } else {
-        // A server that comes back may have work that it did not have before.
-        if (server == link_present(link) && server->line.away)
-            link->dry = false;
-        line_finish(&server->line, kind, understood, now);
-        if (server == link_present(link))
-            rest_if_denied(link->shift, &server->line.channels[kind], now);
+static bool dispatch(struct pool_client *client, struct pool_server *server, enum channel_kind kind,
+                     double now) {
+    switch (kind) {
+    case CHANNEL_CLAIM:
+        return pool_client_on_claims(client, server);
+    case CHANNEL_REPORT:
+        return pool_client_on_report(client, server);
+    case CHANNEL_BATCH:
+        return pool_client_on_batch(client, server, now);
+    case CHANNEL_PROGRESS:
+        return pool_client_on_progress(client, server, now);
+    case CHANNEL_RESULTS:
+        return pool_client_on_results(client, server);
+    default:
+        return pool_client_on_work(client, server, kind, now);
     }
 }
 
-static enum idle_cause idle_cause(struct link *link) {
-    if (link->too_hot)
+static void finish_call(struct pool_client *client, struct pool_server *server,
+                        enum channel_kind kind, double now) {
+    struct shared_state *shared = client->shared;
+    const struct pool_channel *channel = &server->connection.channels[kind];
+    if (call_succeeded(&channel->call))
+        shared->heartbeat->admitted = true;
+    bool understood = dispatch(client, server, kind, now);
+    bool active = pool_client_is_active(client, server);
+    // A token that has never worked is a mistake in the settings, which waiting would not mend.
+    if (active && call_is_denied(&channel->call) && !shared->heartbeat->admitted &&
+        !pool_client_has_fault_to_report(client)) {
+        client->token_error = channel->call.error;
+        shared->heartbeat->out_of_service = client->token_rejected = true;
+        connection_reset(&server->connection, kind);
+        return;
+    }
+    // A server that comes back may have work that it did not have before.
+    if (active && server->connection.unreachable)
+        client->fetch_found_nothing = false;
+    connection_finish(&server->connection, kind, understood, now);
+    // The device mines on while a server is away. But a server that keeps denying the token may
+    // never take the claims, so the device rests.
+    if (active && channel->denied && now - channel->down_since >= shared->options->failover_seconds)
+        lease_queue_drop(&shared->leases, NULL);
+}
+
+static void run_timers(struct pool_client *client, double now) {
+    struct shared_state *shared = client->shared;
+    if (now >= client->report_at || (shared->search_done && !client->last_report_scheduled)) {
+        client->report_at = now + shared->options->report_seconds;
+        client->last_report_scheduled = shared->search_done;
+        check_temperature(client);
+        pool_client_schedule_reports(client);
+    }
+    live_stats_update(&shared->heartbeat->stats, &client->stats_baseline, &shared->counters,
+                      client->readings, now);
+    if (now >= client->log_at && !shared->heartbeat->on_terminal) {
+        client->log_at = now + LOG_SECONDS;
+        counters_log(&shared->counters, pool_client_name(client), "so far");
+    }
+}
+
+static enum idle_cause idle_cause(struct pool_client *client) {
+    if (client->too_hot)
         return IDLE_TOO_HOT;
-    if (isfinite(line_down_since(&link_present(link)->line)))
+    if (connection_is_down(&pool_client_active(client)->connection))
         return IDLE_SERVER_AWAY;
-    return link->paused ? IDLE_PAUSED : IDLE_WAITING;
+    return client->paused ? IDLE_PAUSED : IDLE_WAITING;
 }
 
-static void keep_time(struct loop *loop, double now) {
-    struct link *link = &loop->link;
-    struct shift *shift = link->shift;
-    bool last = shift->miner_done && !link->reported_last;
-    if (now >= link->report_due || last) {
-        link->report_due = now + shift->options->report_seconds;
-        link->reported_last = shift->miner_done;
-        mind_the_heat(link);
-        link_call_for_reports(link);
-    }
-    live_stats_update(&shift->heartbeat->stats, &loop->baseline, &shift->counters, link->readings,
-                      now);
-    if (now >= loop->log_due && !shift->heartbeat->shown) {
-        loop->log_due = now + LOG_SECONDS;
-        counters_log(&shift->counters, shift->request.worker, "so far");
-    }
-}
-
-static void act(struct loop *loop, double now) {
-    struct link *link = &loop->link;
-    struct shift *shift = link->shift;
-    keep_time(loop, now);
-    pass_the_fault_on(loop);
-    if (loop->signalled || loop->failed || shift->miner_done)
-        begin_stopping(loop, now);
-    link_mind_errands(link);
-    shift->cause = idle_cause(link);
-    shift->heartbeat->stats.server_away = shift->cause == IDLE_SERVER_AWAY;
-    shift->heartbeat->link = now;
-    pthread_cond_signal(&shift->changed);
-    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
-        line_notice_silence(&server->line, shift->options->failover_seconds, now);
-        mind_the_token(shift, server, now);
-        link_send_work(link, server, now);
-        link_send_claims(link, server, now);
-        link_send_errands(link, server, now);
-        link_send_report(link, server, now);
-    }
-}
-
-static void listen_for_news(struct loop *loop, int stop) {
-    struct link *link = &loop->link;
-    struct shift *shift = link->shift;
-    pthread_mutex_unlock(&shift->mutex);
-    clients_wait(shift->clients, link->count, stop, LINK_TICK_SECONDS);
-    pthread_mutex_lock(&shift->mutex);
-
-    loop->signalled |= eventfd_read(stop, &(eventfd_t){0}) == 0;
-    double now = clock_steady();
-    for (struct server *server = link->servers; server < link->servers + link->count; server++)
+void pool_client_step(struct pool_client *client, double now) {
+    struct shared_state *shared = client->shared;
+    struct pool_server *end = client->servers + client->server_count;
+    for (struct pool_server *server = client->servers; server < end; server++)
         for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
-            if (server->line.channels[kind].call.state == CALL_FINISHED)
-                finish_call(loop, server, kind, now);
+            if (server->connection.channels[kind].call.state == CALL_FINISHED)
+                finish_call(client, server, kind, now);
+
+    run_timers(client, now);
+    pool_client_check_stop(client, now);
+    pool_client_tidy_batches(client);
+    shared->idle_cause = idle_cause(client);
+    shared->heartbeat->stats.server_away = shared->idle_cause == IDLE_SERVER_AWAY;
+    shared->heartbeat->client_beat = now;
+    pthread_cond_signal(&shared->changed);
+
+    for (struct pool_server *server = client->servers; server < end; server++) {
+        connection_check_overdue(&server->connection, shared->options->failover_seconds, now);
+        check_token(client, server, now);
+        pool_client_send_work(client, server, now);
+        pool_client_send_claims(client, server, now);
+        pool_client_send_batches(client, server, now);
+        pool_client_send_report(client, server, now);
+    }
 }
 
-// A free channel with something to say has just been given it, so all free means all told.
-static bool is_done_with(struct link *link, const struct server *server, double now) {
-    const struct line *line = &server->line;
-    if (link->shift->leases.claim_counts[server->number] > 0 ||
-        batch_queue_undelivered(&link->shift->batches, server->number) > 0)
-        return false;
-    if (line->away && !has_fault_to_tell(link))
-        return true;
-    return line_is_free(line, CLAIM, now) && line_is_free(line, REPORT, now) &&
-           line_is_free(line, PROGRESS, now) && line->channels[FETCH].call.state == CALL_IDLE &&
-           line->channels[BATCH].call.state == CALL_IDLE;
+void pool_client_begin(struct pool_client *client, double now) {
+    client->report_at = now + FIRST_REPORT_SECONDS;
+    client->log_at = now + LOG_SECONDS;
+    check_temperature(client);
 }
 
-static bool is_finished(struct loop *loop, double now) {
-    struct link *link = &loop->link;
-    if (!link->reported_last)
-        return false;
-    bool done = true;
-    for (size_t i = 0; i < link->count; i++)
-        done &= is_done_with(link, &link->servers[i], now);
-    return done || loop->failed || now >= loop->give_up;
+static void log_unanswered(const struct pool_client *client, size_t server) {
+    const char *url = client->servers[server].connection.url;
+    size_t claims = client->shared->leases.claim_counts[server];
+    if (claims > 0)
+        log_warning("%s: stopping with %zu claims unanswered by %s", pool_client_name(client),
+                    claims, url);
+    unsigned curves = batch_queue_undelivered(&client->shared->batches, server);
+    if (curves > 0)
+        log_warning("%s: stopping with the results of %u curves unanswered by %s",
+                    pool_client_name(client), curves, url);
 }
 
-static void open_link(struct link *link, struct shift *shift, double now) {
-    const struct options *options = shift->options;
-    link->shift = shift;
-    link->count = options->servers.count;
-    link->report_due = now + 1;
-    uint8_t run[sizeof link->run / 2];
+bool pool_client_run(struct pool_client *client, int stop, struct error *error) {
+    struct shared_state *shared = client->shared;
+    pthread_mutex_lock(&shared->mutex);
+    double now = clock_steady();
+    pool_client_begin(client, now);
+    pool_client_step(client, now);
+    while (!pool_client_is_finished(client, now)) {
+        pthread_mutex_unlock(&shared->mutex);
+        client_wait(shared->waker, stop, POOL_CLIENT_STEP_SECONDS);
+        pthread_mutex_lock(&shared->mutex);
+        client->signalled |= eventfd_read(stop, &(eventfd_t){0}) == 0;
+        pool_client_step(client, now = clock_steady());
+    }
+    for (size_t server = 0; server < client->server_count; server++)
+        log_unanswered(client, server);
+    if (client->token_rejected)
+        *error = client->token_error;
+    else
+        counters_log(&shared->counters, pool_client_name(client), "stopped");
+    pthread_mutex_unlock(&shared->mutex);
+    return !client->token_rejected;
+}
+
+// All servers' HTTP clients share the first one's multi handle, so one wait serves them all.
+static void open_server(struct pool_client *client, size_t number, const char *token) {
+    struct shared_state *shared = client->shared;
+    const char *url = shared->options->servers.urls[number];
+    if (number == 0) {
+        shared->waker = client_open(ADIT_SERVER, url, token);
+        client_trust(shared->waker, &shared->options->trust);
+    }
+    struct pool_server *server = &client->servers[number];
+    server->number = number;
+    server->connection = (struct pool_connection){
+        .http = number == 0 ? shared->waker : client_open_beside(shared->waker, url, token),
+        .worker = pool_client_name(client),
+        .url = url,
+    };
+    COPY_TEXT(server->token, token);
+}
+
+struct pool_client *pool_client_open(struct shared_state *shared, struct error *error) {
+    char tokens[SERVERS_MAX][TOKEN_MAX];
+    if (!servers_read_tokens(shared->options, tokens, error))
+        return NULL;
+    struct pool_client *client = allocate(sizeof *client);
+    client->shared = shared;
+    client->server_count = shared->options->servers.count;
+    client->stop_deadline = INFINITY;
+    uint8_t run[sizeof client->run / 2];
     random_fill(run, sizeof run);
-    hex_encode(run, sizeof run, link->run);
-    for (size_t i = 0; i < link->count; i++) {
-        link->servers[i].number = i;
-        link->servers[i].line =
-            (struct line){shift->clients[i], shift->request.worker, options->servers.urls[i]};
-    }
-    mind_the_heat(link);
+    hex_encode(run, sizeof run, client->run);
+    for (size_t number = 0; number < client->server_count; number++)
+        open_server(client, number, tokens[number]);
+    return client;
 }
 
-static void close_link(struct link *link) {
-    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
-        for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
-            line_reset(&server->line, kind);
-        size_t unanswered = link->shift->leases.claim_counts[server->number];
-        if (unanswered > 0)
-            log_warning("%s: stopping with %zu claims unanswered by %s",
-                        link->shift->request.worker, unanswered, server->line.url);
-        unsigned curves = batch_queue_undelivered(&link->shift->batches, server->number);
-        if (curves > 0)
-            log_warning("%s: stopping with the results of %u curves unanswered by %s",
-                        link->shift->request.worker, curves, server->line.url);
+void pool_client_close(struct pool_client *client) {
+    for (size_t number = client->server_count; number-- > 0;) {
+        connection_reset_all(&client->servers[number].connection);
+        client_close(client->servers[number].connection.http);
     }
-}
-
-bool link_run(struct shift *shift, int stop, struct error *error) {
-    double now = clock_steady();
-    struct loop loop = {.log_due = now + LOG_SECONDS, .give_up = INFINITY, .error = error};
-    open_link(&loop.link, shift, now);
-    act(&loop, now);
-    while (!is_finished(&loop, now)) {
-        listen_for_news(&loop, stop);
-        act(&loop, now = clock_steady());
-    }
-    close_link(&loop.link);
-    if (!loop.failed)
-        counters_log(&shift->counters, shift->request.worker, "stopped");
-    return !loop.failed;
+    free(client);
 }

@@ -1,81 +1,128 @@
-// What the link's files share. Work is taken from one server at a time, the present one. Claims and
-// reports go to the server that they are owed to, whichever that is.
+// What the pool client's files share. They run with the shared state's mutex held, and but for
+// pool_client_run() they take the time as an argument and never wait for the network.
 #pragma once
 
 #include "worker/pool_client/connection.h"
-#include "worker/state/shared_state.h"
+#include "worker/pool_client/pool_client.h"
 
-#define LINK_TICK_SECONDS 0.25
+#define POOL_CLIENT_STEP_SECONDS 0.25 // The longest time between two steps.
 
-struct server {
+// One address of --server.
+struct pool_server {
     size_t number; // Its place in --server.
-    struct line line;
+    struct pool_connection connection;
+    char token[TOKEN_MAX];
 
-    // A bit for each server that is known to be the same pool as this one, or known not to be.
-    unsigned kin, strangers;
-
-    char poll_job[JOB_ID_MAX], fetch_job[JOB_ID_MAX]; // What was current when each call began.
+    // A bit for each server that is known to be the same pool as this one, or another pool.
+    unsigned same_pool, other_pool;
 
     double no_work_since; // 0 unless it has left the device with nothing to search.
-    bool workless;        // It is passed over until it gives a lease.
+    bool has_no_work;     // It is passed over until it gives a lease.
 
-    struct claims claims; // Those being sent, and whose they are.
-    struct held_lease *claimed;
+    // The rest say what the calls in flight are about.
+    char poll_job[JOB_ID_MAX], fetch_job[JOB_ID_MAX]; // The current job when each call began.
 
-    struct held_batch *renewing, *delivering; // Those whose progress and results are being sent.
-    bool releasing;
-    uint32_t delivering_until;
+    struct claims claims;
+    struct held_lease *claims_lease;
 
-    bool report_owed[ALGO_MAX];
-    bool *reporting; // The flag of the report being sent, to be raised again if that fails.
-    bool reporting_fault;
+    struct held_batch *progress_batch, *results_batch;
+    bool progress_releases;
+    uint32_t results_end; // The place after the last result that is being sent.
+
+    bool report_due[ALGO_MAX];
+    bool *report_flag; // In some server's `report_due`. It is set again if the report fails.
+    bool report_has_fault;
 };
 
-struct link {
-    struct shift *shift;
-    struct server servers[SERVERS_MAX];
-    size_t count;
+struct pool_client {
+    struct shared_state *shared;
+    struct pool_server servers[SERVERS_MAX];
+    size_t server_count;
 
-    bool dry;    // The last fetch found no work, so the poll is left to wait for some.
-    bool paused; // By the server.
-    bool too_hot, warned_of_twin;
+    bool fetch_found_nothing; // So only the poll asks for work, until a lease comes.
+    bool paused;              // By the active server.
+    bool warned_of_name_clash;
 
-    char run[33];
     struct sensor_readings readings;
-    double report_due;
-    bool reported_last, fault_told;
+    bool too_hot;
+
+    char run[33]; // Tells this process's reports from those of the device's other processes.
+    double report_at, log_at;
+    bool last_report_scheduled, fault_reported;
+    struct live_stats_baseline stats_baseline;
+
+    bool signalled;           // To stop.
+    bool token_rejected;      // Before any call has ever succeeded.
+    struct error token_error; // The server's words for that.
+    double stop_deadline;     // When to stop waiting for the servers. INFINITY until stopping.
 };
 
-static inline struct server *link_present(struct link *link) {
-    return &link->servers[link->shift->server];
+// Makes the client ready for its first step.
+void pool_client_begin(struct pool_client *client, double now);
+
+// Handles the calls that have finished, and starts those that are due.
+void pool_client_step(struct pool_client *client, double now);
+
+static inline struct pool_server *pool_client_active(struct pool_client *client) {
+    return &client->servers[client->shared->active_server];
 }
 
-static inline bool link_is_fit(const struct link *link) {
-    return !link->shift->stopping && !link->too_hot;
+static inline bool pool_client_is_active(const struct pool_client *client,
+                                         const struct pool_server *server) {
+    return server->number == client->shared->active_server;
 }
 
-static inline bool link_takes_leases(const struct link *link) {
-    return link_is_fit(link) && !batch_queue_is_active(&link->shift->batches);
+static inline const char *pool_client_name(const struct pool_client *client) {
+    return client->shared->request.worker;
 }
 
-// Each `send` starts the calls that are due to a server. Each `hear` takes a finished call, and
-// returns whether it succeeded and made sense; if not, the call's error says why.
+static inline bool pool_client_takes_work(const struct pool_client *client) {
+    return !client->shared->stopping && !client->too_hot;
+}
 
-// link_work.c
-void link_send_work(struct link *link, struct server *server, double now);
-bool link_hear_work(struct link *link, struct server *server, enum channel_kind kind, double now);
+// Exact leases go back to the server as soon as the device has finished their launches.
+static inline void pool_client_drop_work(struct pool_client *client) {
+    lease_queue_drop(&client->shared->leases, NULL);
+    connection_reset(&pool_client_active(client)->connection, CHANNEL_POLL);
+}
 
-// link_claims.c
-void link_send_claims(struct link *link, struct server *server, double now);
-bool link_hear_claims(struct link *link, struct server *server);
+static inline bool pool_client_has_fault_to_report(const struct pool_client *client) {
+    return *client->shared->fault && !client->fault_reported;
+}
 
-// ecm/errand_link.c
-void link_mind_errands(struct link *link);
-void link_send_errands(struct link *link, struct server *server, double now);
-bool link_hear_errands(struct link *link, struct server *server, enum channel_kind kind,
-                       double now);
+// Each `send` function starts the calls that are due to a server. Each `on` function handles a
+// finished call, and returns whether it succeeded and made sense. If not, the call's error says
+// why.
 
-// link_reports.c
-void link_call_for_reports(struct link *link);
-void link_send_report(struct link *link, struct server *server, double now);
-bool link_hear_report(struct link *link, struct server *server);
+// work.c
+void pool_client_send_work(struct pool_client *client, struct pool_server *server, double now);
+bool pool_client_on_work(struct pool_client *client, struct pool_server *server,
+                         enum channel_kind kind, double now);
+
+// claims.c
+void pool_client_send_claims(struct pool_client *client, struct pool_server *server, double now);
+bool pool_client_on_claims(struct pool_client *client, struct pool_server *server);
+
+// batches.c
+void pool_client_send_batches(struct pool_client *client, struct pool_server *server, double now);
+bool pool_client_on_batch(struct pool_client *client, struct pool_server *server, double now);
+bool pool_client_on_progress(struct pool_client *client, struct pool_server *server, double now);
+bool pool_client_on_results(struct pool_client *client, struct pool_server *server);
+
+// Gives up the batches that the device can no longer run, and frees those that are closed.
+void pool_client_tidy_batches(struct pool_client *client);
+
+// reports.c
+void pool_client_send_report(struct pool_client *client, struct pool_server *server, double now);
+bool pool_client_on_report(struct pool_client *client, struct pool_server *server);
+
+// Marks a report as due for all counters that have changed, and for those that are in use.
+void pool_client_schedule_reports(struct pool_client *client);
+
+// shutdown.c
+
+// Begins or carries on the stop, if there is a reason to stop.
+void pool_client_check_stop(struct pool_client *client, double now);
+
+// Whether the stop is over.
+bool pool_client_is_finished(const struct pool_client *client, double now);

@@ -1,67 +1,65 @@
-// Sending reports. Each server's pages go under a run of their own, so that they add up even where
-// two addresses are one pool, and count once by whichever address they arrive.
-#include <math.h>
-
+// Sending reports. Each server's counters are reported under a run name of their own. So they add
+// up even if two addresses are the same pool, and count once whichever address they are sent to.
 #include "common/memory.h"
-#include "worker/pool_client/pool_client_private.h"
+#include "worker/pool_client/same_pool.h"
 
-void link_call_for_reports(struct link *link) {
-    for (struct server *server = link->servers; server < link->servers + link->count; server++) {
+void pool_client_schedule_reports(struct pool_client *client) {
+    struct shared_state *shared = client->shared;
+    for (size_t server = 0; server < client->server_count; server++) {
         for (size_t algo = 0; algo_at(algo); algo++) {
-            struct algo_counters *counts = &link->shift->counters.by_server[server->number][algo];
-            bool standing = server == link_present(link) && algo == link->shift->algo &&
-                            counts->seconds.elapsed > 0;
-            server->report_owed[algo] |= counts->changed || standing;
-            counts->reported |= server->report_owed[algo];
+            struct algo_counters *counts = &shared->counters.by_server[server][algo];
+            bool *due = &client->servers[server].report_due[algo];
+            bool in_use = server == shared->active_server && algo == shared->algo &&
+                          counts->seconds.elapsed > 0;
+            *due |= counts->changed || in_use;
+            counts->reported |= *due;
             counts->changed = false;
         }
     }
 }
 
-static cJSON *compose(const struct link *link, size_t server, size_t algo) {
-    const struct shift *shift = link->shift;
-    const struct algo_counters *counts = &shift->counters.by_server[server][algo];
+static cJSON *compose(const struct pool_client *client, size_t server, size_t algo) {
+    const struct shared_state *shared = client->shared;
+    const struct algo_counters *counts = &shared->counters.by_server[server][algo];
     struct report report = {
         .algo = algo_at(algo),
         .hashes = counts->hashes,
         .seconds = counters_duty(counts),
-        .celsius = link->readings.celsius,
-        .watts = link->readings.watts,
-        .throttles = link->readings.throttles,
+        .celsius = client->readings.celsius,
+        .watts = client->readings.watts,
+        .throttles = client->readings.throttles,
     };
-    COPY_TEXT(report.worker, shift->request.worker);
-    snprintf(report.run, sizeof report.run, "%s-%zu", link->run, server);
-    COPY_TEXT(report.device, shift->device->model);
-    COPY_TEXT(report.fault, shift->fault);
+    COPY_TEXT(report.worker, shared->request.worker);
+    snprintf(report.run, sizeof report.run, "%s-%zu", client->run, server);
+    COPY_TEXT(report.device, shared->device->model);
+    COPY_TEXT(report.fault, shared->fault);
     return report_encode(&report);
 }
 
-static bool speaks_for(const struct server *server, const struct server *other) {
-    return other == server ||
-           (server->kin >> other->number & 1 && isfinite(line_down_since(&other->line)) &&
-            !line_is_failing(&server->line));
-}
-
-void link_send_report(struct link *link, struct server *server, double now) {
-    if (!line_is_free(&server->line, REPORT, now))
+void pool_client_send_report(struct pool_client *client, struct pool_server *server, double now) {
+    if (!connection_is_free(&server->connection, CHANNEL_REPORT, now))
         return;
-    for (struct server *owed = link->servers; owed < link->servers + link->count; owed++) {
+    for (size_t number = 0; number < client->server_count; number++) {
+        struct pool_server *owner = &client->servers[number];
+        if (owner != server && !same_pool_stands_in(server, owner))
+            continue;
         for (size_t algo = 0; algo_at(algo); algo++) {
-            if (owed->report_owed[algo] && speaks_for(server, owed)) {
-                server->reporting = &owed->report_owed[algo];
-                *server->reporting = false;
-                server->reporting_fault = *link->shift->fault;
-                line_post(&server->line, REPORT, compose(link, owed->number, algo), 0);
+            if (owner->report_due[algo]) {
+                server->report_flag = &owner->report_due[algo];
+                *server->report_flag = false;
+                server->report_has_fault = *client->shared->fault;
+                connection_post(&server->connection, CHANNEL_REPORT, compose(client, number, algo),
+                                0, now);
                 return;
             }
         }
     }
-    line_reset(&server->line, REPORT);
+    connection_reset(&server->connection, CHANNEL_REPORT);
 }
 
-bool link_hear_report(struct link *link, struct server *server) {
-    bool succeeded = call_succeeded(&server->line.channels[REPORT].call);
-    *server->reporting |= !succeeded;
-    link->fault_told |= succeeded && server->reporting_fault;
+bool pool_client_on_report(struct pool_client *client, struct pool_server *server) {
+    bool succeeded = call_succeeded(&server->connection.channels[CHANNEL_REPORT].call);
+    *server->report_flag |= !succeeded;
+    client->fault_reported |= succeeded && server->report_has_fault;
     return succeeded;
 }

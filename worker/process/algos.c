@@ -1,98 +1,91 @@
-// The algorithms that a device process offers its pool, and the tuning that waits until the pool
-// has shown which of them it mines.
-#include "common/clock.h"
+#include "worker/process/algos.h"
+
 #include "common/log.h"
 #include "worker/device/self_test.h"
-#include "worker/device/tuner.h"
-#include "worker/state/shared_state.h"
+#include "worker/options/devices.h"
+#include "worker/options/launch_configs.h"
+#include "worker/process/idle.h"
 
 #define SPEED_TEST_SECONDS 0.05
 
-static bool measure(const struct shift *shift, const struct algo *algo,
+static bool measure(const struct shared_state *shared, const struct algo *algo,
                     struct speed_measurement *measured, struct error *error) {
-    struct device *device = shift->device;
+    struct device *device = shared->device;
     if (!self_test_speed(device, algo, false, SPEED_TEST_SECONDS, measured, error))
         return false;
     struct launch_config *config = &device->configs[algo_index(algo)];
     config->speed = measured_speed(measured);
-    log_info("%s (%s) passed its %s known answer: %s: about %s", shift->request.worker,
+    log_info("%s (%s) passed its %s known answer: %s: about %s", shared->request.worker,
              device->model, algo->name, launch_config_text(config).text,
              hashrate_text(config->speed).text);
     return true;
 }
 
-// Leases and shares are sized by these speeds, so they must allow for the pauses.
-static void offer(struct shift *shift, const struct algo *algo,
+// The server sizes leases and shares by these speeds, so they must allow for --pause-ms.
+static void offer(struct shared_state *shared, const struct algo *algo,
                   const struct speed_measurement *measured) {
     size_t index = algo_index(algo);
-    double launch = launch_config_seconds(&shift->device->configs[index]);
-    double seconds = measured->seconds * (launch + shift->options->pause_ms / 1000) / launch;
-    shift->request.algos[index] = true;
-    shift->request.speeds[index] = (double)measured->hashes / seconds;
-    shift->nonces_per_second[index] = (double)measured->nonces / seconds;
+    double launch = launch_config_seconds(&shared->device->configs[index]);
+    double seconds = measured->seconds * (launch + shared->options->pause_ms / 1000) / launch;
+    shared->request.algos[index] = true;
+    shared->request.speeds[index] = (double)measured->hashes / seconds;
+    shared->nonces_per_second[index] = (double)measured->nonces / seconds;
 }
 
-static bool take_up(struct shift *shift, const struct algo *algo, struct error *error) {
-    bool *untuned = &shift->untuned[algo_index(algo)];
+static bool add_algo(struct offered_algos *algos, const struct algo *algo, struct error *error) {
+    struct shared_state *shared = algos->shared;
+    bool *untuned = &algos->untuned[algo_index(algo)];
     struct speed_measurement measured;
-    if (!launch_configs_choose_lazily(shift->device, shift->options, algo, untuned, error) ||
-        !measure(shift, algo, &measured, error))
+    if (!launch_configs_choose_lazily(shared->device, shared->options, algo, untuned, error) ||
+        !measure(shared, algo, &measured, error))
         return false;
-    offer(shift, algo, &measured);
+    offer(shared, algo, &measured);
     return true;
 }
 
-bool shift_take_up_algos(struct shift *shift, struct error *error) {
-    const struct algo *first = NULL;
+bool offered_algos_open(struct offered_algos *algos, struct shared_state *shared,
+                        struct error *error) {
+    *algos = (struct offered_algos){shared};
+    bool first = true;
     for (size_t i = 0; algo_at(i); i++) {
-        if (!devices_include(shift->device, shift->options, algo_at(i)))
+        if (!devices_include(shared->device, shared->options, algo_at(i)))
             continue;
-        if (!first)
-            shift->algo = algo_index(first = algo_at(i));
-        if (!take_up(shift, algo_at(i), error))
+        if (first)
+            shared->algo = i;
+        first = false;
+        if (!add_algo(algos, algo_at(i), error))
             return false;
     }
     return true;
 }
 
-// A pool is waiting for an exact lease, so that is searched with the setup as it stands.
-const struct algo *shift_to_tune(const struct shift *shift) {
-    const struct held_lease *current = shift->leases.current;
+// Somebody is waiting for an exact lease's answer, so it is searched without tuning first.
+const struct algo *offered_algos_to_tune(const struct offered_algos *algos) {
+    const struct held_lease *current = algos->shared->leases.current;
     const struct lease_terms *terms = current ? &current->lease.terms : NULL;
-    return terms && !terms->exact && shift->untuned[algo_index(terms->algo)] ? terms->algo : NULL;
+    return terms && !terms->exact && algos->untuned[algo_index(terms->algo)] ? terms->algo : NULL;
 }
 
-static bool is_still_to_tune(void *context) {
-    struct shift *shift = context;
-    pthread_mutex_lock(&shift->mutex);
-    bool still = shift_to_tune(shift) != algo_at(shift->algo);
-    pthread_mutex_unlock(&shift->mutex);
-    return still;
+static bool has_work_changed(void *context) {
+    const struct offered_algos *algos = context;
+    pthread_mutex_lock(&algos->shared->mutex);
+    bool changed = offered_algos_to_tune(algos) != algo_at(algos->shared->algo);
+    pthread_mutex_unlock(&algos->shared->mutex);
+    return changed;
 }
 
-void shift_begin_tuning(struct shift *shift) {
-    shift->heartbeat->working = false;
-    shift->heartbeat->stats.activity = ACTIVITY_TUNING;
-    pthread_mutex_unlock(&shift->mutex);
-}
-
-void shift_end_tuning(struct shift *shift) {
-    struct heartbeat *heartbeat = shift->heartbeat;
-    pthread_mutex_lock(&shift->mutex);
-    heartbeat->miner = shift->counters.until = clock_steady();
-    heartbeat->stats.activity = ACTIVITY_STARTING;
-    heartbeat->working = true;
-}
-
-bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error) {
-    struct cancel_check patience = {is_still_to_tune, shift};
+bool offered_algos_tune(struct offered_algos *algos, struct error *error) {
+    struct shared_state *shared = algos->shared;
+    const struct algo *algo = algo_at(shared->algo);
+    struct cancel_check cancel = {has_work_changed, algos};
     struct speed_measurement measured;
-    shift_begin_tuning(shift);
-    bool tuned = launch_configs_tune(shift->device, shift->options, algo, &patience, error) &&
-                 measure(shift, algo, &measured, error);
-    shift_end_tuning(shift);
+    idle_begin_tuning(shared);
+    // This looks in the cache again, as another process may have tuned the same model by now.
+    bool tuned = launch_configs_tune(shared->device, shared->options, algo, &cancel, error) &&
+                 measure(shared, algo, &measured, error);
+    idle_end_tuning(shared);
     if (tuned)
-        offer(shift, algo, &measured);
-    shift->untuned[algo_index(algo)] = false;
+        offer(shared, algo, &measured);
+    algos->untuned[algo_index(algo)] = false;
     return tuned;
 }

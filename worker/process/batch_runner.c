@@ -5,38 +5,44 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "worker/state/shared_state.h"
+#include "worker/options/launch_configs.h"
+#include "worker/process/idle.h"
 
-enum { ROUNDS = 256 }; // The server fills the device so many times over only with quick curves.
+enum { ROUNDS = 256 }; // If its curves are quick, a batch may fill the device this many times.
 
-static bool prepare_width(struct batch_runner *runner, struct batch_room *room,
+// Prepares the first width that has not been offered yet.
+static bool prepare_width(struct batch_runner *runner, struct batch_room *offer,
                           struct error *error) {
     struct ecm_capacity capacity;
-    room->bits = ecm_width_at(runner->request.room_count);
-    if (!ecm_engine_prepare(runner->engine, room->bits, &capacity, error))
+    offer->bits = ecm_width_at(runner->shared->batch_request.room_count);
+    if (!ecm_engine_prepare(runner->engine, offer->bits, &capacity, error))
         return false;
-    room->curves = capacity.curves;
+    offer->curves = capacity.curves;
     return true;
 }
 
-static void offer_width(struct shift *shift, struct batch_room room) {
-    struct batch_request *request = &shift->runner.request;
-    request->rooms[request->room_count++] = room;
-    if (batch_runner_is_ready(&shift->runner))
+static void offer_width(struct shared_state *shared, struct batch_room offer) {
+    struct batch_request *request = &shared->batch_request;
+    request->rooms[request->room_count++] = offer;
+    if (shared_state_can_factor(shared))
         log_info("%s (%s) passed its %s known answers, of up to %d bits", request->worker,
-                 shift->device->model, ECM_NAME, ECM_BITS_MAX);
+                 shared->device->model, ECM_NAME, ECM_BITS_MAX);
 }
 
-bool batch_runner_open(struct shift *shift, struct error *error) {
-    struct batch_runner *runner = &shift->runner;
-    shift->request.ecm = options_factor(shift->options);
-    runner->engine = ecm_engine_open(shift->device, launch_configs_for_ecm(shift->options));
-    runner->request.rounds = ROUNDS;
-    COPY_TEXT(runner->request.worker, shift->request.worker);
-    for (struct batch_room room; !options_mine(shift->options) && !batch_runner_is_ready(runner);) {
-        if (!prepare_width(runner, &room, error))
+bool batch_runner_open(struct batch_runner *runner, struct shared_state *shared,
+                       struct error *error) {
+    *runner = (struct batch_runner){
+        .shared = shared,
+        .engine = ecm_engine_open(shared->device, launch_configs_for_ecm(shared->options)),
+    };
+    shared->request.ecm = options_factor(shared->options);
+    shared->batch_request.rounds = ROUNDS;
+    COPY_TEXT(shared->batch_request.worker, shared->request.worker);
+    while (!options_mine(shared->options) && !shared_state_can_factor(shared)) {
+        struct batch_room offer;
+        if (!prepare_width(runner, &offer, error))
             return false;
-        offer_width(shift, room);
+        offer_width(shared, offer);
     }
     return true;
 }
@@ -46,21 +52,22 @@ void batch_runner_close(struct batch_runner *runner) {
     ecm_engine_close(runner->engine);
 }
 
-// A device that is sound but cannot factor, as for want of memory, is still good for mining.
-static bool prepare(struct shift *shift, struct error *error) {
-    struct batch_room room;
-    shift_begin_tuning(shift);
-    bool prepared = prepare_width(&shift->runner, &room, error);
-    shift_end_tuning(shift);
+// A device that is not faulty but cannot factor, as for lack of memory, is still good for mining.
+static bool prepare_late(struct batch_runner *runner, struct error *error) {
+    struct shared_state *shared = runner->shared;
+    struct batch_room offer;
+    idle_begin_tuning(shared);
+    bool prepared = prepare_width(runner, &offer, error);
+    idle_end_tuning(shared);
     if (prepared) {
-        offer_width(shift, room);
-    } else if (!shift->device->faulty) {
-        log_error("%s cannot factor, and will only mine: %s", shift->request.worker,
+        offer_width(shared, offer);
+    } else if (!shared->device->faulty) {
+        log_error("%s cannot factor, and will only mine: %s", shared->request.worker,
                   error->message);
-        shift->request.ecm = shift->batches.invited = false;
+        shared->request.ecm = shared->batches.invited = false;
     }
-    shift_wake_link(shift);
-    return !shift->device->faulty;
+    shared_state_wake_client(shared);
+    return !shared->device->faulty;
 }
 
 static struct ecm_batch *begin(struct ecm_engine *engine, const struct curve_batch *batch,
@@ -88,81 +95,83 @@ static void gather(const struct ecm_batch *run, const struct curve_batch *batch,
         }
 }
 
-// With the mutex released. No result leaves the device until a known answer has come after it.
-static bool advance(struct shift *shift, struct held_batch *held, double *busy,
+// Runs with the mutex released. Results are gathered only once the device has passed a later
+// self-test, so a faulty device sends none.
+static bool advance(struct batch_runner *runner, struct held_batch *held, double *busy,
                     struct error *error) {
-    struct batch_runner *runner = &shift->runner;
     if (!runner->batch && !(runner->batch = begin(runner->engine, &held->batch, error)))
         return false;
     if (!ecm_batch_advance(runner->batch, busy, error))
         return false;
     bool done = ecm_batch_done(runner->batch);
-    if (done || clock_steady() >= runner->check_due) {
+    if (done || clock_steady() >= runner->check_at) {
         if (!ecm_engine_check(runner->engine, held->batch.bits, error))
             return false;
-        runner->check_due = clock_steady() + shift->options->check_seconds;
+        runner->check_at = clock_steady() + runner->shared->options->check_seconds;
     }
     if (done)
         gather(runner->batch, &held->batch, &held->results);
     return true;
 }
 
-static void book(struct shift *shift, struct held_batch *held, double busy) {
-    struct worker_counters *counters = &shift->counters;
-    struct algo_counters *counts = &counters->by_server[held->server][shift->algo];
-    double done = ecm_batch_progress(shift->runner.batch);
+static void count_progress(struct batch_runner *runner, struct held_batch *held, double busy) {
+    struct shared_state *shared = runner->shared;
+    struct worker_counters *counters = &shared->counters;
+    struct algo_counters *counts = &counters->by_server[held->server][shared->algo];
+    double done = ecm_batch_progress(runner->batch);
     counters->ecm.seconds += counters_add_elapsed(counters, counts, clock_steady());
     counters->ecm.curves += (done - held->done) * held->batch.curves;
     counts->seconds.busy += busy;
-    shift->heartbeat->stats.batch_done = held->done = done;
-    shift->batches.stepped_at = counters->until;
+    shared->heartbeat->stats.batch_done = held->done = done;
+    shared->batches.stepped_at = counters->until;
 }
 
-static void let_go(struct shift *shift) {
-    pthread_mutex_unlock(&shift->mutex); // A GPU may have one of its launches to finish.
-    ecm_batch_free(shift->runner.batch);
-    pthread_mutex_lock(&shift->mutex);
-    shift->runner.batch = NULL;
-    shift->batches.on_device = NULL;
-    shift_wake_link(shift);
+static void take_off_device(struct batch_runner *runner) {
+    struct shared_state *shared = runner->shared;
+    pthread_mutex_unlock(&shared->mutex); // A GPU may have a launch of the batch to finish.
+    ecm_batch_free(runner->batch);
+    pthread_mutex_lock(&shared->mutex);
+    runner->batch = NULL;
+    shared->batches.on_device = NULL;
+    shared_state_wake_client(shared);
 }
 
-static bool run(struct shift *shift, struct held_batch *held, struct error *error) {
+static bool run(struct batch_runner *runner, struct held_batch *held, struct error *error) {
+    struct shared_state *shared = runner->shared;
     double busy = 0;
-    pthread_mutex_unlock(&shift->mutex);
-    bool advanced = advance(shift, held, &busy, error);
-    pthread_mutex_lock(&shift->mutex);
+    pthread_mutex_unlock(&shared->mutex);
+    bool advanced = advance(runner, held, &busy, error);
+    pthread_mutex_lock(&shared->mutex);
     if (!advanced)
         return false;
-    book(shift, held, busy);
-    if (held->state == HELD_RUNNING && ecm_batch_done(shift->runner.batch)) {
+    count_progress(runner, held, busy);
+    if (held->state == HELD_RUNNING && ecm_batch_done(runner->batch)) {
         held->state = HELD_FINISHED;
-        let_go(shift);
+        take_off_device(runner);
     }
-    if (shift->options->pause_ms > 0)
-        shift_pause(shift);
+    idle_after_launch(shared);
     return true;
 }
 
-bool batch_runner_has_work(const struct shift *shift) {
-    const struct batch_queue *batches = &shift->batches;
+bool batch_runner_has_work(const struct batch_runner *runner) {
+    const struct batch_queue *batches = &runner->shared->batches;
     if (batches->on_device)
         return !batches->too_hot || batches->on_device->state != HELD_RUNNING;
     return batch_queue_find(batches, HELD_WAITING) ||
-           (batches->invited && !batch_runner_is_ready(&shift->runner));
+           (batches->invited && !shared_state_can_factor(runner->shared));
 }
 
-bool batch_runner_step(struct shift *shift, struct error *error) {
-    struct batch_queue *batches = &shift->batches;
-    if (!batch_runner_is_ready(&shift->runner))
-        return prepare(shift, error);
+bool batch_runner_step(struct batch_runner *runner, struct error *error) {
+    struct batch_queue *batches = &runner->shared->batches;
+    if (!shared_state_can_factor(runner->shared))
+        return prepare_late(runner, error);
     if (!batches->on_device) {
         batches->on_device = batch_queue_find(batches, HELD_WAITING);
         batches->on_device->state = HELD_RUNNING;
         batches->on_device->began = clock_steady();
     }
     if (batches->on_device->state == HELD_RUNNING)
-        return run(shift, batches->on_device, error);
-    let_go(shift);
+        return run(runner, batches->on_device, error);
+    take_off_device(runner);
     return true;
 }

@@ -1,32 +1,27 @@
-// The miner's side of factoring: runs the shift's errands on its device, a short step at a time.
+// The search thread's side of ECM: runs the batch queue on the device, a short step at a time.
 #pragma once
 
-#include "proto/ecm/batch.h"
 #include "worker/ecm/engine.h"
-
-struct shift;
+#include "worker/state/shared_state.h"
 
 struct batch_runner {
-    struct batch_request request; // Gains a width as each is prepared.
-    struct ecm_engine *engine;    // This and the rest are the miner's alone.
-    struct ecm_batch *batch;
-    double check_due;
+    struct shared_state *shared;
+    struct ecm_engine *engine;
+    struct ecm_batch *batch; // The curves of the queue's `on_device`, once they have begun.
+    double check_at;         // When the next self-test is due.
 };
 
-static inline bool batch_runner_is_ready(const struct batch_runner *runner) {
-    return runner->request.room_count == ECM_WIDTHS;
-}
+// Before the threads start: offers the pool ECM, if the options allow it. A device that does
+// nothing else is prepared for ECM now, and any other when the pool first has curves for it.
+MUST_USE bool batch_runner_open(struct batch_runner *runner, struct shared_state *shared,
+                                struct error *error);
 
-// Before the threads start: offers factoring, if the options allow it. A device that will do
-// nothing else is prepared now, and any other when it is first called.
-MUST_USE bool batch_runner_open(struct shift *shift, struct error *error);
-
-// Before the device is closed.
+// Before the device is closed. Takes a zeroed runner too.
 void batch_runner_close(struct batch_runner *runner);
 
-// These are called with the mutex held.
+// The rest are called with the mutex held.
 
-bool batch_runner_has_work(const struct shift *shift);
+bool batch_runner_has_work(const struct batch_runner *runner);
 
 // Releases the mutex while the device works. No launch of nonces may be in flight.
-MUST_USE bool batch_runner_step(struct shift *shift, struct error *error);
+MUST_USE bool batch_runner_step(struct batch_runner *runner, struct error *error);

@@ -1,5 +1,4 @@
-// A device process: one device working for a pool.
-#include "worker/state/shared_state.h"
+#include "worker/process/device_process.h"
 
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -9,144 +8,124 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "worker/options/devices.h"
+#include "worker/pool_client/pool_client.h"
+#include "worker/process/search_thread.h"
 
 enum { LAST_RESORT_SECONDS = 20 }; // Longer than the supervisor waits for a stop.
 
-void shift_book_idle(struct shift *shift, enum idle_cause cause) {
-    struct algo_counters *counts = &shift->counters.by_server[shift->server][shift->algo];
-    counts->seconds.idle[cause] += counters_add_elapsed(&shift->counters, counts, clock_steady());
-}
+struct device_process {
+    struct shared_state shared;
+    struct pool_client *client;
+    struct search_thread search;
+    bool search_succeeded;
+    struct error search_error;
+};
 
-void shift_pause(struct shift *shift) {
-    pthread_mutex_unlock(&shift->mutex);
-    usleep((useconds_t)(shift->options->pause_ms * 1000));
-    pthread_mutex_lock(&shift->mutex);
-    shift_book_idle(shift, IDLE_PAUSED);
-}
+static int stop_event = -1; // Global, as a signal handler can reach nothing else.
 
-void shift_open_client(struct shift *shift, size_t server) {
-    const char *url = shift->options->servers.urls[server];
-    shift->clients[server] = client_open(ADIT_SERVER, url, shift->tokens[server]);
-    client_trust(shift->clients[server], &shift->options->trust);
-}
-
-static int stop_event = -1; // A signal handler has no other way to reach anything.
-
-// With the supervisor gone, nothing else would end a process whose miner hangs.
+// If the supervisor is gone and the search thread hangs, only the alarm would end the process.
 static void on_stop_signal(int number) {
     eventfd_write(stop_event, 1); // NOLINT(bugprone-signal-handler,cert-sig30-c): it is write(2).
     alarm(LAST_RESORT_SECONDS);
 }
 
-static void catch_stop_signals(void) {
+static bool run_pool_client(struct pool_client *client, struct error *error) {
     stop_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     require(stop_event >= 0, "cannot make an eventfd");
     signal(SIGINT, on_stop_signal);
     signal(SIGTERM, on_stop_signal);
+    return pool_client_run(client, stop_event, error);
 }
 
-// `error` says why, if the miner did not stop because it was told to.
-static void end_mining(struct shift *shift, const struct error *error) {
-    if (error && shift->device->faulty) {
-        log_error("%s is faulty and is set aside: %s", shift->request.worker, error->message);
-        snprintf(shift->fault, FAULT_MAX, "%.*s", FAULT_MAX - 1, error->message);
-        text_to_ascii(shift->fault);
-        shift->heartbeat->out_of_service = true;
+// `error` is NULL if the search stopped because it was told to.
+static void end_search(struct shared_state *shared, const struct error *error) {
+    if (error && shared->device->faulty) {
+        log_error("%s is faulty and is set aside: %s", shared->request.worker, error->message);
+        snprintf(shared->fault, FAULT_MAX, "%.*s", FAULT_MAX - 1, error->message);
+        text_to_ascii(shared->fault);
+        shared->heartbeat->out_of_service = true;
     }
-    // A server takes only a report that is later than the last.
-    counters_add_elapsed(&shift->counters, &shift->counters.by_server[shift->server][shift->algo],
+    // A server ignores a report whose elapsed time has not grown since the one before.
+    struct worker_counters *counters = &shared->counters;
+    counters_add_elapsed(counters, &counters->by_server[shared->active_server][shared->algo],
                          clock_steady());
-    shift->heartbeat->working = false;
-    shift->miner_done = true;
-    shift_wake_link(shift);
+    shared->heartbeat->beating = false;
+    shared->search_done = true;
+    shared_state_wake_client(shared);
 }
 
-struct miner_thread {
-    struct shift *shift;
-    bool succeeded;
-    struct error error;
-};
-
-static void *run_miner_thread(void *argument) {
-    struct miner_thread *miner = argument;
-    pthread_mutex_lock(&miner->shift->mutex);
-    miner->succeeded = miner_run(miner->shift, &miner->error);
-    end_mining(miner->shift, miner->succeeded ? NULL : &miner->error);
-    pthread_mutex_unlock(&miner->shift->mutex);
+static void *run_search_thread(void *argument) {
+    struct device_process *process = argument;
+    pthread_mutex_lock(&process->shared.mutex);
+    process->search_succeeded = search_thread_run(&process->search, &process->search_error);
+    end_search(&process->shared, process->search_succeeded ? NULL : &process->search_error);
+    pthread_mutex_unlock(&process->shared.mutex);
     return NULL;
 }
 
-static bool run_link(struct shift *shift, struct error *error) {
-    catch_stop_signals();
-    pthread_mutex_lock(&shift->mutex);
-    bool linked = link_run(shift, stop_event, error);
-    pthread_mutex_unlock(&shift->mutex);
-    return linked;
+// After a restart, the time since the device's last process made progress is counted as lost to it.
+static void start_counting(struct shared_state *shared) {
+    struct heartbeat *heartbeat = shared->heartbeat;
+    double now = clock_steady(), last_progress = heartbeat->search_beat;
+    shared->counters.until = last_progress > 0 ? last_progress : now;
+    if (last_progress > 0)
+        shared_state_count_idle(shared, IDLE_RESTARTING, now);
+    heartbeat->search_beat = now;
+    heartbeat->client_beat = now;
 }
 
-// The books open where those of the device's last process were left.
-static void open_books(struct shift *shift) {
-    struct heartbeat *heartbeat = shift->heartbeat;
-    shift->counters.until = heartbeat->miner > 0 ? heartbeat->miner : clock_steady();
-    if (heartbeat->miner > 0)
-        shift_book_idle(shift, IDLE_RESTARTING);
-    heartbeat->miner = shift->counters.until;
-    heartbeat->link = shift->counters.until;
-}
-
-static bool work(struct shift *shift, struct error *error) {
-    shift->heartbeat->working = true;
-    struct miner_thread miner = {.shift = shift};
+static bool run_threads(struct device_process *process, struct error *error) {
+    process->shared.heartbeat->beating = true;
     pthread_t thread;
-    require(pthread_create(&thread, NULL, run_miner_thread, &miner) == 0, "cannot start a thread");
-    bool linked = run_link(shift, error);
+    require(pthread_create(&thread, NULL, run_search_thread, process) == 0,
+            "cannot start a thread");
+    bool client_succeeded = run_pool_client(process->client, error);
     pthread_join(thread, NULL);
-    if (!miner.succeeded)
-        *error = miner.error;
-    return linked && miner.succeeded;
+    if (!process->search_succeeded)
+        *error = process->search_error;
+    return client_succeeded && process->search_succeeded;
 }
 
-static bool serve(struct shift *shift, struct error *error) {
-    bool ready = shift_take_up_algos(shift, error) && batch_runner_open(shift, error);
-    if (!ready && !shift->device->faulty)
+// For a device that has failed its self-test. The pool client runs only to report that.
+static void report_fault(struct device_process *process, const struct error *fault) {
+    end_search(&process->shared, fault);
+    (void)run_pool_client(process->client, &(struct error){""});
+}
+
+static bool work(struct device_process *process, struct error *error) {
+    struct shared_state *shared = &process->shared;
+    bool ready = search_thread_open(&process->search, shared, error);
+    if (!ready && !shared->device->faulty)
         return false;
-    open_books(shift);
-    if (ready)
-        return work(shift, error);
-    // The link runs only to tell the server of the fault.
-    end_mining(shift, error);
-    run_link(shift, &(struct error){""});
-    return false;
+    start_counting(shared);
+    if (!ready)
+        report_fault(process, error);
+    return ready && run_threads(process, error);
+}
+
+static bool work_on_device(struct device_process *process, struct error *error) {
+    struct shared_state *shared = &process->shared;
+    const struct options *options = shared->options;
+    if (!(shared->device = devices_open(options, options->devices.numbers[0], error)))
+        return false;
+    snprintf(shared->request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shared->device->name);
+    bool worked = work(process, error);
+    search_thread_close(&process->search);
+    shared->device->functions->close(shared->device);
+    return worked || fail(error, "%s: %s", shared->request.worker, error->message);
 }
 
 bool run_device(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
     prctl(PR_SET_NAME, "adit-device"); // Or `top` would show it as "exe".
-    prctl(PR_SET_PDEATHSIG, SIGTERM);  // Never mine on with nobody watching.
-    struct shift shift = {
-        .options = options,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
-    };
-    if (!servers_read_tokens(options, shift.tokens, error))
-        return false;
-    shift.heartbeat = heartbeat_inherit();
-    lease_queue_init(&shift.leases);
-    batch_queue_init(&shift.batches);
-    for (size_t i = 0; i < options->servers.count; i++)
-        shift_open_client(&shift, i);
-    bool worked = false;
-    if ((shift.device = devices_open(options, options->devices.numbers[0], error))) {
-        snprintf(shift.request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shift.device->name);
-        worked =
-            serve(&shift, error) || fail(error, "%s: %s", shift.request.worker, error->message);
-        batch_runner_close(&shift.runner);
-        shift.device->functions->close(shift.device);
-    }
-    for (size_t i = 0; i < options->servers.count; i++)
-        client_close(shift.clients[i]);
-    lease_queue_destroy(&shift.leases);
-    batch_queue_destroy(&shift.batches);
-    heartbeat_close(shift.heartbeat);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);  // Never mine on without the supervisor.
+    struct device_process process = {0};
+    shared_state_init(&process.shared, invocation->options, heartbeat_inherit());
+    process.client = pool_client_open(&process.shared, error);
+    bool worked = process.client && work_on_device(&process, error);
+    if (process.client)
+        pool_client_close(process.client);
+    heartbeat_close(process.shared.heartbeat);
+    shared_state_destroy(&process.shared);
     return worked;
 }

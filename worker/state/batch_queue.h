@@ -1,6 +1,5 @@
-// The batches of curves that a worker holds, from their arrival until the server has heard the last
-// of each. This is to factoring what the desk is to mining: no I/O, no locking, and time is an
-// argument.
+// The batches of ECM curves that a worker holds, from their arrival until the server has been told
+// the last about each. Like the lease queue, it does no I/O and no locking; time is an argument.
 #pragma once
 
 #include <sys/queue.h>
@@ -11,34 +10,34 @@ enum held_batch_state {
     HELD_WAITING,
     HELD_RUNNING,
     HELD_FINISHED, // Its results are being sent.
-    HELD_GIVEN_UP, // The server has yet to hear so.
+    HELD_GIVEN_UP, // The server has yet to be told.
     HELD_CLOSED,
 };
 
 struct held_batch {
     struct curve_batch batch;
     enum held_batch_state state;
-    size_t server;      // The one to tell about it.
-    unsigned strangers; // A bit for each other server that does not know it.
-    double began, done; // When it reached the device, and the part of its work that is done.
+    size_t server;        // Where its progress and results go, by its place in --server.
+    unsigned declined_by; // A bit for each other server that was offered it, and declined.
+    double began, done;   // When it reached the device, and how much is done, from 0 to 1.
     double renewed_at;
     struct batch_results results;
-    uint32_t delivered; // How many of them the server has answered.
+    uint32_t delivered; // How many of the results the server has answered.
     TAILQ_ENTRY(held_batch) link;
 };
 
 struct batch_queue {
     TAILQ_HEAD(, held_batch) all; // Oldest first.
-    struct held_batch *on_device; // In whatever state, until the miner lets go of it.
-    bool invited;                 // The present server has said that curves are waiting.
-    bool too_hot;                 // The device is too hot to go on.
-    double stepped_at;            // The device's last progress.
+    struct held_batch *on_device; // In any state, until the search thread has freed its curves.
+    bool invited;                 // The active server has said that curves are waiting.
+    bool too_hot;                 // The device must wait to cool.
+    double stepped_at;            // When the device last made progress.
 };
 
 void batch_queue_init(struct batch_queue *batches);
 void batch_queue_destroy(struct batch_queue *batches);
 
-// Takes the batch.
+// Takes ownership of the batch's memory.
 struct held_batch *batch_queue_add(struct batch_queue *batches, const struct curve_batch *batch,
                                    size_t server, double now);
 void batch_queue_remove(struct batch_queue *batches, struct held_batch *held);
@@ -46,16 +45,16 @@ void batch_queue_remove(struct batch_queue *batches, struct held_batch *held);
 // The oldest in this state, or NULL.
 struct held_batch *batch_queue_find(const struct batch_queue *batches, enum held_batch_state state);
 
-// Whether the device is taken up with factoring, and is to be given no nonces.
+// Whether the device is busy with ECM, and so is to be given no leases.
 bool batch_queue_is_active(const struct batch_queue *batches);
 
 // Whether it is time to ask this server for a batch.
 bool batch_queue_wants_batch(const struct batch_queue *batches, size_t server, double now);
 
-// Asks for no more batches, and gives up each that has not got beyond `state`.
+// Stops asking for batches, and gives up each one that has not got beyond `state`.
 void batch_queue_give_up(struct batch_queue *batches, enum held_batch_state state);
 
-// Whether its server is due its progress, or word that it is given up.
+// Whether it is time to tell the batch's server of its progress, or that it is given up.
 bool batch_queue_has_update(const struct batch_queue *batches, const struct held_batch *held,
                             double now);
 

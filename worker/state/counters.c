@@ -23,7 +23,7 @@ void counters_switch_algo(struct worker_counters *counters, size_t server, size_
     by_server[from] = (struct algo_counters){0};
 }
 
-// The device's clock and the host's differ by a hair, and JSON rounds the last digit.
+// The device's clock and the host's differ slightly, and JSON rounds the last digit.
 struct duty counters_duty(const struct algo_counters *counts) {
     struct duty seconds = counts->seconds;
     double most = seconds.elapsed * (1 - 1e-12);

@@ -1,5 +1,5 @@
-// Where a device process's hashes and time went. There is a page for each server and algorithm, so
-// that a pool hears only of what was done for it. No I/O but the log; time is an argument.
+// Where a device process's hashes and time went. They are counted apart for each server and
+// algorithm, so that a pool is told only of what was done for it. Time is an argument.
 #pragma once
 
 #include "proto/report.h"
@@ -8,18 +8,20 @@
 struct algo_counters {
     uint64_t hashes;
     struct duty seconds;
-    bool changed;  // Since a report of it was last called for.
-    bool reported; // One has been called for.
+    bool changed;  // Since a report of these counters was last scheduled.
+    bool reported; // A report of them has been scheduled at least once.
 };
 
-// It is also busy time, with no hashes, on the page of the algorithm that was mined last.
+// ECM's time also counts as busy, with no hashes, under the algorithm that was mined last.
 struct ecm_counters {
     double seconds, curves; // A curve that is half done counts as a half.
 };
 
 struct worker_counters {
     struct algo_counters by_server[SERVERS_MAX][ALGO_MAX];
-    double until; // The miner's last progress. A hang is left for the next process to book.
+    // How far time has been counted: the search thread's last progress. The time of a hang is left
+    // for the device's next process to count.
+    double until;
 
     struct ecm_counters ecm;
     uint64_t replaced_hashes, false_hits, answers[CLAIM_STATUSES];
@@ -29,15 +31,15 @@ struct worker_counters {
     } switches;
 };
 
-// Puts the time since the last entry on a page, and returns how long that was.
+// Adds the time that has not been counted yet to `counts`, and returns how much that was.
 double counters_add_elapsed(struct worker_counters *counters, struct algo_counters *counts,
                             double now);
 
-// The device turns to another algorithm. A wait that the server has not been told of goes with it,
-// so that a pool hears nothing of an algorithm that it never leased.
+// For when the device switches algorithm. Idle time that has not been reported moves to the new
+// algorithm, so that a pool gets no report on one that it never leased.
 void counters_switch_algo(struct worker_counters *counters, size_t server, size_t from, size_t to);
 
-// A page's time as a server will take it, with no part longer than the whole.
+// The times for a report, in which no part may be longer than the whole.
 struct duty counters_duty(const struct algo_counters *counts);
 
 // An algorithm's hashes and time, over all servers.

@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 
-// They also tell a pulse from any other file that a process might inherit.
+// The seals also tell this page from any other file that a process might inherit.
 enum { SEALS = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW };
 
 static struct heartbeat *map(int descriptor, int flags) {

@@ -1,5 +1,6 @@
-// How a device process shows the supervisor that it is making progress: a page that both have
-// mapped, so that a beat costs no system call. A device's page outlives each of its processes.
+// How a device process shows the supervisor that it is making progress: a page of memory that both
+// have mapped, so that a beat costs no system call. A device keeps its page when its process is
+// restarted.
 #pragma once
 
 #include "worker/state/live_stats.h"
@@ -7,11 +8,12 @@
 enum { HEARTBEAT_DESCRIPTOR = 3 }; // Where a device process finds its page.
 
 struct heartbeat {
-    _Atomic double miner, link; // When each thread last made progress, by clock_steady(); or 0.
-    atomic_bool working;        // While the process starts, tunes or ends, its threads do not beat.
-    atomic_bool out_of_service; // For a fault, or a token that never worked, however it may end.
-    atomic_bool admitted;       // A call of one of the device's processes has succeeded.
-    atomic_bool shown;          // The supervisor is showing the gauge on a terminal.
+    // When the search thread and the pool client last made progress, by clock_steady(); or 0.
+    _Atomic double search_beat, client_beat;
+    atomic_bool beating;        // False while the process starts, tunes or ends.
+    atomic_bool out_of_service; // No restart: the device is faulty, or the token has never worked.
+    atomic_bool admitted;       // A server has accepted a call from one of the device's processes.
+    atomic_bool on_terminal;    // The supervisor is showing `stats`, so the log need not.
     struct live_stats stats;
 };
 

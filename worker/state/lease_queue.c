@@ -42,7 +42,8 @@ static bool is_of_job(const struct held_lease *held, const char *job) {
     return held && strcmp(held->lease.job, job) == 0;
 }
 
-// The server counts on an exact lease being seen through. Any other may be left at any point.
+// The server relies on an exact lease being finished or given back. Any other lease may be left at
+// any point.
 static bool is_exact(const struct held_lease *held) {
     return held && held->lease.terms.exact;
 }
@@ -59,7 +60,7 @@ static void make_current(struct lease_queue *queue, struct held_lease *held) {
     queue->current = held;
 }
 
-// With no room, the holding is neither current nor next, and so is given back.
+// If there is no room, the lease is neither current nor next, and so is given back.
 static void enqueue(struct lease_queue *queue, struct held_lease *held) {
     if (!queue->current)
         queue->current = held;
@@ -69,7 +70,7 @@ static void enqueue(struct lease_queue *queue, struct held_lease *held) {
 
 void lease_queue_take_polled(struct lease_queue *queue, struct held_lease *held,
                              const char *after_job) {
-    // The answer says to leave `after_job`. It says nothing against another job that is owed.
+    // The answer says that `after_job` is over. It is no reason to leave another exact lease.
     bool leave = is_of_job(queue->current, after_job) && strcmp(held->lease.job, after_job) != 0;
     if (leave || !is_exact(queue->current))
         make_current(queue, held);
@@ -85,7 +86,7 @@ void lease_queue_take_fetched(struct lease_queue *queue, struct held_lease *held
         enqueue(queue, held);
     else if (is_of_job(current, job_when_asked) || is_exact(held))
         make_current(queue, held);
-    // Otherwise a poll has overtaken this answer, and its job may be the older one.
+    // Otherwise a poll has overtaken this answer, whose job may be the older one.
 }
 
 static void advance(struct lease_queue *queue) {

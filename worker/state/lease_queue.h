@@ -9,21 +9,22 @@
 
 struct held_lease {
     struct lease lease;
-    size_t server; // The one to tell about it.
+    size_t server; // Where its claims go, by its place in --server.
     double arrived;
-    bool switched_to; // It took the place of another job, and has not reached the device yet.
-    bool replaced;    // Its job was taken off the desk for another.
+    bool switched_to; // Its job replaced another, and has not reached the device yet.
+    bool replaced;    // Its job has been replaced by another.
 
     uint64_t dispatched, searched; // Nonces given to the device, and those that have come back.
     uint64_t *claims;              // Offsets that the server has not answered, ascending.
     size_t claim_count, claim_capacity;
 
-    // Of an exact lease, the server is told only as much as a later known answer has vouched for.
+    // Progress on an exact lease is confirmed once the device has passed a later spot check. The
+    // server is told only of confirmed progress.
     uint64_t confirmed;
     double confirmed_at;
-    uint64_t acknowledged; // The last `searched` that the server answered.
+    uint64_t acknowledged; // The last `searched` that the server has answered.
     bool released;
-    bool forfeited; // The server will hear nothing of it.
+    bool forfeited; // Nothing more is sent about it.
 
     TAILQ_ENTRY(held_lease) link;
 };
@@ -37,15 +38,16 @@ struct lease_queue {
 void lease_queue_init(struct lease_queue *queue);
 void lease_queue_destroy(struct lease_queue *queue);
 
-// A lease has arrived. Unless one of the next two then takes it up, it is given back.
+// Adds a lease that has arrived. Unless one of the next two functions makes it current or next, it
+// is given back to the server.
 struct held_lease *lease_queue_add(struct lease_queue *queue, const struct lease *lease,
                                    size_t server, double now);
 
-// It has answered a long poll on `after_job`.
+// For a lease that answered a long poll, which was waiting for a job other than `after_job`.
 void lease_queue_take_polled(struct lease_queue *queue, struct held_lease *held,
                              const char *after_job);
 
-// It has been fetched ahead. `asked_on` is the job that was current then, if any.
+// For a lease that was fetched ahead. `job_when_asked` was the current job then, or "".
 void lease_queue_take_fetched(struct lease_queue *queue, struct held_lease *held,
                               const char *job_when_asked, double now);
 
@@ -58,31 +60,34 @@ const char *lease_queue_job(const struct lease_queue *queue);
 // Whether it is time to fetch a lease, for a device of this many nonces a second.
 bool lease_queue_wants_lease(const struct lease_queue *queue, double speed, double now);
 
-// The lease to launch from, or NULL. Rather than lose claims, it is NULL while too many wait.
+// The lease to launch from, or NULL. It is also NULL while too many claims wait for its server, so
+// that no claim ever has to be dropped.
 struct held_lease *lease_queue_to_search(const struct lease_queue *queue);
 
-// The holding's nonces below `offset` have been given to the device.
+// Records that the lease's nonces below `offset` have been given to the device.
 void lease_queue_dispatched(struct lease_queue *queue, struct held_lease *held, uint64_t offset);
 
-// A launch is back. Each holding's launches must come back in order.
+// Records a finished launch. Each lease's launches must be recorded in order.
 void lease_queue_searched(struct lease_queue *queue, struct held_lease *held, uint32_t count,
                           const uint64_t *solutions, size_t solution_count);
 
-// An exact lease whose progress is waiting for a known answer to vouch for it, or NULL.
+// An exact lease whose progress is due a spot check to confirm it, or NULL.
 const struct held_lease *lease_queue_to_confirm(const struct lease_queue *queue, double now);
 
-// The algorithm's exact kernel has found its known answer, after all that has been searched.
+// Confirms all that has been searched so far, as the algorithm's exact kernel has just passed a
+// spot check.
 void lease_queue_confirm(struct lease_queue *queue, const struct algo *algo, double now);
 
-// The device has failed: nothing in flight will come back, and nothing more will be vouched for.
+// For a device that has failed: drops every lease, and all progress that is not confirmed.
 void lease_queue_abandon(struct lease_queue *queue);
 
-// Fills a server's next message, and returns the holding that it is about, or NULL if there is
-// none. It is filled again until it is answered. The holding lasts until the server's next message.
+// Fills in the next message for a server, and returns the lease that it is about, or NULL if there
+// is nothing to send. The same claims come again until lease_queue_answered() removes them. The
+// lease stays valid until the next call for this server.
 struct held_lease *lease_queue_compose(struct lease_queue *queue, size_t server,
                                        struct claims *message);
 
-// The same, but the message is of one claim and nothing else.
+// As lease_queue_compose(), but the message holds one claim and nothing else.
 struct held_lease *lease_queue_sample(struct lease_queue *queue, size_t server,
                                       struct claims *message);
 
@@ -92,5 +97,5 @@ void lease_queue_answered(struct lease_queue *queue, struct held_lease *held,
 // Stops searching a lease, and throws its claims away.
 void lease_queue_forfeit(struct lease_queue *queue, struct held_lease *held);
 
-// All that one server was to be told goes to another.
+// Makes one server's leases another's, once the two are known to be the same pool.
 void lease_queue_hand_over(struct lease_queue *queue, size_t from, size_t to);

@@ -16,7 +16,7 @@ static size_t main_algo(const struct live_stats_baseline *before,
     return chosen;
 }
 
-// A miner that hangs books no time at all.
+// A search thread that hangs counts no time at all, which gives ACTIVITY_NONE.
 static int main_activity(const struct duty *before, const struct duty *after) {
     double most = after->busy - before->busy;
     int activity = most > 0 ? ACTIVITY_MINING : ACTIVITY_NONE;

@@ -1,4 +1,4 @@
-// What a device is doing now, for the supervisor to show. It lies in the pulse's page.
+// What a device is doing now, for the supervisor to show. It lies in the heartbeat's shared page.
 #pragma once
 
 #include <stdatomic.h>
@@ -6,9 +6,9 @@
 #include "worker/device/sensors.h"
 #include "worker/state/counters.h"
 
-#define LIVE_STATS_SECONDS 2 // Between updates, which gives a steady speed.
+#define LIVE_STATS_SECONDS 2 // Between updates: long enough for a steady speed.
 
-// Besides the causes of idleness.
+// An activity is one of these, or an enum idle_cause.
 enum {
     ACTIVITY_STARTING = IDLE_CAUSES,
     ACTIVITY_TUNING,
@@ -18,8 +18,8 @@ enum {
 };
 
 struct live_stats {
-    atomic_bool server_away; // From its server, though it may be mining on.
-    atomic_int activity;     // For most of the last moments.
+    atomic_bool server_away; // The device may still be mining.
+    atomic_int activity;     // What took most of the time since the update before.
     _Atomic double speed, duty_cycle, celsius, watts;
     _Atomic double curves_per_second, batch_done;
     _Atomic uint64_t accepted, refused;
@@ -32,7 +32,8 @@ struct live_stats_baseline {
     double time;
 };
 
-// Does nothing until one is due. The figures are of the algorithm that has had most of the time.
+// Does nothing until an update is due. The figures are those of the algorithm that took most of the
+// time.
 void live_stats_update(struct live_stats *stats, struct live_stats_baseline *baseline,
                        const struct worker_counters *counters, struct sensor_readings readings,
                        double now);

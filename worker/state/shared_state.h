@@ -1,74 +1,57 @@
-// What a device process's two threads share. The miner's thread feeds the device, and the link's
-// talks to the servers; neither holds the mutex while it waits for either.
+// What a device process's two threads share. The search thread feeds the device, and the pool
+// client talks to the servers. Each holds the mutex except while it waits or does slow work.
 #pragma once
 
 #include <pthread.h>
 
-#include "worker/options/devices.h"
-#include "worker/options/launch_configs.h"
-#include "worker/options/servers.h"
-#include "worker/process/batch_runner.h"
-#include "worker/process/device_process.h"
+#include "proto/ecm/batch.h"
 #include "worker/state/batch_queue.h"
-#include "worker/state/counters.h"
 #include "worker/state/heartbeat.h"
 
-struct shift {
-    // Fixed before the threads start.
+struct shared_state {
+    // Fixed before the search thread starts.
     const struct options *options;
-    struct device *device;
+    struct device *device; // The pool client uses only its model and its sensors.
     struct heartbeat *heartbeat;
+    struct client *waker; // The HTTP client that the pool client sleeps on.
 
-    pthread_mutex_t mutex;
-    pthread_cond_t changed; // The miner waits on it. The link signals it several times a second.
-    struct client *clients[SERVERS_MAX]; // Only the link changes them, for a new token.
-    char tokens[SERVERS_MAX][TOKEN_MAX];
-    struct work_request request;        // Of this, only the speeds and the stamps change.
-    double nonces_per_second[ALGO_MAX]; // Unlike those speeds, these count abandoned nonces.
-    bool untuned[ALGO_MAX];
+    pthread_mutex_t mutex;  // Guards all that follows.
+    pthread_cond_t changed; // For the search thread. The pool client signals it at each step.
+
+    // What is sent to ask for a lease, and for a batch. The second gains each width of ECM as the
+    // device is prepared for it.
+    struct work_request request;
+    struct batch_request batch_request;
+    double
+        nonces_per_second[ALGO_MAX]; // Unlike the request's speeds, these count abandoned nonces.
+
     struct lease_queue leases;
     struct batch_queue batches;
-    struct batch_runner runner;
     struct worker_counters counters;
-    size_t server;         // The one that it is working for.
-    size_t algo;           // The one that was launched last. Idle time goes on its page.
-    enum idle_cause cause; // Why the desk would have nothing to search.
-    bool stopping, miner_done;
-    char fault[FAULT_MAX]; // Why the device has been set aside, or "".
+
+    size_t active_server;       // The one that work is taken from, by its place in --server.
+    size_t algo;                // The one that was launched last. Idle time is counted under it.
+    enum idle_cause idle_cause; // What the search thread is to blame if it has nothing to do.
+    bool stopping;              // The search thread is to finish its launches and return.
+    bool search_done;           // It has returned.
+    char fault[FAULT_MAX];      // Why the device is out of service, or "".
 };
 
-// Before the threads start: makes the device ready for each algorithm that it is to offer.
-MUST_USE bool shift_take_up_algos(struct shift *shift, struct error *error);
+void shared_state_init(struct shared_state *shared, const struct options *options,
+                       struct heartbeat *heartbeat);
+void shared_state_destroy(struct shared_state *shared);
 
-// These are called with the mutex held.
+// The rest are called with the mutex held.
 
-static inline void shift_wake_link(struct shift *shift) {
-    client_wake(shift->clients[0]);
+// Makes the pool client take its next step now.
+static inline void shared_state_wake_client(struct shared_state *shared) {
+    client_wake(shared->waker);
 }
 
-// Opens a server's client, with the token that the shift has for it.
-void shift_open_client(struct shift *shift, size_t server);
+// Whether the device is prepared for every width of ECM, and so may ask for batches.
+static inline bool shared_state_can_factor(const struct shared_state *shared) {
+    return shared->batch_request.room_count == ECM_WIDTHS;
+}
 
-// Books the time since the last entry to the present server, as idle for this cause.
-void shift_book_idle(struct shift *shift, enum idle_cause cause);
-
-// Rests the device for --pause-ms, with the mutex released.
-void shift_pause(struct shift *shift);
-
-// The mutex is released between these. Tuning is a late part of the start, so it has a start's time
-// before it counts as a hang, and is not on the books.
-void shift_begin_tuning(struct shift *shift);
-void shift_end_tuning(struct shift *shift);
-
-// The algorithm to tune the device for before it searches on, or NULL.
-const struct algo *shift_to_tune(const struct shift *shift);
-
-// Tunes it, with the mutex released, for as long as that holds. No launch may be in flight.
-MUST_USE bool shift_tune(struct shift *shift, const struct algo *algo, struct error *error);
-
-// Runs until the shift is stopping, and the device has nothing in flight.
-MUST_USE bool miner_run(struct shift *shift, struct error *error);
-
-// Runs until the miner is done and the servers have been told everything, or have had their chance.
-// `stop` is a descriptor that becomes readable when it is time to stop.
-MUST_USE bool link_run(struct shift *shift, int stop, struct error *error);
+// Counts the time that has not been counted yet as idle, under the active server.
+void shared_state_count_idle(struct shared_state *shared, enum idle_cause cause, double now);

@@ -1,10 +1,8 @@
 #include "worker/supervisor/child.h"
 
-#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,20 +11,12 @@
 #include "common/memory.h"
 #include "worker/device/device.h"
 
-enum {
-    PROVEN_SECONDS = 60, // After a process has worked for this long, the back-off starts afresh.
-    RESTART_SECONDS_MAX = 60,
-    STARTING_SECONDS = 180, // For the driver to compile kernels for a new card, and for tuning.
-    GRACE_SECONDS = 10,
-    DYING_SECONDS = 3,
-};
-
 static void restart(uv_timer_t *timer);
 
 static void on_process_closed(uv_handle_t *process) {
     struct device_child *child = process->data;
     if (!child->failed && !child->stopping)
-        uv_timer_start(&child->restart, restart, 1000 * child->delay_seconds, 0);
+        uv_timer_start(&child->restart, restart, UINT64_C(1000) * child->delay_seconds, 0);
 }
 
 static void give_up(struct device_child *child) {
@@ -36,14 +26,14 @@ static void give_up(struct device_child *child) {
 
 // A device that fails before it has ever been ready for work would only fail again.
 static bool has_worked(const struct device_child *child) {
-    return child->heartbeat->miner > 0;
+    return child->heartbeat->search_beat > 0;
 }
 
 static void plan_restart(struct device_child *child, const char *cause) {
-    bool proven = child->heartbeat->miner - child->started >= PROVEN_SECONDS;
-    child->delay_seconds = proven ? 1 : MIN(2 * child->delay_seconds + 1, RESTART_SECONDS_MAX);
+    double worked_seconds = child->heartbeat->search_beat - child->started;
+    child->delay_seconds = watchdog_restart_delay(child->delay_seconds, worked_seconds);
     log_warning("the process of %s ended (%s); starting it again in %u s", child->device, cause,
-                (unsigned)child->delay_seconds);
+                child->delay_seconds);
 }
 
 static void on_exit_of(uv_process_t *process, int64_t status, int signal_number) {
@@ -60,7 +50,8 @@ static void on_exit_of(uv_process_t *process, int64_t status, int signal_number)
     uv_close((uv_handle_t *)process, on_process_closed);
 }
 
-// The process gets the same command line, with the last word on its name and its device.
+// The process gets the supervisor's own command line, with flags added that override its name and
+// its devices.
 static char **command_line(struct device_child *child) {
     const struct child_settings *settings = child->settings;
     char *extra[] = {"device", "--name", settings->host, "--devices", child->device, NULL};
@@ -84,14 +75,14 @@ static void spawn(struct device_child *child) {
                                     .args = command_line(child),
                                     .stdio_count = COUNT_OF(stdio),
                                     .stdio = stdio};
-    child->heartbeat->working = false;
+    child->heartbeat->beating = false;
     child->heartbeat->stats.activity = ACTIVITY_STARTING;
     int code = uv_spawn(child->settings->loop, &child->process, &options);
     free(options.args);
     child->process.data = child;
     child->state = code == 0 ? CHILD_RUNNING : CHILD_GONE;
     child->started = clock_steady();
-    child->silence = 0;
+    watchdog_reset(&child->watchdog);
     if (code != 0) {
         log_error("cannot start a process: %s", uv_strerror(code));
         if (has_worked(child))
@@ -107,7 +98,8 @@ static void restart(uv_timer_t *timer) {
 }
 
 void child_start(struct device_child *child, const struct child_settings *settings, int device) {
-    *child = (struct device_child){.settings = settings, .restart.data = child};
+    *child = (struct device_child){
+        .settings = settings, .restart.data = child, .watchdog = {settings->hang_seconds}};
     COPY_TEXT(child->device, device_name(device).text);
     child->heartbeat = heartbeat_create(&child->heartbeat_descriptor);
     uv_timer_init(settings->loop, &child->restart);
@@ -117,29 +109,24 @@ void child_start(struct device_child *child, const struct child_settings *settin
 static void kill_process(struct device_child *child) {
     uv_process_kill(&child->process, SIGKILL);
     child->state = CHILD_KILLED;
-    child->silence = 0;
+    watchdog_reset(&child->watchdog);
 }
 
-// The older of the two beats moves only while both threads do.
-static void watch_running(struct device_child *child) {
-    const struct heartbeat *heartbeat = child->heartbeat;
-    double allowance = child->settings->hang_seconds + (heartbeat->working ? 0 : STARTING_SECONDS);
-    double beat = heartbeat->working ? fmin(heartbeat->miner, heartbeat->link) : 0;
-    if (beat != child->last_beat)
-        child->silence = 0;
-    child->last_beat = beat;
-    if (child->silence >= allowance) {
+static void watch_running(struct device_child *child, double seconds) {
+    enum watchdog_verdict verdict =
+        watchdog_check(&child->watchdog, child->heartbeat, child->stopping, seconds);
+    if (verdict == WATCHDOG_HUNG)
         log_error("%s has made no progress for %.0f s, and its process is being killed",
-                  child->device, allowance);
-        kill_process(child);
-    } else if (child->since_stop >= GRACE_SECONDS) {
+                  child->device, watchdog_allowance(&child->watchdog, child->heartbeat));
+    else if (verdict == WATCHDOG_SLOW_TO_STOP)
         log_error("a device process did not stop, and is being killed");
+    if (verdict != WATCHDOG_FINE)
         kill_process(child);
-    }
 }
 
-// A frozen process can still end cleanly. No other may get SIGCONT: it discards the SIGSTOP that a
-// tracer waits for as it attaches, and LeakSanitizer attaches to a process at its exit.
+// Continues a stopped process, so that it can end cleanly. A running process must not get SIGCONT:
+// that discards the SIGSTOP that a tracer waits for, and LeakSanitizer traces a process at its
+// exit.
 static void thaw(struct device_child *child) {
     siginfo_t frozen = {0};
     if (waitid(P_PID, (id_t)child->process.pid, &frozen, WSTOPPED | WNOHANG) == 0 && frozen.si_pid)
@@ -147,14 +134,12 @@ static void thaw(struct device_child *child) {
 }
 
 void child_watch(struct device_child *child, double seconds) {
-    child->silence += seconds;
-    child->since_stop += child->stopping ? seconds : 0;
-    if (child->state == CHILD_RUNNING && child->stopping)
-        thaw(child);
-    if (child->state == CHILD_RUNNING)
-        watch_running(child);
-    // It still holds the device, so a successor could only get stuck beside it.
-    if (child->state == CHILD_KILLED && child->silence >= DYING_SECONDS) {
+    if (child->state == CHILD_RUNNING) {
+        if (child->stopping)
+            thaw(child);
+        watch_running(child, seconds);
+    } else if (child->state == CHILD_KILLED && watchdog_is_stuck(&child->watchdog, seconds)) {
+        // The process still holds the device, so a new one could only get stuck beside it.
         log_error("the process of %s (%d) does not exit, and the device is idle until it does",
                   child->device, child->process.pid);
         child->state = CHILD_STUCK;

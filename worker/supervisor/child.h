@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "worker/state/heartbeat.h"
+#include "worker/supervisor/watchdog.h"
 
 // What all the children share.
 struct child_settings {
@@ -25,23 +25,21 @@ struct device_child {
         CHILD_GONE,
         CHILD_RUNNING,
         CHILD_KILLED,
-        CHILD_STUCK, // It has outlasted SIGKILL, as a process does inside a wedged driver.
+        CHILD_STUCK, // It has survived SIGKILL, as a process does inside a hung driver.
     } state;
     bool stopping, failed;
     double started;
-    uint64_t delay_seconds;
-
-    double last_beat;
-    double silence, since_stop; // In seconds for which the supervisor was watching.
+    unsigned delay_seconds; // Before the latest restart.
+    struct device_watchdog watchdog;
 };
 
-// The child keeps the loop running for as long as it has a process, or is due to.
+// The child keeps the loop running while it has a process, or is waiting to restart one.
 void child_start(struct device_child *child, const struct child_settings *settings, int device);
 
-// Looks at its pulse. The caller has been awake for `seconds` since the last look.
+// Checks the heartbeat. The supervisor has been running for `seconds` since the last check.
 void child_watch(struct device_child *child, double seconds);
 
-// Asks it to end for good. child_watch() sees to it that the loop does not wait for ever.
+// Asks the process to end, with no restart. child_watch() kills it if it takes too long.
 void child_stop(struct device_child *child);
 
 // For after the loop has closed the child's handles.

@@ -23,7 +23,7 @@ static bool begins(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-// An empty file will do, as mktemp makes one.
+// Reads the file, if it is a health file. An empty one counts, as mktemp makes those.
 static bool read_own(const char *path, const struct stat *file, char text[2 * HEALTH_TEXT_MAX],
                      struct error *error) {
     if (S_ISREG(file->st_mode) && !file_read_text(path, text, 2 * HEALTH_TEXT_MAX, error))
@@ -40,7 +40,7 @@ bool health_open(struct worker_health *health, const char *path, struct error *e
                       file_write_text(path, NOT_READY "starting\n", error));
 }
 
-// The file is only touched while it has no news, which spares the disk a sync.
+// If the text has not changed the file is only touched, which spares the disk a sync.
 static void keep_fresh(struct worker_health *health, const char *text) {
     if (health->text && strcmp(health->text, text) == 0 &&
         utimensat(AT_FDCWD, health->path, NULL, 0) == 0)
@@ -67,7 +67,7 @@ void health_publish(struct worker_health *health, const struct device_child *chi
             server_away |= child->heartbeat->stats.server_away;
         }
     }
-    // A server that is away is no reason to fail a start. One that refuses the worker is.
+    // A server that is away does not fail the service's start. One that refuses the worker does.
     sd_notifyf(false, "%sWATCHDOG=1\nSTATUS=%s", admitted || server_away ? "READY=1\n" : "",
                states);
     if (*health->path) {

@@ -1,4 +1,4 @@
-// How the worker is, for whatever keeps it running: systemd by its notices, and probes by a file.
+// Tells whatever keeps the worker running how it is: systemd by sd_notify(), and probes by a file.
 #pragma once
 
 #include "common/program.h"
@@ -10,10 +10,10 @@ struct worker_health {
     bool unwritable;
 };
 
-// Fails if the file cannot be written, or is there and is something else. The path is not copied.
+// Fails if the file cannot be written, or exists and is not a health file. The path is borrowed.
 MUST_USE bool health_open(struct worker_health *health, const char *path, struct error *error);
 
-// For each round of the supervisor, which also shows that it is still making them.
+// Called at each of the supervisor's ticks, so it also shows that the supervisor is alive.
 void health_publish(struct worker_health *health, const struct device_child *children,
                     size_t count);
 

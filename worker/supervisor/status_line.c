@@ -14,8 +14,8 @@ struct device_status {
     bool has_figures;
 };
 
-static struct device_status state_of(const struct device_child *child) {
-    static const struct device_status states[] = {
+static struct device_status status_of(const struct device_child *child) {
+    static const struct device_status statuses[] = {
         [IDLE_WAITING] = {"no work", COLOUR_WARNING, true},
         [IDLE_SERVER_AWAY] = {"server away", COLOUR_BAD, true},
         [IDLE_PAUSED] = {"paused", COLOUR_WARNING, true},
@@ -35,24 +35,24 @@ static struct device_status state_of(const struct device_child *child) {
     if (child->state != CHILD_RUNNING)
         return (struct device_status){child->state == CHILD_STUCK ? "stuck" : "restarting",
                                       COLOUR_BAD};
-    if (child->heartbeat->working && child->silence > 2 * LIVE_STATS_SECONDS)
-        return states[ACTIVITY_NONE];
+    if (child->heartbeat->beating && child->watchdog.silence > 2 * LIVE_STATS_SECONDS)
+        return statuses[ACTIVITY_NONE];
     const struct live_stats *stats = &child->heartbeat->stats;
     int activity = stats->activity;
     bool works = activity == ACTIVITY_MINING || activity == ACTIVITY_FACTORING;
-    return states[works && stats->server_away ? IDLE_SERVER_AWAY : activity];
+    return statuses[works && stats->server_away ? IDLE_SERVER_AWAY : activity];
 }
 
 const char *status_line_state_words(const struct device_child *child) {
-    return state_of(child).words;
+    return status_of(child).words;
 }
 
 static void print_line(FILE *out, const struct device_child *child) {
     const struct live_stats *stats = &child->heartbeat->stats;
-    struct device_status state = state_of(child);
-    struct paint paint = terminal_paint(stderr, state.colour);
-    fprintf(out, "%-5s %s%-11s%s", child->device, paint.on, state.words, paint.off);
-    if (state.has_figures) {
+    struct device_status status = status_of(child);
+    struct paint paint = terminal_paint(stderr, status.colour);
+    fprintf(out, "%-5s %s%-11s%s", child->device, paint.on, status.words, paint.off);
+    if (status.has_figures) {
         bool factors = stats->activity == ACTIVITY_FACTORING;
         double curves = stats->curves_per_second;
         if (factors)
@@ -74,11 +74,11 @@ static void print_line(FILE *out, const struct device_child *child) {
 }
 
 void status_line_show(const struct device_child *children, size_t count) {
-    bool shown =
+    bool on_terminal =
         log_format() == LOG_TEXT && terminal_is(stderr) && tcgetpgrp(STDERR_FILENO) == getpgrp();
     for (size_t i = 0; i < count; i++)
-        children[i].heartbeat->shown = shown;
-    if (!shown)
+        children[i].heartbeat->on_terminal = on_terminal;
+    if (!on_terminal)
         return;
     struct text_buffer buffer;
     FILE *out = text_buffer_open(&buffer);

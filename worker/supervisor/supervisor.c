@@ -21,8 +21,7 @@ struct supervisor {
     uv_timer_t watch;
 };
 
-// Time is counted in ticks, and not read from a clock. So a spell in which the supervisor did not
-// run, in a suspended host or a stopped job, is held against no child.
+// Each tick counts as the same time, however late it comes. watchdog.h says why.
 static void on_watch(uv_timer_t *timer) {
     struct supervisor *supervisor = timer->data;
     for (size_t i = 0; i < supervisor->count; i++)
