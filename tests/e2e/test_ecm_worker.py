@@ -103,9 +103,10 @@ def test_results_outlast_a_restart_of_the_server_and_a_new_token(farm, server, g
     assert {body["batch"] for _, body in gate.asked["ecm/results"]} == {batch}
 
 
-def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(
-    farm, server, gate, stack
-):
+def test_results_go_to_another_address_of_their_pool_and_to_no_other_pool(farm, stack):
+    # The twin has work for the worker, and so draws it, only once the batch has expired.
+    server = farm.server("--upstream", "none", "--lease-seconds", 3)
+    gate = stack.enter_context(Gate(server))
     (farm.folder / "other").mkdir()
     other = stack.enter_context(Farm(farm.folder / "other")).server("--upstream", "none")
     between, twin = stack.enter_context(Gate(other)), stack.enter_context(Gate(server))
@@ -147,7 +148,7 @@ def test_the_curves_of_a_killed_worker_go_to_another(farm, stack):
 
 
 def test_pauses_and_heat_keep_the_batch_and_a_hang_restarts_the_device(server, gate, rig):
-    worker = rig.start(gate, *SLOW, "--hang-seconds", 3)
+    worker = rig.start(gate, *SLOW, "--hang-seconds", 2)
     job = post(server, **LONG)
     before = gate.sees_progress()
 

@@ -107,7 +107,7 @@ def test_a_cache_that_cannot_be_written_costs_only_the_tuning(tmp_path):
 def test_the_regression_benchmark_records_and_fails_on_a_drop(tmp_path):
     def regression(*flags):
         script = [sys.executable, ROOT / "tests/bench/regression.py", "--devices", "cpu"]
-        command = [*script, "--runs", "2", "--seconds", "0.05", *flags]
+        command = [*script, "--runs", "2", "--seconds", "0.01", *flags]
         return subprocess.run(command, capture_output=True, text=True)
 
     assert regression("--record", tmp_path / "now.json").returncode == 0

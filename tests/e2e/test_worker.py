@@ -20,7 +20,7 @@ def hashes_logged(worker):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_it_mines_the_devnet_and_its_books_agree_with_the_pools(farm, number):
+def test_it_mines_the_devnet_and_its_counters_agree_with_the_pools(farm, number):
     server = farm.server(
         "--share-difficulty", 500, "--devnet-difficulty", 20000, "--grace-seconds", 600
     )

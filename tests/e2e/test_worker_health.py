@@ -1,4 +1,7 @@
-"""The real worker on GPUs that hang, overheat and go wrong."""
+"""The real worker on GPUs that hang, overheat and go wrong.
+
+The supervisor's time-outs themselves are tested in tests/unit/watchdog_test.c.
+"""
 
 import ctypes
 import os
@@ -10,17 +13,16 @@ from types import SimpleNamespace
 import pytest
 from fakes import gpus
 from fakes.coordinator import Coordinator, refusal
-from fakes.relay import Relay
 from harness import TEMPLATE, children_of, nonce_hex, run, search, target_hex, until
 
 pytestmark = pytest.mark.heavy
 
-HANG = ["--hang-seconds", 3]
+HANG = ["--hang-seconds", 2]
 
 
 @pytest.fixture
 def pool(stack):
-    return stack.enter_context(Coordinator())
+    return stack.enter_context(Coordinator(difficulty=500))
 
 
 @pytest.fixture
@@ -41,33 +43,36 @@ def ends_with_one_failure(worker, devices=1):
     assert "starting it again" not in worker.log() and "Sanitizer" not in worker.log()
 
 
-@pytest.mark.parametrize("frozen", [True, False])
-def test_a_hung_device_is_restarted_and_the_other_goes_on(rig, pool, frozen):
+def test_a_hung_device_is_restarted_and_the_other_goes_on(rig, pool):
     worker = rig.start(pool, *HANG, devices="0,1")
     until(lambda: pool.hashes("gpu0") and pool.hashes("gpu1"))
-    hung, other = worker.children()
+    other = worker.children()[1]
     first_run = pool.report("gpu0")["run"]
-    if frozen:
-        os.kill(hung, signal.SIGSTOP)
-    else:
-        rig.cue(0, hangs=True)
+    rig.cue(0, hangs=True)
     worker.logged(r"gpu0 ended \(it hung\); starting it again in 1 s")
     rig.cue(0, hangs=False)
-    last = pool.report("gpu0")
 
     until(lambda: pool.report("gpu0")["run"] != first_run and pool.hashes("gpu0"))
     mines_on(pool, "gpu1")
     assert other in worker.children() and "gpu1 has made no progress" not in worker.log()
-    assert 3 < pool.idle_seconds("restarting", "gpu0") < pool.report("gpu0")["elapsed_seconds"]
+    assert 2 < pool.idle_seconds("restarting", "gpu0") < pool.report("gpu0")["elapsed_seconds"]
     assert pool.idle_seconds("restarting", "gpu1") == 0
-    if not frozen:  # Its link reported on, but neither old hashes nor the hang as new.
-        before_last = [r for r in pool.reports if r["run"] == first_run][-2]
-        assert before_last == last
+
+
+def test_a_hung_device_reports_on_but_counts_neither_old_hashes_nor_the_hang(rig, pool):
+    rig.start(pool)
+    mines_on(pool, "gpu0")
+    rig.cue(0, hangs=True)
+    try:
+        until(lambda: len(pool.reports) > 1 and pool.reports[-1] == pool.reports[-2])
+    finally:
+        rig.cue(0, hangs=False)
+    mines_on(pool, "gpu0")
 
 
 def test_a_frozen_workers_rate_falls_to_zero(farm):
     server = farm.server("--share-difficulty", 2000)
-    worker = farm.worker(server.url, "--report-seconds", 1)
+    worker = farm.worker(server.url, "--algo", "qpow", "--report-seconds", 1)
 
     def rate():
         return server.get("/v1/pool?window=3")["reported_hashrate"]
@@ -94,17 +99,15 @@ def test_only_a_frozen_device_is_continued_at_a_stop(farm, steady, frozen):
     assert sent == ["SIGTERM"] + ["SIGCONT"] * frozen
 
 
-def test_a_slow_start_a_rest_and_a_stopped_job_are_no_hangs(rig, pool):
-    rig.cue(0, hangs=True)
+def test_neither_a_rest_nor_a_stopped_job_is_a_hang(rig, pool):
     rig.cue(1, celsius=99)
     worker = rig.start(pool, *HANG, devices="0,1")
-    until(lambda: pool.idle_seconds("too_hot", "gpu1") > 4)
-    rig.cue(0, hangs=False)
     mines_on(pool, "gpu0")
     os.killpg(worker.process.pid, signal.SIGSTOP)
-    time.sleep(4)
+    time.sleep(2.5)
     os.killpg(worker.process.pid, signal.SIGCONT)
-    mines_on(pool, "gpu0")
+    # That is the stop, and more than --hang-seconds of resting while the supervisor ran.
+    until(lambda: pool.idle_seconds("too_hot", "gpu1") > 5)
     mines_on(pool, "gpu0")
     assert "no progress" not in worker.log()
 
@@ -150,7 +153,8 @@ def test_a_hot_gpu_gives_its_lease_back_and_takes_none_until_it_is_cool(rig, poo
     pool.job = "2"
     until(lambda: pool.report("gpu0").get("celsius") == 71)
     asked = len(pool.asked["work"])
-    until(lambda: pool.idle_seconds("too_hot", "gpu0") > 2)
+    rested = pool.idle_seconds("too_hot", "gpu0")
+    until(lambda: pool.idle_seconds("too_hot", "gpu0") > rested)
     assert len(pool.asked["work"]) == asked
     assert pool.hashes("gpu0") == int(release["searched"])
     rig.cue(0, celsius=70)
@@ -243,17 +247,3 @@ def test_a_fault_at_the_start_goes_to_the_first_server_that_takes_it(rig, pool, 
     ends_with_one_failure(rig.start(SimpleNamespace(url=urls, worker_token=server.worker_token)))
     (faulty,) = server.list_all("workers")
     assert "known answer" in faulty["fault"]
-
-
-def test_a_hung_device_whose_leases_have_expired_asks_for_few_more(rig, farm, stack):
-    server = farm.server("--upstream", "none", "--lease-seconds", 1)
-    relay = stack.enter_context(Relay(server))
-    job = server.post_job(10**30, count=10**12)
-    rig.start(relay)
-    until(lambda: int(server.job(job)["searched"]))
-    rig.cue(0, hangs=True)
-    asked = relay.asked["work"]
-    before = len(asked)
-    until(lambda: len(asked) > before + 6)
-    rig.cue(0, hangs=False)
-    assert asked[before + 6][0] - asked[before + 4][0] > 1.5

@@ -4,7 +4,7 @@ import threading
 from http.server import ThreadingHTTPServer
 
 import pytest
-from fakes.coordinator import Handler
+from fakes.coordinator import Handler, refusal
 from harness import TEMPLATE, nonce_hex, search, target_hex, until
 
 LEASE = {
@@ -46,7 +46,7 @@ def stand_in():
 
 def search_the_lease(farm, stand_in):
     (farm.folder / "token").write_text("any")
-    worker = farm.worker(stand_in.url, token_file=farm.folder / "token")
+    worker = farm.worker(stand_in.url, "--algo", "qpow", token_file=farm.folder / "token")
     claims = stand_in.answered["/v1/claims"]
     until(lambda: claims and claims[-1]["searched"] == "5000")
     worker.stop()
@@ -56,18 +56,21 @@ def search_the_lease(farm, stand_in):
     return worker.log()
 
 
-def test_claims_are_sent_until_they_are_answered(farm, stand_in):
+@pytest.mark.parametrize(
+    ("answers", "complaint"),
+    [
+        ([(None, None), refusal(503, "disk full\nforged line")], "503: disk full?forged line"),
+        (
+            [(200, "<html>a captive portal</html>"), (200, {"results": "none"}), (204, "")],
+            "answer to claims is malformed",
+        ),
+    ],
+    ids=["failures", "nonsense"],
+)
+def test_claims_are_sent_until_they_are_answered(farm, stand_in, answers, complaint):
     stand_in.scripts["/v1/work"] = [(200, LEASE)]
-    stand_in.scripts["/v1/claims"] = [
-        (None, None),
-        (503, {"error": {"code": "unavailable", "message": "disk full\nforged line"}}),
-        (200, "<html>a captive portal</html>"),
-        (200, {"results": "none"}),
-        (204, ""),
-    ]
-    log = search_the_lease(farm, stand_in)
-    assert "answered 503: disk full?forged line" in log
-    assert "answer to claims is malformed" in log
+    stand_in.scripts["/v1/claims"] = list(answers)
+    assert complaint in search_the_lease(farm, stand_in)
 
 
 def test_a_malformed_lease_is_named_and_not_searched(farm, stand_in):

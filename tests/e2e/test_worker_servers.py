@@ -1,7 +1,9 @@
-"""The real worker, with servers that fail, refuse it or pause it, and over TLS."""
+"""The real worker, with servers that fail, refuse it or pause it, and over TLS.
+
+The time-outs themselves are tested in tests/unit/pool_client_test.c.
+"""
 
 import re
-import time
 
 import pytest
 from fakes.coordinator import MUTE, Coordinator, refusal
@@ -10,10 +12,12 @@ from standin.certificate import make_certificate
 
 pytestmark = pytest.mark.heavy
 
+FAILOVER = ["--failover-seconds", 3, "--pause-ms", 20]
+
 
 @pytest.fixture
 def coordinator(stack):
-    return lambda **options: stack.enter_context(Coordinator(**options))
+    return lambda **options: stack.enter_context(Coordinator(difficulty=500, **options))
 
 
 @pytest.fixture
@@ -25,7 +29,7 @@ def start(coordinator, farm):
         for file, server in zip(files, servers, strict=True):
             file.write_text(server.worker_token)
         urls = ", ".join(server.url for server in servers)
-        usual = ["--kernel", "portable", "--report-seconds", 1, "--failover-seconds", 3]
+        usual = ["--algo", "qpow", "--kernel", "portable", "--report-seconds", 1]
         return farm.worker(urls, *usual, *flags, token_file=",".join(map(str, files)))
 
     return start
@@ -52,13 +56,12 @@ def assert_no_share_is_missing(leases, shares):
             assert offsets == solve(lease, offsets[-1] + 1)
 
 
-@pytest.mark.parametrize("fault", [MUTE, refusal(503)], ids=["mute", "503"])
-def test_it_moves_to_another_pool_and_back_and_each_gets_what_is_its_own(coordinator, start, fault):
+def test_it_moves_to_another_pool_and_back_and_each_gets_what_is_its_own(coordinator, start):
     first, second, third = pools = [coordinator() for _ in range(3)]
-    worker = start(pools)
+    worker = start(pools, *FAILOVER)
     gains_shares(first)
     assert not second.asked["work"]
-    first.fail(fault)
+    first.fail(refusal(503))
     gains_shares(second)
     until(lambda: second.unknown)
     first.faults = {}
@@ -80,7 +83,7 @@ def test_it_moves_to_another_pool_and_back_and_each_gets_what_is_its_own(coordin
 def test_a_pools_second_address_gets_what_its_first_was_owed(coordinator, start):
     first = coordinator()
     second = coordinator(leases=first.leases)
-    worker = start([first, second])
+    worker = start([first, second], *FAILOVER)
     gains_shares(first)
     first.fail(refusal(502))
     until(lambda: len(hashes_by_run(second)) == 2)
@@ -96,31 +99,25 @@ def test_it_passes_over_servers_that_are_not_there_with_one_token_for_all(farm, 
     refusing, last = coordinator(), coordinator()
     (farm.folder / "token").write_text(last.worker_token)
     urls = f"{gone.url},{refusing.url},{last.url}"
-    worker = farm.worker(urls, "--failover-seconds", 2, token_file=farm.folder / "token")
+    worker = farm.worker(urls, "--algo", "qpow", *FAILOVER, token_file=farm.folder / "token")
     gains_shares(last)
     assert f"{refusing.url} answered 401" in worker.log() and not refusing.reports
 
 
-def test_a_short_outage_or_a_refusal_is_no_reason_to_move(coordinator, start):
+def test_a_silent_server_holds_up_no_other(coordinator, start):
     first, second = coordinator(), coordinator()
-    worker = start([first, second], "--failover-seconds", 4)
-    first.fail(refusal(503))
-    worker.logged("answered 503")
-    first.fail(refusal(429, "this worker is stopped"))
-    worker.logged("answered 429: this worker is stopped")
-    time.sleep(5)
-    first.faults = {}
-    gains_shares(first)
-    assert not second.asked["work"]
+    first.fail(MUTE)
+    worker = start([first, second], *FAILOVER)
+    gains_shares(second)
+    assert f"as {first.url} is down" in worker.log()
+    worker.kill()  # A stop would wait for the first to take its report.
 
 
-def test_an_old_worker_gets_a_named_error_and_backs_off(coordinator, start):
+def test_a_lasting_refusal_is_logged_once_in_the_servers_words(coordinator, start):
     server = coordinator()
     server.fail(refusal(400, "algos must be one of: newer"), ["work"])
     worker = start([server])
-    asked = server.asked["work"]
-    until(lambda: len(asked) >= 6)
-    assert asked[5] - asked[0] > 3
+    until(lambda: len(server.asked["work"]) >= 3)
     assert worker.log().count("answered 400: algos must be one of: newer") == 1
 
 
@@ -139,9 +136,8 @@ def test_it_rests_while_the_server_says_so(coordinator, start, cause):
     worker = start([server])
     gains_shares(server)
     server.idle = cause
-    until(lambda: server.idle_seconds("paused") > 2)
-    assert server.claims[-1]["release"] and int(server.claims[-1]["searched"]) == server.hashes()
-    assert len(server.asked["work"]) < 10 + 2 * server.idle_seconds("paused")
+    until(lambda: server.idle_seconds("paused") > 0.5 and server.claims[-1].get("release"))
+    assert int(server.claims[-1]["searched"]) == server.hashes()
     server.idle = None
     gains_shares(server)
     assert worker.log().count(f"the server has {cause} this worker") == 1

@@ -4,6 +4,8 @@
 #include "tests/support/fakes/cue.h"
 #include "worker/ecm/backend.h"
 
+enum { SLOWDOWN = 4 }; // Like a real GPU, a fake one leaves the host's processors mostly free.
+
 static const struct device_functions *sound;
 
 static void hang_on_cue(const char *gpu) {
@@ -15,6 +17,7 @@ static const struct hits *collect(struct device *device, unsigned slot, double e
                                   double *busy, struct error *error) {
     static struct hits hits;
     hang_on_cue(device->name);
+    usleep((useconds_t)(1e6 * SLOWDOWN * expected));
     hits = *sound->collect(device, slot, expected, busy, error);
     if (cue(device->name, "blind"))
         hits.count = 0;

@@ -48,6 +48,6 @@ class Rig:
         return self.farm.start([
             "env", f"FAKE_GPUS={self.farm.folder}", f"LD_LIBRARY_PATH={self.built}",
             self.built / "adit-worker", "--server", server.url, "--token-file", token,
-            "--name", "rig", "--devices", devices, "--kernel", "portable", "--report-seconds", 1,
-            *flags,
+            "--name", "rig", "--devices", devices, "--algo", "qpow", "--kernel", "portable",
+            "--report-seconds", 1, *flags,
         ])  # fmt: skip
