@@ -5,7 +5,7 @@
 
 #include <sys/param.h>
 
-#include "merkle/cuda/visit.h"
+#include "merkle/cuda/session.h"
 #include "merkle/parallel_for.h"
 
 // A piece is some 15 ms of an H100's work, unless its sponges would then be too few to fill one.

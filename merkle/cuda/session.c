@@ -1,4 +1,4 @@
-#include "merkle/cuda/visit.h"
+#include "merkle/cuda/session.h"
 
 #include <limits.h>
 
