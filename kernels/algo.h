@@ -37,27 +37,27 @@ struct algo {
     size_t template_size, nonce_size, hash_size;
     bool target_solves; // Whether a hash equal to the target is a solution.
 
-    // Where a template that is a whole header has its nonce, little-endian, or else 0. The hash
-    // ignores what is there.
+    // The offset of the little-endian nonce in a template that is a whole header, or else 0. The
+    // hash ignores the template's bytes there.
     size_t nonce_field;
 
-    // If not 0, nonces of 8 bytes must be below this: the rest would repeat the lowest.
+    // If not 0, an 8-byte nonce must be below this, as higher ones would repeat the lowest.
     uint64_t nonce_limit;
 
-    // What is wrong with a template, or NULL. Itself NULL if any bytes will do.
+    // Returns what is wrong with a template, or NULL. May be NULL if any bytes will do.
     const char *(*template_fault)(const uint8_t *template_bytes);
 
-    // Exact, portable and thread-safe. It is the judge of every other implementation.
+    // Exact, portable and thread-safe. Every other implementation is checked against it.
     void (*hash)(const uint8_t *template_bytes, const uint8_t *nonce, uint8_t *hash);
 
-    // The first 8 bytes of that, or NULL if they cost no less than the whole.
+    // The first 8 bytes of the hash. NULL if they cost no less than the whole.
     uint64_t (*head)(const uint8_t *template_bytes, const uint8_t *nonce);
 
     // Whether a search that is not exact may abandon this nonce half hashed. NULL if none may be.
     bool (*is_costly)(const uint8_t *template_bytes, const uint8_t *nonce);
 
     const struct known_answer *known; // Never a costly one.
-    const struct rule *rules;         // Up to one with no name. May be NULL.
+    const struct rule *rules;         // Ends with one that has no name. May be NULL.
 };
 
 // The algorithms of this build, in order; NULL past the last.
@@ -66,8 +66,9 @@ size_t algo_index(const struct algo *algo);
 
 bool algo_solves(const struct algo *algo, const uint8_t *hash, const uint8_t *target);
 
-// An algorithm's search kernels. They hang apart from it so that a program that only verifies
-// links no CUDA. Both lists end with NULL and begin with the kernel that is usually fastest.
+// An algorithm's search kernels. They are kept out of struct algo so that a program that only
+// verifies links no CUDA. Both lists end with NULL, and begin with the kernel that is usually
+// fastest.
 struct kernel_set {
     const struct cpu_kernel *const *cpu;
     const struct gpu_kernel *const *gpu;

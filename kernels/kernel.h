@@ -17,7 +17,8 @@ struct launch {
     uint8_t target[HASH_MAX];
     uint64_t stride;
     uint32_t count;
-    // When false, a kernel may hash under 1 nonce in 100,000 wrongly, and may abandon costly ones.
+    // Chooses the kernel's form. The exact form is always right. The mining form may hash under 1
+    // nonce in 100,000 wrongly, and may abandon costly ones.
     bool exact;
 };
 
@@ -61,8 +62,8 @@ struct gpu_kernel {
     // Puts the search on the stream. A failure shows in cudaGetLastError().
     void (*enqueue)(const struct launch *launch, const struct gpu_call *call);
 
-    // A block is any number of groups of threads, with dynamic shared memory for itself and for
-    // each.
+    // A block is any number of groups, each of `group` threads. It needs dynamic shared memory for
+    // itself and for each group.
     unsigned group;
     size_t shared_per_block, shared_per_group;
 

@@ -36,7 +36,7 @@ void enqueue(const launch *work, const gpu_call *call) {
         Args(work), call->table, call->hits);
 }
 
-// A kernel that cuts no corners for mining has one form.
+// For a kernel that is always exact, and so is also its own mining form.
 template <class Args, Kernel<Args> Mining, Kernel<Args> Exact = Mining>
 constexpr gpu_kernel kernel(const char *name) {
     return {name, entry<Args, Mining, Exact>, enqueue<Args, Mining, Exact>, GROUP};

@@ -6,8 +6,8 @@
 #include "kernels/rpx/many.h"
 #include "merkle/parallel_for.h"
 
-// A batch of 8 fills the widest vectors, and reads a whole cache line of each column. Short sponges
-// go in larger ones, so that threads seldom meet at the counter.
+// A batch of 8 sponges fills the widest vectors, and reads a whole cache line of each column. Short
+// sponges go in larger batches, so that threads seldom contend for the next one.
 enum { BATCH_MIN = 8, BATCH_MAX = 64, PERMUTATIONS_WORTH_A_THREAD = 512, LONG_SPONGE_BLOCKS = 64 };
 
 static uint64_t word_of(const struct merkle_sponges *sponges, uint64_t index, uint32_t k) {
@@ -45,15 +45,15 @@ static void hash_batch(const void *level, uint64_t first, uint64_t count) {
 
 bool merkle_cpu_hash(struct merkle_call *call, struct merkle_sponges level) {
     uint64_t blocks = merkle_blocks(&level);
-    struct merkle_chore chore = {
+    struct merkle_task task = {
         .run = hash_batch,
         .context = &level,
         .count = level.count,
         .batch = blocks < LONG_SPONGE_BLOCKS ? BATCH_MAX : BATCH_MIN,
-        .threads_most = level.count * blocks / PERMUTATIONS_WORTH_A_THREAD,
+        .max_threads = level.count * blocks / PERMUTATIONS_WORTH_A_THREAD,
         .permutations_each = blocks,
     };
-    return merkle_share(call, &chore);
+    return merkle_parallel_for(call, &task);
 }
 
 bool merkle_cpu_build(struct merkle_call *call, struct merkle_sponges leaves,

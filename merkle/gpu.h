@@ -5,7 +5,7 @@
 #include "merkle/sponges.h"
 
 struct merkle_place {
-    bool on_gpu;  // Managed memory is, though its `gpu` is MERKLE_NO_GPU.
+    bool on_gpu;  // True for managed memory too, whose `gpu` is MERKLE_NO_GPU.
     int gpu;      // MERKLE_NO_GPU for whatever the host can read.
     size_t bytes; // If on a GPU, from the pointer to the end of its allocation.
     bool pinned;
@@ -14,10 +14,10 @@ struct merkle_place {
 // Does not start CUDA in a process that has not started it.
 struct merkle_place merkle_gpu_locate(const void *pointer);
 
-// For work on the host, whose memory the stream that the caller names may yet be filling.
+// Waits for the caller's stream, which may still be filling host memory that the CPU is to read.
 bool merkle_gpu_await_caller(struct merkle_call *call);
 
-// Whether there is a driver that fails, rather than none or one with no GPU.
+// Whether a driver is installed and fails. Having no driver, or no GPU, is not being broken.
 bool merkle_gpus_are_broken(void);
 
 // These work on call->gpu.
@@ -30,5 +30,5 @@ bool merkle_gpu_build(struct merkle_call *call, struct merkle_sponges leaves,
 bool merkle_gpu_permute(struct merkle_call *call, uint64_t *states, uint64_t count,
                         enum adit_merkle_memory memory);
 
-// To host memory, from either kind.
+// Copies to host memory, from either kind of memory.
 bool merkle_gpu_read(struct merkle_call *call, const struct merkle_copy *copies, size_t count);

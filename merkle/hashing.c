@@ -5,14 +5,14 @@
 
 #define STATES_MAX (UINT64_C(1) << 36)
 
-static bool admit_root(struct merkle_call *call, const struct adit_merkle_node *root) {
-    return merkle_admit(call, "root", root, sizeof *root, 1, ADIT_MERKLE_HOST_MEMORY);
+static bool check_root(struct merkle_call *call, const struct adit_merkle_node *root) {
+    return merkle_check_buffer(call, "root", root, sizeof *root, 1, ADIT_MERKLE_HOST_MEMORY);
 }
 
 static bool build(struct merkle_call *call, const struct merkle_sponges *leaves,
                   enum adit_merkle_memory memory, const struct adit_merkle_tree *tree,
                   struct adit_merkle_node *root) {
-    if (!admit_root(call, root) || !merkle_choose(call) ||
+    if (!check_root(call, root) || !merkle_choose_device(call) ||
         !merkle_begin(call, leaves->count * merkle_blocks(leaves) + leaves->count - 1))
         return false;
     return call->gpu == MERKLE_NO_GPU ? merkle_cpu_build(call, *leaves, tree->nodes, root)
@@ -50,9 +50,9 @@ static bool permute(struct merkle_call *call, uint64_t *states, uint64_t count,
                     enum adit_merkle_memory memory) {
     if (count > STATES_MAX)
         return merkle_fail(call, BAD_SHAPE, "there may be up to 2^36 states, not %" PRIu64, count);
-    if (!merkle_admit(call, "array of states", states, count * RPX_WIDTH * sizeof *states,
-                      sizeof *states, memory) ||
-        !merkle_choose(call) || !merkle_begin(call, count))
+    if (!merkle_check_buffer(call, "array of states", states, count * RPX_WIDTH * sizeof *states,
+                             sizeof *states, memory) ||
+        !merkle_choose_device(call) || !merkle_begin(call, count))
         return false;
     return call->gpu == MERKLE_NO_GPU ? merkle_cpu_hash(call, merkle_states(states, count))
                                       : merkle_gpu_permute(call, states, count, memory);

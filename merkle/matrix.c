@@ -56,15 +56,15 @@ static uint64_t words_in_value(const struct adit_merkle_matrix *matrix) {
 }
 
 // A matrix lies in lines, which are its columns or its rows.
-struct lines {
+struct matrix_lines {
     uint64_t count, length, stride;
 };
 
-static struct lines lines_of(const struct adit_merkle_matrix *matrix) {
+static struct matrix_lines lines_of(const struct adit_merkle_matrix *matrix) {
     uint64_t width = matrix->columns * words_in_value(matrix);
-    struct lines lines = {matrix->rows, width};
+    struct matrix_lines lines = {matrix->rows, width};
     if (matrix->layout == ADIT_MERKLE_COLUMN_MAJOR)
-        lines = (struct lines){width, matrix->rows};
+        lines = (struct matrix_lines){width, matrix->rows};
     lines.stride = matrix->stride ? matrix->stride : lines.length;
     return lines;
 }
@@ -78,7 +78,7 @@ static bool measure(struct merkle_call *call, const struct adit_merkle_matrix *m
                     struct adit_merkle_shape *shape) {
     if (!check_kinds(call, matrix) || !check_sides(call, matrix) || !check_fri(call, matrix))
         return false;
-    struct lines lines = lines_of(matrix);
+    struct matrix_lines lines = lines_of(matrix);
     const char *line = matrix->layout == ADIT_MERKLE_COLUMN_MAJOR ? "column" : "row";
     if (lines.stride < lines.length)
         return merkle_fail(call, BAD_SHAPE,
@@ -108,12 +108,12 @@ enum adit_merkle_status adit_merkle_measure(const struct adit_merkle_matrix *mat
     if (shape)
         measure(&call, matrix, shape);
     else
-        merkle_explain(&call, ADIT_MERKLE_BAD_ARGUMENT, "the shape is NULL");
+        merkle_set_error(&call, ADIT_MERKLE_BAD_ARGUMENT, "the shape is NULL");
     return call.status;
 }
 
-// Leaf i begins with row rev(i) of the leaves' own count, for rev(2i) among twice as many is the
-// same number. A pair's second row lies half the matrix further on.
+// Leaf i begins with row rev(i), reversed in as many bits as the leaves need. For pairs too, as
+// rev(2i) in one more bit is the same number. A pair's second row lies half the matrix further on.
 static struct merkle_sponges leaves_of(const struct adit_merkle_matrix *matrix,
                                        const struct adit_merkle_shape *shape) {
     struct merkle_sponges leaves = {matrix->words, shape->leaves, MERKLE_LEAVES};
@@ -142,8 +142,8 @@ bool merkle_take_matrix(struct merkle_call *call, const struct adit_merkle_matri
         return merkle_fail(call, BAD_SHAPE,
                            "the matrix has %" PRIu64 " words, but its shape needs %" PRIu64,
                            matrix->word_count, shape->words);
-    if (!merkle_admit(call, "matrix", matrix->words, shape->words * sizeof(uint64_t),
-                      sizeof(uint64_t), matrix->memory))
+    if (!merkle_check_buffer(call, "matrix", matrix->words, shape->words * sizeof(uint64_t),
+                             sizeof(uint64_t), matrix->memory))
         return false;
     *leaves = leaves_of(matrix, shape);
     return true;
@@ -159,6 +159,6 @@ bool merkle_take_tree(struct merkle_call *call, const struct adit_merkle_tree *t
                            tree->node_count, shape->nodes);
     size_t alignment = tree->memory == ADIT_MERKLE_GPU_MEMORY ? sizeof(uint64_t) : 1;
     return merkle_check_reserved(call, "tree", tree->reserved, sizeof tree->reserved) &&
-           merkle_admit(call, "tree", tree->nodes, shape->nodes * sizeof *tree->nodes, alignment,
-                        tree->memory);
+           merkle_check_buffer(call, "tree", tree->nodes, shape->nodes * sizeof *tree->nodes,
+                               alignment, tree->memory);
 }

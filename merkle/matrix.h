@@ -1,10 +1,10 @@
 // A caller's matrix and tree, checked.
 #pragma once
 
-#include "merkle/call.h"
+#include "merkle/arguments.h"
 #include "merkle/sponges.h"
 
-// Admits the matrix to the call. The leaves are still to be given their `level`.
+// Checks the matrix, and describes its leaves. The caller has yet to set their `level`.
 bool merkle_take_matrix(struct merkle_call *call, const struct adit_merkle_matrix *matrix,
                         struct adit_merkle_shape *shape, struct merkle_sponges *leaves);
 

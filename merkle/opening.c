@@ -6,32 +6,34 @@
 
 enum { DEPTH_MAX = 63 };
 
-// An opening that does not fit is a mistake of whoever makes it, and a lie to whoever verifies it.
+// `otherwise` is the status for an opening that does not fit: a bad shape when the opening is being
+// made, and a rejection when it is being verified.
 static bool check_fit(struct merkle_call *call, const struct adit_merkle_opening *opening,
                       const struct adit_merkle_shape *shape, enum adit_merkle_status otherwise) {
     if (!opening)
         return merkle_fail(call, BAD_ARGUMENT, "the opening is NULL");
     if (opening->leaf >= shape->leaves)
-        merkle_explain(call, otherwise, "there is no leaf %" PRIu64 ": the last is %" PRIu64,
-                       opening->leaf, shape->leaves - 1);
+        merkle_set_error(call, otherwise, "there is no leaf %" PRIu64 ": the last is %" PRIu64,
+                         opening->leaf, shape->leaves - 1);
     else if (opening->word_count != shape->leaf_words)
-        merkle_explain(call, otherwise,
-                       "the opening has %" PRIu64 " words, but a leaf has %" PRIu64,
-                       opening->word_count, shape->leaf_words);
+        merkle_set_error(call, otherwise,
+                         "the opening has %" PRIu64 " words, but a leaf has %" PRIu64,
+                         opening->word_count, shape->leaf_words);
     else if (opening->depth != shape->depth)
-        merkle_explain(call, otherwise,
-                       "the opening's depth is %" PRIu64 ", but the tree's is %" PRIu64,
-                       opening->depth, shape->depth);
+        merkle_set_error(call, otherwise,
+                         "the opening's depth is %" PRIu64 ", but the tree's is %" PRIu64,
+                         opening->depth, shape->depth);
     return call->status == ADIT_MERKLE_OK;
 }
 
-static bool admit_opening(struct merkle_call *call, const struct adit_merkle_opening *opening) {
-    return merkle_admit(call, "opening's array of words", opening->words,
-                        opening->word_count * sizeof(uint64_t), sizeof(uint64_t),
-                        ADIT_MERKLE_HOST_MEMORY) &&
-           (opening->depth == 0 ||
-            merkle_admit(call, "opening's path", opening->path,
-                         opening->depth * sizeof *opening->path, 1, ADIT_MERKLE_HOST_MEMORY));
+static bool check_opening_buffers(struct merkle_call *call,
+                                  const struct adit_merkle_opening *opening) {
+    return merkle_check_buffer(call, "opening's array of words", opening->words,
+                               opening->word_count * sizeof(uint64_t), sizeof(uint64_t),
+                               ADIT_MERKLE_HOST_MEMORY) &&
+           (opening->depth == 0 || merkle_check_buffer(call, "opening's path", opening->path,
+                                                       opening->depth * sizeof *opening->path, 1,
+                                                       ADIT_MERKLE_HOST_MEMORY));
 }
 
 static bool gather(struct merkle_call *call, const struct merkle_sponges *leaves,
@@ -47,7 +49,7 @@ static bool gather(struct merkle_call *call, const struct merkle_sponges *leaves
                                                sizeof *nodes, sizeof *nodes, 1};
     }
     if (call->has_gpu_memory)
-        return merkle_choose(call) && merkle_gpu_read(call, copies, count);
+        return merkle_choose_device(call) && merkle_gpu_read(call, copies, count);
     if (!merkle_gpu_await_caller(call))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -65,7 +67,8 @@ enum adit_merkle_status adit_merkle_open(const struct adit_merkle_matrix *matrix
     struct merkle_sponges leaves;
     if (merkle_take_options(&call, options) && merkle_take_matrix(&call, matrix, &shape, &leaves) &&
         merkle_take_tree(&call, tree, &shape) &&
-        check_fit(&call, opening, &shape, ADIT_MERKLE_BAD_SHAPE) && admit_opening(&call, opening))
+        check_fit(&call, opening, &shape, ADIT_MERKLE_BAD_SHAPE) &&
+        check_opening_buffers(&call, opening))
         gather(&call, &leaves, tree->nodes, opening);
     return call.status;
 }
@@ -107,8 +110,9 @@ enum adit_merkle_status adit_merkle_verify(const struct adit_merkle_shape *shape
                                            struct adit_merkle_error *error) {
     struct merkle_call call = {error};
     if (check_shape(&call, shape) &&
-        merkle_admit(&call, "root", root, sizeof *root, 1, ADIT_MERKLE_HOST_MEMORY) &&
-        check_fit(&call, opening, shape, ADIT_MERKLE_REJECTED) && admit_opening(&call, opening))
+        merkle_check_buffer(&call, "root", root, sizeof *root, 1, ADIT_MERKLE_HOST_MEMORY) &&
+        check_fit(&call, opening, shape, ADIT_MERKLE_REJECTED) &&
+        check_opening_buffers(&call, opening))
         climb(&call, opening, root);
     return call.status;
 }

@@ -7,24 +7,24 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-struct crew {
-    const struct merkle_chore *chore;
+struct parallel_loop {
+    const struct merkle_task *task;
     _Atomic uint64_t taken, unreported;
 };
 
-static bool take_batch(struct crew *crew) {
-    const struct merkle_chore *chore = crew->chore;
-    uint64_t first = atomic_fetch_add(&crew->taken, chore->batch);
-    if (first >= chore->count)
+static bool take_batch(struct parallel_loop *loop) {
+    const struct merkle_task *task = loop->task;
+    uint64_t first = atomic_fetch_add(&loop->taken, task->batch);
+    if (first >= task->count)
         return false;
-    uint64_t count = MIN(chore->batch, chore->count - first);
-    chore->run(chore->context, first, count);
-    crew->unreported += count * chore->permutations_each;
+    uint64_t count = MIN(task->batch, task->count - first);
+    task->run(task->context, first, count);
+    loop->unreported += count * task->permutations_each;
     return true;
 }
 
-static void *help(void *crew) {
-    while (take_batch(crew))
+static void *run_helper(void *loop) {
+    while (take_batch(loop))
         continue;
     return NULL;
 }
@@ -36,22 +36,22 @@ static uint64_t processors(void) {
                           : sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-bool merkle_share(struct merkle_call *call, const struct merkle_chore *chore) {
-    struct crew crew = {chore};
+bool merkle_parallel_for(struct merkle_call *call, const struct merkle_task *task) {
+    struct parallel_loop loop = {task};
     uint64_t allowed = call->options.threads ? call->options.threads : processors();
-    uint64_t threads = MIN(allowed, MIN(chore->threads_most, chore->count / chore->batch));
+    uint64_t threads = MIN(allowed, MIN(task->max_threads, task->count / task->batch));
     pthread_t *helpers = threads > 1 ? calloc(threads - 1, sizeof *helpers) : NULL;
     uint64_t started = 0;
     while (helpers && started + 1 < threads &&
-           pthread_create(&helpers[started], NULL, help, &crew) == 0)
+           pthread_create(&helpers[started], NULL, run_helper, &loop) == 0)
         started++;
 
     bool wanted = true;
-    while (wanted && take_batch(&crew))
-        wanted = merkle_advance(call, atomic_exchange(&crew.unreported, 0));
-    crew.taken = chore->count;
+    while (wanted && take_batch(&loop))
+        wanted = merkle_advance(call, atomic_exchange(&loop.unreported, 0));
+    loop.taken = task->count;
     while (started > 0)
         pthread_join(helpers[--started], NULL);
     free(helpers);
-    return wanted && merkle_advance(call, crew.unreported);
+    return wanted && merkle_advance(call, loop.unreported);
 }

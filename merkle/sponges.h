@@ -1,4 +1,4 @@
-// Each level of a tree is a row of like sponges, whichever the layout: the leaves read a matrix,
+// Whatever the layout, each level of a tree is a row of similar sponges: the leaves read a matrix,
 // and parents read the level below as rows of 8 words. This is C, for the host and the device.
 #pragma once
 
@@ -15,11 +15,11 @@
 enum merkle_kind {
     MERKLE_LEAVES,
     MERKLE_PARENTS, // Their words are big-endian, and they have no tag.
-    MERKLE_STATES, // The probe's: one block, with its capacity after it. Each is permuted in place.
+    MERKLE_STATES,  // For adit_merkle_permute(): a block and its capacity, permuted in place.
 };
 
-// Sponges are numbered as their words lie in memory, so that neighbours read neighbours. It is the
-// digests that go to bit-reversed places.
+// Sponges are numbered in the order of their words in memory, so that neighbouring threads read
+// neighbouring words. Only the digests are written in bit-reversed order.
 struct merkle_sponges {
     const void *words;
     uint64_t count;
@@ -30,9 +30,9 @@ struct merkle_sponges {
     uint64_t sponge_step, word_step, row_step;
     uint32_t row_words, length; // The length is that of one row, or of two.
 
-    void *level;
+    void *level;            // Where the outputs go.
     uint64_t first;         // The number that sponge 0 has in its whole level.
-    unsigned reversed_bits; // Of that number, for its node's place. 0 leaves it as it is.
+    unsigned reversed_bits; // A node's place is that number with this many bits reversed.
 };
 
 MERKLE_FN uint64_t merkle_blocks(const struct merkle_sponges *sponges) {
@@ -89,7 +89,7 @@ extern "C" {
 
 struct merkle_sponges merkle_states(uint64_t *states, uint64_t count);
 
-// Up to `most` of them, from `first` on.
+// Up to `most` of the sponges, from `first` on.
 struct merkle_sponges merkle_slice(const struct merkle_sponges *sponges, uint64_t first,
                                    uint64_t most);
 
@@ -102,13 +102,13 @@ struct merkle_copy {
 
 enum { MERKLE_PACK_COPIES = 2 };
 
-// Lists the copies that bring the sponges' count * length words into `buffer`, and returns how
-// many. They are of one size, and not for states. The sponges then read them from there. A lone
-// sponge's words lie there in their order.
+// Lists the copies that pack the sponges' count * length words into `buffer`, returns how many
+// there are, and points the sponges at the buffer. All the copies have the same size. A single
+// sponge's words end up in order. Not for MERKLE_STATES.
 size_t merkle_pack(struct merkle_sponges *sponges, uint64_t *buffer,
                    struct merkle_copy copies[MERKLE_PACK_COPIES]);
 
-// In host memory, up to `most` of its bytes from `first` on.
+// Carries out up to `most` bytes of a copy within host memory, from byte `first` on.
 void merkle_copy_part(const struct merkle_copy *copy, size_t first, size_t most);
 
 #ifdef __cplusplus

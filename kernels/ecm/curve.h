@@ -28,7 +28,7 @@ struct ecm_curve {
     mp_size_t size;
     mp_limb_t inverse; // -1 / N, modulo a limb.
     uint32_t sigma;
-    struct ecm_point points[2]; // L and H.
+    struct ecm_point points[2]; // L and H, the ladder's low and high points.
 };
 
 // Begins at (L, H) = (0, P), so every bit of the exponent is a step. N must outlast the curve.

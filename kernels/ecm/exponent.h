@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Asked between the steps of a long task, which gives up at false. NULL never does.
+// Called between the steps of a long task, which gives up if it returns false. May be NULL.
 typedef bool ecm_wanted(void *context);
 
 // Returns false if it gave up.

@@ -6,7 +6,7 @@
 
 namespace ecm {
 
-// A lane with no curve of its own climbs all the same, as the warp's matrix products need it.
+// A lane with no curve of its own runs the ladder anyway, as the warp's matrix products need it.
 template <int N>
 DEVICE_FN void run_lane(const ecm_launch &launch, ecm_warp warp, Row<N> *rows, int lane) {
     auto stored = [&](int which) -> Point<N> & {

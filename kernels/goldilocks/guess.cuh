@@ -6,8 +6,9 @@
 
 namespace gl::guess {
 
-// reduce<false>() in four instructions. A complement is free where its negation is not, but leaves
-// f too much, which each caller takes off beforehand at no cost.
+// reduce<false>() in four instructions. It uses a complement, which is free, in place of a
+// negation, which is not. That leaves the result f too large, so each caller first takes f off, at
+// no cost.
 DEVICE_FN uint64_t reduce_plus_f(Product p) {
     uint64_t column = add3(pair(hi(p.low), hi(p.high)), p.middle, lo(p.high));
     return sub3(pair(lo(p.low), lo(column)), p.high, pair(hi(column), complement(hi(column))));
@@ -51,8 +52,9 @@ constexpr double E = 0x1p-32, SCALE = 0x1p1000, ROUNDER = 0x1.8p-64;
 HIDDEN double K2_WEIGHT = (2 + 1.5 * E) * SCALE, J1_WEIGHT = (1 + E / 2) * SCALE,
               J2_WEIGHT = -2 - E;
 
-// A square with no wide, in seven FP64 instructions and four others. As f^2 = f - 1, it is U + V f,
-// for U = a^2 - b^2 and V = b (2 a + b). Less a multiple of p, its words are U - k and V + j + k:
+// A square with no IMAD.WIDE, in seven FP64 instructions and four others. As f^2 = f - 1, it is
+// U + V f, for U = a^2 - b^2 and V = b (2 a + b). Less a multiple of p, its words are U - k and
+// V + j + k:
 //
 //     j = floor(E (U - E V))    k = floor(E (1 + E) (V + E U))
 //

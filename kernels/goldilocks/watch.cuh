@@ -8,7 +8,8 @@
 
 namespace gl {
 
-// All that a watch has returned is right if, afterwards, it is sure.
+// Does arithmetic while it watches for such a wrap. If it is sure afterwards, every result that it
+// returned is right.
 class Watch {
   public:
     static constexpr uint32_t MARGIN = 8; // More than carries ever move a word.

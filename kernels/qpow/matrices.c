@@ -52,15 +52,15 @@ static void run_rounds(struct form inputs[ROUNDS], struct form outputs[WIDTH]) {
     }
 }
 
-struct block {
+struct matrix_block {
     struct form w[4], x[5];
     uint64_t feedback[4][4]; // feedback[j][i] is the factor of x[i] in x[j].
 };
 
 // As (k x)^7 = k^7 x^7, each input may be scaled so that the S-box before it counts just once.
 // What is left of it, less the block's own earlier values, is for the product to supply.
-static struct block plan_block(const struct form inputs[4], int first_sbox) {
-    struct block block = {.w[0] = inputs[0], .x[0] = inputs[0]};
+static struct matrix_block plan_block(const struct form inputs[4], int first_sbox) {
+    struct matrix_block block = {.w[0] = inputs[0], .x[0] = inputs[0]};
     uint64_t scale = 1;
     for (int j = 1; j < 4; j++) {
         int sbox = first_sbox + j - 1;
@@ -124,7 +124,7 @@ static void derive_matrices(void) {
 
     struct qpow_tile *tile = matrices.tiles;
     for (int product = 0; product < QPOW_BLOCKS; product++) {
-        struct block block = plan_block(&inputs[4 * product], FIRST_SBOX + 4 * product);
+        struct matrix_block block = plan_block(&inputs[4 * product], FIRST_SBOX + 4 * product);
         tile += solve_product(row, product, block.w, tile, matrices.scalars.addends[product]);
         memcpy(row[product % 3], block.w, sizeof row[0]);
         memcpy(row[3 + product % 3], &block.x[1], sizeof row[0]);

@@ -1,5 +1,5 @@
-// A fork in the chain, where a team trades its half-hashed nonces for a batch that all goes the
-// same way.
+// A fork in Quark's chain of hashes, where a bit chooses the next hash. There a team (see team.cuh)
+// trades its half-hashed nonces for a batch that all goes the same way.
 #pragma once
 
 #include "kernels/quark/hash.h"

@@ -1,4 +1,5 @@
-// RPX256's cubic S-box. It runs under a watch, and again if that is in doubt.
+// RPX256's cubic S-box. It is computed with the quick arithmetic of goldilocks/watch.cuh, and again
+// exactly if that may have gone wrong.
 #pragma once
 
 #include "kernels/rpx/lanes.cuh"

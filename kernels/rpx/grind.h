@@ -20,6 +20,9 @@ struct rpx_grind {
 struct rpx_grind rpx_grind_read(const uint8_t template_bytes[RPX_TEMPLATE_SIZE]);
 void rpx_grind_write(const struct rpx_grind *grind, uint8_t template_bytes[RPX_TEMPLATE_SIZE]);
 
+// What is wrong with a template, or NULL.
+const char *rpx_grind_fault(const uint8_t template_bytes[RPX_TEMPLATE_SIZE]);
+
 // The hash, from the output lane's canonical value.
 uint64_t rpx_grind_finish(const struct rpx_grind *grind, uint64_t output);
 

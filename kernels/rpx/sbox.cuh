@@ -1,4 +1,5 @@
-// RPX256's S-box and its inverse. Each runs under a watch, and again if that is in doubt.
+// RPX256's S-box and its inverse. Each is computed with quick arithmetic, as in
+// goldilocks/watch.cuh, and again exactly if that may have gone wrong.
 #pragma once
 
 #include "kernels/goldilocks/guess.cuh"

@@ -1,4 +1,4 @@
-// What each thread of the kernels does. A host compiler takes this too, for the replay.
+// What each thread of the kernels does. The tests compile this for the host too, and replay it.
 #pragma once
 
 #include "merkle/cuda/lanes.cuh"
@@ -42,7 +42,7 @@ DEVICE_FN void permute_in_step(rpx::State &state, const rpx_roots *roots) {
     }
 }
 
-// A thread for each sponge. An idle one must come to the barriers too, so it works on nothing.
+// One thread for each sponge. A spare thread must reach the barriers too, so it hashes zeros.
 DEVICE_FN void hash_by_threads(const merkle_sponges &sponges, uint32_t thread,
                                const rpx_roots *roots) {
     bool busy = thread < sponges.count;
@@ -68,7 +68,7 @@ DEVICE_FN void hash_by_threads(const merkle_sponges &sponges, uint32_t thread,
             output[lane] = output_word(sponges, state[lane]);
 }
 
-// A team for each sponge. An idle one in a busy warp must come to the shuffles too.
+// One team for each sponge. A spare team in a busy warp must take part in the shuffles too.
 DEVICE_FN void hash_by_teams(const merkle_sponges &sponges, uint64_t thread,
                              const rpx_roots *roots) {
     if (thread / WARP * WARP >= sponges.count * TEAM)

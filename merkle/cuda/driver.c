@@ -81,9 +81,9 @@ uint32_t adit_merkle_gpus(struct adit_merkle_error *error) {
     struct merkle_call call = {error};
     cudaDriverGetVersion(&driver);
     if (driver == 0)
-        merkle_explain(&call, ADIT_MERKLE_NO_GPU, "no NVIDIA driver is installed");
+        merkle_set_error(&call, ADIT_MERKLE_NO_GPU, "no NVIDIA driver is installed");
     else
-        merkle_explain(&call, ADIT_MERKLE_NO_GPU, "the NVIDIA driver offers no GPU: %s",
-                       cudaGetErrorString(code));
+        merkle_set_error(&call, ADIT_MERKLE_NO_GPU, "the NVIDIA driver offers no GPU: %s",
+                         cudaGetErrorString(code));
     return 0;
 }

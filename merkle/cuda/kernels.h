@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-// The tail is quickest from a level of this many nodes. Its one multiprocessor would take longer
-// over a wider one than a launch of its own does.
+// The tail kernel hashes all of a tree's top levels in one block. It is quickest from a level of
+// this many nodes: a wider level is done sooner by a launch of its own.
 enum { MERKLE_TAIL_NODES = 32 };
 
 struct merkle_queue {

@@ -2,59 +2,59 @@
 
 #include <limits.h>
 
-bool merkle_check(struct merkle_visit *visit, cudaError_t code, const char *doing) {
+bool merkle_check(struct merkle_session *session, cudaError_t code, const char *doing) {
     if (code == cudaSuccess)
         return true;
-    merkle_explain(visit->call,
-                   code == cudaErrorMemoryAllocation ? ADIT_MERKLE_NO_MEMORY
-                                                     : ADIT_MERKLE_GPU_FAILED,
-                   "gpu%d cannot %s: %s", visit->call->gpu, doing, cudaGetErrorString(code));
+    merkle_set_error(session->call,
+                     code == cudaErrorMemoryAllocation ? ADIT_MERKLE_NO_MEMORY
+                                                       : ADIT_MERKLE_GPU_FAILED,
+                     "gpu%d cannot %s: %s", session->call->gpu, doing, cudaGetErrorString(code));
     return false;
 }
 
-bool merkle_arrive(struct merkle_visit *visit, struct merkle_call *call) {
-    *visit = (struct merkle_visit){call, merkle_current_context()};
+bool merkle_session_open(struct merkle_session *session, struct merkle_call *call) {
+    *session = (struct merkle_session){call, merkle_current_context()};
     int multiprocessors = 0;
     cudaError_t code =
         cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, call->gpu);
-    visit->queues[0] = (struct merkle_queue){call->options.stream, multiprocessors};
-    visit->queues[1] = (struct merkle_queue){NULL, multiprocessors};
-    visit->arrived =
-        merkle_check(visit, code, "be described") &&
-        merkle_check(visit, cudaSetDevice(call->gpu), "be opened") &&
-        merkle_check(visit, cudaStreamSynchronize(visit->queues[0].stream),
+    session->queues[0] = (struct merkle_queue){call->options.stream, multiprocessors};
+    session->queues[1] = (struct merkle_queue){NULL, multiprocessors};
+    session->opened =
+        merkle_check(session, code, "be described") &&
+        merkle_check(session, cudaSetDevice(call->gpu), "be opened") &&
+        merkle_check(session, cudaStreamSynchronize(session->queues[0].stream),
                      "finish the caller's stream") &&
-        merkle_check(visit,
-                     cudaStreamCreateWithFlags(&visit->queues[1].stream, cudaStreamNonBlocking),
+        merkle_check(session,
+                     cudaStreamCreateWithFlags(&session->queues[1].stream, cudaStreamNonBlocking),
                      "make a stream");
-    return visit->arrived;
+    return session->opened;
 }
 
-void merkle_leave(struct merkle_visit *visit) {
-    if (visit->arrived) {
+void merkle_session_close(struct merkle_session *session) {
+    if (session->opened) {
         for (unsigned queue = 0; queue < MERKLE_QUEUES; queue++)
-            cudaStreamSynchronize(visit->queues[queue].stream);
-        cudaStreamDestroy(visit->queues[1].stream);
-        cudaFree(visit->memory);
-        cudaFreeHost(visit->pinned);
+            cudaStreamSynchronize(session->queues[queue].stream);
+        cudaStreamDestroy(session->queues[1].stream);
+        cudaFree(session->memory);
+        cudaFreeHost(session->pinned);
     }
-    merkle_restore_context(visit->callers_context);
+    merkle_restore_context(session->callers_context);
 }
 
-bool merkle_allocate(struct merkle_visit *visit, size_t bytes) {
-    cudaError_t code = bytes ? cudaMalloc(&visit->memory, bytes) : cudaSuccess;
+bool merkle_allocate(struct merkle_session *session, size_t bytes) {
+    cudaError_t code = bytes ? cudaMalloc(&session->memory, bytes) : cudaSuccess;
     size_t available, total;
     if (code == cudaErrorMemoryAllocation && cudaMemGetInfo(&available, &total) == cudaSuccess)
         return merkle_fail(
-            visit->call, NO_MEMORY,
+            session->call, NO_MEMORY,
             "gpu%d is out of memory: this needs %zu bytes, and %zu of its %zu are free",
-            visit->call->gpu, bytes, available, total);
-    return merkle_check(visit, code, "allocate memory");
+            session->call->gpu, bytes, available, total);
+    return merkle_check(session, code, "allocate memory");
 }
 
-void merkle_try_to_pin(struct merkle_visit *visit, size_t bytes) {
-    if (cudaMallocHost(&visit->pinned, bytes) != cudaSuccess)
-        visit->pinned = NULL;
+void merkle_try_to_pin(struct merkle_session *session, size_t bytes) {
+    if (cudaMallocHost(&session->pinned, bytes) != cudaSuccess)
+        session->pinned = NULL;
 }
 
 static cudaError_t enqueue_copy(struct merkle_copy copy, cudaStream_t stream) {
@@ -72,18 +72,18 @@ static cudaError_t enqueue_copy(struct merkle_copy copy, cudaStream_t stream) {
     return code;
 }
 
-bool merkle_transfer(struct merkle_visit *visit, unsigned queue, const struct merkle_copy *copies,
-                     size_t count) {
+bool merkle_transfer(struct merkle_session *session, unsigned queue,
+                     const struct merkle_copy *copies, size_t count) {
     cudaError_t code = cudaSuccess;
     for (size_t i = 0; code == cudaSuccess && i < count; i++)
-        code = enqueue_copy(copies[i], visit->queues[queue].stream);
-    return merkle_check(visit, code, "copy memory");
+        code = enqueue_copy(copies[i], session->queues[queue].stream);
+    return merkle_check(session, code, "copy memory");
 }
 
-bool merkle_wait(struct merkle_visit *visit, unsigned queue) {
-    uint64_t queued = visit->queued[queue];
-    visit->queued[queue] = 0;
-    return merkle_check(visit, cudaStreamSynchronize(visit->queues[queue].stream),
+bool merkle_wait(struct merkle_session *session, unsigned queue) {
+    uint64_t queued = session->queued[queue];
+    session->queued[queue] = 0;
+    return merkle_check(session, cudaStreamSynchronize(session->queues[queue].stream),
                         "finish its work") &&
-           merkle_advance(visit->call, queued);
+           merkle_advance(session->call, queued);
 }

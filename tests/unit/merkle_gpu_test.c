@@ -282,29 +282,30 @@ static void the_cpu_too_waits_for_the_callers_stream(void **state) {
     example_free(&example);
 }
 
-struct watcher {
+struct gpu_progress {
     uint64_t calls, done, total, cancel_from;
 };
 
-static int watch(void *context, uint64_t done, uint64_t total) {
-    struct watcher *watcher = context;
-    *watcher = (struct watcher){watcher->calls + 1, done, total, watcher->cancel_from};
-    return done >= watcher->cancel_from;
+static int record_progress(void *context, uint64_t done, uint64_t total) {
+    struct gpu_progress *progress = context;
+    *progress = (struct gpu_progress){progress->calls + 1, done, total, progress->cancel_from};
+    return done >= progress->cancel_from;
 }
 
 static void progress_is_reported_and_can_cancel(void **state) {
     struct example example = example_allocate((struct adit_merkle_matrix){NULL, 0, 1 << 20, 32});
-    struct watcher watcher = {.cancel_from = 1};
-    struct adit_merkle_options options = {ADIT_MERKLE_GPU, .progress = watch, .context = &watcher};
+    struct gpu_progress progress = {.cancel_from = 1};
+    struct adit_merkle_options options = {ADIT_MERKLE_GPU, .progress = record_progress,
+                                          .context = &progress};
     assert_refused(adit_merkle_root(&example.matrix, example.nodes, &options, &cause), CANCELLED,
                    "cancelled after 524288 of 4718591");
-    watcher = (struct watcher){.cancel_from = UINT64_MAX};
+    progress = (struct gpu_progress){.cancel_from = UINT64_MAX};
     assert_ok(adit_merkle_root(&example.matrix, example.nodes, &options, &cause));
-    assert_true(watcher.calls > 4 && watcher.done == watcher.total);
+    assert_true(progress.calls > 4 && progress.done == progress.total);
     example_free(&example);
 }
 
-struct guest {
+struct calling_thread {
     pthread_t thread;
     const struct adit_merkle_matrix *matrix;
     struct adit_merkle_node root;
@@ -313,9 +314,9 @@ struct guest {
 };
 
 static void *be_guest(void *context) {
-    struct guest *guest = context;
-    guest->status = adit_merkle_root(guest->matrix, &guest->root, &on_gpu, NULL);
-    guest->context = merkle_current_context();
+    struct calling_thread *caller = context;
+    caller->status = adit_merkle_root(caller->matrix, &caller->root, &on_gpu, NULL);
+    caller->context = merkle_current_context();
     return NULL;
 }
 
@@ -326,19 +327,19 @@ static void threads_share_a_gpu_and_keep_their_own_devices(void **state) {
     assert_cuda(cudaDeviceReset());
     struct adit_merkle_matrix matrix = upload_matrix(&example);
     CUcontext before = merkle_current_context();
-    struct guest guests[4];
+    struct calling_thread callers[4];
     for (size_t i = 0; i < 4; i++) {
-        guests[i].matrix = i % 2 ? &matrix : &example.matrix;
-        assert_int_equal(pthread_create(&guests[i].thread, NULL, be_guest, &guests[i]), 0);
+        callers[i].matrix = i % 2 ? &matrix : &example.matrix;
+        assert_int_equal(pthread_create(&callers[i].thread, NULL, be_guest, &callers[i]), 0);
     }
     for (size_t i = 0; i < 4; i++) {
-        pthread_join(guests[i].thread, NULL);
-        assert_int_equal(guests[i].status, ADIT_MERKLE_OK);
-        assert_memory_equal(&guests[i].root, example.expected, RPX_NODE_SIZE);
-        assert_null(guests[i].context);
+        pthread_join(callers[i].thread, NULL);
+        assert_int_equal(callers[i].status, ADIT_MERKLE_OK);
+        assert_memory_equal(&callers[i].root, example.expected, RPX_NODE_SIZE);
+        assert_null(callers[i].context);
     }
-    be_guest(guests);
-    assert_true(before && guests->context == before);
+    be_guest(callers);
+    assert_true(before && callers->context == before);
     assert_cuda(cudaFree((void *)matrix.words));
     example_free(&example);
 }

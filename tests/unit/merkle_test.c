@@ -216,35 +216,35 @@ static void a_wrong_argument_is_refused_by_name(void **state) {
     assert_ok(adit_merkle_permute(NULL, 0, 0, NULL, &cause));
 }
 
-struct watcher {
+struct cpu_progress {
     pthread_t thread;
     uint64_t calls, done, total, cancel_from;
 };
 
-static int watch(void *context, uint64_t done, uint64_t total) {
-    struct watcher *watcher = context;
-    assert_true(pthread_equal(pthread_self(), watcher->thread));
-    assert_true(watcher->calls++ ? done > watcher->done : done == 0);
-    watcher->done = done;
-    watcher->total = total;
-    return done >= watcher->cancel_from;
+static int record_progress(void *context, uint64_t done, uint64_t total) {
+    struct cpu_progress *progress = context;
+    assert_true(pthread_equal(pthread_self(), progress->thread));
+    assert_true(progress->calls++ ? done > progress->done : done == 0);
+    progress->done = done;
+    progress->total = total;
+    return done >= progress->cancel_from;
 }
 
 static void progress_rises_to_the_total_and_can_cancel(void **state) {
     enum { LEAVES = 1 << 12, BLOCKS = 5 };
     struct example example =
         example_allocate((struct adit_merkle_matrix){NULL, 0, 2 * LEAVES, 4 * BLOCKS});
-    struct watcher watcher = {pthread_self(), .cancel_from = UINT64_MAX};
-    struct adit_merkle_options options = {ADIT_MERKLE_CPU, 0, 3, NULL, watch, &watcher};
+    struct cpu_progress progress = {pthread_self(), .cancel_from = UINT64_MAX};
+    struct adit_merkle_options options = {ADIT_MERKLE_CPU, 0, 3, NULL, record_progress, &progress};
     assert_ok(adit_merkle_root(&example.matrix, example.nodes, &options, &cause));
-    assert_int_equal(watcher.total, LEAVES * BLOCKS + LEAVES - 1);
-    assert_int_equal(watcher.done, watcher.total);
-    assert_true(watcher.calls > 2);
+    assert_int_equal(progress.total, LEAVES * BLOCKS + LEAVES - 1);
+    assert_int_equal(progress.done, progress.total);
+    assert_true(progress.calls > 2);
 
-    watcher = (struct watcher){pthread_self(), .cancel_from = 1};
+    progress = (struct cpu_progress){pthread_self(), .cancel_from = 1};
     assert_refused(adit_merkle_root(&example.matrix, example.nodes, &options, &cause), CANCELLED,
                    "of 24575 permutations");
-    assert_int_equal(watcher.calls, 2);
+    assert_int_equal(progress.calls, 2);
     example_free(&example);
 }
 

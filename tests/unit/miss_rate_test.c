@@ -11,12 +11,12 @@ enum { NONCES = 56000 }; // At one hit in 64, a launch nearly fills its record.
 
 static char **arguments;
 
-struct tally {
+struct miss_tally {
     uint64_t solutions, missed;
 };
 
 static void compare_forms(struct device *device, const struct lease_terms *terms,
-                          struct tally *tally) {
+                          struct miss_tally *tally) {
     struct error error;
     struct launch launch = {.target = {4}, .stride = 1, .count = NONCES};
     memcpy(launch.template_bytes, terms->template_bytes, TEMPLATE_MAX);
@@ -50,7 +50,7 @@ static void the_mining_form_misses_under_one_in_100000(void **state) {
     assert_succeeds(device && algo_parse(arguments[2], &terms.algo, &error) &&
                     decimal_parse(arguments[4], 1, UINT32_MAX, &wanted, &error) &&
                     device_configure(device, terms.algo, config, &error));
-    struct tally tally = {0};
+    struct miss_tally tally = {0};
     while (tally.solutions < wanted) {
         fill_random(&seed, terms.template_bytes, terms.algo->template_size);
         fill_random(&seed, terms.range.start, terms.algo->nonce_size - 4);

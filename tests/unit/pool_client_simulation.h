@@ -28,7 +28,7 @@ struct pretend_server {
 };
 
 static struct pretend_server servers[PRETEND_SERVERS];
-static struct options options;
+static struct worker_options options;
 static struct heartbeat heartbeat;
 static struct device device;
 static struct shared_state shared;
@@ -42,10 +42,10 @@ static void write_token(const char *token) {
 }
 
 static int set_up(void **state) {
-    options = (struct options){.servers.count = PRETEND_SERVERS,
-                               .token_files = P_tmpdir "/adit-token-XXXXXX",
-                               .report_seconds = 5,
-                               .failover_seconds = FAILOVER_SECONDS};
+    options = (struct worker_options){.servers.count = PRETEND_SERVERS,
+                                      .token_files = P_tmpdir "/adit-token-XXXXXX",
+                                      .report_seconds = 5,
+                                      .failover_seconds = FAILOVER_SECONDS};
     close(mkstemp(options.token_files));
     write_token("first");
     for (size_t i = 0; i < PRETEND_SERVERS; i++) {

@@ -23,7 +23,7 @@ static double peak_host_bytes(void) {
     return line ? 1024 * strtod(line + strlen("VmHWM:"), NULL) : NAN;
 }
 
-static bool bench_algo(struct device *device, const struct options *options,
+static bool bench_algo(struct device *device, const struct worker_options *options,
                        const struct algo *algo, struct error *error) {
     struct speed_measurement measured;
     if (!launch_configs_choose(device, options, algo, error) ||
@@ -75,7 +75,7 @@ static void init_number(mpz_t n, unsigned bits) {
 
 // Timed by the wall clock, so making the exponent, the uploads and the final inversions all count.
 static bool bench_bits(struct ecm_engine *engine, const struct device *device,
-                       const struct options *options, unsigned bits, struct error *error) {
+                       const struct worker_options *options, unsigned bits, struct error *error) {
     struct ecm_capacity capacity;
     if (!ecm_engine_prepare(engine, ecm_width(bits), &capacity, error))
         return false;
@@ -97,7 +97,8 @@ static bool bench_bits(struct ecm_engine *engine, const struct device *device,
     return ok;
 }
 
-static bool bench_ecm(struct device *device, const struct options *options, struct error *error) {
+static bool bench_ecm(struct device *device, const struct worker_options *options,
+                      struct error *error) {
     struct ecm_engine *engine = ecm_engine_open(device, launch_configs_for_ecm(options));
     bool ok = options->bits ? bench_bits(engine, device, options, (unsigned)options->bits, error)
                             : bench_bits(engine, device, options, 500, error) &&
@@ -106,7 +107,7 @@ static bool bench_ecm(struct device *device, const struct options *options, stru
     return ok;
 }
 
-static bool bench_device(struct device *device, const struct options *options,
+static bool bench_device(struct device *device, const struct worker_options *options,
                          struct error *error) {
     return options->only_ecm ? bench_ecm(device, options, error)
                              : devices_each_algo(device, options, bench_algo, error);

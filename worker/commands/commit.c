@@ -47,7 +47,7 @@ struct matrix_file {
     size_t mapped_bytes;
 };
 
-static bool describe(struct matrix_file *input, const struct options *options,
+static bool describe(struct matrix_file *input, const struct worker_options *options,
                      struct error *error) {
     const struct commit_options *commit = &options->commit;
     input->matrix = (struct adit_merkle_matrix){
@@ -151,7 +151,7 @@ static int show_progress(void *context, uint64_t done, uint64_t total) {
     return 0;
 }
 
-static bool print_root(const struct matrix_file *input, const struct options *options,
+static bool print_root(const struct matrix_file *input, const struct worker_options *options,
                        struct error *error) {
     struct device_list list;
     if (!devices_resolve(options, &list, error))
@@ -182,7 +182,7 @@ static bool print_root(const struct matrix_file *input, const struct options *op
 }
 
 bool run_commit(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct worker_options *options = invocation->options;
     if (options->devices.count > 1)
         return fail(error, "commit uses one device, and --devices names %zu",
                     options->devices.count);

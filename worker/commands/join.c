@@ -45,8 +45,8 @@ struct service_plan {
 static bool make_plan(const struct invocation *invocation, struct service_plan *plan,
                       struct error *error) {
     const struct setting *table = invocation->program->settings;
-    const struct options *flags = invocation->options;
-    struct options *options = allocate(sizeof *options);
+    const struct worker_options *flags = invocation->options;
+    struct worker_options *options = allocate(sizeof *options);
     struct settings_reader file = {table, "worker", .command = DEFAULT_COMMAND, .options = options};
     bool read = access(SETTINGS_FILE, F_OK) != 0 || settings_read_file(&file, SETTINGS_FILE, error);
     struct device_list list;
@@ -71,7 +71,7 @@ static cJSON *ask_as_worker(const struct service_plan *plan) {
 
 // Only the first server is told the worker's name, as a spare server would soon report the worker
 // silent. The others get an empty request, which they refuse with 400 only if the token is good.
-static bool try_server(const struct options *options, size_t server, const char *token,
+static bool try_server(const struct worker_options *options, size_t server, const char *token,
                        struct service_plan *plan, struct error *error) {
     const char *url = options->servers.urls[server];
     struct client *client = client_open(ADIT_SERVER, url, token);
@@ -115,7 +115,7 @@ static bool copy_authorities(const char *path, struct error *error) {
     return copied;
 }
 
-static bool save_all(const struct options *options, const char *token,
+static bool save_all(const struct worker_options *options, const char *token,
                      const struct service_plan *plan, struct error *error) {
     char servers[SERVERS_MAX * SERVER_URL_MAX] = "", line[TOKEN_MAX + 1];
     for (size_t i = 0, used = 0; i < options->servers.count; i++, used = strlen(servers))
@@ -163,7 +163,7 @@ static bool start_service(struct error *error) {
 }
 
 bool run_join(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct worker_options *options = invocation->options;
     char token[TOKEN_MAX];
     struct service_plan plan = {0};
     if (!make_folder(error) || !make_plan(invocation, &plan, error) || !ask_for_token(token, error))

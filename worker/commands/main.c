@@ -48,14 +48,14 @@ static bool setting_seconds(const struct setting *setting, const char *text, voi
 // --algo takes "ecm" too, though ECM is not in the table of algorithms.
 static bool setting_work(const struct setting *setting, const char *text, void *field,
                          struct error *error) {
-    struct options *options = CONTAINER_OF(field, struct options, algo);
+    struct worker_options *options = CONTAINER_OF(field, struct worker_options, algo);
     options->algo = NULL;
     options->only_ecm = strcasecmp(text, "ecm") == 0;
     return options->only_ecm || setting_algo(setting, text, field, error) ||
            fail(error, "%s, or ecm for factoring", error->message);
 }
 
-#define FIELD(member) SETTING_FIELD(struct options, member)
+#define FIELD(member) SETTING_FIELD(struct worker_options, member)
 
 static const struct setting settings[] = {
     {"server", "URL", FIELD(servers), setting_servers, .commands = CALLING, .required = CALLING,
@@ -146,7 +146,7 @@ static const struct setting settings[] = {
 };
 
 static bool complete(void *filled, struct error *error) {
-    struct options *options = filled;
+    struct worker_options *options = filled;
     if (options->resume_celsius == 0)
         options->resume_celsius = options->pause_celsius - COOLING_CELSIUS;
     if (options->resume_celsius >= options->pause_celsius)
@@ -172,5 +172,5 @@ int main(int argc, char **argv) {
                    "adit-worker --server http://10.0.0.1:8390 --token-file worker.token\n"
                    "adit-worker bench --algo qpow",
     };
-    return program_run(&program, &(struct options){0}, argv);
+    return program_run(&program, &(struct worker_options){0}, argv);
 }

@@ -62,13 +62,14 @@ static bool parse_flag(const char *flag, const char *text, uint8_t *bytes, size_
     return hex_parse(text, bytes, size, error) || fail(error, "--%s %s", flag, error->message);
 }
 
-static bool parse_template(const struct options *options, uint8_t *bytes, struct error *error) {
+static bool parse_template(const struct worker_options *options, uint8_t *bytes,
+                           struct error *error) {
     return template_parse(options->algo, options->template_hex, bytes, error) ||
            fail(error, "--template %s", error->message);
 }
 
 bool run_hash(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct worker_options *options = invocation->options;
     const struct algo *algo = options->algo;
     uint8_t template_bytes[TEMPLATE_MAX], hash[HASH_MAX];
     struct range nonce = {.count = 1, .stride = 1};
@@ -89,7 +90,7 @@ static bool print_solutions(void *context, const struct launch_outcome *outcome)
     return fflush(stdout) == 0;
 }
 
-static bool read_terms(const struct options *options, struct lease_terms *terms,
+static bool read_terms(const struct worker_options *options, struct lease_terms *terms,
                        struct error *error) {
     const struct algo *algo = options->algo;
     *terms = (struct lease_terms){
@@ -104,7 +105,7 @@ static bool read_terms(const struct options *options, struct lease_terms *terms,
 }
 
 bool run_search(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct worker_options *options = invocation->options;
     struct lease_terms terms;
     struct device_list list;
     if (options->devices.count > 1)

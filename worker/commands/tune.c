@@ -5,8 +5,8 @@
 #include "worker/options/devices.h"
 #include "worker/options/launch_configs.h"
 
-static bool tune_algo(struct device *device, const struct options *options, const struct algo *algo,
-                      struct error *error) {
+static bool tune_algo(struct device *device, const struct worker_options *options,
+                      const struct algo *algo, struct error *error) {
     struct workload workload = mining_workload(device, algo);
     if (!tuner_retune(&workload, options->cache_dir, error))
         return false;
@@ -26,7 +26,8 @@ static bool tune_width(struct ecm_engine *engine, const struct device *device, u
     return true;
 }
 
-static bool tune_ecm(struct device *device, const struct options *options, struct error *error) {
+static bool tune_ecm(struct device *device, const struct worker_options *options,
+                     struct error *error) {
     struct ecm_engine *engine = ecm_engine_open(device, launch_configs_for_ecm(options));
     bool ok = true;
     for (size_t i = 0; ok && i < ECM_WIDTHS; i++)
@@ -36,7 +37,8 @@ static bool tune_ecm(struct device *device, const struct options *options, struc
     return ok;
 }
 
-static bool tune_device(struct device *device, const struct options *options, struct error *error) {
+static bool tune_device(struct device *device, const struct worker_options *options,
+                        struct error *error) {
     return options->only_ecm ? tune_ecm(device, options, error)
                              : devices_each_algo(device, options, tune_algo, error);
 }

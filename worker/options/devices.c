@@ -38,7 +38,8 @@ bool setting_devices(const struct setting *setting, const char *text, void *fiel
     return true;
 }
 
-bool devices_resolve(const struct options *options, struct device_list *list, struct error *error) {
+bool devices_resolve(const struct worker_options *options, struct device_list *list,
+                     struct error *error) {
     *list = options->devices;
     if (list->count == 1 && list->numbers[0] == DEVICE_CPU)
         return true;
@@ -63,14 +64,15 @@ bool devices_resolve(const struct options *options, struct device_list *list, st
     return true;
 }
 
-bool devices_host(const struct options *options, char host[WORKER_NAME_MAX], struct error *error) {
+bool devices_host(const struct worker_options *options, char host[WORKER_NAME_MAX],
+                  struct error *error) {
     snprintf(host, WORKER_NAME_MAX, "%s", options->name);
     return *host ||
            (gethostname(host, sizeof options->name) == 0 && worker_name_check(host, error)) ||
            fail(error, "this host's name will not do for a worker: give --name");
 }
 
-struct device *devices_open(const struct options *options, int number, struct error *error) {
+struct device *devices_open(const struct worker_options *options, int number, struct error *error) {
     return number == DEVICE_CPU ? cpu_open((unsigned)options->threads) : gpu_open(number, error);
 }
 
@@ -83,7 +85,7 @@ static bool has_kernel(struct device *device, const struct algo *algo, const cha
     return false;
 }
 
-bool devices_include(struct device *device, const struct options *options,
+bool devices_include(struct device *device, const struct worker_options *options,
                      const struct algo *algo) {
     if (options->algo || options->only_ecm)
         return algo == options->algo;
@@ -95,7 +97,7 @@ bool devices_include(struct device *device, const struct options *options,
     return true; // No algorithm has a kernel. Preparing this one will fail with the reason.
 }
 
-bool devices_visit(const struct options *options, device_visit *visit, struct error *error) {
+bool devices_visit(const struct worker_options *options, device_visit *visit, struct error *error) {
     struct device_list list;
     bool ok = devices_resolve(options, &list, error);
     for (size_t place = 0; ok && place < list.count; place++) {
@@ -108,8 +110,8 @@ bool devices_visit(const struct options *options, device_visit *visit, struct er
     return ok;
 }
 
-bool devices_each_algo(struct device *device, const struct options *options, device_task *task,
-                       struct error *error) {
+bool devices_each_algo(struct device *device, const struct worker_options *options,
+                       device_task *task, struct error *error) {
     for (size_t i = 0; algo_at(i); i++)
         if (devices_include(device, options, algo_at(i)) &&
             !task(device, options, algo_at(i), error))

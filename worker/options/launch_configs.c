@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "worker/device/mining_workload.h"
 
-bool launch_configs_override(struct device *device, const struct options *options,
+bool launch_configs_override(struct device *device, const struct worker_options *options,
                              const struct algo *algo, struct error *error) {
     struct workload workload = mining_workload(device, algo);
     struct launch_config config = *workload.config;
@@ -19,13 +19,13 @@ bool launch_configs_override(struct device *device, const struct options *option
 }
 
 // A tuned config has just passed its self-test, and needs another only if a flag changes it.
-static bool override_tuned(struct device *device, const struct options *options,
+static bool override_tuned(struct device *device, const struct worker_options *options,
                            const struct algo *algo, struct error *error) {
     bool changes = options->block || options->grid || options->launch_ms > 0;
     return !changes || launch_configs_override(device, options, algo, error);
 }
 
-bool launch_configs_tune(struct device *device, const struct options *options,
+bool launch_configs_tune(struct device *device, const struct worker_options *options,
                          const struct algo *algo, struct cancel_check *cancel,
                          struct error *error) {
     struct workload workload = mining_workload(device, algo);
@@ -33,13 +33,13 @@ bool launch_configs_tune(struct device *device, const struct options *options,
            override_tuned(device, options, algo, error);
 }
 
-bool launch_configs_choose(struct device *device, const struct options *options,
+bool launch_configs_choose(struct device *device, const struct worker_options *options,
                            const struct algo *algo, struct error *error) {
     return *options->kernel ? launch_configs_override(device, options, algo, error)
                             : launch_configs_tune(device, options, algo, NULL, error);
 }
 
-bool launch_configs_choose_lazily(struct device *device, const struct options *options,
+bool launch_configs_choose_lazily(struct device *device, const struct worker_options *options,
                                   const struct algo *algo, bool *untuned, struct error *error) {
     *untuned = false;
     if (options->algo || *options->kernel)
@@ -54,7 +54,7 @@ bool launch_configs_choose_lazily(struct device *device, const struct options *o
 }
 
 // --kernel, --block and --grid are for mining, unless the worker does nothing but factor.
-struct ecm_options launch_configs_for_ecm(const struct options *options) {
+struct ecm_options launch_configs_for_ecm(const struct worker_options *options) {
     struct launch_config config = {.launch_seconds = options->launch_ms / 1000};
     if (options->only_ecm) {
         COPY_TEXT(config.kernel, options->kernel);

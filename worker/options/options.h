@@ -37,7 +37,7 @@ struct commit_options {
     struct column_range range;
 };
 
-struct options {
+struct worker_options {
     struct server_list servers;
     char token_files[PATH_MAX], name[WORKER_NAME_MAX - 16];
     struct trust trust;
@@ -62,10 +62,10 @@ struct options {
 };
 
 // Whether the worker offers its pool ECM, and whether it offers any search over nonces.
-static inline bool options_factor(const struct options *options) {
+static inline bool options_factor(const struct worker_options *options) {
     return options->only_ecm || !(options->algo || *options->kernel);
 }
 
-static inline bool options_mine(const struct options *options) {
+static inline bool options_mine(const struct worker_options *options) {
     return !options->only_ecm;
 }

@@ -32,14 +32,14 @@ bool setting_servers(const struct setting *setting, const char *text, void *fiel
 }
 
 // For a lone server, a comma is part of the file's name.
-static size_t count_token_files(const struct options *options) {
+static size_t count_token_files(const struct worker_options *options) {
     size_t count = 1;
     for (const char *letter = options->token_files; *letter; letter++)
         count += *letter == ',';
     return options->servers.count > 1 ? count : 1;
 }
 
-bool servers_check(const struct options *options, struct error *error) {
+bool servers_check(const struct worker_options *options, struct error *error) {
     const struct server_list *servers = &options->servers;
     size_t files = count_token_files(options);
     if (files > 1 && files != servers->count)
@@ -51,7 +51,7 @@ bool servers_check(const struct options *options, struct error *error) {
     return true;
 }
 
-bool servers_read_token(const struct options *options, size_t server, char token[TOKEN_MAX],
+bool servers_read_token(const struct worker_options *options, size_t server, char token[TOKEN_MAX],
                         struct error *error) {
     const char *rest = count_token_files(options) > 1 ? options->token_files : NULL;
     char path[PATH_MAX];
@@ -61,7 +61,7 @@ bool servers_read_token(const struct options *options, size_t server, char token
     return file_read_token(path, token, error);
 }
 
-bool servers_read_tokens(const struct options *options, char tokens[SERVERS_MAX][TOKEN_MAX],
+bool servers_read_tokens(const struct worker_options *options, char tokens[SERVERS_MAX][TOKEN_MAX],
                          struct error *error) {
     for (size_t i = 0; i < options->servers.count; i++)
         if (!servers_read_token(options, i, tokens[i], error))

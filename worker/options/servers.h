@@ -6,11 +6,11 @@
 setting_parser setting_servers; // struct server_list
 
 // Checks that --token-file, --ca-file and --pin suit the servers.
-MUST_USE bool servers_check(const struct options *options, struct error *error);
+MUST_USE bool servers_check(const struct worker_options *options, struct error *error);
 
-MUST_USE bool servers_read_token(const struct options *options, size_t server,
+MUST_USE bool servers_read_token(const struct worker_options *options, size_t server,
                                  char token[TOKEN_MAX], struct error *error);
 
 // Reads a token for each server.
-MUST_USE bool servers_read_tokens(const struct options *options,
+MUST_USE bool servers_read_tokens(const struct worker_options *options,
                                   char tokens[SERVERS_MAX][TOKEN_MAX], struct error *error);

@@ -15,7 +15,7 @@ enum { FIRST_REPORT_SECONDS = 1, LOG_SECONDS = 30 };
 // A sensor that stops answering gives NAN, which neither starts nor ends a rest.
 static void check_temperature(struct pool_client *client) {
     struct shared_state *shared = client->shared;
-    const struct options *options = shared->options;
+    const struct worker_options *options = shared->options;
     // NVML can take milliseconds, which the search thread must not wait for.
     pthread_mutex_unlock(&shared->mutex);
     client->readings = sensors_read(shared->device->sensors);

@@ -106,7 +106,7 @@ static bool work(struct device_process *process, struct error *error) {
 
 static bool work_on_device(struct device_process *process, struct error *error) {
     struct shared_state *shared = &process->shared;
-    const struct options *options = shared->options;
+    const struct worker_options *options = shared->options;
     if (!(shared->device = devices_open(options, options->devices.numbers[0], error)))
         return false;
     snprintf(shared->request.worker, WORKER_NAME_MAX, "%s/%s", options->name, shared->device->name);

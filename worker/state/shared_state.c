@@ -1,6 +1,6 @@
 #include "worker/state/shared_state.h"
 
-void shared_state_init(struct shared_state *shared, const struct options *options,
+void shared_state_init(struct shared_state *shared, const struct worker_options *options,
                        struct heartbeat *heartbeat) {
     *shared = (struct shared_state){
         .options = options,

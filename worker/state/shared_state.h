@@ -10,7 +10,7 @@
 
 struct shared_state {
     // Fixed before the search thread starts.
-    const struct options *options;
+    const struct worker_options *options;
     struct device *device; // The pool client uses only its model and its sensors.
     struct heartbeat *heartbeat;
     struct client *waker; // The HTTP client that the pool client sleeps on.
@@ -37,7 +37,7 @@ struct shared_state {
     char fault[FAULT_MAX];      // Why the device is out of service, or "".
 };
 
-void shared_state_init(struct shared_state *shared, const struct options *options,
+void shared_state_init(struct shared_state *shared, const struct worker_options *options,
                        struct heartbeat *heartbeat);
 void shared_state_destroy(struct shared_state *shared);
 

@@ -84,7 +84,7 @@ void health_close(struct worker_health *health) {
 }
 
 bool run_health(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct worker_options *options = invocation->options;
     const char *path = options->health_file;
     struct stat file;
     if (stat(path, &file) != 0)

@@ -73,7 +73,7 @@ static size_t supervise(struct supervisor *supervisor, const struct device_list 
 }
 
 bool run_supervisor(const struct invocation *invocation, struct error *error) {
-    const struct options *options = invocation->options;
+    const struct worker_options *options = invocation->options;
     char host[WORKER_NAME_MAX], tokens[SERVERS_MAX][TOKEN_MAX];
     struct device_list list;
     if (!devices_host(options, host, error) || !servers_read_tokens(options, tokens, error) ||
