@@ -17,10 +17,10 @@ enum { LEASE_SECONDS = 600, UNREACHABLE = -1 };
 
 struct pretend_server {
     char pool;        // Leases and batches are known only where their ids begin with this.
+    bool exact;       // Its leases are, and they all expire at once, as a hung device's would.
     long failure;     // The status of every answer, or UNREACHABLE, or 0 to answer properly.
     double delay;     // Before each answer.
     const char *idle; // The cause to give in place of a lease.
-    bool exact;       // Its leases are, and they all expire at once, as a hung device's would.
     const char *token;
 
     unsigned asked[CHANNELS], leases, accepted, unknown_claims, results;

@@ -132,12 +132,12 @@ static unsigned polls_while_failing(long status) {
 // Jitter makes each delay from a half to the whole of the back-off.
 static void a_failure_backs_off_to_five_seconds(void **state) {
     unsigned polls = polls_while_failing(503);
-    assert_between(polls, 600 / 5 - 1, 2 * 600 / 5);
+    assert_between(polls, 600 / 5.0 - 1, 600 / 2.5);
 }
 
 static void a_permanent_refusal_backs_off_to_a_minute(void **state) {
     unsigned polls = polls_while_failing(400);
-    assert_between(polls, 600 / 60 - 1, 2 * 600 / 60);
+    assert_between(polls, 600 / 60.0 - 1, 600 / 30.0);
 }
 
 static void a_revoked_token_rests_the_device_and_a_new_one_loses_no_claim(void **state) {
