@@ -99,15 +99,17 @@ def test_only_a_frozen_device_is_continued_at_a_stop(farm, steady, frozen):
     assert sent == ["SIGTERM"] + ["SIGCONT"] * frozen
 
 
-def test_neither_a_rest_nor_a_stopped_job_is_a_hang(rig, pool):
+def test_a_slow_start_a_rest_and_a_stopped_job_are_no_hangs(rig, pool):
+    rig.cue(0, hangs=True)
     rig.cue(1, celsius=99)
     worker = rig.start(pool, *HANG, devices="0,1")
-    mines_on(pool, "gpu0")
+    until(lambda: pool.idle_seconds("too_hot", "gpu1"))
     os.killpg(worker.process.pid, signal.SIGSTOP)
     time.sleep(2.5)
     os.killpg(worker.process.pid, signal.SIGCONT)
-    # That is the stop, and more than --hang-seconds of resting while the supervisor ran.
+    # Besides the stop, that is more than --hang-seconds for which the supervisor has run.
     until(lambda: pool.idle_seconds("too_hot", "gpu1") > 5)
+    rig.cue(0, hangs=False)
     mines_on(pool, "gpu0")
     assert "no progress" not in worker.log()
 

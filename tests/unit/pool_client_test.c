@@ -172,7 +172,9 @@ static void another_pool_is_probed_with_one_claim_and_gets_no_report_of_the_firs
     find_shares(3);
     pass(100);
     assert_true(servers[1].unknown_claims == 1 && shared.leases.claim_counts[0] == 3);
-    assert_int_equal(client->servers[1].same_pool, 0);
+    unsigned offered = servers[0].asked[CHANNEL_REPORT];
+    pass(20);
+    assert_true(servers[0].asked[CHANNEL_REPORT] > offered);
 }
 
 static void a_batch_is_offered_once_to_another_pool_and_goes_to_its_own(void **state) {
