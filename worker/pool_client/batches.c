@@ -29,10 +29,10 @@ static void send_request(struct pool_client *client, struct pool_server *server,
     const struct shared_state *shared = client->shared;
     if (pool_client_is_active(client, server) && shared_state_can_factor(shared) &&
         batch_queue_wants_batch(&shared->batches, server->number, now))
-        connection_post(&server->connection, CHANNEL_BATCH,
-                        batch_request_encode(&shared->batch_request), 0, now);
+        pool_connection_post(&server->connection, CHANNEL_BATCH,
+                             batch_request_encode(&shared->batch_request), 0, now);
     else
-        connection_reset(&server->connection, CHANNEL_BATCH);
+        pool_connection_reset(&server->connection, CHANNEL_BATCH);
 }
 
 static bool is_probe_for(const struct pool_client *client, const struct pool_server *server,
@@ -50,15 +50,15 @@ static void send_progress(struct pool_client *client, struct pool_server *server
             (!due || held->renewed_at < due->renewed_at))
             due = held;
     if (!(server->progress_batch = due)) {
-        connection_reset(&server->connection, CHANNEL_PROGRESS);
+        pool_connection_reset(&server->connection, CHANNEL_PROGRESS);
         return;
     }
     server->progress_releases = due->state == HELD_GIVEN_UP;
     struct batch_progress progress = {.done = due->done, .release = server->progress_releases};
     COPY_TEXT(progress.worker, client->shared->request.worker);
     COPY_TEXT(progress.batch, due->batch.id);
-    connection_post(&server->connection, CHANNEL_PROGRESS, batch_progress_encode(&progress), 0,
-                    now);
+    pool_connection_post(&server->connection, CHANNEL_PROGRESS, batch_progress_encode(&progress), 0,
+                         now);
 }
 
 static void send_results(struct shared_state *shared, struct pool_server *server, double now) {
@@ -67,7 +67,7 @@ static void send_results(struct shared_state *shared, struct pool_server *server
         if (held->server == server->number && held->state == HELD_FINISHED)
             break;
     if (!(server->results_batch = held)) {
-        connection_reset(&server->connection, CHANNEL_RESULTS);
+        pool_connection_reset(&server->connection, CHANNEL_RESULTS);
         return;
     }
     struct batch_results part = {
@@ -80,16 +80,16 @@ static void send_results(struct shared_state *shared, struct pool_server *server
     server->results_end = part.first + part.count;
     // Encoding the results takes milliseconds, which the search thread must not wait for.
     pthread_mutex_unlock(&shared->mutex);
-    connection_post(&server->connection, CHANNEL_RESULTS, batch_results_encode(&part), 0, now);
+    pool_connection_post(&server->connection, CHANNEL_RESULTS, batch_results_encode(&part), 0, now);
     pthread_mutex_lock(&shared->mutex);
 }
 
 void pool_client_send_batches(struct pool_client *client, struct pool_server *server, double now) {
-    if (connection_is_free(&server->connection, CHANNEL_BATCH, now))
+    if (pool_connection_is_free(&server->connection, CHANNEL_BATCH, now))
         send_request(client, server, now);
-    if (connection_is_free(&server->connection, CHANNEL_PROGRESS, now))
+    if (pool_connection_is_free(&server->connection, CHANNEL_PROGRESS, now))
         send_progress(client, server, now);
-    if (connection_is_free(&server->connection, CHANNEL_RESULTS, now))
+    if (pool_connection_is_free(&server->connection, CHANNEL_RESULTS, now))
         send_results(client->shared, server, now);
 }
 

@@ -33,7 +33,7 @@ static struct held_lease *compose_probe(struct pool_client *client, struct pool_
 }
 
 void pool_client_send_claims(struct pool_client *client, struct pool_server *server, double now) {
-    if (!connection_is_free(&server->connection, CHANNEL_CLAIM, now) ||
+    if (!pool_connection_is_free(&server->connection, CHANNEL_CLAIM, now) ||
         has_probe_out(client, server->number))
         return;
     server->claims_lease = compose_probe(client, server);
@@ -41,9 +41,10 @@ void pool_client_send_claims(struct pool_client *client, struct pool_server *ser
         server->claims_lease =
             lease_queue_compose(&client->shared->leases, server->number, &server->claims);
     if (server->claims_lease)
-        connection_post(&server->connection, CHANNEL_CLAIM, claims_encode(&server->claims), 0, now);
+        pool_connection_post(&server->connection, CHANNEL_CLAIM, claims_encode(&server->claims), 0,
+                             now);
     else
-        connection_reset(&server->connection, CHANNEL_CLAIM);
+        pool_connection_reset(&server->connection, CHANNEL_CLAIM);
 }
 
 static void count_answers(struct pool_client *client, const enum claim_status *statuses,

@@ -11,8 +11,8 @@
 
 enum { CALL_SECONDS = 15, REFUSALS_MAX = 3 };
 
-void connection_post(struct pool_connection *connection, enum channel_kind kind, cJSON *body,
-                     double wait_seconds, double now) {
+void pool_connection_post(struct pool_connection *connection, enum channel_kind kind, cJSON *body,
+                          double wait_seconds, double now) {
     static const char *const paths[CHANNELS] = {
         [CHANNEL_POLL] = "/v1/work",           [CHANNEL_FETCH] = "/v1/work",
         [CHANNEL_CLAIM] = "/v1/claims",        [CHANNEL_REPORT] = "/v1/reports",
@@ -92,15 +92,15 @@ static void note_failure(struct pool_connection *connection, enum channel_kind k
     back_off(channel, for_good && !queued ? REFUSED_BACK_OFF_MAX : BACK_OFF_MAX, now);
 }
 
-void connection_finish(struct pool_connection *connection, enum channel_kind kind, bool understood,
-                       double now) {
+void pool_connection_finish(struct pool_connection *connection, enum channel_kind kind,
+                            bool understood, double now) {
     struct pool_channel *channel = &connection->channels[kind];
     if (call_succeeded(&channel->call))
         connection->answered_at = now;
     if (connection->unreachable && call_succeeded(&channel->call)) {
         log_info("%s: the server is back at %s", connection->worker, connection->url);
         connection->unreachable = connection->untrusted = false;
-        connection_retry_now(connection);
+        pool_connection_retry_now(connection);
     }
     if (!understood)
         note_failure(connection, kind, now);
@@ -109,7 +109,7 @@ void connection_finish(struct pool_connection *connection, enum channel_kind kin
         *channel = (struct pool_channel){.not_before = channel->not_before};
 }
 
-void connection_check_overdue(struct pool_connection *connection, double seconds, double now) {
+void pool_connection_check_overdue(struct pool_connection *connection, double seconds, double now) {
     for (struct pool_channel *channel = connection->channels;
          channel < connection->channels + CHANNELS; channel++) {
         double due = channel->started + channel->wait_seconds;
@@ -118,22 +118,22 @@ void connection_check_overdue(struct pool_connection *connection, double seconds
     }
 }
 
-void connection_reset(struct pool_connection *connection, enum channel_kind kind) {
+void pool_connection_reset(struct pool_connection *connection, enum channel_kind kind) {
     client_end(connection->http, &connection->channels[kind].call);
     connection->channels[kind] = (struct pool_channel){0};
 }
 
-void connection_reset_all(struct pool_connection *connection) {
+void pool_connection_reset_all(struct pool_connection *connection) {
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
-        connection_reset(connection, kind);
+        pool_connection_reset(connection, kind);
 }
 
-void connection_retry_now(struct pool_connection *connection) {
+void pool_connection_retry_now(struct pool_connection *connection) {
     for (int kind = 0; kind < CHANNELS; kind++)
         connection->channels[kind].not_before = 0;
 }
 
-bool connection_is_failing(const struct pool_connection *connection) {
+bool pool_connection_is_failing(const struct pool_connection *connection) {
     bool failing = false;
     for (int kind = 0; kind < CHANNELS; kind++)
         failing |=
@@ -141,7 +141,7 @@ bool connection_is_failing(const struct pool_connection *connection) {
     return failing;
 }
 
-double connection_down_since(const struct pool_connection *connection) {
+double pool_connection_down_since(const struct pool_connection *connection) {
     double since = INFINITY;
     for (int kind = 0; kind < CHANNELS; kind++)
         if (connection->channels[kind].down_since > 0)

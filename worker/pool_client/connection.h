@@ -38,40 +38,40 @@ struct pool_connection {
 };
 
 // Whether the channel may start a call.
-static inline bool connection_is_free(const struct pool_connection *connection,
-                                      enum channel_kind kind, double now) {
+static inline bool pool_connection_is_free(const struct pool_connection *connection,
+                                           enum channel_kind kind, double now) {
     const struct pool_channel *channel = &connection->channels[kind];
     return channel->call.state == CALL_IDLE && now >= channel->not_before;
 }
 
 // Starts a call on a free channel. Takes ownership of the body.
-void connection_post(struct pool_connection *connection, enum channel_kind kind, cJSON *body,
-                     double wait_seconds, double now);
+void pool_connection_post(struct pool_connection *connection, enum channel_kind kind, cJSON *body,
+                          double wait_seconds, double now);
 
 // Ends a finished call. `understood` says that it succeeded, with an answer that made sense. If
 // not, its error is logged and the channel backs off.
-void connection_finish(struct pool_connection *connection, enum channel_kind kind, bool understood,
-                       double now);
+void pool_connection_finish(struct pool_connection *connection, enum channel_kind kind,
+                            bool understood, double now);
 
 // Marks the server as down if an answer is `seconds` overdue. The call is still waited for.
-void connection_check_overdue(struct pool_connection *connection, double seconds, double now);
+void pool_connection_check_overdue(struct pool_connection *connection, double seconds, double now);
 
 // Abandons the channel's call, if any, and forgets its failures.
-void connection_reset(struct pool_connection *connection, enum channel_kind kind);
-void connection_reset_all(struct pool_connection *connection);
+void pool_connection_reset(struct pool_connection *connection, enum channel_kind kind);
+void pool_connection_reset_all(struct pool_connection *connection);
 
 // Ends every channel's back-off.
-void connection_retry_now(struct pool_connection *connection);
+void pool_connection_retry_now(struct pool_connection *connection);
 
 // Whether any channel's last call failed, in whatever way, or is overdue.
-bool connection_is_failing(const struct pool_connection *connection);
+bool pool_connection_is_failing(const struct pool_connection *connection);
 
 // Since when the server has been unreachable, silent, broken or denying the token, on any channel.
 // INFINITY if it is none of those. A server that refuses a request is not down.
-double connection_down_since(const struct pool_connection *connection);
+double pool_connection_down_since(const struct pool_connection *connection);
 
-static inline bool connection_is_down(const struct pool_connection *connection) {
-    return isfinite(connection_down_since(connection));
+static inline bool pool_connection_is_down(const struct pool_connection *connection) {
+    return isfinite(pool_connection_down_since(connection));
 }
 
 // Whether the server refused the token.

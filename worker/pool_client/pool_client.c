@@ -42,7 +42,7 @@ static void change_token(struct pool_client *client, struct pool_server *server,
         *server->report_flag = true;
     server->claims_lease = NULL;
     server->progress_batch = server->results_batch = NULL;
-    connection_reset_all(connection);
+    pool_connection_reset_all(connection);
     COPY_TEXT(server->token, token);
     client_set_token(connection->http, token);
 }
@@ -53,7 +53,7 @@ static void check_token(struct pool_client *client, struct pool_server *server, 
     bool due = false;
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         due |= server->connection.channels[kind].denied &&
-               connection_is_free(&server->connection, kind, now);
+               pool_connection_is_free(&server->connection, kind, now);
     char token[TOKEN_MAX];
     if (due &&
         servers_read_token(client->shared->options, server->number, token, &(struct error){""}) &&
@@ -92,13 +92,13 @@ static void finish_call(struct pool_client *client, struct pool_server *server,
         !pool_client_has_fault_to_report(client)) {
         client->token_error = channel->call.error;
         shared->heartbeat->out_of_service = client->token_rejected = true;
-        connection_reset(&server->connection, kind);
+        pool_connection_reset(&server->connection, kind);
         return;
     }
     // A server that comes back may have work that it did not have before.
     if (active && server->connection.unreachable)
         client->fetch_found_nothing = false;
-    connection_finish(&server->connection, kind, understood, now);
+    pool_connection_finish(&server->connection, kind, understood, now);
     // The device mines on while a server is away. But a server that keeps denying the token may
     // never take the claims, so the device rests.
     if (active && channel->denied && now - channel->down_since >= shared->options->failover_seconds)
@@ -124,7 +124,7 @@ static void run_timers(struct pool_client *client, double now) {
 static enum idle_cause idle_cause(struct pool_client *client) {
     if (client->too_hot)
         return IDLE_TOO_HOT;
-    if (connection_is_down(&pool_client_active(client)->connection))
+    if (pool_connection_is_down(&pool_client_active(client)->connection))
         return IDLE_SERVER_AWAY;
     return client->paused ? IDLE_PAUSED : IDLE_WAITING;
 }
@@ -146,7 +146,7 @@ void pool_client_step(struct pool_client *client, double now) {
     pthread_cond_signal(&shared->changed);
 
     for (struct pool_server *server = client->servers; server < end; server++) {
-        connection_check_overdue(&server->connection, shared->options->failover_seconds, now);
+        pool_connection_check_overdue(&server->connection, shared->options->failover_seconds, now);
         check_token(client, server, now);
         pool_client_send_work(client, server, now);
         pool_client_send_claims(client, server, now);
@@ -232,7 +232,7 @@ struct pool_client *pool_client_open(struct shared_state *shared, struct error *
 
 void pool_client_close(struct pool_client *client) {
     for (size_t number = client->server_count; number-- > 0;) {
-        connection_reset_all(&client->servers[number].connection);
+        pool_connection_reset_all(&client->servers[number].connection);
         client_close(client->servers[number].connection.http);
     }
     free(client);

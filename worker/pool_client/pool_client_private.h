@@ -83,7 +83,7 @@ static inline bool pool_client_takes_work(const struct pool_client *client) {
 // Exact leases go back to the server as soon as the device has finished their launches.
 static inline void pool_client_drop_work(struct pool_client *client) {
     lease_queue_drop(&client->shared->leases, NULL);
-    connection_reset(&pool_client_active(client)->connection, CHANNEL_POLL);
+    pool_connection_reset(&pool_client_active(client)->connection, CHANNEL_POLL);
 }
 
 static inline bool pool_client_has_fault_to_report(const struct pool_client *client) {

@@ -37,7 +37,7 @@ static cJSON *compose(const struct pool_client *client, size_t server, size_t al
 }
 
 void pool_client_send_report(struct pool_client *client, struct pool_server *server, double now) {
-    if (!connection_is_free(&server->connection, CHANNEL_REPORT, now))
+    if (!pool_connection_is_free(&server->connection, CHANNEL_REPORT, now))
         return;
     for (size_t number = 0; number < client->server_count; number++) {
         struct pool_server *owner = &client->servers[number];
@@ -48,13 +48,13 @@ void pool_client_send_report(struct pool_client *client, struct pool_server *ser
                 server->report_flag = &owner->report_due[algo];
                 *server->report_flag = false;
                 server->report_has_fault = *client->shared->fault;
-                connection_post(&server->connection, CHANNEL_REPORT, compose(client, number, algo),
-                                0, now);
+                pool_connection_post(&server->connection, CHANNEL_REPORT,
+                                     compose(client, number, algo), 0, now);
                 return;
             }
         }
     }
-    connection_reset(&server->connection, CHANNEL_REPORT);
+    pool_connection_reset(&server->connection, CHANNEL_REPORT);
 }
 
 bool pool_client_on_report(struct pool_client *client, struct pool_server *server) {

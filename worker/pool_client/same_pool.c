@@ -2,7 +2,7 @@
 
 bool same_pool_should_probe(const struct pool_client *client, const struct pool_server *server,
                             size_t issuer, enum channel_kind kind) {
-    return pool_client_is_active(client, server) && !connection_is_down(&server->connection) &&
+    return pool_client_is_active(client, server) && !pool_connection_is_down(&server->connection) &&
            client->servers[issuer].connection.channels[kind].down_since > 0 &&
            !(server->other_pool >> issuer & 1);
 }
@@ -20,6 +20,6 @@ bool same_pool_record(struct pool_server *server, size_t issuer, enum channel_ki
 }
 
 bool same_pool_stands_in(const struct pool_server *server, const struct pool_server *other) {
-    return server->same_pool >> other->number & 1 && connection_is_down(&other->connection) &&
-           !connection_is_failing(&server->connection);
+    return server->same_pool >> other->number & 1 && pool_connection_is_down(&other->connection) &&
+           !pool_connection_is_failing(&server->connection);
 }

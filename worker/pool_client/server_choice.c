@@ -8,8 +8,8 @@ enum { ASK_SECONDS_MAX = 5 };
 static bool is_down(const struct pool_client *client, const struct pool_server *server,
                     double now) {
     if (!pool_client_is_active(client, server))
-        return connection_is_failing(&server->connection);
-    double seconds = now - connection_down_since(&server->connection);
+        return pool_connection_is_failing(&server->connection);
+    double seconds = now - pool_connection_down_since(&server->connection);
     return seconds >= client->shared->options->failover_seconds;
 }
 

@@ -9,9 +9,10 @@ static void take_fault_to_next_server(struct pool_client *client, double now) {
     struct shared_state *shared = client->shared;
     struct pool_connection *connection = &pool_client_active(client)->connection;
     if (!pool_client_has_fault_to_report(client) || !shared->stopping || client->signalled ||
-        shared->active_server + 1 == client->server_count || !connection_is_failing(connection))
+        shared->active_server + 1 == client->server_count ||
+        !pool_connection_is_failing(connection))
         return;
-    connection_reset(connection, CHANNEL_FETCH);
+    pool_connection_reset(connection, CHANNEL_FETCH);
     shared->active_server++;
     shared_state_count_idle(shared, IDLE_SERVER_AWAY, now);
     pool_client_schedule_reports(client);
@@ -24,8 +25,8 @@ static void begin_stopping(struct pool_client *client) {
     for (size_t i = 0; i < client->server_count; i++) {
         struct pool_server *server = &client->servers[i];
         if (!pool_client_is_active(client, server))
-            connection_reset(&server->connection, CHANNEL_FETCH);
-        connection_retry_now(&server->connection);
+            pool_connection_reset(&server->connection, CHANNEL_FETCH);
+        pool_connection_retry_now(&server->connection);
     }
 }
 
@@ -49,9 +50,9 @@ static bool is_done_with(const struct pool_client *client, size_t server, double
         return false;
     if (connection->unreachable && !pool_client_has_fault_to_report(client))
         return true;
-    return connection_is_free(connection, CHANNEL_CLAIM, now) &&
-           connection_is_free(connection, CHANNEL_REPORT, now) &&
-           connection_is_free(connection, CHANNEL_PROGRESS, now) &&
+    return pool_connection_is_free(connection, CHANNEL_CLAIM, now) &&
+           pool_connection_is_free(connection, CHANNEL_REPORT, now) &&
+           pool_connection_is_free(connection, CHANNEL_PROGRESS, now) &&
            connection->channels[CHANNEL_FETCH].call.state == CALL_IDLE &&
            connection->channels[CHANNEL_BATCH].call.state == CALL_IDLE;
 }

@@ -27,8 +27,8 @@ static void send_poll(struct pool_client *client, struct pool_server *server, do
     COPY_TEXT(server->poll_job, lease_queue_job(&client->shared->leases));
     COPY_TEXT(request.after_job, server->poll_job);
     request.wait_seconds = poll_seconds(client, server);
-    connection_post(&server->connection, CHANNEL_POLL, work_request_encode(&request),
-                    request.wait_seconds, now);
+    pool_connection_post(&server->connection, CHANNEL_POLL, work_request_encode(&request),
+                         request.wait_seconds, now);
 }
 
 static bool should_fetch(const struct pool_client *client, const struct pool_server *server,
@@ -45,16 +45,16 @@ static bool should_fetch(const struct pool_client *client, const struct pool_ser
 void pool_client_send_work(struct pool_client *client, struct pool_server *server, double now) {
     struct pool_connection *connection = &server->connection;
     if (pool_client_is_active(client, server) && takes_leases(client) &&
-        connection_is_free(connection, CHANNEL_POLL, now))
+        pool_connection_is_free(connection, CHANNEL_POLL, now))
         send_poll(client, server, now);
-    if (!connection_is_free(connection, CHANNEL_FETCH, now))
+    if (!pool_connection_is_free(connection, CHANNEL_FETCH, now))
         return;
     if (should_fetch(client, server, now)) {
         COPY_TEXT(server->fetch_job, lease_queue_job(&client->shared->leases));
-        connection_post(connection, CHANNEL_FETCH, work_request_encode(&client->shared->request), 0,
-                        now);
+        pool_connection_post(connection, CHANNEL_FETCH,
+                             work_request_encode(&client->shared->request), 0, now);
     } else {
-        connection_reset(connection, CHANNEL_FETCH);
+        pool_connection_reset(connection, CHANNEL_FETCH);
     }
 }
 
