@@ -5,7 +5,7 @@ import {h} from './dom.js';
 import * as format from './format.js';
 import {ago, blank, card, command, csvButton, heading, pager, pill, table} from './parts.js';
 
-// Blocks that were found have their own page, and would bury the rest.
+// block_found is left out: blocks have their own page, and would bury the other alerts.
 export const WORST_FIRST = [
     'superseded',
     'disk_trouble',

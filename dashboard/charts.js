@@ -298,7 +298,7 @@ export function readingChart(series, label, colour, of, format) {
     if (series.points.length > 1 && !values.length)
         return h('p.gap', 'No readings.');
     return seriesChart(series, `${label} over time`, {}, (paint) => ({
-        // Or a steady reading would fill the chart with its noise.
+        // Without this margin, a steady reading would fill the chart with its noise.
         y: {suggestedMin: 0.9 * Math.min(...values), suggestedMax: 1.1 * Math.max(...values)},
         tick: format,
         tell: (point) => of(point) != null && format(of(point)),

@@ -35,7 +35,8 @@ let timer = 0, attempt = 0, request = '', arriving = true;
 
 const isSignedOut = () => refusal?.status === 401 || refusal?.status === 403;
 
-// What was loaded for another place is not shown. Sorting and filtering need nothing loaded.
+// A `place` is the part of the address that decides what is loaded. Data of another place is not
+// shown, and sorting or filtering loads nothing.
 function locate() {
     const {page, view} = current();
     const place = JSON.stringify([page, view.name, view.account, view.block, view.cursor]);
@@ -101,7 +102,7 @@ async function refresh() {
         arrive();
 }
 
-// Back returns to where the page was left.
+// Restores the scrolling, so that Back returns to where the page was left.
 function arrive() {
     arriving = false;
     scrollTo(0, history.state?.scrolled ?? 0);

@@ -10,11 +10,11 @@
 #include "server/alerts/debounce.h"
 
 enum {
-    RUNS_PER_DELAY = 3,     // Runs of the checks within the time that a trouble must last.
-    SPEED_DELAYS = 20,      // A worker's speed is judged over so many of those times.
-    PAUSE_SECONDS_MAX = 10, // Between runs,
-    PAUSE_PER_RUN = 20,     // unless so many times a run's own duration is longer.
-    // At a shutdown, a post that is under way is waited for so long, so that it is not sent twice.
+    RUNS_PER_DELAY = 3,     // Runs of the checks within --alert-seconds.
+    SPEED_DELAYS = 20,      // A worker's speed is judged over this many --alert-seconds.
+    PAUSE_SECONDS_MAX = 10, // The longest usual pause between runs.
+    PAUSE_PER_RUN = 20,     // A slow run makes the pause this many times its own duration.
+    // How long a shutdown waits for a post that is under way, so that it is not sent twice.
     LAST_POST_SECONDS = 1,
 };
 
@@ -33,7 +33,7 @@ struct alerts {
     double run_seconds, run_ended;
 };
 
-// Ids follow the clock, so that not even a restore gives one twice.
+// Ids follow the clock, so that none is used twice, even after a restore.
 static int64_t next_id(struct alerts *alerts) {
     return alerts->last_id = MAX(alerts->last_id + 1, clock_now());
 }
@@ -67,7 +67,8 @@ static void take_finding(struct alerts *alerts, struct alert *alert) {
     if (alert_is_trouble(alert)) {
         debounce_note(&alerts->debounce, alert, alerts->run.now);
     } else if (!writer_trouble(alerts->sources.services->writer)) {
-        // With a failing disk, the event may have been raised already and not stored as such.
+        // An event is skipped while the disk fails: it may have been raised already, and only the
+        // record of that is missing.
         alert->ended = alert->began;
         announce(alerts, alert);
     }
@@ -98,7 +99,7 @@ static void run_checks(struct reading *reading, struct db *db) {
 
 static void finish_checks(struct reading *reading, const struct error *error) {
     struct alerts *alerts = CONTAINER_OF(reading, struct alerts, reading);
-    bool has_run = alerts->run.now; // The reader may have turned it away.
+    bool has_run = alerts->run.now; // The reader may have refused to run it.
     if (has_run && !alerts->stop_by)
         take_findings(alerts, error);
     free(alerts->run.findings);
@@ -140,7 +141,8 @@ void alerts_tick(struct alerts *alerts) {
     double now = clock_steady();
     if (alerts->stop_by)
         return;
-    // Shares go stale while the disk is in trouble, and posted jobs have slower kernels.
+    // Shares go stale while the disk is in trouble, and posted jobs have slower kernels. Neither is
+    // a worker's fault.
     if (writer_trouble(sources->services->writer) || sources->pool->posted_count > 0)
         alerts->calm_since = now;
     if (checks_are_due(alerts, now))

@@ -13,13 +13,13 @@
 struct alert_settings {
     struct alert_limits limits;
     struct webhook_settings webhook;
-    unsigned skipped; // A bit for each kind that the webhook is not told of.
+    unsigned skipped; // A bit for each kind of alert that is not sent to the webhook.
 };
 
-// What the checks look at, besides the database. It must all outlive the alerts.
+// What the checks look at, besides the database. All of these must outlive the alerts.
 struct alert_sources {
     const struct services *services;
-    const struct alert_settings *settings; // They may change.
+    const struct alert_settings *settings; // A reload may change them.
     const struct algo *algo;
     const struct data_folder *folder;
     const struct pool *pool;
@@ -44,7 +44,8 @@ void alerts_on_reload(struct alerts *alerts);
 size_t alerts_open_count(const struct alerts *alerts);
 size_t alerts_unposted_count(const struct alerts *alerts);
 
-// After the first of these, no alert is raised or posted. Close only once they are no longer busy.
+// From now on no alert is raised or posted.
 void alerts_begin_shutdown(struct alerts *alerts);
+// Whether a run of the checks or a post is under way. Wait for false before closing.
 bool alerts_are_busy(const struct alerts *alerts);
 void alerts_close(struct alerts *alerts);

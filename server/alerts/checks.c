@@ -10,7 +10,7 @@
 
 enum { HOUR = 3600, USUAL_HOURS = 24 };
 
-// A farm is looked at a million times a day, and bad luck must not wake anybody.
+// A large farm's workers are checked a million times a day, and bad luck must not wake anybody.
 #define SHORTFALL_DEVIATIONS 5.0
 
 static void add(struct check_run *run, struct alert alert) {
@@ -23,7 +23,7 @@ static void add_undecided(struct check_run *run, enum alert_kind kind, const cha
     add(run, alert_of(kind, subject, "%s", ""));
 }
 
-// The time in which a worker is to blame for what it did not do.
+// The time that a worker could have spent hashing: all but the idleness that was not its fault.
 static double own_seconds(const struct tally *tally) {
     const double *idle = tally->seconds.idle;
     return tally->seconds.elapsed - idle[IDLE_WAITING] - idle[IDLE_SERVER_AWAY] -
@@ -167,7 +167,7 @@ void checks_run(struct check_run *run, struct db *db) {
     check_disk(run);
     check_books(run);
     run->count_before_database = run->count;
-    // A database that is failing has nothing new to say, and one that is superseded nothing true.
+    // A failing database has no new data, and a superseded one has no true data.
     if (*run->disk_trouble.message || run->superseded)
         return;
     check_workers(run, db);

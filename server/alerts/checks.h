@@ -10,7 +10,7 @@
 #include "server/upstream/failover.h"
 
 struct alert_limits {
-    double seconds; // How long a trouble must last to begin an alert, or stay away to end it.
+    double seconds; // How long a condition must last to begin an alert, or be absent to end it.
     double hot_celsius, slow_percent, low_gigabytes;
     double backup_hours; // 0 for no limit.
 };
@@ -27,13 +27,15 @@ struct check_run {
     bool calm;             // and only if nothing has slowed the whole pool in that time.
     int64_t now;
 
-    // Troubles as debounce_note() takes them, and events with their times. The caller frees them.
+    // Conditions, as debounce_note() takes them, and events with their times. The caller frees the
+    // array.
     struct alert *findings;
     size_t count, capacity;
-    size_t count_before_database; // The first so many stand even if the database cannot be read.
+    // This many findings are valid even if the database is unreadable.
+    size_t count_before_database;
 };
 
-// The kinds of trouble that are found in the database.
+// The conditions whose checks read the database.
 enum {
     ALERT_KINDS_OF_DATABASE = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW |
                               1 << ALERT_WORKER_HOT | 1 << ALERT_WORKER_FAULTY |
@@ -41,8 +43,8 @@ enum {
                               1 << ALERT_BACKUP_OLD
 };
 
-// The part that runs on a reader's thread.
+// Runs every check but the upstreams'. Call it on a reader's thread.
 void checks_run(struct check_run *run, struct db *db);
 
-// The part that runs on the loop, afterwards.
+// Checks the upstreams. Call it on the loop, after checks_run().
 void checks_run_upstreams(struct check_run *run, const struct failover *failover);

@@ -9,7 +9,7 @@
 
 struct trouble {
     struct alert alert; // First, so that it is its own key. It has an id once it is open.
-    bool seen, doubted; // In this look.
+    bool seen, doubted; // In this run of the checks.
     int64_t gone_since;
     TAILQ_ENTRY(trouble) link;
 };
@@ -73,7 +73,7 @@ static void review(struct debounce *debounce, struct trouble *trouble, bool look
         trouble->gone_since = now;
     trouble->seen = trouble->doubted = false;
 
-    // A fault is a verdict already, and will not pass by itself.
+    // A fault needs no delay: it is already confirmed, and will not pass by itself.
     if (!alert->id && seen && (now - alert->began >= delay || alert->kind == ALERT_WORKER_FAULTY)) {
         debounce->open++;
         debounce->changed(debounce->context, alert);

@@ -1,5 +1,6 @@
-// Turns what is seen at each look into alerts that begin once and end once. A trouble must last
-// before it is an alert, and stay away before that ends, so one that comes and goes is one alert.
+// Turns the findings of each run of the checks into alerts that begin once and end once. A
+// condition must last for a delay to begin an alert, and be absent as long to end it. So a
+// condition that comes and goes makes one alert.
 #pragma once
 
 #include <sys/queue.h>
@@ -11,7 +12,7 @@ struct debounce {
     TAILQ_HEAD(, trouble) all;
     size_t open;
 
-    // An alert has begun, and is to be given its id, or it has ended.
+    // Called when an alert begins, and must then give it an id. Called again when it ends.
     void (*changed)(void *context, struct alert *alert);
     void *context;
 };
@@ -20,12 +21,13 @@ void debounce_init(struct debounce *debounce, void (*changed)(void *context, str
                    void *context);
 void debounce_destroy(struct debounce *debounce);
 
-// An alert that an earlier run left open.
+// Adds an alert that was open when the server last stopped.
 void debounce_restore(struct debounce *debounce, const struct alert *alert);
 
-// A look is this for each trouble that it finds, and then debounce_review(). One with no message
-// could not be judged: its alert neither begins nor ends.
+// Call this for each condition that a run of the checks finds, and then debounce_review(). A
+// finding with no message could not be judged: its alert neither begins nor ends.
 void debounce_note(struct debounce *debounce, const struct alert *found, int64_t now);
 
-// `kinds` has a bit for each that the look could have found. Alerts of the others stay as they are.
+// Begins and ends the alerts that are due. `kinds` has a bit for each kind that the run checked.
+// Alerts of other kinds stay as they are.
 void debounce_review(struct debounce *debounce, unsigned kinds, int64_t delay, int64_t now);

@@ -68,7 +68,7 @@ static void remove_oldest(struct webhook_queue *queue, size_t count) {
     memmove(queue->notices, queue->notices + count, queue->count * sizeof *queue->notices);
 }
 
-// These say that the body is at fault, so trying it again would only hold up those behind it.
+// These statuses blame the body, so sending it again would only hold up the later notices.
 static bool is_hopeless(long status) {
     return status == 400 || status == 413 || status == 422;
 }

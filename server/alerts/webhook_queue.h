@@ -1,5 +1,5 @@
-// The notices that the webhook has yet to take. They are posted in order, and tried again until it
-// takes them. The URL may be a secret, and so is in no message.
+// The notices that the webhook has yet to take. They are posted in order, and tried again until the
+// webhook accepts them. The URL may be a secret, and so is in no message.
 #pragma once
 
 #include "db/alerts.h"
@@ -16,8 +16,8 @@ setting_parser setting_webhook_url;
 
 struct webhook_queue;
 
-// Begins with the notices that an earlier run left. The services and the settings must outlive it,
-// and the settings may change.
+// Begins with the notices that an earlier run left. The services and the settings must outlive the
+// queue, and the settings may change.
 struct webhook_queue *webhook_queue_open(const struct services *services,
                                          const struct webhook_settings *settings, struct db *db);
 
@@ -29,7 +29,7 @@ void webhook_queue_add(struct webhook_queue *queue, const struct notice *notice)
 // Posts what is due, and drops what has waited too long.
 void webhook_queue_tick(struct webhook_queue *queue);
 
-// Ends the wait after a failure, as the settings may have been mended.
+// Ends the back-off after a failure, as the settings may have been corrected.
 void webhook_queue_retry_now(struct webhook_queue *queue);
 
 size_t webhook_queue_length(const struct webhook_queue *queue);

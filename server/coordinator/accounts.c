@@ -1,4 +1,4 @@
-// Accounts, their tokens, and who a token shows its bearer to be.
+// Accounts, their tokens, and authentication.
 #include <inttypes.h>
 
 #include "common/clock.h"

@@ -1,5 +1,5 @@
-// The way of a block: from a solution to its upstream, to the payouts, and to the operator. People
-// are told of a block once it is stored, as only then has it the id that commands take.
+// A block's path: from a solution to its upstream, to the payouts, and to the operator. A block is
+// logged only once it is stored, as that gives it the id that commands take.
 #include "common/log.h"
 #include "common/memory.h"
 #include "server/coordinator/private.h"
@@ -39,7 +39,8 @@ static void on_refused(void *context, const struct block *block) {
                          (struct block_callback){raise_refusal, coordinator->modules.alerts});
 }
 
-// If the disk is failing the block may yet be stored, and following one that is not does no harm.
+// A block is followed even if its write has failed: the write may yet succeed, and following a
+// block that is not stored does no harm.
 static void follow_found(void *context, struct stored_block stored) {
     const struct coordinator *coordinator = context;
     if (coordinator->stopping || (stored.is_stored && !stored.id))

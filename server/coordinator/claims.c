@@ -1,5 +1,5 @@
-// The way of a claim: the judge, then the upstream or the posted job if it solves one, then the
-// disk, and only then the answer.
+// A claim's path: the judge, then the upstream or the posted job if it solves one, then the disk,
+// and only then the answer.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #include "server/coordinator/private.h"
 #include "server/pool/judge.h"
 
-enum { STOPPED_HASHES = 8 }; // The most that is spent on a request from a stopped worker.
+enum { STOPPED_HASHES = 8 }; // The most claims hashed for a stopped worker's request.
 
 struct pending_claims {
     const struct writer *writer;
@@ -68,7 +68,8 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
     batch->job = lease->job;
     batch->terms = lease->terms;
 
-    // A lease from before the oldest share that is kept might have had any claim credited already.
+    // A lease older than the oldest kept share is stale, as its duplicates can no longer be
+    // detected.
     bool too_old = (int64_t)lease->serial < maintenance_kept_since(coordinator->maintenance);
     struct pool_job *job = pool_find_job(&coordinator->pool, lease->job);
     bool posted = pool_is_running_posted(job);
@@ -95,7 +96,8 @@ static void judge_batch(struct coordinator *coordinator, struct worker *worker,
         jobs_store(coordinator, job);
 }
 
-// A worker sends refused shares again later. A block among them cannot wait for that.
+// Submits any block among claims that were refused. The worker sends them again later, but a block
+// cannot wait for that.
 static void rescue_blocks(struct coordinator *coordinator, const struct signed_lease *lease,
                           const uint64_t *offsets, size_t count) {
     int64_t now = clock_now();

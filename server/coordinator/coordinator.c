@@ -105,7 +105,8 @@ static void subscribe(struct coordinator *coordinator) {
                        leases_review_polls, coordinator);
 }
 
-// A lease from before the oldest kept share is stale. Whatever the clock says, a new one is not.
+// A lease whose serial is older than the oldest kept share is stale. A new lease must not be, even
+// if the clock has gone back.
 static void keep_serials_fresh(struct coordinator *coordinator) {
     uint64_t least = (uint64_t)maintenance_kept_since(coordinator->maintenance);
     coordinator->pool.last_serial = MAX(coordinator->pool.last_serial, least);
@@ -124,8 +125,8 @@ static void tick(uv_timer_t *timer) {
     pool_prune(&coordinator->pool, clock_now());
 }
 
-// The last run's job goes on for now if its upstream might announce it again. A public pool's job
-// lasted only for its connection.
+// The last run's job continues if its upstream might announce it again. A public pool's job does
+// not, as it was valid only on its connection.
 static void begin_mining(struct coordinator *coordinator) {
     struct failover *failover = coordinator->modules.failover;
     const struct pool_job *last = coordinator->pool.mining;
@@ -225,8 +226,8 @@ void coordinator_close(struct coordinator *coordinator) {
         uv_timer_start(&coordinator->tick, close_later, 1, 0);
         return;
     }
-    // The readers go first, so that the writer, last out, folds the log into the database. Its last
-    // callbacks still use the modules.
+    // The readers close first, so that the writer is the last connection and folds the write-ahead
+    // log into the database. The writer's last callbacks still use the modules.
     if (services->reader) {
         reader_close(services->reader);
         writer_add(services->writer, history_roll_up, 0, NULL, NULL);

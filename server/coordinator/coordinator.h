@@ -1,8 +1,8 @@
 // The coordinator joins the pool's rules, the database, the upstreams, the payouts and the alerts
 // on one event loop. A listener decodes a request, calls the coordinator, and encodes its reply.
 //
-// A call that takes a `struct reply_to` sends exactly one reply, at once or later. That is a
-// refusal or the kind that the call's comment names.
+// A call that takes a `struct reply_to` sends exactly one reply, at once or later. The reply is a
+// refusal, or of the kind that the call's comment names.
 #pragma once
 
 #include "server/alerts/alerts.h"
@@ -24,8 +24,8 @@ struct coordinator_settings {
 MUST_USE struct coordinator *
 coordinator_open(uv_loop_t *loop, const struct coordinator_settings *settings, struct error *error);
 
-// Takes up the rules, the terms, the alerts' settings and the data folder's tokens. The other
-// settings cannot change.
+// Applies the new rules, credit terms, alert settings and data folder's tokens. The other settings
+// cannot change.
 void coordinator_reload(struct coordinator *coordinator,
                         const struct coordinator_settings *settings);
 
@@ -59,7 +59,7 @@ struct coordinator_status {
     struct error disk_trouble;    // Why nothing can be stored, or "".
     const struct upstream *mined; // NULL if none is. For the loop's thread alone.
     int64_t mining_job;           // 0 if there is none.
-    char chain[CHAIN_NAME_MAX];   // Of the mined upstream, or else of the first. May be empty.
+    char chain[CHAIN_NAME_MAX];   // The mined upstream's, or else the first's. May be empty.
     const char *usual_chain;
     size_t posted_jobs, open_alerts, notices;
     int64_t started;
@@ -77,7 +77,8 @@ struct principal coordinator_authenticate(const struct coordinator *coordinator,
 struct principal coordinator_tokenless_principal(struct coordinator *coordinator,
                                                  const char *account);
 
-// For whoever keeps a principal beyond the turn of the loop in which it was authenticated.
+// Whether the principal's token has been revoked since it was authenticated. Ask before using a
+// principal from an earlier turn of the loop.
 bool coordinator_is_revoked(const struct coordinator *coordinator,
                             const struct principal *principal);
 
@@ -93,7 +94,7 @@ const char *coordinator_account_name(const struct coordinator *coordinator, cons
 void coordinator_put_account(struct coordinator *coordinator, const struct account_request *request,
                              struct reply_to to);
 
-// Does the same, and makes a token. REPLY_TOKEN.
+// Does what coordinator_put_account() does, and makes a token. REPLY_TOKEN.
 void coordinator_make_token(struct coordinator *coordinator, const struct account_request *request,
                             struct reply_to to);
 
@@ -129,7 +130,8 @@ void coordinator_claim(struct coordinator *coordinator, const struct claims *cla
 void coordinator_post_job(struct coordinator *coordinator, const struct job *job,
                           struct reply_to to);
 
-// Each sends REPLY_SAVED once the database has the job as it stands, even if there is no such job.
+// Sends REPLY_SAVED once the job's state is stored, even if there is no such job.
 void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct reply_to to);
+// Waits up to `seconds` for the job to end, and then replies as coordinator_cancel_job() does.
 void coordinator_await_job(struct coordinator *coordinator, int64_t job, double seconds,
                            struct reply_to to);

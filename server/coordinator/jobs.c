@@ -1,4 +1,4 @@
-// Jobs coming and going: from the upstreams, and from users.
+// Starting and ending jobs: the upstreams' mining jobs, and users' posted jobs.
 #include <stdlib.h>
 #include <string.h>
 

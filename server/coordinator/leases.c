@@ -43,13 +43,14 @@ static void grant(struct coordinator *coordinator, const struct long_poll *poll,
         reply_send(poll->to, &reply);
         return;
     }
-    // Its nonces are reserved on disk first, or after a crash they could be given out twice.
+    // A posted job's nonces are reserved on disk first, or after a crash they could be given out
+    // twice.
     jobs_store(coordinator, job);
     reply_after_commit(poll->to, &reply, writer_of(coordinator));
 }
 
-// Where the templates are headers, the job has nonces only while it has a header to cut them from.
-// If no new header is to be had, what is left of the last one still serves.
+// Where the templates are headers, leases are cut from one header's nonces, so the job needs a
+// header. If the upstream has no new one, the rest of the last one is used.
 static bool has_nonces(struct coordinator *coordinator, struct pool_job *job) {
     if (job_is_posted(&job->job) || !job->job.algo->nonce_field)
         return true;
@@ -115,7 +116,7 @@ static bool serve(struct coordinator *coordinator, const struct long_poll *poll,
     return true;
 }
 
-// Refuses a poll that was admitted when it came, and would not be now.
+// Refuses a poll that was valid when it came, and no longer is. Returns whether it did.
 static bool refuse_if_barred(const struct coordinator *coordinator, const struct long_poll *poll) {
     if (coordinator->stopping)
         reply_refuse(poll->to, REFUSAL_UNAVAILABLE, "the server is stopping");
@@ -158,7 +159,8 @@ void coordinator_work(struct coordinator *coordinator, const struct work_request
     if (!poll.after_job)
         worker_rest(worker, NULL);
 
-    // The server does not notice when a waiting connection dies, so a worker may have only one.
+    // The server does not notice when a waiting connection dies, so a worker may have only one long
+    // poll.
     if (worker->long_poll)
         review(coordinator, worker->long_poll, true, now);
     worker->long_poll = allocate(sizeof poll);
@@ -171,7 +173,7 @@ static void put_quickest_first(struct coordinator *coordinator, const struct alg
     struct long_poll *poll, *best = NULL;
     double best_speed = 0;
     TAILQ_FOREACH (poll, &coordinator->long_polls, link) {
-        // One that is on a job has launches to finish first.
+        // A worker that is on a job has launches to finish first.
         double speed = poll->request.speeds[algo_index(algo)] / (poll->after_job ? 2 : 1);
         if (speed > best_speed && poll->worker->record.control == CONTROL_RUNNING) {
             best = poll;

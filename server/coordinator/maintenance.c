@@ -29,8 +29,8 @@ struct maintenance {
     double keep_seconds;
     struct next_block next;
     int64_t kept_since;
-    int64_t aged_to; // What pruning takes the time to be,
-    double aged_at;  // and when that was set. This and the rest are on the steady clock.
+    int64_t aged_to; // Pruning's own idea of the time: see advance_age().
+    double aged_at;  // When aged_to was set. This and the rest are on the steady clock.
     double roll_up_due, hash_due, prune_due, warning_due;
     bool hashing, pruning;
 };
@@ -67,7 +67,8 @@ static void finish_pruning(void *payload, bool stored) {
 }
 
 // A clock that is wrongly ahead must not make everything look old. So pruning keeps a time of its
-// own. After a leap of the clock, or the server's absence, that catches up only at a fixed pace.
+// own. After the clock jumps or the server has been down, that time catches up at no more than
+// CATCH_UP_PACE seconds a second.
 static int64_t advance_age(struct maintenance *maintenance, double steady) {
     double elapsed = maintenance->aged_at > 0 ? steady - maintenance->aged_at : 0;
     int64_t now = clock_now(), most = llround(CATCH_UP_PACE * elapsed * MICROSECONDS);

@@ -7,14 +7,15 @@
 
 struct maintenance;
 
-// The services must outlive it. It prunes nothing until it is told how long to keep.
+// The services must outlive the maintenance. Nothing is pruned until maintenance_keep() is called.
 struct maintenance *maintenance_open(const struct services *services,
                                      const struct pool_record *pool);
 
 // Close the writer first.
 void maintenance_close(struct maintenance *maintenance);
 
-// 0 seconds keeps everything. Shares that the next block could pay for are kept whatever their age.
+// Sets how long shares are kept; 0 keeps everything. Shares that the next block could pay for are
+// kept whatever their age.
 void maintenance_keep(struct maintenance *maintenance, double seconds,
                       const struct next_block *next);
 

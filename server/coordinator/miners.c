@@ -82,7 +82,7 @@ bool miners_lease(struct coordinator *coordinator, struct miner *miner,
     struct unique_header unique;
     if (job->algo->nonce_field && !failover_make_header(coordinator->modules.failover, &unique))
         return false;
-    // A miner reports no speed, so its first difficulty stands for one, once.
+    // A miner reports no speed, so its first lease takes one from its first difficulty.
     double speed = (double)miner->first_difficulty / pool->rules.share_seconds;
     miner->first_difficulty = 0;
     pool_terms(pool, job, miner->worker, speed,
@@ -132,7 +132,8 @@ void miners_claim(struct coordinator *coordinator, const struct miner *miner,
     } else if (!touch(coordinator, miner, &refusal)) {
         reply_refuse(to, refusal.kind, refusal.cause.message);
     } else {
-        // The judge is shown a lease of that one nonce, or if it is out of range, of none.
+        // The judge is given a lease of just that nonce, or an empty lease if the nonce is out of
+        // range.
         struct signed_lease narrowed = *lease;
         narrowed.terms.range.count = nonce ? 1 : 0;
         if (nonce)

@@ -5,7 +5,7 @@
 
 #include "server/coordinator/coordinator.h"
 
-// Zero it at first.
+// Starts zeroed.
 struct miner {
     struct principal principal;
     struct worker *worker;     // Set by miners_register().
@@ -16,10 +16,10 @@ struct miner {
 // Some builds of ccminer report no Sia hash unless its first four bytes are zero.
 #define CCMINER_SIA_DIFFICULTY (UINT64_C(1) << 32)
 
-// After any of these, a miner may need new work, or may have lost its place.
+// After any of these changes, a miner may need new work, or may no longer be allowed to mine.
 enum { CHANGES_FOR_MINERS = CHANGED_MINING | CHANGED_ACCESS | CHANGED_STANDING };
 
-// One that no other miner and no lease has.
+// Gives an extranonce that no other miner and no lease has.
 void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]);
 void miners_give_back(struct coordinator *coordinator, const uint8_t extranonce[EXTRANONCE_SIZE]);
 
@@ -35,10 +35,11 @@ MUST_USE bool miners_touch(struct coordinator *coordinator, const struct miner *
 // The job that miners can mine now. NULL if there is none, or if it is a public pool's.
 const struct job *miners_job(const struct coordinator *coordinator);
 
-// Where that job comes from. NULL while the job is only the last run's.
+// The upstream of miners_job(). NULL while that job is left over from the last run.
 const struct upstream *miners_upstream(const struct coordinator *coordinator);
 
-// The miner's terms for that job, which there must be. Fails if no header is to be had just now.
+// Makes the miner's lease on miners_job(), which must not be NULL. Fails if the upstream has no
+// header just now.
 MUST_USE bool miners_lease(struct coordinator *coordinator, struct miner *miner,
                            struct signed_lease *lease);
 

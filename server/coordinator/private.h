@@ -15,7 +15,7 @@ struct coordinator {
 
     TAILQ_HEAD(, long_poll) long_polls;   // leases.c
     TAILQ_HEAD(, job_waiter) job_waiters; // jobs.c
-    const struct algo *newly_posted;      // Of a job that the long polls have yet to be offered.
+    const struct algo *newly_posted;      // Of a new job, until the long polls are reviewed.
     bool any_draining;                    // workers.c
 
     uv_timer_t tick;
@@ -45,22 +45,22 @@ MUST_USE struct worker *workers_touch(struct coordinator *coordinator, const cha
                                       struct worker *worker, const struct principal *principal,
                                       struct refusal *refusal);
 
-// The same, but it looks the name up, and sends the refusal.
+// As workers_touch(), but looks the name up, and sends any refusal.
 MUST_USE struct worker *workers_admit(struct coordinator *coordinator, const char *name,
                                       const struct principal *principal, struct reply_to to);
 
-// The worker stays stopped until the operator resumes it. The cause follows "stopped for".
+// The worker stays stopped until the operator resumes it. `cause` completes "NAME is stopped for".
 void workers_stop(struct coordinator *coordinator, struct worker *worker, const char *cause);
 
 #define STOPPED_WORDS                                                                              \
     "this worker has sent too many invalid claims or a wrong residue, and is stopped until the "   \
     "operator resumes it"
 
-// Stops the worker if it has now sent too many.
+// Counts invalid claims, and stops the worker if it has sent too many.
 void workers_count_invalid(struct coordinator *coordinator, struct worker *worker, size_t count,
                            int64_t now);
 
-// Pauses those that have drained.
+// Pauses the draining workers that have finished their work.
 void workers_tick(struct coordinator *coordinator);
 
 // factoring/ has a header of its own.
@@ -71,11 +71,11 @@ void jobs_store(struct coordinator *coordinator, const struct pool_job *job);
 void jobs_end(struct coordinator *coordinator, struct pool_job *job, enum job_state state,
               int64_t now);
 
-// This is the job to mine now, or NULL for none. If the work is unchanged it stays the same job,
-// and only its difficulty and height move.
+// Sets the job to mine, or with NULL, none. If the work is unchanged it stays the same job, and
+// only its difficulty and height move.
 void jobs_announce(void *coordinator, const struct job *job);
 
-// Replies to those who wait for a job that has ended, or whose time is up.
+// Answers the requests whose awaited job has ended, or whose time is up.
 void jobs_review_waiters(void *coordinator);
 
 // blocks.c
@@ -84,8 +84,8 @@ void jobs_review_waiters(void *coordinator);
 void blocks_submit(struct coordinator *coordinator, const struct job *job,
                    const struct signed_lease *lease, const struct solution *solution, int64_t now);
 
-// The same for a stale share. Its template may have come back, or be that of a node that is not
-// being mined.
+// Submits a stale share that solves some upstream's job. Its template may have come back, or may
+// belong to a node that is not being mined.
 void blocks_submit_late(struct coordinator *coordinator, const struct signed_lease *lease,
                         const struct solution *solution, int64_t now);
 

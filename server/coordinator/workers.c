@@ -1,4 +1,4 @@
-// Who may speak for a worker, what the worker reports, and whether it may work.
+// Who may use a worker's name, what the worker reports, and whether it may work.
 #include <inttypes.h>
 
 #include "common/clock.h"
@@ -14,7 +14,7 @@ static void store(struct coordinator *coordinator, struct worker *worker) {
     store_worker(writer_of(coordinator), &worker->record);
 }
 
-// For one more active worker.
+// Whether the token and the pool can have one more active worker.
 static bool has_room(const struct pool *pool, const struct token *token, struct refusal *refusal) {
     uint64_t most = pool->rules.workers_per_token;
     refusal->kind = REFUSAL_TOO_MANY;

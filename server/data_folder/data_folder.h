@@ -14,20 +14,20 @@ struct data_folder {
 
 void data_folder_database(const char *path, char database[PATH_MAX]);
 
-// Whether what there is of it could be used. Changes nothing.
+// Checks that the token files, where they exist, can be read. Changes nothing.
 MUST_USE bool data_folder_check(const char *path, struct error *error);
 
 // Makes what is missing. The lock lasts until the folder is closed or the process ends.
 MUST_USE bool data_folder_open(struct data_folder *folder, const char *path, struct error *error);
 void data_folder_close(struct data_folder *folder);
 
-// What the server could still write there, or NAN if the system does not say.
+// The space that is left for the server in the folder, or NAN if the system does not say.
 double data_folder_free_bytes(const struct data_folder *folder);
 
 // Reads the token files, and makes those that are missing. After a failure nothing has changed.
 MUST_USE bool data_folder_read_tokens(struct data_folder *folder, struct error *error);
 
-// Takes the same time whichever token it is.
+// The role of one of the folder's two tokens, or ROLE_NONE. Runs in constant time.
 enum role data_folder_role(const struct data_folder *folder,
                            const uint8_t digest[TOKEN_DIGEST_SIZE]);
 

@@ -1,12 +1,12 @@
-// A small file beside the database, which has the latest sequence that was committed. It shows at
-// a start whether the database has gone back in time, and whether the folder is a copy.
+// A small file beside the database, which holds the latest committed sequence number. At a start it
+// shows whether the database has gone back in time, and whether the folder is a copy.
 #pragma once
 
 #include "server/data_folder/data_folder.h"
 
 struct sequence_note {
     bool exists;
-    bool is_copy; // It is not the very file that a server wrote, or is damaged.
+    bool is_copy; // The file is a copy of the one that a server wrote, or is damaged.
     int64_t sequence;
 };
 

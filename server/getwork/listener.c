@@ -40,8 +40,8 @@ static struct getwork_listener *listener_of(const struct http_request *request) 
     return request->service->context;
 }
 
-// In siad's form. ccminer ignores a GET's status, and would mine any answer of WORK_SIZE bytes or
-// more, so the answer to a GET is kept shorter.
+// Sends an error in siad's form. ccminer ignores a GET's status, and would mine any answer of
+// WORK_SIZE bytes or more, so the answer to a GET is kept shorter.
 static void refuse(struct http_request *request, unsigned status, const char *cause) {
     struct error words;
     error_set(&words, "%s", cause);
@@ -61,7 +61,7 @@ static const char *argument(const struct http_request *request, const char *name
     return value && *value ? value : NULL;
 }
 
-// What tells apart the miners that give no name: 10.0.0.7 becomes "at-10-0-0-7".
+// Names a miner that gives no name by its address: 10.0.0.7 becomes "at-10-0-0-7".
 static void name_by_address(const struct http_request *request, char *name, size_t size) {
     const struct sockaddr *address =
         MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
@@ -73,7 +73,7 @@ static void name_by_address(const struct http_request *request, char *name, size
         *mark = '-';
 }
 
-// Each of the next three refuses the request if it fails.
+// authenticate(), register_miner() and find_session() refuse the request when they fail.
 static bool authenticate(struct http_request *request, struct miner *miner) {
     const struct getwork_listener *listener = listener_of(request);
     const char *token = argument(request, "address"), *account = listener->settings->account;
@@ -92,7 +92,7 @@ static bool authenticate(struct http_request *request, struct miner *miner) {
 static bool register_miner(struct http_request *request, struct miner *miner) {
     const char *token = argument(request, "address"), *rig = argument(request, "worker");
     char place[WORKER_NAME_MAX];
-    // Some miners put their token in both, and a worker's name is public.
+    // Some miners put their token in both parameters, and a worker's name is public.
     if (!rig || (token && strstr(rig, token))) {
         name_by_address(request, place, sizeof place);
         rig = place;

@@ -7,7 +7,7 @@
 enum { GETWORK_SESSIONS_MAX = 2000, GETWORK_HEADERS_KEPT = 64, GETWORK_IDLE_SECONDS = 900 };
 
 struct getwork_session {
-    struct worker *worker; // Which points back to it.
+    struct worker *worker; // Its `getwork` points back here.
     struct signed_lease *leases;
     size_t given, capacity;
     double last_seen;
@@ -21,16 +21,17 @@ struct getwork_sessions {
 
 void getwork_sessions_init(struct getwork_sessions *sessions);
 
-// The workers must still be there.
+// Call this before the workers are freed.
 void getwork_sessions_destroy(struct getwork_sessions *sessions);
 
-// The worker's session, which is made if it has none. NULL if there is no room. Any other session
-// may be gone afterwards.
+// The worker's session, which is made if it has none. NULL if there is no room. Frees the sessions
+// that have been idle too long.
 struct getwork_session *getwork_sessions_touch(struct getwork_sessions *sessions,
                                                struct worker *worker, double now);
 
 void getwork_remember(struct getwork_session *session, const struct signed_lease *lease);
 
-// NULL if that is not one of the session's last headers.
+// The lease that this header was given under, or NULL if it is not among the session's last
+// headers.
 const struct signed_lease *getwork_recall(const struct getwork_session *session,
                                           const uint8_t *template_bytes);

@@ -32,7 +32,7 @@ void deadlines_set(struct MHD_Connection *connection, double seconds) {
     deadline->due = clock_steady() + seconds;
 }
 
-// The library then finds the connection closed, and cleans up as for any other.
+// After shutdown(), libmicrohttpd finds the connection closed, and cleans up as usual.
 void deadlines_enforce(const struct deadlines *deadlines) {
     double now = clock_steady();
     const struct deadline *deadline;

@@ -11,20 +11,22 @@
 #include "server/http/request.h"
 
 enum {
-    // MHD goes deaf after its connection limit unless it is run again, so it is run regardless.
+    // At its connection limit MHD stops watching for events until it is run again, so a timer runs
+    // it too.
     TICK_MILLISECONDS = 100,
-    // MHD asks to be run without end while a TLS handshake waits for its peer. So with no request
-    // in hand, it gets only so many more runs for each event.
+    // MHD asks to be run without end while a TLS handshake waits for its peer. So while no request
+    // is active, it gets only this many more runs for each event.
     SPARE_RUNS = 8,
     IDLE_SECONDS = 75,
     CONNECTIONS_MAX = 65536,
     // A refused body is read to its end, up to this, or the client might never see the refusal.
     DISCARD_MAX = 32 << 20,
-    // Long answers are held until they have been read, so only so much of them, for so long.
+    // Long answers stay in memory until the client has read them, so their total size and their
+    // time are limited.
     LONG_ANSWER = 32 << 10,
     UNREAD_MAX = 64 << 20,
     READING_SECONDS = 300,
-    STREAM_PIECE = 512 << 10, // What a stream is taken to hold.
+    STREAM_PIECE = 512 << 10, // What a stream counts as, towards UNREAD_MAX.
 };
 
 struct http_listener {
@@ -36,7 +38,7 @@ struct http_listener {
     uv_idle_t soon;
     int open_handles, spare_runs;
     size_t requests, suspended, unread;
-    void (*closed)(void *context); // Set once it is closing.
+    void (*closed)(void *context); // Set once the listener is closing.
     void *closed_context;
 };
 
@@ -97,7 +99,7 @@ static void suspend(struct http_request *request) {
     MHD_suspend_connection(request->connection);
 }
 
-// Resuming does not wake MHD, and it must not be run from inside its own callbacks.
+// Resuming does not wake MHD, and MHD must not be run from inside its own callbacks.
 void http_resume(struct http_request *request) {
     request->suspended = false;
     request->listener->suspended--;
@@ -225,7 +227,7 @@ bool http_is_local(const struct http_request *request) {
 }
 
 struct framing {
-    int headers; // That say where the body ends.
+    int headers; // How many say where the body ends.
     uint64_t length;
     bool awaits_leave; // The client sends no body until it is told to.
 };
@@ -339,14 +341,14 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         return;
     }
     *deadline = deadlines_add(&listener->deadlines, connection, IDLE_SECONDS);
-    // Each connection is given the certificate of the moment, so that it can be renewed.
+    // Each connection is given the current certificate, so that a reload can renew it.
     if (listener->service.identity)
         gnutls_credentials_set(
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
             GNUTLS_CRD_CERTIFICATE, listener->service.identity->credentials);
 }
 
-// The library wants a source of certificates, which on_connection() leaves it no use for.
+// MHD insists on a certificate callback, though on_connection() sets the certificate.
 static int no_certificate(void) {
     return -1;
 }

@@ -9,7 +9,7 @@
 struct http_listener;
 struct http_request;
 
-// They may change while the listener is open.
+// A reload may change these while the listener is open.
 struct http_settings {
     bool public_stats;
     double request_seconds; // From a request's first line to the end of its body.
@@ -24,7 +24,7 @@ struct http_service {
     unsigned connection_limit;
     bool backing_up;
 
-    // Is called when a request's headers are in. It sets the request's `run`, or refuses it.
+    // Called when a request's headers are in. It sets the request's `run`, or refuses the request.
     bool (*admit)(struct http_request *request, const char *method, const char *path);
     void *context;
 };
@@ -33,6 +33,6 @@ struct http_service {
 MUST_USE struct http_listener *http_listener_open(int socket, const struct http_service *service,
                                                   struct error *error);
 
-// Turns new requests away, and calls `closed` once those in hand have their answers.
+// Refuses new requests, and calls `closed` once the pending ones are answered.
 void http_listener_close(struct http_listener *listener, void (*closed)(void *context),
                          void *context);

@@ -4,7 +4,7 @@
 
 enum { DEFAULT_LIMIT = 100 };
 
-// Whether somebody might pay from it.
+// Whether the page shows amounts that somebody might pay out.
 static bool shows_what_is_due(const struct query *query) {
     const char *state = query->filter.state;
     return query->page == PAGE_BALANCES ||

@@ -56,7 +56,7 @@ static const struct metric worker_metrics[] = {
     {0},
 };
 
-// A worker that has gone silent leaves its last readings behind, which are no news.
+// These are printed only for online workers, as a silent one's last readings are out of date.
 static const struct metric sensor_metrics[] = {
     {"temperature_celsius", "celsius", NULL, "From its last report."},
     {"power_watts", "watts", NULL, "From its last report."},
@@ -78,7 +78,8 @@ static const struct metric upstream_metrics[] = {
 static const struct family {
     const char *prefix;
     const struct metric *metrics;
-    const char *list;         // Where its rows are. NULL for the figures as a whole.
+    // The key of its rows in the figures. NULL if the figures are its one row.
+    const char *list;
     const char *labels[3][2]; // The name of each, and its field.
     const char *only_if;
 } families[] = {
@@ -106,7 +107,7 @@ static void print_label(FILE *out, char *before, const char *name, const char *v
     *before = ',';
 }
 
-// Text stands for 1, and its absence for 0.
+// A string counts as 1, and a null as 0.
 static void print_sample(FILE *out, const struct family *family, const struct metric *metric,
                          const cJSON *row, const cJSON *item) {
     double value =

@@ -155,7 +155,7 @@ struct pending_query {
     struct query query;
     query_builder *build;
     char *text;
-    char next[WORKER_NAME_MAX]; // For CSV, which has no place for it.
+    char next[WORKER_NAME_MAX]; // The next cursor, which CSV sends as a header.
 };
 
 // Takes the JSON.
@@ -171,10 +171,11 @@ static void print(struct pending_query *pending, cJSON *json) {
     require(pending->text, "out of memory");
     cJSON_Delete(json);
     if (strlen(pending->text) > 256 << 10)
-        malloc_trim(0); // The rows lay among what SQLite keeps, so freeing them gave nothing back.
+        malloc_trim(0); // SQLite's blocks lie among the freed rows, so free() released nothing.
 }
 
-// A file that is cut short without its reader knowing would pay some people too little.
+// A CSV is never cut short unless the client gave a limit: paying from half a file would pay some
+// people too little.
 static void send_csv(const struct pending_query *pending) {
     struct http_request *request = pending->request;
     bool more = *pending->next;

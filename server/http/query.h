@@ -33,9 +33,9 @@ enum parameter {
 
 enum { PAGE_LIMIT_MAX = 10000 };
 
-// Its filter's text is the request's.
+// The strings in its filter belong to the request.
 struct query {
-    unsigned given; // Parameters. One that was not given is zero.
+    unsigned given; // A bit for each enum parameter. The field of one that was not given is zero.
     struct filter filter;
     uint64_t step_seconds, window_seconds;
     double wait_seconds;
@@ -50,25 +50,25 @@ struct query {
     enum page page;
     const char *list;    // The name of the answer's rows, for CSV.
     bool metrics;        // The answer is for Prometheus.
-    const char *missing; // Why there is no answer, if the route is not a job's.
-    cJSON *upstreams;    // query_answer() takes them.
+    const char *missing; // The message for a 404, if the route is not a job's.
+    cJSON *upstreams;    // query_answer() takes ownership.
 };
 
 // Refuses the request if a parameter is malformed, repeated or not among those `allowed`.
 MUST_USE bool query_parse(struct http_request *request, unsigned allowed, struct query *query);
 
-// The place that a list of rows with numbers goes on from. Refuses the request if it is no number.
+// Reads a numeric cursor, or 0 if none is given. Refuses the request if the cursor is no number.
 MUST_USE bool query_cursor(struct http_request *request, const struct query *query,
                            uint64_t *place);
 
-// Runs `build` on a reader's thread, and answers with its JSON. NULL means that what the request
-// names does not exist.
+// Builds an answer on a reader's thread. NULL means that what the request names does not exist.
 typedef cJSON *query_builder(struct db *db, const struct query *query);
+// Runs `build` on a reader's thread, and answers with its JSON.
 void query_answer(struct http_request *request, const struct query *query, query_builder *build);
 
 // Answers at once, in the form that the query asks for. Takes the JSON.
 void query_reply(struct http_request *request, const struct query *query, cJSON *json);
 
-// Refuses the request with 503. One that has posted a job and was waiting for its end gets the
-// job's id instead, as asking again would post a second.
+// Refuses the request with 503. A request that has posted a job and was waiting for its end gets
+// the job's id instead, as asking again would post a second.
 void query_fail(struct http_request *request, const char *cause);

@@ -3,8 +3,9 @@
 
 #include "server/http/request.h"
 
-// REPLY_SAVED is answered with that row of the route's page.
+// Sends the reply as the request's answer. For REPLY_SAVED, that is the saved row of the route's
+// page.
 struct reply_to reply_to_request(struct http_request *request);
 
-// The handler of that, for a route's own handler to fall back on.
+// The handler that reply_to_request() uses, for a route's own handler to fall back on.
 reply_handler http_send_reply;

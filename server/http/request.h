@@ -20,9 +20,9 @@ struct http_request {
     const char *last_segment;            // Of the path, from where its route has braces.
     int64_t id;                          // That segment as a job's id or a number, or 0.
     char account_name[ACCOUNT_NAME_MAX]; // From a filter, as the pool spells it.
-    char chain[CHAIN_NAME_MAX];          // Of the account that it has saved.
+    char chain[CHAIN_NAME_MAX];          // Of the account that the request has saved.
     double wait_seconds;                 // For the end of a job.
-    bool has_posted_job;                 // Whose id is then `id`.
+    bool has_posted_job;                 // The job's id is then `id`.
 
     // The listener's own.
     struct http_listener *listener;
@@ -47,20 +47,20 @@ void http_send_as(struct http_request *request, unsigned status, const char *typ
 void http_send_bytes(struct http_request *request, unsigned status, const char *type,
                      const void *bytes, size_t size);
 
-// Sends text that lasts as long as the program with 200, and makes no copy.
+// Sends static text with 200, and makes no copy.
 void http_send_constant(struct http_request *request, const char *type, const char *text);
 
 // Sends a whole file with 200, and closes it.
 void http_send_file(struct http_request *request, const char *type, int file, uint64_t size);
 
-// Sends with 200 what `read` gives, and calls `end` when that is over. Returns false, and calls
-// neither, if it has refused the request for want of room.
+// Streams what `read` gives with 200, and calls `end` afterwards. Returns false, and calls neither,
+// if it has refused the request for want of room.
 MUST_USE bool http_send_stream(struct http_request *request, const char *type,
                                MHD_ContentReaderCallback read, MHD_ContentReaderFreeCallback end,
                                void *context);
 
-// For a `read` that has nothing yet, and is not to be called until the request is resumed. False if
-// the listener is closing.
+// Suspends a stream whose `read` has nothing yet, until http_resume(). False if the listener is
+// closing.
 MUST_USE bool http_hold_stream(struct http_request *request);
 void http_resume(struct http_request *request);
 

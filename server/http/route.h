@@ -16,7 +16,7 @@ struct route {
     const char *method;
     const char *path; // One segment may be a name in braces.
     enum access access;
-    unsigned parameters; // That its query string may have, from enum parameter.
+    unsigned parameters; // Bits of enum parameter: what its query string may have.
 
     query_handler *handle; // A route has one of these two.
     body_handler *handle_body;

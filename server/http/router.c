@@ -21,7 +21,7 @@ static bool path_matches(const char *pattern, const char *path, struct http_requ
     size_t length = strcspn(path, "/");
     if (length == 0 || strcmp(&path[length], strchr(pattern, '}') + 1) != 0)
         return false;
-    char name[JOB_ID_MAX]; // One that is cut short is still too long to be an id.
+    char name[JOB_ID_MAX]; // A segment that is cut short here is still too long to be an id.
     snprintf(name, sizeof name, "%.*s", (int)length, path);
     uint64_t number;
     request->last_segment = path;

@@ -1,4 +1,4 @@
-// Leads a request to its route, if its token may use that route.
+// Finds a request's route, and checks that its token may use that route.
 #pragma once
 
 #include "server/http/request.h"

@@ -6,7 +6,7 @@
 #include <uv.h>
 
 enum {
-    CHANGED_MINING = 1 << 0,      // The job to mine or its revision, or there are headers again.
+    CHANGED_MINING = 1 << 0,      // The mining job or its revision, or headers are available again.
     CHANGED_POSTED_JOBS = 1 << 1, // A job has been posted, or has ended.
     CHANGED_FACTORS = 1 << 2,     // A factor has been tested for primality.
     CHANGED_ACCESS = 1 << 3,      // A token is revoked, a worker paused, or the settings reloaded.

@@ -1,5 +1,5 @@
 // The answer to a request, before a listener puts it in its own protocol. Each request gets exactly
-// one, at once or later. No reply speaks of anything that a crash could take back.
+// one, at once or later. No reply reports anything that a crash could undo.
 #pragma once
 
 #include "db/writer.h"
@@ -65,7 +65,7 @@ typedef void reply_handler(void *context, const struct reply *reply);
 struct reply_to {
     reply_handler *handle;
     void *context;
-    bool (*is_connected)(void *context); // Needed only by those who ask for work.
+    bool (*is_connected)(void *context); // Needed only for requests for work.
 };
 
 static inline void reply_send(struct reply_to to, const struct reply *reply) {
@@ -78,8 +78,10 @@ void reply_refuse(struct reply_to to, enum refusal_kind kind, const char *cause)
 void reply_if_stored(struct reply_to to, const struct reply *reply, const struct writer *writer,
                      bool stored);
 
-// Does that with a copy of the reply, once all the writes so far are committed. Takes its batch.
+// Calls reply_if_stored() with a copy of the reply, once all the writes so far are committed. Takes
+// ownership of the reply's batch.
 void reply_after_commit(struct reply_to to, const struct reply *reply, struct writer *writer);
 
-// For a write that is not stored yet, and that asking again would make twice.
+// Refuses a request whose write has failed but may yet succeed, so that asking again could make the
+// change twice.
 void reply_outcome_unknown(struct reply_to to, const struct writer *writer);

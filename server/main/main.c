@@ -1,4 +1,4 @@
-// adit-server: the coordinator and its doors.
+// adit-server: the coordinator and its listeners.
 #include <sys/stat.h>
 
 #include "server/main/options.h"

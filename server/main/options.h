@@ -25,7 +25,7 @@ struct server_options {
 extern const struct setting server_settings[];
 extern const struct named_sections server_upstreams;
 
-// Checks them together, and chooses the coordinator's upstreams.
+// Checks the options against each other, and chooses the coordinator's upstreams.
 MUST_USE bool options_complete(void *options, struct error *error);
 
 command_runner run_server;             // serve.c

@@ -52,7 +52,7 @@ static void log_pin(const struct identities *identities) {
         log_info("workers can trust this server by --pin %s", identities->http.key_pin);
 }
 
-// The certificates are tried first, so that a reload takes up all or nothing.
+// The certificates are tried first, so that a reload applies everything or nothing.
 static bool reload_files(struct running_server *server, const struct server_options *fresh,
                          struct error *error) {
     const struct server_options *initial = server->invocation->options;
@@ -122,7 +122,8 @@ static void on_signal(uv_signal_t *signal, int number) {
     close_listeners(server);
 }
 
-// It vouches for the loop alone. A disk in trouble is answered with 503, and no restart mends it.
+// The watchdog checks only the loop. A failing disk is answered with 503, and a restart would not
+// fix it.
 static void on_watchdog(uv_timer_t *timer) {
     sd_notify(false, "WATCHDOG=1");
 }
@@ -190,13 +191,14 @@ static bool start(struct running_server *server, uv_loop_t *loop, struct error *
 
 static bool serve(struct running_server *server, struct error *error) {
     signal(SIGXFSZ, SIG_IGN); // A limit on file size is a full disk like any other.
-    // Left to itself glibc raises both, and each thread then keeps all that its longest page took.
+    // By default glibc raises both thresholds, and each thread then keeps as much memory as its
+    // longest page took.
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
     if (!data_folder_open(&server->folder, server->options.data, error))
         return false;
-    // Readers have two, a backup one and factoring three, and name look-ups must not wait for
-    // those.
+    // Of libuv's threads, readers take two, a backup one and factoring three. Name look-ups must
+    // not wait for those.
     setenv("UV_THREADPOOL_SIZE", "8", false);
     uv_loop_t *loop = uv_default_loop();
     bool started = start(server, loop, error);
@@ -206,7 +208,7 @@ static bool serve(struct running_server *server, struct error *error) {
     return started;
 }
 
-// It binds nothing and leaves the data folder alone, so it can run beside the server.
+// --check binds no port and leaves the data folder alone, so it can run beside the server.
 static bool check(const struct server_options *options, struct error *error) {
     for (const struct upstream_settings *next = options->coordinator.upstreams; *next->section.name;
          next++)

@@ -45,7 +45,7 @@ static void begin_stage(struct audit *audit, const char *stage) {
     show_progress(audit, 0);
 }
 
-// Where its shares are gone, the work that a statement lists is taken on trust.
+// If a statement's shares have been pruned, the work that it lists is taken on trust.
 static void check_statement(const struct auditor *auditor, const struct open_block *block,
                             bool shares_kept) {
     struct credit credit;
@@ -86,7 +86,7 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     struct auditor auditor = {db_open_to_audit(path, error), &audit, disagree, show_progress};
     if (!auditor.db)
         return false;
-    db_begin(auditor.db, 0); // One moment throughout, though a server may be writing.
+    db_begin(auditor.db, 0); // One snapshot, though a server may be writing.
     begin_stage(&audit, "checking the file");
     db_check_whole(auditor.db, true);
     begin_stage(&audit, "hashing the shares");
@@ -125,7 +125,7 @@ static bool mark_restored(const char *path, struct error *error) {
     return marked;
 }
 
-// What root restores must open for the service whose folder it is.
+// A database that root restores must open for the service that owns the folder.
 static void hand_over(const struct data_folder *folder) {
     struct stat owner;
     if (geteuid() == 0 && fstat(folder->lock, &owner) == 0 &&

@@ -10,7 +10,7 @@ struct address {
 // struct address, from HOST:PORT or [IPV6]:PORT.
 setting_parser setting_address;
 
-// The same form again, to be used within one expression.
+// An address as text, in the same form. To be used within one expression.
 struct address_text {
     char text[sizeof(struct address) + 3];
 };

@@ -11,7 +11,7 @@
 
 #define FIRST_WAIT 0.25
 
-// It cannot always be cancelled, so it may outlive its dialer.
+// A name look-up cannot always be cancelled, so it may outlive its dialer.
 struct lookup {
     uv_getaddrinfo_t request;
     struct dialer *dialer;
@@ -70,7 +70,7 @@ void dialer_tick(struct dialer *dialer, double now) {
         on_found(&lookup->request, status, NULL);
 }
 
-// Waits count from the start of an attempt. Only a connection that lasted begins them anew, so a
+// Waits count from the start of an attempt. Only a connection that lasted resets the back-off, so a
 // peer that accepts and then fails is not hammered.
 void dialer_hung_up(struct dialer *dialer) {
     bool lasted = clock_steady() - dialer->began > dialer->longest_wait;

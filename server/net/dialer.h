@@ -6,7 +6,7 @@
 
 #include "server/net/address.h"
 
-// Zero it, and set the first part.
+// Zero it, and set the members down to `failed`.
 struct dialer {
     uv_loop_t *loop;
     const struct address *address;
@@ -27,7 +27,7 @@ struct dialer {
 // Begins an attempt if one is due.
 void dialer_tick(struct dialer *dialer, double now);
 
-// The socket that it gave is closed.
+// Call this after closing the socket that `connected` was given. Another attempt follows.
 void dialer_hung_up(struct dialer *dialer);
 
 void dialer_stop(struct dialer *dialer);

@@ -26,8 +26,8 @@ static void drive(struct fetch *fetch, curl_socket_t socket, int events) {
     client_end(fetch->client, &finished);
 }
 
-// Told of an error, libcurl gives up. Left to meet it, it names the cause, and calls again if a
-// connection that it had kept was closed meanwhile.
+// A socket error is passed on as readiness. Told of an error, libcurl just gives up. If it meets
+// the error itself, it names the cause, and retries if a kept connection has been closed.
 static void on_poll(uv_poll_t *poll, int status, int events) {
     const struct socket_watcher *watcher = poll->data;
     drive(watcher->fetch, watcher->socket,

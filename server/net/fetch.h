@@ -5,10 +5,10 @@
 
 #include "proto/client.h"
 
-// It may start the next call.
+// The handler may start the next call.
 typedef void fetch_handler(void *context, const struct call *call);
 
-// A call is started, or abandoned, on these two.
+// Start or abandon a call by passing `client` and `call` to proto/client.h.
 struct fetch {
     struct client *client;
     struct call call;
@@ -22,5 +22,5 @@ struct fetch {
 struct fetch *fetch_open(uv_loop_t *loop, struct client *client, fetch_handler *finished,
                          void *context);
 
-// A call that is out gets no answer. Not for its own handler to call.
+// A call that is out gets no answer. The fetch's own handler must not call this.
 void fetch_close(struct fetch *fetch);

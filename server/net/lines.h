@@ -12,7 +12,7 @@ struct line_stream;
 
 // Neither is called from within a function below, nor after lines_close().
 struct line_handler {
-    // A line that is not blank, less its end. text[size] is NUL.
+    // A line that is not blank, without its newline. text[size] is NUL.
     void (*line)(void *context, const char *text, size_t size);
 
     // The peer has gone, or has broken a limit. The handler must close.
@@ -23,7 +23,7 @@ struct line_handler {
 struct line_stream *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls,
                                const struct line_handler *handler, void *context);
 
-// Takes the JSON. A peer that leaves a megabyte unread is ended.
+// Takes the JSON. A peer that leaves a megabyte unread is disconnected.
 void lines_send(struct line_stream *lines, cJSON *json);
 
 // What the socket has not yet taken is dropped.

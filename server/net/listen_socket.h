@@ -1,4 +1,4 @@
-// The listening socket of a door.
+// A bound and listening TCP socket.
 #pragma once
 
 #include "server/net/address.h"

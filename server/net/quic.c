@@ -156,7 +156,7 @@ static bool send_packet(struct quic *quic, struct message *message) {
 static void on_timer(uv_timer_t *timer);
 
 static void flush(struct quic *quic) {
-    // What else is waiting goes first, so that it takes none of a message's room.
+    // Acknowledgements and the like go first, so that they take no room in a message's packet.
     while (!quic->over && send_packet(quic, NULL))
         ;
     struct message *message;

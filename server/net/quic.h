@@ -27,7 +27,7 @@ struct quic_handler {
 struct quic_options {
     const char *protocol; // For ALPN.
     struct pin pin;
-    double silent_seconds; // A server that goes unheard for so long is given up.
+    double silent_seconds; // The connection ends if the server is silent for this long.
     const struct quic_handler *handler;
     void *context;
 };
@@ -35,7 +35,7 @@ struct quic_options {
 // Takes a connected UDP socket.
 struct quic *quic_open(uv_loop_t *loop, int socket, const struct quic_options *options);
 
-// For once it has opened. The bytes leave at once, and in one packet if they fit.
+// Call this only after `opened`. The bytes leave at once, and in one packet if they fit.
 void quic_send(struct quic *quic, const void *bytes, size_t size);
 
 void quic_close(struct quic *quic);

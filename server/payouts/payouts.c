@@ -118,7 +118,7 @@ static void finish_change(void *payload, bool stored) {
                      change->error.message);
 }
 
-// While the books are in doubt, all that can make them true again is allowed, but no export.
+// While the books are in doubt, changes that could correct them are allowed, but an export is not.
 static bool admit_change(const struct timeline *timeline, enum ledger_action action,
                          struct reply_to to) {
     if (!timeline_is_superseded(timeline) &&

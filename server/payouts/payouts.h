@@ -7,8 +7,8 @@
 
 struct payouts;
 
-// What these point to must outlive it. The terms may change, and a block keeps those that it was
-// stored under.
+// What the arguments point to must outlive the payouts. The terms may change, and a block keeps the
+// terms that it was stored under.
 struct payouts *payouts_open(const struct services *services, struct timeline *timeline,
                              const struct accounts *accounts, const struct credit_terms *terms);
 void payouts_close(struct payouts *payouts);
@@ -30,7 +30,8 @@ void payouts_add_block(struct payouts *payouts, const struct block *block,
                        struct block_callback then);
 
 // Stores a block that a search of the chain has found, unless it is stored already or proves not to
-// be the pool's. If a run that this database does not know mined it, the books are then in doubt.
+// be the pool's. If it was mined by a run that this database does not know, the books are then in
+// doubt.
 void payouts_add_found_block(struct payouts *payouts, const struct block *block,
                              struct block_origin origin, struct block_callback then);
 

@@ -15,7 +15,8 @@ int64_t settlement_weigh_shares(struct db *db, const struct open_block *block,
                               : CREDIT_ALL_WORK);
     if (block->terms.scheme != SCHEME_SOLO)
         first = ledger_visit_shares(db, block, pplns ? 0 : block->round_after, count_work, credit);
-    // A solo block is its finder's. So is one that came to light with no shares to its name.
+    // A solo block goes to its finder. So does a block that was found on the chain with no shares
+    // to pay for.
     if (!credit->count)
         credit_add(credit, block->finder ? block->finder : DEFAULT_ACCOUNT,
                    credit_window(&block->difficulty, 1));
@@ -33,7 +34,8 @@ bool settlement_has_row(const struct open_block *block, const struct part *part)
     return part->account ? part->work > 0 : block->terms.fee_millionths > 0;
 }
 
-// Whether shares that would have counted had been removed. Only a window has room that runs out.
+// Whether shares that would have counted were pruned. Under PPLNS, that shows as a window that is
+// not full.
 static bool is_cut_short(const struct open_block *block, const struct credit *credit) {
     if (block->terms.scheme == SCHEME_PPLNS)
         return credit->room > 0 && block->pruned_share > 0;

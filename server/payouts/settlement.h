@@ -1,7 +1,7 @@
 // Writes each final block's statement.
 //
-// A statement follows from what is stored and from nothing else. It is written whole, in the
-// transaction that makes its block ready, so a kill leaves it there or still to come, and the same.
+// A statement depends only on what is stored. It is written whole, in the transaction that makes
+// its block ready. So after a crash it is either complete, or will be written with the same result.
 #pragma once
 
 #include "db/ledger.h"
@@ -10,7 +10,7 @@
 // Settles every block that is ready, inside a write.
 void settle_blocks(struct db *db);
 
-// Works out the first share of each block that is not settled, so that older ones can be removed.
+// Records the first share that each unsettled block pays for, so that older shares can be pruned.
 void settlement_mark_needs(struct db *db);
 
 // Begins a credit with the work of the shares that the block pays for. Returns the first one's id.

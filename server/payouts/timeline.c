@@ -17,7 +17,7 @@ struct timeline {
     struct standing standing;
     struct run *runs; // The last is this one.
     size_t run_count;
-    _Atomic int64_t sequence; // That has been committed.
+    _Atomic int64_t sequence; // The latest that has been committed.
 
     struct stamp last_sealed; // Sealing takes an HMAC, and every lease needs one.
     struct stamp_text sealed;
@@ -183,7 +183,8 @@ static void write_confirmation(struct db *db, void *payload) {
     confirmation->result = standing_load(db, &(bool){false});
 }
 
-// No stamp has a new generation until it is on disk, or a crash would supersede this very copy.
+// Stamps carry the new generation only once it is on disk. Otherwise, after a crash, they would
+// make this copy look superseded.
 static void finish_confirmation(void *payload, bool stored) {
     struct confirmation *confirmation = payload;
     struct timeline *timeline = confirmation->timeline;

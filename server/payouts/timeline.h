@@ -22,20 +22,21 @@ void timeline_close(struct timeline *timeline);
 // The writer's commit hook. It keeps the sequence file up to date.
 void timeline_note(struct db *db, void *timeline);
 
-// The database's stamp as of the last commit, and the same under the pool's signature.
+// The database's stamp as of the last commit.
 struct stamp timeline_stamp(const struct timeline *timeline);
+// That stamp under the pool's signature.
 const struct stamp_text *timeline_sealed_stamp(struct timeline *timeline);
 
-// Takes note of a stamp. `witness` is who or what has shown it, for the operator.
+// Compares a stamp with this database. `witness` names who showed the stamp, for the operator.
 void timeline_see(struct timeline *timeline, struct stamp stamp, const char *witness);
 
-// The same for a sealed stamp. Returns whether it is this pool's.
+// As timeline_see(), for a sealed stamp. Returns whether the stamp is this pool's.
 bool timeline_see_sealed(struct timeline *timeline, const struct stamp_text *sealed,
                          const char *witness);
 
 bool timeline_has_run(const struct timeline *timeline, uint64_t run);
 
-// A write of the caller's has put the books in doubt for this cause. An earlier cause stands.
+// Records that the caller's write has put the books in doubt. An earlier cause is kept.
 void timeline_note_doubt(struct timeline *timeline, const char *cause);
 
 // The operator ends the doubt. Only with `take_over` can a superseded copy be confirmed. Replies

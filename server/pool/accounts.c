@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 
-// It takes the same time wherever they differ.
+// Runs in constant time.
 static int compare_digests(const void *a, const void *b) {
     int order = 0;
     for (size_t i = TOKEN_DIGEST_SIZE; i-- > 0;) {

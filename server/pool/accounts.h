@@ -9,14 +9,14 @@ struct principal {
     int64_t account;
     int64_t token; // Its id, or 0 for one of the data folder's two.
     uint8_t digest[TOKEN_DIGEST_SIZE];
-    bool tokenless; // The settings give its listener an account for miners that send no token.
+    bool tokenless; // It sent no token, and has the account that the settings give such miners.
 };
 
 static inline bool principal_may_work(const struct principal *principal) {
     return principal->account && (principal->role == ROLE_WORKER || principal->role == ROLE_ADMIN);
 }
 
-// Zero it at first. Accounts and tokens are numbered from 1.
+// Starts zeroed. Accounts and tokens are numbered from 1.
 struct accounts {
     char (*names)[ACCOUNT_NAME_MAX];
     size_t count, capacity;
@@ -35,7 +35,8 @@ const char *accounts_name(const struct accounts *accounts, int64_t account);
 // Gives the token the next id.
 struct token *accounts_add_token(struct accounts *accounts, const struct token *token);
 
-// Each gives NULL if there is none. The token may have been revoked.
+// NULL if no token has this id. The token may have been revoked.
 struct token *accounts_token(const struct accounts *accounts, int64_t id);
+// As accounts_token(), by digest.
 const struct token *accounts_find_token(const struct accounts *accounts,
                                         const uint8_t digest[TOKEN_DIGEST_SIZE]);

@@ -63,7 +63,7 @@ struct pool_job *pool_restore_job(struct pool *pool, const struct job *job,
     return added;
 }
 
-// From the clock, so that an id which was leased but lost in a crash is not used again.
+// Ids come from the clock, so that one which was leased but lost in a crash is not used again.
 int64_t pool_next_job(struct pool *pool, int64_t now) {
     return pool->last_job = MAX(pool->last_job + 1, now);
 }
@@ -126,7 +126,7 @@ bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *w
         return false;
     if (job == pool->mining)
         return job == best;
-    // A lease of a posted job is seen through, unless a more urgent job has nonces to give.
+    // A worker finishes its lease of a posted job, unless a more urgent job has nonces to give.
     return spans_held_by(&job->spans, worker->record.id, now) &&
            (!best || best == pool->mining || best->job.priority <= job->job.priority);
 }

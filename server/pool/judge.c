@@ -2,7 +2,8 @@
 
 #include "kernels/bytes.h"
 
-// Nearly every claim meets its own target and misses the job's, and the hash's head shows both.
+// Nearly every claim meets its own target and misses the job's, and the hash's first 64 bits show
+// both.
 static bool is_plain_share(const struct lease_terms *terms, const struct job *job,
                            const uint8_t *nonce) {
     uint64_t low = load_be64(job->difficulty.target), high = load_be64(terms->target);

@@ -13,7 +13,7 @@ enum {
     POSTED_SECONDS = 2,
     POSTED_NONCES_MIN = 65536,
     POSTED_CLAIMS_MAX = 65536,
-    // So many times a job's difficulty hold no solution once in nine million.
+    // A search of this many times a job's difficulty finds no solution once in nine million.
     AMPLE = 16,
     // A mining lease's target is fixed, so its lifetime is how soon vardiff can act.
     SETTLED_SECONDS = 60,
@@ -42,13 +42,14 @@ static struct hold hold_for(const struct pool *pool, const struct signed_lease *
     return (struct hold){lease->serial, worker->record.id, now + term};
 }
 
-// The nonces for a worker of this speed, if it is to stop at a solution.
+// How many nonces to lease to a worker of this speed, if it is to stop at a solution.
 static uint64_t size_until_solved(const struct pool *pool, const struct job *job, double rate,
                                   uint64_t usual) {
     double difficulty = (double)job->difficulty.capped, small = rate * SMALL_SECONDS;
     if (difficulty <= small)
         return clamp_whole(AMPLE * difficulty, 1, RANGE_MAX);
-    // The lowest is known only when all below it is searched, so there the farm advances abreast.
+    // The lowest solution is known only when all below it is searched, so the workers get equal,
+    // short leases.
     double equal_part = fmax(small, difficulty / 2 / (double)pool->workers.active_count);
     return job->stop == STOP_LOWEST ? clamp_whole(equal_part, POSTED_NONCES_MIN, usual) : usual;
 }
@@ -74,13 +75,14 @@ static void lease_posted(const struct pool *pool, struct pool_job *job, const st
     lease->first = span.first;
     range_nonce(&job->job.range, terms->algo->nonce_size, span.first, terms->range.start);
     terms->range.count = span.past - span.first;
-    // The rest of the farm is left to its mining, unless those who have the job fall silent.
+    // The leases that are out will almost surely solve the job. Other workers go on mining, unless
+    // the holders fall silent.
     if (stops_early && spans_count_held(&job->spans, now) / AMPLE >= difficulty)
         job->covered_until = now + MICROSECONDS;
 }
 
-// A public pool's prefix if there is one, then ours, zeros, the serial, and 64 bits to count in.
-// It lasts through any outage.
+// A mining nonce is a public pool's prefix if there is one, then this pool's, zeros, the lease's
+// serial, and 64 bits to count in. That is enough nonces to outlast any outage.
 static void lease_mining(const struct pool *pool, const struct job *job,
                          struct signed_lease *lease) {
     struct range *range = &lease->terms.range;
@@ -99,7 +101,8 @@ bool pool_can_mine(const struct algo *algo) {
 void pool_use_header(const struct pool *pool, struct pool_job *job,
                      const struct unique_header *unique) {
     uint64_t room = range_room(&(struct range){.stride = unique->stride}, job->job.algo);
-    // A node may give the same header again, after a restart or from a twin.
+    // A node may give the same header again, after a restart or as a second node did. Starting at a
+    // random nonce avoids searching it twice.
     uint64_t luck = load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]) ^ unique->extranonce;
     uint64_t first = room > SHORT_NONCES ? luck * UINT64_C(0x9e3779b97f4a7c15) % (room / 2) : 0;
     job->headers = (struct header_range){*unique, first, room - first};
@@ -159,7 +162,8 @@ double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker
     double seconds = pool->rules.share_difficulty || vardiff_is_settled(vardiff)
                          ? SETTLED_SECONDS
                          : UNSETTLED_SECONDS;
-    // A lease that is older than the oldest share is stale.
+    // A lease that is older than the oldest kept share is stale, so it must expire well before
+    // then.
     return pool->rules.keep_seconds > 0 ? fmin(seconds, pool->rules.keep_seconds / 3) : seconds;
 }
 

@@ -35,7 +35,7 @@ struct bounds {
 struct pool_job {
     struct job job;
     struct spans spans;          // For a posted job.
-    int64_t covered_until;       // The leases that are out will all but surely solve it by then.
+    int64_t covered_until;       // Until then, the leases that are out should solve it.
     struct header_range headers; // For mining, where the templates are headers.
     TAILQ_ENTRY(pool_job) link;
 };
@@ -70,7 +70,7 @@ void pool_end_job(struct pool *pool, struct pool_job *job, enum job_state state,
 // NULL for a job that is unknown or has been pruned.
 struct pool_job *pool_find_job(const struct pool *pool, int64_t id);
 
-// Takes NULL too.
+// The job may be NULL.
 static inline bool pool_is_running_posted(const struct pool_job *job) {
     return job && job_is_posted(&job->job) && job->job.state == JOB_RUNNING;
 }
@@ -87,33 +87,33 @@ struct pool_job *pool_choose_job(const struct pool *pool, const bool algos[ALGO_
 bool pool_job_stands(const struct pool *pool, int64_t id, const struct worker *worker,
                      const bool algos[ALGO_MAX], int64_t now);
 
-// Whether the worker has a part of a posted job in hand.
+// Whether the worker holds part of a posted job.
 bool pool_is_owed_by(const struct pool *pool, const struct worker *worker, int64_t now);
 
-// Whether its nonces are long enough to tell leases apart, or else lie in a header.
+// Whether the algorithm's nonces are long enough to tell leases apart, or else lie in a header.
 bool pool_can_mine(const struct algo *algo);
 
-// A number that has not been given before. It is about the time.
+// A number that has not been given before. It is close to `now`.
 uint64_t pool_serial(struct pool *pool, int64_t now);
 
-// Has the job's next leases cut from this header.
+// The job's next leases will be cut from this header.
 void pool_use_header(const struct pool *pool, struct pool_job *job,
                      const struct unique_header *unique);
 
-// The worker's terms for a job, but no nonces.
+// Fills in a lease of the job for the worker: everything but its nonces.
 void pool_terms(struct pool *pool, const struct job *job, struct worker *worker,
                 double reported_speed, struct bounds bounds, int64_t now,
                 struct signed_lease *lease);
 
-// Leases part of a job that pool_choose_job() has just named, and whose sheet, if it needs one, is
-// not used up. Returns its lifetime in seconds.
+// Leases part of a job that pool_choose_job() has just named. If the job needs a header, its header
+// range must have nonces left. Returns the lease's lifetime in seconds.
 double pool_lease(struct pool *pool, struct pool_job *job, struct worker *worker,
                   double reported_speed, int64_t now, struct signed_lease *lease);
 
 // Takes a solution to a running posted job, and returns whether the job wants it.
 bool pool_solve(struct pool_job *job, uint64_t offset);
 
-// The lease's first `searched` nonces are done. The rest stays with `holder` for another term, or
-// with NULL is given up.
+// The lease's first `searched` nonces are done. The rest stays with `holder` for another lease
+// time, or is freed if `holder` is NULL.
 void pool_advance(const struct pool *pool, struct pool_job *job, const struct signed_lease *lease,
                   uint64_t searched, const struct worker *holder, int64_t now);

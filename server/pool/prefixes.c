@@ -16,7 +16,7 @@ void prefixes_init(struct prefixes *prefixes, const uint8_t random[POOL_PREFIX_S
     *prefixes = (struct prefixes){.last_number = number_in(random), .taken = allocate(NUMBERS / 8)};
     memcpy(prefixes->own, random, POOL_PREFIX_SIZE);
     memset(prefixes->own, 0, EXTRANONCE_SIZE);
-    prefixes->taken[0] = 1; // The leases'.
+    prefixes->taken[0] = 1; // Number 0 is the leases'.
 }
 
 void prefixes_destroy(struct prefixes *prefixes) {

@@ -3,8 +3,8 @@
 //     a lease:           mark, 00 00 00, 4 more of the pool's own, 8 that are random at each start
 //     another's miner:   mark, a number from 1 to 2^24 - 1
 //
-// All before the random bytes is the pool's tag for ever. It tells the pool's blocks on a chain,
-// and the random bytes tell which run of the server leased them.
+// Everything before the random bytes is the pool's tag, which never changes. The tag identifies the
+// pool's blocks on a chain, and the random bytes identify the run of the server that leased them.
 #pragma once
 
 #include "db/records.h"
@@ -21,10 +21,10 @@ struct prefixes {
 void prefixes_init(struct prefixes *prefixes, const uint8_t random[POOL_PREFIX_SIZE]);
 void prefixes_destroy(struct prefixes *prefixes);
 
-// Call it before any prefix is used.
+// Derives the pool's tag. Call this before any prefix is used.
 void prefixes_tag(struct prefixes *prefixes, const uint8_t identity[POOL_KEY_SIZE]);
 
-// One that nobody holds, and that was given back as long ago as can be. Far fewer than 2^24 may
-// be held at once.
+// Gives an extranonce that nobody holds, and reuses one as late as possible. Far fewer than 2^24
+// may be held at once.
 void prefixes_take(struct prefixes *prefixes, uint8_t extranonce[EXTRANONCE_SIZE]);
 void prefixes_give_back(struct prefixes *prefixes, const uint8_t extranonce[EXTRANONCE_SIZE]);

@@ -8,13 +8,13 @@ struct signed_lease {
     int64_t job;
     uint64_t serial;     // No other lease has it. It is about the time when it was given out.
     uint64_t first;      // In a posted job, the offset at which the lease begins.
-    uint64_t extranonce; // That its template was made with, if that is a header.
+    uint64_t extranonce; // What its template was made with, if the template is a header.
     char worker[WORKER_NAME_MAX];
     struct lease_terms terms;
     struct stamp stamp; // Of the database when it was given out.
 };
 
-// A header that an upstream has made for one taker.
+// A header that an upstream has made, and gives to nobody else.
 struct unique_header {
     uint8_t header[TEMPLATE_MAX];
     uint64_t extranonce, revision;

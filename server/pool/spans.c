@@ -13,7 +13,7 @@ static void insert(struct spans *spans, size_t index, struct span span) {
     spans->count++;
 }
 
-// Sees to it that no span straddles `offset`, and returns the index of the first at or after it.
+// Splits any span that straddles `offset`, and returns the index of the first span at or after it.
 static size_t split_at(struct spans *spans, uint64_t offset) {
     size_t index = 0;
     while (index < spans->count && spans->open[index].past <= offset)

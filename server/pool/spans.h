@@ -41,5 +41,5 @@ void spans_finish(struct spans *spans, uint64_t first, uint64_t past);
 // Sets the hold on what is open of this span, unless another lease holds it now.
 void spans_renew(struct spans *spans, struct span span, int64_t now);
 
-// Drops the need for every nonce from `bound` on.
+// No nonce from `bound` on needs searching any more.
 void spans_cut(struct spans *spans, uint64_t bound);

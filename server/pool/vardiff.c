@@ -53,7 +53,8 @@ bool vardiff_is_settled(const struct vardiff *vardiff) {
 }
 
 double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now) {
-    // A report is news only when it changes, so a wrong one cannot keep overruling the shares.
+    // A reported speed is used only when it changes, so a wrong one cannot keep overruling the
+    // shares.
     if (reported > 0 && fabs(reported - vardiff->reported) > vardiff->reported / 4)
         *vardiff =
             (struct vardiff){.rate = reported, .weight = REPORT_WEIGHT, .reported = reported};

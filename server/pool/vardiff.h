@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Zero it at first.
+// Starts zeroed.
 struct vardiff {
     double rate;     // Hashes a second; 0 until something is known.
     double weight;   // The seconds of evidence behind the rate.
@@ -21,7 +21,7 @@ struct vardiff {
 // The best guess at the worker's speed.
 double vardiff_guess(const struct vardiff *vardiff);
 
-// The same after a fresh look, given what it now reports (0 for nothing).
+// Updates the guess and returns it. `reported` is the speed that the worker reports, or 0.
 double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now);
 
 // Whether shares have borne the rate out for a while.

@@ -50,14 +50,14 @@ struct worker *worker_table_add(struct worker_table *table, const struct worker_
 // NULL if there is none.
 struct worker *worker_table_find(const struct worker_table *table, const char *name);
 
-// There must be one. It looks through them all.
+// The worker must exist. This is a linear search.
 struct worker *worker_table_by_id(const struct worker_table *table, int64_t id);
 
-// Notes that the worker was heard from, under this token or with NULL the data folder's.
+// Notes that the worker was heard from. `token` is NULL for one of the data folder's tokens.
 void worker_table_touch(struct worker_table *table, struct worker *worker, struct token *token,
                         int64_t now);
 
-// Makes inactive those that have been silent for an hour.
+// Makes inactive the workers that have been silent for an hour.
 void worker_table_expire(struct worker_table *table, int64_t now);
 
 // The sum of the speeds of the workers that are working now.
@@ -73,12 +73,13 @@ MUST_USE bool worker_may_be_used(const struct accounts *accounts, const char *na
                                  const struct worker *worker, const struct principal *principal,
                                  int64_t now, struct error *error);
 
-// Whether it may not even finish what it holds, as one that is draining may.
+// Whether the worker must stop at once. A draining worker may still finish what it holds.
 static inline bool worker_is_halted(const struct worker *worker) {
     return worker->record.control == CONTROL_PAUSED || worker->record.control == CONTROL_STOPPED;
 }
 
-// The worker is hashing with no algorithm but `except`, which may be NULL.
+// Stops vardiff's clock for every algorithm but `except`, which may be NULL, as the worker is not
+// hashing with them.
 void worker_rest(struct worker *worker, const struct algo *except);
 
 // Counts invalid claims. Returns whether the worker is more than 100 seconds' worth over the rate.

@@ -12,7 +12,7 @@ static double seconds_present(const struct tally *tally, int64_t to) {
     return tally->seconds.elapsed + (since <= REPORT_SECONDS_MAX ? since : 0);
 }
 
-// Of several together nothing is known but their sums.
+// A merged tally has only its workers' sums, so it is not extrapolated.
 static double reported_rate(const struct tally *tally, double amount, double seconds, int64_t to) {
     if (tally->merged)
         return amount / seconds;
@@ -68,8 +68,8 @@ struct interval estimate_interval(const struct estimate *estimate) {
                              unit * gamma_quantile(count + 1, 1.96)};
 }
 
-// Vardiff follows the speed while working, of which a short stay leaves little in the period's
-// rate.
+// The share difficulty that a worker with no shares probably had. Vardiff follows its speed while
+// working, which is far above the period's rate if it worked only briefly.
 static double usual_difficulty(const struct estimate *estimate, const struct pool_rules *rules) {
     if (rules->share_difficulty)
         return (double)rules->share_difficulty;

@@ -16,7 +16,7 @@ bool stats_is_retired(const struct stats *stats, const struct worker_row *worker
            strcmp(worker->control, control_names[CONTROL_PAUSED]) == 0;
 }
 
-// One that names no device may be a Stratum miner, which never reports.
+// A worker that names no device may be a Stratum miner, which never reports.
 static struct period expected_period(const struct stats *stats, const struct worker_row *worker) {
     bool missed = !stats_is_online(stats, worker) && !stats_is_retired(stats, worker);
     return *worker->device
@@ -74,7 +74,8 @@ static void mend_edges(const struct stats *stats, int64_t worker, struct tally *
         history_tally_edge(&stats->history, stats->to, worker, -1, tally);
 }
 
-// A new pool has its true rate from the start.
+// The period begins no earlier than the pool's first worker, so a new pool shows its true rate from
+// the start.
 static void add_tally(const struct stats *stats, const struct tally *tally,
                       struct estimate *estimate) {
     estimate_add(estimate, tally, MAX(stats->from, stats->opened), stats->to);

@@ -23,18 +23,19 @@ struct stats {
 struct stats stats_open(struct db *db, const struct filter *filter, int64_t now);
 void stats_close(struct stats *stats);
 
-// Each tallies the workers afresh: for a period, or for the last so many seconds.
+// Tallies the workers afresh for a period.
 void stats_tally(struct stats *stats, int64_t from, int64_t to);
+// Tallies the workers afresh for the last `seconds`.
 void stats_window(struct stats *stats, int64_t seconds);
 
-// Of some of the workers, as they were last tallied.
+// The estimate for some of the workers, as they were last tallied.
 struct estimate stats_estimate(const struct stats *stats, const int64_t *ids, size_t count);
 
-// Of an account, or with 0 of the pool, from its merged roll-ups.
+// The estimate for an account, or with 0 for the pool, from its merged roll-ups.
 struct estimate stats_estimate_merged(struct stats *stats, int64_t from, int64_t to,
                                       int64_t account);
 
 bool stats_is_online(const struct stats *stats, const struct worker_row *worker);
 
-// It was paused and then switched off, so nobody expects it.
+// Whether the worker was paused and then switched off, so that nobody expects it.
 bool stats_is_retired(const struct stats *stats, const struct worker_row *worker);

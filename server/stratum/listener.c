@@ -83,7 +83,7 @@ static void admit(struct stratum_listener *listener, int socket, bool tls) {
     listener->session_count++;
 }
 
-// With no room, callers wait in the kernel's queue, and the next tick looks again.
+// With no room, new connections wait in the kernel's queue, and the next tick tries again.
 static void on_connection(uv_poll_t *poll, int status, int events) {
     const struct stratum_port *port = CONTAINER_OF(poll, struct stratum_port, poll);
     struct stratum_listener *listener = port->listener;

@@ -65,7 +65,7 @@ static bool register_miner(struct stratum_session *session, const char *given_lo
             return fail(error, "d= in the password %s", error->message);
     }
     const char *token = text_trim(password);
-    // Some miners put their password there too, and a worker's name is public.
+    // Some miners send their password as the rig's name too, and a worker's name is public.
     if (!given_rig || !*given_rig || strstr(given_rig, token))
         given_rig = "default";
     return authenticate(session, account, token, error) &&
@@ -96,7 +96,8 @@ bool session_log_in(const struct stratum_request *request, const char *login, co
     return session->logged_in;
 }
 
-// Work that it has had before, as when an upstream comes back, keeps its id and its difficulty.
+// Work that the miner has had before, as when an upstream comes back, keeps its id and its
+// difficulty.
 bool session_update_job(struct stratum_session *session) {
     const struct job *job = miners_job(session->coordinator);
     if (!job)

@@ -1,4 +1,4 @@
-// One miner's connection, as the door and the dialects share it.
+// One miner's connection, as the listener and the dialects share it.
 #pragma once
 
 #include "server/coordinator/miners.h"
@@ -26,10 +26,10 @@ struct stratum_session {
     struct sent_job jobs[SESSION_JOBS], *current;
     uint64_t last_number;
 
-    // The door's.
+    // The listener's own.
     struct stratum_listener *listener;
     double deadline;
-    size_t holds; // While it awaits the coordinator's answers, it is not freed.
+    size_t holds; // Awaiting the coordinator. The session outlives them.
     TAILQ_ENTRY(stratum_session) link;
 };
 
@@ -37,7 +37,7 @@ struct stratum_session {
 struct stratum_request {
     struct stratum_session *session;
     char id[REQUEST_ID_MAX + 1];
-    struct error out_of_range; // For a share: why, if it is.
+    struct error out_of_range; // For a share: the message if it is out of range.
 };
 
 // Why a request failed. The numbers are those of Stratum v1.
@@ -54,7 +54,7 @@ struct dialect {
     void (*on_request)(struct stratum_request *request, const char *method,
                        const cJSON *parameters);
 
-    // Tells of the current job. It is `clean` if the one before is worth no more work.
+    // Sends the current job. `clean` means that the previous job is worth no more work.
     void (*announce)(struct stratum_session *session, bool clean);
 
     cJSON *(*success)(void); // The result for a share.
@@ -71,7 +71,7 @@ void session_end(struct stratum_session *session, const char *cause);
 
 void session_on_line(struct stratum_session *session, const char *text, size_t size);
 
-// Sends a miner that has logged in the job that it should be on, if it is not.
+// Sends a logged-in miner the current job, unless it has that already.
 void session_refresh(struct stratum_session *session);
 
 // For the dialects:
@@ -92,9 +92,9 @@ MUST_USE bool session_log_in(const struct stratum_request *request, const char *
 // Makes the pool's job the current one, and returns whether the miner must be told.
 bool session_update_job(struct stratum_session *session);
 
-// NULL if it is not one of the last that were sent.
+// NULL if the job is not among the last SESSION_JOBS that were sent.
 const struct sent_job *session_find_job(const struct stratum_session *session, const char *id);
 
-// Has a share judged and answered. The last two are as for miners_claim().
+// Has a share judged and answered. `lease` and `nonce` are as for miners_claim().
 void session_claim(const struct stratum_request *request, const struct signed_lease *lease,
                    const uint8_t *nonce);

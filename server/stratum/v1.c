@@ -8,7 +8,7 @@
 #include "server/stratum/session.h"
 #include "server/upstream/bitcoin/coinbase.h"
 
-// The hashes that a share of its difficulty 1 takes, whose target is 0xffff * 2^208.
+// The hashes that a share takes at Stratum's difficulty 1, whose target is 0xffff * 2^208.
 #define UNIT (0x1p48 / 0xffff)
 
 enum { GROUP = 4, GROUPS = ID_SIZE / GROUP, TIME_ROLL_SECONDS = 600 };
@@ -17,7 +17,7 @@ static bool is_sia(const struct stratum_session *session) {
     return header_form(session->algo) == FORM_SIA;
 }
 
-// Of each extranonce.
+// The size of extranonce1, and also of extranonce2.
 static size_t extranonce_size(const struct stratum_session *session) {
     return is_sia(session) ? 2 : EXTRANONCE_SIZE;
 }
@@ -67,7 +67,7 @@ static void add_bitcoin_job(cJSON *list, const struct header_template *base) {
     add_word(list, &base->header[BITCOIN_TIME]);
 }
 
-// The bits stand where the top half of the time does, so they are zero.
+// Stratum's "bits" field carries the top half of Sia's 64-bit time, and so is zero.
 static void add_sia_job(cJSON *list, const uint8_t *header) {
     uint8_t parent[ID_SIZE];
     for (size_t i = 0; i < ID_SIZE; i += GROUP)
@@ -90,8 +90,8 @@ static void notify(const struct stratum_session *session, const char *method, cJ
     lines_send(session->lines, message);
 }
 
-// cpuminer-multi takes up a new Sia job only if its target is another, and else stops for good. So
-// each is announced as harder than it is, by up to 1 part in 100,000.
+// cpuminer-multi accepts a new Sia job only if its target has changed, and otherwise stops for
+// good. So each job is announced as harder than it is, by up to 1 part in 100,000.
 static double announced_difficulty(const struct stratum_session *session,
                                    const struct signed_lease *lease) {
     double wobble = is_sia(session) ? (double)(lease->serial % 9973) * 1e-9 : 0;
@@ -215,7 +215,7 @@ static void on_request(struct stratum_request *request, const char *method,
     bool authorizes = strcmp(method, "mining.authorize") == 0;
     if (strcmp(method, "mining.subscribe") == 0)
         on_subscribe(request, parameters);
-    else if (strcmp(method, "mining.extranonce.subscribe") == 0) // It never changes.
+    else if (strcmp(method, "mining.extranonce.subscribe") == 0) // The extranonce never changes.
         session_reply(request, cJSON_CreateTrue());
     else if (!authorizes && strcmp(method, "mining.submit") != 0)
         session_refuse(request, STRATUM_OTHER,

@@ -8,5 +8,6 @@
 
 #define MISTYPED_WORDS "fails its checksum: a character is mistyped"
 
-// Writes the number's low `size` bytes, big-endian. The message goes on from "address".
+// Writes the number's low `size` bytes, big-endian. An error's message reads on from the word
+// "address".
 MUST_USE bool base58_decode(const char *text, uint8_t *bytes, size_t size, struct error *error);

@@ -13,7 +13,7 @@
 enum { FIRST_DIFFICULTY = 12000000, DIFFICULTY_MIN = 100000, PACE_SECONDS = 1 };
 enum { REVISION_SECONDS = 15, OP_RETURN = 0x6a };
 
-#define REWARD UINT64_C(1000000000000) // Of nothing, so that statements can be tried out too.
+#define REWARD UINT64_C(1000000000000) // Worthless, but statements can be tried out.
 
 #define MARK "Adit devnet: these blocks are worthless"
 

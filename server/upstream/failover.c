@@ -10,7 +10,8 @@
 #include "db/load.h"
 #include "db/store.h"
 
-// For so long an orphan is given another look, in case it was judged on the wrong network.
+// An orphan is checked again at each start for this long, in case it was judged on the wrong
+// network.
 #define ORPHAN_MEMORY (7 * 86400 * MICROSECONDS)
 
 struct failover {
@@ -25,7 +26,7 @@ struct failover {
     uint64_t searched; // The last height that has been stored as searched.
 
     uint64_t revision;   // Of the mined job, as it was last announced.
-    bool lacked_headers; // Somebody has asked for one in vain since then.
+    bool lacked_headers; // failover_make_header() has failed since then.
 };
 
 static struct upstream *find(const struct failover *failover, const char *name) {
@@ -35,7 +36,7 @@ static struct upstream *find(const struct failover *failover, const char *name) 
     return *upstream;
 }
 
-// The first that is ready, unless one before it has yet to show whether it is.
+// The first upstream that is ready, or that is still starting and so may yet be.
 static struct upstream *choose(const struct failover *failover) {
     struct upstream *const *upstream = failover->upstreams;
     while (*upstream && (*upstream)->state != UPSTREAM_READY &&

@@ -18,8 +18,8 @@ struct failover_options {
 
     struct block_observer blocks;
 
-    // Is given the job to mine, or NULL for none, whenever that may have changed. Its context is
-    // the observer's.
+    // Called with the job to mine, or NULL for none, whenever that may have changed. Its context is
+    // `blocks.context`.
     void (*job)(void *context, const struct job *job);
 };
 
@@ -35,8 +35,9 @@ void failover_suspend(struct failover *failover, bool suspended);
 // Best first, up to a NULL.
 const struct upstream *const *failover_upstreams(const struct failover *failover);
 
-// Each gives NULL if there is none.
+// NULL if no upstream is being mined.
 const struct upstream *failover_mined(const struct failover *failover);
+// NULL if no upstream has this name.
 const struct upstream *failover_find(const struct failover *failover, const char *name);
 
 // The chain that the pool's blocks are on, or "" if it has only public pools.
@@ -49,9 +50,9 @@ const char *failover_usual_chain(const struct failover *failover);
 // and CHANGED_MINING is marked when there may be one.
 MUST_USE bool failover_make_header(struct failover *failover, struct unique_header *unique);
 
-// Sends a solution to the upstream of its job, and returns whether it is a block. If not, it is
-// given a reason only if it should have been one.
+// Sends a solution to the upstream of its job, and returns whether it is a block. A solution that
+// would be a block but cannot be sent is given a reason.
 MUST_USE bool failover_submit(struct failover *failover, struct block *block);
 
-// Has the nodes follow a block that none of them was sent in this run.
+// Makes the nodes follow a block that was not submitted in this run.
 void failover_follow(struct failover *failover, const struct block *block);

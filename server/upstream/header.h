@@ -25,9 +25,10 @@ static inline const uint8_t *header_parent(const struct algo *algo, const uint8_
 
 bool header_same_parent(const struct algo *algo, const uint8_t *a, const uint8_t *b);
 
-// Joins a template and a nonce into a header, and parts them again.
+// Joins a template and a nonce into a header.
 void header_join(const struct algo *algo, const uint8_t *template_bytes, const uint8_t *nonce,
                  uint8_t header[HEADER_SIZE]);
+// The reverse of header_join().
 void header_part(const struct algo *algo, const uint8_t header[HEADER_SIZE],
                  uint8_t *template_bytes, uint8_t *nonce);
 
@@ -36,8 +37,8 @@ void copy_reversed(uint8_t *to, const uint8_t *from, size_t size);
 
 enum { COINBASE_PART_MAX = 256, BRANCHES_MAX = 20 };
 
-// What headers are cast from. All but the header is for Bitcoin's form: the two ends of the
-// coinbase, between which go 8 bytes of extranonce, and its way up the Merkle tree.
+// What unique headers are made from. The members after `header` are for Bitcoin's form: the two
+// parts of the coinbase, between which go 8 bytes of extranonce, and the coinbase's Merkle branch.
 struct header_template {
     uint8_t header[HEADER_SIZE];
     struct coinbase_part {
@@ -48,13 +49,13 @@ struct header_template {
     size_t branch_count;
 };
 
-// A job lasts for as long as its parent is the chain's tip. Newer transactions come in editions of
-// it, so that they make no share stale.
+// A new chain tip starts a new job. New transactions only revise the job's template, so they make
+// no share stale.
 struct template_revision {
     uint64_t number; // From 1.
     struct header_template base;
     uint128 reward;
     char *body; // The transactions, as their node wants them back. May be NULL.
     size_t transactions;
-    uint64_t made, earliest; // Where headers differ by their time: the node's clock, and the first.
+    uint64_t made, earliest; // For minerd: the node's clock, and a header's earliest time.
 };

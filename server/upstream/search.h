@@ -1,15 +1,15 @@
 // The order in which a node's chain is searched for the pool's blocks, for as long as it runs.
 //
-// Each height is looked at twice: as soon as it is there, and again once it is buried too deep to
-// change. Only the second look is remembered from one run to the next.
+// Each height is searched twice: as soon as it is there, and again once it is buried too deep to
+// change. Only the second search is remembered from one run to the next.
 #pragma once
 
 #include "server/upstream/upstream.h"
 
-// Zero it at first.
+// Starts zeroed.
 struct chain_search {
     uint64_t next_buried, next_recent; // 0 until it has begun.
-    uint64_t height;                   // That is being looked at.
+    uint64_t height;                   // The one that is being searched.
     bool is_buried;
     unsigned refusals; // In a row.
 };
@@ -27,12 +27,12 @@ void search_begin(struct chain_search *search, const struct upstream *upstream, 
 bool search_next(struct chain_search *search, const struct upstream *upstream, uint64_t best,
                  uint64_t depth);
 
-// That height has been looked at.
+// Marks the current height as searched.
 void search_advance(struct chain_search *search);
 
-// The node has declined to tell of that height, as one that prunes does. Returns whether it has so
-// often that the search should go on without.
+// Counts the node's refusal to give the current height, as by a node that prunes. Returns whether
+// it has refused so often that the search should skip the height.
 bool search_is_hopeless(struct chain_search *search);
 
-// One that is to be filled in from the chain's block at that height.
+// A block at the current height, for the caller to fill in from the chain.
 struct block search_block(const struct chain_search *search, const struct upstream *upstream);

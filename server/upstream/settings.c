@@ -7,7 +7,8 @@ static const struct upstream_kind *const kinds[] = {
     &siad_upstream,    &minerd_upstream,  &sia_pool_upstream,
 };
 
-// Bits for the kinds above, in their order. They serve as a program's commands do.
+// Bits for the kinds above, in their order. In the table below, `commands` and `required` hold
+// these in place of a program's commands.
 enum { QUANTUS = 1, STRATUM = 2, BITCOIN = 4, SIAD = 8, MINERD = 16, SIA_POOL = 32 };
 enum {
     DIALLED = QUANTUS | STRATUM,

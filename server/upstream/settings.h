@@ -15,7 +15,7 @@ struct upstream_settings {
     const struct upstream_kind *kind;
     struct address address;
     struct pin pin, genesis;
-    double failover_seconds; // The longest that it may go unheard.
+    double failover_seconds; // The longest that the upstream may be silent.
     double job_seconds;      // The longest that one of its jobs is mined.
     char rpc[SERVER_URL_MAX], login[256], password[256], ca_file[PATH_MAX];
     bool force_authoring;

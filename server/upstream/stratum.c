@@ -1,6 +1,6 @@
 // A public pool as an upstream, in the login/job/submit dialect of Stratum. The whole farm is one
 // of its miners: every lease begins with its extranonce, and the shares that meet its target are
-// sent on. It finds the blocks, so none is ours.
+// sent on. The public pool finds the blocks, so none is ours.
 #include <arpa/inet.h>
 #include <unistd.h>
 

@@ -126,7 +126,8 @@ void upstream_set_state(struct upstream *upstream, enum upstream_state state, co
 
 void upstream_set_warning(struct upstream *upstream, const char *warning) {
     bool began = !*upstream->warning.message;
-    // A cause can name a time or a port, so only its beginning and its end are news.
+    // A warning's text can name a time or a port, so only its appearing and its clearing are
+    // logged.
     if (set_text(&upstream->warning, warning) && (began || !*warning))
         log_line(began ? LOG_WARNING : LOG_INFO, "upstream %s: %s", upstream_name(upstream),
                  began ? upstream->warning.message : "the warning is over");

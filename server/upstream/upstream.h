@@ -19,7 +19,7 @@ enum upstream_state {
 
 extern const char *const upstream_state_names[];
 
-enum { REVISIONS_KEPT = 32 }; // They outlast a lease, however soon each follows the last.
+enum { REVISIONS_KEPT = 32 }; // Enough to outlast a lease, however fast revisions come.
 
 // Each kind's own state begins with this.
 struct upstream {
@@ -39,7 +39,7 @@ struct upstream {
     struct template_revision revisions[REVISIONS_KEPT];
     uint64_t revision;     // The latest one's number, or 0.
     double published;      // When that came, on the steady clock.
-    uint64_t nonce_factor; // Sia's: the settings', unless the node has given its own.
+    uint64_t nonce_factor; // For Sia. From the settings, unless the node gives its own.
 
     struct network network; // As far as the node has said.
     struct error warning;   // What is amiss and does not stop the mining.
@@ -60,14 +60,15 @@ struct block_observer {
     void (*found)(void *context, const struct block *block, struct block_origin origin);
 };
 
-// What an upstream is given to work with. It may call none of these from `start` or `follow`.
+// What an upstream is given to work with. It may not use the callbacks from its `start` or
+// `follow`.
 struct upstream_host {
     uv_loop_t *loop;
     const struct algo *algo;
     const uint8_t *identity; // The pool's: POOL_KEY_SIZE bytes.
     const uint8_t *tag;      // NONCE_TAG_SIZE bytes that mark its blocks, and 8 that mark this run.
     const struct chain_record *chain; // As it stood at the start.
-    const struct network *network;    // That the pool mines. Its genesis is empty until it has one.
+    const struct network *network;    // The pool's. Its genesis is empty until it is known.
     struct block_observer blocks;
     void *context;
 
@@ -102,25 +103,28 @@ struct upstream_kind {
     void (*tick)(struct upstream *upstream, double now); // Ten times a second.
     void (*stop)(struct upstream *upstream);             // May be NULL.
 
-    // Where the templates are headers: makes one of the latest edition that nobody else is given.
-    // No extranonce comes twice. If none is to be had now, it fails, and calls `changed` later.
+    // Where the templates are headers: makes a header of the latest revision that nobody else is
+    // given. No extranonce is passed twice. If there is no header just now, it fails, and calls
+    // `changed` when there is.
     bool (*make_header)(struct upstream *upstream, uint64_t extranonce, uint8_t *header);
 
-    // Offers a solution to one of its jobs. Returns whether it is a block, having set what it
-    // knows of it. One that would be, and cannot be sent, is given a reason. May call `changed`.
+    // Submits a solution to one of the upstream's jobs. Returns whether it is a block, and if so
+    // fills in what is known of it. A solution that would be a block but cannot be sent is given a
+    // reason. May call `changed`.
     bool (*submit)(struct upstream *upstream, struct block *block);
 
-    // Sends on the block that another of its kind has just taken, which may not get through there.
-    // May be NULL.
+    // Also sends the block that `source`, of the same kind, has just been given, in case it does
+    // not get through there. May be NULL.
     void (*relay)(struct upstream *upstream, const struct upstream *source);
 
-    // Takes up a block of an earlier run, or of another node. NULL where blocks are final at once.
+    // Begins to follow a block of an earlier run, or of another node. NULL where blocks are final
+    // at once.
     void (*follow)(struct upstream *upstream, const struct block *block, enum following role);
 
     // Reads the files that the settings name, as a connection would. May be NULL.
     bool (*check_files)(const struct upstream_settings *settings, struct error *error);
 
-    // NULL where nobody can be paid. The message goes on from "address".
+    // NULL where nobody can be paid. An error's message reads on from the word "address".
     bool (*check_address)(const char *address, struct error *error);
 };
 
@@ -130,10 +134,10 @@ extern const struct upstream_kind bitcoin_upstream, siad_upstream, minerd_upstre
 
 MUST_USE const struct upstream_kind *upstream_kind_of_chain(const char *chain, struct error *error);
 
-// That the chain is known, and that the address, unless it is empty, is one of that chain's.
+// Checks that the chain is known, and that the address, unless it is empty, is one of that chain's.
 MUST_USE bool upstream_check_payee(const char *chain, const char *address, struct error *error);
 
-// The settings and the host must outlive it.
+// The settings and the host must outlive the upstream.
 struct upstream *upstream_open(const struct upstream_settings *settings,
                                const struct upstream_host *host,
                                const struct chain_tip *last_block);
@@ -152,15 +156,16 @@ static inline uint64_t upstream_nonce_factor(const struct upstream *upstream) {
     return header_form(upstream->job.algo) == FORM_SIA ? upstream->nonce_factor : 1;
 }
 
-// Whether a block of this template would follow the tip that its job is on.
+// Whether a block of this template would follow the same tip as the upstream's job.
 bool upstream_is_on(const struct upstream *upstream, const uint8_t *template_bytes);
 
-// NULL once it is no longer kept.
+// NULL once the revision is no longer kept.
 const struct template_revision *upstream_revision(const struct upstream *upstream, uint64_t number);
 
 // For the kinds:
 
-// Makes it the latest, and takes its body. Those of other parents lose theirs.
+// Makes the revision the latest, and takes ownership of its body. Frees the bodies of revisions
+// that have another parent.
 void upstream_publish(struct upstream *upstream, const struct template_revision *revision);
 
 // Whether its node is known to be on another network than the one that the pool mines.
@@ -173,9 +178,10 @@ void upstream_set_state(struct upstream *upstream, enum upstream_state state, co
 // Logs a change. "" clears it.
 void upstream_set_warning(struct upstream *upstream, const char *warning);
 
-// Puts these in the job. Returns whether the template is new: only then is the job any younger.
+// Puts the template and the difficulty in the job. Returns whether the template is new, which alone
+// resets the job's age.
 bool upstream_take_job(struct upstream *upstream, const uint8_t *template_bytes,
                        const struct difficulty *difficulty);
 
-// Whether the job has stood for longer than the settings allow. If so, says that.
+// Whether the job has stood for longer than the settings allow. If so, sets the cause.
 bool upstream_job_is_old(const struct upstream *upstream, double now, struct error *cause);

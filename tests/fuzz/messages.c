@@ -1,4 +1,5 @@
-// Every JSON message, and the values that come as text: tickets, times, amounts and addresses.
+// Every JSON message, and the values that come as text: signed leases, times, amounts and
+// addresses.
 #include "common/clock.h"
 #include "proto/claims.h"
 #include "proto/control.h"

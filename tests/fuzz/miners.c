@@ -1,4 +1,4 @@
-// What a miner sends the Stratum door. Each line must get one well-formed reply, or end the
+// What a miner sends the Stratum listener. Each line must get one well-formed reply, or end the
 // connection. A reply that never comes shows as a time-out.
 #include "proto/json.h"
 #include "tests/fuzz/fuzz.h"
@@ -13,7 +13,7 @@ struct fuzzed_miner {
     bool in_line; // The line that is being sent is not blank.
     size_t replies_owed, successes;
     struct received received;
-    size_t taken; // So much of it.
+    size_t taken; // How much of `received` has been read.
 };
 
 static void read_line(struct fuzzed_miner *miner, const char *text) {

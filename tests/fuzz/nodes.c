@@ -73,7 +73,8 @@ static size_t strip(uint8_t *bytes, size_t size, struct multiproof *proof, char 
     return read ? buffer.size : 0;
 }
 
-// Only the proofs go, what is left is a transaction too, and the multiproof is no longer than they.
+// Stripping removes only the proofs, what is left is a transaction too, and the multiproof is no
+// longer than those proofs.
 static void try_sia_transaction(const uint8_t *data, size_t size) {
     struct multiproof proof = {0}, bare = {0};
     uint8_t *bytes = memcpy(allocate(size), data, size);

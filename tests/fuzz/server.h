@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// The seeds hold the first.
+// The seed inputs contain the worker's token.
 #define FUZZ_WORKER_TOKEN "worker-token-of-the-fuzzer-0123456789"
 #define FUZZ_ADMIN_TOKEN "admin-token-of-the-fuzzer-0123456789"
 
 enum fuzz_port { PORT_HTTP, PORT_STRATUM, PORTS };
 
-// Every nonce is a share, and the job never changes. It stops when the process exits.
+// Every nonce is a share, and the job never changes. The server stops when the process exits.
 void server_start(const char *algo);
 
 int server_connect(enum fuzz_port port);

@@ -8,7 +8,7 @@
     "{\"id\":1,\"method\":\"mining.subscribe\"}\n{\"id\":2,\"method\":\"mining.authorize\","       \
     "\"params\":[\"default.rig\",\"" FUZZ_WORKER_TOKEN "\"]}\n"
 
-// Shares are answered out of turn, so the end of an input's other answers is told by this one's.
+// Shares are answered out of turn, so this last request marks the end of an input's other answers.
 #define LAST "\n{\"id\":\"the end\",\"method\":\"mining.extranonce.subscribe\"}\n"
 
 static bool converse(bool log_in, const uint8_t *data, size_t size) {

@@ -22,7 +22,7 @@ struct answer {
 MUST_USE bool connection_open(struct connection *connection, const struct address *address,
                               struct error *error);
 
-// Also for one that is zeroed, or failed to open.
+// The connection may also be zeroed, or have failed to open.
 void connection_close(struct connection *connection);
 
 MUST_USE bool connection_post(const struct connection *connection, const char *path,

@@ -78,7 +78,8 @@ static void run(struct echo *echo) {
     while (MHD_get_timeout(echo->daemon, &timeout) == MHD_YES && timeout == 0);
 }
 
-// MHD goes deaf after its connection limit unless it is run again, so it is run regardless.
+// At its connection limit MHD stops watching for events until it is run again, so a timer runs it
+// too.
 static void on_timer(uv_timer_t *timer) {
     run(timer->data);
 }

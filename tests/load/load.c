@@ -127,7 +127,7 @@ static bool hear(struct load *load, struct claimer *claimer, struct error *error
     return count_answer(load, &answer, error);
 }
 
-// Waits for answers for so long, or with INFINITY until one comes.
+// Waits up to `seconds` for answers, or with INFINITY until one comes.
 static bool hear_all(struct load *load, double seconds, struct error *error) {
     struct epoll_event events[EVENTS_MAX];
     int count = epoll_wait(load->epoll, events, EVENTS_MAX,

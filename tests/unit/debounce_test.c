@@ -1,4 +1,4 @@
-// When a trouble is an alert, on a simulated clock.
+// When a condition is an alert, on a simulated clock.
 #include "tests/unit/testing.h"
 
 #include "server/alerts/debounce.h"
@@ -6,7 +6,7 @@
 enum { DELAY = 3, ALL_KINDS = (1 << ALERT_TROUBLES) - 1 };
 
 struct story {
-    char text[512]; // A letter for each look: B or E where the alert began or ended.
+    char text[512]; // A letter for each run of the checks: B or E where the alert began or ended.
     size_t look;
 };
 
@@ -17,8 +17,8 @@ static void tell(void *context, struct alert *alert) {
     alert->id = 1;
 }
 
-// In `looks`, x is one that sees the trouble, ~ one that cannot judge it, and ? one that did not
-// look for it.
+// `checks` has a character for each run of the checks: x if it finds the condition, . if it does
+// not, ~ if it cannot judge, and ? if it did not check.
 static struct story run(enum alert_kind kind, const char *looks) {
     struct story story = {0};
     struct debounce debounce;

@@ -1,4 +1,4 @@
-// The rules of factoring: parts, dealing, stragglers, checks, and the messages that carry them.
+// The rules of factoring: parts, assignment, stragglers, checks, and the messages that carry them.
 #include "tests/unit/testing.h"
 
 #include <limits.h>
@@ -272,7 +272,7 @@ static void assert_sound(struct rig *rig, const struct scheduled_job *job) {
     assert_memory_equal(&demand, &job->demand, sizeof demand);
 }
 
-// As the referee would. Returns how many results were thrown away.
+// Settles a dispute as the server's recheck would. Returns how many results were thrown away.
 static uint32_t settle(struct rig *rig, struct scheduled_job *job) {
     if (rig->scheduler.dispute_count == 0)
         return 0;
@@ -284,7 +284,8 @@ static uint32_t settle(struct rig *rig, struct scheduled_job *job) {
     return voided;
 }
 
-// One thing that a worker might do, of whom CPU is always wrong. Returns the results that it adds.
+// One random action of a random worker. CPU's results are always wrong. Returns how many results
+// were added.
 static uint32_t act(struct rig *rig, uint64_t *seed) {
     uint32_t worker = 1 + (uint32_t)(next_random(seed) % WORKERS);
     uint32_t size = 1 + (uint32_t)(next_random(seed) % 30);

@@ -1,4 +1,4 @@
-// A worker's part in factoring: being called to it, its batches, and their results.
+// Factoring as workers see it: when to start, their batches, and their results.
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "db/ecm/store.h"
 #include "server/coordinator/factoring/private.h"
 
-// The priority that a factoring job needs, to come before the posted jobs that this worker could
+// The priority that a factoring job needs to come before the posted searches that this worker could
 // do.
 static int priority_to_beat(const struct pool *pool, const struct ecm_worker *state, int64_t now) {
     const struct pool_job *best = pool_choose_job(pool, state->algos, now);
@@ -23,7 +23,8 @@ bool factoring_has_work_for(struct coordinator *coordinator, const struct worker
     struct ecm_scheduler *scheduler = &coordinator->scheduler;
     uint32_t id = scheduler_id(worker);
     struct ecm_worker *state = scheduler_worker(scheduler, id);
-    // During a batch a worker offers no algorithms, so that it is leased nothing. They still count.
+    // During a batch a worker lists no algorithms, so that it gets no lease. Its earlier list is
+    // kept, as it still decides the priority to beat.
     if (memchr(request->algos, true, sizeof request->algos) || !scheduler_is_owed_by(scheduler, id))
         memcpy(state->algos, request->algos, sizeof state->algos);
     state->last_seen = now;
@@ -45,7 +46,7 @@ static struct worker *admit_worker(struct coordinator *coordinator, const char *
     return worker;
 }
 
-// A number's leases lie together.
+// The batch as it is sent. The leases of one number are adjacent.
 static struct curve_batch describe(const struct scheduled_batch *batch, double seconds) {
     struct curve_batch wire = {
         .b1 = batch->record.b1,
@@ -68,7 +69,8 @@ static struct curve_batch describe(const struct scheduled_batch *batch, double s
     return wire;
 }
 
-// It is on disk first, or after a crash its results would mean nothing.
+// The batch is stored before it is sent, or after a crash its results could not be matched to
+// curves.
 static void grant(struct coordinator *coordinator, const struct scheduled_batch *batch,
                   struct reply_to to) {
     struct lease_record *records =
@@ -134,7 +136,7 @@ void coordinator_take_progress(struct coordinator *coordinator,
     reply_send(to, &(struct reply){REPLY_BATCH_STATUS, .batch_status = answer});
 }
 
-// A factor that divides is true, whatever else its worker gets wrong.
+// A factor that divides the number is kept, whatever else its worker gets wrong.
 static void take_factor(struct coordinator *coordinator, const struct worker *worker,
                         struct curve_place place, const mpz_t factor) {
     struct curve_name name = curve_name_of(place.number, place.index);
@@ -147,7 +149,7 @@ static void take_factor(struct coordinator *coordinator, const struct worker *wo
              number_digits(factor));
 }
 
-// Returns whether it is the curve's first.
+// Returns whether this is the curve's first result.
 static bool take_result(struct coordinator *coordinator, const struct worker *worker,
                         const struct scheduled_batch *batch, struct curve_place place,
                         const struct curve_result *result, int64_t now) {
@@ -215,7 +217,7 @@ void coordinator_take_results(struct coordinator *coordinator, const struct batc
     else if (batch && answer.status == BATCH_UNWANTED)
         scheduler_finish(scheduler, batch, clock_now());
     factoring_review(coordinator);
-    // Even results that add nothing wait, as their first sending may not be on disk yet.
+    // Even repeated results wait for the commit, as their first copy may not be on disk yet.
     reply_after_commit(to, &(struct reply){REPLY_BATCH_STATUS, .batch_status = answer},
                        writer_of(coordinator));
 }

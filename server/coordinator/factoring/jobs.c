@@ -1,4 +1,4 @@
-// Factoring jobs coming and going.
+// Posting and ending factoring jobs.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ struct posting {
     struct coordinator *coordinator;
     struct reply_to to;
     struct order order;
-    bool too_late; // The server is stopping, and will turn it away unread.
+    bool too_late; // The server is stopping, so the job will be refused without evaluation.
     bool valid;
     struct error error;
     STAILQ_ENTRY(posting) link;
@@ -82,7 +82,7 @@ static void evaluate(uv_work_t *work) {
 
 static void finish_posting(uv_work_t *work, int status);
 
-// One at a time, as each can take seconds of a thread that queries share.
+// Postings are evaluated one at a time, as each can take seconds on the threads that queries share.
 static void evaluate_next(struct coordinator *coordinator) {
     struct posting *posting = STAILQ_FIRST(&coordinator->factoring->postings);
     if (!posting)
@@ -141,7 +141,8 @@ void factoring_review(void *context) {
 }
 
 void factoring_tick(struct coordinator *coordinator) {
-    // Results are turned away while the disk is in trouble, and checks should not be given up.
+    // Results are refused while the disk is in trouble, so batches and checks must not time out
+    // meanwhile.
     if (writer_trouble(writer_of(coordinator)))
         return;
     scheduler_expire(&coordinator->scheduler, clock_now());

@@ -1,4 +1,4 @@
-// Factoring's start, from what the last run stored, and its end.
+// Loading the factoring state that the last run stored, and freeing it.
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -32,7 +32,7 @@ static void restore_part(void *context, const struct number_part *part) {
     parts_add(&loading->number->parts, part->value, part->power, part->primality);
 }
 
-// The worker that ran it is given a lease's time to come back and check the others' curves.
+// The curve's worker is given one lease time to come back and check the other workers' curves.
 static void restore_curve(void *context, const struct curve_record *curve) {
     const struct loading *loading = context;
     curves_restore(&loading->number->curves,

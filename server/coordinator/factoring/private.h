@@ -11,8 +11,8 @@ struct factoring {
     STAILQ_HEAD(, posting) postings; // The first one's numbers are being evaluated.
 };
 
-// primality.c and recheck.c: each begins its next task, unless it has one or the server is
-// stopping.
+// primality.c and recheck.c. Each of these starts its next task, unless one is under way or the
+// server is stopping.
 void primality_resume(struct coordinator *coordinator);
 void recheck_resume(struct coordinator *coordinator);
 
@@ -35,9 +35,9 @@ bool factoring_has_work_for(struct coordinator *coordinator, const struct worker
 
 // load.c
 
-// Call it after the workers have been loaded.
+// Call this after the workers have been loaded.
 void factoring_open(struct coordinator *coordinator, struct db *db);
 
-// Close only once it is not busy.
+// Whether a task is under way off the loop. Wait for false before closing.
 bool factoring_is_busy(const struct coordinator *coordinator);
 void factoring_close(struct coordinator *coordinator);

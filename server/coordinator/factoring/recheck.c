@@ -1,5 +1,5 @@
-// Settling disputes. A third worker might not be there, or share a fault, so the coordinator runs
-// the curve itself, one at a time and off the loop.
+// Settling disputes. There may be no third worker, or it may have the same fault, so the
+// coordinator runs the curve itself, one at a time and off the loop.
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ struct recheck {
     mpz_t number;
     uint64_t b1;
     atomic_bool abandoned;
-    uint32_t digest; // The true one.
+    uint32_t digest; // Of the true result.
 };
 
 static bool is_wanted(void *recheck) {
@@ -74,7 +74,7 @@ static bool is_obsolete(const struct coordinator *coordinator) {
                   sizeof(struct dispute)) != 0;
 }
 
-// The two sides differ, so at least one is wrong, and stopping it ends the dispute.
+// The two sides differ, so at least one is wrong, and stopping that worker ends the dispute.
 static void finish(uv_work_t *work, int status) {
     struct recheck *recheck = CONTAINER_OF(work, struct recheck, work);
     struct coordinator *coordinator = recheck->coordinator;

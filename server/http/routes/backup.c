@@ -19,7 +19,7 @@ struct backup {
     uv_work_t work;
     struct http_request *request;
     const struct data_folder *folder;
-    unsigned copies; // A client on this host may save its own to the same disk.
+    unsigned copies; // 2 for a local client, which may save its copy to the same disk.
     int file;
     struct stat status;
     struct error error;

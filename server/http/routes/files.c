@@ -1,5 +1,5 @@
-// The routes to what is built into the server: the dashboard, the API's description, and
-// the answer that shows it to be alive.
+// The routes to what is built into the server: the dashboard, the API's description and the health
+// check.
 #include <string.h>
 
 #include "proto/documents.h"

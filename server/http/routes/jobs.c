@@ -54,7 +54,7 @@ static void await_job(struct http_request *request) {
                           (struct reply_to){on_job_stored, request});
 }
 
-// With an id the job runs, even if it is not stored yet.
+// If the reply has an id the job is running, even if it is not stored yet.
 static void on_posted(void *context, const struct reply *reply) {
     struct http_request *request = context;
     bool stored = reply->kind == REPLY_SAVED;

@@ -19,7 +19,7 @@ enum {
     SEPARATE_SPANS_MAX = 120,
 };
 
-// Many workers are looked at many times, so bad luck must pass for a fault only once in 10,000.
+// Many workers are judged many times, so bad luck may pass for a fault only once in 10,000.
 #define SHORTFALL_DEVIATIONS 3.72
 
 static void put_estimate(cJSON *json, const struct estimate *estimate) {
@@ -54,7 +54,7 @@ static cJSON *begin_reply(const struct query *query, const char *step_name, int6
     return json;
 }
 
-// The one that is mined, or else the first.
+// The upstream that is mined, or else the first.
 static cJSON *copy_leading(const cJSON *upstreams) {
     const cJSON *upstream;
     cJSON_ArrayForEach (upstream, upstreams)
@@ -146,7 +146,7 @@ static int64_t point_count(const struct filter *filter, int64_t step_seconds) {
     return (MAX(filter->to - filter->from, 0) + step - 1) / step;
 }
 
-// The coarsest span that divides so many seconds.
+// The longest roll-up span that divides `seconds`.
 static int64_t span_of(int64_t seconds) {
     int level = SPANS - 1;
     while (seconds % history_spans[level] != 0)
@@ -154,14 +154,14 @@ static int64_t span_of(int64_t seconds) {
     return history_spans[level];
 }
 
-// Steps that were not asked for lie on whole minutes, hours or days, which are quicker to read. So
-// do those of a time of which nothing finer is kept.
+// Where a series begins. Default steps are aligned to whole minutes, hours or days, which are
+// quicker to read. Any step is aligned to the roll-ups if nothing finer is kept of that time.
 static int64_t first_step(const struct query *query, int64_t step, int64_t resolution) {
     int64_t grid = (query->given & PARAMETER_STEP ? resolution : span_of(step)) * MICROSECONDS;
     int64_t from = query->filter.from;
     if (grid == MICROSECONDS)
         return from;
-    // A start that was not asked for moves on, so that the series keeps its number of points.
+    // A default start is rounded up, so that the series keeps its number of points.
     bool moves_on = !(query->given & PARAMETER_FROM) && point_count(&query->filter, step) > 1;
     return from - from % grid + (moves_on ? grid : 0);
 }
@@ -235,7 +235,7 @@ static void get_metrics(struct http_request *request, struct query *query) {
     query_answer(request, query, build_metrics);
 }
 
-// The first at which the points are few enough. Whole hours and days are quicker to read than
+// The shortest step that gives few enough points. Whole hours and days are quicker to read than
 // their minutes.
 static int64_t default_step(const struct filter *filter) {
     static const int64_t steps[] = {60, 120, 240, 3600, 7200, 14400, 28800, 86400};

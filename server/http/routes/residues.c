@@ -34,7 +34,7 @@ static void read_piece(struct reading *reading, struct db *db) {
     download->sent = 0;
 }
 
-// An error leaves the last chunk out, by which a client knows that the text is not whole.
+// An error leaves out HTTP's final chunk, so the client knows that the text is incomplete.
 static ssize_t send_some(void *context, uint64_t offset, char *bytes, size_t room) {
     struct download *download = context;
     if (download->broken)

@@ -1,8 +1,9 @@
 // Which curves a worker is given.
 //
 // A device runs a round of curves side by side, so half a round takes nearly as long as a whole.
-// Sharing a small job out would end it no sooner: the first to ask is filled up, from every job
-// that has the B1 and the width. Checks lie before fresh curves, and so ride along with them.
+// Sharing a small job out would end it no sooner. So the first worker to ask gets a full batch,
+// from every job that has the same B1 and width. Curves to check come before fresh ones, so they
+// share those batches.
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,7 +13,7 @@
 
 enum { QUICK_BATCH_SECONDS = 2 };
 
-// Until a worker's own is known: 1.5 s for a round at B1 = 50,000 and 512 bits.
+// Until a worker's own pace is known: 1.5 s for a round at B1 = 50,000 and 512 bits.
 #define USUAL_PACE (1.5 / round_cost(50000, 512))
 
 static const struct batch_room *room_for(const struct ecm_worker *state, size_t bits) {
@@ -56,7 +57,7 @@ static struct scheduled_number *first_number(const struct ecm_scheduler *schedul
     return number;
 }
 
-// Whether the worker could be given anything of the batch, once that had let go.
+// Whether the worker could be given any of the batch's curves, if the batch released them.
 static bool could_take_over(const struct scheduled_batch *batch, const struct ecm_worker *state,
                             uint32_t worker, int least_priority) {
     for (size_t i = 0; i < batch->lease_count; i++) {
@@ -71,14 +72,15 @@ static bool could_take_over(const struct scheduled_batch *batch, const struct ec
     return false;
 }
 
-// A batch that this worker would finish from its start in well under the time that it has left.
+// Finds a batch that this worker could run from the start in well under the time that the batch has
+// left.
 static struct scheduled_batch *find_straggler(const struct ecm_scheduler *scheduler,
                                               const struct ecm_worker *state, uint32_t worker,
                                               int least_priority) {
     double slack = scheduler->rules->lease_seconds / 4;
     struct scheduled_batch *batch;
     TAILQ_FOREACH (batch, &scheduler->batches, link) {
-        // Its first moments of progress say little of its pace.
+        // A batch's first moments of progress say little of its pace.
         double watched = (double)(batch->last_seen - batch->idle_until) / MICROSECONDS;
         if (!batch->holding || batch->seconds_left <= slack || watched < slack)
             continue;
@@ -93,7 +95,7 @@ static struct scheduled_batch *find_straggler(const struct ecm_scheduler *schedu
     return NULL;
 }
 
-// It runs on, and whichever results come first are stored.
+// The slow batch runs on, and whichever results come first are stored.
 static void reassign(struct scheduled_batch *straggler) {
     straggler->reassigned = true;
     scheduler_release(straggler);
@@ -108,7 +110,7 @@ bool scheduler_has_work_for(struct ecm_scheduler *scheduler, uint32_t worker, in
             find_straggler(scheduler, state, worker, least_priority));
 }
 
-// Returns whether the batch took any.
+// Adds the number's curves until the batch has `most`. Returns whether it added any.
 static bool take_from(struct scheduled_batch *batch, struct scheduled_number *number,
                       uint32_t most) {
     struct curves *curves = &number->curves;

@@ -1,4 +1,4 @@
-// A batch from its dealing to its end: what it holds, and for how long.
+// A batch from its assignment to its end: what it holds, and for how long.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +60,7 @@ void scheduler_finish(struct ecm_scheduler *scheduler, struct scheduled_batch *b
     scheduler_drop(scheduler, batch);
 }
 
-// An empty one, or else that of the batch which has been silent longest.
+// An empty slot, or else that of the batch which has been silent longest.
 static size_t choose_slot(const struct ecm_worker *state) {
     size_t slot = 0;
     for (size_t i = 1; i < WORKER_BATCHES_MAX && state->batches[slot]; i++)

@@ -4,14 +4,16 @@
 
 #include "db/ecm/records.h"
 
-// It is wanted until it has an author and, if it is sampled, until another worker has agreed.
+// A curve is wanted until it has an author, the first worker to send its result. A sampled curve is
+// wanted until a second worker has agreed.
 struct curve {
     struct testimony author;
     uint32_t holders[2];
     bool checked, whole;
 };
 
-// How many curves have no result, have a run that nobody holds, and have a run that somebody does.
+// Counts of curves. `open` ones have no result, `unheld` ones need a run that no worker holds, and
+// `held` ones need a run that a worker holds.
 struct curve_demand {
     uint32_t open, unheld, held;
 };
@@ -23,41 +25,43 @@ struct curves {
     uint64_t seed;             // and which.
     struct curve_counts counts;
     struct curve_demand demand;
-    struct curve_demand *sum; // Of the job's numbers that are not stopped. NULL once this one is.
+    struct curve_demand *sum; // The job's total demand. NULL once this number is stopped.
 
-    // A worker that may lease nothing below an index. Without this, one that runs a job alone would
-    // look through all that it has done for each batch.
+    // A cache: this worker may lease nothing below this index. Without it, a worker that runs a job
+    // alone would scan all its finished curves for each batch.
     struct {
         uint32_t worker, below;
     } exhausted;
 };
 
-// Which are sampled follows from the job and the number's place in it. `all` is zeroed room for
-// them, which stays the caller's.
+// Which curves are sampled follows from the job and the number's `place` in it. `all` is a zeroed
+// array for the curves, which the caller owns.
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
                  struct curve *all, struct curve_demand *sum);
 
-// None is wanted from now on. Results are still taken.
+// No curve is wanted from now on. Results are still taken.
 void curves_stop(struct curves *curves);
 
-// Whether it is to be run twice. That is not kept, so a new job touches none of its curves' memory.
+// Whether the curve is to be run twice. This is computed and not stored, so that a new job touches
+// none of its curves' memory.
 bool curves_is_sampled(const struct curves *curves, uint32_t index);
 
 // Whether this worker's result would be of use, whoever holds the curve.
 bool curves_want(const struct curves *curves, uint32_t index, uint32_t worker);
 
-// Whether, besides, the worker does not hold it, and those who do are too few.
+// Whether the worker's result is wanted, the worker does not hold the curve, and too few others do.
 bool curves_may_lease(const struct curves *curves, uint32_t index, uint32_t worker);
 
-// Whether that would be so if the holder let go.
+// Whether the worker could lease the curve if `holder` released it.
 bool curves_may_take_over(const struct curves *curves, uint32_t index, uint32_t worker,
                           uint32_t holder);
 
 // The first curve from `index` on that the worker may lease, or the count.
 uint32_t curves_next(struct curves *curves, uint32_t index, uint32_t worker);
 
-// Each does nothing unless the worker may lease the curve, or holds it.
+// Does nothing unless the worker may lease the curve.
 void curves_hold(struct curves *curves, uint32_t index, uint32_t worker);
+// Does nothing unless the worker holds the curve.
 void curves_release(struct curves *curves, uint32_t index, uint32_t worker);
 
 enum result_status {
@@ -75,5 +79,5 @@ void curves_restore(struct curves *curves, uint32_t index, const struct curve_re
 // Whether the worker has results here that nobody has agreed with.
 bool curves_rest_on(const struct curves *curves, uint32_t worker);
 
-// Forgets those results, and returns how many they were.
+// Forgets the worker's results that nobody has agreed with, and returns how many they were.
 uint32_t curves_void(struct curves *curves, uint32_t worker);

@@ -153,7 +153,7 @@ static bool has_a_checker(const struct ecm_scheduler *scheduler, const struct sc
 }
 
 // Checks are waited for while somebody is there to make them. But a slow checker must not hold up a
-// quick farm, so the wait is no longer than a term and one batch.
+// quick farm, so the wait is at most one lease time and one batch.
 bool scheduler_is_done(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
                        int64_t now) {
     if (job->demand.open > 0 || job->untested > 0)

@@ -3,7 +3,7 @@
 
 #include "db/ecm/records.h"
 
-// Zero it at first.
+// Starts zeroed.
 struct parts {
     struct number_part *all; // Ascending.
     size_t count, capacity;

@@ -1,10 +1,10 @@
-// Quark's addresses, in Base58Check. Messages go on from "address".
+// Quark's addresses, in Base58Check. An error's message reads on from the word "address".
 #pragma once
 
 #include "server/upstream/bitcoin/coinbase.h"
 
-// The script that pays one, of the main network or the test network.
+// The script that pays an address of the main network or the test network.
 MUST_USE bool quark_address_script(const char *address, struct script *script, struct error *error);
 
-// Any coin's of the family will do, as other chains than Quark's own use its hash.
+// Accepts the addresses of any coin of Bitcoin's family, as other chains use Quark's hash too.
 MUST_USE bool quark_address_check(const char *address, struct error *error);

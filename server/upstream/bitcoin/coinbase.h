@@ -10,7 +10,7 @@ struct script {
     size_t size;
 };
 
-// One with no script is left out.
+// An output with no script is left out.
 struct output {
     uint64_t value;
     struct script script;
@@ -29,21 +29,22 @@ void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]);
 // The first bytes of a target of at least ID_SIZE, in the header's compact form.
 uint32_t coinbase_bits(const uint8_t *target);
 
+// Builds the template's coinbase: the parts before and after the extranonce.
 void coinbase_shape(struct header_template *base, const struct coinbase_terms *terms);
 
-// Takes the ids of the other transactions, fewer than 2^BRANCHES_MAX, and spoils them.
+// Takes the ids of the other transactions, fewer than 2^BRANCHES_MAX, and overwrites them.
 void coinbase_set_branches(struct header_template *base, uint8_t (*ids)[ID_SIZE], size_t count);
 
-// The mould's header, with the root that this extranonce gives.
+// The template's header, with the root that this extranonce gives.
 void coinbase_make_header(const struct header_template *base, uint64_t extranonce,
                           uint8_t header[HEADER_SIZE]);
 
-// The hex of a block, for the caller to free. `others` is that of `count` more transactions.
+// The hex of a block, for the caller to free. `others` is the hex of `count` more transactions.
 MUST_USE char *coinbase_make_block(const struct header_template *base, uint64_t extranonce,
                                    const uint8_t header[HEADER_SIZE], size_t count,
                                    const char *others);
 
-// From a block's first bytes: what its coinbase pays to the script, if its first output does so
-// and it bears the tag.
+// Reads a block's first bytes. If its coinbase bears the tag and its first output pays `payout`,
+// sets the value of that output and returns true.
 MUST_USE bool coinbase_recognise(const uint8_t *block, size_t size, const uint8_t *tag,
                                  size_t tag_size, const struct script *payout, uint64_t *value);

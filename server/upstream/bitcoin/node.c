@@ -79,7 +79,8 @@ static bool on_tip(struct node_connection *connection, const struct rpc_reply *r
     return true;
 }
 
-// The node knows its own network's addresses. Most say how each is paid, but Quark's own does not.
+// The node knows its own network's addresses. Most nodes give an address's script, but Quark's own
+// does not.
 static bool on_address(struct node_connection *connection, const struct rpc_reply *reply,
                        struct node_failure *failure) {
     struct json_reader reader = {reply->json, &failure->cause, false};
@@ -132,7 +133,7 @@ static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t 
     return true;
 }
 
-// A miner may have changed the time, so the edition is told by the root.
+// A miner may have changed the time, so the revision is found by its Merkle root.
 static char *encode(struct daemon *node, struct block *block) {
     uint8_t header[HEADER_SIZE], made[HEADER_SIZE];
     uint64_t extranonce = block->solution.extranonce;

@@ -33,7 +33,7 @@ static void read_header(struct json_reader *reader, uint8_t header[HEADER_SIZE])
     copy_reversed(&header[BITCOIN_BITS], bits, sizeof bits);
 }
 
-// A node from before segregated witness has no "txid", and its "hash" is that.
+// A node from before segregated witness has no "txid", and gives the id as "hash".
 static void read_transactions(struct json_reader *reader, struct template_revision *revision) {
     const cJSON *list = json_array(reader, "transactions", TRANSACTIONS_MAX), *item;
     uint8_t(*ids)[ID_SIZE] = allocate(((size_t)cJSON_GetArraySize(list) + 1) * ID_SIZE);
@@ -71,7 +71,7 @@ static void read_outputs(struct json_reader *reader, struct output outputs[OUTPU
                              &outputs[OUTPUT_WITNESSES].script);
 }
 
-// Each such coin has its own rule, and a block that broke it would be lost.
+// Each coin with such payees has its own rule for them, and a block that broke it would be lost.
 static void refuse_other_payees(struct json_reader *reader) {
     static const char *const keys[] = {"masternode", "superblock", "mweb"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {

@@ -6,6 +6,6 @@
 
 void template_read_script(struct json_reader *reader, const char *key, struct script *script);
 
-// `terms` has the mark and the pool's script. The draft has a body only on success.
+// `terms` has the mark and the pool's script. `fetched` has a body only on success.
 MUST_USE bool template_decode(const cJSON *json, struct coinbase_terms terms,
                               struct node_template *fetched, struct error *error);

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "common/program.h"
 
-// Bitcoin's, for a node that is not fit to be mined.
+// Bitcoin's error codes for a node that is not fit to be mined.
 enum { RPC_NO_PEERS = -9, RPC_SYNCING = -10, RPC_WARMING_UP = -28 };
 
 // With no user named, a file may be a node's cookie: USER:PASSWORD.
@@ -46,7 +46,8 @@ static enum upstream_state state_after(const struct rpc_reply *reply) {
         return UPSTREAM_SYNCING;
     if (reply->status / 100 == 2) // With no error either, it is not a node that has answered.
         return cJSON_IsObject(error) ? UPSTREAM_REFUSED : UPSTREAM_UNREACHABLE;
-    // From 502 on it is a proxy that says the node is away, but for a node's own 503 in plain text.
+    // A status of 502 or more is a proxy saying that the node is away, except a node's own 503 in
+    // plain text.
     bool is_nodes =
         reply->status < 502 || (reply->status == 503 && !reply->json && *reply->text != '<');
     return is_nodes ? UPSTREAM_REFUSED : UPSTREAM_UNREACHABLE;

@@ -8,12 +8,12 @@
 // What a node's connections share.
 struct node_login {
     char user[256], password[256];
-    bool is_read; // And not refused since, so the password file need not be read again.
+    bool is_read; // The password file has been read, and no call has failed since.
 };
 
 struct node_failure {
     enum upstream_state state;
-    bool answered; // The node understood the request, and the cause has its own words.
+    bool answered; // The node understood the request, and the cause is in the node's words.
     struct error cause;
 };
 
@@ -55,6 +55,6 @@ void connection_call(struct node_connection *connection, node_answer *answer, co
 #define CONNECTION_CALL(connection, answer, method, ...)                                           \
     connection_call(connection, answer, method, (cJSON *[]){__VA_ARGS__, NULL})
 
-// For an answer to return.
+// For a node_answer to return, when its failure implies this state.
 #define fail_as(failure, new_state, ...)                                                           \
     ((failure)->state = (new_state), fail(&(failure)->cause, __VA_ARGS__))

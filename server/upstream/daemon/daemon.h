@@ -62,7 +62,7 @@ struct tracked_block {
 struct block_location {
     uint8_t id[ID_SIZE];         // As the node prints it.
     uint128 reward;              // 0 if the answer does not say.
-    uint8_t header[HEADER_SIZE]; // Set by a search alone, as is the next.
+    uint8_t header[HEADER_SIZE]; // Only a search sets this and `run`.
     uint64_t run;                // The server run that its coinbase names, or 0.
 };
 
@@ -70,7 +70,7 @@ struct block_location {
 struct block_submission {
     char *encoded; // NULL once the node has answered.
     uint8_t header[HEADER_SIZE], hash[ID_SIZE];
-    double due; // When to send it again or, once it is answered, when to take another on its tip.
+    double due; // When to resend it or, once answered, when its tip may have another block.
     unsigned failures;
 };
 
@@ -107,7 +107,7 @@ static inline struct daemon *daemon_of(struct upstream *upstream) {
     return (struct daemon *)upstream;
 }
 
-// For a kind's table of functions.
+// For a kind's struct upstream_kind.
 
 void daemon_start(struct upstream *upstream, const struct daemon_functions *functions);
 void daemon_tick(struct upstream *upstream, double now);
@@ -131,7 +131,7 @@ MUST_USE bool daemon_on_template(struct node_connection *connection, struct node
 
 node_answer daemon_on_sent;
 
-// Each takes NULL if the chain's block is not the pool's.
+// Both take NULL if the chain's block is not the pool's.
 void daemon_on_location(struct node_connection *connection, const struct block_location *location);
 void daemon_on_search(struct node_connection *connection, const struct block_location *location);
 

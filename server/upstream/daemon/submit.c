@@ -10,7 +10,7 @@
 enum {
     SEND_SECONDS = 30, // A node checks a block before it answers.
     RETRY_SECONDS = 1,
-    QUIET_FAILURES = 2,  // So many may pass before the operator is told.
+    QUIET_FAILURES = 2,  // This many failures may pass before the operator is told.
     NEW_TIP_SECONDS = 2, // By then a block that was taken has become the tip.
 };
 
@@ -21,7 +21,7 @@ static void close_submission(struct daemon *node, double quiet_seconds) {
     templates_poll_now(node);
 }
 
-// A node that takes a block may judge it, whichever node it was first offered to.
+// A node that accepts a block becomes its owner, whichever node the block was first sent to.
 bool daemon_on_sent(struct node_connection *connection, const struct rpc_reply *reply,
                     struct node_failure *failure) {
     struct tracked_block *tracked =
@@ -85,7 +85,7 @@ static bool has_rival(const struct daemon *node, const struct block *block, doub
            header_same_parent(block->job.algo, node->submission.header, block->job.template_bytes);
 }
 
-// Takes its text.
+// Takes ownership of `encoded`.
 static void open_submission(struct daemon *node, struct block_submission submission) {
     free(node->submission.encoded);
     node->submission = submission;
@@ -114,7 +114,8 @@ static bool submit_block(struct daemon *node, struct block *block) {
     return true;
 }
 
-// One that is known is sent again, as it may be another node's only by mistake.
+// A block that is tracked already is sent again, as it may have been taken for another node's by
+// mistake.
 bool daemon_submit(struct upstream *upstream, struct block *block) {
     block->job.height = upstream->job.height;
     COPY_TEXT(block->genesis, upstream->network.genesis);

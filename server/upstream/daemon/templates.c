@@ -7,8 +7,8 @@
 #include "common/memory.h"
 #include "server/upstream/daemon/daemon.h"
 
-// A Bitcoin node keeps a thread on a long poll that has been given up, and has only four. So one is
-// given up only when the tip has moved, which has freed that thread.
+// A Bitcoin node keeps a thread on a long poll that has been given up, and has only four. So a long
+// poll is given up only when the tip has moved, which has freed that thread.
 enum { LONG_POLL_SECONDS = 86400 };
 
 static void on_failed(struct node_connection *connection, const struct node_failure *failure) {
@@ -17,7 +17,8 @@ static void on_failed(struct node_connection *connection, const struct node_fail
     upstream_set_state(&connection->node->upstream, failure->state, failure->cause.message);
 }
 
-// If it matters, the other line will meet it too.
+// The upstream's state is left alone: if the failure matters, the polling connection will meet it
+// too.
 static void on_poll_failed(struct node_connection *connection, const struct node_failure *failure) {
     connection->node->poll_id[0] = '\0';
     connection->node->knows_network = false;
@@ -59,7 +60,7 @@ static void begin_job(struct node_connection *connection, const struct node_temp
     upstream_take_job(&node->upstream, fetched->revision.base.header, difficulty);
     node->upstream.job.height = fetched->height;
     node->pass_due = 0;
-    // What the other line has asked may be older, and would undo this.
+    // What the other connection has asked may be older, and would undo this.
     rpc_abandon(connection == &node->polling ? node->long_poll.rpc : node->polling.rpc);
     wait_for_change(node);
 }

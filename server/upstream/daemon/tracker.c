@@ -1,5 +1,5 @@
-// Follows each of the pool's blocks until it is buried, or another is buried in its place.
-// Each pass ends with a search of the new heights. An error decides nothing: the next asks again.
+// Follows each of the pool's blocks until it is buried, or another is buried in its place. Each
+// pass ends with a search of the new heights. An error decides nothing: the next pass asks again.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -14,9 +14,9 @@
 enum {
     CALL_SECONDS = 30,
     RETRY_SECONDS = 1,
-    PASS_SECONDS = 30,   // A new tip begins one sooner.
+    PASS_SECONDS = 30,   // A new tip begins a pass sooner.
     SEARCH_MARGIN = 6,   // Blocks.
-    HEIGHTS_A_PASS = 64, // A long search goes on in the next, and so holds up no block.
+    HEIGHTS_A_PASS = 64, // A long search continues in the next pass, and so holds up no block.
 };
 
 static void report(const struct daemon *node, const struct block *block) {
@@ -107,7 +107,8 @@ void daemon_on_location(struct node_connection *connection, const struct block_l
     bool buried = node->best - block->job.height + 1 >= node->upstream.settings->confirmations;
     enum block_state state = location ? (buried ? BLOCK_FINAL : BLOCK_CONFIRMED)
                                       : (buried ? BLOCK_ORPHANED : BLOCK_SUBMITTED);
-    // Any node can find a block final, and nothing less undoes an orphan.
+    // Any node may report a block final, but only its owner reports other states. Nothing but
+    // finality undoes an orphan.
     bool judged = tracked->role == FOLLOW_OWN && block->state != BLOCK_ORPHANED;
     if (state == BLOCK_FINAL || (judged && state != block->state)) {
         block->state = state;

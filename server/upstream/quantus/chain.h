@@ -13,7 +13,7 @@ enum { CHAIN_HASH_SIZE = 32, SEAL_SIZE = 64 };
 MUST_USE bool chain_hex_decode(const cJSON *item, uint8_t *bytes, size_t size);
 cJSON *chain_hash_encode(const uint8_t hash[CHAIN_HASH_SIZE]);
 
-// One of any length, for the caller to free. NULL if it is none.
+// Decodes a byte string of any length, for the caller to free. NULL if the item is not one.
 MUST_USE uint8_t *chain_bytes_decode(const cJSON *item, size_t *size);
 
 struct chain_header {
@@ -28,7 +28,7 @@ struct chain_header {
 
 MUST_USE bool chain_header_decode(const cJSON *json, struct chain_header *header);
 
-// What is stored under TIME_KEY, as a time of ours. 0 if it is none.
+// Decodes the value under TIME_KEY into microseconds. 0 if the item is not a time.
 int64_t chain_time_decode(const cJSON *item);
 
 // How many heights a guess must allow for, where the node could not be asked.

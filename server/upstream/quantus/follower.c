@@ -11,10 +11,10 @@
 #include "server/upstream/search.h"
 
 enum {
-    // A job and the height that goes with it come by two roads, and can race.
+    // A job and the height that goes with it come on two connections, and can race.
     MARGIN = 4,
-    // A long search goes on in the next pass, so that it holds up no other block. This reaches from
-    // the finalized height to the best.
+    // A long search goes on in the next pass, so that it holds up no other block. This many heights
+    // reach from the finalized height to the best.
     HEIGHTS_A_PASS = 512,
     REWARD_RETRY_SECONDS_MAX = 60, // Each try fetches the whole of the metadata.
 };
@@ -27,7 +27,8 @@ static bool is_placed(const struct block *block) {
     return block->state == BLOCK_CONFIRMED || block->state == BLOCK_FINAL;
 }
 
-// Whether this node's word counts against the block.
+// Whether this node may report the block as missing: it owns the block, and is on the block's
+// network.
 static bool is_judge(const struct follower *follower, const struct followed *followed) {
     return followed->role == FOLLOW_OWN &&
            strcmp(followed->block.genesis, follower->node.network.genesis) == 0;
@@ -54,8 +55,9 @@ static void ask_for_hash(struct follower *follower, uint64_t height) {
     RPC_CALL(follower->rpc, on_hash, "chain_getBlockHash", cJSON_CreateNumber((double)height));
 }
 
-// A job's height may be out of date, but only by being too low. No block was built on more than
-// the best that the node had afterwards, unless that node has fallen behind.
+// Sets the heights at which the block may be. Its job's height may be out of date, but only by
+// being too low. Its parent is no higher than the node's best block afterwards, unless the node has
+// fallen behind.
 static void bound_search(const struct follower *follower, struct followed *followed) {
     const struct block *block = &followed->block;
     uint64_t known = block->state == BLOCK_ORPHANED ? 0 : block->job.height;
@@ -79,7 +81,8 @@ static void visit(struct follower *follower, struct followed *followed) {
     while (followed && followed->block.state == BLOCK_ORPHANED &&
            strcmp(followed->block.genesis, genesis) == 0)
         followed = forget(follower, followed);
-    // Those added during this pass come last, and the pass's heights are older than they are.
+    // Blocks added during this pass come last, and wait for the next, as this pass's heights are
+    // older than they are.
     if (!followed || followed->added > follower->node.asked) {
         finish_pass(follower, follower->remark.message);
         return;
@@ -149,7 +152,8 @@ static void on_events(void *context, const cJSON *result, const struct error *fa
     finish_reward(follower, read ? "" : error.message);
 }
 
-// A node may lack the state. The block then goes on without a reward, and is asked after again.
+// A node may lack the state. The block then goes on without a reward, and the reward is asked for
+// again later.
 static void on_metadata(void *context, const cJSON *result, const struct error *failure) {
     struct follower *follower = context;
     if ((follower->metadata = chain_bytes_decode(result, &follower->metadata_size)))

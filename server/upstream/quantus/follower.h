@@ -12,7 +12,7 @@
 struct followed {
     struct block block;
     enum following role;
-    bool height_is_old;   // Its job came while the node's height was not to be had.
+    bool height_is_old;   // Its job came while the node's height was unknown.
     uint64_t first, last; // The heights where it may still be. `last` is 0 until it is known.
     double added;         // On the steady clock, as is the next.
     double reward_due;    // When its reward may be asked for again.
@@ -34,7 +34,7 @@ struct follower {
     struct followed *current;
     uint64_t height, stop_height;
     uint8_t hash[CHAIN_HASH_SIZE]; // Of the chain's block at that height.
-    uint8_t *metadata;             // Of the runtime that it ran, while its reward is being read.
+    uint8_t *metadata;             // Of that block's runtime, while its reward is read.
     size_t metadata_size;
 };
 
@@ -48,5 +48,6 @@ struct followed *follower_add(struct follower *follower, const struct block *blo
 // The block of this template that is being followed, or NULL.
 struct followed *follower_find(const struct follower *follower, const uint8_t *template_bytes);
 
-// Goes over every block, unless it is doing so already. The node must be in touch with its network.
+// Checks every followed block, unless a pass is under way. The node must be in sync with its
+// network.
 void follower_pass(struct follower *follower, const struct health_facts *node);

@@ -49,7 +49,8 @@ static void on_health(void *context, const cJSON *result, const struct error *fa
     RPC_CALL(health->rpc, on_best, "chain_getHeader", NULL);
 }
 
-// The network's name and its first block are for telling it from another. The poll goes on without.
+// The network's name and genesis hash only tell it from other networks, so the poll goes on without
+// them.
 static void on_genesis(void *context, const cJSON *result, const struct error *failure) {
     struct health_poller *health = context;
     uint8_t hash[CHAIN_HASH_SIZE];

@@ -13,14 +13,14 @@ struct health_facts {
     int64_t best_time; // Asked for only while it says that it is syncing. Otherwise 0.
 };
 
-// Zero it, and set the first part.
+// Zero it, and set `context` and `polled`.
 struct health_poller {
     void *context;
     void (*polled)(void *context);
 
     struct health_facts facts; // From the last poll that succeeded.
     struct error failure;      // Of the last poll, or "".
-    double last_asked;         // When that one began, whether or not it succeeded.
+    double last_asked;         // When the last poll began, whether or not it succeeded.
 
     struct rpc *rpc;
     struct health_facts draft;

@@ -13,7 +13,7 @@ struct node_job {
     struct difficulty difficulty;
 };
 
-// Zero it, and set the first part.
+// Zero it, and set the members down to `lost`.
 struct miner_port {
     const struct upstream *upstream;
     void *context;
@@ -23,7 +23,7 @@ struct miner_port {
     struct dialer dialer;
     struct quic *quic;
     char *ready;   // The first message, until it is sent.
-    double opened; // When it was; 0 with no connection.
+    double opened; // When the connection opened, or 0 if there is none.
     uint8_t frame[4 + FRAME_MAX + 1];
     size_t frame_size;
 };
@@ -34,7 +34,7 @@ void miner_port_start(struct miner_port *port);
 void miner_port_tick(struct miner_port *port, double now);
 void miner_port_stop(struct miner_port *port);
 
-// Ends the connection, if there is one, with no word to `lost`. Another follows.
+// Ends the connection, if there is one, without calling `lost`. The port then dials again.
 void miner_port_hang_up(struct miner_port *port);
 
 // For a job that came on this connection. The node never answers.

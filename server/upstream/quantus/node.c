@@ -13,9 +13,9 @@
 enum {
     // A node that has a job sends it as soon as it has the token.
     FIRST_JOB_SECONDS = 1,
-    // A job that stands so long after its solution was sent has lost that solution.
+    // If the job is unchanged this long after its solution was sent, the solution was lost.
     RESEND_SECONDS = 2,
-    // By then the operator is told of it.
+    // After this long, the operator is told of an undelivered solution.
     UNDELIVERED_SECONDS = 7,
     RPC_SECONDS = 5,
     // A node that is slow to say which network it is on is mined meanwhile.
@@ -61,7 +61,8 @@ static enum upstream_state diagnose(const struct quantus_node *node, double now,
                                     struct error *cause) {
     const struct upstream *upstream = &node->upstream;
     const struct health_poller *health = &node->health;
-    // With no answer since, only a new job shows that the node has got over what it last said.
+    // While polls fail, the last facts are believed, unless a newer job shows that the node has
+    // recovered.
     bool believed = !*health->failure.message || upstream->job_arrived <= health->facts.asked;
     if (believed && is_syncing(node, now)) {
         error_set(cause, "the node is syncing");
@@ -85,14 +86,15 @@ static void review(struct quantus_node *node, double now) {
     const struct miner_port *port = &node->port;
     if (port->opened == 0 || (!*node->job_id && now - port->opened < FIRST_JOB_SECONDS))
         return;
-    // It may be another node than the one that was last asked.
+    // Wait for a new poll: the node that has connected may not be the one that was last polled.
     if (node->health.last_asked < port->opened && now - port->opened < NETWORK_SECONDS)
         return;
     struct error cause = {""};
     upstream_set_state(&node->upstream, diagnose(node, now, &cause), cause.message);
 }
 
-// What was sent under another id, or lost, or never sent, can win for as long as its job stands.
+// Sends the current job's solution, if there is one. Even if it was lost, or sent under another job
+// id, it can win for as long as the job lasts.
 static void send_solution(struct quantus_node *node) {
     const struct followed *found =
         follower_find(&node->follower, node->upstream.job.template_bytes);
@@ -105,7 +107,7 @@ static void on_job(void *context, const struct node_job *job) {
     struct quantus_node *node = context;
     const struct health_facts *facts = &node->health.facts;
     if (upstream_take_job(&node->upstream, job->template_bytes, &job->difficulty)) {
-        // It is at least this, until the node has been asked.
+        // A lower bound, until the node has been asked.
         node->upstream.job.height = facts->asked > 0 ? facts->best + 1 : 0;
         node->height_is_fresh = false;
         node->dead_by = INFINITY;
@@ -134,7 +136,7 @@ static void learn_height(struct quantus_node *node, bool in_touch) {
         job->height = facts->best + 1;
         node->height_is_fresh = true;
     }
-    // One block past it could be a race with the job that came with that block.
+    // A chain that is one block past the job could be racing with the next job's arrival.
     double grace = in_touch ? node->upstream.settings->failover_seconds : 0;
     if (node->height_is_fresh && facts->best > job->height)
         node->dead_by = fmin(node->dead_by, facts->asked + grace);

@@ -101,7 +101,8 @@ static void read_record(struct walk *walk, struct scale_span fields) {
     }
 }
 
-// NULL unless there is just one. With no fields, any number of records would fit in no bytes.
+// The type frame_system::EventRecord, or NULL unless there is just one. It must have fields, or any
+// number of records would fit in no bytes.
 static const struct scale_type *find_record_type(const struct scale_registry *registry) {
     const struct scale_type *found = NULL;
     for (size_t id = 0; id < registry->type_count; id++) {

@@ -11,7 +11,7 @@
 struct scale_reader {
     const uint8_t *next;
     size_t left;
-    size_t steps; // That it may still take. Its size alone is no bound, as a value can be empty.
+    size_t steps; // Values it may still read. Bytes are no bound, as a value can be empty.
     const char *fault;
 };
 
@@ -45,7 +45,7 @@ enum scale_kind {
 
 enum { SCALE_STRING = 2, SCALE_U128 = 7 }; // Two of the primitives.
 
-// Some neighbours among the registry's fields, or among its variants.
+// A run of the registry's fields, or of its variants.
 struct scale_span {
     uint32_t first, count;
 };
@@ -79,7 +79,7 @@ struct scale_registry {
     size_t type_capacity, variant_capacity, field_capacity;
 };
 
-// The metadata must outlive the registry. Destroy that whether or not this succeeds.
+// The metadata must outlive the registry. Destroy the registry whether or not this succeeds.
 MUST_USE bool scale_registry_read(struct scale_registry *registry, const uint8_t *metadata,
                                   size_t size, struct error *error);
 void scale_registry_destroy(struct scale_registry *registry);

@@ -12,7 +12,7 @@ struct searcher {
 
     bool busy;
     uint64_t best;
-    struct block block; // That is being looked at.
+    struct block block; // The one that is being examined.
     struct block_origin origin;
 };
 
@@ -20,5 +20,5 @@ void searcher_start(struct searcher *searcher, const struct upstream *upstream,
                     const struct rpc_server *server);
 void searcher_stop(struct searcher *searcher);
 
-// Goes on up to this height. The node must be in touch with the pool's network.
+// Searches on, up to the height `best`. The node must be in sync with the pool's network.
 void searcher_catch_up(struct searcher *searcher, uint64_t best);

@@ -15,7 +15,8 @@ enum {
     CONTENTS_MAX = (SIA_REQUEST_MAX - sizeof REQUEST_START REQUEST_END) / 2 - BLOCK_START_MAX,
 };
 
-// The first so many of a template's transactions and their multiproof, as a block ends with them.
+// The first `count` of a template's transactions and their multiproof, encoded as the end of a
+// block.
 struct contents {
     size_t count;
     uint128 fees;
@@ -37,7 +38,7 @@ static bool write_contents(const struct sia_template *decoded, struct contents *
     return multiproof_write(proof, file, error);
 }
 
-// Replaces what it held. Its text is for the caller to free, even after a failure.
+// Replaces `contents`. Its text is for the caller to free, even after a failure.
 static bool encode_contents(const struct sia_template *decoded, size_t count,
                             struct contents *contents, struct error *error) {
     struct multiproof proof = {0};
@@ -59,7 +60,7 @@ static bool cut_to_fit(struct sia_template *decoded, const struct rpc_reply *tip
     uint8_t *commitment = &revision->base.header[SIA_ROOT], first_leaf[ID_SIZE], root[ID_SIZE];
     if (!commitment_first_leaf(tip, decoded->payee, first_leaf, error))
         return false;
-    // If the node's own comes out, the first leaf is right.
+    // If this gives the node's own commitment, the first leaf is right.
     commitment_root(first_leaf, decoded->transactions, decoded->count, root);
     if (memcmp(root, commitment, ID_SIZE) != 0)
         return fail(error, "the template's block is too long to send, and cannot be shortened, as "
@@ -73,7 +74,7 @@ static bool cut_to_fit(struct sia_template *decoded, const struct rpc_reply *tip
     return true;
 }
 
-// It has v1's form even in a v2 block: a length, and big-endian bytes with no leading zero.
+// A payout has v1's form even in a v2 block: a length, and big-endian bytes with no leading zero.
 static void write_payout(uint128 value, const uint8_t payee[ID_SIZE], FILE *file) {
     unsigned size = 0;
     while (size < SIA_COINS_SIZE && value >> 8 * size)

@@ -5,9 +5,9 @@
 
 enum { SIA_REQUEST_MAX = 10000000 }; // minerd answers a longer one with 413.
 
-// Gives the template's edition its body, for the caller to free: all of the block that follows the
+// Gives the template's revision its body, for the caller to free: all of the block that follows the
 // timestamp, in hex. If the request would be too long, the later transactions are left out, and the
-// edition's commitment and reward change to match. `tip` is the state of the template's parent.
+// revision's commitment and reward change to match. `tip` is the state of the template's parent.
 MUST_USE bool sia_block_prepare(struct sia_template *decoded, const struct rpc_reply *tip,
                                 struct error *error);
 

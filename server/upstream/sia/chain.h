@@ -3,9 +3,9 @@
 
 #include "server/upstream/daemon/daemon.h"
 
-enum { SIA_TIMES_KEPT = 11 }; // The chain's state has the times of so many blocks.
+enum { SIA_TIMES_KEPT = 11 }; // The chain's state has the times of this many blocks.
 
-// 0 for the times of blocks before the first.
+// Parses a block's time into Unix seconds. 0 for the times of blocks before the first.
 uint64_t sia_seconds_of(const cJSON *item);
 
 struct sia_tip {
@@ -25,7 +25,7 @@ struct sia_nonce_rule {
 MUST_USE bool sia_nonce_rule_decode(const cJSON *json, struct sia_nonce_rule *rule,
                                     struct error *error);
 
-// Sets whether the block pays the address, and if so the sighting. The reply may be cut short
+// Sets whether the block pays the address, and if so its location. The reply may be cut short
 // anywhere after the block's commitment.
 MUST_USE bool sia_block_recognise(const struct rpc_reply *reply, const char *address, bool *ours,
                                   struct block_location *location, struct error *error);

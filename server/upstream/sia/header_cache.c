@@ -23,7 +23,7 @@ static void keep(struct header_cache *cache, const struct node_template *fetched
         memcpy(cache->headers[cache->count++], fetched->revision.base.header, HEADER_SIZE);
 }
 
-// Those of an earlier edition lack its transactions, and the node may have forgotten them.
+// Headers of an earlier revision lack the new transactions, and the node may have forgotten them.
 static void drop_outdated(struct header_cache *cache) {
     const struct upstream *upstream = &cache->node.upstream;
     if (cache->revision == upstream->revision)
@@ -37,7 +37,7 @@ static void drop_outdated(struct header_cache *cache) {
 
 static node_answer on_spare;
 
-// There is no long poll, so its line is free for this.
+// These kinds have no long poll, so that connection is free to fetch spare headers.
 static void refill(struct header_cache *cache) {
     struct daemon *node = &cache->node;
     if (node->upstream.state == UPSTREAM_READY && cache->count <= cache->wanted &&

@@ -6,13 +6,13 @@
 
 enum { CACHED_HEADERS_MAX = 256, HEADER_PATH_MAX = 1024 };
 
-// The state of each kind that has them begins with this.
+// The state of each kind of upstream that uses /miner/header begins with this.
 struct header_cache {
     struct daemon node;
     char path[HEADER_PATH_MAX]; // With its query, if any.
     uint8_t headers[CACHED_HEADERS_MAX][HEADER_SIZE];
     size_t count, wanted;
-    uint64_t revision; // That they are of.
+    uint64_t revision; // The one that the cached headers belong to.
 
     // What the node last said of its tip, if it says.
     uint8_t tip[ID_SIZE];
@@ -24,7 +24,7 @@ static inline struct header_cache *cache_of(struct daemon *node) {
     return (struct header_cache *)node;
 }
 
-// For the tables of the kinds.
+// For the kinds' tables of functions.
 void header_cache_ask_template(struct node_connection *connection, const char *poll_id);
 void header_cache_tick(struct upstream *upstream, double now);
 bool header_cache_take(struct upstream *upstream, uint64_t extranonce, uint8_t *header);

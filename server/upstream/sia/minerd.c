@@ -39,7 +39,7 @@ static bool on_tip(struct node_connection *connection, const struct rpc_reply *r
     struct sia_tip tip;
     if (!sia_tip_decode(reply->json, &tip, &failure->cause))
         return false;
-    // It gives templates while it syncs, and does not say that it is.
+    // minerd gives templates while it syncs, and does not say that it is syncing.
     if (!connection->settings->force_authoring && tip.is_old)
         return fail_as(failure, UPSTREAM_SYNCING, "the node's last block is over six hours old");
     daemon_on_tip(connection, tip.id);
@@ -222,7 +222,8 @@ static void search(struct node_connection *connection, uint64_t height) {
 }
 
 static void start(struct upstream *upstream, const struct chain_tip *tip) {
-    // It has stored the block, and has no peer to tell. A block that it had already is a success.
+    // minerd has stored the block, and has no peer to tell. A block that it had already is a
+    // success.
     static const char *const undecided[] = {"*failed to broadcast*", NULL};
     static const struct daemon_functions functions = {
         .poll_seconds = 1,

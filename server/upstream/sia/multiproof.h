@@ -14,7 +14,7 @@ struct sia_leaf {
     const uint8_t *siblings; // That many hashes, the lowest first. Not copied.
 };
 
-// Zero it at first, and free `leaves` at last.
+// Starts zeroed. The caller frees `leaves`.
 struct multiproof {
     struct sia_leaf *leaves;
     size_t count, capacity;

@@ -52,7 +52,7 @@ static void send_block(struct node_connection *connection, const char *hex) {
         header_cache_send(connection, daemon_on_sent, header);
 }
 
-// Its chain cannot be searched. But a block that was sent just before a crash was never
+// siad's chain cannot be searched. But a block that was sent just before a crash was never
 // acknowledged either, so its claim comes again, and the block is then most likely the tip.
 static bool submit(struct upstream *upstream, struct block *block) {
     if (!upstream_has_job(upstream) ||
@@ -76,8 +76,8 @@ static bool add_payouts(const cJSON *payment, uint128 *sum, struct error *error)
     return !reader.failed;
 }
 
-// Not every siad can be asked for a block. Its wallet lists each that pays it, under the block's
-// id, for as long as that is in the chain.
+// Not every siad can be asked for a block. Its wallet lists each block that pays it, under the
+// block's id, for as long as the block is in the chain.
 static bool on_payments(struct node_connection *connection, const struct rpc_reply *reply,
                         struct node_failure *failure) {
     if (!cJSON_HasObjectItem(reply->json, "confirmedtransactions"))

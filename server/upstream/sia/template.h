@@ -4,7 +4,7 @@
 #include "server/upstream/daemon/daemon.h"
 #include "server/upstream/sia/transaction.h"
 
-// Zero it at first, and clear it at last.
+// Starts zeroed. sia_template_clear() frees its contents.
 struct sia_template {
     struct node_template fetched; // With no body, and no time in its header.
     uint8_t payee[ID_SIZE];
@@ -12,7 +12,7 @@ struct sia_template {
     size_t count;
 };
 
-// Replaces what it held. The transactions are not yet parsed.
+// Replaces the contents of `decoded`. The transactions are not yet parsed.
 MUST_USE bool sia_template_decode(const cJSON *json, struct sia_template *decoded,
                                   struct error *error);
 

@@ -9,7 +9,8 @@ struct sia_transaction {
     size_t size;
 };
 
-// Writes it as a block has it, and adds its elements to the proof, which then points into its
-// bytes. Only the form is checked. The message goes on from "transaction".
+// Writes the transaction as a block has it, and adds its elements to the proof, which then points
+// into the transaction's bytes. Only the form is checked. An error's message reads on from the word
+// "transaction".
 MUST_USE bool sia_transaction_strip(const struct sia_transaction *transaction, FILE *file,
                                     struct multiproof *proof, uint128 *fee, struct error *error);
