@@ -157,16 +157,16 @@ function timeAxis({step_seconds, points}) {
  * @param {string} label
  * @param {Record<string, string>} keys
  * @param {(paint: (name: string) => string) => {type?: string, y: object, tick: (value: number) =>
- *     string, sets: any[], tell: (point: Point, set: any) => string|false}} describe
+ *     string, sets: any[], tooltipText: (point: Point, set: any) => string|false}} describe
  */
 function seriesChart(series, label, keys, describe) {
     const {points} = series;
     if (points.length < 2)
         return h('p.gap', 'The chart begins after half a minute of work.');
     return chart(label, (paint) => {
-        const {type = 'line', y, tick, sets, tell} = describe(paint);
+        const {type = 'line', y, tick, sets, tooltipText} = describe(paint);
         /** @param {any} item */
-        const label = (item) => tell(points[item.dataIndex], item.dataset);
+        const label = (item) => tooltipText(points[item.dataIndex], item.dataset);
         const callbacks = {
             label,
             title: (/** @type {any[]} */ [item]) => item && moment(item.parsed.x),
@@ -211,7 +211,7 @@ export const hashrateChart = (series) =>
         (paint) => ({
             y: {beginAtZero: true, max: ceiling(series)},
             tick: (value) => scaled(value, 'H/s', 3),
-            tell: (point, set) => set.tell?.(point),
+            tooltipText: (point, set) => set.tooltipText?.(point),
             sets: [
                 {
                     ...line(
@@ -220,12 +220,12 @@ export const hashrateChart = (series) =>
                     ),
                     borderWidth: 1.5,
                     borderDash: [5, 3],
-                    tell: (/** @type {Point} */ point) =>
+                    tooltipText: (/** @type {Point} */ point) =>
                         `Reported ${rate(point.reported_hashrate)}`,
                 },
                 {
                     ...line(paint('accent'), (point) => point.hashrate),
-                    tell: (/** @type {Point} */ point) =>
+                    tooltipText: (/** @type {Point} */ point) =>
                         `Proven ${rate(point.hashrate)} (${interval(point)})`,
                 },
                 {
@@ -273,7 +273,7 @@ export function dutyChart(series) {
             type: 'bar',
             y: {stacked: true, min, max: 1},
             tick: (value) => percent(value, min > 0.95 ? 1 : 0),
-            tell: (point, {key}) =>
+            tooltipText: (point, {key}) =>
                 Number(part(point, key)) >= 0.00005 &&
                 `${keys[key]} ${percent(part(point, key), 2)}`,
             sets: Object.keys(keys).map((key) => ({
@@ -301,7 +301,7 @@ export function readingChart(series, label, colour, of, format) {
         // Without this margin, a steady reading would fill the chart with its noise.
         y: {suggestedMin: 0.9 * Math.min(...values), suggestedMax: 1.1 * Math.max(...values)},
         tick: format,
-        tell: (point) => of(point) != null && format(of(point)),
+        tooltipText: (point) => of(point) != null && format(of(point)),
         sets: [line(paint(colour), of)],
     }));
 }

@@ -105,7 +105,7 @@ export function groupBy(items, keyOf) {
  * @param {T[]} items
  * @param {(item: T) => string} keyOf Its host, and what is to be alike.
  */
-export const bunch = (items, keyOf) =>
+export const groupAlike = (items, keyOf) =>
     [...groupBy(items, keyOf).values()].flatMap((group) =>
         group.length >= 3 ? [group] : group.map((item) => [item])
     );

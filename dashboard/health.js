@@ -11,7 +11,7 @@ const LOSING = 0.01, SLOWER = 0.15, SETTLING_MS = 60000;
  * @param {Device} worker
  * @returns {Health|undefined}
  */
-function whyOut(worker) {
+function healthIfOut(worker) {
     const resume = `adit workers resume ${worker.name}`;
     if (isRetired(worker)) {
         return {
@@ -61,7 +61,7 @@ function whyOut(worker) {
  * @param {number} behind How far it is under its model's speed.
  * @returns {Health}
  */
-function whyAiling(worker, alerts, behind) {
+function healthWhileUp(worker, alerts, behind) {
     const [cause, part] = losses(worker)[0] ?? [];
     const betweenBatches = worker.factoring && cause === 'other';
     const losing = Number(lostTime(worker)) >= LOSING && !betweenBatches &&
@@ -105,6 +105,9 @@ export function examine(workers, {pool, alerts}) {
     );
     return workers.map((worker) => {
         const own = bySubject.get(worker.name) ?? [];
-        return {...worker, health: whyOut(worker) ?? whyAiling(worker, own, behind(worker) ?? 0)};
+        return {
+            ...worker,
+            health: healthIfOut(worker) ?? healthWhileUp(worker, own, behind(worker) ?? 0),
+        };
     }).sort((a, b) => BY_NAME(a.name, b.name));
 }

@@ -3,7 +3,7 @@ import {addressOf} from './address.js';
 import {get, getAll} from './api.js';
 import {dutyChart, getSeries, hashrateChart, RANGES} from './charts.js';
 import {h} from './dom.js';
-import {bunch, CAUSES, isOut, isReported, isRetired, losses, lostTime} from './farm.js';
+import {CAUSES, groupAlike, isOut, isReported, isRetired, losses, lostTime} from './farm.js';
 import {examine} from './health.js';
 import {verdict} from './verdict.js';
 import * as format from './format.js';
@@ -69,9 +69,8 @@ function losers(workers) {
     const ailing = workers.filter(({health}) => health.tone !== 'good').sort((a, b) =>
         Number(lostTime(b)) - Number(lostTime(a))
     );
-    const groups = bunch(ailing, (worker) => `${worker.host} ${worker.health.label}`).sort((a, b) =>
-        Number(lostTime(b[0])) - Number(lostTime(a[0]))
-    );
+    const groups = groupAlike(ailing, (worker) => `${worker.host} ${worker.health.label}`);
+    groups.sort((a, b) => Number(lostTime(b[0])) - Number(lostTime(a[0])));
     const all = h('a', {href: addressOf('workers', {sort: 'lost', group: 'none'})}, 'All workers');
     const none = h('p.gap', 'No worker has lost even 1% of the last ten minutes.');
     return card(

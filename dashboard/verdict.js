@@ -2,7 +2,7 @@
 import {addressOf} from './address.js';
 import {alertLink, WORST_FIRST} from './alerts.js';
 import {h} from './dom.js';
-import {bunch, isOut, lostTime} from './farm.js';
+import {groupAlike, isOut, lostTime} from './farm.js';
 import {count} from './format.js';
 
 /** @typedef {import('./health.js').Examined} Examined */
@@ -21,12 +21,12 @@ export function troubles({pool: {disk_trouble, upstream}, alerts}) {
     /** @type {Trouble[]} */
     let all = [...alerts].reverse();
     /** @param {Trouble} trouble */
-    function insist(trouble) {
+    function putFirst(trouble) {
         all = all.filter(({kind, subject}) => kind !== trouble.kind || subject !== trouble.subject);
         all.unshift(trouble);
     }
     if (disk_trouble) {
-        insist({
+        putFirst({
             kind: 'disk_trouble',
             subject: 'disk',
             message: `claims are refused: ${disk_trouble}`,
@@ -36,10 +36,10 @@ export function troubles({pool: {disk_trouble, upstream}, alerts}) {
         const message = `nothing is being mined: ${upstream.name}: ${
             upstream.cause ?? upstream.state
         }`;
-        insist({kind: 'upstream_sick', subject: upstream.name, message});
+        putFirst({kind: 'upstream_sick', subject: upstream.name, message});
     }
     all.sort((a, b) => WORST_FIRST.indexOf(a.kind) - WORST_FIRST.indexOf(b.kind));
-    return bunch(all, (trouble) => `${trouble.kind} ${hostOf(trouble)}`);
+    return groupAlike(all, (trouble) => `${trouble.kind} ${hostOf(trouble)}`);
 }
 
 /** @param {Trouble[]} alike */
@@ -57,7 +57,7 @@ function line(alike) {
  * @param {Examined[]} workers
  * @param {Pool} pool
  */
-function worries(workers, pool) {
+function warnings(workers, pool) {
     /** @type {Record<string, (worker: Examined) => unknown>} */
     const tests = {
         'just dropped out': isOut,
@@ -75,7 +75,7 @@ function worries(workers, pool) {
 }
 
 /** @param {Pool} pool */
-function occupation({algo, upstream, jobs_running}) {
+function activity({algo, upstream, jobs_running}) {
     if (jobs_running) {
         return `The pool is on ${count(jobs_running, 'posted job')}${
             upstream ? ', and mining waits' : ''
@@ -110,17 +110,17 @@ export function verdict(summary, workers) {
             h('ul', lines.map((one) => h('li', one))),
         );
     }
-    const worrying = worries(workers, summary.pool);
-    if (worrying.length) {
+    const warned = warnings(workers, summary.pool);
+    if (warned.length) {
         return banner(
             'warn',
-            worrying.join(', '),
+            warned.join(', '),
             h('a', {href: addressOf('workers', {show: 'ailing'})}, 'See which'),
         );
     }
     return banner(
         workers.length ? 'good' : 'warn',
         workers.length ? 'All is well' : 'No workers',
-        h('p', occupation(summary.pool)),
+        h('p', activity(summary.pool)),
     );
 }

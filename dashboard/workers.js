@@ -22,7 +22,7 @@ import {
 /** @typedef {number|null} Figure */
 
 const ROWS_AT_FIRST = 250; // A browser takes a second to lay out a thousand.
-const GRAVITY = {bad: 3, warn: 2, quiet: 1, good: 0, busy: 0};
+const SEVERITY = {bad: 3, warn: 2, quiet: 1, good: 0, busy: 0};
 const GROUPS = {host: {label: 'By host'}, none: {label: 'One list'}};
 const SHOWN = {all: {label: 'All'}, ailing: {label: 'With trouble'}};
 
@@ -43,7 +43,7 @@ const refused = ({shares}) => sum(Object.values(shares)) - shares.accepted;
  */
 const COLUMNS = {
     name: {title: 'Worker', of: () => 0, merge: most, rises: true},
-    state: {title: 'State', of: (worker) => GRAVITY[worker.health.tone], merge: most},
+    state: {title: 'State', of: (worker) => SEVERITY[worker.health.tone], merge: most},
     proven: {
         title: 'Proven',
         of: (worker) => worker.hashrate,

@@ -23,8 +23,8 @@ struct alerts {
     struct debounce debounce;
     struct webhook_queue *webhook;
     int64_t last_id;
-    double calm_since; // These times are on the steady clock.
-    double stop_by;    // 0 until the shutdown.
+    double undisturbed_since; // These times are on the steady clock.
+    double stop_by;           // 0 until the shutdown.
 
     struct reading reading;
     struct check_run run;
@@ -32,6 +32,10 @@ struct alerts {
     bool run_is_wanted; // Something has changed since the last run began.
     double run_seconds, run_ended;
 };
+
+static bool is_stopping(const struct alerts *alerts) {
+    return alerts->stop_by > 0;
+}
 
 // Ids follow the clock, so that none is used twice, even after a restore.
 static int64_t next_id(struct alerts *alerts) {
@@ -100,7 +104,7 @@ static void run_checks(struct reading *reading, struct db *db) {
 static void finish_checks(struct reading *reading, const struct error *error) {
     struct alerts *alerts = CONTAINER_OF(reading, struct alerts, reading);
     bool has_run = alerts->run.now; // The reader may have refused to run it.
-    if (has_run && !alerts->stop_by)
+    if (has_run && !is_stopping(alerts))
         take_findings(alerts, error);
     free(alerts->run.findings);
     alerts->running = false;
@@ -119,7 +123,7 @@ static void begin_checks(struct alerts *alerts, double now) {
         .books_trouble = timeline_trouble(sources->timeline),
         .superseded = timeline_is_superseded(sources->timeline),
         .speed_seconds = llround(speed_seconds),
-        .calm = now - alerts->calm_since >= speed_seconds,
+        .undisturbed = now - alerts->undisturbed_since >= speed_seconds,
     };
     error_set(&alerts->run.disk_trouble, "%s", disk_trouble ? disk_trouble : "");
     alerts->running = true;
@@ -139,12 +143,12 @@ static bool checks_are_due(const struct alerts *alerts, double now) {
 void alerts_tick(struct alerts *alerts) {
     const struct alert_sources *sources = &alerts->sources;
     double now = clock_steady();
-    if (alerts->stop_by)
+    if (is_stopping(alerts))
         return;
     // Shares go stale while the disk is in trouble, and posted jobs have slower kernels. Neither is
     // a worker's fault.
     if (writer_trouble(sources->services->writer) || sources->pool->posted_count > 0)
-        alerts->calm_since = now;
+        alerts->undisturbed_since = now;
     if (checks_are_due(alerts, now))
         begin_checks(alerts, now);
     webhook_queue_tick(alerts->webhook);
@@ -152,7 +156,7 @@ void alerts_tick(struct alerts *alerts) {
 
 void alerts_raise(struct alerts *alerts, struct alert *event) {
     event->began = event->ended = clock_now();
-    if (!alerts->stop_by) // The writer may be closing.
+    if (!is_stopping(alerts)) // The writer may be closing.
         announce(alerts, event);
 }
 
@@ -194,7 +198,7 @@ struct alerts *alerts_open(const struct alert_sources *sources, struct db *db) {
         .sources = *sources,
         .webhook = webhook_queue_open(sources->services, &sources->settings->webhook, db),
         .last_id = load_last_alert_id(db),
-        .calm_since = clock_steady(),
+        .undisturbed_since = clock_steady(),
         .reading = {run_checks, finish_checks},
         .run_is_wanted = true,
     };

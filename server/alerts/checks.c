@@ -35,10 +35,10 @@ static void check_speed(struct check_run *run, const struct worker_row *worker,
     const struct tally *now = &recent->tallies[worker->id], *usual = &before->tallies[worker->id];
     struct estimate estimate = stats_estimate(recent, &worker->id, 1);
     double enough = (double)run->speed_seconds / 2;
-    bool known = own_seconds(now) >= enough, has_past = own_seconds(usual) >= enough;
+    bool known = own_seconds(now) >= enough, usual_is_known = own_seconds(usual) >= enough;
     double speed = known ? now->hashes / own_seconds(now) : 0;
-    double usual_speed = has_past ? usual->hashes / own_seconds(usual) : 0;
-    if (!run->calm || !known)
+    double usual_speed = usual_is_known ? usual->hashes / own_seconds(usual) : 0;
+    if (!run->undisturbed || !known)
         add_undecided(run, ALERT_WORKER_SLOW, worker->name);
     else if (speed < usual_speed * (1 - run->limits.slow_percent / 100))
         add(run,
@@ -90,8 +90,8 @@ static void check_worker(struct check_run *run, const struct worker_row *worker,
 
 static void check_workers(struct check_run *run, struct db *db) {
     struct filter filter = {.algo = run->algo};
-    struct stats recent = stats_open(db, &filter, run->now),
-                 before = stats_open(db, &filter, run->now);
+    struct stats recent = stats_open(db, &filter, run->now);
+    struct stats before = stats_open(db, &filter, run->now);
     // Whole seconds and hours are the quickest to read.
     int64_t split = run->now / MICROSECONDS - run->speed_seconds, hour = split / HOUR - USUAL_HOURS;
     stats_tally(&recent, split * MICROSECONDS, run->now);

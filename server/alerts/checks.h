@@ -24,7 +24,7 @@ struct check_run {
     struct error disk_trouble, books_trouble;
     bool superseded;
     int64_t speed_seconds; // A worker's speed is judged over so long,
-    bool calm;             // and only if nothing has slowed the whole pool in that time.
+    bool undisturbed;      // and only if nothing has slowed the whole pool in that time.
     int64_t now;
 
     // Conditions, as debounce_note() takes them, and events with their times. The caller frees the

@@ -7,11 +7,11 @@
 
 #include "common/memory.h"
 
-struct trouble {
-    struct alert alert; // First, so that it is its own key. It has an id once it is open.
-    bool seen, doubted; // In this run of the checks.
+struct condition {
+    struct alert alert;   // First, so that it is its own key. It has an id once it is open.
+    bool seen, undecided; // In this run of the checks.
     int64_t gone_since;
-    TAILQ_ENTRY(trouble) link;
+    TAILQ_ENTRY(condition) link;
 };
 
 static int compare(const void *left, const void *right) {
@@ -19,21 +19,21 @@ static int compare(const void *left, const void *right) {
     return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->subject, b->subject);
 }
 
-static struct trouble *find_or_add(struct debounce *debounce, const struct alert *alert) {
-    struct trouble **found = tfind(alert, &debounce->by_subject, compare);
+static struct condition *find_or_add(struct debounce *debounce, const struct alert *alert) {
+    struct condition **found = tfind(alert, &debounce->by_subject, compare);
     if (found)
         return *found;
-    struct trouble *trouble = allocate(sizeof *trouble);
-    trouble->alert = *alert;
-    require(tsearch(trouble, &debounce->by_subject, compare), "out of memory");
-    TAILQ_INSERT_TAIL(&debounce->all, trouble, link);
-    return trouble;
+    struct condition *condition = allocate(sizeof *condition);
+    condition->alert = *alert;
+    require(tsearch(condition, &debounce->by_subject, compare), "out of memory");
+    TAILQ_INSERT_TAIL(&debounce->all, condition, link);
+    return condition;
 }
 
-static void forget(struct debounce *debounce, struct trouble *trouble) {
-    tdelete(trouble, &debounce->by_subject, compare);
-    TAILQ_REMOVE(&debounce->all, trouble, link);
-    free(trouble);
+static void forget(struct debounce *debounce, struct condition *condition) {
+    tdelete(condition, &debounce->by_subject, compare);
+    TAILQ_REMOVE(&debounce->all, condition, link);
+    free(condition);
 }
 
 void debounce_init(struct debounce *debounce, void (*changed)(void *context, struct alert *alert),
@@ -52,44 +52,45 @@ void debounce_restore(struct debounce *debounce, const struct alert *alert) {
 }
 
 void debounce_note(struct debounce *debounce, const struct alert *found, int64_t now) {
-    struct trouble *trouble = find_or_add(debounce, found);
-    trouble->seen = *found->message;
-    trouble->doubted = !trouble->seen;
-    if (!trouble->alert.began)
-        trouble->alert.began = now;
-    if (!trouble->alert.id)
-        COPY_TEXT(trouble->alert.message, found->message);
+    struct condition *condition = find_or_add(debounce, found);
+    condition->seen = *found->message;
+    condition->undecided = !condition->seen;
+    if (!condition->alert.began)
+        condition->alert.began = now;
+    if (!condition->alert.id)
+        COPY_TEXT(condition->alert.message, found->message);
 }
 
-static void review(struct debounce *debounce, struct trouble *trouble, bool looked_for,
+static void review(struct debounce *debounce, struct condition *condition, bool was_checked,
                    int64_t delay, int64_t now) {
-    struct alert *alert = &trouble->alert;
-    bool seen = trouble->seen;
+    struct alert *alert = &condition->alert;
+    bool seen = condition->seen;
     if (alert_is_certain(alert))
         delay = 0;
-    if (seen || trouble->doubted || !looked_for)
-        trouble->gone_since = 0;
-    else if (!trouble->gone_since)
-        trouble->gone_since = now;
-    trouble->seen = trouble->doubted = false;
+    if (seen || condition->undecided || !was_checked)
+        condition->gone_since = 0;
+    else if (!condition->gone_since)
+        condition->gone_since = now;
+    condition->seen = condition->undecided = false;
 
     // A fault needs no delay: it is already confirmed, and will not pass by itself.
     if (!alert->id && seen && (now - alert->began >= delay || alert->kind == ALERT_WORKER_FAULTY)) {
         debounce->open++;
         debounce->changed(debounce->context, alert);
     } else if (!alert->id && !seen) {
-        forget(debounce, trouble);
-    } else if (trouble->gone_since && now - trouble->gone_since >= delay) {
+        forget(debounce, condition);
+    } else if (condition->gone_since && now - condition->gone_since >= delay) {
         debounce->open--;
-        alert->ended = MAX(trouble->gone_since, alert->began);
+        alert->ended = MAX(condition->gone_since, alert->began);
         debounce->changed(debounce->context, alert);
-        forget(debounce, trouble);
+        forget(debounce, condition);
     }
 }
 
 void debounce_review(struct debounce *debounce, unsigned kinds, int64_t delay, int64_t now) {
-    for (struct trouble *trouble = TAILQ_FIRST(&debounce->all), *next; trouble; trouble = next) {
-        next = TAILQ_NEXT(trouble, link);
-        review(debounce, trouble, kinds >> trouble->alert.kind & 1, delay, now);
+    for (struct condition *condition = TAILQ_FIRST(&debounce->all), *next; condition;
+         condition = next) {
+        next = TAILQ_NEXT(condition, link);
+        review(debounce, condition, kinds >> condition->alert.kind & 1, delay, now);
     }
 }

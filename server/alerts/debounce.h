@@ -9,7 +9,7 @@
 
 struct debounce {
     void *by_subject;
-    TAILQ_HEAD(, trouble) all;
+    TAILQ_HEAD(, condition) all;
     size_t open;
 
     // Called when an alert begins, and must then give it an id. Called again when it ends.

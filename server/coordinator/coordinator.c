@@ -90,14 +90,14 @@ static void open_modules(struct coordinator *coordinator, struct db *db) {
     coordinator->maintenance = maintenance_open(services, &coordinator->record);
 }
 
-static void on_standing(void *context) {
+static void suspend_if_superseded(void *context) {
     const struct coordinator_modules *modules = coordinator_modules(context);
     failover_suspend(modules->failover, timeline_is_superseded(modules->timeline));
 }
 
 static void subscribe(struct coordinator *coordinator) {
     struct notifier *notifier = coordinator->modules.services.notifier;
-    notifier_subscribe(notifier, CHANGED_STANDING, on_standing, coordinator);
+    notifier_subscribe(notifier, CHANGED_STANDING, suspend_if_superseded, coordinator);
     notifier_subscribe(notifier, CHANGED_FACTORS, factoring_review, coordinator);
     notifier_subscribe(notifier, CHANGED_POSTED_JOBS, jobs_review_waiters, coordinator);
     notifier_subscribe(notifier,
@@ -133,7 +133,7 @@ static void begin_mining(struct coordinator *coordinator) {
     const struct upstream *upstream = last ? failover_find(failover, last->job.upstream) : NULL;
     if (!upstream || !*last->job.chain || strcmp(last->job.chain, upstream->job.chain) != 0)
         jobs_announce(coordinator, NULL);
-    on_standing(coordinator);
+    suspend_if_superseded(coordinator);
     failover_tick(failover);
 }
 

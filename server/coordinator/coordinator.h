@@ -130,7 +130,7 @@ void coordinator_claim(struct coordinator *coordinator, const struct claims *cla
 void coordinator_post_job(struct coordinator *coordinator, const struct job *job,
                           struct reply_to to);
 
-// Sends REPLY_SAVED once the job's state is stored, even if there is no such job.
+// Cancels the job if it is running. REPLY_SAVED once its state is stored, even for an unknown job.
 void coordinator_cancel_job(struct coordinator *coordinator, int64_t job, struct reply_to to);
 // Waits up to `seconds` for the job to end, and then replies as coordinator_cancel_job() does.
 void coordinator_await_job(struct coordinator *coordinator, int64_t job, double seconds,

@@ -23,7 +23,8 @@ void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[
     prefixes_take(&coordinator->pool.prefixes, extranonce);
 }
 
-void miners_give_back(struct coordinator *coordinator, const uint8_t extranonce[EXTRANONCE_SIZE]) {
+void miners_give_back_extranonce(struct coordinator *coordinator,
+                                 const uint8_t extranonce[EXTRANONCE_SIZE]) {
     prefixes_give_back(&coordinator->pool.prefixes, extranonce);
 }
 

@@ -21,7 +21,8 @@ enum { CHANGES_FOR_MINERS = CHANGED_MINING | CHANGED_ACCESS | CHANGED_STANDING }
 
 // Gives an extranonce that no other miner and no lease has.
 void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]);
-void miners_give_back(struct coordinator *coordinator, const uint8_t extranonce[EXTRANONCE_SIZE]);
+void miners_give_back_extranonce(struct coordinator *coordinator,
+                                 const uint8_t extranonce[EXTRANONCE_SIZE]);
 
 // Finds or adds the worker "ACCOUNT.RIG" of the miner's principal, and checks that it may work.
 // After a failure the worker is still set if it exists.

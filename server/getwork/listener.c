@@ -222,8 +222,8 @@ static void post_header(struct http_request *request) {
         return;
     }
     uint8_t template_bytes[TEMPLATE_MAX], nonce[NONCE_MAX];
-    header_part(coordinator_algo(coordinator), (const uint8_t *)request->body, template_bytes,
-                nonce);
+    header_split(coordinator_algo(coordinator), (const uint8_t *)request->body, template_bytes,
+                 nonce);
     const struct getwork_session *session =
         register_miner(request, &miner) ? find_session(request, &miner) : NULL;
     const struct signed_lease *lease = session ? getwork_recall(session, template_bytes) : NULL;
@@ -268,9 +268,13 @@ struct getwork_listener *getwork_listener_open(struct http_service service,
     *listener = (struct getwork_listener){service.coordinator, settings, first_difficulty,
                                           .first_deadline.data = listener};
     service = (struct http_service){
-        service.loop,     service.coordinator,
-        service.settings, .connection_limit = getwork_connection_limit(settings),
-        .admit = admit,   .context = listener};
+        .loop = service.loop,
+        .coordinator = service.coordinator,
+        .settings = service.settings,
+        .connection_limit = getwork_connection_limit(settings),
+        .admit = admit,
+        .context = listener,
+    };
     if (!(listener->http = http_listener_open(listening.socket, &service, error))) {
         free(listener);
         return NULL;

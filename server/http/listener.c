@@ -229,7 +229,7 @@ bool http_is_local(const struct http_request *request) {
 struct framing {
     int headers; // How many say where the body ends.
     uint64_t length;
-    bool awaits_leave; // The client sends no body until it is told to.
+    bool expects_continue; // The client sends no body until it is told to.
 };
 
 static enum MHD_Result read_framing(void *context, enum MHD_ValueKind kind, const char *name,
@@ -239,7 +239,7 @@ static enum MHD_Result read_framing(void *context, enum MHD_ValueKind kind, cons
     if (is_length)
         framing->length = strtoull(value, NULL, 10);
     framing->headers += is_length || strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0;
-    framing->awaits_leave |= strcasecmp(name, MHD_HTTP_HEADER_EXPECT) == 0;
+    framing->expects_continue |= strcasecmp(name, MHD_HTTP_HEADER_EXPECT) == 0;
     return MHD_YES;
 }
 
@@ -265,7 +265,7 @@ static enum MHD_Result begin(struct http_request *request, const char *method, c
     }
     if (request->service->admit(request, method, path) && framing.length > BODY_MAX)
         refuse_size(request);
-    bool hopeless = request->response && (framing.awaits_leave || framing.length > DISCARD_MAX);
+    bool hopeless = request->response && (framing.expects_continue || framing.length > DISCARD_MAX);
     return hopeless ? queue_answer(request) : MHD_YES;
 }
 

@@ -169,9 +169,14 @@ static bool start(struct running_server *server, uv_loop_t *loop, struct error *
     bool tls = server->identities.http.credentials;
     unsigned limit = connection_limit() - stratum_connection_limit(&options->stratum) -
                      getwork_connection_limit(&options->getwork);
-    struct http_service service = {loop,           server->coordinator,
-                                   &options->http, tls ? &server->identities.http : NULL,
-                                   limit,          .admit = router_admit};
+    struct http_service service = {
+        .loop = loop,
+        .coordinator = server->coordinator,
+        .settings = &options->http,
+        .identity = tls ? &server->identities.http : NULL,
+        .connection_limit = limit,
+        .admit = router_admit,
+    };
     if (!(server->http = http_listener_open(listening.socket, &service, error))) {
         coordinator_close(server->coordinator);
         return false;
@@ -223,9 +228,9 @@ static bool check(const struct server_options *options, struct error *error) {
 bool run_server(const struct invocation *invocation, struct error *error) {
     struct running_server server = {invocation,
                                     *(const struct server_options *)invocation->options};
-    bool well = load_identities(&server.identities, &server.options, &server.options, error);
+    bool ok = load_identities(&server.identities, &server.options, &server.options, error);
     log_pin(&server.identities);
-    well = well && (server.options.check ? check(&server.options, error) : serve(&server, error));
+    ok = ok && (server.options.check ? check(&server.options, error) : serve(&server, error));
     destroy_identities(&server.identities);
-    return well;
+    return ok;
 }

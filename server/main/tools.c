@@ -100,9 +100,9 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     audit_each_statement(&auditor, check_statement);
     begin_stage(&audit, "working out the roots");
     audit_each_statement(&auditor, check_root);
-    int64_t growing = tree_count_growing(auditor.db);
-    if (growing)
-        log_info("statements that have no root to check yet: %" PRId64, growing);
+    int64_t unfinished = tree_count_growing(auditor.db);
+    if (unfinished)
+        log_info("statements that have no root to check yet: %" PRId64, unfinished);
     bool read =
         db_commit(auditor.db, error) || fail(error, "cannot read %s: %s", path, error->message);
     db_close(auditor.db);
@@ -126,7 +126,7 @@ static bool mark_restored(const char *path, struct error *error) {
 }
 
 // A database that root restores must open for the service that owns the folder.
-static void hand_over(const struct data_folder *folder) {
+static void give_to_folder_owner(const struct data_folder *folder) {
     struct stat owner;
     if (geteuid() == 0 && fstat(folder->lock, &owner) == 0 &&
         lchown(folder->database, owner.st_uid, owner.st_gid) != 0)
@@ -149,7 +149,7 @@ static bool restore_into(const struct data_folder *folder, const char *backup,
                      fail(error, "cannot write %s: %s", folder->database, strerror(errno)));
     unlink(draft);
     if (restored)
-        hand_over(folder);
+        give_to_folder_owner(folder);
     return restored;
 }
 
@@ -160,9 +160,9 @@ bool run_restore(const struct invocation *invocation, struct error *error) {
         return false;
     bool restored = restore_into(&folder, invocation->operand, error);
     if (restored)
-        printf("%s is restored from %s.\nStart the server. It will mine, but pay nothing until you "
-               "have "
-               "checked the books and run `adit ledger confirm`.\n",
+        printf("%s is restored from %s.\n"
+               "Start the server. It will mine, but pay nothing until you have checked the books "
+               "and run `adit ledger confirm`.\n",
                folder.database, invocation->operand);
     data_folder_close(&folder);
     return restored;

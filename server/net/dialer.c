@@ -30,15 +30,15 @@ static void dial(struct dialer *dialer, const struct addrinfo *found) {
         count++;
     for (unsigned skip = dialer->attempts++ % count; skip > 0 && found->ai_next; skip--)
         found = found->ai_next;
-    int line = socket(found->ai_family, dialer->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (line >= 0 &&
-        (connect(line, found->ai_addr, found->ai_addrlen) == 0 || errno == EINPROGRESS)) {
-        dialer->connected(dialer->context, line);
+    int descriptor = socket(found->ai_family, dialer->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (descriptor >= 0 &&
+        (connect(descriptor, found->ai_addr, found->ai_addrlen) == 0 || errno == EINPROGRESS)) {
+        dialer->connected(dialer->context, descriptor);
         return;
     }
     give_up(dialer, "connect to", strerror(errno));
-    if (line >= 0)
-        close(line);
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
 static void on_found(uv_getaddrinfo_t *request, int status, struct addrinfo *found) {

@@ -26,7 +26,7 @@ struct line_stream {
     const struct line_handler *handler;
     void *context;
     struct buffer in, out;
-    bool shaking_hands, closed;
+    bool handshaking, closed;
     const char *failure;
 };
 
@@ -62,7 +62,7 @@ static size_t progress(struct line_stream *lines, ssize_t result) {
 
 static void write_some(struct line_stream *lines) {
     struct buffer *out = &lines->out;
-    while (out->size && !lines->shaking_hands && !lines->failure) {
+    while (out->size && !lines->handshaking && !lines->failure) {
         size_t sent =
             progress(lines, lines->tls ? gnutls_record_send(lines->tls, out->bytes, out->size)
                                        : send(lines->socket, out->bytes, out->size, 0));
@@ -103,7 +103,7 @@ static void on_poll(uv_poll_t *poll, int status, int events);
 
 static void watch(struct line_stream *lines) {
     bool writing =
-        lines->shaking_hands ? gnutls_record_get_direction(lines->tls) : lines->out.size > 0;
+        lines->handshaking ? gnutls_record_get_direction(lines->tls) : lines->out.size > 0;
     int events = UV_READABLE | (writing ? UV_WRITABLE : 0);
     if (events != lines->events)
         uv_poll_start(&lines->poll, lines->events = events, on_poll);
@@ -113,13 +113,13 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
     struct line_stream *lines = poll->data;
     if (status < 0)
         break_off(lines, socket_failure(lines->socket));
-    if (lines->shaking_hands && !lines->failure) {
+    if (lines->handshaking && !lines->failure) {
         int result = gnutls_handshake(lines->tls);
-        lines->shaking_hands = result != 0;
+        lines->handshaking = result != 0;
         progress(lines, result);
     }
     write_some(lines);
-    if (events & UV_READABLE && !lines->shaking_hands && !lines->failure)
+    if (events & UV_READABLE && !lines->handshaking && !lines->failure)
         read_some(lines);
     if (lines->closed)
         return;
@@ -139,7 +139,7 @@ struct line_stream *lines_open(uv_loop_t *loop, int socket, gnutls_session_t tls
         .tls = tls,
         .handler = handler,
         .context = context,
-        .shaking_hands = tls,
+        .handshaking = tls,
     };
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     if (tls)
@@ -157,7 +157,7 @@ void lines_send(struct line_stream *lines, cJSON *json) {
     cJSON_Delete(json);
     if (lines->events & UV_WRITABLE && lines->out.size > UNSENT_MAX)
         break_off(lines, "it does not read what it is sent");
-    if (lines->events & UV_WRITABLE || lines->shaking_hands)
+    if (lines->events & UV_WRITABLE || lines->handshaking)
         return;
     write_some(lines);
     watch(lines);
@@ -172,7 +172,7 @@ static void free_lines(uv_handle_t *poll) {
 
 void lines_close(struct line_stream *lines) {
     write_some(lines);
-    if (lines->tls && !lines->shaking_hands && !lines->failure)
+    if (lines->tls && !lines->handshaking && !lines->failure)
         gnutls_bye(lines->tls, GNUTLS_SHUT_WR);
     if (lines->tls)
         gnutls_deinit(lines->tls);

@@ -332,10 +332,10 @@ static void close_timer(uv_handle_t *poll) {
 
 void quic_close(struct quic *quic) {
     uint8_t packet[PACKET_MAX];
-    ngtcp2_connection_close_error farewell;
-    ngtcp2_connection_close_error_default(&farewell);
+    ngtcp2_connection_close_error no_error;
+    ngtcp2_connection_close_error_default(&no_error);
     ngtcp2_ssize size = ngtcp2_conn_write_connection_close(quic->connection, NULL, NULL, packet,
-                                                           sizeof packet, &farewell, uv_hrtime());
+                                                           sizeof packet, &no_error, uv_hrtime());
     if (size > 0)
         send(quic->socket, packet, (size_t)size, 0);
     quic->closed = true;

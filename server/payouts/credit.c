@@ -71,7 +71,7 @@ struct leftover {
     size_t account;
 };
 
-static int by_claim_to_a_unit(const void *first, const void *second) {
+static int compare_leftovers(const void *first, const void *second) {
     const struct leftover *a = first, *b = second;
     if (a->remainder != b->remainder)
         return a->remainder > b->remainder ? -1 : 1;
@@ -93,7 +93,7 @@ void credit_split(struct credit *credit, uint128 reward, unsigned fee_millionths
         left -= parts[i].amount;
     }
     // Fewer units are left than there are parts with a remainder.
-    qsort(leftovers, credit->count, sizeof *leftovers, by_claim_to_a_unit);
+    qsort(leftovers, credit->count, sizeof *leftovers, compare_leftovers);
     for (size_t i = 0; i < left; i++)
         parts[leftovers[i].account].amount++;
     free(leftovers);

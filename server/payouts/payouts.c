@@ -156,8 +156,10 @@ void payouts_change_ledger(struct payouts *payouts, enum ledger_action action,
     bool may_be_lost = stamped || timeline_is_in_doubt(payouts->timeline);
     struct change_write *write =
         writer_add(payouts->services->writer, write_change, sizeof *write, finish_change, NULL);
-    *write = (struct change_write){payouts->services,
-                                   to,
-                                   makers[action],
-                                   {*request, account, may_be_lost, upstream_check_payee}};
+    *write = (struct change_write){
+        .services = payouts->services,
+        .to = to,
+        .make = makers[action],
+        .change = {*request, account, may_be_lost, upstream_check_payee},
+    };
 }

@@ -14,7 +14,7 @@ struct timeline {
     const struct services *services;
     const struct data_folder *folder;
     const uint8_t *secret;
-    struct standing standing;
+    struct standing status;
     struct run *runs; // The last is this one.
     size_t run_count;
     _Atomic int64_t sequence; // The latest that has been committed.
@@ -29,7 +29,7 @@ struct timeline {
 
 // Later than any generation that this copy knows of, and than any that was begun before now.
 static int64_t next_generation(const struct timeline *timeline) {
-    return MAX(MAX(timeline->standing.generation, timeline->standing.latest_seen) + 1, clock_now());
+    return MAX(MAX(timeline->status.generation, timeline->status.latest_seen) + 1, clock_now());
 }
 
 bool timeline_check_folder(const struct data_folder *folder, struct error *error) {
@@ -66,11 +66,11 @@ struct timeline *timeline_open(const struct services *services, const struct dat
     struct timeline *timeline = allocate(sizeof *timeline);
     *timeline = (struct timeline){services, folder, secret, .noted = -1};
     bool restored = false;
-    timeline->standing = standing_load(db, &restored);
+    timeline->status = standing_load(db, &restored);
     free(runs_load(db, &timeline->run_count));
     check_past(timeline, db, restored);
     run_begin(db, run, clock_now());
-    timeline->standing = standing_load(db, &restored);
+    timeline->status = standing_load(db, &restored);
     timeline->runs = runs_load(db, &timeline->run_count);
     return timeline;
 }
@@ -96,7 +96,7 @@ void timeline_note(struct db *db, void *context) {
 }
 
 struct stamp timeline_stamp(const struct timeline *timeline) {
-    return (struct stamp){timeline->standing.generation, timeline->runs[timeline->run_count - 1].id,
+    return (struct stamp){timeline->status.generation, timeline->runs[timeline->run_count - 1].id,
                           timeline->sequence};
 }
 
@@ -110,47 +110,48 @@ const struct stamp_text *timeline_sealed_stamp(struct timeline *timeline) {
 }
 
 // The last sequence of that run that this database has, or 0 if it has none of the run.
-static int64_t reach_of(const struct timeline *timeline, uint64_t run) {
-    int64_t reach = timeline->sequence;
-    for (size_t i = timeline->run_count; i-- > 0; reach = timeline->runs[i].first_sequence - 1)
+static int64_t last_sequence_of(const struct timeline *timeline, uint64_t run) {
+    int64_t last = timeline->sequence;
+    for (size_t i = timeline->run_count; i-- > 0; last = timeline->runs[i].first_sequence - 1)
         if (timeline->runs[i].id == run)
-            return reach;
+            return last;
     return 0;
 }
 
 bool timeline_has_run(const struct timeline *timeline, uint64_t run) {
-    return reach_of(timeline, run) > 0;
+    return last_sequence_of(timeline, run) > 0;
 }
 
-static void write_standing(struct db *db, void *payload) {
-    const struct standing *standing = payload;
-    standing_lower(db, standing->doubt, standing->latest_seen);
+static void write_doubt(struct db *db, void *payload) {
+    const struct standing *status = payload;
+    standing_lower(db, status->doubt, status->latest_seen);
 }
 
-static void store_lower_standing(const struct timeline *timeline) {
-    WRITER_QUEUE(timeline->services->writer, write_standing, struct standing) = timeline->standing;
+static void store_doubt(const struct timeline *timeline) {
+    WRITER_QUEUE(timeline->services->writer, write_doubt, struct standing) = timeline->status;
     notifier_mark(timeline->services->notifier, CHANGED_STANDING);
 }
 
 void timeline_note_doubt(struct timeline *timeline, const char *cause) {
     if (!timeline_is_in_doubt(timeline))
-        COPY_TEXT(timeline->standing.doubt, cause);
+        COPY_TEXT(timeline->status.doubt, cause);
     notifier_mark(timeline->services->notifier, CHANGED_STANDING);
 }
 
 // A stamp of an earlier generation, or from before the last confirmation, raises no doubt: the
 // operator has been told to check that time already.
 void timeline_see(struct timeline *timeline, struct stamp stamp, const char *witness) {
-    struct standing *standing = &timeline->standing;
-    if (stamp.generation > MAX(standing->generation, standing->latest_seen)) {
-        standing->latest_seen = stamp.generation;
-        store_lower_standing(timeline);
-    } else if (stamp.generation == standing->generation && stamp.sequence > standing->confirmed &&
-               stamp.sequence > reach_of(timeline, stamp.run) && !timeline_is_in_doubt(timeline)) {
-        snprintf(standing->doubt, sizeof standing->doubt,
+    struct standing *status = &timeline->status;
+    if (stamp.generation > MAX(status->generation, status->latest_seen)) {
+        status->latest_seen = stamp.generation;
+        store_doubt(timeline);
+    } else if (stamp.generation == status->generation && stamp.sequence > status->confirmed &&
+               stamp.sequence > last_sequence_of(timeline, stamp.run) &&
+               !timeline_is_in_doubt(timeline)) {
+        snprintf(status->doubt, sizeof status->doubt,
                  "%s has seen later books than these, so the database has gone back in time",
                  witness);
-        store_lower_standing(timeline);
+        store_doubt(timeline);
     }
 }
 
@@ -192,8 +193,8 @@ static void finish_confirmation(void *payload, bool stored) {
         reply_outcome_unknown(confirmation->to, timeline->services->writer);
         return;
     }
-    confirmation->result.latest_seen = timeline->standing.latest_seen;
-    timeline->standing = confirmation->result;
+    confirmation->result.latest_seen = timeline->status.latest_seen;
+    timeline->status = confirmation->result;
     log_info("the operator has %s",
              confirmation->generation ? "had this server take over" : "confirmed the books");
     notifier_mark(timeline->services->notifier, CHANGED_STANDING);
@@ -219,11 +220,11 @@ void timeline_confirm(struct timeline *timeline, bool take_over, struct reply_to
 }
 
 bool timeline_is_in_doubt(const struct timeline *timeline) {
-    return *timeline->standing.doubt;
+    return *timeline->status.doubt;
 }
 
 bool timeline_is_superseded(const struct timeline *timeline) {
-    return standing_is_superseded(&timeline->standing);
+    return standing_is_superseded(&timeline->status);
 }
 
 bool timeline_admit_write(const struct timeline *timeline, struct reply_to to) {
@@ -237,13 +238,13 @@ bool timeline_admit_write(const struct timeline *timeline, struct reply_to to) {
 
 struct error timeline_trouble(const struct timeline *timeline) {
     struct error trouble = {""};
-    if (standing_is_superseded(&timeline->standing))
+    if (standing_is_superseded(&timeline->status))
         error_set(&trouble, SUPERSEDED_WORDS ". Use that copy. If it is gone for good, run `adit "
                                              "ledger confirm --take-over` here");
-    else if (*timeline->standing.doubt)
+    else if (*timeline->status.doubt)
         error_set(&trouble,
                   "the books are in doubt: %s. Check them against the wallet, and then run `adit "
                   "ledger confirm`",
-                  timeline->standing.doubt);
+                  timeline->status.doubt);
     return trouble;
 }

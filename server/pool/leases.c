@@ -38,8 +38,8 @@ static void set_target(struct lease_terms *terms, const struct job *job, uint64_
 
 static struct hold hold_for(const struct pool *pool, const struct signed_lease *lease,
                             const struct worker *worker, int64_t now) {
-    int64_t term = llround(pool->rules.lease_seconds * MICROSECONDS);
-    return (struct hold){lease->serial, worker->record.id, now + term};
+    int64_t lease_time = llround(pool->rules.lease_seconds * MICROSECONDS);
+    return (struct hold){lease->serial, worker->record.id, now + lease_time};
 }
 
 // How many nonces to lease to a worker of this speed, if it is to stop at a solution.
@@ -103,8 +103,8 @@ void pool_use_header(const struct pool *pool, struct pool_job *job,
     uint64_t room = range_room(&(struct range){.stride = unique->stride}, job->job.algo);
     // A node may give the same header again, after a restart or as a second node did. Starting at a
     // random nonce avoids searching it twice.
-    uint64_t luck = load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]) ^ unique->extranonce;
-    uint64_t first = room > SHORT_NONCES ? luck * UINT64_C(0x9e3779b97f4a7c15) % (room / 2) : 0;
+    uint64_t seed = load_be64(&pool->prefixes.own[NONCE_TAG_SIZE]) ^ unique->extranonce;
+    uint64_t first = room > SHORT_NONCES ? seed * UINT64_C(0x9e3779b97f4a7c15) % (room / 2) : 0;
     job->headers = (struct header_range){*unique, first, room - first};
 }
 

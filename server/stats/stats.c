@@ -26,15 +26,15 @@ static struct period expected_period(const struct stats *stats, const struct wor
 
 struct stats stats_open(struct db *db, const struct filter *filter, int64_t now) {
     struct stats stats = {history_open(db, filter->algo), query_first_seen(db), now};
-    size_t capacity = 0, term_capacity = 0;
+    size_t capacity = 0, reporting_capacity = 0;
     struct worker_row worker;
     for (sqlite3_stmt *rows = query_workers(db, filter); query_workers_next(db, rows, &worker);) {
         stats.ids = reserve(stats.ids, &capacity, stats.count + 1, sizeof *stats.ids);
         stats.ids[stats.count++] = worker.id;
         stats.last_id = MAX(stats.last_id, worker.id);
-        stats.terms =
-            reserve(stats.terms, &term_capacity, (size_t)stats.last_id + 1, sizeof *stats.terms);
-        stats.terms[worker.id] = expected_period(&stats, &worker);
+        stats.reporting = reserve(stats.reporting, &reporting_capacity, (size_t)stats.last_id + 1,
+                                  sizeof *stats.reporting);
+        stats.reporting[worker.id] = expected_period(&stats, &worker);
         stats.online += stats_is_online(&stats, &worker);
     }
     stats.tallies = allocate((size_t)(stats.last_id + 1) * sizeof *stats.tallies);
@@ -43,7 +43,7 @@ struct stats stats_open(struct db *db, const struct filter *filter, int64_t now)
 
 void stats_close(struct stats *stats) {
     free(stats->ids);
-    free(stats->terms);
+    free(stats->reporting);
     free(stats->tallies);
 }
 
@@ -67,7 +67,7 @@ static void set_period(struct stats *stats, int64_t from, int64_t to, int64_t se
 }
 
 // An end that lies within a second is made exact from the shares themselves.
-static void mend_edges(const struct stats *stats, int64_t worker, struct tally *tally) {
+static void correct_edges(const struct stats *stats, int64_t worker, struct tally *tally) {
     if (stats->from % MICROSECONDS)
         history_tally_edge(&stats->history, stats->from, worker, 1, tally);
     if (stats->to % MICROSECONDS && stats->to < stats->now)
@@ -83,8 +83,8 @@ static void add_tally(const struct stats *stats, const struct tally *tally,
 
 // The part of the period in which the worker was expected to report.
 static struct period expected(const struct stats *stats, int64_t worker) {
-    int64_t from = MAX(stats->terms[worker].from, stats->from);
-    return (struct period){from, MAX(MIN(stats->terms[worker].to, stats->to), from)};
+    int64_t from = MAX(stats->reporting[worker].from, stats->from);
+    return (struct period){from, MAX(MIN(stats->reporting[worker].to, stats->to), from)};
 }
 
 void stats_tally(struct stats *stats, int64_t from, int64_t to) {
@@ -95,7 +95,7 @@ void stats_tally(struct stats *stats, int64_t from, int64_t to) {
     history_tally_workers(&stats->history, seconds[0], seconds[1], stats->ids, stats->count,
                           stats->tallies, stats->last_id);
     for (size_t i = 0; i < stats->count; i++)
-        mend_edges(stats, stats->ids[i], &stats->tallies[stats->ids[i]]);
+        correct_edges(stats, stats->ids[i], &stats->tallies[stats->ids[i]]);
 }
 
 void stats_window(struct stats *stats, int64_t seconds) {
@@ -105,9 +105,9 @@ void stats_window(struct stats *stats, int64_t seconds) {
 struct estimate stats_estimate(const struct stats *stats, const int64_t *ids, size_t count) {
     struct estimate estimate = {0};
     for (size_t i = 0; i < count; i++) {
-        struct period term = expected(stats, ids[i]);
+        struct period period = expected(stats, ids[i]);
         add_tally(stats, &stats->tallies[ids[i]], &estimate);
-        estimate_expect(&estimate, &stats->tallies[ids[i]], term.from, term.to);
+        estimate_expect(&estimate, &stats->tallies[ids[i]], period.from, period.to);
     }
     return estimate;
 }
@@ -119,9 +119,9 @@ struct estimate stats_estimate_merged(struct stats *stats, int64_t from, int64_t
     struct tally tally = history_tally_merged(&stats->history, seconds[0], seconds[1], account);
     double expected_seconds = 0;
     for (size_t i = 0; i < stats->count; i++) {
-        struct period term = expected(stats, stats->ids[i]);
-        expected_seconds += (double)(term.to - term.from) / MICROSECONDS;
-        mend_edges(stats, stats->ids[i], &tally);
+        struct period period = expected(stats, stats->ids[i]);
+        expected_seconds += (double)(period.to - period.from) / MICROSECONDS;
+        correct_edges(stats, stats->ids[i], &tally);
     }
     struct estimate estimate = {0};
     add_tally(stats, &tally, &estimate);

@@ -15,9 +15,9 @@ struct stats {
     int64_t now;
     int64_t *ids, last_id;
     size_t count, online;
-    struct tally *tallies; // By id.
-    struct period *terms;  // By id: when each was expected to report.
-    int64_t from, to;      // The period that the rates are over.
+    struct tally *tallies;    // By id.
+    struct period *reporting; // By id: when each was expected to report.
+    int64_t from, to;         // The period that the rates are over.
 };
 
 struct stats stats_open(struct db *db, const struct filter *filter, int64_t now);

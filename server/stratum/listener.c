@@ -120,9 +120,9 @@ static void on_tick(uv_timer_t *tick) {
     for (struct stratum_session *session = TAILQ_FIRST(&listener->sessions), *next; session;
          session = next) {
         next = TAILQ_NEXT(session, link);
-        if (listener->closing ? !session->holds : now > session->deadline)
+        if (listener->closing ? !session->pending_claims : now > session->deadline)
             session_end(session, listener->closing ? NULL : "it has been silent for 15 minutes");
-        if (session->lines || session->holds)
+        if (session->lines || session->pending_claims)
             continue;
         TAILQ_REMOVE(&listener->sessions, session, link);
         listener->session_count--;

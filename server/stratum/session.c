@@ -12,7 +12,7 @@ void session_end(struct stratum_session *session, const char *cause) {
         return;
     lines_close(session->lines);
     session->lines = NULL;
-    miners_give_back(session->coordinator, session->extranonce);
+    miners_give_back_extranonce(session->coordinator, session->extranonce);
     if (session->logged_in && cause)
         log_info("%s has left Stratum: %s", session->miner.worker->record.name, cause);
 }
@@ -165,7 +165,7 @@ static void on_claim_reply(void *context, const struct reply *reply) {
         session_refuse(request, STRATUM_UNAUTHORIZED, reply->refusal.cause.message);
         session_end(request->session, reply->refusal.cause.message);
     }
-    request->session->holds--;
+    request->session->pending_claims--;
     free(request);
 }
 
@@ -173,7 +173,7 @@ void session_claim(const struct stratum_request *request, const struct signed_le
                    const uint8_t *nonce) {
     struct stratum_session *session = request->session;
     struct stratum_request *pending = memcpy(allocate(sizeof *pending), request, sizeof *pending);
-    session->holds++;
+    session->pending_claims++;
     miners_claim(session->coordinator, &session->miner, lease, nonce,
                  (struct reply_to){on_claim_reply, pending});
 }

@@ -29,7 +29,7 @@ struct stratum_session {
     // The listener's own.
     struct stratum_listener *listener;
     double deadline;
-    size_t holds; // Awaiting the coordinator. The session outlives them.
+    size_t pending_claims; // Awaiting the coordinator. The session outlives them.
     TAILQ_ENTRY(stratum_session) link;
 };
 

@@ -51,20 +51,20 @@ static void add_word(cJSON *list, const uint8_t *little_endian) {
     add_hex(list, bytes, sizeof bytes);
 }
 
-static void add_bitcoin_job(cJSON *list, const struct header_template *base) {
+static void add_bitcoin_job(cJSON *list, const struct header_template *header_template) {
     uint8_t parent[ID_SIZE];
     for (size_t i = 0; i < ID_SIZE; i += GROUP)
-        copy_reversed(&parent[i], &base->header[BITCOIN_PARENT + i], GROUP);
+        copy_reversed(&parent[i], &header_template->header[BITCOIN_PARENT + i], GROUP);
     add_hex(list, parent, ID_SIZE);
-    add_hex(list, base->before.bytes, base->before.size);
-    add_hex(list, base->after.bytes, base->after.size);
+    add_hex(list, header_template->before.bytes, header_template->before.size);
+    add_hex(list, header_template->after.bytes, header_template->after.size);
     cJSON *branches = cJSON_CreateArray();
-    for (size_t i = 0; i < base->branch_count; i++)
-        add_hex(branches, base->branches[i], ID_SIZE);
+    for (size_t i = 0; i < header_template->branch_count; i++)
+        add_hex(branches, header_template->branches[i], ID_SIZE);
     cJSON_AddItemToArray(list, branches);
-    add_word(list, base->header);
-    add_word(list, &base->header[BITCOIN_BITS]);
-    add_word(list, &base->header[BITCOIN_TIME]);
+    add_word(list, header_template->header);
+    add_word(list, &header_template->header[BITCOIN_BITS]);
+    add_word(list, &header_template->header[BITCOIN_TIME]);
 }
 
 // Stratum's "bits" field carries the top half of Sia's 64-bit time, and so is zero.
@@ -94,8 +94,8 @@ static void notify(const struct stratum_session *session, const char *method, cJ
 // good. So each job is announced as harder than it is, by up to 1 part in 100,000.
 static double announced_difficulty(const struct stratum_session *session,
                                    const struct signed_lease *lease) {
-    double wobble = is_sia(session) ? (double)(lease->serial % 9973) * 1e-9 : 0;
-    return (double)lease->terms.difficulty / UNIT * (1 + wobble);
+    double jitter = is_sia(session) ? (double)(lease->serial % 9973) * 1e-9 : 0;
+    return (double)lease->terms.difficulty / UNIT * (1 + jitter);
 }
 
 static void announce(struct stratum_session *session, bool clean) {
@@ -108,7 +108,7 @@ static void announce(struct stratum_session *session, bool clean) {
     if (is_sia(session))
         add_sia_job(list, sent->lease.terms.template_bytes);
     else
-        add_bitcoin_job(list, &upstream_revision(sent->source, sent->revision)->base);
+        add_bitcoin_job(list, &upstream_revision(sent->source, sent->revision)->header_template);
     cJSON_AddItemToArray(list, cJSON_CreateBool(clean));
     notify(session, "mining.notify", list);
 }
@@ -156,8 +156,8 @@ static bool read_field(const cJSON *parameters, int index, const char *name, uin
            fail(error, "%s %s", name, error->message);
 }
 
-static bool read_submission(const struct stratum_session *session, const cJSON *parameters,
-                            struct v1_share *share, struct error *error) {
+static bool read_share(const struct stratum_session *session, const cJSON *parameters,
+                       struct v1_share *share, struct error *error) {
     size_t size = extranonce_size(session);
     uint8_t time[4];
     memcpy(share->extranonces, session->extranonce, size);
@@ -181,10 +181,11 @@ static void claim_sia(struct stratum_request *request, const struct signed_lease
 }
 
 static void claim_bitcoin(struct stratum_request *request, struct signed_lease lease,
-                          const struct header_template *base, const struct v1_share *share) {
+                          const struct header_template *header_template,
+                          const struct v1_share *share) {
     uint8_t *header = lease.terms.template_bytes;
     lease.extranonce = load_be64(share->extranonces);
-    coinbase_make_header(base, lease.extranonce, header);
+    coinbase_make_header(header_template, lease.extranonce, header);
     uint32_t roll = load_le32(share->time) - load_le32(&header[BITCOIN_TIME]);
     memcpy(&header[BITCOIN_TIME], share->time, sizeof share->time);
     error_set(&request->out_of_range, "ntime must be the job's, or up to %d seconds later",
@@ -199,14 +200,14 @@ static void on_submit(struct stratum_request *request, const cJSON *parameters) 
         sent ? upstream_revision(sent->source, sent->revision) : NULL;
     struct v1_share share;
     struct error error;
-    if (!read_submission(session, parameters, &share, &error))
+    if (!read_share(session, parameters, &share, &error))
         session_refuse(request, STRATUM_OTHER, error.message);
     else if (!revision)
         session_claim(request, NULL, NULL);
     else if (is_sia(session))
         claim_sia(request, &sent->lease, &share);
     else
-        claim_bitcoin(request, sent->lease, &revision->base, &share);
+        claim_bitcoin(request, sent->lease, &revision->header_template, &share);
 }
 
 static void on_request(struct stratum_request *request, const char *method,

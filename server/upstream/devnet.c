@@ -38,7 +38,7 @@ static void derive(const struct upstream *devnet, uint64_t number, const uint8_t
 static void publish(struct upstream *devnet) {
     const struct job *job = &devnet->job;
     struct template_revision revision = {0};
-    uint8_t *header = revision.base.header;
+    uint8_t *header = revision.header_template.header;
     uint64_t seconds = (uint64_t)(clock_now() / MICROSECONDS);
     memcpy(header, job->template_bytes, HEADER_SIZE);
     if (header_form(job->algo) == FORM_SIA) {
@@ -47,7 +47,7 @@ static void publish(struct upstream *devnet) {
         store_le32(header, 1);
         store_le32(&header[BITCOIN_TIME], (uint32_t)seconds);
         store_le32(&header[BITCOIN_BITS], coinbase_bits(job->difficulty.target));
-        coinbase_shape(&revision.base,
+        coinbase_build(&revision.header_template,
                        &(struct coinbase_terms){.height = job->height,
                                                 .mark = devnet->host->tag,
                                                 .outputs[OUTPUT_POOL].script = {{OP_RETURN}, 1}});
@@ -67,11 +67,12 @@ static void build_on(struct upstream *devnet, uint64_t parent_height, const uint
 }
 
 static bool devnet_make_header(struct upstream *devnet, uint64_t extranonce, uint8_t *header) {
-    const struct header_template *base = &upstream_revision(devnet, devnet->revision)->base;
+    const struct header_template *header_template =
+        &upstream_revision(devnet, devnet->revision)->header_template;
     if (header_form(devnet->job.algo) == FORM_BITCOIN) {
-        coinbase_make_header(base, extranonce, header);
+        coinbase_make_header(header_template, extranonce, header);
     } else {
-        memcpy(header, base->header, HEADER_SIZE);
+        memcpy(header, header_template->header, HEADER_SIZE);
         derive(devnet, extranonce, devnet->host->tag, COINBASE_MARK_SIZE, &header[SIA_ROOT],
                ID_SIZE);
     }

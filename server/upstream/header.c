@@ -12,8 +12,8 @@ void header_join(const struct algo *algo, const uint8_t *template_bytes, const u
     copy_reversed(&header[algo->nonce_field], nonce, algo->nonce_size);
 }
 
-void header_part(const struct algo *algo, const uint8_t header[HEADER_SIZE],
-                 uint8_t *template_bytes, uint8_t *nonce) {
+void header_split(const struct algo *algo, const uint8_t header[HEADER_SIZE],
+                  uint8_t *template_bytes, uint8_t *nonce) {
     copy_reversed(nonce, &header[algo->nonce_field], algo->nonce_size);
     memcpy(template_bytes, header, HEADER_SIZE);
     memset(&template_bytes[algo->nonce_field], 0, algo->nonce_size);

@@ -29,8 +29,8 @@ bool header_same_parent(const struct algo *algo, const uint8_t *a, const uint8_t
 void header_join(const struct algo *algo, const uint8_t *template_bytes, const uint8_t *nonce,
                  uint8_t header[HEADER_SIZE]);
 // The reverse of header_join().
-void header_part(const struct algo *algo, const uint8_t header[HEADER_SIZE],
-                 uint8_t *template_bytes, uint8_t *nonce);
+void header_split(const struct algo *algo, const uint8_t header[HEADER_SIZE],
+                  uint8_t *template_bytes, uint8_t *nonce);
 
 // The two may not overlap.
 void copy_reversed(uint8_t *to, const uint8_t *from, size_t size);
@@ -53,9 +53,9 @@ struct header_template {
 // no share stale.
 struct template_revision {
     uint64_t number; // From 1.
-    struct header_template base;
+    struct header_template header_template;
     uint128 reward;
     char *body; // The transactions, as their node wants them back. May be NULL.
     size_t transactions;
-    uint64_t made, earliest; // For minerd: the node's clock, and a header's earliest time.
+    uint64_t node_time, earliest; // For minerd: the node's clock, and a header's earliest time.
 };

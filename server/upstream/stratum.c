@@ -20,7 +20,7 @@ struct pool_session {
     double asked; // When the first request since `heard` was sent, or 0.
     bool logged_in, takes_pings;
     char id[ID_MAX];
-    struct error distrust;
+    struct error certificate_error;
 
     // The latest first. Pools credit a share on a job that has just been replaced, or count it
     // stale.
@@ -161,7 +161,7 @@ static void on_verdict(struct public_pool *pool, const cJSON *reply) {
     count(pool, refusal ? FORWARD_REJECTED : FORWARD_ACCEPTED);
 }
 
-static bool hear(struct public_pool *pool, const cJSON *message, struct error *error) {
+static bool on_message(struct public_pool *pool, const cJSON *message, struct error *error) {
     const cJSON *method = field(message, "method"), *parameters = field(message, "params");
     double id = cJSON_GetNumberValue(field(message, "id"));
     if (is_text(method, "job"))
@@ -182,21 +182,23 @@ static void on_line(void *context, const char *text, size_t size) {
     cJSON *message = json_parse(text, size, &error);
     if (!message)
         error_set(&error, "the pool sent a broken line: %s", error.message);
-    if (!message || !hear(pool, message, &error))
+    if (!message || !on_message(pool, message, &error))
         lose(pool, UPSTREAM_UNREACHABLE, error.message);
     cJSON_Delete(message);
 }
 
 static void on_ended(void *context, const char *cause) {
     struct public_pool *pool = context;
-    const char *distrust = pool->session.distrust.message;
-    lose(pool, *distrust ? UPSTREAM_REFUSED : UPSTREAM_UNREACHABLE, *distrust ? distrust : cause);
+    const char *certificate_error = pool->session.certificate_error.message;
+    lose(pool, *certificate_error ? UPSTREAM_REFUSED : UPSTREAM_UNREACHABLE,
+         *certificate_error ? certificate_error : cause);
 }
 
 static int check_certificate(gnutls_session_t tls) {
     struct public_pool *pool = gnutls_session_get_ptr(tls);
     const struct upstream_settings *settings = pool->upstream.settings;
-    return tls_check_peer(tls, &settings->pin, settings->address.host, &pool->session.distrust)
+    return tls_check_peer(tls, &settings->pin, settings->address.host,
+                          &pool->session.certificate_error)
                ? 0
                : GNUTLS_E_CERTIFICATE_ERROR;
 }

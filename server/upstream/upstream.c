@@ -67,8 +67,8 @@ void upstream_publish(struct upstream *upstream, const struct template_revision 
     struct template_revision *place = &upstream->revisions[++upstream->revision % REVISIONS_KEPT];
     for (struct template_revision *old = upstream->revisions;
          old < upstream->revisions + REVISIONS_KEPT; old++) {
-        if (old == place ||
-            !header_same_parent(upstream->job.algo, old->base.header, revision->base.header)) {
+        if (old == place || !header_same_parent(upstream->job.algo, old->header_template.header,
+                                                revision->header_template.header)) {
             free(old->body);
             old->body = NULL;
         }

@@ -24,8 +24,8 @@ static cJSON *recode_lease(const cJSON *json, struct error *error) {
     struct lease lease;
     if (!lease_decode(json, &lease, error))
         return NULL;
-    struct signed_lease signed_lease = {.job = job_id_parse(lease.job), .terms = lease.terms},
-                        opened;
+    struct signed_lease signed_lease = {.job = job_id_parse(lease.job), .terms = lease.terms};
+    struct signed_lease opened;
     memcpy(signed_lease.worker, lease.id, sizeof signed_lease.worker - 1);
     char id[LEASE_ID_MAX];
     signed_lease_seal(&signed_lease, secret, id);

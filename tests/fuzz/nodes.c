@@ -17,9 +17,9 @@ static void try_bitcoin(const cJSON *json) {
         return;
     const struct template_revision *revision = &fetched.revision;
     uint8_t header[HEADER_SIZE];
-    coinbase_make_header(&revision->base, 7, header);
-    char *hex =
-        coinbase_make_block(&revision->base, 7, header, revision->transactions, revision->body);
+    coinbase_make_header(&revision->header_template, 7, header);
+    char *hex = coinbase_make_block(&revision->header_template, 7, header, revision->transactions,
+                                    revision->body);
     size_t size = strlen(hex) / 2;
     uint8_t *block = allocate(size);
     uint64_t value;
@@ -38,7 +38,7 @@ static void try_minerd_template(const struct rpc_reply *reply) {
     if (sia_template_decode(reply->json, &decoded, &error) &&
         sia_block_prepare(&decoded, reply, &error)) {
         const struct template_revision *revision = &decoded.fetched.revision;
-        char *text = sia_block_request(revision->base.header, revision->body);
+        char *text = sia_block_request(revision->header_template.header, revision->body);
         cJSON *request = cJSON_Parse(text);
         assert(cJSON_GetArraySize(json_find(request, "params")) == 1);
         assert(strlen(text) % 2 == 1 && strlen(text) <= SIA_REQUEST_MAX); // Whole bytes.

@@ -19,12 +19,13 @@ bool connection_open(struct connection *connection, const struct address *addres
     int status = getaddrinfo(address->host, address->port, &hints, &found);
     if (status != 0)
         return fail(error, "cannot look up %s: %s", address->host, gai_strerror(status));
-    int line = connection->socket = socket(found->ai_family, SOCK_STREAM, 0);
-    struct timeval delay = {ANSWER_SECONDS_MAX};
-    bool connected = line >= 0 &&
-                     setsockopt(line, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
-                     setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &delay, sizeof delay) == 0 &&
-                     connect(line, found->ai_addr, found->ai_addrlen) == 0;
+    int descriptor = connection->socket = socket(found->ai_family, SOCK_STREAM, 0);
+    struct timeval timeout = {ANSWER_SECONDS_MAX};
+    bool connected =
+        descriptor >= 0 &&
+        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
+        setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
+        connect(descriptor, found->ai_addr, found->ai_addrlen) == 0;
     if (!connected)
         error_set(error, "cannot connect to %s: %s", address_text(address).text, strerror(errno));
     freeaddrinfo(found);

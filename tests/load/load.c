@@ -113,7 +113,7 @@ static bool count_answer(struct load *load, const struct answer *answer, struct 
     return understood || fail(error, "the answer to claims is broken: %s", error->message);
 }
 
-static bool hear(struct load *load, struct claimer *claimer, struct error *error) {
+static bool read_answer(struct load *load, struct claimer *claimer, struct error *error) {
     struct answer answer;
     if (!connection_read(&claimer->connection, &answer, error))
         return false;
@@ -128,14 +128,14 @@ static bool hear(struct load *load, struct claimer *claimer, struct error *error
 }
 
 // Waits up to `seconds` for answers, or with INFINITY until one comes.
-static bool hear_all(struct load *load, double seconds, struct error *error) {
+static bool read_answers(struct load *load, double seconds, struct error *error) {
     struct epoll_event events[EVENTS_MAX];
     int count = epoll_wait(load->epoll, events, EVENTS_MAX,
                            (int)ceil(1000 * fmin(seconds, ANSWER_SECONDS_MAX)));
     if (count == 0 && isinf(seconds))
         return fail(error, "there has been no answer for %d s", ANSWER_SECONDS_MAX);
     for (int i = 0; i < count; i++)
-        if (!hear(load, events[i].data.ptr, error))
+        if (!read_answer(load, events[i].data.ptr, error))
             return false;
     return true;
 }
@@ -155,7 +155,7 @@ static bool drive(struct load *load, struct error *error) {
                 return false;
         if (isinf(due) && load->tally->latency.count == load->sent)
             return true;
-        if (!hear_all(load, due - now, error))
+        if (!read_answers(load, due - now, error))
             return false;
     }
 }

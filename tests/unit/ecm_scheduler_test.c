@@ -11,7 +11,7 @@
 #define SECOND MICROSECONDS
 #define START (1000 * SECOND)
 
-enum { GPU = 1, OTHER_GPU, CPU, WORKERS = CPU, B1 = 50000, TERM = 20 };
+enum { GPU = 1, OTHER_GPU, CPU, WORKERS = CPU, B1 = 50000, LEASE_SECONDS = 20 };
 
 static const unsigned long primes[] = {3, 5, 7, 65537, 1000003, 4294967291};
 
@@ -66,7 +66,7 @@ static void parts_stay_coprime_and_use_all_that_divisors_tell(void **state) {
     mpz_clears(number, divisor, NULL);
 }
 
-struct rig {
+struct fixture {
     struct pool_rules rules;
     struct ecm_scheduler scheduler;
     int64_t now;
@@ -74,28 +74,28 @@ struct rig {
 
 static void ignore_batch(void *context, int64_t batch) {}
 
-static int open_rig(void **state) {
-    struct rig *rig = *state = allocate(sizeof *rig);
-    *rig = (struct rig){.rules.lease_seconds = TERM, .now = START};
-    scheduler_init(&rig->scheduler, &rig->rules, ignore_batch, NULL);
+static int open_fixture(void **state) {
+    struct fixture *fixture = *state = allocate(sizeof *fixture);
+    *fixture = (struct fixture){.rules.lease_seconds = LEASE_SECONDS, .now = START};
+    scheduler_init(&fixture->scheduler, &fixture->rules, ignore_batch, NULL);
     return 0;
 }
 
-static int close_rig(void **state) {
-    scheduler_destroy(&((struct rig *)*state)->scheduler);
+static int close_fixture(void **state) {
+    scheduler_destroy(&((struct fixture *)*state)->scheduler);
     free(*state);
     return 0;
 }
 
-static struct scheduled_job *add_job(struct rig *rig, uint32_t numbers, uint32_t curves,
+static struct scheduled_job *add_job(struct fixture *fixture, uint32_t numbers, uint32_t curves,
                                      uint32_t check_percent) {
     struct ecm_job record = {
-        .id = ++rig->now,
+        .id = ++fixture->now,
         .terms = {.b1 = B1, .curves = curves, .first_sigma = 2},
         .check_millionths = check_percent * 10000,
-        .salt = (uint64_t)rig->now,
+        .salt = (uint64_t)fixture->now,
     };
-    struct scheduled_job *job = scheduler_add_job(&rig->scheduler, &record, numbers);
+    struct scheduled_job *job = scheduler_add_job(&fixture->scheduler, &record, numbers);
     for (struct scheduled_number *number = job->numbers; number < job->numbers + numbers;
          number++) {
         mpz_ui_pow_ui(number->value, 3, 300);
@@ -104,14 +104,14 @@ static struct scheduled_job *add_job(struct rig *rig, uint32_t numbers, uint32_t
     return job;
 }
 
-static struct scheduled_batch *deal(struct rig *rig, uint32_t worker, uint32_t room,
-                                    uint32_t rounds) {
-    struct batch_request request = {.rooms = {{512, room}}, .room_count = 1, .rounds = rounds};
-    return scheduler_assign(&rig->scheduler, worker, &request, INT_MIN, rig->now);
+static struct scheduled_batch *assign(struct fixture *fixture, uint32_t worker, uint32_t capacity,
+                                      uint32_t rounds) {
+    struct batch_request request = {.rooms = {{512, capacity}}, .room_count = 1, .rounds = rounds};
+    return scheduler_assign(&fixture->scheduler, worker, &request, INT_MIN, fixture->now);
 }
 
 // Sends the batch's first `most` results, each off by `error`. Returns how many were first.
-static uint32_t deliver(struct rig *rig, struct scheduled_batch *batch, uint32_t most,
+static uint32_t deliver(struct fixture *fixture, struct scheduled_batch *batch, uint32_t most,
                         unsigned error) {
     struct batch_results results;
     batch_results_init(&results, most < batch->curves ? most : batch->curves);
@@ -122,128 +122,130 @@ static uint32_t deliver(struct rig *rig, struct scheduled_batch *batch, uint32_t
     uint32_t firsts = 0;
     for (uint32_t i = 0; i < results.count; i++) {
         mpz_set_ui(results.curves[i].x, places[i].index + error);
-        firsts +=
-            places[i].number && scheduler_add_result(&rig->scheduler, batch, places[i],
-                                                     &results.curves[i], rig->now) == RESULT_FIRST;
+        firsts += places[i].number &&
+                  scheduler_add_result(&fixture->scheduler, batch, places[i], &results.curves[i],
+                                       fixture->now) == RESULT_FIRST;
     }
     free(places);
     batch_results_destroy(&results);
     if (!scheduler_wants_batch(batch))
-        scheduler_finish(&rig->scheduler, batch, rig->now);
+        scheduler_finish(&fixture->scheduler, batch, fixture->now);
     return firsts;
 }
 
-static void run(struct rig *rig, struct scheduled_batch *batch, double seconds) {
-    rig->now += llround(seconds * SECOND);
-    deliver(rig, batch, UINT32_MAX, 0);
+static void run(struct fixture *fixture, struct scheduled_batch *batch, double seconds) {
+    fixture->now += llround(seconds * SECOND);
+    deliver(fixture, batch, UINT32_MAX, 0);
 }
 
 static void a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it(void **state) {
-    struct rig *rig = *state;
-    struct scheduled_job *job = add_job(rig, 1, 1000, 0);
-    struct scheduled_batch *slow = deal(rig, GPU, 1000, 1);
-    rig->now += 5 * SECOND;
-    scheduler_advance(&rig->scheduler, slow, 0.5, rig->now);
-    assert_null(deal(rig, OTHER_GPU, 1000, 1));
+    struct fixture *fixture = *state;
+    struct scheduled_job *job = add_job(fixture, 1, 1000, 0);
+    struct scheduled_batch *slow = assign(fixture, GPU, 1000, 1);
+    fixture->now += 5 * SECOND;
+    scheduler_advance(&fixture->scheduler, slow, 0.5, fixture->now);
+    assert_null(assign(fixture, OTHER_GPU, 1000, 1));
 
-    rig->now += 55 * SECOND;
-    scheduler_advance(&rig->scheduler, slow, 0.5, rig->now);
-    assert_null(deal(rig, CPU, 4, 1));
-    assert_false(scheduler_has_work_for(&rig->scheduler, CPU, INT_MIN, rig->now));
-    assert_false(scheduler_has_work_for(&rig->scheduler, GPU, INT_MIN, rig->now));
-    assert_false(scheduler_has_work_for(&rig->scheduler, OTHER_GPU, 1, rig->now));
-    struct scheduled_batch *quick = deal(rig, OTHER_GPU, 1000, 1);
+    fixture->now += 55 * SECOND;
+    scheduler_advance(&fixture->scheduler, slow, 0.5, fixture->now);
+    assert_null(assign(fixture, CPU, 4, 1));
+    assert_false(scheduler_has_work_for(&fixture->scheduler, CPU, INT_MIN, fixture->now));
+    assert_false(scheduler_has_work_for(&fixture->scheduler, GPU, INT_MIN, fixture->now));
+    assert_false(scheduler_has_work_for(&fixture->scheduler, OTHER_GPU, 1, fixture->now));
+    struct scheduled_batch *quick = assign(fixture, OTHER_GPU, 1000, 1);
     assert_int_equal(quick->curves, 1000);
 
     assert_true(scheduler_wants_batch(slow));
-    run(rig, quick, 1);
+    run(fixture, quick, 1);
     assert_false(scheduler_wants_batch(slow));
-    assert_true(scheduler_is_done(&rig->scheduler, job, rig->now));
+    assert_true(scheduler_is_done(&fixture->scheduler, job, fixture->now));
 }
 
 static void making_the_exponent_makes_no_straggler(void **state) {
-    struct rig *rig = *state;
-    struct scheduled_job *job = add_job(rig, 1, 1000, 0);
-    struct scheduled_batch *first = deal(rig, GPU, 1000, 1);
-    scheduler_advance(&rig->scheduler, first, 0, rig->now += 60 * SECOND);
-    assert_null(deal(rig, OTHER_GPU, 1000, 1));
-    scheduler_advance(&rig->scheduler, first, 0.01, rig->now += SECOND);
-    assert_null(deal(rig, OTHER_GPU, 1000, 1));
-    scheduler_advance(&rig->scheduler, first, 0.25, rig->now += SECOND);
-    assert_between(scheduler_progress(&rig->scheduler, job, rig->now).seconds_left, 6, 6);
+    struct fixture *fixture = *state;
+    struct scheduled_job *job = add_job(fixture, 1, 1000, 0);
+    struct scheduled_batch *first = assign(fixture, GPU, 1000, 1);
+    scheduler_advance(&fixture->scheduler, first, 0, fixture->now += 60 * SECOND);
+    assert_null(assign(fixture, OTHER_GPU, 1000, 1));
+    scheduler_advance(&fixture->scheduler, first, 0.01, fixture->now += SECOND);
+    assert_null(assign(fixture, OTHER_GPU, 1000, 1));
+    scheduler_advance(&fixture->scheduler, first, 0.25, fixture->now += SECOND);
+    assert_between(scheduler_progress(&fixture->scheduler, job, fixture->now).seconds_left, 6, 6);
 }
 
 static void quick_curves_come_in_as_many_rounds_as_last_two_seconds(void **state) {
-    struct rig *rig = *state;
-    add_job(rig, 1, 10000, 0);
-    struct scheduled_batch *batch = deal(rig, CPU, 4, 1000);
+    struct fixture *fixture = *state;
+    add_job(fixture, 1, 10000, 0);
+    struct scheduled_batch *batch = assign(fixture, CPU, 4, 1000);
     assert_int_equal(batch->curves, 4);
-    run(rig, batch, 0.0625);
-    assert_in_range((batch = deal(rig, CPU, 4, 1000))->curves, 4 * 31, 4 * 32);
-    assert_int_equal(deal(rig, CPU, 4, 3)->curves, 12);
-    run(rig, batch, 100);
-    assert_int_equal(deal(rig, CPU, 4, 1000)->curves, 4);
+    run(fixture, batch, 0.0625);
+    assert_in_range((batch = assign(fixture, CPU, 4, 1000))->curves, 4 * 31, 4 * 32);
+    assert_int_equal(assign(fixture, CPU, 4, 3)->curves, 12);
+    run(fixture, batch, 100);
+    assert_int_equal(assign(fixture, CPU, 4, 1000)->curves, 4);
 }
 
 static void checks_ride_along_and_a_slow_checker_is_not_waited_for_long(void **state) {
-    struct rig *rig = *state;
-    struct scheduled_job *job = add_job(rig, 2, 10000, 10);
-    struct scheduled_batch *first = deal(rig, GPU, 10000, 1),
-                           *second = deal(rig, OTHER_GPU, 20000, 1);
+    struct fixture *fixture = *state;
+    struct scheduled_job *job = add_job(fixture, 2, 10000, 10);
+    struct scheduled_batch *first = assign(fixture, GPU, 10000, 1),
+                           *second = assign(fixture, OTHER_GPU, 20000, 1);
     uint32_t checks = second->curves - 10000;
     assert_in_range(checks, 900, 1100);
-    run(rig, second, 30);
-    run(rig, first, 0);
+    run(fixture, second, 30);
+    run(fixture, first, 0);
     assert_int_equal(job->numbers[0].curves.counts.checked, checks);
 
-    scheduler_release_worker(&rig->scheduler, GPU);
-    assert_true(scheduler_is_done(&rig->scheduler, job, rig->now));
-    int64_t last = rig->now + (TERM + 30) * SECOND;
-    while (rig->now < last) {
-        run(rig, deal(rig, CPU, 4, 1), 1);
-        assert_false(scheduler_is_done(&rig->scheduler, job, rig->now));
+    scheduler_release_worker(&fixture->scheduler, GPU);
+    assert_true(scheduler_is_done(&fixture->scheduler, job, fixture->now));
+    int64_t last = fixture->now + (LEASE_SECONDS + 30) * SECOND;
+    while (fixture->now < last) {
+        run(fixture, assign(fixture, CPU, 4, 1), 1);
+        assert_false(scheduler_is_done(&fixture->scheduler, job, fixture->now));
     }
-    assert_true(scheduler_is_done(&rig->scheduler, job, rig->now + 1));
+    assert_true(scheduler_is_done(&fixture->scheduler, job, fixture->now + 1));
 }
 
 static void a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them(void **state) {
-    struct rig *rig = *state;
-    struct scheduled_job *checked = add_job(rig, 1, 10, 100), *trusting = add_job(rig, 1, 10, 0);
-    run(rig, deal(rig, GPU, 20, 1), 1);
-    assert_true(scheduler_is_done(&rig->scheduler, trusting, rig->now));
-    deliver(rig, deal(rig, OTHER_GPU, 20, 1), 10, 1);
-    assert_int_equal(rig->scheduler.dispute_count, 1);
+    struct fixture *fixture = *state;
+    struct scheduled_job *checked = add_job(fixture, 1, 10, 100),
+                         *trusting = add_job(fixture, 1, 10, 0);
+    run(fixture, assign(fixture, GPU, 20, 1), 1);
+    assert_true(scheduler_is_done(&fixture->scheduler, trusting, fixture->now));
+    deliver(fixture, assign(fixture, OTHER_GPU, 20, 1), 10, 1);
+    assert_int_equal(fixture->scheduler.dispute_count, 1);
 
-    struct scheduled_job *apart = add_job(rig, 1, 10, 0);
-    assert_null(deal(rig, GPU, 20, 1));
-    assert_null(deal(rig, OTHER_GPU, 20, 1));
-    run(rig, deal(rig, CPU, 20, 1), 3600);
-    assert_true(scheduler_is_done(&rig->scheduler, apart, rig->now));
-    assert_false(scheduler_is_done(&rig->scheduler, checked, rig->now));
-    assert_false(scheduler_is_done(&rig->scheduler, trusting, rig->now));
+    struct scheduled_job *apart = add_job(fixture, 1, 10, 0);
+    assert_null(assign(fixture, GPU, 20, 1));
+    assert_null(assign(fixture, OTHER_GPU, 20, 1));
+    run(fixture, assign(fixture, CPU, 20, 1), 3600);
+    assert_true(scheduler_is_done(&fixture->scheduler, apart, fixture->now));
+    assert_false(scheduler_is_done(&fixture->scheduler, checked, fixture->now));
+    assert_false(scheduler_is_done(&fixture->scheduler, trusting, fixture->now));
 
-    scheduler_drop_worker(&rig->scheduler, OTHER_GPU);
-    assert_true(scheduler_is_done(&rig->scheduler, checked, rig->now));
-    assert_true(scheduler_is_done(&rig->scheduler, trusting, rig->now));
+    scheduler_drop_worker(&fixture->scheduler, OTHER_GPU);
+    assert_true(scheduler_is_done(&fixture->scheduler, checked, fixture->now));
+    assert_true(scheduler_is_done(&fixture->scheduler, trusting, fixture->now));
 }
 
 static void time_left_follows_the_pace_since_work_last_began(void **state) {
-    struct rig *rig = *state;
-    struct scheduled_job *job = add_job(rig, 1, 1000, 0);
-    run(rig, deal(rig, GPU, 200, 1), 10);
-    assert_between(scheduler_progress(&rig->scheduler, job, rig->now).seconds_left, 39.9, 40.1);
+    struct fixture *fixture = *state;
+    struct scheduled_job *job = add_job(fixture, 1, 1000, 0);
+    run(fixture, assign(fixture, GPU, 200, 1), 10);
+    assert_between(scheduler_progress(&fixture->scheduler, job, fixture->now).seconds_left, 39.9,
+                   40.1);
 
-    scheduler_expire(&rig->scheduler, rig->now += 3600 * SECOND);
-    assert_true(isnan(scheduler_progress(&rig->scheduler, job, rig->now).seconds_left));
-    struct scheduled_batch *batch = deal(rig, GPU, 200, 1);
-    scheduler_advance(&rig->scheduler, batch, 0.5, rig->now += 5 * SECOND);
-    struct ecm_progress progress = scheduler_progress(&rig->scheduler, job, rig->now);
+    scheduler_expire(&fixture->scheduler, fixture->now += 3600 * SECOND);
+    assert_true(isnan(scheduler_progress(&fixture->scheduler, job, fixture->now).seconds_left));
+    struct scheduled_batch *batch = assign(fixture, GPU, 200, 1);
+    scheduler_advance(&fixture->scheduler, batch, 0.5, fixture->now += 5 * SECOND);
+    struct ecm_progress progress = scheduler_progress(&fixture->scheduler, job, fixture->now);
     assert_between(progress.progress, 0.299, 0.301);
     assert_between(progress.seconds_left, 34.9, 35.1);
 }
 
 // The counts follow from the curves, and whoever holds a curve has a batch that is holding.
-static void assert_sound(struct rig *rig, const struct scheduled_job *job) {
+static void assert_sound(struct fixture *fixture, const struct scheduled_job *job) {
     struct curve_demand demand = {0};
     for (uint32_t i = 0; i < job->number_count; i++) {
         const struct curves *curves = &job->numbers[i].curves;
@@ -256,7 +258,7 @@ static void assert_sound(struct rig *rig, const struct scheduled_job *job) {
             for (size_t k = 0; k < COUNT_OF(curve->holders); k++) {
                 held += curve->holders[k] != 0;
                 assert_true(!curve->holders[k] ||
-                            scheduler_is_owed_by(&rig->scheduler, curve->holders[k]));
+                            scheduler_is_owed_by(&fixture->scheduler, curve->holders[k]));
             }
             assert_true(held < 2 || curve->holders[0] != curve->holders[1]);
             demand.open += (uint32_t)open;
@@ -273,12 +275,12 @@ static void assert_sound(struct rig *rig, const struct scheduled_job *job) {
 }
 
 // Settles a dispute as the server's recheck would. Returns how many results were thrown away.
-static uint32_t settle(struct rig *rig, struct scheduled_job *job) {
-    if (rig->scheduler.dispute_count == 0)
+static uint32_t settle(struct fixture *fixture, struct scheduled_job *job) {
+    if (fixture->scheduler.dispute_count == 0)
         return 0;
     uint32_t voided = 0;
-    scheduler_drop_worker(&rig->scheduler, CPU);
-    assert_int_equal(rig->scheduler.dispute_count, 0); // The others never differ.
+    scheduler_drop_worker(&fixture->scheduler, CPU);
+    assert_int_equal(fixture->scheduler.dispute_count, 0); // The others never differ.
     for (uint32_t i = 0; i < job->number_count; i++)
         voided += curves_void(&job->numbers[i].curves, CPU);
     return voided;
@@ -286,51 +288,51 @@ static uint32_t settle(struct rig *rig, struct scheduled_job *job) {
 
 // One random action of a random worker. CPU's results are always wrong. Returns how many results
 // were added.
-static uint32_t act(struct rig *rig, uint64_t *seed) {
+static uint32_t act(struct fixture *fixture, uint64_t *seed) {
     uint32_t worker = 1 + (uint32_t)(next_random(seed) % WORKERS);
     uint32_t size = 1 + (uint32_t)(next_random(seed) % 30);
-    struct scheduled_batch *batch =
-        scheduler_worker(&rig->scheduler, worker)->batches[next_random(seed) % WORKER_BATCHES_MAX];
+    struct scheduled_batch *batch = scheduler_worker(&fixture->scheduler, worker)
+                                        ->batches[next_random(seed) % WORKER_BATCHES_MAX];
     uint64_t choice = next_random(seed) % 10;
     if (!batch || choice == 0) {
-        bool offered = scheduler_has_work_for(&rig->scheduler, worker, INT_MIN, rig->now);
-        uint32_t room = 10 * worker;
-        bool known = scheduler_worker(&rig->scheduler, worker)->room_count > 0;
-        batch = deal(rig, worker, room, 1);
+        bool offered = scheduler_has_work_for(&fixture->scheduler, worker, INT_MIN, fixture->now);
+        uint32_t capacity = 10 * worker;
+        bool known = scheduler_worker(&fixture->scheduler, worker)->room_count > 0;
+        batch = assign(fixture, worker, capacity, 1);
         assert_true(!known || offered == (batch != NULL));
-        assert_true(!batch || (batch->curves > 0 && batch->curves <= room));
+        assert_true(!batch || (batch->curves > 0 && batch->curves <= capacity));
     } else if (choice == 1) {
-        scheduler_drop(&rig->scheduler, batch);
+        scheduler_drop(&fixture->scheduler, batch);
     } else if (choice == 2) {
-        scheduler_release_worker(&rig->scheduler, worker);
+        scheduler_release_worker(&fixture->scheduler, worker);
     } else if (choice < 6) {
-        scheduler_advance(&rig->scheduler, batch, next_fraction(seed), rig->now);
+        scheduler_advance(&fixture->scheduler, batch, next_fraction(seed), fixture->now);
     } else {
-        return deliver(rig, batch, size, worker == CPU);
+        return deliver(fixture, batch, size, worker == CPU);
     }
     return 0;
 }
 
 static void whatever_workers_do_each_curve_is_stored_once_and_the_job_ends(void **state) {
-    struct rig *rig = *state;
+    struct fixture *fixture = *state;
     uint64_t seed = 2;
     uint32_t voided = 0;
     for (uint32_t round = 0; round < 100; round++) {
-        struct scheduled_job *job = add_job(rig, 3, 40, round % 5 * 25);
+        struct scheduled_job *job = add_job(fixture, 3, 40, round % 5 * 25);
         uint32_t stored = 0;
-        for (int step = 0; !scheduler_is_done(&rig->scheduler, job, rig->now); step++) {
+        for (int step = 0; !scheduler_is_done(&fixture->scheduler, job, fixture->now); step++) {
             assert_true(step < 10000);
-            stored += act(rig, &seed);
-            uint32_t lost = next_random(&seed) % 8 == 0 ? settle(rig, job) : 0;
+            stored += act(fixture, &seed);
+            uint32_t lost = next_random(&seed) % 8 == 0 ? settle(fixture, job) : 0;
             stored -= lost;
             voided += lost;
-            scheduler_expire(&rig->scheduler,
-                             rig->now += (int64_t)(next_random(&seed) % (3 * SECOND)));
-            assert_sound(rig, job);
+            scheduler_expire(&fixture->scheduler,
+                             fixture->now += (int64_t)(next_random(&seed) % (3 * SECOND)));
+            assert_sound(fixture, job);
         }
         assert_int_equal(stored, 3 * 40);
-        scheduler_remove_job(&rig->scheduler, job);
-        assert_true(TAILQ_EMPTY(&rig->scheduler.batches));
+        scheduler_remove_job(&fixture->scheduler, job);
+        assert_true(TAILQ_EMPTY(&fixture->scheduler.batches));
     }
     assert_true(voided > 0);
 }
@@ -389,18 +391,18 @@ static void a_batch_that_a_device_could_not_run_is_refused(void **state) {
     }
 }
 
-#define ON_A_RIG(test) cmocka_unit_test_setup_teardown(test, open_rig, close_rig)
+#define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, open_fixture, close_fixture)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_stay_coprime_and_use_all_that_divisors_tell),
-        ON_A_RIG(a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it),
-        ON_A_RIG(making_the_exponent_makes_no_straggler),
-        ON_A_RIG(quick_curves_come_in_as_many_rounds_as_last_two_seconds),
-        ON_A_RIG(checks_ride_along_and_a_slow_checker_is_not_waited_for_long),
-        ON_A_RIG(a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them),
-        ON_A_RIG(time_left_follows_the_pace_since_work_last_began),
-        ON_A_RIG(whatever_workers_do_each_curve_is_stored_once_and_the_job_ends),
+        WITH_FIXTURE(a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it),
+        WITH_FIXTURE(making_the_exponent_makes_no_straggler),
+        WITH_FIXTURE(quick_curves_come_in_as_many_rounds_as_last_two_seconds),
+        WITH_FIXTURE(checks_ride_along_and_a_slow_checker_is_not_waited_for_long),
+        WITH_FIXTURE(a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them),
+        WITH_FIXTURE(time_left_follows_the_pace_since_work_last_began),
+        WITH_FIXTURE(whatever_workers_do_each_curve_is_stored_once_and_the_job_ends),
         cmocka_unit_test(the_most_results_of_each_width_fit_a_body_and_come_back_alike),
         cmocka_unit_test(a_batch_that_a_device_could_not_run_is_refused),
     };

@@ -12,8 +12,9 @@
 
 // The priority that a factoring job needs to come before the posted searches that this worker could
 // do.
-static int priority_to_beat(const struct pool *pool, const struct ecm_worker *state, int64_t now) {
-    const struct pool_job *best = pool_choose_job(pool, state->algos, now);
+static int priority_to_beat(const struct pool *pool, const struct ecm_worker *ecm_worker,
+                            int64_t now) {
+    const struct pool_job *best = pool_choose_job(pool, ecm_worker->algos, now);
     return pool_is_running_posted(best) ? best->job.priority : INT_MIN;
 }
 
@@ -22,15 +23,15 @@ bool factoring_has_work_for(struct coordinator *coordinator, const struct worker
     const struct pool *pool = &coordinator->pool;
     struct ecm_scheduler *scheduler = &coordinator->scheduler;
     uint32_t id = scheduler_id(worker);
-    struct ecm_worker *state = scheduler_worker(scheduler, id);
+    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, id);
     // During a batch a worker lists no algorithms, so that it gets no lease. Its earlier list is
     // kept, as it still decides the priority to beat.
     if (memchr(request->algos, true, sizeof request->algos) || !scheduler_is_owed_by(scheduler, id))
-        memcpy(state->algos, request->algos, sizeof state->algos);
-    state->last_seen = now;
+        memcpy(ecm_worker->algos, request->algos, sizeof ecm_worker->algos);
+    ecm_worker->last_seen = now;
     if (scheduler->job_count == 0)
         return false;
-    int least = priority_to_beat(pool, state, now);
+    int least = priority_to_beat(pool, ecm_worker, now);
     const struct pool_job *current = pool_find_job(pool, after_job);
     if (pool_is_running_posted(current) && spans_held_by(&current->spans, worker->record.id, now))
         least = MAX(least, current->job.priority + 1);

@@ -14,7 +14,7 @@ struct posting {
     uv_work_t work;
     struct coordinator *coordinator;
     struct reply_to to;
-    struct order order;
+    struct order request;
     bool too_late; // The server is stopping, so the job will be refused without evaluation.
     bool valid;
     struct error error;
@@ -43,33 +43,33 @@ static struct ecm_job describe(struct coordinator *coordinator, struct order_ter
     };
 }
 
-static void post(struct coordinator *coordinator, const struct order *order, struct reply_to to) {
-    struct ecm_job record = describe(coordinator, order->terms);
+static void post(struct coordinator *coordinator, const struct order *request, struct reply_to to) {
+    struct ecm_job record = describe(coordinator, request->terms);
     struct scheduled_job *job =
-        scheduler_add_job(&coordinator->scheduler, &record, (uint32_t)order->count);
+        scheduler_add_job(&coordinator->scheduler, &record, (uint32_t)request->count);
     store_ecm_job(writer_of(coordinator), &record);
-    for (size_t i = 0; i < order->count; i++) {
+    for (size_t i = 0; i < request->count; i++) {
         struct scheduled_number *number = &job->numbers[i];
-        mpz_set(number->value, order->numbers[i].value);
+        mpz_set(number->value, request->numbers[i].value);
         parts_begin(&number->parts, number->value);
         scheduler_take_parts(number);
-        store_ecm_number(writer_of(coordinator), curve_name_of(number, 0), &order->numbers[i]);
+        store_ecm_number(writer_of(coordinator), curve_name_of(number, 0), &request->numbers[i]);
         factoring_store_parts(coordinator, number);
     }
     log_info("job %s is posted: ecm, %u curves at B1 = %" PRIu64 " on %zu number%s",
-             job_id_text(record.id).text, record.terms.curves, record.terms.b1, order->count,
-             order->count == 1 ? "" : "s");
+             job_id_text(record.id).text, record.terms.curves, record.terms.b1, request->count,
+             request->count == 1 ? "" : "s");
     reply_after_commit(to, &(struct reply){REPLY_SAVED, record.id}, writer_of(coordinator));
     mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 
 // Why the job cannot be started now, or NULL.
-static const char *obstacle_to(const struct coordinator *coordinator, const struct order *order) {
+static const char *obstacle_to(const struct coordinator *coordinator, const struct order *request) {
     if (coordinator->stopping)
         return "the server is stopping";
     if (coordinator->scheduler.job_count >= POSTED_JOBS_MAX)
         return "too many factoring jobs are running";
-    if (coordinator->scheduler.curve_count + order->count * order->terms.curves >
+    if (coordinator->scheduler.curve_count + request->count * request->terms.curves >
         SCHEDULER_CURVES_MAX)
         return "the factoring jobs that are running have too many curves to add these";
     return NULL;
@@ -77,7 +77,7 @@ static const char *obstacle_to(const struct coordinator *coordinator, const stru
 
 static void evaluate(uv_work_t *work) {
     struct posting *posting = CONTAINER_OF(work, struct posting, work);
-    posting->valid = posting->too_late || order_evaluate(&posting->order, &posting->error);
+    posting->valid = posting->too_late || order_evaluate(&posting->request, &posting->error);
 }
 
 static void finish_posting(uv_work_t *work, int status);
@@ -97,21 +97,21 @@ static void finish_posting(uv_work_t *work, int status) {
     struct reply_to to = posting->to;
     STAILQ_REMOVE_HEAD(&coordinator->factoring->postings, link);
     evaluate_next(coordinator);
-    const char *obstacle = obstacle_to(coordinator, &posting->order);
+    const char *obstacle = obstacle_to(coordinator, &posting->request);
     if (!posting->valid)
         reply_refuse(to, REFUSAL_INVALID, posting->error.message);
     else if (obstacle)
         reply_refuse(to, REFUSAL_UNAVAILABLE, obstacle);
     else if (admit_write(coordinator, to))
-        post(coordinator, &posting->order, to);
-    order_destroy(&posting->order);
+        post(coordinator, &posting->request, to);
+    order_destroy(&posting->request);
     free(posting);
 }
 
-void coordinator_post_ecm_job(struct coordinator *coordinator, struct order *order,
+void coordinator_post_ecm_job(struct coordinator *coordinator, struct order *request,
                               struct reply_to to) {
     struct posting *posting = allocate(sizeof *posting);
-    *posting = (struct posting){.coordinator = coordinator, .to = to, .order = *order};
+    *posting = (struct posting){.coordinator = coordinator, .to = to, .request = *request};
     STAILQ_INSERT_TAIL(&coordinator->factoring->postings, posting, link);
     if (posting == STAILQ_FIRST(&coordinator->factoring->postings))
         evaluate_next(coordinator);

@@ -120,8 +120,8 @@ static void put_worker(cJSON *json, const struct query *query, const struct work
 static cJSON *build_workers(struct db *db, const struct query *query) {
     cJSON *json = begin_reply(query, "window_seconds", (int64_t)query->window_seconds);
     cJSON *workers = cJSON_AddArrayToObject(json, "workers");
-    struct stats window = stats_open(db, &query->filter, query->now),
-                 current = stats_open(db, &query->filter, query->now);
+    struct stats window = stats_open(db, &query->filter, query->now);
+    struct stats current = stats_open(db, &query->filter, query->now);
     stats_window(&window, (int64_t)query->window_seconds);
     stats_window(&current, CURRENT_SECONDS);
 

@@ -44,8 +44,8 @@ static void get_upstreams(struct http_request *request, struct query *query) {
     if (!query_cursor(request, query, &place))
         return;
     const struct upstream *const *all = failover_upstreams(request_modules(request)->failover);
-    cJSON *json = cJSON_CreateObject(),
-          *list = cJSON_AddArrayToObject(json, query->list = "upstreams");
+    cJSON *json = cJSON_CreateObject();
+    cJSON *list = cJSON_AddArrayToObject(json, query->list = "upstreams");
     uint64_t past = place + (query->filter.limit ? query->filter.limit : UPSTREAMS_MAX), i = 0;
     for (; all[i] && i < past; i++)
         if (i >= place)

@@ -16,30 +16,31 @@ enum { QUICK_BATCH_SECONDS = 2 };
 // Until a worker's own pace is known: 1.5 s for a round at B1 = 50,000 and 512 bits.
 #define USUAL_PACE (1.5 / round_cost(50000, 512))
 
-static const struct batch_room *room_for(const struct ecm_worker *state, size_t bits) {
+static const struct batch_room *capacity_for_bits(const struct ecm_worker *ecm_worker,
+                                                  size_t bits) {
     static const struct batch_room any = {NUMBER_BITS_MAX, BATCH_CURVES_MAX};
-    const struct batch_room *best = state->room_count ? NULL : &any;
-    for (const struct batch_room *room = state->rooms; room < state->rooms + state->room_count;
-         room++)
-        if (room->bits >= bits && (!best || room->bits < best->bits))
-            best = room;
+    const struct batch_room *best = ecm_worker->room_count ? NULL : &any;
+    for (const struct batch_room *capacity = ecm_worker->rooms;
+         capacity < ecm_worker->rooms + ecm_worker->room_count; capacity++)
+        if (capacity->bits >= bits && (!best || capacity->bits < best->bits))
+            best = capacity;
     return best;
 }
 
-static const struct batch_room *room_of(const struct ecm_worker *state,
-                                        const struct scheduled_number *number) {
-    return room_for(state, mpz_sizeinbase(number->value, 2));
+static const struct batch_room *capacity_for_number(const struct ecm_worker *ecm_worker,
+                                                    const struct scheduled_number *number) {
+    return capacity_for_bits(ecm_worker, mpz_sizeinbase(number->value, 2));
 }
 
-static double round_seconds(const struct ecm_worker *state, uint64_t b1, uint32_t bits) {
-    return (state->pace > 0 ? state->pace : USUAL_PACE) * round_cost(b1, bits);
+static double round_seconds(const struct ecm_worker *ecm_worker, uint64_t b1, uint32_t bits) {
+    return (ecm_worker->pace > 0 ? ecm_worker->pace : USUAL_PACE) * round_cost(b1, bits);
 }
 
-struct scheduled_number *scheduler_first_number(const struct ecm_worker *state, uint32_t worker,
-                                                const struct scheduled_job *job) {
+struct scheduled_number *scheduler_first_number(const struct ecm_worker *ecm_worker,
+                                                uint32_t worker, const struct scheduled_job *job) {
     for (uint32_t i = 0; job->demand.unheld > 0 && i < job->number_count; i++) {
         struct scheduled_number *number = &job->numbers[i];
-        if (room_of(state, number) &&
+        if (capacity_for_number(ecm_worker, number) &&
             curves_next(&number->curves, 0, worker) < number->curves.count)
             return number;
     }
@@ -47,23 +48,24 @@ struct scheduled_number *scheduler_first_number(const struct ecm_worker *state, 
 }
 
 static struct scheduled_number *first_number(const struct ecm_scheduler *scheduler,
-                                             const struct ecm_worker *state, uint32_t worker,
+                                             const struct ecm_worker *ecm_worker, uint32_t worker,
                                              int least_priority) {
     struct scheduled_number *number = NULL;
     for (const struct scheduled_job *job = TAILQ_FIRST(&scheduler->jobs);
          job && !number && job->record.terms.priority >= least_priority;
          job = TAILQ_NEXT(job, link))
-        number = scheduler_first_number(state, worker, job);
+        number = scheduler_first_number(ecm_worker, worker, job);
     return number;
 }
 
 // Whether the worker could be given any of the batch's curves, if the batch released them.
-static bool could_take_over(const struct scheduled_batch *batch, const struct ecm_worker *state,
-                            uint32_t worker, int least_priority) {
+static bool could_take_over(const struct scheduled_batch *batch,
+                            const struct ecm_worker *ecm_worker, uint32_t worker,
+                            int least_priority) {
     for (size_t i = 0; i < batch->lease_count; i++) {
         struct curve_lease lease = batch->leases[i];
         if (!lease.number || lease.number->job->record.terms.priority < least_priority ||
-            !room_of(state, lease.number))
+            !capacity_for_number(ecm_worker, lease.number))
             continue;
         for (uint32_t at = lease.first; at < lease.first + lease.count; at++)
             if (curves_may_take_over(&lease.number->curves, at, worker, batch->record.worker))
@@ -75,7 +77,7 @@ static bool could_take_over(const struct scheduled_batch *batch, const struct ec
 // Finds a batch that this worker could run from the start in well under the time that the batch has
 // left.
 static struct scheduled_batch *find_straggler(const struct ecm_scheduler *scheduler,
-                                              const struct ecm_worker *state, uint32_t worker,
+                                              const struct ecm_worker *ecm_worker, uint32_t worker,
                                               int least_priority) {
     double slack = scheduler->rules->lease_seconds / 4;
     struct scheduled_batch *batch;
@@ -84,12 +86,13 @@ static struct scheduled_batch *find_straggler(const struct ecm_scheduler *schedu
         double watched = (double)(batch->last_seen - batch->idle_until) / MICROSECONDS;
         if (!batch->holding || batch->seconds_left <= slack || watched < slack)
             continue;
-        const struct batch_room *room = room_for(state, batch->record.bits);
-        double seconds = room ? ceil((double)batch->curves / room->curves) *
-                                    round_seconds(state, batch->record.b1, batch->record.bits)
-                              : INFINITY;
+        const struct batch_room *capacity = capacity_for_bits(ecm_worker, batch->record.bits);
+        double seconds = capacity
+                             ? ceil((double)batch->curves / capacity->curves) *
+                                   round_seconds(ecm_worker, batch->record.b1, batch->record.bits)
+                             : INFINITY;
         if (batch->seconds_left > 2 * seconds + slack &&
-            could_take_over(batch, state, worker, least_priority))
+            could_take_over(batch, ecm_worker, worker, least_priority))
             return batch;
     }
     return NULL;
@@ -103,11 +106,11 @@ static void reassign(struct scheduled_batch *straggler) {
 
 bool scheduler_has_work_for(struct ecm_scheduler *scheduler, uint32_t worker, int least_priority,
                             int64_t now) {
-    struct ecm_worker *state = scheduler_worker(scheduler, worker);
-    state->last_seen = now;
+    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
+    ecm_worker->last_seen = now;
     return !scheduler_is_disputing(scheduler, worker) &&
-           (first_number(scheduler, state, worker, least_priority) ||
-            find_straggler(scheduler, state, worker, least_priority));
+           (first_number(scheduler, ecm_worker, worker, least_priority) ||
+            find_straggler(scheduler, ecm_worker, worker, least_priority));
 }
 
 // Adds the number's curves until the batch has `most`. Returns whether it added any.
@@ -125,7 +128,7 @@ static bool take_from(struct scheduled_batch *batch, struct scheduled_number *nu
     return batch->curves > before;
 }
 
-static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker *state,
+static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker *ecm_worker,
                  struct scheduled_batch *batch, uint32_t most) {
     size_t numbers = 0;
     struct scheduled_job *job;
@@ -135,8 +138,8 @@ static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker 
         for (uint32_t i = 0; i < job->number_count; i++) {
             if (batch->curves == most || numbers == BATCH_NUMBERS_MAX)
                 return;
-            const struct batch_room *room = room_of(state, &job->numbers[i]);
-            if (room && room->bits == batch->record.bits)
+            const struct batch_room *capacity = capacity_for_number(ecm_worker, &job->numbers[i]);
+            if (capacity && capacity->bits == batch->record.bits)
                 numbers += take_from(batch, &job->numbers[i], most);
         }
     }
@@ -145,28 +148,29 @@ static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker 
 struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32_t worker,
                                          const struct batch_request *request, int least_priority,
                                          int64_t now) {
-    struct ecm_worker *state = scheduler_worker(scheduler, worker);
-    memcpy(state->rooms, request->rooms, sizeof state->rooms);
-    state->room_count = request->room_count;
+    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
+    memcpy(ecm_worker->rooms, request->rooms, sizeof ecm_worker->rooms);
+    ecm_worker->room_count = request->room_count;
     if (!scheduler_has_work_for(scheduler, worker, least_priority, now))
         return NULL;
-    if (!first_number(scheduler, state, worker, least_priority))
-        reassign(find_straggler(scheduler, state, worker, least_priority));
+    if (!first_number(scheduler, ecm_worker, worker, least_priority))
+        reassign(find_straggler(scheduler, ecm_worker, worker, least_priority));
 
-    const struct scheduled_number *first = first_number(scheduler, state, worker, least_priority);
-    struct batch_room room = *room_of(state, first);
+    const struct scheduled_number *first =
+        first_number(scheduler, ecm_worker, worker, least_priority);
+    struct batch_room capacity = *capacity_for_number(ecm_worker, first);
     struct batch_record record = {
         .id = MAX(scheduler->last_batch + 1, now),
         .began = now,
         .worker = worker,
-        .bits = room.bits,
+        .bits = capacity.bits,
         .b1 = first->job->record.terms.b1,
     };
-    double quick = floor(QUICK_BATCH_SECONDS / round_seconds(state, record.b1, room.bits));
+    double quick = floor(QUICK_BATCH_SECONDS / round_seconds(ecm_worker, record.b1, capacity.bits));
     double rounds = fmax(fmin(quick, request->rounds), 1);
     struct scheduled_batch *batch = scheduler_add_batch(scheduler, &record);
-    fill(scheduler, state, batch, (uint32_t)fmin(rounds * room.curves, BATCH_CURVES_MAX));
-    batch->record.rounds = (batch->curves - 1) / room.curves + 1;
+    fill(scheduler, ecm_worker, batch, (uint32_t)fmin(rounds * capacity.curves, BATCH_CURVES_MAX));
+    batch->record.rounds = (batch->curves - 1) / capacity.curves + 1;
     scheduler_renew(scheduler, batch, now);
     return batch;
 }

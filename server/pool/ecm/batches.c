@@ -41,10 +41,10 @@ void scheduler_release(struct scheduled_batch *batch) {
 }
 
 void scheduler_drop(struct ecm_scheduler *scheduler, struct scheduled_batch *batch) {
-    struct ecm_worker *state = scheduler_worker(scheduler, batch->record.worker);
+    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, batch->record.worker);
     for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
-        if (state->batches[i] == batch)
-            state->batches[i] = NULL;
+        if (ecm_worker->batches[i] == batch)
+            ecm_worker->batches[i] = NULL;
     scheduler_release(batch);
     TAILQ_REMOVE(&scheduler->batches, batch, link);
     scheduler->dropped(scheduler->context, batch->record.id);
@@ -61,21 +61,22 @@ void scheduler_finish(struct ecm_scheduler *scheduler, struct scheduled_batch *b
 }
 
 // An empty slot, or else that of the batch which has been silent longest.
-static size_t choose_slot(const struct ecm_worker *state) {
+static size_t choose_slot(const struct ecm_worker *ecm_worker) {
     size_t slot = 0;
-    for (size_t i = 1; i < WORKER_BATCHES_MAX && state->batches[slot]; i++)
-        if (!state->batches[i] || state->batches[i]->last_seen < state->batches[slot]->last_seen)
+    for (size_t i = 1; i < WORKER_BATCHES_MAX && ecm_worker->batches[slot]; i++)
+        if (!ecm_worker->batches[i] ||
+            ecm_worker->batches[i]->last_seen < ecm_worker->batches[slot]->last_seen)
             slot = i;
     return slot;
 }
 
 struct scheduled_batch *scheduler_add_batch(struct ecm_scheduler *scheduler,
                                             const struct batch_record *record) {
-    struct ecm_worker *state = scheduler_worker(scheduler, record->worker);
-    size_t slot = choose_slot(state);
-    if (state->batches[slot])
-        scheduler_drop(scheduler, state->batches[slot]);
-    struct scheduled_batch *batch = state->batches[slot] = allocate(sizeof *batch);
+    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, record->worker);
+    size_t slot = choose_slot(ecm_worker);
+    if (ecm_worker->batches[slot])
+        scheduler_drop(scheduler, ecm_worker->batches[slot]);
+    struct scheduled_batch *batch = ecm_worker->batches[slot] = allocate(sizeof *batch);
     batch->record = *record;
     batch->idle_until = record->began;
     scheduler->last_batch = MAX(scheduler->last_batch, record->id);
@@ -92,10 +93,10 @@ void scheduler_add_lease(struct scheduled_batch *batch, struct curve_lease lease
 
 struct scheduled_batch *scheduler_find_batch(struct ecm_scheduler *scheduler, uint32_t worker,
                                              int64_t id) {
-    const struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    const struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
     for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
-        if (state->batches[i] && state->batches[i]->record.id == id)
-            return state->batches[i];
+        if (ecm_worker->batches[i] && ecm_worker->batches[i]->record.id == id)
+            return ecm_worker->batches[i];
     return NULL;
 }
 
@@ -139,19 +140,19 @@ bool scheduler_wants_batch(const struct scheduled_batch *batch) {
 }
 
 bool scheduler_is_owed_by(struct ecm_scheduler *scheduler, uint32_t worker) {
-    const struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    const struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
     for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
-        if (state->batches[i] && state->batches[i]->holding)
+        if (ecm_worker->batches[i] && ecm_worker->batches[i]->holding)
             return true;
     return false;
 }
 
 void scheduler_release_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
-    struct ecm_worker *state = scheduler_worker(scheduler, worker);
-    state->last_seen = 0;
+    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
+    ecm_worker->last_seen = 0;
     for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
-        if (state->batches[i])
-            scheduler_release(state->batches[i]);
+        if (ecm_worker->batches[i])
+            scheduler_release(ecm_worker->batches[i]);
 }
 
 void scheduler_expire(struct ecm_scheduler *scheduler, int64_t now) {

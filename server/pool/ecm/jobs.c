@@ -143,10 +143,10 @@ void scheduler_set_primality(struct scheduled_number *number, const mpz_t value,
 static bool has_a_checker(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
                           int64_t now) {
     for (uint32_t worker = 1; worker < scheduler->worker_count; worker++) {
-        const struct ecm_worker *state = scheduler->workers[worker];
-        if (state && state->last_seen &&
-            now - state->last_seen <= scheduler_lease_time(scheduler) &&
-            scheduler_first_number(state, worker, job))
+        const struct ecm_worker *ecm_worker = scheduler->workers[worker];
+        if (ecm_worker && ecm_worker->last_seen &&
+            now - ecm_worker->last_seen <= scheduler_lease_time(scheduler) &&
+            scheduler_first_number(ecm_worker, worker, job))
             return true;
     }
     return false;

@@ -99,8 +99,8 @@ void scheduler_end_disputes(struct ecm_scheduler *scheduler, int64_t job) {
 
 void scheduler_drop_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
     end_disputes(scheduler, 0, worker);
-    const struct ecm_worker *state = scheduler_worker(scheduler, worker);
+    const struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
     for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
-        if (state->batches[i])
-            scheduler_drop(scheduler, state->batches[i]);
+        if (ecm_worker->batches[i])
+            scheduler_drop(scheduler, ecm_worker->batches[i]);
 }

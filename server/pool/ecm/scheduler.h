@@ -146,8 +146,8 @@ struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32
                                          int64_t now);
 
 // The job's first number that has a curve for this worker, or NULL.
-struct scheduled_number *scheduler_first_number(const struct ecm_worker *state, uint32_t worker,
-                                                const struct scheduled_job *job);
+struct scheduled_number *scheduler_first_number(const struct ecm_worker *ecm_worker,
+                                                uint32_t worker, const struct scheduled_job *job);
 
 // What the time of a round is proportional to.
 static inline double round_cost(uint64_t b1, uint32_t bits) {

@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "kernels/bytes.h"
 
-enum { EXTRANONCE_BYTES = 8, OP_0 = 0x50, OUTPOINT_SIZE = ID_SIZE + 4, TWO_BYTE_COUNT = 0xfd };
+enum { EXTRANONCE_BYTES = 8, OP_N_BASE = 0x50, OUTPOINT_SIZE = ID_SIZE + 4, TWO_BYTE_COUNT = 0xfd };
 
 static_assert(4 + 1 + OUTPUTS * (8 + 1 + SCRIPT_MAX) + 4 <= COINBASE_PART_MAX, "the outputs fit");
 
@@ -45,7 +45,7 @@ static void put_number(struct coinbase_part *part, uint64_t number, size_t size)
 // A node wants the very bytes that its own script builder would push.
 static void put_height(struct coinbase_part *part, uint64_t height) {
     if (height <= 16) {
-        put_number(part, OP_0 + height, 1);
+        put_number(part, OP_N_BASE + height, 1);
         return;
     }
     size_t size = (size_t)(64 - __builtin_clzll(height)) / 8 + 1; // The top bit is a sign.
@@ -65,8 +65,9 @@ static void put_outputs(struct coinbase_part *part, const struct output outputs[
     }
 }
 
-void coinbase_shape(struct header_template *base, const struct coinbase_terms *terms) {
-    struct coinbase_part script = {0}, *before = &base->before, *after = &base->after;
+void coinbase_build(struct header_template *header_template, const struct coinbase_terms *terms) {
+    struct coinbase_part script = {0}, *before = &header_template->before,
+                         *after = &header_template->after;
     put_height(&script, terms->height);
     put_number(&script, COINBASE_MARK_SIZE + EXTRANONCE_BYTES, 1);
     put(&script, terms->mark, COINBASE_MARK_SIZE);
@@ -85,9 +86,10 @@ void coinbase_shape(struct header_template *base, const struct coinbase_terms *t
 }
 
 // On each level `ids` lacks the first node, which depends on the coinbase.
-void coinbase_set_branches(struct header_template *base, uint8_t (*ids)[ID_SIZE], size_t count) {
-    for (base->branch_count = 0; count > 0; count /= 2) {
-        memcpy(base->branches[base->branch_count++], ids[0], ID_SIZE);
+void coinbase_set_branches(struct header_template *header_template, uint8_t (*ids)[ID_SIZE],
+                           size_t count) {
+    for (header_template->branch_count = 0; count > 0; count /= 2) {
+        memcpy(header_template->branches[header_template->branch_count++], ids[0], ID_SIZE);
         for (size_t left = 1; left < count; left += 2)
             hash_pair(ids[left], ids[left + 1 < count ? left + 1 : left], ids[left / 2]);
     }
@@ -95,24 +97,25 @@ void coinbase_set_branches(struct header_template *base, uint8_t (*ids)[ID_SIZE]
 
 enum { COINBASE_MAX = 2 * COINBASE_PART_MAX + EXTRANONCE_BYTES };
 
-static size_t assemble(const struct header_template *base, uint64_t extranonce,
+static size_t assemble(const struct header_template *header_template, uint64_t extranonce,
                        uint8_t coinbase[COINBASE_MAX]) {
-    uint8_t *middle = mempcpy(coinbase, base->before.bytes, base->before.size);
+    uint8_t *middle =
+        mempcpy(coinbase, header_template->before.bytes, header_template->before.size);
     store_be64(middle, extranonce);
-    memcpy(middle + EXTRANONCE_BYTES, base->after.bytes, base->after.size);
-    return base->before.size + EXTRANONCE_BYTES + base->after.size;
+    memcpy(middle + EXTRANONCE_BYTES, header_template->after.bytes, header_template->after.size);
+    return header_template->before.size + EXTRANONCE_BYTES + header_template->after.size;
 }
 
-void coinbase_make_header(const struct header_template *base, uint64_t extranonce,
+void coinbase_make_header(const struct header_template *header_template, uint64_t extranonce,
                           uint8_t header[HEADER_SIZE]) {
     uint8_t coinbase[COINBASE_MAX], *root = &header[BITCOIN_ROOT];
-    memcpy(header, base->header, HEADER_SIZE);
-    sha256_twice(coinbase, assemble(base, extranonce, coinbase), root);
-    for (size_t i = 0; i < base->branch_count; i++)
-        hash_pair(root, base->branches[i], root);
+    memcpy(header, header_template->header, HEADER_SIZE);
+    sha256_twice(coinbase, assemble(header_template, extranonce, coinbase), root);
+    for (size_t i = 0; i < header_template->branch_count; i++)
+        hash_pair(root, header_template->branches[i], root);
 }
 
-char *coinbase_make_block(const struct header_template *base, uint64_t extranonce,
+char *coinbase_make_block(const struct header_template *header_template, uint64_t extranonce,
                           const uint8_t header[HEADER_SIZE], size_t count, const char *others) {
     struct coinbase_part start = {0};
     put(&start, header, HEADER_SIZE);
@@ -122,7 +125,7 @@ char *coinbase_make_block(const struct header_template *base, uint64_t extranonc
     put_number(&start, all, width);
 
     uint8_t coinbase[COINBASE_MAX];
-    size_t size = assemble(base, extranonce, coinbase), rest = strlen(others) + 1;
+    size_t size = assemble(header_template, extranonce, coinbase), rest = strlen(others) + 1;
     char *hex = allocate(2 * (start.size + size) + rest);
     hex_encode(start.bytes, start.size, hex);
     hex_encode(coinbase, size, &hex[2 * start.size]);

@@ -30,19 +30,20 @@ void sha256_twice(const uint8_t *bytes, size_t size, uint8_t digest[ID_SIZE]);
 uint32_t coinbase_bits(const uint8_t *target);
 
 // Builds the template's coinbase: the parts before and after the extranonce.
-void coinbase_shape(struct header_template *base, const struct coinbase_terms *terms);
+void coinbase_build(struct header_template *header_template, const struct coinbase_terms *terms);
 
 // Takes the ids of the other transactions, fewer than 2^BRANCHES_MAX, and overwrites them.
-void coinbase_set_branches(struct header_template *base, uint8_t (*ids)[ID_SIZE], size_t count);
+void coinbase_set_branches(struct header_template *header_template, uint8_t (*ids)[ID_SIZE],
+                           size_t count);
 
 // The template's header, with the root that this extranonce gives.
-void coinbase_make_header(const struct header_template *base, uint64_t extranonce,
+void coinbase_make_header(const struct header_template *header_template, uint64_t extranonce,
                           uint8_t header[HEADER_SIZE]);
 
 // The hex of a block, for the caller to free. `others` is the hex of `count` more transactions.
-MUST_USE char *coinbase_make_block(const struct header_template *base, uint64_t extranonce,
-                                   const uint8_t header[HEADER_SIZE], size_t count,
-                                   const char *others);
+MUST_USE char *coinbase_make_block(const struct header_template *header_template,
+                                   uint64_t extranonce, const uint8_t header[HEADER_SIZE],
+                                   size_t count, const char *others);
 
 // Reads a block's first bytes. If its coinbase bears the tag and its first output pays `payout`,
 // sets the value of that output and returns true.

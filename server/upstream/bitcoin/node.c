@@ -128,8 +128,8 @@ static void ask_template(struct node_connection *connection, const char *poll_id
 }
 
 static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
-    coinbase_make_header(&upstream_revision(upstream, upstream->revision)->base, extranonce,
-                         header);
+    coinbase_make_header(&upstream_revision(upstream, upstream->revision)->header_template,
+                         extranonce, header);
     return true;
 }
 
@@ -142,13 +142,13 @@ static char *encode(struct daemon *node, struct block *block) {
         const struct template_revision *revision = &node->upstream.revisions[i];
         if (!revision->body)
             continue;
-        coinbase_make_header(&revision->base, extranonce, made);
+        coinbase_make_header(&revision->header_template, extranonce, made);
         if (memcmp(&made[BITCOIN_ROOT], &header[BITCOIN_ROOT], ID_SIZE) != 0)
             continue;
         block->reward = revision->reward;
         block->has_reward = true;
-        return coinbase_make_block(&revision->base, extranonce, header, revision->transactions,
-                                   revision->body);
+        return coinbase_make_block(&revision->header_template, extranonce, header,
+                                   revision->transactions, revision->body);
     }
     return NULL;
 }
@@ -175,8 +175,8 @@ static bool names_block(const uint8_t printed[ID_SIZE], const struct block *bloc
     return memcmp(printed, block->solution.hash, ID_SIZE) == 0 || memcmp(printed, id, ID_SIZE) == 0;
 }
 
-static bool on_place(struct node_connection *connection, const struct rpc_reply *reply,
-                     struct node_failure *failure) {
+static bool on_location(struct node_connection *connection, const struct rpc_reply *reply,
+                        struct node_failure *failure) {
     struct block_location location = {0};
     if (!read_hash(reply, location.id, failure))
         return false;
@@ -186,7 +186,7 @@ static bool on_place(struct node_connection *connection, const struct rpc_reply 
 }
 
 static void locate(struct node_connection *connection, const struct block *block) {
-    CONNECTION_CALL(connection, on_place, "getblockhash",
+    CONNECTION_CALL(connection, on_location, "getblockhash",
                     cJSON_CreateNumber((double)block->job.height));
 }
 

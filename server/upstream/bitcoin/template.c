@@ -51,7 +51,7 @@ static void read_transactions(struct json_reader *reader, struct template_revisi
         reader->failed = fields.failed;
     }
     revision->body = text_buffer_close(&body);
-    coinbase_set_branches(&revision->base, ids, revision->transactions);
+    coinbase_set_branches(&revision->header_template, ids, revision->transactions);
     free(ids);
 }
 
@@ -86,7 +86,7 @@ bool template_decode(const cJSON *json, struct coinbase_terms terms, struct node
     struct json_reader reader = {json, error, false};
     struct template_revision *revision = &fetched->revision;
     memset(fetched, 0, sizeof *fetched);
-    read_header(&reader, revision->base.header);
+    read_header(&reader, revision->header_template.header);
     json_hex(&reader, "target", fetched->target, ID_SIZE);
     fetched->height = terms.height = json_whole(&reader, "height", 1, UINT32_MAX);
     read_outputs(&reader, terms.outputs);
@@ -99,6 +99,6 @@ bool template_decode(const cJSON *json, struct coinbase_terms terms, struct node
         free(revision->body);
         return false;
     }
-    coinbase_shape(&revision->base, &terms);
+    coinbase_build(&revision->header_template, &terms);
     return true;
 }

@@ -14,10 +14,10 @@ enum {
     NEW_TIP_SECONDS = 2, // By then a block that was taken has become the tip.
 };
 
-static void close_submission(struct daemon *node, double quiet_seconds) {
+static void close_submission(struct daemon *node, double pause_seconds) {
     free(node->submission.encoded);
     node->submission.encoded = NULL;
-    node->submission.due = clock_steady() + quiet_seconds;
+    node->submission.due = clock_steady() + pause_seconds;
     templates_poll_now(node);
 }
 

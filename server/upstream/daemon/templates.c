@@ -19,7 +19,8 @@ static void on_failed(struct node_connection *connection, const struct node_fail
 
 // The upstream's state is left alone: if the failure matters, the polling connection will meet it
 // too.
-static void on_poll_failed(struct node_connection *connection, const struct node_failure *failure) {
+static void on_long_poll_failed(struct node_connection *connection,
+                                const struct node_failure *failure) {
     connection->node->poll_id[0] = '\0';
     connection->node->knows_network = false;
 }
@@ -57,7 +58,7 @@ void daemon_on_tip(struct node_connection *connection, const uint8_t id[ID_SIZE]
 static void begin_job(struct node_connection *connection, const struct node_template *fetched,
                       const struct difficulty *difficulty) {
     struct daemon *node = connection->node;
-    upstream_take_job(&node->upstream, fetched->revision.base.header, difficulty);
+    upstream_take_job(&node->upstream, fetched->revision.header_template.header, difficulty);
     node->upstream.job.height = fetched->height;
     node->pass_due = 0;
     // What the other connection has asked may be older, and would undo this.
@@ -65,10 +66,11 @@ static void begin_job(struct node_connection *connection, const struct node_temp
     wait_for_change(node);
 }
 
-static bool is_news(const struct upstream *upstream, const struct template_revision *revision) {
-    const struct header_template *last = &upstream_revision(upstream, upstream->revision)->base;
+static bool has_changed(const struct upstream *upstream, const struct template_revision *revision) {
+    const struct header_template *last =
+        &upstream_revision(upstream, upstream->revision)->header_template;
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): both began as zeros.
-    return memcmp(last, &revision->base, sizeof *last) != 0;
+    return memcmp(last, &revision->header_template, sizeof *last) != 0;
 }
 
 bool daemon_on_template(struct node_connection *connection, struct node_template *fetched,
@@ -76,9 +78,9 @@ bool daemon_on_template(struct node_connection *connection, struct node_template
     struct daemon *node = connection->node;
     struct upstream *upstream = &node->upstream;
     struct difficulty difficulty;
+    // Only the polling connection asks whether the node is fit to be mined.
     if (connection == &node->long_poll && upstream->state != UPSTREAM_READY) {
-        free(fetched->revision
-                 .body); // Only the other line asks whether the node is fit to be mined.
+        free(fetched->revision.body);
         return true;
     }
     if (!difficulty_of_target(upstream->job.algo, fetched->target, &difficulty)) {
@@ -87,13 +89,13 @@ bool daemon_on_template(struct node_connection *connection, struct node_template
     }
     double now = clock_steady();
     bool moved = !upstream_has_job(upstream) ||
-                 !upstream_is_on(upstream, fetched->revision.base.header) ||
+                 !upstream_is_on(upstream, fetched->revision.header_template.header) ||
                  memcmp(upstream->job.difficulty.target, fetched->target, ID_SIZE) != 0;
     bool due = moved || now >= node->template_due;
     COPY_TEXT(node->poll_id, fetched->poll_id);
     if (due)
         node->template_due = now + upstream->settings->refresh_seconds;
-    if (moved || (due && is_news(upstream, &fetched->revision)))
+    if (moved || (due && has_changed(upstream, &fetched->revision)))
         upstream_publish(upstream, &fetched->revision);
     else
         free(fetched->revision.body);
@@ -122,7 +124,7 @@ void templates_poll_now(struct daemon *node) {
 void templates_start(struct daemon *node) {
     const struct upstream *upstream = &node->upstream;
     node->polling = (struct node_connection){node, on_failed, upstream->settings->failover_seconds};
-    node->long_poll = (struct node_connection){node, on_poll_failed, LONG_POLL_SECONDS};
+    node->long_poll = (struct node_connection){node, on_long_poll_failed, LONG_POLL_SECONDS};
     connection_open(&node->polling, upstream, &node->login);
     connection_open(&node->long_poll, upstream, &node->login);
 }

@@ -87,7 +87,7 @@ static void visit(struct daemon *node, struct tracked_block *tracked) {
         search_on(node);
 }
 
-static void place(struct block *block, const struct block_location *location) {
+static void set_location(struct block *block, const struct block_location *location) {
     block->chain_hash_size = location ? ID_SIZE : 0;
     if (!location)
         return;
@@ -109,10 +109,10 @@ void daemon_on_location(struct node_connection *connection, const struct block_l
                                       : (buried ? BLOCK_ORPHANED : BLOCK_SUBMITTED);
     // Any node may report a block final, but only its owner reports other states. Nothing but
     // finality undoes an orphan.
-    bool judged = tracked->role == FOLLOW_OWN && block->state != BLOCK_ORPHANED;
-    if (state == BLOCK_FINAL || (judged && state != block->state)) {
+    bool is_owner = tracked->role == FOLLOW_OWN && block->state != BLOCK_ORPHANED;
+    if (state == BLOCK_FINAL || (is_owner && state != block->state)) {
         block->state = state;
-        place(block, location);
+        set_location(block, location);
         report(node, block);
     }
     visit(node, buried ? forget(node, tracked) : TAILQ_NEXT(tracked, link));
@@ -122,13 +122,13 @@ static void report_found(const struct daemon *node, const struct block_location 
     const struct upstream_host *host = node->upstream.host;
     struct block block = search_block(&node->search, &node->upstream);
     struct job *job = &block.job;
-    header_part(job->algo, location->header, job->template_bytes, block.solution.nonce);
+    header_split(job->algo, location->header, job->template_bytes, block.solution.nonce);
     job->algo->hash(job->template_bytes, block.solution.nonce, block.solution.hash);
     uint64_t seconds = header_form(job->algo) == FORM_SIA
                            ? load_le64(&location->header[SIA_TIME])
                            : load_le32(&location->header[BITCOIN_TIME]);
     block.time = (int64_t)(uint32_t)seconds * MICROSECONDS;
-    place(&block, location);
+    set_location(&block, location);
     host->blocks.found(host->blocks.context, &block, (struct block_origin){true, location->run});
 }
 

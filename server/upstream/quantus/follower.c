@@ -23,13 +23,13 @@ enum {
 // block that is found, the metadata and its events.
 static rpc_answer on_hash, on_header, on_metadata, on_events;
 
-static bool is_placed(const struct block *block) {
+static bool is_in_chain(const struct block *block) {
     return block->state == BLOCK_CONFIRMED || block->state == BLOCK_FINAL;
 }
 
 // Whether this node may report the block as missing: it owns the block, and is on the block's
 // network.
-static bool is_judge(const struct follower *follower, const struct followed *followed) {
+static bool may_report_missing(const struct follower *follower, const struct followed *followed) {
     return followed->role == FOLLOW_OWN &&
            strcmp(followed->block.genesis, follower->node.network.genesis) == 0;
 }
@@ -84,21 +84,21 @@ static void visit(struct follower *follower, struct followed *followed) {
     // Blocks added during this pass come last, and wait for the next, as this pass's heights are
     // older than they are.
     if (!followed || followed->added > follower->node.asked) {
-        finish_pass(follower, follower->remark.message);
+        finish_pass(follower, follower->warning.message);
         return;
     }
     struct block *block = &followed->block;
     if (!*block->genesis)
         COPY_TEXT(block->genesis, genesis);
-    if (followed->role == FOLLOW_OWN && !is_judge(follower, followed))
-        error_set(&follower->remark,
+    if (followed->role == FOLLOW_OWN && !may_report_missing(follower, followed))
+        error_set(&follower->warning,
                   "its rpc does not show the network of the block at height %" PRIu64,
                   block->job.height);
     if (!followed->last)
         bound_search(follower, followed);
     follower->current = followed;
     follower->stop_height = MIN(followed->last, followed->first + HEIGHTS_A_PASS);
-    ask_for_hash(follower, is_placed(block) ? block->job.height : followed->first);
+    ask_for_hash(follower, is_in_chain(block) ? block->job.height : followed->first);
 }
 
 static void visit_next(struct follower *follower, bool done_with) {
@@ -182,7 +182,7 @@ static void take_header(struct follower *follower, const struct chain_header *he
 // Every height where the current block could be is final, and has been looked at.
 static void give_up(struct follower *follower) {
     struct followed *followed = follower->current;
-    if (is_judge(follower, followed)) {
+    if (may_report_missing(follower, followed)) {
         followed->block.state = BLOCK_ORPHANED;
         report(follower, &followed->block);
     }
@@ -193,18 +193,18 @@ static void give_up(struct follower *follower) {
 static void search_on(struct follower *follower) {
     struct followed *followed = follower->current;
     struct block *block = &followed->block;
-    bool astray = followed->role == FOLLOW_OWN && !is_judge(follower, followed);
-    if (block->state == BLOCK_FINAL || astray) {
+    bool on_other_network = followed->role == FOLLOW_OWN && !may_report_missing(follower, followed);
+    if (block->state == BLOCK_FINAL || on_other_network) {
         visit_next(follower, false);
         return;
     }
-    if (is_placed(block)) {
+    if (is_in_chain(block)) {
         // Its template commits to its height, so if it comes back it will be here.
         followed->first = followed->last = follower->stop_height = follower->height;
         block->state = BLOCK_SUBMITTED;
         block->chain_hash_size = 0;
         block->reason[0] = '\0';
-        if (is_judge(follower, followed))
+        if (may_report_missing(follower, followed))
             report(follower, block);
     }
     if (follower->height <= follower->finalized)
@@ -245,7 +245,7 @@ static void on_hash(void *context, const cJSON *result, const struct error *fail
         visit_next(follower, false);
     else if (!chain_hex_decode(result, follower->hash, CHAIN_HASH_SIZE))
         abandon_pass(follower, failure, "block hash");
-    else if (is_placed(block) && !wants_reward(follower->current) &&
+    else if (is_in_chain(block) && !wants_reward(follower->current) &&
              memcmp(block->chain_hash, follower->hash, CHAIN_HASH_SIZE) == 0)
         conclude(follower, false);
     else
@@ -277,7 +277,7 @@ void follower_pass(struct follower *follower, const struct health_facts *node) {
         return;
     follower->busy = true;
     follower->node = *node;
-    follower->remark = (struct error){""};
+    follower->warning = (struct error){""};
     RPC_CALL(follower->rpc, on_finalized_hash, "chain_getFinalizedHead", NULL);
 }
 

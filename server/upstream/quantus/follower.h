@@ -30,7 +30,7 @@ struct follower {
     bool busy;
     struct health_facts node;
     uint64_t finalized;
-    struct error remark;
+    struct error warning;
     struct followed *current;
     uint64_t height, stop_height;
     uint8_t hash[CHAIN_HASH_SIZE]; // Of the chain's block at that height.

@@ -41,7 +41,7 @@ static struct quantus_node *node_of(struct upstream *upstream) {
     return CONTAINER_OF(upstream, struct quantus_node, upstream);
 }
 
-static bool is_alone(const struct quantus_node *node) {
+static bool lacks_needed_peers(const struct quantus_node *node) {
     return node->health.facts.lacks_peers && !node->upstream.settings->force_authoring;
 }
 
@@ -68,7 +68,7 @@ static enum upstream_state diagnose(const struct quantus_node *node, double now,
         error_set(cause, "the node is syncing");
         return UPSTREAM_SYNCING;
     }
-    if (believed && is_alone(node)) {
+    if (believed && lacks_needed_peers(node)) {
         error_set(cause, "the node has no peers");
         return UPSTREAM_NO_PEERS;
     }
@@ -127,17 +127,17 @@ static void on_lost(void *context, enum upstream_state state, const char *cause)
     upstream_set_state(&node->upstream, state, cause);
 }
 
-static void learn_height(struct quantus_node *node, bool in_touch) {
+static void learn_height(struct quantus_node *node, bool in_sync) {
     const struct health_facts *facts = &node->health.facts;
     struct job *job = &node->upstream.job;
     if (!upstream_has_job(&node->upstream) || facts->asked < node->upstream.job_arrived)
         return;
-    if (!node->height_is_fresh && in_touch) {
+    if (!node->height_is_fresh && in_sync) {
         job->height = facts->best + 1;
         node->height_is_fresh = true;
     }
     // A chain that is one block past the job could be racing with the next job's arrival.
-    double grace = in_touch ? node->upstream.settings->failover_seconds : 0;
+    double grace = in_sync ? node->upstream.settings->failover_seconds : 0;
     if (node->height_is_fresh && facts->best > job->height)
         node->dead_by = fmin(node->dead_by, facts->asked + grace);
 }
@@ -146,12 +146,12 @@ static void on_polled(void *context) {
     struct quantus_node *node = context;
     const struct health_facts *facts = &node->health.facts;
     const char *failure = node->health.failure.message;
-    bool in_touch = !is_syncing(node, clock_steady()) && !is_alone(node);
+    bool in_sync = !is_syncing(node, clock_steady()) && !lacks_needed_peers(node);
     if (*facts->network.genesis)
         node->upstream.network = facts->network;
     if (!*failure)
-        learn_height(node, in_touch);
-    if (!*failure && in_touch && !upstream_is_foreign(&node->upstream)) {
+        learn_height(node, in_sync);
+    if (!*failure && in_sync && !upstream_is_foreign(&node->upstream)) {
         follower_pass(&node->follower, facts);
         searcher_catch_up(&node->searcher, facts->best);
     }

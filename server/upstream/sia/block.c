@@ -57,7 +57,8 @@ static bool encode_contents(const struct sia_template *decoded, size_t count,
 static bool cut_to_fit(struct sia_template *decoded, const struct rpc_reply *tip,
                        struct contents *contents, struct error *error) {
     struct template_revision *revision = &decoded->fetched.revision;
-    uint8_t *commitment = &revision->base.header[SIA_ROOT], first_leaf[ID_SIZE], root[ID_SIZE];
+    uint8_t *commitment = &revision->header_template.header[SIA_ROOT], first_leaf[ID_SIZE],
+            root[ID_SIZE];
     if (!commitment_first_leaf(tip, decoded->payee, first_leaf, error))
         return false;
     // If this gives the node's own commitment, the first leaf is right.
@@ -94,7 +95,7 @@ static char *encode_body(const struct sia_template *decoded, const struct conten
     sia_write_number(file, 0); // v1 transactions.
     fputc(1, file);            // There is a v2 part.
     sia_write_number(file, decoded->fetched.height);
-    fwrite(&revision->base.header[SIA_ROOT], 1, ID_SIZE, file);
+    fwrite(&revision->header_template.header[SIA_ROOT], 1, ID_SIZE, file);
     char *start = text_buffer_close(&buffer);
     char *hex = allocate(2 * (buffer.size + contents->encoded.size) + 1);
     hex_encode((uint8_t *)start, buffer.size, hex);

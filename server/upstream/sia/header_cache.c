@@ -13,14 +13,16 @@ static bool read_header(const struct rpc_reply *reply, struct node_template *fet
         return fail(&failure->cause, "the answer has %zu bytes, and not a target and a header's %d",
                     reply->size, REPLY_SIZE);
     memcpy(fetched->target, reply->text, ID_SIZE);
-    uint8_t *header = memcpy(fetched->revision.base.header, &reply->text[ID_SIZE], HEADER_SIZE);
+    uint8_t *header =
+        memcpy(fetched->revision.header_template.header, &reply->text[ID_SIZE], HEADER_SIZE);
     memset(&header[SIA_NONCE], 0, SIA_TIME - SIA_NONCE);
     return true;
 }
 
 static void keep(struct header_cache *cache, const struct node_template *fetched) {
     if (cache->count < CACHED_HEADERS_MAX)
-        memcpy(cache->headers[cache->count++], fetched->revision.base.header, HEADER_SIZE);
+        memcpy(cache->headers[cache->count++], fetched->revision.header_template.header,
+               HEADER_SIZE);
 }
 
 // Headers of an earlier revision lack the new transactions, and the node may have forgotten them.
@@ -32,7 +34,7 @@ static void drop_outdated(struct header_cache *cache) {
     cache->count = 0;
     cache->revision = upstream->revision;
     memcpy(cache->headers[cache->count++],
-           upstream_revision(upstream, cache->revision)->base.header, HEADER_SIZE);
+           upstream_revision(upstream, cache->revision)->header_template.header, HEADER_SIZE);
 }
 
 static node_answer on_spare;
@@ -53,7 +55,7 @@ static bool on_spare(struct node_connection *connection, const struct rpc_reply 
     if (!read_header(reply, &fetched, failure))
         return false;
     if (upstream->state != UPSTREAM_READY ||
-        !upstream_is_on(upstream, fetched.revision.base.header) ||
+        !upstream_is_on(upstream, fetched.revision.header_template.header) ||
         memcmp(fetched.target, upstream->job.difficulty.target, ID_SIZE) != 0)
         return true;
     drop_outdated(cache);
@@ -70,7 +72,8 @@ static bool on_template(struct node_connection *connection, const struct rpc_rep
     if (!read_header(reply, &fetched, failure))
         return false;
     // A block has come between the two questions, so its height must be asked for.
-    if (cache->knows_tip && memcmp(fetched.revision.base.header, cache->tip, ID_SIZE) != 0) {
+    if (cache->knows_tip &&
+        memcmp(fetched.revision.header_template.header, cache->tip, ID_SIZE) != 0) {
         connection->node->ask_due = 0;
         return true;
     }

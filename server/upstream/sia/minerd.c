@@ -106,7 +106,7 @@ static bool on_template_tip(struct node_connection *connection, const struct rpc
     struct sia_tip tip;
     if (!sia_tip_decode(reply->json, &tip, &failure->cause))
         return false;
-    if (memcmp(tip.id, fetched->revision.base.header, ID_SIZE) != 0)
+    if (memcmp(tip.id, fetched->revision.header_template.header, ID_SIZE) != 0)
         return start_again(connection);
     // The template's time is the node's clock, which blocks with times ahead of it can overtake.
     fetched->revision.earliest = MAX(fetched->revision.earliest, tip.median_time);
@@ -142,8 +142,8 @@ static void ask_template(struct node_connection *connection, const char *poll_id
 // Headers differ by their time, which may be only so far ahead. So one more comes each second.
 static bool has_header(const struct minerd *minerd, double now) {
     const struct upstream *upstream = &minerd->node.upstream;
-    uint64_t made = upstream_revision(upstream, upstream->revision)->made;
-    return minerd->next_time <= made + FUTURE_SECONDS + (uint64_t)(now - upstream->published);
+    uint64_t node_time = upstream_revision(upstream, upstream->revision)->node_time;
+    return minerd->next_time <= node_time + FUTURE_SECONDS + (uint64_t)(now - upstream->published);
 }
 
 static void tick(struct upstream *upstream, double now) {
@@ -158,7 +158,7 @@ static void tick(struct upstream *upstream, double now) {
 static bool make_header(struct upstream *upstream, uint64_t extranonce, uint8_t *header) {
     struct minerd *minerd = minerd_of(daemon_of(upstream));
     const struct template_revision *revision = upstream_revision(upstream, upstream->revision);
-    memcpy(header, revision->base.header, HEADER_SIZE);
+    memcpy(header, revision->header_template.header, HEADER_SIZE);
     if (memcmp(minerd->commitment, &header[SIA_ROOT], ID_SIZE) != 0) {
         memcpy(minerd->commitment, &header[SIA_ROOT], ID_SIZE);
         minerd->next_time = revision->earliest;
@@ -176,7 +176,7 @@ static char *encode(struct daemon *node, struct block *block) {
     for (size_t i = 0; i < REVISIONS_KEPT; i++) {
         const struct template_revision *revision = &node->upstream.revisions[i];
         if (!revision->body ||
-            memcmp(&revision->base.header[SIA_ROOT], &header[SIA_ROOT], ID_SIZE) != 0)
+            memcmp(&revision->header_template.header[SIA_ROOT], &header[SIA_ROOT], ID_SIZE) != 0)
             continue;
         block->reward = revision->reward;
         block->has_reward = true;
@@ -189,8 +189,8 @@ static void send_block(struct node_connection *connection, const char *json) {
     connection_post(connection, daemon_on_sent, "/api/mining/submitblock", json, strlen(json));
 }
 
-static bool on_place(struct node_connection *connection, const struct rpc_reply *reply,
-                     struct node_failure *failure) {
+static bool on_location(struct node_connection *connection, const struct rpc_reply *reply,
+                        struct node_failure *failure) {
     struct json_reader reader = {reply->json, &failure->cause, false};
     struct block_location location = {0};
     json_hex(&reader, "id", location.id, ID_SIZE);
@@ -202,7 +202,7 @@ static bool on_place(struct node_connection *connection, const struct rpc_reply 
 }
 
 static void locate(struct node_connection *connection, const struct block *block) {
-    connection_get(connection, on_place, "/api/consensus/index/%" PRIu64, block->job.height);
+    connection_get(connection, on_location, "/api/consensus/index/%" PRIu64, block->job.height);
 }
 
 static bool on_block(struct node_connection *connection, const struct rpc_reply *reply,

@@ -42,13 +42,13 @@ bool sia_template_decode(const cJSON *json, struct sia_template *decoded, struct
     struct json_reader reader = {json, error, false};
     sia_template_clear(decoded);
     struct node_template *fetched = &decoded->fetched;
-    uint8_t *header = fetched->revision.base.header;
+    uint8_t *header = fetched->revision.header_template.header;
     if (json_whole(&reader, "version", 0, UINT32_MAX) != 2)
         json_refuse(&reader, "version", "must be 2, as Adit makes only v2 blocks");
     json_hex(&reader, "previousblockhash", &header[SIA_PARENT], ID_SIZE);
     json_hex(&reader, "commitment", &header[SIA_ROOT], ID_SIZE);
     json_hex(&reader, "target", fetched->target, ID_SIZE);
-    fetched->revision.earliest = fetched->revision.made =
+    fetched->revision.earliest = fetched->revision.node_time =
         json_whole(&reader, "curtime", 0, UINT32_MAX);
     fetched->height = json_whole(&reader, "height", 1, UINT32_MAX);
     json_text(&reader, "longpollid", fetched->poll_id, sizeof fetched->poll_id);
