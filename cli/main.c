@@ -1,7 +1,7 @@
 // adit: the operator's client of the REST routes.
 #include "cli/commands/commands.h"
 #include "proto/alert.h"
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 #include "proto/job.h"
 #include "proto/ledger.h"
 

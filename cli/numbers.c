@@ -7,7 +7,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 
 enum { FILE_BYTES_MAX = 8 << 20, SHOWN_MAX = 60, COMPLAINTS_MAX = 10 };
 enum { REQUEST_TEXT_MAX = 250000 }; // With the rest of a request, this fits the limit on bodies.

@@ -1,4 +1,4 @@
-adit_library(adit_db *.c ecm/*.c)
+adit_library(adit_db *.c ecm/*.c ledger/*.c pool/*.c)
 target_link_libraries(adit_db PUBLIC adit_proto PkgConfig::sqlite3 PkgConfig::libuv)
 adit_embed(adit_db db/migrations migrations/*.sql)
 

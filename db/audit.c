@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "db/history.h"
+#include "db/pool/history.h"
 #include "db/sql.h"
 
 // Hashes the algorithm, template and nonce in columns 1 to 3. Returns the algorithm, or NULL if the

@@ -2,7 +2,7 @@
 // `disagree`.
 #pragma once
 
-#include "db/ledger.h"
+#include "db/ledger/ledger.h"
 
 struct auditor {
     struct db *db;

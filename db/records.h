@@ -162,7 +162,7 @@ struct tally {
     bool merged;
 };
 
-// Whether this copy of the database is complete, and is the latest copy. See db/timeline.h.
+// Whether this copy of the database is complete, and is the latest copy. See db/pool/timeline.h.
 struct standing {
     int64_t generation;
     char doubt[sizeof(struct error)]; // Why data may be missing, or "".

@@ -2,7 +2,7 @@
 #include "cli/commands/commands.h"
 #include "cli/numbers.h"
 #include "common/file.h"
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 
 static bool check_options(const struct cli_options *options, struct error *error) {
     if (!options->digits && !(options->b1 && options->curves))

@@ -6,7 +6,7 @@
 
 #include "cli/commands/commands.h"
 #include "common/terminal.h"
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 
 enum { POLLS_PER_LINE = 10, NAME_SHOWN = 36 };
 

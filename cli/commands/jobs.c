@@ -4,7 +4,7 @@
 
 #include "cli/commands/commands.h"
 #include "common/memory.h"
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 
 bool list_jobs(const struct invocation *invocation, struct error *error) {
     static const struct column columns[] = {

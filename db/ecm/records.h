@@ -1,7 +1,7 @@
 // The records of factoring. A number is identified by its job and its place in the job's list.
 #pragma once
 
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 #include "proto/ecm/results.h"
 
 struct ecm_job {

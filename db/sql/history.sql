@@ -1,4 +1,4 @@
--- The roll-ups from which hashrates are read. See db/history.h.
+-- The roll-ups from which hashrates are read. See db/pool/history.h.
 
 -- name: rolled_select
 -- For shares and then samples: the last id that has been rolled up, and the last id.

@@ -1,5 +1,5 @@
 -- The one row of `pool`: its keys, and the state by which a restored or superseded copy of the
--- database is recognised. See db/timeline.h.
+-- database is recognised. See db/pool/timeline.h.
 
 -- name: pool_insert
 INSERT INTO pool (id, secret, identity) VALUES (1, :secret, :identity) ON CONFLICT DO NOTHING;

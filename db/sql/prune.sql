@@ -1,5 +1,5 @@
 -- Removing what is older than the retention period, at most :rows rows at a time. See
--- db/prune.h.
+-- db/pool/prune.h.
 
 -- name: pool_keep
 UPDATE pool SET kept_since = max(kept_since, :before), aged_to = :now;

@@ -5,7 +5,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "db/alerts.h"
+#include "db/pool/alerts.h"
 #include "server/stats/stats.h"
 
 enum { HOUR = 3600, USUAL_HOURS = 24 };

@@ -2,7 +2,7 @@
 // webhook accepts them. The URL may be a secret, and so is in no message.
 #pragma once
 
-#include "db/alerts.h"
+#include "db/pool/alerts.h"
 #include "server/loop/services.h"
 #include "server/net/fetch.h"
 

@@ -8,8 +8,8 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "db/history.h"
-#include "db/tree.h"
+#include "db/ledger/tree.h"
+#include "db/pool/history.h"
 #include "server/payouts/settlement.h"
 
 enum {

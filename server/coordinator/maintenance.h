@@ -2,7 +2,7 @@
 // statements' trees, and pruning what is too old to keep.
 #pragma once
 
-#include "db/prune.h"
+#include "db/pool/prune.h"
 #include "server/loop/services.h"
 
 struct maintenance;

@@ -1,7 +1,7 @@
 // What the coordinator's own files share. Each file calls only those that are listed before it.
 #pragma once
 
-#include "db/store.h"
+#include "db/pool/store.h"
 #include "server/coordinator/coordinator.h"
 
 struct coordinator {

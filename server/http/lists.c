@@ -1,6 +1,6 @@
 #include "server/http/lists.h"
 
-#include "db/entries.h"
+#include "db/ledger/entries.h"
 
 enum { DEFAULT_LIMIT = 100 };
 

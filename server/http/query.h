@@ -1,7 +1,7 @@
 // A request's query string, and the query's trip to a reader's thread and back.
 #pragma once
 
-#include "db/query.h"
+#include "db/pool/query.h"
 #include "server/coordinator/factoring/factoring.h"
 #include "server/http/request.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "db/store.h"
+#include "db/pool/store.h"
 
 void reply_refuse(struct reply_to to, enum refusal_kind kind, const char *cause) {
     struct reply reply = {REPLY_REFUSED, .refusal.kind = kind};

@@ -1,6 +1,6 @@
 #include "server/loop/services.h"
 
-#include "db/history.h"
+#include "db/pool/history.h"
 
 struct waiting_read {
     struct reader *reader;

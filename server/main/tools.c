@@ -9,8 +9,8 @@
 #include "common/log.h"
 #include "db/audit.h"
 #include "db/ecm/audit.h"
-#include "db/timeline.h"
-#include "db/tree.h"
+#include "db/ledger/tree.h"
+#include "db/pool/timeline.h"
 #include "server/main/options.h"
 #include "server/payouts/settlement.h"
 

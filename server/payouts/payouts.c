@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "db/blocks.h"
-#include "db/changes.h"
+#include "db/ledger/changes.h"
+#include "db/pool/blocks.h"
 #include "server/payouts/settlement.h"
 #include "server/upstream/upstream.h"
 

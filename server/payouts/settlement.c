@@ -1,7 +1,7 @@
 #include "server/payouts/settlement.h"
 
 #include "common/clock.h"
-#include "db/tree.h"
+#include "db/ledger/tree.h"
 
 static bool count_work(void *credit, int64_t account, uint128 work) {
     return credit_add(credit, account, work);

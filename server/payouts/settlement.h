@@ -4,7 +4,7 @@
 // its block ready. So after a crash it is either complete, or will be written with the same result.
 #pragma once
 
-#include "db/ledger.h"
+#include "db/ledger/ledger.h"
 #include "server/payouts/credit.h"
 
 // Settles every block that is ready, inside a write.

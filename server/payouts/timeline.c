@@ -7,7 +7,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "db/timeline.h"
+#include "db/pool/timeline.h"
 #include "server/data_folder/sequence_file.h"
 
 struct timeline {

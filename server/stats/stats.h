@@ -1,8 +1,8 @@
 // The workers that a query is about, and what they did in a period. Every rate comes through here.
 #pragma once
 
-#include "db/history.h"
-#include "db/query.h"
+#include "db/pool/history.h"
+#include "db/pool/query.h"
 #include "server/stats/estimate.h"
 
 struct period {

@@ -6,9 +6,9 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "db/blocks.h"
-#include "db/load.h"
-#include "db/store.h"
+#include "db/pool/blocks.h"
+#include "db/pool/load.h"
+#include "db/pool/store.h"
 
 // An orphan is checked again at each start for this long, in case it was judged on the wrong
 // network.

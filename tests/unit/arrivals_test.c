@@ -2,7 +2,7 @@
 #include "tests/unit/testing.h"
 
 #include "common/memory.h"
-#include "db/arrivals.h"
+#include "db/pool/arrivals.h"
 #include "kernels/bytes.h"
 
 enum { NONCES = 1 << 17, BATCH_MAX = 12 };

@@ -8,8 +8,8 @@
 #include "tests/unit/testing.h"
 
 #include "common/memory.h"
-#include "db/load.h"
-#include "db/store.h"
+#include "db/pool/load.h"
+#include "db/pool/store.h"
 #include "server/loop/reply.h"
 #include "server/loop/services.h"
 

@@ -9,7 +9,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "db/store.h"
+#include "db/pool/store.h"
 #include "server/http/replies.h"
 #include "server/http/route.h"
 

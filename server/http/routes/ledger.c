@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "db/blocks.h"
+#include "db/pool/blocks.h"
 #include "server/http/lists.h"
 #include "server/http/replies.h"
 

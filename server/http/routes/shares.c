@@ -2,7 +2,7 @@
 // pays for it.
 #include <stdlib.h>
 
-#include "db/tree.h"
+#include "db/ledger/tree.h"
 #include "server/http/lists.h"
 
 enum { STATEMENTS_MAX = 20 }; // In a page. Each costs a subtree's hashing.

@@ -1,4 +1,4 @@
-#include "db/entries.h"
+#include "db/ledger/entries.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "db/tree.h"
+#include "db/ledger/tree.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

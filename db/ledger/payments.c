@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "common/memory.h"
-#include "db/blocks.h"
-#include "db/changes.h"
+#include "db/ledger/changes.h"
+#include "db/pool/blocks.h"
 #include "db/sql.h"
 
 static struct coin_text in_coins(struct db *db, const char *chain, uint128 amount) {

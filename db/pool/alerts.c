@@ -1,4 +1,4 @@
-#include "db/alerts.h"
+#include "db/pool/alerts.h"
 
 #include "db/sql.h"
 

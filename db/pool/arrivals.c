@@ -1,4 +1,4 @@
-#include "db/arrivals.h"
+#include "db/pool/arrivals.h"
 
 #include <string.h>
 

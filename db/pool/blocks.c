@@ -1,11 +1,11 @@
-#include "db/blocks.h"
+#include "db/pool/blocks.h"
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "db/history.h"
-#include "db/ids.h"
+#include "db/pool/history.h"
+#include "db/pool/ids.h"
+#include "db/pool/timeline.h"
 #include "db/sql.h"
-#include "db/timeline.h"
 
 // Runs a statement with all that is known of the block, and returns its first column, or 0.
 static int64_t run_on(struct db *db, const char *sql, const struct block *block, int64_t id) {

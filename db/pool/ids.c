@@ -1,4 +1,4 @@
-#include "db/ids.h"
+#include "db/pool/ids.h"
 
 #include "db/sql.h"
 

@@ -1,9 +1,9 @@
-#include "db/history.h"
+#include "db/pool/history.h"
 
 #include <sys/param.h>
 
 #include "common/clock.h"
-#include "db/arrivals.h"
+#include "db/pool/arrivals.h"
 #include "db/sql.h"
 
 enum {

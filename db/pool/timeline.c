@@ -1,4 +1,4 @@
-#include "db/timeline.h"
+#include "db/pool/timeline.h"
 
 #include "common/memory.h"
 #include "db/sql.h"

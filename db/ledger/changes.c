@@ -1,5 +1,5 @@
 // The savepoint around each change, and the changes to a block.
-#include "db/changes.h"
+#include "db/ledger/changes.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // stored, so it is checked and made on the writer's connection, inside one write.
 #pragma once
 
-#include "db/entries.h"
+#include "db/ledger/entries.h"
 
 struct change {
     struct ledger_request request; // Its chain has an entry in `coins`.

@@ -1,7 +1,7 @@
 // A subtree of a statement's Merkle tree: up to 256 of its shares, newest first, read and hashed.
 #pragma once
 
-#include "db/ledger.h"
+#include "db/ledger/ledger.h"
 #include "proto/proof.h"
 
 enum { SUBTREE_HEIGHT = 8, SUBTREE_LEAVES = 1 << SUBTREE_HEIGHT };

@@ -1,4 +1,4 @@
-#include "db/query.h"
+#include "db/pool/query.h"
 
 #include <math.h>
 #include <stdlib.h>

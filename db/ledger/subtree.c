@@ -1,4 +1,4 @@
-#include "db/subtree.h"
+#include "db/ledger/subtree.h"
 
 #include <assert.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "db/load.h"
+#include "db/pool/load.h"
 
 #include <sys/param.h>
 

@@ -5,7 +5,7 @@
 // finished.
 #pragma once
 
-#include "db/subtree.h"
+#include "db/ledger/subtree.h"
 
 // Begins the tree of a statement that has just been written. A tree of one subtree is finished at
 // once.

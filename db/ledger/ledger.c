@@ -1,7 +1,7 @@
-#include "db/ledger.h"
+#include "db/ledger/ledger.h"
 
 #include "common/memory.h"
-#include "db/entries.h"
+#include "db/ledger/entries.h"
 #include "db/sql.h"
 
 bool ledger_read(struct db *db, int64_t id, struct open_block *block) {

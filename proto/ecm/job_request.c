@@ -1,4 +1,4 @@
-#include "proto/ecm/order.h"
+#include "proto/ecm/job_request.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "db/store.h"
+#include "db/pool/store.h"
 
 #include "common/memory.h"
-#include "db/arrivals.h"
-#include "db/ids.h"
+#include "db/pool/arrivals.h"
+#include "db/pool/ids.h"
 #include "db/sql.h"
 
 static void write_worker(struct db *db, void *payload) {

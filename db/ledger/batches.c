@@ -5,10 +5,10 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "db/blocks.h"
-#include "db/changes.h"
+#include "db/ledger/changes.h"
+#include "db/pool/blocks.h"
+#include "db/pool/timeline.h"
 #include "db/sql.h"
-#include "db/timeline.h"
 
 static int64_t insert(struct db *db, const char *chain, const struct batch_file *file,
                       const int64_t *accounts, bool reserves) {

@@ -1,12 +1,12 @@
-#include "db/prune.h"
+#include "db/pool/prune.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
-#include "db/arrivals.h"
-#include "db/history.h"
+#include "db/pool/arrivals.h"
+#include "db/pool/history.h"
 #include "db/sql.h"
 
 enum { ROWS = 5000, DAY = 86400 }; // Claims wait while ROWS rows are removed.
