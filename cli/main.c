@@ -237,7 +237,7 @@ static const struct setting settings[] = {
      .help = "wait for the job, and print its solutions"},
     {"b1", "B1", FIELD(b1), setting_b1, .commands = IN(FACTOR),
      .help = "the bound of stage 1, such as 11e6"},
-    {"curves", "N", FIELD(curves), setting_whole, .min = 1, .max = ORDER_CURVES_MAX,
+    {"curves", "N", FIELD(curves), setting_whole, .min = 1, .max = ECM_JOB_CURVES_MAX,
      .commands = IN(FACTOR), .help = "how many curves to run on each number"},
     {"digits", "D", FIELD(digits), setting_whole, .min = 1, .max = EFFORT_DIGITS_MAX,
      .commands = IN(FACTOR), .help = "choose --b1 and --curves for factors of so many digits"},

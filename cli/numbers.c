@@ -47,14 +47,14 @@ static bool add_lines(cJSON *numbers, char *text, const char *name, struct error
             first++;
         if (!*first || *first == '#' || is_comment(first))
             continue;
-        if (cJSON_GetArraySize(numbers) == ORDER_NUMBERS_MAX)
+        if (cJSON_GetArraySize(numbers) == ECM_JOB_NUMBERS_MAX)
             return fail(error, "%s has more than %d numbers, which is the most for one job", name,
-                        ORDER_NUMBERS_MAX);
+                        ECM_JOB_NUMBERS_MAX);
         struct error cause;
         if (add_number(numbers, line, &cause))
             continue;
         error_set(error, "%s, line %zu: the number %s", name, place, cause.message);
-        text_defuse(error->message);
+        text_replace_controls(error->message);
         fprintf(stderr, "%s\n", error->message);
         complaints++;
     }

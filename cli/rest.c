@@ -32,7 +32,7 @@ static bool perform(const struct cli_options *options, const char *method, const
     struct call call = {0};
     double seconds = file ? DOWNLOAD_SECONDS : options->watch ? WATCH_CALL_SECONDS : CALL_SECONDS;
     client_start(client, &call, method, path, body, seconds);
-    client_divert(&call, file);
+    client_save_answer(&call, file);
     client_await(client, &call);
     *outcome = call;
     call.reply = NULL;
@@ -42,7 +42,7 @@ static bool perform(const struct cli_options *options, const char *method, const
         return fail(error, "%s needs a token: give --token-file FILE, or --data DIR",
                     options->server);
     if (!call_succeeded(outcome))
-        call_advise(outcome, error);
+        call_explain(outcome, error);
     return call_succeeded(outcome);
 }
 
@@ -147,6 +147,6 @@ const char *text_of(const cJSON *object, const char *key) {
     char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
     if (!text)
         return "";
-    text_defuse(text);
+    text_replace_controls(text);
     return text;
 }

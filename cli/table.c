@@ -23,7 +23,7 @@ static void format_text(struct cell *cell, const char *text, enum cell_format fo
         snprintf(cell->text, size, "...%s", text + length - HEX_SHOWN);
     else
         COPY_TEXT(cell->text, text);
-    text_defuse(cell->text);
+    text_replace_controls(cell->text);
 }
 
 static struct cell format_cell(const cJSON *row, const struct column *column) {

@@ -36,7 +36,7 @@ static void print_text(enum log_level level, char *message) {
     static const enum colour colours[] = {COLOUR_NONE, COLOUR_WARNING, COLOUR_BAD};
     struct paint faint = terminal_paint(stderr, COLOUR_FAINT),
                  paint = terminal_paint(stderr, colours[level]);
-    text_defuse(message);
+    text_replace_controls(message);
     fprintf(stderr, "%s%s%s%s %s%s:%s %s\n", terminal_is(stderr) ? TERMINAL_ERASE_BELOW : "",
             faint.on, time_text(clock_now()).text, faint.off, paint.on, level_names[level],
             paint.off, message);

@@ -130,7 +130,7 @@ static int complain(const struct program *program, struct error *error, int stat
         log_error("%s", error->message);
         return status;
     }
-    text_defuse(error->message);
+    text_replace_controls(error->message);
     fprintf(stderr, "%s%s: %s\n", terminal_is(stderr) ? TERMINAL_ERASE_BELOW : "", program->name,
             error->message);
     if (status == EXIT_USAGE)

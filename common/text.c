@@ -92,7 +92,7 @@ struct short_text hashrate_text(double per_second) {
     return result;
 }
 
-void text_defuse(char *text) {
+void text_replace_controls(char *text) {
     for (; *text; text++)
         if (iscntrl((unsigned char)*text))
             *text = '?';

@@ -38,7 +38,7 @@ struct short_text decimal_text(uint64_t value);
 struct short_text hashrate_text(double per_second);
 
 // Replaces each control character with '?'.
-void text_defuse(char *text);
+void text_replace_controls(char *text);
 
 // Replaces each byte that is not printable ASCII with '?', so that a peer's text can go into JSON.
 void text_to_ascii(char *text);

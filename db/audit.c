@@ -88,8 +88,8 @@ void audit_totals(const struct auditor *auditor) {
 
 void audit_each_statement(const struct auditor *auditor,
                           void (*check)(const struct auditor *auditor,
-                                        const struct open_block *block, bool shares_kept)) {
-    struct open_block block;
+                                        const struct statement_block *block, bool shares_kept)) {
+    struct statement_block block;
     for (sqlite3_stmt *row = db_query(auditor->db, sql_audit_settled, NULL);
          db_next(auditor->db, row);) {
         if (ledger_read(auditor->db, sqlite3_column_int64(row, 0), &block))
@@ -98,7 +98,8 @@ void audit_each_statement(const struct auditor *auditor,
     }
 }
 
-int64_t audit_count_parts(struct db *db, const struct open_block *block, const struct part *part) {
+int64_t audit_count_parts(struct db *db, const struct statement_block *block,
+                          const struct part *part) {
     struct part all = {0};
     const struct part *wanted = part ? part : &all;
     struct short_text work = amount_text(wanted->work), amount = amount_text(wanted->amount);

@@ -23,7 +23,8 @@ void audit_totals(const struct auditor *auditor);
 // Calls `check` for each block that has a statement, saying whether its shares are all still kept.
 void audit_each_statement(const struct auditor *auditor,
                           void (*check)(const struct auditor *auditor,
-                                        const struct open_block *block, bool shares_kept));
+                                        const struct statement_block *block, bool shares_kept));
 
 // Counts the parts of the block's statement that equal `part`, or all its parts if `part` is NULL.
-int64_t audit_count_parts(struct db *db, const struct open_block *block, const struct part *part);
+int64_t audit_count_parts(struct db *db, const struct statement_block *block,
+                          const struct part *part);

@@ -72,7 +72,7 @@ struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *erro
     return reader;
 }
 
-void reader_dismiss(struct reader *reader) {
+void reader_begin_shutdown(struct reader *reader) {
     for (struct reading *reading; (reading = take_waiting(reader));)
         reading->done(reading, &(struct error){"the server is stopping"});
     for (size_t i = 0; i < CONNECTIONS; i++)

@@ -20,7 +20,7 @@ struct reading {
 MUST_USE struct reader *reader_open(uv_loop_t *loop, const char *path, struct error *error);
 
 // Fails the readings that are waiting, and interrupts those that are running.
-void reader_dismiss(struct reader *reader);
+void reader_begin_shutdown(struct reader *reader);
 
 // No reading may be outstanding.
 void reader_close(struct reader *reader);

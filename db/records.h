@@ -163,13 +163,13 @@ struct tally {
 };
 
 // Whether this copy of the database is complete, and is the latest copy. See db/pool/timeline.h.
-struct standing {
+struct timeline_status {
     int64_t generation;
     char doubt[sizeof(struct error)]; // Why data may be missing, or "".
     int64_t confirmed;                // The sequence when the operator last confirmed the books.
     int64_t latest_seen;              // The highest generation seen in another copy's stamp, or 0.
 };
 
-static inline bool standing_is_superseded(const struct standing *status) {
+static inline bool timeline_status_is_superseded(const struct timeline_status *status) {
     return status->latest_seen > status->generation;
 }

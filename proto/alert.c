@@ -50,7 +50,7 @@ static void put_alert(cJSON *json, const struct alert *alert) {
 }
 
 struct alert_line alert_line(const struct alert *alert) {
-    static const char *const past[ALERT_TROUBLES] = {
+    static const char *const past[ALERT_CONDITIONS] = {
         "was silent",    "was slow",       "was hot",        "was faulty", "was sick",
         "had a warning", "was low",        "was in trouble", "was held",   "had no reward",
         "was in doubt",  "was superseded", "was too old",
@@ -58,7 +58,7 @@ struct alert_line alert_line(const struct alert *alert) {
     struct alert_line line;
     double seconds = (double)(alert->ended - alert->began) / MICROSECONDS;
     bool of_block = alert->kind == ALERT_BLOCK_HELD || alert->kind == ALERT_REWARD_UNKNOWN;
-    if (!alert_is_trouble(alert))
+    if (!alert_is_condition(alert))
         COPY_TEXT(line.text, alert->message);
     else if (!alert->ended)
         snprintf(line.text, sizeof line.text, "Alert: %s", alert->message);

@@ -26,7 +26,7 @@ enum alert_kind {
     ALERT_TEST,
 };
 
-enum { ALERT_TROUBLES = ALERT_BLOCK_FOUND };
+enum { ALERT_CONDITIONS = ALERT_BLOCK_FOUND };
 
 extern const char *const alert_kind_names[];
 
@@ -46,8 +46,8 @@ struct alert {
 PRINTF_LIKE(3)
 struct alert alert_of(enum alert_kind kind, const char *subject, const char *format, ...);
 
-static inline bool alert_is_trouble(const struct alert *alert) {
-    return (int)alert->kind < ALERT_TROUBLES;
+static inline bool alert_is_condition(const struct alert *alert) {
+    return (int)alert->kind < ALERT_CONDITIONS;
 }
 
 // Whether the condition comes from a stored fact. Such a condition cannot flap, so its alert is

@@ -19,7 +19,7 @@ struct client {
     struct curl_slist *headers;
     const char *peer;
     const struct trust *trust;
-    bool brief;
+    bool closes_after_calls;
     const char *agent, *user, *password;
     void (*finish)(const struct client *client, struct call *call, CURLcode code);
     char url[SERVER_URL_MAX], token[TOKEN_MAX];
@@ -92,8 +92,8 @@ static void add_header(struct client *client, const char *header) {
     client->headers = curl_slist_append(client->headers, header);
 }
 
-void client_be_brief(struct client *client) {
-    client->brief = true;
+void client_close_after_calls(struct client *client) {
+    client->closes_after_calls = true;
     add_header(client, "Connection: close");
 }
 
@@ -192,7 +192,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, client->agent);
     curl_easy_setopt(easy, CURLOPT_PROXY, ""); // The token goes only to the server named.
-    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)client->brief);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)client->closes_after_calls);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     // Or clean-up would wait for a pending DNS look-up.
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
@@ -214,7 +214,7 @@ void client_start(struct client *client, struct call *call, const char *method, 
     }
     if (body) {
         char *text = json_print(body);
-        client_attach(call, text, strlen(text));
+        client_set_body(call, text, strlen(text));
         free(text);
         cJSON_Delete(body);
     }
@@ -222,16 +222,16 @@ void client_start(struct client *client, struct call *call, const char *method, 
     call->state = CALL_RUNNING;
 }
 
-void client_attach(struct call *call, const void *bytes, size_t size) {
+void client_set_body(struct call *call, const void *bytes, size_t size) {
     curl_easy_setopt(call->transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
     curl_easy_setopt(call->transfer->easy, CURLOPT_COPYPOSTFIELDS, bytes);
 }
 
-void client_divert(struct call *call, FILE *file) {
+void client_save_answer(struct call *call, FILE *file) {
     call->transfer->file = file;
 }
 
-void client_cut_short(struct call *call, size_t size) {
+void client_limit_answer(struct call *call, size_t size) {
     call->transfer->limit = size;
     call->transfer->may_be_cut = true;
 }
@@ -248,7 +248,7 @@ static void read_refusal(const struct client *client, struct call *call, const c
                   call->status, client->peer);
 }
 
-static void finish_plainly(const struct client *client, struct call *call, CURLcode code) {
+static void finish_raw(const struct client *client, struct call *call, CURLcode code) {
     const struct transfer *transfer = call->transfer;
     if (transfer->cut && !transfer->may_be_cut) {
         error_set(&call->error, "%s gave an answer of over %d MiB", client->url, REPLY_MAX >> 20);
@@ -265,7 +265,7 @@ static void finish_plainly(const struct client *client, struct call *call, CURLc
 }
 
 static void finish(const struct client *client, struct call *call, CURLcode code) {
-    finish_plainly(client, call, code);
+    finish_raw(client, call, code);
     if (code != CURLE_OK || call->status == 204 || (call->status == 200 && call->transfer->file))
         return;
     cJSON *json = json_parse(call->body, call->body_size, &call->error);
@@ -281,7 +281,7 @@ static void finish(const struct client *client, struct call *call, CURLcode code
 }
 
 // Only the status matters, so a body that failed to arrive is no error.
-static void finish_discreetly(const struct client *client, struct call *call, CURLcode code) {
+static void finish_without_url(const struct client *client, struct call *call, CURLcode code) {
     curl_easy_getinfo(call->transfer->easy, CURLINFO_RESPONSE_CODE, &call->status);
     if (call->status)
         error_set(&call->error, "%s answered %ld", client->peer, call->status);
@@ -289,12 +289,12 @@ static void finish_discreetly(const struct client *client, struct call *call, CU
         error_set(&call->error, "cannot reach %s: %s", client->peer, curl_easy_strerror(code));
 }
 
-void client_be_discreet(struct client *client) {
-    client->finish = finish_discreetly;
+void client_hide_url(struct client *client) {
+    client->finish = finish_without_url;
 }
 
-void client_be_plain(struct client *client, const char *agent) {
-    client->finish = finish_plainly;
+void client_keep_raw_answers(struct client *client, const char *agent) {
+    client->finish = finish_raw;
     client->agent = agent;
     add_header(client, "Expect:"); // Or a long body would wait a second for "100 Continue".
 }
@@ -349,7 +349,7 @@ bool call_is_untrusted(const struct call *call) {
     return !call->status && (strstr(message, " certificate") || strstr(message, "pinned public"));
 }
 
-void call_advise(const struct call *call, struct error *error) {
+void call_explain(const struct call *call, struct error *error) {
     const char *message = call->error.message;
     bool hung_up = !call->status && strstr(message, "http://") && strstr(message, "Empty reply");
     error_set(error, "%s%s", message,

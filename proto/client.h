@@ -61,14 +61,14 @@ void client_trust(struct client *client, const struct trust *trust);
 
 // For a URL that holds a secret: keeps the URL out of error messages, and reads only an answer's
 // status.
-void client_be_discreet(struct client *client);
+void client_hide_url(struct client *client);
 
 // Does not parse answers: each is left in `body`, and `error` is set only if none came. `agent` is
 // the User-Agent, and is not copied.
-void client_be_plain(struct client *client, const char *agent);
+void client_keep_raw_answers(struct client *client, const char *agent);
 
 // Closes each connection after its call.
-void client_be_brief(struct client *client);
+void client_close_after_calls(struct client *client);
 
 // For HTTP Basic authentication. Neither is copied, and an empty password sends nothing.
 void client_log_in(struct client *client, const char *user, const char *password);
@@ -81,14 +81,14 @@ void client_start(struct client *client, struct call *call, const char *method, 
                   cJSON *body, double timeout_seconds);
 
 // Just after client_start() with no body: sends a copy of these bytes as the body.
-void client_attach(struct call *call, const void *bytes, size_t size);
+void client_set_body(struct call *call, const void *bytes, size_t size);
 
 // Just after client_start(): writes the body of a 200 answer to the file, and leaves `reply` NULL.
-void client_divert(struct call *call, FILE *file);
+void client_save_answer(struct call *call, FILE *file);
 
 // Just after client_start(), on a client with raw answers: keeps only the answer's first `size`
 // bytes, and does not wait for the rest.
-void client_cut_short(struct call *call, size_t size);
+void client_limit_answer(struct call *call, size_t size);
 
 // Returns when a call finishes, client_wake() is called, the descriptor (if not -1) can be read,
 // or the time is up, and perhaps sooner.
@@ -115,4 +115,4 @@ static inline bool call_succeeded(const struct call *call) {
 bool call_is_untrusted(const struct call *call);
 
 // Copies the error of a call to an Adit server, and adds advice where there is any.
-void call_advise(const struct call *call, struct error *error);
+void call_explain(const struct call *call, struct error *error);

@@ -8,7 +8,7 @@ static bool check_options(const struct cli_options *options, struct error *error
     if (!options->digits && !(options->b1 && options->curves))
         return fail(error,
                     "give --b1 and --curves, or --digits for the size of factor to look for");
-    if (*options->stop && !choice_parse(options->stop, order_stop_names, &(unsigned){0}, error))
+    if (*options->stop && !choice_parse(options->stop, ecm_job_stop_names, &(unsigned){0}, error))
         return fail(error, "--stop %s", error->message);
     if (*options->save && options->no_wait)
         return fail(error, "--save needs the job's end: with --no-wait, use `adit jobs residues`");
@@ -30,7 +30,7 @@ static cJSON *describe_ecm_job(const struct cli_options *options, cJSON *numbers
     put_if_given(job, "curves", options->curves);
     put_if_given(job, "first_sigma", options->first_sigma);
     // The default matches GMP-ECM, which stops once only primes are left.
-    put_if_set(job, "stop", *options->stop ? options->stop : order_stop_names[ORDER_STOP_FACTORED]);
+    put_if_set(job, "stop", *options->stop ? options->stop : ecm_job_stop_names[ECM_STOP_FACTORED]);
     cJSON_AddNumberToObject(job, "priority", options->priority);
     return job;
 }

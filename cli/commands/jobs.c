@@ -43,7 +43,7 @@ static bool print_job(const struct cli_options *options, const char *id, struct 
     cJSON *job = rest_list(options, &path, "solutions", 0, error);
     if (!job)
         return false;
-    if (order_is_meant(job)) {
+    if (json_is_ecm_job(job)) {
         cJSON_Delete(job);
         return factoring_print(options, id, error);
     }
@@ -66,7 +66,7 @@ cJSON *await_job(const struct cli_options *options, const char *id, bool show_pr
     for (unsigned polls = 0;; polls++) {
         cJSON *job = rest_get_retrying(options, path.text, error);
         bool running = strcmp(text_of(job, "state"), "running") == 0;
-        if (show_progress && order_is_meant(job))
+        if (show_progress && json_is_ecm_job(job))
             factoring_print_progress(job, before, polls);
         else if (show_progress && running)
             fprintf(stderr, "%s nonces searched, %.0f solutions\n", text_of(job, "searched"),

@@ -35,7 +35,7 @@ static void print_worker_notes(const cJSON *worker) {
         printf("%s proves far less than it reports\n", name);
     cJSON_ArrayForEach (throttle, cJSON_GetObjectItemCaseSensitive(worker, "throttles")) {
         if (cJSON_IsString(throttle)) {
-            text_defuse(throttle->valuestring);
+            text_replace_controls(throttle->valuestring);
             printf("%s is throttled: %s\n", name, throttle->valuestring);
         }
     }

@@ -100,7 +100,7 @@ static bool watch_once(const struct cli_options *options, struct error *error) {
     fprintf(out, "%s%s at %.19sZ%s\n", faint.on, options->server, time_text(clock_now()).text,
             faint.off);
     bool answered = print_status(out, options, &away, error);
-    text_defuse(error->message);
+    text_replace_controls(error->message);
     if (away && options->json)
         log_warning("%s; trying again", error->message);
     else if (away)

@@ -32,12 +32,12 @@ static void load_job(struct db *db, sqlite3_stmt *row, const struct ecm_loader *
         .id = sqlite3_column_int64(row, 0),
         .created = sqlite3_column_int64(row, 1),
         .terms = {(uint64_t)sqlite3_column_int64(row, 2), row_word(row, 3), row_word(row, 4),
-                  sqlite3_column_int(row, 5), db_choice(db, row, 6, order_stop_names)},
+                  sqlite3_column_int(row, 5), db_choice(db, row, 6, ecm_job_stop_names)},
         .check_millionths = row_word(row, 7),
         .salt = (uint64_t)sqlite3_column_int64(row, 8),
     };
     uint32_t count = row_word(row, 9), place = 0;
-    if (count == 0 || job.terms.curves == 0 || job.terms.curves > ORDER_TOTAL_MAX / count) {
+    if (count == 0 || job.terms.curves == 0 || job.terms.curves > ECM_JOB_TOTAL_MAX / count) {
         refuse(db, job.id);
         return;
     }

@@ -7,7 +7,7 @@
 struct ecm_job {
     int64_t id, created, ended;
     enum job_state state;
-    struct order_terms terms;
+    struct ecm_job_terms terms;
     uint32_t check_millionths; // The fraction of curves that a second worker runs again.
     uint64_t salt;             // Chooses those curves.
 };
@@ -34,13 +34,13 @@ struct curve_name {
 };
 
 // One worker's result for a curve, as its curve_result_digest().
-struct testimony {
+struct result_digest {
     uint32_t worker, digest;
 };
 
 struct curve_record {
     struct curve_name name;
-    struct testimony author;
+    struct result_digest author;
     bool checked, whole;
 };
 
@@ -58,5 +58,5 @@ struct lease_record {
 // Two results of one curve that differ. The first is the one that is stored.
 struct dispute {
     struct curve_name curve;
-    struct testimony sides[2];
+    struct result_digest sides[2];
 };

@@ -24,7 +24,7 @@ bool rows_next_curve(struct db *db, sqlite3_stmt *rows, struct curve_record *cur
     if (!db_next(db, rows))
         return false;
     curve->name.sigma = row_word(rows, 0);
-    curve->author = (struct testimony){row_word(rows, 1), row_word(rows, 2)};
+    curve->author = (struct result_digest){row_word(rows, 1), row_word(rows, 2)};
     curve->checked = row_word(rows, 3);
     curve->whole = row_word(rows, 4);
     if (result) {

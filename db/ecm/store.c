@@ -15,11 +15,11 @@ static void write_decimal(char text[DECIMAL_SIZE], const mpz_t number) {
 
 static void write_job(struct db *db, void *payload) {
     const struct ecm_job *job = payload;
-    const struct order_terms *terms = &job->terms;
+    const struct ecm_job_terms *terms = &job->terms;
     const struct db_value *values =
         DB_VALUES(DB_INT("job", job->id), DB_INT("b1", terms->b1), DB_INT("curves", terms->curves),
                   DB_INT("first_sigma", terms->first_sigma), DB_INT("priority", terms->priority),
-                  DB_TEXT("stop", order_stop_names[terms->stop]),
+                  DB_TEXT("stop", ecm_job_stop_names[terms->stop]),
                   DB_INT("check_millionths", job->check_millionths), DB_INT("salt", job->salt),
                   DB_TEXT("state", job_state_names[job->state]), DB_INT("created", job->created),
                   DB_INT("ended", job->ended));
@@ -44,7 +44,7 @@ static void write_number(struct db *db, void *payload) {
 }
 
 void store_ecm_number(struct writer *writer, struct curve_name name,
-                      const struct order_number *number) {
+                      const struct ecm_job_number *number) {
     size_t size = strlen(number->text) + 1;
     struct number_write *write = writer_add(writer, write_number, sizeof *write + size, NULL, NULL);
     write->name = name;
@@ -121,7 +121,8 @@ static void write_primality(struct db *db, void *payload) {
                      DB_INT("prime", write->prime)));
 }
 
-void store_ecm_grade(struct writer *writer, struct curve_name name, const mpz_t part, bool prime) {
+void store_ecm_primality(struct writer *writer, struct curve_name name, const mpz_t part,
+                         bool prime) {
     struct primality_write *write = writer_add(writer, write_primality, sizeof *write, NULL, NULL);
     write->name = name;
     write->prime = prime;
@@ -245,7 +246,7 @@ void store_ecm_batch_end(struct writer *writer, int64_t batch) {
 
 static void write_dispute(struct db *db, void *payload) {
     const struct dispute *dispute = payload;
-    struct testimony author = dispute->sides[0], rival = dispute->sides[1];
+    struct result_digest author = dispute->sides[0], rival = dispute->sides[1];
     db_run(db, sql_ecm_dispute_insert,
            DB_VALUES(NAMED(dispute->curve), DB_INT("author", author.worker),
                      DB_INT("author_digest", author.digest), DB_INT("rival", rival.worker),

@@ -7,14 +7,15 @@
 // Adds the job, or ends it and removes its disputes.
 void store_ecm_job(struct writer *writer, const struct ecm_job *job);
 void store_ecm_number(struct writer *writer, struct curve_name name,
-                      const struct order_number *number);
+                      const struct ecm_job_number *number);
 void store_ecm_counts(struct writer *writer, struct curve_name name, struct curve_counts counts);
 
 // Replaces the number's parts. `parts` is in ascending order.
 void store_ecm_parts(struct writer *writer, struct curve_name name, const struct number_part *parts,
                      size_t count);
 
-void store_ecm_grade(struct writer *writer, struct curve_name name, const mpz_t part, bool prime);
+void store_ecm_primality(struct writer *writer, struct curve_name name, const mpz_t part,
+                         bool prime);
 void store_ecm_factor(struct writer *writer, struct curve_name name, const mpz_t factor);
 
 // The curve must not be stored already.

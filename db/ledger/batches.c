@@ -63,7 +63,7 @@ int64_t change_export_batch(struct db *db, struct change *change) {
                     request->chain);
     uint128 least = coin_least_payment(&coin);
     int64_t accounts[BATCH_LINES_MAX];
-    if (!balances_check(db, (struct holder){ALL_ACCOUNTS, request->chain}, &change->error) ||
+    if (!balances_check(db, (struct balance_key){ALL_ACCOUNTS, request->chain}, &change->error) ||
         !choose_lines(db, change, MAX(request->amount, least), accounts))
         return 0;
     if (request->file.count == 0)

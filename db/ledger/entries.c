@@ -21,7 +21,7 @@ int64_t entry_add(struct db *db, const struct ledger_entry *entry) {
     return id;
 }
 
-struct balance balance_of(struct db *db, struct holder key) {
+struct balance balance_of(struct db *db, struct balance_key key) {
     struct balance balance = {0};
     for (sqlite3_stmt *row = db_query(db, sql_balance_select, DB_VALUES(BALANCE_KEY(key)));
          db_next(db, row);)
@@ -32,7 +32,7 @@ struct balance balance_of(struct db *db, struct holder key) {
 
 // Payments cover the oldest parts first. So the newest parts that cover `owed` stay due, and all
 // older ones are marked as paid by `payment`.
-static void mark_older_parts(struct db *db, struct holder key, int64_t payment, uint128 owed) {
+static void mark_older_parts(struct db *db, struct balance_key key, int64_t payment, uint128 owed) {
     int64_t last = 0;
     sqlite3_stmt *row = db_query(db, sql_payouts_unpaid, DB_VALUES(BALANCE_KEY(key)));
     while (!last && db_next(db, row)) {
@@ -46,7 +46,7 @@ static void mark_older_parts(struct db *db, struct holder key, int64_t payment, 
                DB_VALUES(BALANCE_KEY(key), DB_INT("last", last), DB_INT("payment", payment)));
 }
 
-void balance_mark_paid(struct db *db, struct holder key, int64_t payment) {
+void balance_mark_paid(struct db *db, struct balance_key key, int64_t payment) {
     if (key.account == FEE_ACCOUNT)
         return;
     const struct db_value *values =
@@ -56,7 +56,7 @@ void balance_mark_paid(struct db *db, struct holder key, int64_t payment) {
         mark_older_parts(db, key, sqlite3_column_int64(row, 0), db_clamped_amount(row, 1));
 }
 
-bool balances_check(struct db *db, struct holder key, struct error *error) {
+bool balances_check(struct db *db, struct balance_key key, struct error *error) {
     sqlite3_stmt *row =
         db_query(db, sql_ledger_check,
                  DB_VALUES(DB_INT_IF("account", key.account != ALL_ACCOUNTS, key.account),

@@ -4,11 +4,11 @@
 #include "db/ledger/entries.h"
 #include "db/sql.h"
 
-bool ledger_read(struct db *db, int64_t id, struct open_block *block) {
+bool ledger_read(struct db *db, int64_t id, struct statement_block *block) {
     sqlite3_stmt *row = db_query(db, sql_block_terms, DB_VALUES(DB_INT("block", id)));
     if (!db_next(db, row))
         return false;
-    *block = (struct open_block){
+    *block = (struct statement_block){
         .id = sqlite3_column_int64(row, 0),
         .terms = {db_choice(db, row, 2, scheme_names), sqlite3_column_double(row, 3),
                   (unsigned)sqlite3_column_int(row, 4)},
@@ -27,27 +27,27 @@ bool ledger_read(struct db *db, int64_t id, struct open_block *block) {
     return true;
 }
 
-bool ledger_next_ready(struct db *db, struct open_block *block) {
+bool ledger_next_ready(struct db *db, struct statement_block *block) {
     return ledger_read(db, db_integer(db, sql_block_to_settle, NULL), block);
 }
 
-bool ledger_next_unmarked(struct db *db, struct open_block *block) {
+bool ledger_next_unmarked(struct db *db, struct statement_block *block) {
     return ledger_read(db, db_integer(db, sql_block_unmarked, NULL), block);
 }
 
-void ledger_set_first_share(struct db *db, const struct open_block *block, int64_t share) {
+void ledger_set_first_share(struct db *db, const struct statement_block *block, int64_t share) {
     db_run(db, sql_block_first_share,
            DB_VALUES(DB_INT("block", block->id), DB_INT("first", share)));
 }
 
-sqlite3_stmt *ledger_query_shares(struct db *db, const struct open_block *block, int64_t after,
+sqlite3_stmt *ledger_query_shares(struct db *db, const struct statement_block *block, int64_t after,
                                   int64_t last) {
     return db_query(db, sql_shares_to_credit,
                     DB_VALUES(DB_TEXT("chain", block->chain), DB_INT("after", after),
                               DB_INT("last", last), DB_INT("block", block->id)));
 }
 
-int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
+int64_t ledger_visit_shares(struct db *db, const struct statement_block *block, int64_t after,
                             work_visitor *visit, void *context) {
     sqlite3_stmt *row = ledger_query_shares(db, block, after, block->last_share);
     int64_t oldest = block->last_share;
@@ -58,14 +58,14 @@ int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64
     return oldest;
 }
 
-void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,
+void ledger_visit_statement(struct db *db, const struct statement_block *block, work_visitor *visit,
                             void *context) {
     sqlite3_stmt *row = db_query(db, sql_payouts_of_block, DB_VALUES(DB_INT("block", block->id)));
     while (db_next(db, row))
         visit(context, sqlite3_column_int64(row, 0), db_amount(db, row, 1));
 }
 
-void ledger_put_part(struct db *db, const struct open_block *block, const struct part *part) {
+void ledger_put_part(struct db *db, const struct statement_block *block, const struct part *part) {
     struct short_text work = amount_text(part->work), amount = amount_text(part->amount);
     const struct db_value *values = DB_VALUES(
         DB_INT("block", block->id), DB_INT("account", part->account),
@@ -90,7 +90,7 @@ void ledger_put_part(struct db *db, const struct open_block *block, const struct
         balance_mark_paid(db, entry.key, 0);
 }
 
-void ledger_close(struct db *db, const struct open_block *block, bool partial, int64_t time) {
+void ledger_close(struct db *db, const struct statement_block *block, bool partial, int64_t time) {
     db_run(db, sql_block_settle,
            DB_VALUES(DB_INT("block", block->id), DB_INT("partial", partial), DB_INT("time", time)));
 }

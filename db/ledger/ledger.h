@@ -6,7 +6,7 @@
 #include "db/records.h"
 
 // What a block's statement is computed from.
-struct open_block {
+struct statement_block {
     int64_t id;
     char chain[CHAIN_NAME_MAX];
     struct credit_terms terms;
@@ -23,35 +23,35 @@ struct open_block {
 
 // These read, in turn: the block with this id, the next block that is ready to be settled, and the
 // next unsettled block whose first share is not set. Each returns false if there is none.
-bool ledger_read(struct db *db, int64_t id, struct open_block *block);
-bool ledger_next_ready(struct db *db, struct open_block *block);
-bool ledger_next_unmarked(struct db *db, struct open_block *block);
+bool ledger_read(struct db *db, int64_t id, struct statement_block *block);
+bool ledger_next_ready(struct db *db, struct statement_block *block);
+bool ledger_next_unmarked(struct db *db, struct statement_block *block);
 
 // Records the oldest share that the block pays for, or might. Pruning spares the shares from there
 // on.
-void ledger_set_first_share(struct db *db, const struct open_block *block, int64_t share);
+void ledger_set_first_share(struct db *db, const struct statement_block *block, int64_t share);
 
 // Returns true to be called again.
 typedef bool work_visitor(void *context, int64_t account, uint128 work);
 
 // Lists the shares of the block's chain, from the id `last` down to `after` + 1. The columns are
 // the account, the difficulty and the id.
-sqlite3_stmt *ledger_query_shares(struct db *db, const struct open_block *block, int64_t after,
+sqlite3_stmt *ledger_query_shares(struct db *db, const struct statement_block *block, int64_t after,
                                   int64_t last);
 
 // Visits those shares, from the block's last share down. Returns the id of the oldest share
 // visited, or the block's last share if none was.
-int64_t ledger_visit_shares(struct db *db, const struct open_block *block, int64_t after,
+int64_t ledger_visit_shares(struct db *db, const struct statement_block *block, int64_t after,
                             work_visitor *visit, void *context);
 
 // Visits each account's work in the block's existing statement, so that a corrected reward is
 // shared in the same proportions.
-void ledger_visit_statement(struct db *db, const struct open_block *block, work_visitor *visit,
+void ledger_visit_statement(struct db *db, const struct statement_block *block, work_visitor *visit,
                             void *context);
 
 // Adds a part to the block's statement, or corrects the part's amount, and adds the matching entry
 // to the ledger.
-void ledger_put_part(struct db *db, const struct open_block *block, const struct part *part);
+void ledger_put_part(struct db *db, const struct statement_block *block, const struct part *part);
 
 // Marks the block as settled. `partial` means that some shares it should pay for were lost.
-void ledger_close(struct db *db, const struct open_block *block, bool partial, int64_t time);
+void ledger_close(struct db *db, const struct statement_block *block, bool partial, int64_t time);

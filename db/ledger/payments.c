@@ -12,7 +12,7 @@ static struct coin_text in_coins(struct db *db, const char *chain, uint128 amoun
     return coin_text(&coin, amount_text(amount).text);
 }
 
-static bool check_due(struct db *db, struct change *change, struct holder key,
+static bool check_due(struct db *db, struct change *change, struct balance_key key,
                       const struct batch_line *line) {
     struct balance balance = balance_of(db, key);
     if (change->request.overpay || key.account == FEE_ACCOUNT || line->amount <= balance.free)
@@ -35,7 +35,7 @@ struct earlier_payment {
     bool differs; // Its address or time differs from the request's.
 };
 
-static struct earlier_payment find_earlier(struct db *db, struct holder key,
+static struct earlier_payment find_earlier(struct db *db, struct balance_key key,
                                            const struct ledger_request *request) {
     struct earlier_payment earlier = {0};
     sqlite3_stmt *row = db_query(
@@ -55,7 +55,7 @@ static bool refuse_reference(struct db *db, struct change *change, const char *a
                 in_coins(db, change->request.chain, amount).text, *account ? " to " : "", account);
 }
 
-static int64_t record(struct db *db, struct change *change, struct holder key,
+static int64_t record(struct db *db, struct change *change, struct balance_key key,
                       const struct batch_line *line) {
     const struct ledger_request *request = &change->request;
     if (!balances_check(db, key, &change->error))
@@ -77,7 +77,7 @@ static int64_t record(struct db *db, struct change *change, struct holder key,
 // this line's reservation with nothing paid, and the amount would be exported again.
 int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
                         const struct batch_line *line, bool reserved) {
-    struct holder key = {account, change->request.chain};
+    struct balance_key key = {account, change->request.chain};
     struct earlier_payment earlier = find_earlier(db, key, &change->request);
     if (earlier.id && earlier.amount == line->amount && !earlier.in_batch)
         return earlier.id;
@@ -88,7 +88,7 @@ int64_t change_pay_line(struct db *db, struct change *change, int64_t account,
 
 // A payment that exactly matches the account's line in an open batch pays that line. Returns the
 // line's id and copies its address, or returns 0 if there is no match.
-static int64_t match_reservation(struct db *db, struct holder key, struct batch_line *line) {
+static int64_t match_reservation(struct db *db, struct balance_key key, struct batch_line *line) {
     struct short_text amount = amount_text(line->amount);
     sqlite3_stmt *row =
         db_query(db, sql_reservation_select,
@@ -103,7 +103,7 @@ static int64_t match_reservation(struct db *db, struct holder key, struct batch_
 
 int64_t change_pay(struct db *db, struct change *change) {
     const struct ledger_request *request = &change->request;
-    struct holder key = {change->account, request->chain};
+    struct balance_key key = {change->account, request->chain};
     struct earlier_payment earlier = find_earlier(db, key, request);
     if (earlier.id && earlier.amount != request->amount)
         return refuse_reference(db, change, request->account, earlier.amount);

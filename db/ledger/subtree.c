@@ -34,7 +34,8 @@ static bool read_entry(struct db *db, struct proof_entry *entry) {
     return true;
 }
 
-static void read_entries(struct db *db, const struct open_block *block, struct subtree *subtree) {
+static void read_entries(struct db *db, const struct statement_block *block,
+                         struct subtree *subtree) {
     uint128 total = 0;
     for (sqlite3_stmt *sum = db_query(db, sql_tree_work, DB_VALUES(DB_INT("block", block->id)));
          db_next(db, sum);)
@@ -71,7 +72,7 @@ struct subtree *subtree_load(struct db *db, struct subtree_cursor cursor) {
     struct subtree *subtree = allocate(sizeof *subtree);
     subtree->cursor = cursor;
     subtree->next = (struct subtree_cursor){cursor.block, cursor.place + 1, 0, cursor.counted};
-    struct open_block block;
+    struct statement_block block;
     if (ledger_read(db, cursor.block, &block))
         read_entries(db, &block, subtree);
     while ((size_t)1 << subtree->height < (cursor.place ? SUBTREE_LEAVES : subtree->count))

@@ -114,22 +114,22 @@ static void add_subtree(struct db *db, struct subtree_cursor cursor) {
     free(subtree);
 }
 
-static struct subtree_cursor first_cursor(const struct open_block *block) {
+static struct subtree_cursor first_cursor(const struct statement_block *block) {
     return (struct subtree_cursor){.block = block->id, .newest = block->last_share};
 }
 
-void tree_plant(struct db *db, const struct open_block *block) {
+void tree_begin(struct db *db, const struct statement_block *block) {
     add_subtree(db, first_cursor(block));
 }
 
-bool tree_grow(struct db *db) {
+bool tree_extend(struct db *db) {
     struct subtree_cursor cursor = read_cursor(db, db_query(db, sql_subtree_to_hash, NULL));
     if (cursor.block)
         add_subtree(db, cursor);
     return cursor.block;
 }
 
-int64_t tree_count_growing(struct db *db) {
+int64_t tree_count_unfinished(struct db *db) {
     return db_integer(db, sql_trees_unfinished, NULL);
 }
 
@@ -150,28 +150,28 @@ static void trace_path(struct db *db, const struct subtree *subtree, size_t inde
         memcpy(proof->path[proof->depth++], sibling_of(db, &branch).node, RPX_NODE_SIZE);
 }
 
-enum proving tree_prove(struct db *db, int64_t block, int64_t share, struct proof *proof) {
+enum proof_status tree_prove(struct db *db, int64_t block, int64_t share, struct proof *proof) {
     struct tree_summary summary = read_summary(db, block);
     if (!summary.finished)
-        return summary.hashing ? STILL_HASHING : PAST_KEEPING;
+        return summary.hashing ? PROOF_STILL_HASHING : PROOF_PRUNED;
     struct subtree *subtree = subtree_load(db, cursor_of_share(db, block, share));
     size_t index = 0;
     while (index < subtree->count && subtree->entries[index].share != share)
         index++;
-    enum proving proving = index < subtree->count ? PROVED : NOT_PAID_FOR;
-    if (proving == PROVED) {
+    enum proof_status outcome = index < subtree->count ? PROOF_MADE : PROOF_NOT_PAID_FOR;
+    if (outcome == PROOF_MADE) {
         trace_path(db, subtree, index, summary.leaves, proof);
         memcpy(proof->root, summary.root, RPX_NODE_SIZE);
     }
-    if (proving == PROVED && !proof_leads_to_root(proof)) {
-        proving = PAST_KEEPING;
-        struct open_block terms;
+    if (outcome == PROOF_MADE && !proof_leads_to_root(proof)) {
+        outcome = PROOF_PRUNED;
+        struct statement_block terms;
         if (!ledger_read(db, block, &terms) || terms.first_share >= summary.oldest_kept)
             db_fail(db, "the shares of block %" PRId64 " do not lead to its root: run an audit",
                     block);
     }
     free(subtree);
-    return proving;
+    return outcome;
 }
 
 sqlite3_stmt *tree_query_blocks(struct db *db, int64_t share, int64_t block, int64_t cursor) {
@@ -194,7 +194,7 @@ static bool is_stored_cursor(struct db *db, struct subtree_cursor cursor) {
 }
 
 // Each parent is computed from a stored sibling, which an earlier step has checked.
-bool tree_is_right(struct db *db, const struct open_block *block) {
+bool tree_is_right(struct db *db, const struct statement_block *block) {
     struct tree_summary summary = read_summary(db, block->id);
     if (!summary.finished)
         return summary.hashing;

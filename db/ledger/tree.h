@@ -9,19 +9,19 @@
 
 // Begins the tree of a statement that has just been written. A tree of one subtree is finished at
 // once.
-void tree_plant(struct db *db, const struct open_block *block);
+void tree_begin(struct db *db, const struct statement_block *block);
 
 // Hashes the next subtree of the oldest unfinished tree. Returns false if there is none.
-bool tree_grow(struct db *db);
+bool tree_extend(struct db *db);
 
 // How many trees are unfinished.
-int64_t tree_count_growing(struct db *db);
+int64_t tree_count_unfinished(struct db *db);
 
-enum proving { PROVED, NOT_PAID_FOR, STILL_HASHING, PAST_KEEPING };
+enum proof_status { PROOF_MADE, PROOF_NOT_PAID_FOR, PROOF_STILL_HASHING, PROOF_PRUNED };
 
 // Makes the proof that the block's statement pays for the share. Fails the connection if the stored
 // shares do not lead to the root.
-enum proving tree_prove(struct db *db, int64_t block, int64_t share, struct proof *proof);
+enum proof_status tree_prove(struct db *db, int64_t block, int64_t share, struct proof *proof);
 
 // Lists the ids of the blocks whose statements may pay for the share, newest first. A `block` that
 // is not 0 selects only that block, and a `cursor` that is not 0 only lower ids. There is no row if
@@ -30,4 +30,4 @@ sqlite3_stmt *tree_query_blocks(struct db *db, int64_t share, int64_t block, int
 
 // Whether the root and every stored node follow from the block's shares, which must all still be
 // stored. An unfinished tree passes.
-bool tree_is_right(struct db *db, const struct open_block *block);
+bool tree_is_right(struct db *db, const struct statement_block *block);

@@ -75,7 +75,7 @@ int64_t block_add_found(struct db *db, const struct block *block, struct block_o
     if (run_on(db, sql_block_id, block, 0) ||
         !(origin.is_pools || run_on(db, sql_block_is_recognised, block, 0)))
         return 0;
-    standing_lower(db, doubt, 0);
+    timeline_status_doubt(db, doubt, 0);
     history_roll_up(db, NULL);
     struct block found = *block;
     found.held = true;

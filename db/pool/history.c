@@ -25,11 +25,6 @@ static struct backlog read_backlog(struct db *db) {
     return backlog;
 }
 
-int64_t history_backlog(struct db *db) {
-    struct backlog backlog = read_backlog(db);
-    return backlog.last_share - backlog.rolled_share + backlog.last_sample - backlog.rolled_sample;
-}
-
 static void run_in_parts(struct db *db, const char *sql, int64_t after, int64_t last) {
     for (; after < last; after += ROWS_AT_ONCE)
         db_run(db, sql, DB_VALUES(DB_INT("after", after), DB_INT("last", after + ROWS_AT_ONCE)));

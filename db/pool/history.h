@@ -11,9 +11,6 @@ enum { SPANS = 4 };
 
 extern const int64_t history_spans[SPANS]; // Finest first.
 
-// How many shares and samples are not yet in the roll-ups.
-int64_t history_backlog(struct db *db);
-
 // Moves the arrivals, and adds new shares and samples to the roll-ups. It is a write_apply, and
 // ignores its payload.
 void history_roll_up(struct db *db, void *payload);

@@ -163,17 +163,17 @@ cJSON *query_block_states(struct db *db) {
 }
 
 cJSON *query_alert_kinds(struct db *db) {
-    const char *troubles[ALERT_TROUBLES + 1] = {0};
-    memcpy(troubles, alert_kind_names, ALERT_TROUBLES * sizeof *troubles);
-    return read_counts(db, db_query(db, sql_alerts_by_kind, NULL), troubles);
+    const char *conditions[ALERT_CONDITIONS + 1] = {0};
+    memcpy(conditions, alert_kind_names, ALERT_CONDITIONS * sizeof *conditions);
+    return read_counts(db, db_query(db, sql_alerts_by_kind, NULL), conditions);
 }
 
-struct fortune query_fortune(struct db *db, const char *chain) {
-    struct fortune fortune = {NAN, NAN};
+struct luck query_luck(struct db *db, const char *chain) {
+    struct luck luck = {NAN, NAN};
     for (sqlite3_stmt *row = db_query(db, sql_luck, DB_VALUES(DB_TEXT("chain", chain)));
          db_next(db, row);)
-        fortune = (struct fortune){reading_in(row, 0), reading_in(row, 1)};
-    return fortune;
+        luck = (struct luck){reading_in(row, 0), reading_in(row, 1)};
+    return luck;
 }
 
 int64_t query_block_count(struct db *db) {

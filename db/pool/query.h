@@ -69,12 +69,12 @@ cJSON *query_block_states(struct db *db);
 cJSON *query_alert_kinds(struct db *db);
 
 // Effort is the work done divided by the chain's difficulty, so a block takes 1 on average.
-struct fortune {
+struct luck {
     double effort; // Since the pool's last block on the chain.
     double luck;   // Blocks per unit of effort, over the last 100 blocks. NAN with none.
 };
 
-struct fortune query_fortune(struct db *db, const char *chain);
+struct luck query_luck(struct db *db, const char *chain);
 
 // When the pool saw its first worker.
 int64_t query_first_seen(struct db *db);

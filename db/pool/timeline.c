@@ -3,8 +3,8 @@
 #include "common/memory.h"
 #include "db/sql.h"
 
-struct standing standing_load(struct db *db, bool *restored) {
-    struct standing status = {0};
+struct timeline_status timeline_status_load(struct db *db, bool *restored) {
+    struct timeline_status status = {0};
     for (sqlite3_stmt *row = db_query(db, sql_timeline_status_select, NULL); db_next(db, row);) {
         status.generation = sqlite3_column_int64(row, 0);
         COPY_TEXT(status.doubt, db_text(row, 1));
@@ -15,19 +15,19 @@ struct standing standing_load(struct db *db, bool *restored) {
     return status;
 }
 
-void standing_renew(struct db *db, int64_t generation) {
+void timeline_status_renew(struct db *db, int64_t generation) {
     db_run(db, sql_timeline_new_generation, DB_VALUES(DB_INT("generation", generation)));
 }
 
-void standing_confirm(struct db *db, int64_t now) {
+void timeline_status_confirm(struct db *db, int64_t now) {
     db_run(db, sql_timeline_confirm, DB_VALUES(DB_INT("now", now)));
 }
 
-void standing_lower(struct db *db, const char *doubt, int64_t seen) {
+void timeline_status_doubt(struct db *db, const char *doubt, int64_t seen) {
     db_run(db, sql_timeline_doubt, DB_VALUES(DB_TEXT("doubt", doubt), DB_INT("seen", seen)));
 }
 
-void standing_note_restore(struct db *db) {
+void timeline_status_note_restore(struct db *db) {
     db_run(db, sql_pool_restored, NULL);
 }
 

@@ -8,21 +8,21 @@
 #include "db/records.h"
 
 // Sets `restored` if the database has been restored from a backup since the last start.
-struct standing standing_load(struct db *db, bool *restored);
+struct timeline_status timeline_status_load(struct db *db, bool *restored);
 
 // Begins this generation, and clears any doubt.
-void standing_renew(struct db *db, int64_t generation);
+void timeline_status_renew(struct db *db, int64_t generation);
 
 // Clears the doubt, on the operator's confirmation. The generation is unchanged, so that confirming
 // cannot supersede another copy.
-void standing_confirm(struct db *db, int64_t now);
+void timeline_status_confirm(struct db *db, int64_t now);
 
 // Records a cause for doubt, unless there is one already, and a generation seen in another copy's
 // stamp. The cause may be empty, and the generation 0.
-void standing_lower(struct db *db, const char *doubt, int64_t seen);
+void timeline_status_doubt(struct db *db, const char *doubt, int64_t seen);
 
 // Tells the next start that the database has come from a backup.
-void standing_note_restore(struct db *db);
+void timeline_status_note_restore(struct db *db);
 
 int64_t sequence_load(struct db *db);
 

@@ -34,10 +34,10 @@ cJSON *batch_request_encode(const struct batch_request *request) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "worker", request->worker);
     cJSON *widths = cJSON_AddArrayToObject(json, "widths");
-    for (size_t i = 0; i < request->room_count; i++) {
+    for (size_t i = 0; i < request->capacity_count; i++) {
         cJSON *width = json_append_object(widths);
-        cJSON_AddNumberToObject(width, "bits", request->rooms[i].bits);
-        cJSON_AddNumberToObject(width, "curves", request->rooms[i].curves);
+        cJSON_AddNumberToObject(width, "bits", request->capacities[i].bits);
+        cJSON_AddNumberToObject(width, "curves", request->capacities[i].curves);
     }
     if (request->rounds > 1)
         cJSON_AddNumberToObject(json, "rounds", request->rounds);
@@ -52,11 +52,11 @@ bool batch_request_decode(const cJSON *json, struct batch_request *request, stru
         request->rounds = json_count(&reader, "rounds", 1, UINT32_MAX);
     const cJSON *widths = json_array(&reader, "widths", BATCH_WIDTHS_MAX);
     cJSON_ArrayForEach (reader.object, widths) {
-        struct batch_room *capacity = &request->rooms[request->room_count++];
+        struct batch_capacity *capacity = &request->capacities[request->capacity_count++];
         capacity->bits = json_count(&reader, "bits", 1, UINT16_MAX);
         capacity->curves = json_count(&reader, "curves", 1, UINT32_MAX);
     }
-    if (request->room_count == 0)
+    if (request->capacity_count == 0)
         json_refuse(&reader, "widths", "must name a width");
     return !reader.failed;
 }

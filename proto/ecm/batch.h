@@ -16,14 +16,14 @@ enum {
 };
 
 // How many curves of one width a device runs at once.
-struct batch_room {
+struct batch_capacity {
     uint32_t bits, curves;
 };
 
 struct batch_request {
     char worker[WORKER_NAME_MAX];
-    struct batch_room rooms[BATCH_WIDTHS_MAX];
-    size_t room_count;
+    struct batch_capacity capacities[BATCH_WIDTHS_MAX];
+    size_t capacity_count;
     uint32_t rounds; // A batch of quick curves may fill the device this many times. 0 is 1.
 };
 

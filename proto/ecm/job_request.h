@@ -5,45 +5,46 @@
 #include "proto/job.h"
 
 enum {
-    ORDER_NUMBERS_MAX = 1000,
-    ORDER_TEXT_MAX = 8192,      // Bytes in one number, with its blanks and comment.
-    ORDER_CURVES_MAX = 1000000, // On each number.
-    ORDER_TOTAL_MAX = 10000000,
+    ECM_JOB_NUMBERS_MAX = 1000,
+    ECM_JOB_TEXT_MAX = 8192,      // Bytes in one number, with its blanks and comment.
+    ECM_JOB_CURVES_MAX = 1000000, // On each number.
+    ECM_JOB_TOTAL_MAX = 10000000,
 };
 
 // When a number needs no more curves: after them all, at its first factor, or once only probable
 // primes are left.
-enum order_stop { ORDER_STOP_ALL, ORDER_STOP_FIRST, ORDER_STOP_FACTORED };
+enum ecm_job_stop { ECM_STOP_ALL, ECM_STOP_FIRST, ECM_STOP_FACTORED };
 
-extern const char *const order_stop_names[];
+extern const char *const ecm_job_stop_names[];
 
-struct order_terms {
+struct ecm_job_terms {
     uint64_t b1;
     uint32_t curves;      // On each number.
     uint32_t first_sigma; // 0 for a random one.
     int priority;
-    enum order_stop stop;
+    enum ecm_job_stop stop;
 };
 
-struct order_number {
+struct ecm_job_number {
     char *text; // As it was typed.
     mpz_t value;
 };
 
-struct order {
-    struct order_terms terms;
-    struct order_number *numbers;
+struct ecm_job_request {
+    struct ecm_job_terms terms;
+    struct ecm_job_number *numbers;
     size_t count;
 };
 
 // Whether a job's JSON, in a request or an answer, is that of a factoring job.
-bool order_is_meant(const cJSON *json);
+bool json_is_ecm_job(const cJSON *json);
 
 // Reads all but the numbers' values. After a failure there is nothing to destroy.
-MUST_USE bool order_decode(const cJSON *json, struct order *request, struct error *error);
+MUST_USE bool ecm_job_request_decode(const cJSON *json, struct ecm_job_request *request,
+                                     struct error *error);
 
 // Evaluates the numbers, and fails at the first that curves cannot be run on. It can take several
 // milliseconds for each number, and is safe on any thread.
-MUST_USE bool order_evaluate(struct order *request, struct error *error);
+MUST_USE bool ecm_job_request_evaluate(struct ecm_job_request *request, struct error *error);
 
-void order_destroy(struct order *request);
+void ecm_job_request_destroy(struct ecm_job_request *request);

@@ -52,7 +52,7 @@ static void announce(void *context, struct alert *alert) {
     store_alert(alerts->sources.services->writer, alert);
     if (*settings->webhook.url && !(settings->skipped >> alert->kind & 1))
         webhook_queue_add(alerts->webhook, &(struct notice){next_id(alerts), *alert});
-    if (alert_is_trouble(alert))
+    if (alert_is_condition(alert))
         log_line(alert->ended ? LOG_INFO : LOG_WARNING, "%s", alert_line(alert).text);
 }
 
@@ -68,7 +68,7 @@ static bool was_interrupted(const struct alerts *alerts, const char *name) {
 static void take_finding(struct alerts *alerts, struct alert *alert) {
     if (alert->kind == ALERT_WORKER_SLOW && was_interrupted(alerts, alert->subject))
         *alert->message = '\0';
-    if (alert_is_trouble(alert)) {
+    if (alert_is_condition(alert)) {
         debounce_note(&alerts->debounce, alert, alerts->run.now);
     } else if (!writer_trouble(alerts->sources.services->writer)) {
         // An event is skipped while the disk fails: it may have been raised already, and only the

@@ -98,8 +98,8 @@ static void post(struct webhook_queue *queue) {
         fetch_close(queue->fetch);
     struct client *client = client_open("the webhook", queue->settings->url, "");
     client_trust(client, &queue->settings->trust);
-    client_be_discreet(client);
-    client_be_brief(client);
+    client_hide_url(client);
+    client_close_after_calls(client);
     queue->fetch = fetch_open(queue->services->loop, client, on_posted, queue);
     queue->posting = MIN(queue->count, BATCH_MAX);
     client_start(client, &queue->fetch->call, "POST", "",

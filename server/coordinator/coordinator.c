@@ -52,8 +52,6 @@ static void restore_pool(struct coordinator *coordinator, struct db *db) {
     load_accounts(db,
                   &(struct account_loader){pool, restore_account, restore_token, restore_worker});
     coordinator->any_draining = true;
-    if (history_backlog(db) > 1000000)
-        log_info("rolling up the stored shares and reports, at about two million a minute");
     history_roll_up(db, NULL);
 }
 
@@ -207,7 +205,7 @@ void coordinator_begin_shutdown(struct coordinator *coordinator) {
     alerts_begin_shutdown(coordinator->modules.alerts);
     recheck_resume(coordinator);
     leases_review_polls(coordinator);
-    reader_dismiss(coordinator->modules.services.reader);
+    reader_begin_shutdown(coordinator->modules.services.reader);
     jobs_review_waiters(coordinator);
 }
 

@@ -95,9 +95,9 @@ struct tree_hashing {
 
 static void write_hashing(struct db *db, void *payload) {
     struct tree_hashing *hashing = payload;
-    int64_t trees = tree_count_growing(db);
+    int64_t trees = tree_count_unfinished(db);
     double until = clock_steady() + SECONDS_PER_TREE * (double)MIN(trees, TREES_AT_ONCE);
-    while ((hashing->more = tree_grow(db)) && clock_steady() < until)
+    while ((hashing->more = tree_extend(db)) && clock_steady() < until)
         continue;
 }
 

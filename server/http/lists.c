@@ -13,7 +13,7 @@ static bool shows_what_is_due(const struct query *query) {
 
 static void check_books(struct db *db, const struct query *query) {
     struct error error;
-    if (!balances_check(db, (struct holder){ALL_ACCOUNTS, query->filter.chain}, &error))
+    if (!balances_check(db, (struct balance_key){ALL_ACCOUNTS, query->filter.chain}, &error))
         db_fail(db, "%s", error.message);
 }
 

@@ -26,7 +26,7 @@ static void disagree(void *context, const char *words) {
     struct audit *audit = context;
     struct error line;
     error_set(&line, "%s", words);
-    text_defuse(line.message);
+    text_replace_controls(line.message);
     if (audit->disagreements++ < DISAGREEMENTS_SHOWN)
         puts(line.message);
 }
@@ -46,7 +46,7 @@ static void begin_stage(struct audit *audit, const char *stage) {
 }
 
 // If a statement's shares have been pruned, the work that it lists is taken on trust.
-static void check_statement(const struct auditor *auditor, const struct open_block *block,
+static void check_statement(const struct auditor *auditor, const struct statement_block *block,
                             bool shares_kept) {
     struct credit credit;
     if (shares_kept || !settlement_weigh_statement(auditor->db, block, &credit))
@@ -69,7 +69,7 @@ static void check_statement(const struct auditor *auditor, const struct open_blo
     auditor->disagree(auditor->context, words.message);
 }
 
-static void check_root(const struct auditor *auditor, const struct open_block *block,
+static void check_root(const struct auditor *auditor, const struct statement_block *block,
                        bool shares_kept) {
     if (!shares_kept || tree_is_right(auditor->db, block))
         return;
@@ -100,7 +100,7 @@ bool run_audit(const struct invocation *invocation, struct error *error) {
     audit_each_statement(&auditor, check_statement);
     begin_stage(&audit, "working out the roots");
     audit_each_statement(&auditor, check_root);
-    int64_t unfinished = tree_count_growing(auditor.db);
+    int64_t unfinished = tree_count_unfinished(auditor.db);
     if (unfinished)
         log_info("statements that have no root to check yet: %" PRId64, unfinished);
     bool read =
@@ -119,7 +119,7 @@ static bool mark_restored(const char *path, struct error *error) {
     if (!db)
         return false;
     db_begin(db, 0);
-    standing_note_restore(db);
+    timeline_status_note_restore(db);
     bool marked = db_commit(db, error) || fail(error, "cannot write %s: %s", path, error->message);
     db_close(db);
     return marked;

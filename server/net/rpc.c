@@ -65,10 +65,10 @@ static void on_finished(void *context, const struct call *call) {
 
 struct rpc *rpc_open(uv_loop_t *loop, const struct rpc_server *server, void *context) {
     struct client *client = client_open("a node", server->url, "");
-    client_be_plain(client, server->agent);
+    client_keep_raw_answers(client, server->agent);
     client_trust(client, &server->trust);
     if (server->closes_connections)
-        client_be_brief(client);
+        client_close_after_calls(client);
     if (server->password)
         client_log_in(client, server->user, server->password);
     struct rpc *rpc = allocate(sizeof *rpc);
@@ -108,11 +108,11 @@ void rpc_get(struct rpc *rpc, rpc_answer *answer, const char *path) {
 void rpc_post(struct rpc *rpc, rpc_answer *answer, const char *path, const void *body,
               size_t size) {
     start(rpc, answer, "POST", path, NULL);
-    client_attach(&rpc->fetch->call, body, size);
+    client_set_body(&rpc->fetch->call, body, size);
 }
 
 void rpc_cut_short(struct rpc *rpc, size_t size) {
-    client_cut_short(&rpc->fetch->call, size);
+    client_limit_answer(&rpc->fetch->call, size);
 }
 
 void rpc_abandon(struct rpc *rpc) {

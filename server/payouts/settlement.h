@@ -14,12 +14,12 @@ void settle_blocks(struct db *db);
 void settlement_mark_needs(struct db *db);
 
 // Begins a credit with the work of the shares that the block pays for. Returns the first one's id.
-int64_t settlement_weigh_shares(struct db *db, const struct open_block *block,
+int64_t settlement_weigh_shares(struct db *db, const struct statement_block *block,
                                 struct credit *credit);
 
 // Begins a credit with the work in the block's stored statement. False if it has none.
-bool settlement_weigh_statement(struct db *db, const struct open_block *block,
+bool settlement_weigh_statement(struct db *db, const struct statement_block *block,
                                 struct credit *credit);
 
 // Whether a statement lists this part.
-bool settlement_has_row(const struct open_block *block, const struct part *part);
+bool settlement_has_row(const struct statement_block *block, const struct part *part);

@@ -14,7 +14,7 @@ struct timeline {
     const struct services *services;
     const struct data_folder *folder;
     const uint8_t *secret;
-    struct standing status;
+    struct timeline_status status;
     struct run *runs; // The last is this one.
     size_t run_count;
     _Atomic int64_t sequence; // The latest that has been committed.
@@ -46,16 +46,18 @@ static void check_past(struct timeline *timeline, struct db *db, bool restored) 
     int64_t sequence = sequence_load(db);
     bool has_run_before = timeline->run_count > 0;
     if (restored || note.is_copy || (!note.exists && has_run_before)) {
-        standing_renew(db, next_generation(timeline));
-        standing_lower(db,
-                       restored ? "the database was restored from a backup"
-                                : "the data folder is a copy, which may be older than the original",
-                       0);
+        timeline_status_renew(db, next_generation(timeline));
+        timeline_status_doubt(
+            db,
+            restored ? "the database was restored from a backup"
+                     : "the data folder is a copy, which may be older than the original",
+            0);
     } else if (note.sequence > sequence) {
-        standing_lower(db,
-                       "the database is older than its last run left it, as when adit.db-wal "
-                       "has been lost",
-                       0);
+        timeline_status_doubt(
+            db,
+            "the database is older than its last run left it, as when adit.db-wal "
+            "has been lost",
+            0);
     } else if (!note.exists) {
         timeline_note(db, timeline); // Or a crash just after this start would look like a copy.
     }
@@ -66,11 +68,11 @@ struct timeline *timeline_open(const struct services *services, const struct dat
     struct timeline *timeline = allocate(sizeof *timeline);
     *timeline = (struct timeline){services, folder, secret, .noted = -1};
     bool restored = false;
-    timeline->status = standing_load(db, &restored);
+    timeline->status = timeline_status_load(db, &restored);
     free(runs_load(db, &timeline->run_count));
     check_past(timeline, db, restored);
     run_begin(db, run, clock_now());
-    timeline->status = standing_load(db, &restored);
+    timeline->status = timeline_status_load(db, &restored);
     timeline->runs = runs_load(db, &timeline->run_count);
     return timeline;
 }
@@ -123,12 +125,13 @@ bool timeline_has_run(const struct timeline *timeline, uint64_t run) {
 }
 
 static void write_doubt(struct db *db, void *payload) {
-    const struct standing *status = payload;
-    standing_lower(db, status->doubt, status->latest_seen);
+    const struct timeline_status *status = payload;
+    timeline_status_doubt(db, status->doubt, status->latest_seen);
 }
 
 static void store_doubt(const struct timeline *timeline) {
-    WRITER_QUEUE(timeline->services->writer, write_doubt, struct standing) = timeline->status;
+    WRITER_QUEUE(timeline->services->writer, write_doubt, struct timeline_status) =
+        timeline->status;
     notifier_mark(timeline->services->notifier, CHANGED_STANDING);
 }
 
@@ -141,7 +144,7 @@ void timeline_note_doubt(struct timeline *timeline, const char *cause) {
 // A stamp of an earlier generation, or from before the last confirmation, raises no doubt: the
 // operator has been told to check that time already.
 void timeline_see(struct timeline *timeline, struct stamp stamp, const char *witness) {
-    struct standing *status = &timeline->status;
+    struct timeline_status *status = &timeline->status;
     if (stamp.generation > MAX(status->generation, status->latest_seen)) {
         status->latest_seen = stamp.generation;
         store_doubt(timeline);
@@ -169,19 +172,20 @@ bool timeline_see_sealed(struct timeline *timeline, const struct stamp_text *sea
 struct confirmation {
     struct timeline *timeline;
     struct reply_to to;
-    int64_t generation;     // The one to begin, to take over. Otherwise 0.
-    struct standing result; // As it is stored.
+    int64_t generation;            // The one to begin, to take over. Otherwise 0.
+    struct timeline_status result; // As it is stored.
 };
 
 static void write_confirmation(struct db *db, void *payload) {
     struct confirmation *confirmation = payload;
     if (confirmation->generation) {
-        standing_renew(db, confirmation->generation);
-        standing_lower(db, "this copy has taken over from a later one, and lacks what that did", 0);
+        timeline_status_renew(db, confirmation->generation);
+        timeline_status_doubt(
+            db, "this copy has taken over from a later one, and lacks what that did", 0);
     } else {
-        standing_confirm(db, clock_now());
+        timeline_status_confirm(db, clock_now());
     }
-    confirmation->result = standing_load(db, &(bool){false});
+    confirmation->result = timeline_status_load(db, &(bool){false});
 }
 
 // Stamps carry the new generation only once it is on disk. Otherwise, after a crash, they would
@@ -224,7 +228,7 @@ bool timeline_is_in_doubt(const struct timeline *timeline) {
 }
 
 bool timeline_is_superseded(const struct timeline *timeline) {
-    return standing_is_superseded(&timeline->status);
+    return timeline_status_is_superseded(&timeline->status);
 }
 
 bool timeline_admit_write(const struct timeline *timeline, struct reply_to to) {
@@ -238,7 +242,7 @@ bool timeline_admit_write(const struct timeline *timeline, struct reply_to to) {
 
 struct error timeline_trouble(const struct timeline *timeline) {
     struct error trouble = {""};
-    if (standing_is_superseded(&timeline->status))
+    if (timeline_status_is_superseded(&timeline->status))
         error_set(&trouble, SUPERSEDED_WORDS ". Use that copy. If it is gone for good, run `adit "
                                              "ledger confirm --take-over` here");
     else if (*timeline->status.doubt)

@@ -3,7 +3,7 @@
 
 #include "server/alerts/debounce.h"
 
-enum { DELAY = 3, ALL_KINDS = (1 << ALERT_TROUBLES) - 1 };
+enum { DELAY = 3, ALL_KINDS = (1 << ALERT_CONDITIONS) - 1 };
 
 struct transcript {
     char text[512]; // A letter for each run of the checks: B or E where the alert began or ended.

@@ -106,7 +106,8 @@ static struct scheduled_job *add_job(struct fixture *fixture, uint32_t numbers, 
 
 static struct scheduled_batch *assign(struct fixture *fixture, uint32_t worker, uint32_t capacity,
                                       uint32_t rounds) {
-    struct batch_request request = {.rooms = {{512, capacity}}, .room_count = 1, .rounds = rounds};
+    struct batch_request request = {
+        .capacities = {{512, capacity}}, .capacity_count = 1, .rounds = rounds};
     return scheduler_assign(&fixture->scheduler, worker, &request, INT_MIN, fixture->now);
 }
 
@@ -297,7 +298,7 @@ static uint32_t act(struct fixture *fixture, uint64_t *seed) {
     if (!batch || choice == 0) {
         bool offered = scheduler_has_work_for(&fixture->scheduler, worker, INT_MIN, fixture->now);
         uint32_t capacity = 10 * worker;
-        bool known = scheduler_worker(&fixture->scheduler, worker)->room_count > 0;
+        bool known = scheduler_worker(&fixture->scheduler, worker)->capacity_count > 0;
         batch = assign(fixture, worker, capacity, 1);
         assert_true(!known || offered == (batch != NULL));
         assert_true(!batch || (batch->curves > 0 && batch->curves <= capacity));

@@ -86,7 +86,7 @@ static bool try_server(const struct worker_options *options, size_t server, cons
     if (!passed && call_succeeded(&call))
         error_set(error, "%s is not " ADIT_SERVER, url);
     else if (!passed)
-        call_advise(&call, error);
+        call_explain(&call, error);
     client_end(client, &call);
     client_close(client);
     return passed;

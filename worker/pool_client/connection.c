@@ -57,7 +57,7 @@ static void log_failure(struct pool_connection *connection, struct pool_channel 
                               : strcmp(channel->last_logged.message, call->error.message) != 0;
     if (is_new && untrusted) {
         struct error advice;
-        call_advise(call, &advice);
+        call_explain(call, &advice);
         log_error("%s: the server's certificate is not trusted: %s; trying again",
                   connection->worker, advice.message);
     } else if (is_new) {

@@ -11,19 +11,19 @@
 enum { ROUNDS = 256 }; // If its curves are quick, a batch may fill the device this many times.
 
 // Prepares the first width that has not been offered yet.
-static bool prepare_width(struct batch_runner *runner, struct batch_room *offer,
+static bool prepare_width(struct batch_runner *runner, struct batch_capacity *offer,
                           struct error *error) {
     struct ecm_capacity capacity;
-    offer->bits = ecm_width_at(runner->shared->batch_request.room_count);
+    offer->bits = ecm_width_at(runner->shared->batch_request.capacity_count);
     if (!ecm_engine_prepare(runner->engine, offer->bits, &capacity, error))
         return false;
     offer->curves = capacity.curves;
     return true;
 }
 
-static void offer_width(struct shared_state *shared, struct batch_room offer) {
+static void offer_width(struct shared_state *shared, struct batch_capacity offer) {
     struct batch_request *request = &shared->batch_request;
-    request->rooms[request->room_count++] = offer;
+    request->capacities[request->capacity_count++] = offer;
     if (shared_state_can_factor(shared))
         log_info("%s (%s) passed its %s known answers, of up to %d bits", request->worker,
                  shared->device->model, ECM_NAME, ECM_BITS_MAX);
@@ -39,7 +39,7 @@ bool batch_runner_open(struct batch_runner *runner, struct shared_state *shared,
     shared->batch_request.rounds = ROUNDS;
     COPY_TEXT(shared->batch_request.worker, shared->request.worker);
     while (!options_mine(shared->options) && !shared_state_can_factor(shared)) {
-        struct batch_room offer;
+        struct batch_capacity offer;
         if (!prepare_width(runner, &offer, error))
             return false;
         offer_width(shared, offer);
@@ -55,7 +55,7 @@ void batch_runner_close(struct batch_runner *runner) {
 // A device that is not faulty but cannot factor, as for lack of memory, is still good for mining.
 static bool prepare_late(struct batch_runner *runner, struct error *error) {
     struct shared_state *shared = runner->shared;
-    struct batch_room offer;
+    struct batch_capacity offer;
     idle_begin_tuning(shared);
     bool prepared = prepare_width(runner, &offer, error);
     idle_end_tuning(shared);

@@ -50,7 +50,7 @@ static inline void shared_state_wake_client(struct shared_state *shared) {
 
 // Whether the device is prepared for every width of ECM, and so may ask for batches.
 static inline bool shared_state_can_factor(const struct shared_state *shared) {
-    return shared->batch_request.room_count == ECM_WIDTHS;
+    return shared->batch_request.capacity_count == ECM_WIDTHS;
 }
 
 // Counts the time that has not been counted yet as idle, under the active server.

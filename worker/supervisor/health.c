@@ -96,7 +96,7 @@ bool run_health(const struct invocation *invocation, struct error *error) {
     if (!read_own(path, &file, text, error))
         return false;
     char *line = text_trim(text);
-    text_defuse(line);
+    text_replace_controls(line);
     if (!*line)
         return fail(error, "no worker is keeping %s: it is empty", path);
     if (options->ready && !begins(line, READY))

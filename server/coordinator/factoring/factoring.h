@@ -5,7 +5,7 @@
 
 // Takes ownership of the request, and evaluates its numbers off the loop. Replies as
 // coordinator_post_job() does.
-void coordinator_post_ecm_job(struct coordinator *coordinator, struct order *request,
+void coordinator_post_ecm_job(struct coordinator *coordinator, struct ecm_job_request *request,
                               struct reply_to to);
 
 // Both figures are NAN unless `job` is a running factoring job.

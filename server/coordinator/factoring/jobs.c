@@ -14,7 +14,7 @@ struct posting {
     uv_work_t work;
     struct coordinator *coordinator;
     struct reply_to to;
-    struct order request;
+    struct ecm_job_request request;
     bool too_late; // The server is stopping, so the job will be refused without evaluation.
     bool valid;
     struct error error;
@@ -27,7 +27,7 @@ void factoring_store_parts(struct coordinator *coordinator, struct scheduled_num
                     number->parts.count);
 }
 
-static struct ecm_job describe(struct coordinator *coordinator, struct order_terms terms) {
+static struct ecm_job describe(struct coordinator *coordinator, struct ecm_job_terms terms) {
     uint64_t random[2];
     random_fill(random, sizeof random);
     if (!terms.first_sigma)
@@ -43,7 +43,8 @@ static struct ecm_job describe(struct coordinator *coordinator, struct order_ter
     };
 }
 
-static void post(struct coordinator *coordinator, const struct order *request, struct reply_to to) {
+static void post(struct coordinator *coordinator, const struct ecm_job_request *request,
+                 struct reply_to to) {
     struct ecm_job record = describe(coordinator, request->terms);
     struct scheduled_job *job =
         scheduler_add_job(&coordinator->scheduler, &record, (uint32_t)request->count);
@@ -64,7 +65,8 @@ static void post(struct coordinator *coordinator, const struct order *request, s
 }
 
 // Why the job cannot be started now, or NULL.
-static const char *obstacle_to(const struct coordinator *coordinator, const struct order *request) {
+static const char *obstacle_to(const struct coordinator *coordinator,
+                               const struct ecm_job_request *request) {
     if (coordinator->stopping)
         return "the server is stopping";
     if (coordinator->scheduler.job_count >= POSTED_JOBS_MAX)
@@ -77,7 +79,8 @@ static const char *obstacle_to(const struct coordinator *coordinator, const stru
 
 static void evaluate(uv_work_t *work) {
     struct posting *posting = CONTAINER_OF(work, struct posting, work);
-    posting->valid = posting->too_late || order_evaluate(&posting->request, &posting->error);
+    posting->valid =
+        posting->too_late || ecm_job_request_evaluate(&posting->request, &posting->error);
 }
 
 static void finish_posting(uv_work_t *work, int status);
@@ -104,11 +107,11 @@ static void finish_posting(uv_work_t *work, int status) {
         reply_refuse(to, REFUSAL_UNAVAILABLE, obstacle);
     else if (admit_write(coordinator, to))
         post(coordinator, &posting->request, to);
-    order_destroy(&posting->request);
+    ecm_job_request_destroy(&posting->request);
     free(posting);
 }
 
-void coordinator_post_ecm_job(struct coordinator *coordinator, struct order *request,
+void coordinator_post_ecm_job(struct coordinator *coordinator, struct ecm_job_request *request,
                               struct reply_to to) {
     struct posting *posting = allocate(sizeof *posting);
     *posting = (struct posting){.coordinator = coordinator, .to = to, .request = *request};

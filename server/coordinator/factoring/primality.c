@@ -32,7 +32,7 @@ static void finish(uv_work_t *work, int status) {
             scheduler_find_number(&coordinator->scheduler, part->name, &(uint32_t){0});
         if (number) {
             scheduler_set_primality(number, part->value, part->prime);
-            store_ecm_grade(writer_of(coordinator), part->name, part->value, part->prime);
+            store_ecm_primality(writer_of(coordinator), part->name, part->value, part->prime);
         }
         mpz_clear(part->value);
     }

@@ -72,8 +72,8 @@ static void on_posted(void *context, const struct reply *reply) {
 }
 
 static bool post_ecm_job(struct http_request *request, const cJSON *body, struct error *error) {
-    struct order job;
-    if (!order_decode(body, &job, error))
+    struct ecm_job_request job;
+    if (!ecm_job_request_decode(body, &job, error))
         return false;
     coordinator_post_ecm_job(request->service->coordinator, &job,
                              (struct reply_to){on_posted, request});
@@ -81,7 +81,7 @@ static bool post_ecm_job(struct http_request *request, const cJSON *body, struct
 }
 
 static bool post_job(struct http_request *request, const cJSON *body, struct error *error) {
-    if (order_is_meant(body))
+    if (json_is_ecm_job(body))
         return post_ecm_job(request, body, error);
     struct job job;
     if (!job_decode(body, &job, error))

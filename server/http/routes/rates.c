@@ -76,9 +76,9 @@ static cJSON *build_pool(struct db *db, const struct query *query) {
     cJSON_AddNumberToObject(json, "blocks", (double)query_block_count(db));
     cJSON_AddNumberToObject(json, "workers_online", (double)stats.online);
     cJSON_AddNumberToObject(json, "jobs_running", (double)query->status.posted_jobs);
-    struct fortune fortune = query_fortune(db, query->status.chain);
-    cJSON_AddNumberToObject(json, "effort", fortune.effort);
-    cJSON_AddNumberToObject(json, "luck", fortune.luck);
+    struct luck luck = query_luck(db, query->status.chain);
+    cJSON_AddNumberToObject(json, "effort", luck.effort);
+    cJSON_AddNumberToObject(json, "luck", luck.luck);
     cJSON_AddNumberToObject(json, "alerts_open", (double)query->status.open_alerts);
     cJSON_AddItemToObject(json, "upstream", copy_leading(query->upstreams));
     json_put_text_or_null(json, "disk_trouble", query->status.disk_trouble.message);

@@ -9,14 +9,14 @@ enum { STATEMENTS_MAX = 20 }; // In a page. Each costs a subtree's hashing.
 
 static void add_proof(struct db *db, int64_t block, int64_t share, cJSON *proofs, cJSON *unproved) {
     struct proof proof;
-    enum proving proving = tree_prove(db, block, share, &proof);
-    if (proving == PROVED) {
+    enum proof_status outcome = tree_prove(db, block, share, &proof);
+    if (outcome == PROOF_MADE) {
         cJSON_AddItemToArray(proofs, proof_encode(&proof));
-    } else if (proving != NOT_PAID_FOR) {
+    } else if (outcome != PROOF_NOT_PAID_FOR) {
         cJSON *item = json_append_object(unproved);
         json_put_whole(item, "block", (uint64_t)block);
         cJSON_AddStringToObject(item, "cause",
-                                proving == STILL_HASHING ? "hashing" : "past_keeping");
+                                outcome == PROOF_STILL_HASHING ? "hashing" : "past_keeping");
     }
 }
 

@@ -16,19 +16,19 @@ enum { QUICK_BATCH_SECONDS = 2 };
 // Until a worker's own pace is known: 1.5 s for a round at B1 = 50,000 and 512 bits.
 #define USUAL_PACE (1.5 / round_cost(50000, 512))
 
-static const struct batch_room *capacity_for_bits(const struct ecm_worker *ecm_worker,
-                                                  size_t bits) {
-    static const struct batch_room any = {NUMBER_BITS_MAX, BATCH_CURVES_MAX};
-    const struct batch_room *best = ecm_worker->room_count ? NULL : &any;
-    for (const struct batch_room *capacity = ecm_worker->rooms;
-         capacity < ecm_worker->rooms + ecm_worker->room_count; capacity++)
+static const struct batch_capacity *capacity_for_bits(const struct ecm_worker *ecm_worker,
+                                                      size_t bits) {
+    static const struct batch_capacity any = {NUMBER_BITS_MAX, BATCH_CURVES_MAX};
+    const struct batch_capacity *best = ecm_worker->capacity_count ? NULL : &any;
+    for (const struct batch_capacity *capacity = ecm_worker->capacities;
+         capacity < ecm_worker->capacities + ecm_worker->capacity_count; capacity++)
         if (capacity->bits >= bits && (!best || capacity->bits < best->bits))
             best = capacity;
     return best;
 }
 
-static const struct batch_room *capacity_for_number(const struct ecm_worker *ecm_worker,
-                                                    const struct scheduled_number *number) {
+static const struct batch_capacity *capacity_for_number(const struct ecm_worker *ecm_worker,
+                                                        const struct scheduled_number *number) {
     return capacity_for_bits(ecm_worker, mpz_sizeinbase(number->value, 2));
 }
 
@@ -86,7 +86,7 @@ static struct scheduled_batch *find_straggler(const struct ecm_scheduler *schedu
         double watched = (double)(batch->last_seen - batch->idle_until) / MICROSECONDS;
         if (!batch->holding || batch->seconds_left <= slack || watched < slack)
             continue;
-        const struct batch_room *capacity = capacity_for_bits(ecm_worker, batch->record.bits);
+        const struct batch_capacity *capacity = capacity_for_bits(ecm_worker, batch->record.bits);
         double seconds = capacity
                              ? ceil((double)batch->curves / capacity->curves) *
                                    round_seconds(ecm_worker, batch->record.b1, batch->record.bits)
@@ -138,7 +138,8 @@ static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker 
         for (uint32_t i = 0; i < job->number_count; i++) {
             if (batch->curves == most || numbers == BATCH_NUMBERS_MAX)
                 return;
-            const struct batch_room *capacity = capacity_for_number(ecm_worker, &job->numbers[i]);
+            const struct batch_capacity *capacity =
+                capacity_for_number(ecm_worker, &job->numbers[i]);
             if (capacity && capacity->bits == batch->record.bits)
                 numbers += take_from(batch, &job->numbers[i], most);
         }
@@ -149,8 +150,8 @@ struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32
                                          const struct batch_request *request, int least_priority,
                                          int64_t now) {
     struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
-    memcpy(ecm_worker->rooms, request->rooms, sizeof ecm_worker->rooms);
-    ecm_worker->room_count = request->room_count;
+    memcpy(ecm_worker->capacities, request->capacities, sizeof ecm_worker->capacities);
+    ecm_worker->capacity_count = request->capacity_count;
     if (!scheduler_has_work_for(scheduler, worker, least_priority, now))
         return NULL;
     if (!first_number(scheduler, ecm_worker, worker, least_priority))
@@ -158,7 +159,7 @@ struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32
 
     const struct scheduled_number *first =
         first_number(scheduler, ecm_worker, worker, least_priority);
-    struct batch_room capacity = *capacity_for_number(ecm_worker, first);
+    struct batch_capacity capacity = *capacity_for_number(ecm_worker, first);
     struct batch_record record = {
         .id = MAX(scheduler->last_batch + 1, now),
         .began = now,

@@ -124,16 +124,16 @@ void curves_release(struct curves *curves, uint32_t index, uint32_t worker) {
 }
 
 enum result_status curves_add_result(struct curves *curves, uint32_t index,
-                                     struct testimony testimony, bool whole) {
-    curves_release(curves, index, testimony.worker);
+                                     struct result_digest digest, bool whole) {
+    curves_release(curves, index, digest.worker);
     struct curve curve = curves->all[index];
     if (!curve.author.worker) {
-        curves_restore(curves, index, &(struct curve_record){.author = testimony, .whole = whole});
+        curves_restore(curves, index, &(struct curve_record){.author = digest, .whole = whole});
         return RESULT_FIRST;
     }
-    if (curve.author.digest != testimony.digest)
+    if (curve.author.digest != digest.digest)
         return RESULT_DIFFERS;
-    if (curve.checked || curve.author.worker == testimony.worker)
+    if (curve.checked || curve.author.worker == digest.worker)
         return RESULT_REPEATED;
     curve.checked = true;
     change(curves, index, curve);

@@ -7,7 +7,7 @@
 // A curve is wanted until it has an author, the first worker to send its result. A sampled curve is
 // wanted until a second worker has agreed.
 struct curve {
-    struct testimony author;
+    struct result_digest author;
     uint32_t holders[2];
     bool checked, whole;
 };
@@ -73,7 +73,7 @@ enum result_status {
 
 // Takes a worker's result, and ends its hold.
 enum result_status curves_add_result(struct curves *curves, uint32_t index,
-                                     struct testimony testimony, bool whole);
+                                     struct result_digest digest, bool whole);
 void curves_restore(struct curves *curves, uint32_t index, const struct curve_record *record);
 
 // Whether the worker has results here that nobody has agreed with.

@@ -111,9 +111,9 @@ struct scheduled_number *scheduler_find_number(const struct ecm_scheduler *sched
 
 static void stop_if_enough(struct scheduled_number *number) {
     const struct parts *parts = &number->parts;
-    enum order_stop stop = number->job->record.terms.stop;
-    if ((stop == ORDER_STOP_FIRST && parts_are_split(parts)) ||
-        (stop == ORDER_STOP_FACTORED && parts_count(parts, PRIMALITY_PRIME) == parts->count))
+    enum ecm_job_stop stop = number->job->record.terms.stop;
+    if ((stop == ECM_STOP_FIRST && parts_are_split(parts)) ||
+        (stop == ECM_STOP_FACTORED && parts_count(parts, PRIMALITY_PRIME) == parts->count))
         curves_stop(&number->curves);
 }
 

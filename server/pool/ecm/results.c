@@ -44,8 +44,8 @@ enum result_status scheduler_add_result(struct ecm_scheduler *scheduler,
                                         struct curve_place place, const struct curve_result *result,
                                         int64_t now) {
     struct scheduled_number *number = place.number;
-    struct testimony testimony = {batch->record.worker, curve_result_digest(result)};
-    enum result_status status = curves_add_result(&number->curves, place.index, testimony,
+    struct result_digest digest = {batch->record.worker, curve_result_digest(result)};
+    enum result_status status = curves_add_result(&number->curves, place.index, digest,
                                                   mpz_cmp(result->factor, number->value) == 0);
     if (status == RESULT_FIRST) {
         number->job->last_result = now;
@@ -54,7 +54,7 @@ enum result_status scheduler_add_result(struct ecm_scheduler *scheduler,
     if (status != RESULT_DIFFERS)
         return status;
     struct dispute dispute = {curve_name_of(number, place.index),
-                              {number->curves.all[place.index].author, testimony}};
+                              {number->curves.all[place.index].author, digest}};
     if (is_known(scheduler, &dispute))
         return RESULT_REPEATED;
     scheduler_add_dispute(scheduler, &dispute);

@@ -6,7 +6,7 @@
 #include "server/pool/ecm/parts.h"
 #include "server/pool/pool.h"
 
-enum { SCHEDULER_CURVES_MAX = 2 * ORDER_TOTAL_MAX, WORKER_BATCHES_MAX = 4 };
+enum { SCHEDULER_CURVES_MAX = 2 * ECM_JOB_TOTAL_MAX, WORKER_BATCHES_MAX = 4 };
 
 struct scheduled_number {
     struct scheduled_job *job;
@@ -57,9 +57,9 @@ struct scheduled_batch {
 
 // A worker, as the scheduler knows it.
 struct ecm_worker {
-    int64_t last_seen;                         // Or 0 if it is not to be waited for.
-    struct batch_room rooms[BATCH_WIDTHS_MAX]; // As it last gave them.
-    size_t room_count;
+    int64_t last_seen;                                  // Or 0 if it is not to be waited for.
+    struct batch_capacity capacities[BATCH_WIDTHS_MAX]; // As it last gave them.
+    size_t capacity_count;
     double pace; // Seconds for a round, over B1 and the width's square. 0 if not known.
     struct scheduled_batch *batches[WORKER_BATCHES_MAX];
     bool algos[ALGO_MAX]; // For the coordinator: what else it can do.

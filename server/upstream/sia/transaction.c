@@ -29,7 +29,7 @@ enum { BY_HEIGHT = 1, BY_TIME, BY_KEY, BY_HASH, BY_THRESHOLD, BY_HIDDEN_POLICY, 
 enum { RENEWAL, STORAGE_PROOF, EXPIRY };
 
 // The first fault is kept. Later reads give zeros, and every loop ends.
-struct reader {
+struct sia_decoder {
     const uint8_t *next, *end;
     const uint8_t *unwritten; // All before it is in the file, or was a proof.
     FILE *file;
@@ -38,12 +38,12 @@ struct reader {
     const char *fault;
 };
 
-static void refuse(struct reader *reader, const char *fault) {
+static void refuse(struct sia_decoder *reader, const char *fault) {
     reader->fault = reader->fault ? reader->fault : fault;
 }
 
 // NULL after a fault.
-static const uint8_t *take_items(struct reader *reader, uint64_t count, size_t item_size) {
+static const uint8_t *take_items(struct sia_decoder *reader, uint64_t count, size_t item_size) {
     if (count > (size_t)(reader->end - reader->next) / item_size)
         refuse(reader, "is cut short");
     if (reader->fault)
@@ -53,36 +53,36 @@ static const uint8_t *take_items(struct reader *reader, uint64_t count, size_t i
     return items;
 }
 
-static const uint8_t *take(struct reader *reader, size_t size) {
+static const uint8_t *take(struct sia_decoder *reader, size_t size) {
     return take_items(reader, size, 1);
 }
 
-static uint8_t read_byte(struct reader *reader) {
+static uint8_t read_byte(struct sia_decoder *reader) {
     const uint8_t *byte = take(reader, 1);
     return byte ? *byte : 0;
 }
 
-static uint64_t read_number(struct reader *reader) {
+static uint64_t read_number(struct sia_decoder *reader) {
     const uint8_t *bytes = take(reader, SIA_NUMBER_SIZE);
     return bytes ? load_le64(bytes) : 0;
 }
 
-static void skip_list(struct reader *reader, size_t item_size) {
+static void skip_list(struct sia_decoder *reader, size_t item_size) {
     take_items(reader, read_number(reader), item_size);
 }
 
 // Each item takes at least a byte, so a false count ends at the end of the transaction.
-static void read_list(struct reader *reader, void (*read_item)(struct reader *reader)) {
+static void read_list(struct sia_decoder *reader, void (*read_item)(struct sia_decoder *reader)) {
     for (uint64_t left = read_number(reader); left > 0 && !reader->fault; left--)
         read_item(reader);
 }
 
-static void write_up_to(struct reader *reader, const uint8_t *place) {
+static void write_up_to(struct sia_decoder *reader, const uint8_t *place) {
     fwrite(reader->unwritten, 1, (size_t)(place - reader->unwritten), reader->file);
 }
 
 // A leaf index and a proof, then the element's id and its contents.
-static void read_element(struct reader *reader, size_t contents_size) {
+static void read_element(struct sia_decoder *reader, size_t contents_size) {
     uint64_t index = read_number(reader);
     const uint8_t *proof_start = reader->next;
     uint64_t height = read_number(reader);
@@ -99,13 +99,13 @@ static void read_element(struct reader *reader, size_t contents_size) {
     take(reader, ID_SIZE + contents_size);
 }
 
-static void read_v1_key(struct reader *reader) {
+static void read_v1_key(struct sia_decoder *reader) {
     take(reader, ALGORITHM_NAME_SIZE);
     skip_list(reader, 1);
 }
 
 // Returns how many policies within it follow.
-static unsigned read_policy(struct reader *reader) {
+static unsigned read_policy(struct sia_decoder *reader) {
     switch (read_byte(reader)) {
     case BY_HEIGHT:
     case BY_TIME:
@@ -131,7 +131,7 @@ static unsigned read_policy(struct reader *reader) {
 }
 
 // Valid policies nest a thousand deep. Counting those that are still to come takes no stack.
-static void read_right_to_spend(struct reader *reader) {
+static void read_right_to_spend(struct sia_decoder *reader) {
     if (read_byte(reader) != POLICY_VERSION)
         refuse(reader, "has a spend policy of an unknown version");
     for (uint64_t left = 1; left > 0 && !reader->fault; left--)
@@ -140,35 +140,35 @@ static void read_right_to_spend(struct reader *reader) {
     skip_list(reader, ID_SIZE); // Preimages.
 }
 
-static void read_coin_input(struct reader *reader) {
+static void read_coin_input(struct sia_decoder *reader) {
     read_element(reader, COIN_OUTPUT_SIZE + SIA_NUMBER_SIZE); // And the height when it matures.
     read_right_to_spend(reader);
 }
 
-static void read_coin_output(struct reader *reader) {
+static void read_coin_output(struct sia_decoder *reader) {
     take(reader, COIN_OUTPUT_SIZE);
 }
 
-static void read_fund_input(struct reader *reader) {
+static void read_fund_input(struct sia_decoder *reader) {
     read_element(reader, FUND_OUTPUT_SIZE + SIA_COINS_SIZE); // And where its claim starts.
     take(reader, ADDRESS_SIZE);                              // Whom the claim pays.
     read_right_to_spend(reader);
 }
 
-static void read_fund_output(struct reader *reader) {
+static void read_fund_output(struct sia_decoder *reader) {
     take(reader, FUND_OUTPUT_SIZE);
 }
 
-static void read_contract(struct reader *reader) {
+static void read_contract(struct sia_decoder *reader) {
     take(reader, CONTRACT_SIZE);
 }
 
-static void read_revision(struct reader *reader) {
+static void read_revision(struct sia_decoder *reader) {
     read_element(reader, CONTRACT_SIZE);
     read_contract(reader);
 }
 
-static void read_resolution(struct reader *reader) {
+static void read_resolution(struct sia_decoder *reader) {
     read_element(reader, CONTRACT_SIZE);
     uint8_t kind = read_byte(reader);
     if (kind == RENEWAL) {
@@ -182,7 +182,7 @@ static void read_resolution(struct reader *reader) {
     }
 }
 
-static void read_attestation(struct reader *reader) {
+static void read_attestation(struct sia_decoder *reader) {
     take(reader, KEY_SIZE);
     skip_list(reader, 1); // A name,
     skip_list(reader, 1); // and its value.
@@ -190,8 +190,8 @@ static void read_attestation(struct reader *reader) {
 }
 
 // A mask has a bit for each field that follows: these lists, and then three others.
-static void read_fields(struct reader *reader) {
-    static void (*const lists[])(struct reader *) = {
+static void read_fields(struct sia_decoder *reader) {
+    static void (*const lists[])(struct sia_decoder *) = {
         read_coin_input, read_coin_output, read_fund_input, read_fund_output,
         read_contract,   read_revision,    read_resolution, read_attestation,
     };
@@ -213,7 +213,7 @@ static void read_fields(struct reader *reader) {
 bool sia_transaction_strip(const struct sia_transaction *transaction, FILE *file,
                            struct multiproof *proof, uint128 *fee, struct error *error) {
     const uint8_t *start = transaction->bytes;
-    struct reader reader = {start, start + transaction->size, start, file, proof};
+    struct sia_decoder reader = {start, start + transaction->size, start, file, proof};
     if (read_byte(&reader) != TRANSACTION_VERSION)
         refuse(&reader, "is not of version 2");
     read_fields(&reader);
