@@ -204,7 +204,7 @@ struct alerts *alerts_open(const struct alert_sources *sources, struct db *db) {
     };
     debounce_init(&alerts->debounce, announce, alerts);
     load_open_alerts(db, restore_alert, &alerts->debounce);
-    notifier_subscribe(sources->services->notifier, CHANGED_LEDGER | CHANGED_STANDING, want_run,
+    notifier_subscribe(sources->services->notifier, CHANGED_LEDGER | CHANGED_TIMELINE, want_run,
                        alerts);
     return alerts;
 }

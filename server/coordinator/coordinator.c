@@ -95,11 +95,11 @@ static void suspend_if_superseded(void *context) {
 
 static void subscribe(struct coordinator *coordinator) {
     struct notifier *notifier = coordinator->modules.services.notifier;
-    notifier_subscribe(notifier, CHANGED_STANDING, suspend_if_superseded, coordinator);
+    notifier_subscribe(notifier, CHANGED_TIMELINE, suspend_if_superseded, coordinator);
     notifier_subscribe(notifier, CHANGED_FACTORS, factoring_review, coordinator);
     notifier_subscribe(notifier, CHANGED_POSTED_JOBS, jobs_review_waiters, coordinator);
     notifier_subscribe(notifier,
-                       CHANGED_MINING | CHANGED_POSTED_JOBS | CHANGED_ACCESS | CHANGED_STANDING,
+                       CHANGED_MINING | CHANGED_POSTED_JOBS | CHANGED_ACCESS | CHANGED_TIMELINE,
                        leases_review_polls, coordinator);
 }
 

@@ -17,7 +17,7 @@ struct miner {
 #define CCMINER_SIA_DIFFICULTY (UINT64_C(1) << 32)
 
 // After any of these changes, a miner may need new work, or may no longer be allowed to mine.
-enum { CHANGES_FOR_MINERS = CHANGED_MINING | CHANGED_ACCESS | CHANGED_STANDING };
+enum { CHANGES_FOR_MINERS = CHANGED_MINING | CHANGED_ACCESS | CHANGED_TIMELINE };
 
 // Gives an extranonce that no other miner and no lease has.
 void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]);

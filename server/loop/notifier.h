@@ -10,7 +10,7 @@ enum {
     CHANGED_POSTED_JOBS = 1 << 1, // A job has been posted, or has ended.
     CHANGED_FACTORS = 1 << 2,     // A factor has been tested for primality.
     CHANGED_ACCESS = 1 << 3,      // A token is revoked, a worker paused, or the settings reloaded.
-    CHANGED_STANDING = 1 << 4,    // Whether this copy of the database is the one that counts.
+    CHANGED_TIMELINE = 1 << 4,    // Whether this copy of the database is the one that counts.
     CHANGED_LEDGER = 1 << 5,      // A block or an entry has been stored.
 };
 

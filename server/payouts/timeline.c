@@ -132,13 +132,13 @@ static void write_doubt(struct db *db, void *payload) {
 static void store_doubt(const struct timeline *timeline) {
     WRITER_QUEUE(timeline->services->writer, write_doubt, struct timeline_status) =
         timeline->status;
-    notifier_mark(timeline->services->notifier, CHANGED_STANDING);
+    notifier_mark(timeline->services->notifier, CHANGED_TIMELINE);
 }
 
 void timeline_note_doubt(struct timeline *timeline, const char *cause) {
     if (!timeline_is_in_doubt(timeline))
         COPY_TEXT(timeline->status.doubt, cause);
-    notifier_mark(timeline->services->notifier, CHANGED_STANDING);
+    notifier_mark(timeline->services->notifier, CHANGED_TIMELINE);
 }
 
 // A stamp of an earlier generation, or from before the last confirmation, raises no doubt: the
@@ -201,7 +201,7 @@ static void finish_confirmation(void *payload, bool stored) {
     timeline->status = confirmation->result;
     log_info("the operator has %s",
              confirmation->generation ? "had this server take over" : "confirmed the books");
-    notifier_mark(timeline->services->notifier, CHANGED_STANDING);
+    notifier_mark(timeline->services->notifier, CHANGED_TIMELINE);
     reply_send(confirmation->to, &(struct reply){REPLY_DONE});
 }
 

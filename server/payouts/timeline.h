@@ -2,7 +2,7 @@
 //
 // Each lease and batch file carries a stamp of the database that gave it. A copy is in doubt after
 // a restore, or if the sequence file, a stamp or a block shows that it has gone back in time. It is
-// superseded once a stamp shows that a later copy has taken over. Either marks CHANGED_STANDING.
+// superseded once a stamp shows that a later copy has taken over. Either marks CHANGED_TIMELINE.
 #pragma once
 
 #include "server/loop/reply.h"

@@ -40,8 +40,8 @@ static void a_change_that_a_subscriber_marks_is_told_in_the_same_turn(void **sta
     struct notifier *notifier = fixture->services.notifier;
     int told = 0;
     notifier_subscribe(notifier, CHANGED_MINING, count_call, &told);
-    notifier_subscribe(notifier, CHANGED_STANDING, mark_mining, notifier);
-    notifier_mark(notifier, CHANGED_STANDING);
+    notifier_subscribe(notifier, CHANGED_TIMELINE, mark_mining, notifier);
+    notifier_mark(notifier, CHANGED_TIMELINE);
     uv_run(&fixture->loop, UV_RUN_NOWAIT);
     assert_int_equal(told, 1);
 }

@@ -138,7 +138,7 @@ static void a_block_of_an_unknown_run_puts_the_books_in_doubt(void **state) {
 static void a_take_over_outranks_the_other_copy_even_with_the_clock_set_back(void **state) {
     struct payouts_case *test = *state;
     int notified = 0;
-    notifier_subscribe(test->fixture.services.notifier, CHANGED_STANDING, count_call, &notified);
+    notifier_subscribe(test->fixture.services.notifier, CHANGED_TIMELINE, count_call, &notified);
     struct stamp standby = {.generation = clock_now(), .run = RUN + 1, .sequence = 1};
     timeline_see(test->timeline, standby, "rig/gpu0");
     assert_refused(change(test, ADJUST_BALANCE, "default"), REFUSAL_CONFLICT, "superseded");
