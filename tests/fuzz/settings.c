@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_fields(server_settings, options);
         for (const struct upstream_settings *next = options->upstreams; *next->section.name;
              next++) {
-            assert(next->kind && *next->address.host);
+            assert(next->kind && (*next->address.host || *next->rpc));
             check_fields(upstream_setting_table, next);
         }
     } else {
