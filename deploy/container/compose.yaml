@@ -24,7 +24,7 @@ services:
         bind: { create_host_path: false }
     healthcheck:
       test: [CMD, adit, --data=/var/lib/adit, status]
-      # A migration answers nothing until it is over.
+      # The server answers nothing while it migrates its database.
       start_period: 24h
       start_interval: 2s
 
@@ -37,7 +37,7 @@ services:
       - --token-file=/etc/adit/worker.token
       - --name=${ADIT_NAME:-compose}
       - --health-file=/tmp/health
-    # So it also stops first, while the server can still take its last claims.
+    # The worker then also stops first, while the server can still take its last claims.
     depends_on:
       server: { condition: service_healthy }
     volumes:

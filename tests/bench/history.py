@@ -20,7 +20,7 @@ WORKERS, SHARE_SECONDS, JOB_SECONDS = 200, 5, 12
 
 
 def make_past(farm, shares):
-    """The server lays the database out, and later rolls up what is put in here."""
+    """Inserts shares into a database that a server has made. Its next start rolls them up."""
     farm.server(*STEADY).stop()
     gap = 10**6 * SHARE_SECONDS // WORKERS
     script = (Path(__file__).parent / "history.sql").read_text()

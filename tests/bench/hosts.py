@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Takes real workers on many hosts through a farm's troubles, and checks that nothing is lost."""
+"""Takes real workers on many hosts through faults, and checks that nothing is lost."""
 
 import argparse
 import collections
@@ -39,8 +39,8 @@ def leases_in(exchanges):
     return [one.reply for one in exchanges if one.reply and "lease" in one.reply]
 
 
-class Story:
-    """What befalls the farm. Each step lasts until every host that can has had a share accepted."""
+class Scenario:
+    """The faults, in order. Each lasts until every unaffected host has had a share accepted."""
 
     def __init__(self, farm, options):
         self.farm, self.seconds, self.tap = farm, options.seconds, lan.Tap()
@@ -139,37 +139,37 @@ def check_searches(leases, claims):
     print(f"No two of {len(ranges):,} leases overlap, and no solution was found twice.")
 
 
-def check_shares(story, claims):
+def check_shares(scenario, claims):
     """Only what was accepted between the backup and the restore may be gone."""
-    rows = story.server.list_all("shares")
+    rows = scenario.server.list_all("shares")
     stored = {(row["job"], row["nonce"]) for row in rows}
-    assert len(stored) == len(rows) == story.server.get("/v1/pool")["shares"]["accepted"]
+    assert len(stored) == len(rows) == scenario.server.get("/v1/pool")["shares"]["accepted"]
     assert {claim.status for claim in claims} <= {"accepted", "duplicate", "stale", None}
     assert stored <= {claim.share for claim in claims if claim.status != "stale"}
     kept = [claim for claim in claims if claim.status in ("accepted", "duplicate")]
     gone = [claim for claim in kept if claim.share not in stored]
     assert gone, "the restore took nothing away, so it proves nothing"
     for claim in gone:
-        assert story.backed_up < claim.exchange.answered <= story.restored, f"lost: {claim}"
+        assert scenario.backed_up < claim.exchange.answered <= scenario.restored, f"lost: {claim}"
     stale = len({claim.share for claim in claims if claim.status == "stale"})
     print(f"{len(stored):,} shares are stored, and all {len(gone):,} others came after the backup.")
     print(f"{stale:,} claims came too late for their jobs.")
 
 
-def check_rates(story, claims):
+def check_rates(scenario, claims):
     """The hosts' own logs, the pool's figures, and the solutions on the wire must all agree."""
     pool, workers = (
-        story.server.get("/v1/pool?window=1d"),
-        story.server.list_all("workers", "window=1d"),
+        scenario.server.get("/v1/pool?window=1d"),
+        scenario.server.list_all("workers", "window=1d"),
     )
     for rate in "hashrate", "reported_hashrate":
         assert math.isclose(sum(worker[rate] for worker in workers), pool[rate], rel_tol=0.002)
 
     # The killed process left no total, and had hashed more than it reported.
-    sound = [host for host in story.hosts if host is not story.crashed]
+    sound = [host for host in scenario.hosts if host is not scenario.crashed]
     totals = "SELECT name, sum(hashes) FROM samples JOIN workers ON workers.id = worker GROUP BY 1"
-    booked = dict(story.server.sql(totals))
-    logged = {host: sum(count for one, count in story.runs if one is host) for host in sound}
+    booked = dict(scenario.server.sql(totals))
+    logged = {host: sum(count for one, count in scenario.runs if one is host) for host in sound}
     for host in sound:
         assert booked[f"{host.name}/cpu"] == logged[host], f"{host.name}: {booked}, {logged[host]}"
 
@@ -192,13 +192,13 @@ def main():
     lan.isolate()
 
     with tempfile.TemporaryDirectory() as folder, Farm(Path(folder)) as farm:
-        story = Story(farm, options)
-        story.tell(options.partition_seconds)
-        claims = list(claims_in(story.tap.exchanges))
-        check_searches(leases_in(story.tap.exchanges), claims)
-        check_shares(story, claims)
-        check_rates(story, claims)
-        story.server.audit()
+        scenario = Scenario(farm, options)
+        scenario.tell(options.partition_seconds)
+        claims = list(claims_in(scenario.tap.exchanges))
+        check_searches(leases_in(scenario.tap.exchanges), claims)
+        check_shares(scenario, claims)
+        check_rates(scenario, claims)
+        scenario.server.audit()
 
 
 if __name__ == "__main__":

@@ -27,21 +27,21 @@ def long_poll(server, number, job):
 
 
 def log_in(server, number):
-    line = socket.create_connection(("127.0.0.1", server.stratum_port()))
+    connection = socket.create_connection(("127.0.0.1", server.stratum_port()))
     login = {"login": f"default.rig{number}", "pass": server.worker_token}
-    line.sendall(json.dumps({"id": 1, "method": "login", "params": login}).encode() + b"\n")
-    assert b"mining_hash" in line.recv(4096)
-    return line
+    connection.sendall(json.dumps({"id": 1, "method": "login", "params": login}).encode() + b"\n")
+    assert b"mining_hash" in connection.recv(4096)
+    return connection
 
 
-def time_one(node, lines):
+def time_one(node, connections):
     """Returns the milliseconds until every connection has read the whole of its answer."""
-    unread = {line.fileno(): line for line in lines}
+    unread = {connection.fileno(): connection for connection in connections}
     answers = dict.fromkeys(unread, b"")
     with select.epoll() as poll:
         for descriptor in unread:
             poll.register(descriptor, select.EPOLLIN)
-        time.sleep(0.2 + len(lines) / 5000)  # For the server to park them all.
+        time.sleep(0.2 + len(connections) / 5000)  # For the server to park them all.
         job = node.grow()
         while unread:
             for descriptor, _ in poll.poll():
@@ -58,16 +58,16 @@ def measure(farm, node, options):
     server.lease_of(node)
     numbers = range(options.workers)
     if options.stratum:
-        lines = [log_in(server, number) for number in numbers]
+        connections = [log_in(server, number) for number in numbers]
     else:
-        lines = [socket.create_connection(("127.0.0.1", server.port)) for _ in numbers]
+        connections = [socket.create_connection(("127.0.0.1", server.port)) for _ in numbers]
     times = []
     for _ in range(options.jobs):
         if not options.stratum:
             job = server.lease_of(node)["job"]
-            for number, line in enumerate(lines):
-                line.sendall(long_poll(server, number, job))
-        times.append(time_one(node, lines))
+            for number, connection in enumerate(connections):
+                connection.sendall(long_poll(server, number, job))
+        times.append(time_one(node, connections))
     return times, server.megabytes("VmHWM")
 
 
@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=200)
     parser.add_argument("--jobs", type=int, default=50)
-    parser.add_argument("--stratum", action="store_true", help="miners on the Stratum door")
+    parser.add_argument("--stratum", action="store_true", help="Stratum miners, and not workers")
     options = parser.parse_args()
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from harness import ROOT, run
 
 KEPT = ["algo", "device", "model", "driver", "kernel", "block", "grid", "registers"]
-LEAST_DROP = 0.01  # Runs in one sitting agree more closely than two sittings do.
+LEAST_DROP = 0.01  # Records differ by this much, however closely each one's runs agree.
 MOST_NOISE = 0.05  # Past this a comparison could hide a real drop, and so it fails.
 
 

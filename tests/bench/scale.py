@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
-from crowd import HOST, Crowd, Line, Worker
+from crowd import HOST, Connection, Crowd, Worker
 from harness import Farm, cpu_seconds, node_section, until
 from new_job import long_poll, time_one
 from standin.node import Node
@@ -35,21 +35,21 @@ COLUMNS = [
 
 
 class Pace:
-    """The workers' claims and reports. To them it is a Line, and they share its connections."""
+    """Sends the workers' claims and reports. It acts as one Connection, and pools several."""
 
     repeated = False
 
     def __init__(self, server, connections):
-        self.crowd, self.lines, self.waits = Crowd(server, SHARE_SECONDS), asyncio.Queue(), []
+        self.crowd, self.free, self.waits = Crowd(server, SHARE_SECONDS), asyncio.Queue(), []
         for _ in range(connections):
-            self.lines.put_nowait(Line(self.crowd, server.worker_token))
+            self.free.put_nowait(Connection(self.crowd, server.worker_token))
 
     async def call(self, path, body):
-        line, began = await self.lines.get(), time.monotonic()
-        reply = await line.call(path, body)
+        connection, began = await self.free.get(), time.monotonic()
+        reply = await connection.call(path, body)
         if path == "/v1/claims":
             self.waits.append(1000 * (time.monotonic() - began))
-        self.lines.put_nowait(line)
+        self.free.put_nowait(connection)
         return reply
 
     async def work(self, number):
@@ -59,7 +59,7 @@ class Pace:
         await asyncio.gather(worker.keep_claiming(self), worker.keep_reporting(self))
 
     async def run(self, workers, pipe):
-        """It is told when to begin counting and when to end, and answers with the claims' waits."""
+        """The parent says when to start and stop counting, and gets back each claim's latency."""
         async with asyncio.TaskGroup() as tasks:
             for number in range(workers):
                 tasks.create_task(self.work(number))
@@ -84,8 +84,8 @@ def meters(server):
 def switch_jobs(server, node, polls, count):
     for _ in range(count):
         due, job = time.monotonic() + JOB_SECONDS, server.lease_of(node, "rig0/gpu0")["job"]
-        for number, line in enumerate(polls):
-            line.sendall(long_poll(server, number, job))
+        for number, connection in enumerate(polls):
+            connection.sendall(long_poll(server, number, job))
         yield time_one(node, polls)
         time.sleep(max(0, due - time.monotonic()))
 
@@ -96,9 +96,9 @@ def time_overview(server):
     return 1000 * (time.monotonic() - began)
 
 
-def measure(server, node, workers, jobs, room):
+def measure(server, node, workers, jobs, descriptors):
     server.lease_of(node, "rig0/gpu0")
-    connections = min(CONNECTIONS * workers, room)
+    connections = min(CONNECTIONS * workers, descriptors)
     pipe, theirs = multiprocessing.Pipe()
     arguments = server, workers, connections - workers, theirs
     crowd = multiprocessing.Process(target=simulate, args=arguments, daemon=True)
@@ -140,7 +140,7 @@ def main():
             Farm(Path(folder)) as farm,
         ):
             server = farm.pool(node_section(node), *FLAGS)
-            row = measure(server, node, workers, options.jobs, room=most - 200)
+            row = measure(server, node, workers, options.jobs, descriptors=most - 200)
         print(
             *(f"{value:>12,.{2 if value < 100 and value % 1 else 0}f}" for value in row), flush=True
         )

@@ -32,7 +32,7 @@ ROW = "{:>3}{:>8.1f}{:>8.1f}{:>9.1f}{:>13}{:>8.1f}{:>8.1f}{:>11,}"
 
 @contextlib.contextmanager
 def kept_port():
-    """Bound but never listening, so that nothing else is given it while the server is away."""
+    """Reserves a port, by binding it without listening, for the times that the server is down."""
     with socket.socket() as claim:
         claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         claim.bind((HOST, 0))
@@ -138,7 +138,7 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--workers", type=int, default=200)
-    parser.add_argument("--miners", type=int, default=20, help="at the Stratum door, besides")
+    parser.add_argument("--miners", type=int, default=20, help="Stratum miners, besides")
     parser.add_argument("--restarts", type=int, default=3, help="by SIGTERM and kill -9 in turn")
     parser.add_argument("--claim-seconds", type=float, default=1, help="between each one's shares")
     parser.add_argument("--level-off", action="store_true", help="the files must stop growing")

@@ -87,7 +87,7 @@ class ControlPlane:
         return json.loads(text)
 
     def add_node(self, name, gpus):
-        """With the labels and the taint that nodes with GPUs usually have."""
+        """Adds a node, with the labels and the taint that nodes with GPUs usually have."""
         node = {"metadata": {"name": name}}
         if gpus:
             labels = {"nvidia.com/gpu.present": "true", "nvidia.com/gpu.count": str(gpus)}
@@ -134,14 +134,14 @@ class Release:
         return self.list(f"pods?labelSelector=app.kubernetes.io/component%3D{component}")
 
     def coordinator(self, other_than=None):
-        """Its pod, once the controller has made one that was admitted."""
+        """Waits until the coordinator's pod has been made and admitted, and returns it."""
         old = other_than and other_than["metadata"]["uid"]
         return until(lambda: [p for p in self.pods("coordinator") if p["metadata"]["uid"] != old])[
             0
         ]
 
     def workers(self, *nodes):
-        """Their pods by node, once they are on just these."""
+        """Waits until the workers' pods are on exactly these nodes, and returns them by node."""
 
         def placed():
             pods = self.pods("worker")

@@ -59,12 +59,14 @@ class Pod:
             return self.container.exec(*probe["exec"]["command"]).returncode == 0
         address = "127.0.0.1", self.port(probe["httpGet"]["port"])
         if probe["httpGet"]["scheme"] == "HTTPS":  # A kubelet checks no certificate either.
-            door = http.client.HTTPSConnection(*address, context=ssl._create_unverified_context())
+            connection = http.client.HTTPSConnection(
+                *address, context=ssl._create_unverified_context()
+            )
         else:
-            door = http.client.HTTPConnection(*address)
-        with contextlib.closing(door), contextlib.suppress(OSError):
-            door.request("GET", probe["httpGet"]["path"])
-            return door.getresponse().status == 200
+            connection = http.client.HTTPConnection(*address)
+        with contextlib.closing(connection), contextlib.suppress(OSError):
+            connection.request("GET", probe["httpGet"]["path"])
+            return connection.getresponse().status == 200
         return False
 
     def passes(self, *kinds):

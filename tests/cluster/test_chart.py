@@ -55,7 +55,7 @@ def tls_secret(release, name, certificate):
     release.add_secret(name, {key: path.read_text() for key, path in files.items()})
 
 
-def knock(release, service, pod):
+def connect(release, service, pod):
     """Connects to where a Service leads."""
     spec = release.get(f"services/{service}")["spec"]
     assert spec["selector"].items() <= pod.pod["metadata"]["labels"].items()
@@ -72,10 +72,10 @@ def test_every_gpu_of_every_gpu_node_works_under_a_name_of_its_own(release, host
     workers = [Pod(host, release, pod, fake_gpus) for pod in pods.values()]
     assert {"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"} in workers[0].spec["env"]
 
-    # With no pool yet they live, and are not ready.
+    # With no pool yet, the workers are live but not ready.
     assert not workers[0].passes("startup", "liveness").probe("readiness")
     coordinator = Pod(host, release, release.coordinator()).ready()
-    knock(release, "adit", coordinator).close()
+    connect(release, "adit", coordinator).close()
     names = until(lambda: len(names := proven(coordinator)) == 6 and names)
     assert {"small/gpu0", "small/gpu1"} < names
     assert workers[0].container.exec("ls", "/etc/adit/tokens").stdout == "worker.token\n"
@@ -159,7 +159,7 @@ def test_new_settings_name_a_node_and_its_secrets_are_only_in_secrets(release, h
         release.apply(coordinator=values | {"stratum": {"enabled": True}}, workers=ON_CPU)
         coordinator = Pod(host, release, release.coordinator(other_than=devnet)).ready()
         until(lambda: coordinator.container.adit("upstreams")["upstreams"][0]["state"] == "ready")
-        knock(release, "adit-stratum", coordinator).close()
+        connect(release, "adit-stratum", coordinator).close()
         coordinator.container.stop()
     assert token not in json.dumps([release.list("pods"), release.list("configmaps")])
 
@@ -183,8 +183,8 @@ def test_tls_with_secrets_of_ones_own(release, host, trust):
     until(lambda: proven(coordinator, "--server=https://localhost:8390", f"--pin={trusts['pin']}"))
     assert release.get("services/adit")["spec"]["type"] == "ClusterIP"
     context = ssl.create_default_context(cafile=authority.cert_file)
-    door = knock(release, "adit-stratum", coordinator)
-    context.wrap_socket(door, server_hostname=f"adit.{release.namespace}.svc").close()
+    connection = connect(release, "adit-stratum", coordinator)
+    context.wrap_socket(connection, server_hostname=f"adit.{release.namespace}.svc").close()
     worker.container.stop()
     coordinator.container.stop()
 
@@ -207,7 +207,7 @@ def test_workers_alone_drain_into_an_outside_pool(release, host, farm):
 
 
 def test_the_control_plane_refuses_an_unknown_field_and_a_pod_that_is_not_restricted(release):
-    """What the tests above rest on."""
+    """The tests above would prove little if the control plane admitted everything."""
     misspelt = json.dumps({"workers": {"tolerations": [{"kye": "spare"}]}})
     arguments = ["install", "--server-side=true", "adit", CHART, *IMAGES, "--values=-"]
     assert "kye" in release.helm(*arguments, input=misspelt, status=1).stderr

@@ -25,12 +25,12 @@ def lease_of(server, node):
     return lease_on(server, bytes.fromhex(node.getbestblockhash())[::-1])
 
 
-def refusals(server):
+def refusals(server, wait=until):
     def told():
         alerts = server.list_all("alerts")
         return [alert["message"] for alert in alerts if alert["kind"] == "block_refused"]
 
-    return until(told)
+    return wait(told)
 
 
 def test_blocks_are_whole_at_every_height_and_count_of_transactions(farm, make_node):
@@ -136,12 +136,12 @@ def test_a_block_that_the_node_has_not_judged_is_left_to_the_chain(farm, make_no
     assert "refused" not in server.log() and "orphaned" not in server.log()
 
 
-def test_a_block_that_cannot_be_delivered_is_told_of_and_still_sent(farm, make_node):
+def test_a_block_that_cannot_be_delivered_is_told_of_and_still_sent(clock, farm, make_node):
     node = make_node()
     node.faults["submitblock"] = 503, b"Work queue depth exceeded"
     server = start(farm, node)
     claim_block(server, lease_of(server, node), node.target)
-    [message] = refusals(server)
+    [message] = refusals(server, lambda told: clock.advance_until(told, step=0.25))
     assert "has not reached its node" in message and "Work queue depth exceeded" in message
     node.faults.clear()
     assert server.block_reaches("confirmed")["reason"] is None

@@ -149,7 +149,7 @@ def test_a_block_that_the_node_does_not_import_raises_an_alert(clock, farm, node
 
 
 def on_another_network(node):
-    """Makes a node's block 0 another, and takes its chain well past any block of the test's."""
+    """Gives a node another genesis block, and grows its chain well past the test's blocks."""
     first, at = dataclasses.replace(node.chain.at(0), hash=b"\xee" * 32), node.chain.at
     node.chain.at = lambda height, tip=None: at(height, tip) if height else first
     node.network = "Another stand-in"
@@ -234,8 +234,8 @@ def test_a_block_that_was_stored_and_not_taken_is_sent_after_a_restart(farm, nod
     farm.pool(node_section(node)).block_reaches("confirmed")
 
 
-@pytest.mark.parametrize("door", ["http", "stratum"])
-def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, door):
+@pytest.mark.parametrize("listener", ["http", "stratum"])
+def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, listener):
     flags = ["--share-difficulty", 1, "--stratum", "127.0.0.1:0"]
     server = farm.pool(node_section(node), *flags)
     token = server.token("alice")
@@ -243,12 +243,12 @@ def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, 
     offsets = blocks_in(lease, 50)
     server.claim(lease, [min(set(range(50)) - set(offsets))], token)
 
-    # While another holds the database's lock, the block leaves and nothing is written.
+    # While the test holds the database's lock, the server sends the block and stores nothing.
     with contextlib.closing(sqlite3.connect(server.data / "adit.db")) as stored:
         stored.execute("BEGIN IMMEDIATE")
         node.on_import = server.kill
         with pytest.raises((OSError, AssertionError)):
-            if door == "http":
+            if listener == "http":
                 server.claim(lease, offsets[:1], token)
             else:
                 with Miner(server.stratum_port()) as miner:
@@ -256,7 +256,7 @@ def test_a_block_that_was_sent_and_not_stored_is_found_on_the_chain(farm, node, 
                     miner.submit(miner.solve(difficulty=50))
         assert stored.execute("SELECT count(*) FROM blocks").fetchone() == (0,)
 
-    # The search outlasts a run that cannot make it, and that run's shares come after the block.
+    # The next run cannot search the chain. The one after must, and must not pay the late share.
     node.grow(110)
     node.rpc_fault = "close"
     server = farm.pool(node_section(node), *flags)
@@ -278,7 +278,7 @@ def test_blocks_get_through_while_the_disk_is_full(farm, node, ending):
     server = farm.pool(node_section(node))
     server.claim(server.lease_of(node), [])
     until(lambda: server.upstream().get("height"))
-    # The log is a file too, and stays below this.
+    # The limit holds for the server's text log too, which stays below it.
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (8192, resource.RLIM_INFINITY))
     node.grow(10)
     server.logged("cannot write to the database")

@@ -1,4 +1,4 @@
-"""Leases and the judge, as a worker of someone else's making would meet them."""
+"""Leases and claims, as a third-party worker would meet them."""
 
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor

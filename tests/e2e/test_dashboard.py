@@ -36,7 +36,7 @@ def show(tmp_path_factory):
         Card("constructor/toString", model=MARKUP, fault=MARKUP),
         Card(LONG_NAME, model="=1+1", idle={"waiting": 0.02}),
         Card("javascript.void-0"),
-        Card(f"{MARKUP}/#?x=", silent_for=300),  # No door would admit it.
+        Card(f"{MARKUP}/#?x=", silent_for=300),  # No listener admits such a name.
     ]
     with (
         Farm(tmp_path_factory.mktemp("show")) as farm,

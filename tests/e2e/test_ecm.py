@@ -33,7 +33,7 @@ def saved_by_ecm(folder, numbers, b1, sigmas):
 
 
 def curves_in(text):
-    """The checksum stands for N too, which GMP-ECM leaves as an expression."""
+    """The fields of each save line. N may be an expression, so only the checksum compares it."""
     lines = [dict(re.findall(r"(\w+)=(.*?);", line)) for line in text.splitlines()]
     keys = ["SIGMA", "METHOD", "PARAM", "B1", "X", "CHECKSUM"]
     return sorted([line[key] for key in keys] for line in lines)
@@ -182,8 +182,8 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_job_running(farm, serve
     waiting.shows(r"^0.0% done, 0 of 1000000 curves stored, no progress yet\Z")
     flags = ["--token-file", server.data / "worker.token", "--name", "rig", "--devices", "cpu"]
     flags += ["--server", server.url, "--threads", 1, "--algo", "ecm"]
-    panel = stack.enter_context(Terminal([BIN / "adit-worker", *flags]))
-    panel.shows(r"^cpu   factoring +[\d.]+ curves/s +[\d.]+% busy  batch \d+% done\Z")
+    status_line = stack.enter_context(Terminal([BIN / "adit-worker", *flags]))
+    status_line.shows(r"^cpu   factoring +[\d.]+ curves/s +[\d.]+% busy  batch \d+% done\Z")
     waiting.shows(r"\APosted .*\n[\d.]+% done, \d+ of 1000000 curves stored, [\d.]+ \w+ left\Z")
     waiting.type("\x03")
     assert waiting.ends() == -signal.SIGINT and len(waiting.lines()) == 1

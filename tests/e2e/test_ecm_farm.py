@@ -54,7 +54,7 @@ def solve(batch):
     return [stage1(n, sigma, batch["b1"]) for n, sigma in curves_of(batch)]
 
 
-class Hand:
+class Worker:
     def __init__(self, server, name="rig/gpu0", token=None):
         self.server, self.name, self.token = server, name, token or server.worker_token
 
@@ -66,12 +66,12 @@ class Hand:
         return self.server.work(self.name, self.token, algos=algos, **fields)[1]
 
     def take(self, curves=1000, widths=(256, 512, 2048), **fields):
-        rooms = [{"bits": bits, "curves": curves} for bits in widths]
-        status, batch = self.call("batches", widths=rooms, **fields)
+        capacities = [{"bits": bits, "curves": curves} for bits in widths]
+        status, batch = self.call("batches", widths=capacities, **fields)
         assert status in (200, 204), batch
         return batch
 
-    def tell(self, batch, **fields):
+    def progress(self, batch, **fields):
         status, answer = self.call("progress", batch=batch["batch"], **fields)
         assert status == 200, answer
         return answer["status"]
@@ -109,8 +109,8 @@ def true_residues(n, sigmas):
     return [(n, sigma, int(stage1(n, sigma, B1)["x"], 16)) for sigma in sigmas]
 
 
-def control(server, hand, word):
-    server.expect(200, "POST", "/v1/controls", {"worker": hand.name, "control": word})
+def control(server, worker, word):
+    server.expect(200, "POST", "/v1/controls", {"worker": worker.name, "control": word})
 
 
 @pytest.fixture
@@ -129,7 +129,7 @@ def server(start):
 def test_a_job_gives_its_factors_its_parts_and_its_residues(server):
     typed = f"{P} * {Q} * (2^61-1) // a comment"
     job = post(server, typed, HARD, curves=60)
-    Hand(server).run(curves=25)
+    Worker(server).run(curves=25)
     shown = ended(server, job)
 
     lowest = {}
@@ -167,17 +167,17 @@ def test_a_job_gives_its_factors_its_parts_and_its_residues(server):
 
 
 def test_a_number_stops_as_its_job_says(server):
-    hand = Hand(server)
+    worker = Worker(server)
     for stop, parts in ("first", 1), ("factored", 2):
         job = post(server, SOFT, curves=1000, stop=stop)
         while server.job(job)["state"] == "running":
-            if batch := hand.take(curves=1):
-                hand.send(batch)
+            if batch := worker.take(curves=1):
+                worker.send(batch)
         (number,) = ended(server, job)["numbers"]
         assert len(number["factors"]) == parts and number["curves_done"] < 1000
 
     job = post(server, P * Q, b1=20000, curves=1, stop="first")
-    hand.send(hand.take(), [{"factor": f"{P * Q:x}"}])
+    worker.send(worker.take(), [{"factor": f"{P * Q:x}"}])
     shown = ended(server, job)
     assert (shown["factors"], shown["numbers"][0]["found_whole"]) == ([], 1)
     assert residues(server, job) == []
@@ -212,15 +212,15 @@ def test_bad_jobs_are_refused_with_their_cause(server):
     body = {"algo": "ecm", "numbers": [P * Q], "digits": 25}
     shown = server.expect(201, "POST", "/v1/jobs?wait_seconds=0.01", body)
     assert (shown["state"], shown["b1"], shown["curves"]) == ("running", 50000, 274)
-    assert sigmas_of(Hand(server).take())[0] == shown["first_sigma"]
+    assert sigmas_of(Worker(server).take())[0] == shown["first_sigma"]
     server.expect(404, "GET", "/v1/jobs/j1/residues")
     server.expect(409, "GET", f"/v1/jobs/{server.post_job(10**9)}/residues")
 
 
 def test_bad_results_are_refused_whole(server):
     job = post(server, P * P * HARD, curves=2)
-    hand = Hand(server)
-    batch = hand.take()
+    worker = Worker(server)
+    batch = worker.take()
     for first, bad, words in [
         (0, {"factor": f"{Q:x}", "x": "1"}, "sigma 101, has a factor that does not divide"),
         (0, {"factor": "0"}, "does not divide"),
@@ -233,41 +233,41 @@ def test_bad_results_are_refused_whole(server):
         (1, {"x": "1"}, "past the batch's 2 curves"),
     ]:
         results = [{"x": "1"}, bad]
-        status, reply = hand.call("results", batch=batch["batch"], first=first, results=results)
+        status, reply = worker.call("results", batch=batch["batch"], first=first, results=results)
         assert status == 400 and words in reply["error"]["message"], reply
-    assert Hand(server, "other/gpu0").send(batch, [{"x": "1"}]) == ("unwanted", 0)
+    assert Worker(server, "other/gpu0").send(batch, [{"x": "1"}]) == ("unwanted", 0)
     assert server.job(job)["searched"] == "0"
 
-    hand.send(batch, [{"x": "0"}, {"factor": f"{P * P:x}", "x": "5"}])
+    worker.send(batch, [{"x": "0"}, {"factor": f"{P * P:x}", "x": "5"}])
     (number,) = ended(server, job)["numbers"]
     assert number["factors"] == [{"factor": str(P), "power": 2, "probable_prime": True}]
     assert residues(server, job) == [(P * P * HARD, 100, 0), (HARD, 101, 5)]
 
 
 def test_only_those_who_offer_are_called_and_by_priority(server):
-    hand, both = Hand(server), ["qpow", "ecm"]
-    assert hand.offer() == {"idle": "no_work"} and hand.take() is None
-    mining = hand.offer(both)["job"]
+    worker, both = Worker(server), ["qpow", "ecm"]
+    assert worker.offer() == {"idle": "no_work"} and worker.take() is None
+    mining = worker.offer(both)["job"]
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(hand.offer, both, after_job=mining, wait_seconds=60)
+        waiting = pool.submit(worker.offer, both, after_job=mining, wait_seconds=60)
         job = post(server, HARD, priority=1)
         assert waiting.result() == {"idle": "factoring"}
     assert server.lease("old/gpu0")["job"] == mining
 
     equal = server.post_job(10**15, priority=1)
-    assert hand.offer(both) == {"idle": "factoring"}
+    assert worker.offer(both) == {"idle": "factoring"}
     urgent = server.post_job(10**15, priority=2)
-    assert hand.offer(both)["job"] == urgent and hand.take() is None
+    assert worker.offer(both)["job"] == urgent and worker.take() is None
     assert [row["job"] for row in server.list_all("jobs", "limit=1")] == [urgent, equal, job]
     assert server.get("/v1/pool")["jobs_running"] == 3
 
-    assert hand.offer() == {"idle": "factoring"}
-    batch = hand.take()
-    assert hand.offer() == {"idle": "no_work"}
+    assert worker.offer() == {"idle": "factoring"}
+    batch = worker.take()
+    assert worker.offer() == {"idle": "no_work"}
     assert re.search(r'adit_worker_factoring\{worker="rig/gpu0".* 1\n', server.text("/metrics"))
     assert server.expect(200, "DELETE", f"/v1/jobs/{job}")["state"] == "cancelled"
-    assert hand.tell(batch, done=0.5) == "unwanted"
-    assert hand.send(batch) == ("unwanted", 0)
+    assert worker.progress(batch, done=0.5) == "unwanted"
+    assert worker.send(batch) == ("unwanted", 0)
     assert [row["algo"] for row in server.list_all("jobs", "state=cancelled")] == ["ecm"]
 
 
@@ -276,8 +276,8 @@ def test_a_batch_is_filled_from_every_job_of_its_b1_and_width(server):
     post(server, HARD, wide, SOFT, curves=4)
     post(server, HARD, curves=4, b1=300)
     last = post(server, SOFT, curves=4, first_sigma=7)
-    hand = Hand(server)
-    batch = hand.take(curves=10)
+    worker = Worker(server)
+    batch = worker.take(curves=10)
     assert (batch["b1"], batch["bits"]) == (B1, 256)
     assert curves_of(batch) == [
         *((n, sigma) for n in (HARD, SOFT) for sigma in range(100, 104)),
@@ -285,32 +285,32 @@ def test_a_batch_is_filled_from_every_job_of_its_b1_and_width(server):
         (SOFT, 8),
     ]
     assert server.job(last)["seconds_left"] is None
-    assert hand.tell(batch, done=0.5) == "carry_on"
+    assert worker.progress(batch, done=0.5) == "carry_on"
     shown = server.job(last)
     assert shown["progress"] == 0.25 and shown["seconds_left"] > 0
 
-    narrow = Hand(server, "narrow/cpu")
+    narrow = Worker(server, "narrow/cpu")
     assert narrow.take(curves=1, widths=[256], rounds=100)["leases"][0]["curves"] == 4
     assert sigmas_of(narrow.take(widths=[256])) == [9, 10]
     assert narrow.offer() == {"idle": "no_work"}
-    assert curves_of(hand.take(curves=1)) == [(wide, 100)]
+    assert curves_of(worker.take(curves=1)) == [(wide, 100)]
 
 
 def test_lost_curves_are_reissued_and_none_is_stored_twice(clock, start):
     server = start(0, 200)
     job = post(server, HARD)
-    lost, heir = Hand(server, "lost/gpu0"), Hand(server, "heir/gpu0")
+    lost, successor = Worker(server, "lost/gpu0"), Worker(server, "successor/gpu0")
     batch = lost.take()
     assert lost.send(batch, solve(batch)[2:5], first=2) == ("carry_on", 3)
     assert lost.send(batch, solve(batch)[2:5], first=2) == ("carry_on", 0)
-    assert heir.offer() == {"idle": "no_work"}
+    assert successor.offer() == {"idle": "no_work"}
     clock.advance(200)
-    assert heir.offer(wait_seconds=60) == {"idle": "factoring"}
-    again = heir.take()
+    assert successor.offer(wait_seconds=60) == {"idle": "factoring"}
+    again = successor.take()
     assert sigmas_of(again) == [100, 101, *range(105, 110)]
 
     assert lost.send(batch, solve(batch)[:6]) == ("carry_on", 3)
-    assert heir.send(again) == ("unwanted", 4)
+    assert successor.send(again) == ("unwanted", 4)
     assert lost.send(batch) == ("unwanted", 0)
     assert ended(server, job)["searched"] == "10"
     assert residues(server, job) == true_residues(HARD, range(100, 110))
@@ -319,34 +319,34 @@ def test_lost_curves_are_reissued_and_none_is_stored_twice(clock, start):
 def test_controls_and_tokens_hold_as_for_mining(server):
     post(server, HARD)
     token = server.token("alice")
-    hand, other = Hand(server, token=token), Hand(server, "other/gpu0")
-    batch = hand.take(curves=4)
-    assert Hand(server).call("progress", batch=batch["batch"], release=True)[0] == 403
+    worker, other = Worker(server, token=token), Worker(server, "other/gpu0")
+    batch = worker.take(curves=4)
+    assert Worker(server).call("progress", batch=batch["batch"], release=True)[0] == 403
 
-    control(server, hand, "draining")
-    assert hand.offer() is None and hand.take() is None and hand.tell(batch) == "carry_on"
-    hand.send(batch)
-    until(lambda: hand.offer() == {"idle": "paused"})
+    control(server, worker, "draining")
+    assert worker.offer() is None and worker.take() is None and worker.progress(batch) == "carry_on"
+    worker.send(batch)
+    until(lambda: worker.offer() == {"idle": "paused"})
 
-    control(server, hand, "running")
-    batch = hand.take(curves=4)
-    control(server, hand, "paused")
-    assert hand.tell(batch) == "paused" and hand.take() is None
-    assert hand.send(batch, solve(batch)[:1]) == ("paused", 1)
+    control(server, worker, "running")
+    batch = worker.take(curves=4)
+    control(server, worker, "paused")
+    assert worker.progress(batch) == "paused" and worker.take() is None
+    assert worker.send(batch, solve(batch)[:1]) == ("paused", 1)
     taken = other.take()
     assert sigmas_of(taken) == list(range(105, 110))
-    assert other.tell(taken, release=True) == "unwanted"
+    assert other.progress(taken, release=True) == "unwanted"
 
-    control(server, hand, "running")
-    batch = hand.take()
+    control(server, worker, "running")
+    batch = worker.take()
     assert sigmas_of(batch) == sigmas_of(taken)
     server.expect(200, "DELETE", f"/v1/tokens/{server.list_all('tokens')[0]['id']}")
-    assert hand.call("results", batch=batch["batch"], first=0, results=solve(batch))[0] == 401
+    assert worker.call("results", batch=batch["batch"], first=0, results=solve(batch))[0] == 401
 
 
 def test_checks_go_to_another_worker_and_are_skipped_if_there_is_none(start):
     server = start(100)
-    one, other = Hand(server, "one/gpu0"), Hand(server, "other/gpu0")
+    one, other = Worker(server, "one/gpu0"), Worker(server, "other/gpu0")
     job = post(server, HARD)
     one.run()
     assert ended(server, job)["curves_checked"] == 0
@@ -364,15 +364,15 @@ def test_checks_go_to_another_worker_and_are_skipped_if_there_is_none(start):
 @pytest.mark.parametrize("wrong_first", [True, False])
 def test_a_wrong_worker_is_named_and_stopped_and_its_curves_run_again(start, wrong_first):
     server = start(100, 600, "--alert-seconds", 1)
-    right, wrong = Hand(server, "right/gpu0"), Hand(server, "wrong/gpu0")
+    right, wrong = Worker(server, "right/gpu0"), Worker(server, "wrong/gpu0")
     job, other = post(server, HARD, curves=4), post(server, HARD, curves=6, first_sigma=104)
     good, bad = right.take(curves=4), wrong.take()
     results = solve(bad)
     results[2] = results[7] = {"x": "bad"}
-    for hand, batch, sent in [(right, good, None), (wrong, bad, results)][
+    for worker, batch, sent in [(right, good, None), (wrong, bad, results)][
         :: -1 if wrong_first else 1
     ]:
-        hand.send(batch, sent)
+        worker.send(batch, sent)
 
     server.logged(r"wrong/gpu0 gave a wrong result for sigma 102 of job \w+, so \d of its curves")
     assert wrong.offer() == {"idle": "stopped"} and wrong.send(bad, results) == ("stopped", 0)
@@ -386,36 +386,38 @@ def test_a_wrong_worker_is_named_and_stopped_and_its_curves_run_again(start, wro
     server.audit()
 
 
-def test_a_long_trial_holds_up_neither_a_stop_nor_a_cancelling_and_outlives_a_restart(start):
+def test_a_long_recheck_holds_up_neither_a_stop_nor_a_cancelling_and_outlives_a_restart(start):
     server = start(100)
     job = post(server, HARD, curves=1, b1="1e9")
-    hands = [Hand(server, name) for name in ("one/gpu0", "other/gpu0")]
-    for hand, batch, x in [(hand, hand.take(), x) for hand, x in zip(hands, "12", strict=True)]:
-        hand.send(batch, [{"x": x}])
+    workers = [Worker(server, name) for name in ("one/gpu0", "other/gpu0")]
+    for worker, batch, x in [
+        (worker, worker.take(), x) for worker, x in zip(workers, "12", strict=True)
+    ]:
+        worker.send(batch, [{"x": x}])
     server.logged("one/gpu0 and other/gpu0 differ on sigma 100")
     server.stop()
 
     server = start(100)
     post(server, SOFT)
-    assert Hand(server, "one/gpu0").take() is None
+    assert Worker(server, "one/gpu0").take() is None
     server.expect(200, "DELETE", f"/v1/jobs/{job}")
-    assert Hand(server, "one/gpu0").take()
+    assert Worker(server, "one/gpu0").take()
 
 
 def test_a_job_and_its_batches_outlive_a_kill(start):
     server = start()
     job = post(server, SOFT, curves=60)
-    batch = Hand(server).take(curves=40)
-    Hand(server).send(batch, solve(batch)[:30])
+    batch = Worker(server).take(curves=40)
+    Worker(server).send(batch, solve(batch)[:30])
     found = server.job(job)["factors"]
     server.kill()
 
     server = start()
-    hand, other = Hand(server), Hand(server, "other/gpu0")
+    worker, other = Worker(server), Worker(server, "other/gpu0")
     assert found and server.job(job)["factors"] == found
     rest = other.take()
     assert sigmas_of(rest) == list(range(140, 160))
-    assert hand.tell(batch) == "carry_on" and hand.send(batch) == ("unwanted", 10)
+    assert worker.progress(batch) == "carry_on" and worker.send(batch) == ("unwanted", 10)
     other.send(rest)
     assert ended(server, job)["numbers"][0]["factored"]
     assert post(server, HARD) > job
@@ -426,12 +428,12 @@ def test_a_full_batch_is_taken_and_streamed_back(server):
     n = M521 * (2**1279 - 1) * HARD * (2**52 - 1)
     assert n.bit_length() == 2048
     job = post(server, n, curves=30000)
-    hand = Hand(server)
-    batch = hand.take(curves=33792)
+    worker = Worker(server)
+    batch = worker.take(curves=33792)
     most = 250000 // (2048 // 4 + 32)
     for first in range(0, 30000, most):
         results = [{"x": f"{n - 1 - i:x}"} for i in range(first, min(first + most, 30000))]
-        assert hand.send(batch, results, first)[1] == len(results)
+        assert worker.send(batch, results, first)[1] == len(results)
     ended(server, job)
 
     # One client leaves early, and another stalls until the server stops.
@@ -453,7 +455,7 @@ def test_a_full_batch_is_taken_and_streamed_back(server):
 
 def test_an_audit_finds_damage(server):
     job = post(server, SOFT, curves=60)
-    Hand(server).run()
+    Worker(server).run()
     ended(server, job)
     server.stop()
     server.sql(
@@ -471,9 +473,9 @@ def test_retention_takes_the_residues_and_leaves_the_factors(clock, start):
     server = start(0, 600, "--keep-days", 0.001)
     job = post(server, SOFT, curves=60)
     running = post(server, HARD, b1=300)
-    hand = Hand(server)
-    hand.send(hand.take())
-    hand.send(hand.take(curves=2))
+    worker = Worker(server)
+    worker.send(worker.take())
+    worker.send(worker.take(curves=2))
     before = ended(server, job)
     clock.advance_until(lambda: server.sql("SELECT count(*) FROM ecm_curves") == [(2,)])
     assert server.job(job) == before | {"residues_kept": False}
@@ -490,10 +492,10 @@ def test_posts_that_come_together_are_each_answered(server):
         assert list(answers) == [201, 400, 201] * 3
 
 
-def test_a_number_of_very_many_parts_is_stored_as_it_is_graded(server):
+def test_a_number_of_very_many_parts_is_stored_with_each_ones_primality(server):
     primes = [n for n in range(3, 1400) if all(n % d for d in range(2, n))]
     job = post(server, math.prod(primes), b1=10, curves=40)
-    Hand(server).run(curves=7)
+    Worker(server).run(curves=7)
     [number] = ended(server, job)["numbers"]
     assert len(number["factors"]) > 100
     for part in number["factors"]:

@@ -116,7 +116,7 @@ def test_a_small_job_goes_whole_to_the_quickest_worker(idle):
         whole = quick.result()
         assert (int(whole["start"], 16), int(whole["count"])) == (0, 16 << 20)
         assert whole["until_solved"] and whole["exact"]
-        # As that worker says nothing, the other is brought in at last.
+        # The quick worker never answers, so the slow one gets the next range.
         assert int(slow.result()["start"], 16) == 16 << 20
 
 

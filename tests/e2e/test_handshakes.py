@@ -23,14 +23,14 @@ class Peer:
     """Sends nothing until it is told to."""
 
     def __init__(self, stack, port):
-        self.line = stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))
+        self.socket = stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))
         self.received, self.unsent = ssl.MemoryBIO(), ssl.MemoryBIO()
         self.tls = ssl._create_unverified_context().wrap_bio(self.received, self.unsent)
         with contextlib.suppress(ssl.SSLWantReadError):
             self.tls.do_handshake()
 
     def send(self, size=-1):
-        self.line.sendall(self.unsent.read(size))
+        self.socket.sendall(self.unsent.read(size))
 
     def finish(self, step):
         while True:
@@ -38,7 +38,7 @@ class Peer:
                 return step()
             except ssl.SSLWantReadError:
                 self.send()
-                piece = self.line.recv(65536)
+                piece = self.socket.recv(65536)
                 assert piece, "the server hung up"
                 self.received.write(piece)
 
@@ -50,16 +50,16 @@ def rests(server):
     return cpu_seconds([server.process.pid]) - before < 0.03
 
 
-@pytest.mark.parametrize("door", ["http", "stratum"])
-def test_the_server_rests_while_a_handshake_waits(server, stack, door):
+@pytest.mark.parametrize("listener", ["http", "stratum"])
+def test_the_server_rests_while_a_handshake_waits(server, stack, listener):
     # Earlier requests end in each possible way, and none may leave the server polling.
     for last_words in [HEALTH, HEALTH[:-2], HEALTH[:5], b"nonsense\r\n\r\n"]:
         quitter = Peer(stack, server.port)
         quitter.finish(quitter.tls.do_handshake)
         quitter.tls.write(HEALTH + last_words)
         assert quitter.finish(quitter.tls.read).startswith(b"HTTP/1.1 200")
-        quitter.line.close()
-    peer = Peer(stack, server.port if door == "http" else server.stratum_port("ssl"))
+        quitter.socket.close()
+    peer = Peer(stack, server.port if listener == "http" else server.stratum_port("ssl"))
     for size in [20, -1]:
         peer.send(size)
         until(lambda: rests(server))

@@ -75,7 +75,7 @@ def test_overload_gets_503_in_bounded_memory_and_a_block_still_gets_through(farm
             refusal = connection.getresponse()
             assert (refusal.status, refusal.getheader("Retry-After")) == (503, "1")
     assert server.get("/v1/pool")["disk_trouble"] == "the disk is behind"
-    if not sanitizers():  # They keep what has been freed.
+    if not sanitizers():  # Sanitizers hold on to freed memory.
         assert server.megabytes("RssAnon") < full + 5 < 100
     until(lambda: node.imported)
 

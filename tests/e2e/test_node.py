@@ -249,7 +249,7 @@ def test_a_node_that_needs_no_peers_is_mined(farm, node, should_have_peers, forc
 
 
 def test_a_node_that_a_peer_has_misled_about_the_height_is_still_mined(clock, farm, node):
-    node.grow()  # The first blocks are as old as the test run, and an old tip is believed.
+    node.grow()  # With an old tip, the server would believe that the node is syncing.
     server = farm.pool(node_section(node, failover_seconds=15))
     server.lease_of(node)
     node.misled = True

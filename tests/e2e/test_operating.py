@@ -102,7 +102,7 @@ def test_check_reads_every_file_and_runs_beside_the_server(farm, node):
 
 
 def reload(server, settings):
-    """Returns what that added to the log."""
+    """Writes the settings, sends SIGHUP, and returns what the server then logs."""
     before = len(server.log())
     (server.data.parent / "adit.ini").write_text(settings)
     server.process.send_signal(signal.SIGHUP)

@@ -47,7 +47,7 @@ def record(server, file, reference, *flags, status=0):
 
 
 def lines_of(file):
-    """As `quantus batch send` reads them."""
+    """The lines of a batch file, as `quantus batch send` reads them."""
     return {line["to"]: int(line["amount"]) for line in json.loads(file.read_text())}
 
 

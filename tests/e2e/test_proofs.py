@@ -11,7 +11,7 @@ from harness import BIN, run, until
 
 
 def root_of(server, block):
-    """And the number of leaves, once there is one."""
+    """Waits for a statement's root. Returns it and the number of leaves."""
     parts = until(
         lambda: (rows := server.list_all("payouts", f"block={block}"))[0]["root"] and rows
     )
@@ -112,7 +112,7 @@ def test_verify_refuses_every_change(farm, tmp_path):
         {"account": proof["account"] + proof["worker"][0], "worker": proof["worker"][1:]},
     ]:  # fmt: skip
         assert "do not lead to its root" in verify(tmp_path, proof | change, status=1).stderr
-    # Each of these has a true path.
+    # Each of these proofs has a valid Merkle path.
     unearned = proof | {"difficulty": str(2**60), "path": [], "leaf": "0"}
     inflated = proof | {"work": "2", "path": [], "leaf": "0"}
     both = [proof, proof | {"share": "4", "account": "bob"}]
@@ -196,7 +196,7 @@ def test_a_tree_grows_on_after_a_kill_and_outlasts_its_shares(clock, farm, tmp_p
     Account(server, "alice").mine(900, block=True)
     whole, proof = root_of(server, 1), proof_of(server, 900, 1)
     server.kill()
-    # As a kill after the first twig leaves it. Its shares are then due to go at once.
+    # This is what a kill after the first subtree leaves. Retention must wait for the root.
     server.sql(
         "UPDATE blocks SET root = NULL, leaves = NULL;"
         "DELETE FROM branches WHERE level OR place > 1;"

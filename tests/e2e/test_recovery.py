@@ -180,7 +180,7 @@ def test_a_rolled_back_disk_is_noticed_by_a_later_stamp(farm, witness):
     roll_back()
 
     server = farm.server(*EASY)
-    for _ in range(9):  # Its own sequence passes the stamp's.
+    for _ in range(9):  # The server's sequence number passes the stamp's.
         server.adit("accounts", "adjust", "default", "--amount=1DEV", "--reason=r")
     if witness == "worker":
         server.lease(stamps=[lease["stamp"]])
@@ -232,7 +232,7 @@ def test_the_old_host_learns_from_a_worker_that_it_is_superseded(start, node, fa
     old = start("--stratum", "127.0.0.1:0")
     assert old.block_reaches("final", 1)["held"]
     assert_pays_nothing(old, "books_in_doubt", "a run of the pool that these books lack")
-    old.adit("ledger", "confirm")  # In error. It must not make this the copy that counts.
+    old.adit("ledger", "confirm")  # An operator's mistake, which must not supersede the standby.
     standby.lease("other", stamps=[old.lease_of(node)["stamp"]])
     assert old.work(stamps=[stamp])[0] == 503
     for _ in range(2):

@@ -35,7 +35,7 @@ def test_each_role_has_its_routes_and_no_others(steady):
             allowed.add("worker")
         elif method == "GET" and path not in ("/v1/tokens", "/v1/backup"):
             allowed.add("read")
-        # Whoever is let in is then refused for the parameter or the body.
+        # A request that is let in gets 400, for the bad parameter or the empty body.
         target = re.sub(r"\{.*\}", "9", path) + "?nonsense"
         for role, token in tokens.items():
             status, _ = server.request(method, target, b"", token)
@@ -60,13 +60,15 @@ def test_tokens_are_kept_hashed_and_end_at_once(steady):
 def test_a_request_that_was_begun_before_its_token_was_revoked_is_refused(steady):
     server = steady()
     token, body = server.token("ann", role="admin"), b'{"account":"ann","role":"admin"}'
-    with socket.create_connection(("127.0.0.1", server.port)) as line:
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
         head = f"POST /v1/tokens HTTP/1.1\r\nAuthorization: Bearer {token}\r\n"
-        line.sendall(f"{head}Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n".encode())
-        assert line.recv(4096).split()[1] == b"100"
+        connection.sendall(
+            f"{head}Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+        )
+        assert connection.recv(4096).split()[1] == b"100"
         server.adit("token", "revoke", 1)
-        line.sendall(body)
-        assert line.recv(4096).split()[1] == b"403"
+        connection.sendall(body)
+        assert connection.recv(4096).split()[1] == b"403"
     assert len(server.list_all("tokens")) == 1
 
 
@@ -154,7 +156,7 @@ def test_retries_and_late_shares_stop_nobody(farm):
     server.lease()
 
 
-def test_a_bad_miner_at_the_stratum_door_is_stopped_alone(steady, connect):
+def test_a_bad_miner_on_stratum_is_stopped_alone(steady, connect):
     server = steady("--stratum", "127.0.0.1:0", "--invalid-per-second", 0.05)
     bad, good = connect(server), connect(server)
     bad.login("default.bad", server.worker_token)
@@ -211,8 +213,8 @@ def test_over_a_thousand_connections_are_served_and_half_sent_requests_do_not_li
     before = server.descriptors()
     with contextlib.ExitStack() as stack:
         for _ in range(1200):
-            line = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-            line.sendall(b"GET /healthz HTTP/1.1\r\nHost")
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            connection.sendall(b"GET /healthz HTTP/1.1\r\nHost")
         server.lease()
     clock.advance(5)
     until(lambda: server.descriptors() <= before, 30)
@@ -221,9 +223,9 @@ def test_over_a_thousand_connections_are_served_and_half_sent_requests_do_not_li
 def test_headers_have_room_for_a_browsers_and_no_more(farm):
     server = farm.server()
     for size, status in (15000, b"200"), (40000, b"431"):
-        with socket.create_connection(("127.0.0.1", server.port)) as line:
-            line.sendall(b"GET /healthz HTTP/1.1\r\nCookie: a=" + b"b" * size + b"\r\n\r\n")
-            assert line.recv(4096).split()[1] == status
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(b"GET /healthz HTTP/1.1\r\nCookie: a=" + b"b" * size + b"\r\n\r\n")
+            assert connection.recv(4096).split()[1] == status
 
 
 def test_clients_that_leave_before_their_answers_do_no_harm(steady):
@@ -231,8 +233,8 @@ def test_clients_that_leave_before_their_answers_do_no_harm(steady):
     server.claim(server.lease(), range(1000))
     request = f"GET /v1/shares?limit=1000 HTTP/1.1\r\nAuthorization: Bearer {server.admin_token}"
     for _ in range(20):
-        with socket.create_connection(("127.0.0.1", server.port)) as line:
-            line.sendall(f"{request}\r\n\r\n".encode())
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(f"{request}\r\n\r\n".encode())
     assert len(server.list_all("shares")) == 1000
 
 
@@ -245,17 +247,17 @@ def test_long_answers_that_nobody_reads_are_bounded(steady):
     with contextlib.ExitStack() as stack:
         statuses = []
         while b"503" not in statuses:
-            line = stack.enter_context(socket.socket())
-            line.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-            line.connect(("127.0.0.1", server.port))
-            line.sendall(request * 4)  # More than the kernel will hold for it.
-            statuses.append(line.recv(12).split()[1])
+            connection = stack.enter_context(socket.socket())
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            connection.connect(("127.0.0.1", server.port))
+            connection.sendall(request * 4)  # More than the kernel will hold for it.
+            statuses.append(connection.recv(12).split()[1])
             assert len(statuses) < 40
         assert server.claim(lease, [10000]) == ["accepted"]
     until(lambda: server.request("GET", "/v1/shares?limit=10000")[0] == 200)
 
 
-def test_both_doors_together_leave_descriptors_for_the_database(steady):
+def test_both_listeners_together_leave_descriptors_for_the_database(steady):
     server = steady("--stratum", "127.0.0.1:0", wrapper=["prlimit", "--nofile=256:256"])
     first = http.client.HTTPConnection("127.0.0.1", server.port, timeout=120)
 
@@ -292,8 +294,8 @@ def test_over_tls_a_worker_mines_by_its_pin_or_by_its_authority(farm):
     old.set_ciphers("DEFAULT:@SECLEVEL=0")
     with pytest.deprecated_call():
         old.minimum_version = old.maximum_version = ssl.TLSVersion.TLSv1_1
-    with pytest.raises(OSError), socket.create_connection(("127.0.0.1", server.port)) as line:
-        old.wrap_socket(line)
+    with pytest.raises(OSError), socket.create_connection(("127.0.0.1", server.port)) as connection:
+        old.wrap_socket(connection)
 
 
 def test_a_certificate_is_renewed_with_no_restart(farm):

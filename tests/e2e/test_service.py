@@ -24,7 +24,7 @@ class Manager(socket.socket):
         threading.Thread(target=self.listen_always, daemon=True).start()
 
     def listen_always(self):
-        """A sender would be held up by as few as ten unread notices."""
+        """Reads without pause, as ten unread notices are enough to block a sender."""
         with contextlib.suppress(OSError):
             while True:
                 self.heard += self.recv(4096).decode().splitlines()

@@ -227,7 +227,7 @@ def test_a_block_that_was_sent_and_not_stored_comes_to_light(start, kind, node):
     with nothing_stored(server):
         server.claim(lease, [offset], token)
     server = start()
-    if kind == "siad":  # Its chain cannot be searched, so it takes the worker's second try.
+    if kind == "siad":  # siad's chain cannot be searched, so the worker must claim again.
         server.reaches("ready")
         server.claim(lease, [offset], token)
     node.grow(70)
@@ -315,7 +315,7 @@ def test_headers_from_before_a_restart_of_siad_are_not_leased(start, node):
 
 
 @only("minerd")
-def test_transactions_come_in_an_edition_and_go_back_as_they_came(clock, start, node):
+def test_transactions_come_in_a_revised_template_and_go_back_as_they_came(clock, start, node):
     server = start(refresh_seconds=3)
     first = lease_on(server)
     until(lambda: node.waiting)
@@ -359,7 +359,7 @@ def test_a_node_with_ten_blocks_worth_of_transactions_is_mined(start, node):
 
 
 def add_scattered_inputs(node):
-    """They weigh under 2 MB, and their multiproof takes 6 MB."""
+    """Adds transactions that weigh under 2 MB, and whose multiproof takes 6 MB."""
     indexes = random.Random(1).sample(range(node.elements.count), 15000)
     node.add(*(payment(node.elements, indexes[n::100], LIGHTEST) for n in range(100)))
 

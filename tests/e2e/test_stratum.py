@@ -1,4 +1,4 @@
-"""The Stratum door. The stand-in miner asserts what miners need of every job that it is sent."""
+"""The Stratum listener. The stand-in miner checks that every job has what real miners need."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 from harness import node_section, run, until
 from standin.certificate import make_certificate
 
-DOOR = ["--stratum", "127.0.0.1:0"]
+STRATUM = ["--stratum", "127.0.0.1:0"]
 OK = {"status": "OK"}
 
 
@@ -21,15 +21,15 @@ def hard_node(make_node):
 
 
 @pytest.fixture
-def door(farm, hard_node):
-    """A server at which shares are easy and blocks are not to be had."""
+def start(farm, hard_node):
+    """Starts a server with a Stratum listener, on a chain too hard for any share to be a block."""
 
-    def start(*flags):
-        server = farm.pool(node_section(hard_node), *DOOR, *flags)
+    def start_server(*flags):
+        server = farm.pool(node_section(hard_node), *STRATUM, *flags)
         server.reaches("ready")
         return server
 
-    return start
+    return start_server
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_a_miner_earns_shares_a_block_and_its_credit(farm, node, join, tls):
     certificate = make_certificate(farm.folder)
     secure = ["--stratum-tls", "127.0.0.1:0", "--stratum-cert", certificate.cert_file]
     secure += ["--stratum-key", certificate.key_file]
-    server = farm.pool(node_section(node), *DOOR, *secure, "--share-difficulty", 5)
+    server = farm.pool(node_section(node), *STRATUM, *secure, "--share-difficulty", 5)
     server.reaches("ready")
     token = server.token("alice")
     miner = join(server, "alice.rig1", token, tls=tls)
@@ -71,8 +71,8 @@ def test_a_miner_earns_shares_a_block_and_its_credit(farm, node, join, tls):
     assert token not in server.log()
 
 
-def test_each_bad_share_has_its_own_refusal(door, hard_node, join):
-    server = door("--share-difficulty", 8, "--grace-seconds", 0)
+def test_each_bad_share_has_its_own_refusal(start, hard_node, join):
+    server = start("--share-difficulty", 8, "--grace-seconds", 0)
     miner, other = join(server), join(server)
     good, late = miner.solve(), miner.solve()
     assert miner.submit(good)["result"] == OK
@@ -95,15 +95,15 @@ def test_each_bad_share_has_its_own_refusal(door, hard_node, join):
     }  # fmt: skip
 
 
-def test_no_miner_shares_a_prefix_with_another_or_with_a_lease(door, join):
-    server = door()
+def test_no_miner_shares_a_prefix_with_another_or_with_a_lease(start, join):
+    server = start()
     prefixes = [join(server).job["extranonce"] for _ in range(50)]
     assert len(set(prefixes)) == 50
     assert {server.lease()["start"][:8] for _ in range(50)}.isdisjoint(prefixes)
 
 
-def test_vardiff_acts_only_with_a_new_mining_hash(door, hard_node, join):
-    server = door("--stratum-difficulty", 1, "--grace-seconds", 600)
+def test_vardiff_acts_only_with_a_new_mining_hash(start, hard_node, join):
+    server = start("--stratum-difficulty", 1, "--grace-seconds", 600)
     miner = join(server)
     first = miner.job
     assert first["difficulty"] == 1
@@ -122,7 +122,7 @@ def test_vardiff_acts_only_with_a_new_mining_hash(door, hard_node, join):
 def test_work_that_comes_back_keeps_its_id_and_difficulty(farm, make_node, join):
     main, backup = make_node(difficulty=10**30), make_node(difficulty=10**30)
     sections = node_section(main) + node_section(backup, "backup")
-    server = farm.pool(sections, *DOOR, "--share-difficulty", 2, "--grace-seconds", 0)
+    server = farm.pool(sections, *STRATUM, "--share-difficulty", 2, "--grace-seconds", 0)
     server.reaches("ready")
     miner = join(server)
     nonce = miner.solve()
@@ -144,13 +144,13 @@ def test_work_that_comes_back_keeps_its_id_and_difficulty(farm, make_node, join)
         (["--share-difficulty", 2**60], "", 2**53 - 1),
     ],
 )
-def test_a_difficulty_is_an_exact_json_integer(door, join, flags, option, difficulty):
-    server = door(*flags)
+def test_a_difficulty_is_an_exact_json_integer(start, join, flags, option, difficulty):
+    server = start(*flags)
     assert join(server, password=server.worker_token + option).job["difficulty"] == difficulty
 
 
-def test_logins_as_miners_write_them(door, connect):
-    server = door()
+def test_logins_as_miners_write_them(start, connect):
+    server = start()
     token = server.token("Alice")
     for login, extra in [
         ("alice.a.b", {}),
@@ -164,8 +164,8 @@ def test_logins_as_miners_write_them(door, connect):
     assert names == ["Alice.1", "Alice.a.b", "Alice.c", "Alice.default"]
 
 
-def test_a_bad_login_is_told_why_and_closed(door, connect):
-    server = door()
+def test_a_bad_login_is_told_why_and_closed(start, connect):
+    server = start()
     token = server.token("alice")
     server.token("bob")
     server.lease("alice.taken")
@@ -183,8 +183,8 @@ def test_a_bad_login_is_told_why_and_closed(door, connect):
         assert miner.closed()
 
 
-def test_ids_come_back_as_they_were_and_lines_may_be_split_or_joined(door, connect):
-    server = door()
+def test_ids_come_back_as_they_were_and_lines_may_be_split_or_joined(start, connect):
+    server = start()
     miner = connect(server)
     miner.call("keepalived", {})
     ids = ["0", "-1", "1.50", "5000000000000001", "18446744073709551615", '"a\\"}\\u00e9"', "null"]
@@ -197,8 +197,8 @@ def test_ids_come_back_as_they_were_and_lines_may_be_split_or_joined(door, conne
         assert miner.read_line().decode().startswith(f'{{"id":{id},"error":null')
 
 
-def test_requests_out_of_turn_are_refused_and_nonsense_is_closed(door, connect, join):
-    server = door()
+def test_requests_out_of_turn_are_refused_and_nonsense_is_closed(start, connect, join):
+    server = start()
     miner = connect(server)
     assert "unknown method" in refusal(miner.call("mining.subscribe", []))
     assert refusal(miner.call("submit", {})) == "log in first"
@@ -218,8 +218,8 @@ def test_requests_out_of_turn_are_refused_and_nonsense_is_closed(door, connect, 
     server.logged("longer than 64 KiB")
 
 
-def test_a_miner_that_never_reads_is_dropped_and_the_others_go_on(door, join):
-    server = door("--share-difficulty", 1)
+def test_a_miner_that_never_reads_is_dropped_and_the_others_go_on(start, join):
+    server = start("--share-difficulty", 1)
     deaf, other = join(server, "default.deaf"), join(server)
     for _ in range(100):
         deaf.send_raw(b'{"id":1,"method":"?"}\n' * 2000)
@@ -227,8 +227,8 @@ def test_a_miner_that_never_reads_is_dropped_and_the_others_go_on(door, join):
     assert other.submit(other.solve())["result"] == OK
 
 
-def test_an_accepted_share_survives_a_kill_and_a_hasty_miner_is_credited(door, join):
-    server = door("--share-difficulty", 1)
+def test_an_accepted_share_survives_a_kill_and_a_hasty_miner_is_credited(start, join):
+    server = start("--share-difficulty", 1)
     hasty, miner = join(server), join(server)
     nonces = [hasty.solve(), miner.solve()]
     share = {"id": 5, "method": "submit", "params": {"job_id": "1", "nonce": nonces[0]}}
@@ -237,19 +237,19 @@ def test_an_accepted_share_survives_a_kill_and_a_hasty_miner_is_credited(door, j
     server.logged("has left Stratum")
     assert miner.submit(nonces[1])["result"] == OK
     server.kill()
-    assert {share["nonce"] for share in door().list_all("shares")} == set(nonces)
+    assert {share["nonce"] for share in start().list_all("shares")} == set(nonces)
 
 
-def test_revoking_a_token_ends_its_connections(door, join):
-    server = door()
+def test_revoking_a_token_ends_its_connections(start, join):
+    server = start()
     token = server.token("alice")
     miner, other = join(server, "alice.rig", token), join(server)
     server.adit("token", "revoke", 1)
     assert miner.closed() and other.call("keepalived", {})["result"]
 
 
-def test_posted_jobs_do_not_reach_the_door_and_the_devnet_does(farm, join):
-    server = farm.server(*DOOR, "--devnet-difficulty", 20)
+def test_posted_jobs_do_not_reach_stratum_and_the_devnet_does(farm, join):
+    server = farm.server(*STRATUM, "--devnet-difficulty", 20)
     miner = join(server)
     server.post_job(10**30)
     assert miner.submit(miner.solve())["result"] == OK
@@ -257,7 +257,7 @@ def test_posted_jobs_do_not_reach_the_door_and_the_devnet_does(farm, join):
     assert server.list_all("blocks")[0]["worker"] == "default.rig"
 
 
-def test_a_door_that_cannot_open_says_why(tmp_path):
+def test_a_listener_that_cannot_open_says_why(tmp_path):
     flags = ["--data", tmp_path / "data", "--listen", "127.0.0.1:0", "--stratum-tls", "127.0.0.1:0"]
     assert "needs --stratum-cert" in run("adit-server", *flags, status=2).stderr
     flags += ["--stratum-cert", "/dev/null", "--stratum-key", "/dev/null"]

@@ -8,7 +8,7 @@ from harness import STEADY, until
 from headers import hash_of, node_section, solutions, whole_header
 from standin import bitcoin, sia
 
-DOOR = ["--stratum", "127.0.0.1:0"]
+STRATUM = ["--stratum", "127.0.0.1:0"]
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def quark_nonces(header, target):
 
 
 def test_a_quark_share_is_judged_like_any_other(farm, log_in):
-    server = farm.server("--algo", "quark", *DOOR, "--share-difficulty", 4, *STEADY[2:])
+    server = farm.server("--algo", "quark", *STRATUM, "--share-difficulty", 4, *STEADY[2:])
     miner, job = log_in(server)
     assert (len(miner.extranonce), miner.extranonce_size, job["clean"]) == (8, 4, True)
     assert miner.difficulty == pytest.approx(4 * 0xFFFF / 2**48, rel=1e-12)
@@ -58,7 +58,7 @@ def test_a_quark_share_is_judged_like_any_other(farm, log_in):
 def test_a_quark_miner_finds_a_block_with_transactions(clock, farm, stack, log_in):
     node = stack.enter_context(bitcoin.Node(functools.partial(hash_of, "quark")))
     section = node_section("bitcoin", node, payout_address=bitcoin.ADDRESS, refresh_seconds=3)
-    server = farm.pool(section, *DOOR, "--share-difficulty", 1)
+    server = farm.pool(section, *STRATUM, "--share-difficulty", 1)
     miner, first = log_in(server)
     assert log_in(server, "other")[0].extranonce != miner.extranonce
     node.transactions = [bytes([n]) * 100 for n in range(5)]
@@ -75,7 +75,7 @@ def test_a_quark_miner_finds_a_block_with_transactions(clock, farm, stack, log_i
 
 def test_a_sia_miner_is_told_of_the_factor_and_finds_a_block(farm, stack, log_in):
     node = stack.enter_context(sia.Siad())
-    server = farm.pool(node_section("siad", node), *DOOR, "--share-difficulty", 1)
+    server = farm.pool(node_section("siad", node), *STRATUM, "--share-difficulty", 1)
     miners = [log_in(server, f"rig{n}") for n in range(12)]
     assert len({job["before"] for _, job in miners}) == 12
     miner, job = miners[0]
@@ -94,19 +94,19 @@ def test_a_sia_miner_is_told_of_the_factor_and_finds_a_block(farm, stack, log_in
 
 
 def test_the_first_difficulty_is_in_stratums_units_and_ccminer_has_a_floor(farm, log_in):
-    server = farm.server("--algo", "sia", *DOOR, *STEADY[2:])
+    server = farm.server("--algo", "sia", *STRATUM, *STEADY[2:])
     assert log_in(server, "cpu", ",d=0.001")[0].difficulty == pytest.approx(0.001, rel=2e-5)
     assert log_in(server, "gpu", ",d=0.001", agent="ccminer/2.3")[1]["target"] <= 2**224 + 2**180
 
 
 def test_sia_jobs_differ_in_target_for_cpuminer_and_are_never_easier(farm, log_in):
-    server = farm.server("--algo", "sia", *DOOR, "--share-difficulty", 1000, *STEADY[2:])
+    server = farm.server("--algo", "sia", *STRATUM, "--share-difficulty", 1000, *STEADY[2:])
     ratios = {log_in(server)[0].difficulty / (1000 * 0xFFFF / 2**48) for _ in range(5)}
     assert len(ratios) > 1 and all(1 - 1e-12 < ratio < 1 + 1e-5 for ratio in ratios)
 
 
 def test_requests_out_of_turn_are_explained(farm, connect):
-    server = farm.server("--algo", "quark", *DOOR, *STEADY)
+    server = farm.server("--algo", "quark", *STRATUM, *STEADY)
     miner = connect(server)
     assert miner.call("authorize", "default.rig", server.worker_token)[:2] == [
         25,
@@ -123,7 +123,7 @@ def test_requests_out_of_turn_are_explained(farm, connect):
 @pytest.mark.parametrize("algo", ["quark", "sia"])
 def test_cpuminer_multi_has_its_shares_accepted(farm, algo):
     flags = ["--share-difficulty", 50000, "--devnet-difficulty", 500000]
-    server = farm.server("--algo", algo, *DOOR, *flags)
+    server = farm.server("--algo", algo, *STRATUM, *flags)
     url = f"stratum+tcp://127.0.0.1:{server.stratum_port()}"
     command = ["cpuminer", "-a", algo, "-o", url, "-u", "default.cpu", "-p", server.worker_token]
     miner = farm.start([*command, "-t", 1, "-b", 0, "--no-color"])

@@ -21,7 +21,7 @@ def test_every_width_gives_the_textbooks_results():
 
 def test_compute_sanitizer_finds_nothing():
     tools = ["memcheck", "racecheck", "initcheck", "synccheck"]
-    with ThreadPoolExecutor() as pool:  # Their time goes mostly on the host.
+    with ThreadPoolExecutor() as pool:  # Each run spends most of its time on the host.
         for output in pool.map(lambda tool: sanitized(tool, *ENGINE_TESTS, "briefly*"), tools):
             assert "OK ] briefly" in output
 

@@ -41,7 +41,7 @@ class System:
         self.run(f"apt-get -qq update; apt-get -qq install --no-install-recommends {packages}")
 
     def boot(self):
-        """With a network of its own, which has only loopback."""
+        """Boots it under systemd-nspawn, with a network that has only loopback."""
         command = ["systemd-nspawn", "--boot", "--private-network", "--register=no", "--keep-unit"]
         command += [
             "--quiet",

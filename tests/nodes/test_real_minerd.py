@@ -50,7 +50,7 @@ class Network:
         self.server = self.farm.pool(section, "--share-difficulty", 1)
 
     def lease(self):
-        """One with all of the node's template, and the target."""
+        """Returns a lease of the node's current template, and the chain's target."""
         template = self.node.template()
         lease = lease_on(self.server, bytes.fromhex(template["commitment"]))
         return lease, int(template["target"], 16)
@@ -138,7 +138,7 @@ def resolve(parent, kind, resolution):
 
 
 def contract_transactions(changes, coin):
-    """One for each thing that can become of a contract."""
+    """A transaction for each thing that can become of a contract."""
     made = [one["v2FileContractElement"] for one in changes["v2FileContractElementDiffs"]]
     proof = {"proofIndex": changes["chainIndexElement"], "leaf": "00" * 64}
     proof["proof"] = [digest(bytes(65)).hex()]

@@ -41,7 +41,7 @@ def lease_of(server, node, **fields):
 
 
 def solve(lease, taken=True):
-    """An offset that meets Quark's target, and Litecoin's too or else not."""
+    """An offset that meets Quark's target. It meets Litecoin's too, unless `taken` is false."""
     offsets = solutions(lease, REGTEST_TARGET, 300)
     return next(n for n in offsets if Litecoind.would_take(header_at(lease, n)) == taken)
 

@@ -19,14 +19,14 @@ def find_block(server, node):
 
 
 class Account:
-    """Mines where a block's difficulty is 50."""
+    """An account that mines on a chain whose difficulty is 50."""
 
     def __init__(self, server, name):
         self.server, self.token = server, server.token(name)
         self.worker = f"{name}-{self.token[:6]}"
 
     def mine(self, shares, block=False):
-        """So many shares, of which the last may be a block."""
+        """Claims so many shares. With `block`, the last of them is a block."""
         lease = self.server.lease(self.worker, token=self.token)
         solving = blocks_in(lease, 50)
         offsets = [offset for offset in solve(lease, 1000) if offset not in solving][
@@ -51,12 +51,12 @@ def balances(server, field="due"):
 
 
 def open_alerts(server):
-    """Each one's message, by its kind."""
+    """The message of each open alert, by the alert's kind."""
     return {one["kind"]: one["message"] for one in server.list_all("alerts", "state=open")}
 
 
 def snapshot(server, name="snapshot"):
-    """Returns what rolls a stopped server's disk back, so that even its inodes are as they were."""
+    """Returns a function that rolls a stopped server's disk back to now, inodes and all."""
     folder = server.data.with_name(name)
     folder.mkdir()
     server.sql(f"VACUUM INTO '{folder}/adit.db'")
@@ -72,7 +72,7 @@ def snapshot(server, name="snapshot"):
 
 
 def open_old(farm, version, *flags, name=""):
-    """A server on the database of an earlier format, and what its routes answered then."""
+    """Starts a server on an old format's database. Also returns what that release answered."""
     files = ROOT / f"tests/data/format{version}{name}"
     path = farm.folder / "data/adit.db"
     path.parent.mkdir()

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 @contextlib.contextmanager
 def chromium():
-    # It may reach nothing but loopback, whatever it would like to look up.
+    # Chromium can resolve no name, and so reaches only loopback.
     flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)

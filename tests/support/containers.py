@@ -37,7 +37,7 @@ class Container:
 
 
 class Host:
-    """Its containers share the namespace's loopback, where each of `names` leads."""
+    """Its containers share the namespace's loopback. Each of `names` resolves to 127.0.0.1."""
 
     def __init__(self, farm):
         self.farm = farm
@@ -48,7 +48,7 @@ class Host:
         return path
 
     def run(self, command, user, mounts, env, programs=BIN):
-        """Each mount is a source, a target, and whether it is read-only, as all else is."""
+        """Each mount is (source, target, read_only). All other files are read-only."""
         hosts = self.farm.folder / "hosts"
         hosts.write_text(f"127.0.0.1 {' '.join(self.names)}\n")
         sandbox = [TOOLS / "bwrap", "--unshare-user", "--uid", user, "--gid", user, "--unshare-pid"]
@@ -65,7 +65,7 @@ class Host:
 
 
 def image(target):
-    """What the last instruction of each kind says, in a stage of the Dockerfile."""
+    """Maps each instruction in a stage of the Dockerfile, such as USER, to its last value."""
     text = (ROOT / "deploy/container/Dockerfile").read_text().replace("\\\n", "")
     stage = text.split(f" AS {target}\n")[1].split("\nFROM ")[0]
     return dict(line.split(" ", 1) for line in stage.splitlines() if line[:1].isupper())

@@ -28,7 +28,7 @@ class Worker:
         self.name = name
         self.random = random.Random(seed)
         self.leases = []
-        self.searched = LEASE_NONCES  # Of the last of them.
+        self.searched = LEASE_NONCES  # Nonces searched in the newest lease.
         self.unanswered = self.last_answered = None  # Each is a lease and offsets.
         self.shares = []
         self.retries = collections.Counter()
@@ -61,7 +61,7 @@ class Worker:
 
 
 def post_job(server, number, delay, jobs):
-    """It is small, so that mining follows it, and it has nonces of its own."""
+    """Posts a job so small that mining soon resumes. No two jobs share a nonce."""
     time.sleep(delay)
     with until_it_dies():
         start, count = nonce_hex(number << 64), str(6 * LEASE_NONCES)
@@ -91,7 +91,7 @@ def kill_under_load(farm, workers, jobs, number, chance):
 
 
 def kill_while_starting(farm, chance):
-    """It may then be recovering its log from the kill before."""
+    """Kills a server that may still be recovering its write-ahead log from the last kill."""
     data = farm.folder / "data"
     server = farm.start([BIN / "adit-server", "--data", data, "--listen", "127.0.0.1:0", *FLAGS])
     time.sleep(chance.uniform(0, 0.04))
@@ -117,7 +117,7 @@ def check_leases(leases):
 
 
 def check_jobs(server, jobs, workers):
-    """A job whose posting was answered is still there, and each has searched what it was told."""
+    """Every acknowledged job is still there, and counts exactly the nonces that were claimed."""
     searched = collections.Counter(job for worker in workers for _, job, _ in worker.shares)
     stored = {row["job"]: int(row["searched"]) for row in server.list_all("jobs")}
     assert set(jobs) <= set(stored)
@@ -125,7 +125,7 @@ def check_jobs(server, jobs, workers):
 
 
 def survive(farm, kills, worker_count, seed):
-    """Returns what happened, as counts, once all is checked."""
+    """Kills the server so many times and checks what it stored. Returns counts of what happened."""
     chance = random.Random(seed)
     workers = [Worker(f"rig{n}/gpu0", chance.random()) for n in range(worker_count)]
     jobs = []

@@ -17,11 +17,11 @@ import time
 HOST = "127.0.0.1"
 GONE = (OSError, asyncio.IncompleteReadError)
 REPORT_SECONDS = 5
-ANSWER_SECONDS = 90  # An answer that takes longer is a fault, and no cause to retry.
+ANSWER_SECONDS = 90  # An answer that takes longer fails the run. It is not retried.
 
 
 class Crowd:
-    """What they have in common, and what the pool has told them."""
+    """The settings that the simulated clients share, and their count of acknowledged shares."""
 
     def __init__(self, server, claim_seconds, stratum_port=None):
         self.port, self.stratum_port = server.port, stratum_port
@@ -30,14 +30,14 @@ class Crowd:
         self.claiming = True
         self.acknowledged = 0
         self.in_doubt = 0  # Stratum shares that got no reply, and cannot be sent again.
-        self.dials = collections.Counter()  # By the second.
+        self.dials = collections.Counter()  # Connections opened in each second.
 
     async def dial(self, port):
         self.dials[int(time.monotonic())] += 1
         return await asyncio.open_connection(HOST, port)
 
     async def search(self):
-        """Returns when a share is due: whether to claim it."""
+        """Sleeps until a share is due, and returns whether the crowd is still claiming."""
         await asyncio.sleep(random.uniform(0, 2 * self.claim_seconds))
         return self.claiming
 
@@ -56,13 +56,13 @@ def http_request(path, token, body=None):
     ).encode()
 
 
-class Line(contextlib.AbstractContextManager):
-    """A kept HTTP connection, on which each request is repeated until it is answered."""
+class Connection(contextlib.AbstractContextManager):
+    """A keep-alive HTTP connection, on which each request is repeated until it is answered."""
 
     def __init__(self, crowd, token):
         self.crowd, self.token = crowd, token
         self.reader = self.writer = None
-        self.repeated = False  # The last request was.
+        self.repeated = False  # Whether the last request had to be sent again.
 
     def __exit__(self, *_):
         self.hang_up()
@@ -108,23 +108,26 @@ class Worker:
 
     async def follow_jobs(self):
         request = {"worker": self.name, "algos": ["qpow"], "wait_seconds": 30}
-        with Line(self.crowd, self.crowd.worker_token) as line:
+        with Connection(self.crowd, self.crowd.worker_token) as connection:
             while True:
                 after = {"after_job": self.lease["job"]} if self.lease else {}
-                if reply := await line.call("/v1/work", request | after):
+                if reply := await connection.call("/v1/work", request | after):
                     self.lease = reply if "lease" in reply else None
 
     async def work(self):
         crowd = self.crowd
-        with Line(crowd, crowd.worker_token) as one, Line(crowd, crowd.worker_token) as other:
+        with (
+            Connection(crowd, crowd.worker_token) as one,
+            Connection(crowd, crowd.worker_token) as other,
+        ):
             await asyncio.gather(self.keep_claiming(one), self.keep_reporting(other))
 
-    async def keep_claiming(self, line):
+    async def keep_claiming(self, connection):
         while await self.crowd.search():
             if self.lease:
-                await self.claim(line)
+                await self.claim(connection)
 
-    async def keep_reporting(self, line):
+    async def keep_reporting(self, connection):
         report = {"worker": self.name, "run": os.urandom(8).hex(), "algo": "qpow"}
         began = time.monotonic()
         await asyncio.sleep(random.uniform(0, REPORT_SECONDS))
@@ -132,19 +135,21 @@ class Worker:
             elapsed = round(time.monotonic() - began, 3)
             report["hashes"] = int(elapsed / self.crowd.claim_seconds)
             report["elapsed_seconds"] = report["busy_seconds"] = elapsed
-            await line.call("/v1/reports", report)
+            await connection.call("/v1/reports", report)
             await asyncio.sleep(REPORT_SECONDS)
 
-    async def claim(self, line):
+    async def claim(self, connection):
         claims = {"lease": self.lease["lease"], "offsets": [str(next(self.offsets))]}
-        [result] = (await line.call("/v1/claims", claims))["results"]
+        [result] = (await connection.call("/v1/claims", claims))["results"]
         status = result["status"]
-        assert status in ("accepted", "stale") or (status == "duplicate" and line.repeated), status
+        assert status in ("accepted", "stale") or (status == "duplicate" and connection.repeated), (
+            status
+        )
         self.crowd.acknowledged += status != "stale"
 
 
 class Miner:
-    """Another maker's, at the Stratum door."""
+    """A third-party miner, which speaks Stratum."""
 
     def __init__(self, crowd, number):
         self.crowd = crowd
@@ -185,23 +190,23 @@ class Miner:
 
 
 async def watch(crowd):
-    """Polls the read routes as a dashboard would. No total may ever lack a share."""
+    """Polls the read routes as a dashboard would. The total must hold every acknowledged share."""
     lists = ["workers?limit=1000", "hashrate", "shares", "blocks", "balances", "upstreams"]
-    with Line(crowd, crowd.admin_token) as line:
+    with Connection(crowd, crowd.admin_token) as connection:
         for name in itertools.cycle(lists):
             acknowledged = crowd.acknowledged
-            total = (await line.call("/v1/pool"))["shares"]["accepted"]
+            total = (await connection.call("/v1/pool"))["shares"]["accepted"]
             assert total >= acknowledged, f"{acknowledged} shares are acknowledged, {total} counted"
-            await line.call(f"/v1/{name}")
+            await connection.call(f"/v1/{name}")
             await asyncio.sleep(2)
 
 
 async def stall(crowd):
     """Asks for the largest page and reads none of it, and later does so again."""
     while True:
-        with socket.socket() as line:
-            line.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        with socket.socket() as connection:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             with contextlib.suppress(OSError):
-                line.connect((HOST, crowd.port))
-                line.sendall(http_request("/v1/shares?limit=10000", crowd.admin_token))
+                connection.connect((HOST, crowd.port))
+                connection.sendall(http_request("/v1/shares?limit=10000", crowd.admin_token))
             await asyncio.sleep(30)

@@ -128,7 +128,7 @@ class Process:
         return children_of(self.process.pid)
 
     def megabytes(self, key):
-        """One of the sizes in its status, such as VmHWM."""
+        """A size from /proc/PID/status, such as VmHWM."""
         return (
             int(re.search(rf"{key}:\s*(\d+)", (self.proc / "status").read_text())[1]) * 1024 / 1e6
         )
@@ -297,7 +297,7 @@ class Farm:
         return self.processes[-1]
 
     def pool(self, sections, *flags, **options):
-        """A server with these upstreams."""
+        """Starts a server whose settings file holds `sections`, such as node_section() makes."""
         (self.folder / "adit.ini").write_text(sections)
         return self.server("--config", self.folder / "adit.ini", *flags, **options)
 

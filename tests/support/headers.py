@@ -18,7 +18,7 @@ def hash_of(algo, header):
 
 
 def solutions(lease, target, count=None):
-    """The offsets among the lease's first that meet a target, a number: some 40 of them."""
+    """The lease's first 40 or so offsets that meet `target`, which is an integer."""
     count = count or 40 * 16 ** len(lease["target"]) // target
     flags = ["--algo", lease["algo"], "--template", lease["template"], "--start", lease["start"]]
     flags += ["--stride", lease["stride"], "--target", f"{target:0{len(lease['target'])}x}"]
@@ -40,7 +40,7 @@ def header_at(lease, offset):
 
 
 def lease_on(server, parent=b"", worker="rig/gpu0", **fields):
-    """A lease, once there is one whose header has these bytes."""
+    """Takes leases until one's header contains these bytes, and returns that lease."""
 
     def leased():
         _, lease = server.work(worker, algos=list(NONCE_FIELDS), **fields)
@@ -72,7 +72,7 @@ def statement(server):
 
 @contextlib.contextmanager
 def nothing_stored(server):
-    """While another holds the database's lock, blocks leave and nothing is written or answered."""
+    """Holds the database's lock, so that the server sends blocks but stores and answers nothing."""
     with contextlib.closing(sqlite3.connect(server.data / "adit.db")) as stored:
         stored.execute("BEGIN IMMEDIATE")
         with pytest.raises((OSError, AssertionError)):
@@ -81,7 +81,7 @@ def nothing_stored(server):
 
 
 def ask_header(server, query="", solved=None, path="/miner/header"):
-    """The status, and a target and a header or else the message."""
+    """Calls /miner/header. Returns the status, and (target, header) or the error's message."""
     port = int(server.logged(r"http://127.0.0.1:(\d+)/miner/header")[1])
     form = {"Content-Type": "application/x-www-form-urlencoded"} if solved else {}
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as line:

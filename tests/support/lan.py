@@ -1,6 +1,6 @@
 """Hosts in network namespaces, on one switch, and a tap that reads what they say to the pool.
 
-Call isolate() first: all of it then ends with the program.
+Call isolate() first. The namespaces then end with the program.
 """
 
 import json
@@ -45,13 +45,13 @@ class Host:
         ip(f"link set {self.name} master switch up")
 
     def cut_off(self):
-        """Its link stays up, so neither side is told."""
+        """Cuts the host off. Its link stays up, so neither side is told."""
         ip(f"link set {self.name} master nowhere")
 
 
 @dataclass
 class Exchange:
-    """Its moments count the messages that the tap has read."""
+    """A request and its answer. Its times are counts of the messages that the tap had read."""
 
     address: str
     path: str
@@ -79,7 +79,7 @@ class Stream:
             self.next = (self.next + len(news)) % 2**32
 
     def messages(self):
-        """The second word of each that is whole, and its JSON."""
+        """For each complete HTTP message: its path or status, and its JSON."""
         while b"\r\n\r\n" in self.unread:
             head, _, rest = self.unread.partition(b"\r\n\r\n")
             size = int(found[1]) if (found := re.search(rb"Content-Length: (\d+)", head)) else 0
@@ -90,7 +90,7 @@ class Stream:
 
 
 class Tap:
-    """A witness that shares nothing with either side: it reads the switch's packets."""
+    """Reads the switch's packets, so as to rely on neither the workers' word nor the pool's."""
 
     ETH_P_ALL, SOL_PACKET, PACKET_STATISTICS, SYN = 3, 263, 6, 2
 

@@ -1,10 +1,10 @@
-"""What the manual says that the books hold. It keeps every share, and works all out from them."""
+"""The ledger as the manual describes it. The model keeps every share, and computes the rest."""
 
 import collections
 from dataclasses import dataclass, field
 
-DIFFICULTY = 50  # Of a block. That of a share is 1.
-FEES = None  # The account that holds them.
+DIFFICULTY = 50  # Of a block. A share's difficulty is 1.
+FEES = None  # The name of the account that holds the pool's fees.
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Block:
     reward: int
     terms: Terms
     finder: str
-    shares: int  # How many there were by then.
+    shares: int  # How many shares the pool had when the block was found.
     state: str = "confirmed"
     held: bool = False
     recovered: bool = False
@@ -43,26 +43,26 @@ def split(block, accounts):
 @dataclass
 class Books:
     accounts: list
-    shares: list = field(default_factory=list)  # Each one's account.
+    shares: list = field(default_factory=list)  # The account of each share.
     removable: int = 0  # So many of the first shares may be gone.
     blocks: dict = field(default_factory=dict)  # By nonce.
     payments: dict = field(default_factory=dict)  # Amounts, by account and reference.
     voided: set = field(default_factory=set)
     adjustments: list = field(default_factory=list)
-    batches: dict = field(default_factory=dict)  # The lines of those that are open, by name.
+    batches: dict = field(default_factory=dict)  # The lines of each open batch, by its name.
 
     def round_start(self, shares):
         ends = [block.shares for block in self.blocks.values() if block.state == "final"]
         return max((end for end in ends if end < shares), default=0)
 
     def first_share(self, terms, shares):
-        """Of those that a block after so many shares pays for."""
+        """The index of the first share that a block pays for, if found after so many shares."""
         if terms.scheme == "pplns":
             return max(shares - terms.window * DIFFICULTY, 0)
         return self.round_start(shares) if terms.scheme == "proportional" else shares
 
     def allow_retention(self, terms):
-        """What the next block could pay for must stay, and what a block with no statement will."""
+        """Marks shares as removable, but for those that the next or an unsettled block needs."""
         needs = [self.first_share(terms, len(self.shares) + 1)]
         for block in self.blocks.values():
             if block.work is None and block.state != "orphaned":

@@ -6,12 +6,12 @@ from harness import BIN, run
 
 
 def start_echo(farm):
-    """Returns its address."""
+    """Starts adit-echo, and returns its address."""
     return farm.start([BIN / "adit-echo"]).logged(r"listening on http://(\S+)\n")[1]
 
 
 def load(server, *flags, status=0):
-    """What adit-load prints: its figures, or its complaint."""
+    """Runs adit-load. Returns its figures, or its error message if `status` is not 0."""
     result = run(
         "adit-load", "--server", f"127.0.0.1:{server.port}",
         "--token-file", server.data / "worker.token", *flags, status=status,

@@ -47,7 +47,7 @@ def all_of(*parts, hidden=()):
 
 
 def like_a_wallets():
-    """As long as a wallet's. A key of an unknown algorithm takes any signature."""
+    """A policy as long as a wallet's. Its key's algorithm is unknown, so any signature passes."""
     key = b"unknown".ljust(16, b"\0") + number(32) + PUBLIC_KEY
     keys = [f"unknown:{PUBLIC_KEY.hex()}"]
     conditions = {"timelock": 0, "publicKeys": keys, "signaturesRequired": 1}
@@ -93,7 +93,7 @@ def spend(element, policy, outputs=(), keeping=0, **fields):
 
 
 def spend_by_key(element):
-    """All goes to the fee."""
+    """A transaction that pays its whole input as the fee."""
     transaction = spend(element, BY_KEY)
     signed = number(1) + bytes.fromhex(element["id"]) + bytes(8 * 8 + 1)
     signature = sign("input", signed + coins(int(transaction["minerFee"])))
@@ -164,7 +164,7 @@ def define_network(path):
 
 
 class Minerd:
-    """Those of one farm are on one network. Each needs a number of its own."""
+    """The nodes of one farm share a network. Each needs a number of its own."""
 
     def __init__(self, farm, index=0):
         if not os.environ.get("ADIT_MINERD"):
@@ -176,7 +176,7 @@ class Minerd:
         self.url = f"http://{api}"
         flags = ["-dir", farm.folder / f"minerd{index}", "-network", network, "-bootstrap=false"]
         flags += ["-http", api, "-addr", self.address, "-mining.payoutAddress", PAYEE]
-        # With no file of that name it reads none, where it would look in /etc.
+        # Naming a missing settings file keeps minerd from reading the one in /etc.
         settings = {"MINERD_API_PASSWORD": PASSWORD, "MINERD_CONFIG_FILE": farm.folder / "none"}
         self.process = farm.start([program, *flags, "-index.mode", "none"], env=settings)
         self.process.logged("node started")
@@ -200,14 +200,14 @@ class Minerd:
         return self.call(f"consensus/updates/{since}?limit=1")["applied"][0]["update"]
 
     def coins_for(self, policy):
-        """Those that the last block made."""
+        """The outputs that the last block made for this policy."""
         made = (
             one["siacoinElement"] for one in self.changes()["siacoinElements"] if not one["spent"]
         )
         return [one for one in made if one["siacoinOutput"]["address"] == policy.address]
 
     def send(self, transactions, basis=None):
-        """`basis` is the block whose proofs they have, if not the tip."""
-        time.sleep(0.25)  # A change within 0.2 s of the last one leaves the template as it is.
+        """Broadcasts transactions. Their proofs are as of the block `basis`, or else the tip."""
+        time.sleep(0.25)  # minerd renews its template only for changes over 0.2 s apart.
         request = {"basis": basis or self.tip(), "v2transactions": transactions}
         return self.call("txpool/broadcast", request)["v2transactions"]

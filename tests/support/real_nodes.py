@@ -22,7 +22,7 @@ PASSWORD = "pa55w0rd"
 
 
 def enter(program):
-    """Both look for the outside world, so they run only where there is none."""
+    """Skips the test outside a network namespace, as real nodes would look for the internet."""
     if not os.environ.get("ADIT_NAMESPACE"):
         pytest.skip("it needs a network namespace, which tests/nodes/run makes")
     if not program.exists():
@@ -32,7 +32,7 @@ def enter(program):
 
 
 def free_ports(count):
-    """Below those that the system gives out, and apart for each process of pytest's."""
+    """Ports below the ephemeral range, which differ for each of pytest's processes."""
     first = 20000 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
     return range(first, first + count)
 
@@ -107,7 +107,7 @@ class Litecoind:
         return self.call("generatetoaddress", count, self.address)
 
     def spend(self, height, fee):
-        """Sends on that block's coinbase, by a witness. Returns the transaction's id."""
+        """Spends that block's coinbase, with a witness. Returns the transaction's id."""
         coinbase = self.call("getblock", self.call("getblockhash", height), 2)["tx"][0]
         output = coinbase["vout"][0]
         value = (round(output["value"] * 10**8) - fee).to_bytes(8, "little").hex()
@@ -119,6 +119,6 @@ class Litecoind:
 
     @staticmethod
     def would_take(header):
-        """Its own proof of work is scrypt, which in regtest passes every second header."""
+        """Whether the header meets Litecoin's scrypt target, as half of them do in regtest."""
         work = hashlib.scrypt(header, salt=header, n=1024, r=1, p=1, dklen=32)
         return int.from_bytes(work, "little") <= 0x7FFFFF << 232

@@ -52,7 +52,7 @@ def parent(left, right):
 
 
 def root(nodes):
-    """Of leaves that are filled up to a power of two with empty ones."""
+    """The Merkle root of the leaves, padded with empty ones to a power of two."""
     empty = EMPTY
     while len(nodes) > 1:
         nodes = [parent(*[*nodes[at : at + 2], empty][:2]) for at in range(0, len(nodes), 2)]

@@ -1,4 +1,4 @@
-"""For SCHEMATHESIS_HOOKS. All its checks run, and these are the only allowances."""
+"""For SCHEMATHESIS_HOOKS. All of schemathesis's checks run, and these are the only exceptions."""
 
 import contextlib
 import re
@@ -37,7 +37,7 @@ def filter_failure(context, failure, case, response):
 
 @schemathesis.hook
 def before_call(context, case, **_):
-    """A wait that is allowed would only be sat out."""
+    """Shortens a valid wait_seconds, which would only make the test wait."""
     for part in case.query, case.body:
         with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
             if (

@@ -1,4 +1,4 @@
-"""A simulated GPU farm with a month behind it, for looking at.
+"""A simulated GPU farm with a month of history, for the dashboard to show.
 
 No CPU could find its shares, so its past is written straight into the database, where an audit
 would refuse it. Its present is real reports to a real server.
@@ -31,7 +31,7 @@ class Card:
     fault: str | None = None
 
     def spend(self, seconds, age, luck):
-        """Its hashes, its busy time and its idle time, in a spell that ended `age` seconds ago."""
+        """Its hashes, its busy time and its idle time, in a period that ended `age` seconds ago."""
         parts = {"stale": luck.uniform(0.001, 0.002), "waiting": luck.uniform(0, 0.0004)}
         parts |= self.idle if age < self.ailing_for else {}
         parts |= {"waiting": 0.03} if 2400 < age < 2520 else {}  # A node was restarted.
@@ -53,7 +53,7 @@ def cards(hosts, each=8):
 
 
 def ages(gap):
-    """Spells grow longer as they go back, which keeps a month small."""
+    """The periods of the history. Older ones are longer, so that a month takes few rows."""
     age = 0
     while age < 30 * 86400:
         seconds = gap if age < 3700 else 900 if age < 87000 else 6 * 3600

@@ -81,7 +81,7 @@ class Story:
         self.farm, self.node, self.spent = farm, node, 0
         self.old, self.standby, *self.rigs = (Machine(farm, number) for number in range(4))
         self.page = [line.strip() for line in "".join(manual.commands("recovery")).splitlines()]
-        self.page.pop(0)  # It is for pools that have no package.
+        self.page.pop(0)  # That block is for pools that were not installed from a package.
 
     def localise(self, text):
         text = text.replace("ssh root@10.0.0.1", shlex.join(self.old.enter))
@@ -128,7 +128,7 @@ class Story:
             rig.start("adit-worker.service", f"--name={rig.name}", "--launch-ms=5", *gently)
 
     def find_block(self, pool):
-        """Once both rigs mine for this pool, the chain is easy for the time of one block."""
+        """Waits until both rigs mine for this pool, and then makes the chain easy for one block."""
         node, count, began = self.node, len(self.node.imported), time.time()
 
         def harden():
@@ -160,7 +160,7 @@ class Story:
         pool.run(f"{ADIT} payouts paid --batch {file}.json --reference 0x{file}")
 
     def check_totals(self, report):
-        """Against the wallet."""
+        """Checks the pool's totals against what the wallet has sent."""
         titles, *_, totals = (line.split() for line in report.splitlines())
         total = {key: Decimal(n) * 10**12 for key, n in zip(titles[2:], totals[2:], strict=True)}
         assert total["EARNED"] + total["FEES"] == sum(one.reward for one in self.node.imported)

@@ -38,7 +38,7 @@ class Terminal(contextlib.AbstractContextManager):
         os.close(self.master)
 
     def lines(self):
-        with contextlib.suppress(OSError):  # That is how it says that the command has ended.
+        with contextlib.suppress(OSError):  # Reading fails once the command has ended.
             while select.select([self.master], [], [], 0)[0]:
                 piece = os.read(self.master, 65536)
                 self.written += piece

@@ -31,7 +31,7 @@ coordinator:
   service:
     type: ClusterIP
     annotations: {}
-  # A Service of its own, so that the HTTP door can stay private.
+  # A Service of its own, so that the HTTP listener can stay private.
   stratum:
     enabled: false
     # With a Secret of type kubernetes.io/tls the port is 3334, and otherwise 3333.

@@ -1,1 +1,1 @@
-"""What the real worker is tried against: GPUs and servers that misbehave on cue."""
+"""Fakes for the real programs to meet: GPUs, servers and a clock that a test controls."""

@@ -1,4 +1,4 @@
-"""A small pool for the real worker, which keeps all that it is told."""
+"""A small fake pool for the real worker. It records every request."""
 
 import json
 import secrets
@@ -18,7 +18,7 @@ def refusal(status, message="no"):
 
 
 class Coordinator(ThreadingHTTPServer):
-    """Give it the `leases` of another, and the two are one pool at two addresses."""
+    """Two Coordinators that are given the same `leases` act as one pool at two addresses."""
 
     request_queue_size = 64
 
@@ -33,7 +33,7 @@ class Coordinator(ThreadingHTTPServer):
         self.leases = {} if leases is None else leases
         self.difficulty, self.exact = difficulty, exact
         self.job = "1"  # Every pool has a job of this name.
-        self.idle = None  # A cause to answer in place of work.
+        self.idle = None  # If set, /v1/work answers {"idle": this}.
         self.faults = {}  # By route: MUTE, or the status and body of every answer.
         self.refused_leases = set()
         self.asked = {route: [] for route in ROUTES}  # When each request came.
@@ -50,13 +50,13 @@ class Coordinator(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, address):
-        """A worker may hang up, or refuse the certificate."""
+        """Prints nothing, as a worker may hang up or refuse the certificate."""
 
     def fail(self, fault, routes=ROUTES):
         self.faults = dict.fromkeys(routes, fault)
 
     def report(self, device="cpu"):
-        """The device's latest, or an empty one."""
+        """The device's latest report, or an empty one."""
         own = [report for report in self.reports if report["worker"] == f"rig/{device}"]
         return own[-1] if own else {"hashes": "0", "idle_seconds": {}}
 
@@ -110,7 +110,7 @@ class Coordinator(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """With no status it hangs up. A reply that is text goes as it is."""
+    """Hangs up if the status is None. A reply that is a string is sent as it is."""
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -14,7 +14,7 @@ class Relay(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.behind, self.worker_token, self.delay = server, server.worker_token, delay
-        self.asked = collections.defaultdict(list)  # By route: when each came, and its body.
+        self.asked = collections.defaultdict(list)  # By route: each request's time and body.
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -25,7 +25,7 @@ class Relay(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, address):
-        """Either side may hang up."""
+        """Prints nothing, as either side may hang up."""
 
     def answer(self, route, token, body):
         self.asked[route].append((time.monotonic(), body))

@@ -1,4 +1,4 @@
-"""What an operator's --webhook might be."""
+"""A server for --webhook to name."""
 
 import contextlib
 import json
@@ -29,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Webhook(contextlib.AbstractContextManager):
-    """Answers with `status`, or with None never."""
+    """Answers each post with `status`, or never if that is None."""
 
     def __init__(self, tls=None):
         self.status, self.calls, self.closing = 200, [], threading.Event()
@@ -46,7 +46,7 @@ class Webhook(contextlib.AbstractContextManager):
         self.server.server_close()
 
     def bodies(self):
-        """Those that it has taken."""
+        """The bodies of the posts that it has accepted."""
         return [body for status, _, body in self.calls if status == 200]
 
     def told(self):

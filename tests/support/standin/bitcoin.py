@@ -99,7 +99,7 @@ class Node(WebNode):
         return {"chain": self.chain, "blocks": self.height}
 
     def decoderawtransaction(self, text):
-        """One with an empty input and one output. A coin of Quark's is 100,000 base units."""
+        """Decodes one empty input and one output. A coin of Quark's is 100,000 base units."""
         return {"vout": [{"value": int.from_bytes(bytes.fromhex(text)[47:55], "little") / 10**5}]}
 
     def getblock(self, id, verbose):
@@ -147,7 +147,7 @@ class Node(WebNode):
 
 
 class Miner(contextlib.AbstractContextManager):
-    """It reads only when asked to."""
+    """A Stratum v1 miner. It reads from its socket only inside a call."""
 
     def __init__(self, port):
         self.socket = socket.create_connection((HOST, port), timeout=60)
@@ -204,7 +204,7 @@ class Miner(contextlib.AbstractContextManager):
         )
 
     def bitcoin_header(self, job, extranonce2, time=None):
-        """With a nonce of zero."""
+        """The job's header, with a nonce of zero."""
         root = sha256d(bytes.fromhex(job["before"] + self.extranonce + extranonce2 + job["after"]))
         for branch in job["branches"]:
             root = sha256d(root + bytes.fromhex(branch))
@@ -213,7 +213,7 @@ class Miner(contextlib.AbstractContextManager):
         return swapped[:36] + root + swapped[36:] + bytes(4)
 
     def sia_header(self, job, extranonce2):
-        """With a nonce whose low half is zero."""
+        """The job's header, with a nonce whose low half is zero."""
         assert (job["after"], job["branches"], job["bits"]) == ("", [], "00000000")
         parent = b"".join(bytes.fromhex(job["parent"][i : i + 8]) for i in range(56, -1, -8))
         high = bytes.fromhex(self.extranonce + extranonce2)[::-1]

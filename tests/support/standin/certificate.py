@@ -21,7 +21,7 @@ class Certificate:
 
     @property
     def key_pin(self):
-        """As --pin takes it."""
+        """The hash of the public key, in the form that --pin takes."""
         key = x509.load_pem_x509_certificate(self.cert_file.read_bytes()).public_key()
         der = key.public_bytes(
             serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo

@@ -80,7 +80,7 @@ def _foreign(parent, seed, nonce=None):
 
 
 def _old_hash(height):
-    """It ends in the height, so that old blocks can be found by hash without being stored."""
+    """A made-up hash that ends in the height, so that an old block need not be stored."""
     return hashlib.sha224(height.to_bytes(4)).digest() + height.to_bytes(4)
 
 
@@ -132,7 +132,7 @@ class Chain:
         return block if block.height == height else None
 
     def events(self, block):
-        """A block runs its parent's code."""
+        """The block's events, as encoded by the runtime that its parent left."""
         runtime, terms = self.by_hash(block.parent_hash).terms.runtime, block.terms
         return runtime.block_events(block.author, SUBSIDY, terms.fees, terms.volume_fees)
 

@@ -434,7 +434,7 @@ class Node:
         )
 
     def _take_result(self, client, result, well_formed):
-        # The lists grow late, so that a test that waits on one finds the rest up to date.
+        # `imported` and `results` grow last, so that a test that waits on them sees the new job.
         if self.lose_results or not well_formed or not self._solves(result):
             self.results.append(result)
             return

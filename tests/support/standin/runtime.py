@@ -113,7 +113,7 @@ class Runtime:
         return b"\1" + indices + b"".join(values) + listed([bytes(32)])
 
     def block_events(self, miner, subsidy, fees, volume_fees=()):
-        """Those of a block that pays a subsidy and fees, and a volume fee for each exit."""
+        """The events of a block that pays a subsidy and fees, and a volume fee for each exit."""
         lookalike = self.record("MiningRewards", "MinerRewarded", miner, u128(10**18))
         records = [
             self.record("System", "Success", compact(10**12), compact(70)),

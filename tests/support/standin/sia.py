@@ -162,7 +162,7 @@ class Minerd(Chain):
         return {"name": "stand-in", "hardforkASIC": {"height": self.factor_height} | factor}
 
     def state(self):
-        """As JSON, and encoded."""
+        """The consensus state, both as JSON and in Sia's encoding."""
         tip, nanoseconds, tax = self.ids[-1], 2**53 + 1, 10**30
         hashes = {key: digest(key.encode()) for key in ("depth", "childTarget", "oakTarget")}
         owners = {

@@ -149,7 +149,7 @@ class Reader:
 
 
 class Transaction:
-    """Each field is given encoded."""
+    """A v2 transaction, made of fields that are already encoded."""
 
     def __init__(self, **fields):
         mask = sum(1 << bit for bit, name in enumerate(FIELDS) if name in fields)
@@ -180,13 +180,13 @@ LIGHTEST = satisfied(b"\x05\0\0")
 
 
 def payment(elements, indexes, policy=WALLETS):
-    """With one input it weighs 362, so 5,524 fill a block."""
+    """A simple payment. With one input it weighs 362, so 5,524 fill a block."""
     inputs = [element(elements, index, 56) + policy for index in indexes]
     return Transaction(inputs=listed(inputs), outputs=listed([os.urandom(48)] * 2), fee=coins(1000))
 
 
 def one_of_everything(elements, indexes):
-    """Takes eight indexes."""
+    """A transaction with every kind of field. It spends the elements at eight indexes."""
     indexes, random = iter(indexes), os.urandom
 
     def parent(size):

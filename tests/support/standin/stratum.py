@@ -95,7 +95,7 @@ class _Lines:
 
 
 class Miner:
-    """Asserts all that any public miner is known to need. It reads only when asked to."""
+    """Asserts all that any public miner is known to need. It reads only inside a call."""
 
     def __init__(self, port, tls=False):
         connection = socket.create_connection((HOST, port), timeout=60)
@@ -264,7 +264,7 @@ class Pool:
 
     @property
     def job(self):
-        """As the latest connection sees it."""
+        """The current job, with the extranonce of the latest connection."""
         return self._job_for(self.extranonce)
 
     def new_job(self):
@@ -327,7 +327,7 @@ class Pool:
             session.close()
 
     def _handle(self, session, request):
-        """Says whether the connection stays."""
+        """Answers a request, and returns whether to keep the connection open."""
 
         def reply(result=None, refusal=None):
             error = None if refusal is None else {"code": -1, "message": refusal}

@@ -13,17 +13,17 @@ spec:
     {{- include "adit.labels" .root | nindent 4 }}
     app.kubernetes.io/component: coordinator
   ports:
-    - { name: {{ .door }}, port: {{ .port }}, targetPort: {{ .door }} }
+    - { name: {{ .portName }}, port: {{ .port }}, targetPort: {{ .portName }} }
 {{- end }}
 
 {{- with .Values.coordinator }}
 {{- if .enabled }}
-{{- $door := dict "root" $ "suffix" "" "service" .service "door" "api" "port" 8390 }}
-{{- include "adit.service" $door }}
+{{- $listener := dict "root" $ "suffix" "" "service" .service "portName" "api" "port" 8390 }}
+{{- include "adit.service" $listener }}
 {{- if .stratum.enabled }}
 {{- $port := .stratum.tlsSecret | empty | ternary 3333 3334 }}
-{{- $door = dict "root" $ "suffix" "-stratum" "service" .stratum.service "door" "stratum" "port" $port }}
-{{- include "adit.service" $door }}
+{{- $listener = dict "root" $ "suffix" "-stratum" "service" .stratum.service "portName" "stratum" "port" $port }}
+{{- include "adit.service" $listener }}
 {{- end }}
 {{- end }}
 {{- end }}

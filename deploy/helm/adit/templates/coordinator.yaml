@@ -66,7 +66,7 @@ spec:
             {{- else if .stratum.enabled }}
             - --stratum={{ $host }}:3333
             {{- end }}
-          # A day. A migration answers nothing until it is over, and if killed it begins again.
+          # A day: the server is silent while it migrates, and a killed migration starts over.
           startupProbe:
             httpGet: {{ toJson $health }}
             periodSeconds: 2

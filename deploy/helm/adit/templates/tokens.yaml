@@ -7,7 +7,7 @@ metadata:
   name: {{ $name }}
   labels: {{- include "adit.labels" . | nindent 4 }}
   annotations:
-    # As the volume is, so that the pool's outside workers are admitted when it is installed again.
+    # Kept like the volume, so that outside workers' tokens still work after a reinstallation.
     helm.sh/resource-policy: keep
 data:
   {{- range list "admin.token" "worker.token" }}

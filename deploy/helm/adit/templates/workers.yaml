@@ -35,7 +35,7 @@ spec:
     type: RollingUpdate
     # No surge: the old pod holds the GPUs.
     rollingUpdate: { maxUnavailable: {{ toJson $workers.maxUnavailable }}, maxSurge: 0 }
-  # A release that fails soon after its first lease goes no further.
+  # This halts the roll-out of a release that fails soon after its first lease.
   minReadySeconds: 30
   selector:
     matchLabels:
