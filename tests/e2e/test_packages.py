@@ -7,7 +7,10 @@ import tarfile
 import pytest
 from harness import BIN, sanitizers, until
 
-pytestmark = pytest.mark.skipif(bool(sanitizers()), reason="packages have no sanitizers")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(bool(sanitizers()), reason="packages have no sanitizers"),
+]
 
 
 def output(*command):
