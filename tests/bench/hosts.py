@@ -71,7 +71,7 @@ class Scenario:
             news = self.tap.exchanges[first:]
             return awaited <= {one.address for one in news if "accepted" in str(one.reply)}
 
-        until(all_heard, 120)
+        until(all_heard)
         print(f"{step}: {len(awaited)} hosts had shares after {time.monotonic() - began:.1f} s")
         time.sleep(self.seconds)
 
@@ -84,7 +84,7 @@ class Scenario:
         run("adit-server", "restore", backup, "--data", self.server.data)
         self.start_server()
 
-    def tell(self, partition_seconds):
+    def play(self, partition_seconds):
         early, late = self.hosts[::2], self.hosts[1::2]
         leaving, crashing, apart = early[::3], late[-1], self.hosts[1::3]
         self.join(early)
@@ -193,7 +193,7 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder, Farm(Path(folder)) as farm:
         scenario = Scenario(farm, options)
-        scenario.tell(options.partition_seconds)
+        scenario.play(options.partition_seconds)
         claims = list(claims_in(scenario.tap.exchanges))
         check_searches(leases_in(scenario.tap.exchanges), claims)
         check_shares(scenario, claims)

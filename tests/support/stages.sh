@@ -45,7 +45,7 @@ finish() {
             sed -En '/Skipped:|^SKIPPED|not here|[0-9]+ (passed|skipped)|tests passed|edges$/s/^/          /p' "$log"
         else
             say "$name: FAILED. Its log ends:"
-            tail -n 100 "$log"
+            tail -n 100 "$log" | cut -c -300
             failed+="${failed:+, }$name (see $log)"
         fi
         unset "stage_pids[$name]"

@@ -76,7 +76,7 @@ class Machine(lan.Host):
         return json.loads(self.run(f"{ADIT} {words} --json"))
 
 
-class Story:
+class Scenario:
     def __init__(self, farm, node):
         self.farm, self.node, self.spent = farm, node, 0
         self.old, self.standby, *self.rigs = (Machine(farm, number) for number in range(4))
@@ -136,10 +136,9 @@ class Story:
             node.new_job()
 
         def accounts_at_work():
-            time.sleep(0.5)
             return {one["account"] for one in pool.ask(f"shares --from {began:.0f}")["shares"]}
 
-        until(lambda: len(accounts_at_work()) == 2, 120)
+        until(lambda: len(accounts_at_work()) == 2)
         node.difficulty, node.on_import = 500, harden
         node.new_job()
         until(lambda: len(node.imported) > count)
@@ -148,7 +147,6 @@ class Story:
 
     def wait_for_blocks(self, pool):
         def states():
-            time.sleep(0.5)
             return [block["state"] for block in pool.ask("blocks")["blocks"]]
 
         until(lambda: states() == ["final"] * len(self.node.imported))
@@ -165,9 +163,13 @@ class Story:
         total = {key: Decimal(n) * 10**12 for key, n in zip(titles[2:], totals[2:], strict=True)}
         assert total["EARNED"] + total["FEES"] == sum(one.reward for one in self.node.imported)
         assert total["PAID"] + total["COSTS"] == self.spent
-        return total
 
-    def tell(self):
+    def balances(self, pool):
+        """What each account is owed, and what it has earned."""
+        rows = pool.ask("report")["report"]
+        return {row["account"]: (int(row["owed"]), int(row["earned"])) for row in rows}
+
+    def play(self):
         old, standby = self.old, self.standby
         self.install()
         self.find_block(old)
@@ -187,6 +189,7 @@ class Story:
         self.check_totals(self.follow(" report", **samples))
         self.follow("ledger confirm")
         assert self.page == [], "the page has commands that were not run"
+        reconciled = self.balances(standby)
         self.pay(standby, "second")
 
         old.plug_in()
@@ -195,7 +198,12 @@ class Story:
         assert "superseded" in old.run(f"{ADIT} payouts due --batch third.json", status=1)
         self.find_block(standby)
         self.pay(standby, "third")
-        assert self.check_totals(standby.run(f"{ADIT} report"))["OWED"] == 0
+        self.check_totals(standby.run(f"{ADIT} report"))
+        # The held block was shared anew, which by chance can leave an account overpaid. Only that
+        # overpayment, less what the account has earned since, may remain.
+        for account, (owed, earned) in self.balances(standby).items():
+            owed_then, earned_then = reconciled[account]
+            assert owed == min(0, owed_then + earned - earned_then), (account, owed)
         standby.run("adit-server audit --data /var/lib/adit")
 
 
@@ -209,7 +217,7 @@ def main():
         Node(folder, TOO_HARD) as node,
         Farm(Path(folder)) as farm,
     ):
-        Story(farm, node).tell()
+        Scenario(farm, node).play()
 
 
 if __name__ == "__main__":
