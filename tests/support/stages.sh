@@ -29,6 +29,12 @@ show_progress() {
     say "running: $line"
 }
 
+# Prints the totals in a log, and each reason for which a test was skipped.
+show_summary() {
+    sed -En 's/^SKIPPED [^:]*:[0-9]+:/Skipped:/; /Skipped:|not here|[0-9]+ (passed|skipped)|tests passed|edges$/p' "$1" |
+        awk '!seen[$0]++ { print "          " $0 }'
+}
+
 # Usage: finish NAME...
 # Waits for those stages. If any fails, it shows the end of each one's log, and exits.
 finish() {
@@ -41,8 +47,7 @@ finish() {
         done
         if wait "${stage_pids[$name]}"; then
             say "$name: ok"
-            # The totals, and all that was skipped.
-            sed -En '/Skipped:|^SKIPPED|not here|[0-9]+ (passed|skipped)|tests passed|edges$/s/^/          /p' "$log"
+            show_summary "$log"
         else
             say "$name: FAILED. Its log ends:"
             tail -n 100 "$log" | cut -c -300
