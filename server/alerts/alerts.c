@@ -89,7 +89,7 @@ static void take_findings(struct alerts *alerts, const struct error *error) {
     checks_run_upstreams(run, alerts->sources.failover);
     for (size_t i = 0; i < run->count; i++)
         take_finding(alerts, &run->findings[i]);
-    debounce_review(&alerts->debounce, complete ? ~0U : ~(unsigned)ALERT_KINDS_OF_DATABASE,
+    debounce_review(&alerts->debounce, complete ? ~0U : ALERT_KINDS_WITHOUT_DATABASE,
                     llround(alerts->sources.settings->limits.seconds * MICROSECONDS), run->now);
 }
 

@@ -1,7 +1,5 @@
 // The conditions that raise alerts. One run looks at the disk, the books, the workers, the blocks
 // and the upstreams, and lists what an operator would want to be told.
-//
-// To add an alert, give it a kind in proto/alert.h and a check in checks.c.
 #pragma once
 
 #include "db/db.h"
@@ -35,12 +33,11 @@ struct check_run {
     size_t count_before_database;
 };
 
-// The conditions whose checks read the database.
+// The conditions that can still be judged when the database cannot be read.
 enum {
-    ALERT_KINDS_OF_DATABASE = 1 << ALERT_WORKER_SILENT | 1 << ALERT_WORKER_SLOW |
-                              1 << ALERT_WORKER_HOT | 1 << ALERT_WORKER_FAULTY |
-                              1 << ALERT_BLOCK_HELD | 1 << ALERT_REWARD_UNKNOWN |
-                              1 << ALERT_BACKUP_OLD
+    ALERT_KINDS_WITHOUT_DATABASE = 1 << ALERT_DISK_LOW | 1 << ALERT_DISK_TROUBLE |
+                                   1 << ALERT_BOOKS_IN_DOUBT | 1 << ALERT_SUPERSEDED |
+                                   1 << ALERT_UPSTREAM_SICK | 1 << ALERT_UPSTREAM_WARNING
 };
 
 // Runs every check but the upstreams'. Call it on a reader's thread.

@@ -31,7 +31,7 @@ struct route {
     struct ledger_keys keys;
 };
 
-// Each table ends with a line of zeros.
-extern const struct route work_routes[], job_routes[], residue_routes[], rate_routes[],
+// Each table ends with a line of zeros, and is listed in router.c.
+extern const struct route work_routes[], job_routes[], residue_routes[], stats_routes[],
     share_routes[], upstream_routes[], alert_routes[], account_routes[], ledger_routes[],
     backup_routes[], file_routes[];

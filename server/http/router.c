@@ -7,7 +7,7 @@
 
 // The workers' routes come first, as nearly every request is theirs.
 static const struct route *const tables[] = {
-    work_routes,  job_routes,     residue_routes, rate_routes,   share_routes, upstream_routes,
+    work_routes,  job_routes,     residue_routes, stats_routes,  share_routes, upstream_routes,
     alert_routes, account_routes, ledger_routes,  backup_routes, file_routes,
 };
 

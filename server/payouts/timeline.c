@@ -23,8 +23,8 @@ struct timeline {
     struct stamp_text sealed;
 
     // For the writer's thread.
-    int64_t noted; // What the sequence file has.
-    bool noting_fails;
+    int64_t sequence_in_file;
+    bool file_is_failing;
 };
 
 // Later than any generation that this copy knows of, and than any that was begun before now.
@@ -66,10 +66,10 @@ static void check_past(struct timeline *timeline, struct db *db, bool restored) 
 struct timeline *timeline_open(const struct services *services, const struct data_folder *folder,
                                const uint8_t secret[POOL_KEY_SIZE], uint64_t run, struct db *db) {
     struct timeline *timeline = allocate(sizeof *timeline);
-    *timeline = (struct timeline){services, folder, secret, .noted = -1};
+    *timeline = (struct timeline){services, folder, secret, .sequence_in_file = -1};
     bool restored = false;
     timeline->status = timeline_status_load(db, &restored);
-    free(runs_load(db, &timeline->run_count));
+    free(runs_load(db, &timeline->run_count)); // Only whether there were any matters yet.
     check_past(timeline, db, restored);
     run_begin(db, run, clock_now());
     timeline->status = timeline_status_load(db, &restored);
@@ -85,16 +85,16 @@ void timeline_close(struct timeline *timeline) {
 void timeline_note(struct db *db, void *context) {
     struct timeline *timeline = context;
     int64_t sequence = sequence_load(db);
-    if (sequence <= timeline->noted)
+    if (sequence <= timeline->sequence_in_file)
         return;
     timeline->sequence = sequence;
     struct error error;
     bool written = sequence_file_write(timeline->folder, sequence, &error);
     if (written)
-        timeline->noted = sequence;
-    else if (!timeline->noting_fails)
+        timeline->sequence_in_file = sequence;
+    else if (!timeline->file_is_failing)
         log_warning("%s", error.message);
-    timeline->noting_fails = !written;
+    timeline->file_is_failing = !written;
 }
 
 struct stamp timeline_stamp(const struct timeline *timeline) {

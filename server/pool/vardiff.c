@@ -25,10 +25,11 @@ static void open_window(struct vardiff *vardiff, int64_t now) {
 
 static void review(struct vardiff *vardiff, int64_t now) {
     double seconds = (double)(now - vardiff->opened) / MICROSECONDS, rate = vardiff_guess(vardiff);
-    if (!vardiff->opened ||
-        (vardiff->shares < FULL_WINDOW && rate * seconds < DUE_WINDOW * (double)vardiff->issued))
+    if (!vardiff->opened || (vardiff->shares < FULL_WINDOW &&
+                             rate * seconds < DUE_WINDOW * (double)vardiff->difficulty))
         return;
-    // Claims come in batches, so a very short time proves only that the worker is at least so fast.
+    // Claims come in batches, so a window of under a second is counted as a whole one. It then
+    // shows only the least that the rate can be.
     if (seconds < 1) {
         vardiff->rate = fmax(rate, vardiff->work);
         if (vardiff->rate > FLOOD * rate)
@@ -63,7 +64,7 @@ double vardiff_rate(struct vardiff *vardiff, double reported, int64_t now) {
 }
 
 void vardiff_issue(struct vardiff *vardiff, uint64_t difficulty, int64_t now) {
-    vardiff->issued = difficulty;
+    vardiff->difficulty = difficulty;
     if (!vardiff->opened)
         open_window(vardiff, now);
 }

@@ -12,9 +12,10 @@ struct vardiff {
     double weight;   // The seconds of evidence behind the rate.
     double reported; // The last reported speed that was believed.
 
-    int64_t opened; // When the window began; 0 while the worker rests.
-    uint64_t issued, shares;
-    double work;
+    int64_t opened;      // When the window began; 0 while the worker rests.
+    uint64_t difficulty; // Of the worker's latest lease.
+    uint64_t shares;     // In the window,
+    double work;         // and the hashes that they stand for.
     unsigned empty_windows;
 };
 

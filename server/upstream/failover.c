@@ -54,7 +54,7 @@ static void take_network(struct failover *failover, const struct upstream *mined
     store_network(failover->options.services->writer, mined->job.chain, &mined->network);
 }
 
-static void review(void *context) {
+static void mine_best(void *context) {
     struct failover *failover = context;
     struct upstream *chosen = failover->suspended ? NULL : choose(failover);
     if (chosen && chosen->state == UPSTREAM_STARTING)
@@ -78,7 +78,7 @@ static void review(void *context) {
 
 void failover_suspend(struct failover *failover, bool suspended) {
     failover->suspended = suspended;
-    review(failover);
+    mine_best(failover);
 }
 
 bool failover_make_header(struct failover *failover, struct unique_header *unique) {
@@ -203,7 +203,7 @@ struct failover *failover_open(const struct failover_options *options, struct db
         .network = &failover->network,
         .blocks = options->blocks,
         .context = failover,
-        .changed = review,
+        .changed = mine_best,
         .searched = on_searched,
         .forwarded = on_forwarded,
         .hashrate = pool_hashrate,

@@ -1,7 +1,6 @@
+#include "common/memory.h"
 #include "server/upstream/upstream.h"
 
-static const char *const kind_names[] = {"quantus", "stratum",  "bitcoin", "siad",
-                                         "minerd",  "sia-pool", NULL};
 static const struct upstream_kind *const kinds[] = {
     &quantus_upstream, &stratum_upstream, &bitcoin_upstream,
     &siad_upstream,    &minerd_upstream,  &sia_pool_upstream,
@@ -20,8 +19,11 @@ enum {
 
 static bool setting_kind(const struct setting *setting, const char *text, void *field,
                          struct error *error) {
+    const char *names[COUNT_OF(kinds) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        names[i] = kinds[i]->name;
     unsigned index;
-    if (!choice_parse(text, kind_names, &index, error))
+    if (!choice_parse(text, names, &index, error))
         return false;
     *(const struct upstream_kind **)field = kinds[index];
     return true;
@@ -66,7 +68,7 @@ bool upstream_settings_check(const struct upstream_settings *settings, struct er
     const struct setting *table = upstream_setting_table;
     uint64_t given = settings->section.given;
     unsigned index = 0;
-    while (kind_names[index + 1] && kinds[index] != settings->kind)
+    while (index + 1 < COUNT_OF(kinds) && kinds[index] != settings->kind)
         index++;
     unsigned kind = 1U << index;
 
@@ -75,7 +77,7 @@ bool upstream_settings_check(const struct upstream_settings *settings, struct er
         return fail(error, "needs \"%s = %s\"", missing->name, missing->value_name);
     for (const struct setting *setting = table; setting->name; setting++, given >>= 1)
         if (given & 1 && !setting_serves(setting, kind))
-            return fail(error, "is of the kind %s, which takes no %s", kind_names[index],
+            return fail(error, "is of the kind %s, which takes no %s", kinds[index]->name,
                         setting->name);
     if (strcasecmp(settings->section.name, devnet_upstream.name) == 0)
         return fail(error, "needs another name, as that is the built-in devnet's");

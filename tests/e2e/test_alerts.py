@@ -9,10 +9,11 @@ import ssl
 import time
 
 import jsonschema
+import manual
 import pytest
 from conftest import OPENAPI
 from fakes.webhook import SECRET, Webhook
-from harness import STEADY, blocks_in, node_section, pool_section, run, until
+from harness import ROOT, STEADY, blocks_in, node_section, pool_section, run, until
 from standin.certificate import make_certificate
 
 pytestmark = pytest.mark.heavy
@@ -332,3 +333,14 @@ def test_no_message_gives_the_webhook_away(farm):
         server.adit("alerts", "test")
         server.logged("cannot reach the webhook")
     assert SECRET[5:] not in server.log()
+
+
+def test_every_kind_of_alert_is_described_listed_and_documented():
+    names = re.search(
+        r"alert_kind_names\[\] = \{(.*?)\}", (ROOT / "proto/alert.c").read_text(), re.S
+    )
+    kinds = re.findall(r'"(\w+)"', names[1])
+    assert kinds == OPENAPI["components"]["schemas"]["AlertKind"]["enum"]
+    order = re.search(r"WORST_FIRST = \[(.*?)\]", (ROOT / "dashboard/alerts.js").read_text(), re.S)
+    assert set(re.findall(r"'(\w+)'", order[1])) == set(kinds) - {"block_found"}
+    assert [kind for kind in kinds if f"`{kind}`" not in manual.prose("alerts")] == []

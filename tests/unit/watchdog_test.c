@@ -67,8 +67,8 @@ static void a_process_that_works_on_after_a_stop_gets_ten_seconds(void **state) 
 static void a_killed_process_is_stuck_after_three_seconds(void **state) {
     assert_true(isfinite(seconds_until(WATCHDOG_HUNG, 0, false)));
     watchdog_reset(&watchdog);
-    assert_false(watchdog_is_stuck(&watchdog, 2.5));
-    assert_true(watchdog_is_stuck(&watchdog, 0.5));
+    assert_false(watchdog_check_killed(&watchdog, 2.5));
+    assert_true(watchdog_check_killed(&watchdog, 0.5));
 }
 
 static void restarts_back_off_until_a_process_has_worked_for_a_minute(void **state) {

@@ -70,7 +70,8 @@ static void enqueue(struct lease_queue *queue, struct held_lease *held) {
 
 void lease_queue_take_polled(struct lease_queue *queue, struct held_lease *held,
                              const char *after_job) {
-    // The answer says that `after_job` is over. It is no reason to leave another exact lease.
+    // The answer says only that `after_job` is over. A lease of another posted job must still be
+    // searched to its end, so the new lease then waits behind it.
     bool leave = is_of_job(queue->current, after_job) && strcmp(held->lease.job, after_job) != 0;
     if (leave || !is_exact(queue->current))
         make_current(queue, held);

@@ -138,7 +138,7 @@ void child_watch(struct device_child *child, double seconds) {
         if (child->stopping)
             thaw(child);
         watch_running(child, seconds);
-    } else if (child->state == CHILD_KILLED && watchdog_is_stuck(&child->watchdog, seconds)) {
+    } else if (child->state == CHILD_KILLED && watchdog_check_killed(&child->watchdog, seconds)) {
         // The process still holds the device, so a new one could only get stuck beside it.
         log_error("the process of %s (%d) does not exit, and the device is idle until it does",
                   child->device, child->process.pid);

@@ -30,7 +30,7 @@ enum watchdog_verdict watchdog_check(struct device_watchdog *watchdog,
     return watchdog->since_stop >= STOPPING_SECONDS ? WATCHDOG_SLOW_TO_STOP : WATCHDOG_FINE;
 }
 
-bool watchdog_is_stuck(struct device_watchdog *watchdog, double seconds) {
+bool watchdog_check_killed(struct device_watchdog *watchdog, double seconds) {
     watchdog->silence += seconds;
     return watchdog->silence >= DYING_SECONDS;
 }

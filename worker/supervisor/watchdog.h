@@ -29,8 +29,9 @@ enum watchdog_verdict watchdog_check(struct device_watchdog *watchdog,
                                      const struct heartbeat *heartbeat, bool stopping,
                                      double seconds);
 
-// For a process that has been killed and is still there: whether it should have exited by now.
-bool watchdog_is_stuck(struct device_watchdog *watchdog, double seconds);
+// The same for a process that has been killed and is still there. Returns whether it should have
+// exited by now.
+bool watchdog_check_killed(struct device_watchdog *watchdog, double seconds);
 
 // Seconds to wait before a restart, given the last such delay (or 0), and for how long the process
 // that has just ended made progress.

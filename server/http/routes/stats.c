@@ -1,4 +1,4 @@
-// The routes that give hashrates and duty cycles.
+// The routes that describe the pool and its workers, with their hashrates and duty cycles.
 #include <math.h>
 #include <sys/param.h>
 
@@ -261,7 +261,7 @@ static void get_hashrate(struct http_request *request, struct query *query) {
         query_answer(request, query, build_series);
 }
 
-const struct route rate_routes[] = {
+const struct route stats_routes[] = {
     {"GET", "/v1/pool", ACCESS_READ, PARAMETER_ALGO | PARAMETER_WINDOW, get_pool},
     {"GET", "/v1/workers", ACCESS_READ,
      PARAMETER_ALGO | PARAMETER_WINDOW | PARAMETERS_WHO | PARAMETERS_PAGE, get_workers},
