@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from checked_server import OPENAPI, CheckedServer  # noqa: F401
+from checked_server import CheckedServer
 from fakes import gpus
 from fakes.clock import Clock
 from harness import STEADY, Farm, Server, until

@@ -11,12 +11,10 @@ import time
 import jsonschema
 import manual
 import pytest
-from conftest import OPENAPI
+from checked_server import OPENAPI
 from fakes.webhook import SECRET, Webhook
 from harness import ROOT, STEADY, blocks_in, node_section, pool_section, run, until
 from standin.certificate import make_certificate
-
-pytestmark = pytest.mark.heavy
 
 QUICK = ["--alert-seconds", 0.2, "--alert-disk-gb", 0]  # Speed is then judged over 4 s.
 PROBE = "probe/gpu0"

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import manual
 import pytest
-from conftest import OPENAPI
+from checked_server import OPENAPI
 from fakes.webhook import Webhook
 from harness import ROOT, blocks_in, nonce_hex, until
 from pytest import approx
@@ -198,7 +198,7 @@ def test_the_description_has_every_route():
     }
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 def test_schemathesis_finds_no_difference(farm, server):
     result = subprocess.run(
         [

@@ -6,8 +6,6 @@ from fakes.coordinator import refusal
 from fakes.relay import Relay
 from harness import Farm, until
 
-pytestmark = pytest.mark.heavy
-
 # With the pauses that its workers are given, this curve takes several minutes.
 LONG = {"numbers": ["2^2047-1"], "b1": "2e6"}
 SLOW = ["--algo", "ecm", "--pause-ms", 100]

@@ -4,8 +4,6 @@ import pytest
 from harness import blocks_in, node_section, nonce_at, pool_section, until
 from standin.certificate import make_certificate
 
-pytestmark = pytest.mark.heavy
-
 
 def mined(server):
     return [one["name"] for one in server.get("/v1/upstreams")["upstreams"] if one["mined"]]

@@ -11,8 +11,6 @@ from fakes.webhook import Webhook
 from harness import BIN, ISOLATE, Farm, can_isolate, run, until
 from standin.certificate import make_certificate
 
-pytestmark = pytest.mark.heavy
-
 
 class Host:
     """It has an /etc/adit and a /run of its own, and a systemctl that notes what it is asked."""

@@ -12,8 +12,6 @@ import pytest
 from fakes.coordinator import Coordinator
 from harness import BIN, ROOT, run, until
 
-pytestmark = pytest.mark.heavy
-
 CPU = ["--devices", "cpu", "--threads", 1]
 QPOW = [*CPU, "--algo", "qpow"]
 

@@ -15,8 +15,6 @@ from fakes import gpus
 from fakes.coordinator import Coordinator, refusal
 from harness import TEMPLATE, children_of, nonce_hex, run, search, target_hex, until
 
-pytestmark = pytest.mark.heavy
-
 HANG = ["--hang-seconds", 2]
 
 

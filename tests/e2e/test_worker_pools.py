@@ -11,8 +11,6 @@ import pytest
 from fakes.relay import Relay
 from harness import Farm, until
 
-pytestmark = pytest.mark.heavy
-
 EASY = ["--share-difficulty", 500, "--devnet-difficulty", 10**18]
 NO_WORK = ["--upstream", "none"]
 GENTLY = ["--algo", "qpow", "--kernel", "portable", "--pause-ms", 20]

@@ -10,8 +10,6 @@ from fakes.coordinator import MUTE, Coordinator, refusal
 from harness import run, solve, until
 from standin.certificate import make_certificate
 
-pytestmark = pytest.mark.heavy
-
 FAILOVER = ["--failover-seconds", 3, "--pause-ms", 20]
 
 
