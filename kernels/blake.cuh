@@ -1,4 +1,4 @@
-// The mix of BLAKE-512 and BLAKE2b on a GPU. docs/kernels.md walks through it.
+// The mix of BLAKE-512 and BLAKE2b on a GPU. docs/internals/kernels.md walks through it.
 //
 // Written plainly, a mix is 20 instructions for the ALU pipe and 2 for the multiplier's. The two
 // pipes run side by side, so it pays to spend two multiplications to save one shift.

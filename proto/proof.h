@@ -1,5 +1,5 @@
 // A share as it appears in a statement's Merkle tree, and the proof that it is under the root.
-// Published roots depend on the encoding, which docs/proofs.md specifies.
+// Published roots depend on the encoding, which docs/pool/proofs.md specifies.
 #pragma once
 
 #include "kernels/rpx/hash.h"

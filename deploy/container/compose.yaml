@@ -1,4 +1,4 @@
-# A pool and a worker for this host's GPUs. See docs/clusters.md.
+# A pool and a worker for this host's GPUs. See docs/pool/clusters.md.
 name: adit
 
 x-service: &service

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Works for a pool in a Slurm cluster's spare time. See docs/clusters.md.
+# Works for a pool in a Slurm cluster's spare time. See docs/pool/clusters.md.
 #
 #   sbatch --partition=spare --array=1-20 adit-worker.sbatch FOLDER --server URL --token-file FILE
 #

@@ -1,6 +1,6 @@
 // Matrices for the tensor cores: the 22 partial rounds as nine products, and the first full round
 // as three.
-// docs/kernels.md derives the scheme; this is its contract.
+// docs/internals/kernels.md derives the scheme; this is its contract.
 //
 // A nonce has a row of six steps, each of four elements. Steps 0 to 2 begin as the fourth full
 // round's S-box outputs. Product p turns some steps into four elements w, which replace step p % 3.

@@ -1,5 +1,5 @@
 // The stages that every QPoW GPU kernel shares: a nonce's way in, the full rounds, the way out.
-// docs/kernels.md walks through them.
+// docs/internals/kernels.md walks through them.
 #pragma once
 
 #include <cmath>

@@ -1,5 +1,5 @@
 // The RPX256 permutation for device code, exact for every input. A thread needs no other.
-// docs/rpx-kernel.md walks through it.
+// docs/internals/rpx-kernel.md walks through it.
 #pragma once
 
 #include "kernels/rpx/cubic.cuh"

@@ -2,7 +2,7 @@
 //
 // Let w = x^e, where 7 e + 1 = (p - 1) / RPX_UNITS, and let r = x w^6. Then r^7 = x u^6 for
 // u = r w = x^(7 e + 1), which is one of only RPX_UNITS roots of unity. So the root of x is r times
-// a factor that depends on u alone. docs/rpx-kernel.md has more.
+// a factor that depends on u alone. docs/internals/rpx-kernel.md has more.
 #pragma once
 
 #include <stdint.h>

@@ -22,8 +22,8 @@ enum {
 #define B1_MIN UINT64_C(2)
 #define B1_MAX UINT64_C(4000000000)
 
-// The value of an expression, of any sign: see docs/factoring.md. Whatever the text, this takes a
-// few milliseconds at most.
+// The value of an expression, of any sign: see docs/jobs/factoring.md. Whatever the text, this
+// takes a few milliseconds at most.
 MUST_USE bool number_evaluate(const char *text, mpz_t value, struct error *error);
 
 // Evaluates an expression, and requires a number that curves can be run on: odd, composite, and of

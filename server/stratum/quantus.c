@@ -1,5 +1,5 @@
 // The login/job/submit dialect that Quantus miners speak. Miners are strict about what they are
-// sent, each in its own way: "Quantus" in docs/miners.md gives the reasons.
+// sent, each in its own way: docs/reference/stratum.md gives the reasons.
 #include "common/file.h"
 #include "server/stratum/session.h"
 

@@ -25,7 +25,7 @@ def proof_of(server, share, block):
 
 
 def leaf_of(entry):
-    """As docs/proofs.md has it."""
+    """As docs/pool/proofs.md has it."""
     time = (datetime.fromisoformat(entry["time"]) - datetime.fromtimestamp(0, UTC)) // timedelta(
         microseconds=1
     )

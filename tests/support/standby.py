@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Follows docs/recovery.md on hosts in network namespaces, and lets the old host come back.
+"""Follows docs/pool/recovery.md on hosts in network namespaces, and lets the old host come back.
 
 The page's commands run as they are written, but for their addresses and a few sample values. This
 program stands in for systemctl, by the units' own command lines, and for ssh.

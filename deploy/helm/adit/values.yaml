@@ -1,4 +1,4 @@
-# docs/clusters.md is the manual. Build the two images with deploy/container/Dockerfile.
+# docs/pool/clusters.md is the manual. Build the two images with deploy/container/Dockerfile.
 
 # Names of Secrets that can pull the images.
 imagePullSecrets: []
