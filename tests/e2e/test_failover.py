@@ -120,7 +120,7 @@ def test_a_new_extranonce_is_a_new_job_and_old_shares_stay_home(farm, make_pool)
     assert [verdict for _, verdict in until(lambda: pool.shares)] == ["accepted"]
 
 
-def test_door_miners_wait_while_a_public_pool_is_mined(farm, node, make_pool, connect):
+def test_stratum_miners_wait_while_a_public_pool_is_mined(farm, node, make_pool, connect):
     pool = make_pool()
     sections = node_section(node) + pool_section(pool)
     flags = ["--stratum", "127.0.0.1:0", "--grace-seconds", 0, "--share-difficulty", 2]

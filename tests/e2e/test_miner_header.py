@@ -1,4 +1,4 @@
-"""The door for Sia miners that ask /miner/header."""
+"""The listener for Sia miners that ask /miner/header."""
 
 import concurrent.futures
 import signal
@@ -8,8 +8,8 @@ from harness import STEADY, until
 from headers import ask_header, node_section
 from standin.sia import Minerd, Siad, digest, solve, with_nonce
 
-DOOR = ["--miner-header", "127.0.0.1:0"]
-SIA = ["--algo", "sia", *DOOR]
+LISTENER = ["--miner-header", "127.0.0.1:0"]
+SIA = ["--algo", "sia", *LISTENER]
 
 
 def test_a_share_is_judged_like_any_other(farm):
@@ -38,7 +38,7 @@ def test_a_share_is_judged_like_any_other(farm):
 @pytest.mark.parametrize(("kind", "make"), [("siad", Siad), ("minerd", Minerd)])
 def test_each_request_has_a_header_of_its_own_that_can_be_a_block(farm, stack, kind, make):
     node = stack.enter_context(make())
-    server = farm.pool(node_section(kind, node), *DOOR)
+    server = farm.pool(node_section(kind, node), *LISTENER)
     server.reaches("ready")
     queries = [f"address={server.worker_token}&worker=w{n % 10}" for n in range(200)]
     with concurrent.futures.ThreadPoolExecutor(8) as threads:
@@ -56,13 +56,13 @@ def test_each_request_has_a_header_of_its_own_that_can_be_a_block(farm, stack, k
 @pytest.mark.parametrize("mishap", ["restart", "forgotten", "paused"])
 def test_a_block_that_earns_no_share_is_still_sent(farm, stack, mishap):
     node = stack.enter_context(Siad())
-    server = farm.pool(node_section("siad", node), *DOOR)
+    server = farm.pool(node_section("siad", node), *LISTENER)
     query = f"address={server.worker_token}&worker=x"
     server.reaches("ready")
     _, (target, header) = ask_header(server, query)
     if mishap == "restart":
         server.stop()
-        (server := farm.pool(node_section("siad", node), *DOOR)).reaches("ready")
+        (server := farm.pool(node_section("siad", node), *LISTENER)).reaches("ready")
     elif mishap == "forgotten":
         assert {ask_header(server, query)[0] for _ in range(64)} == {200}
     else:
@@ -104,7 +104,7 @@ def test_refusals_are_short_and_show_no_token(farm):
 
 def test_with_no_header_to_be_had_a_miner_is_told_so(farm, stack):
     node = stack.enter_context(Siad())
-    server = farm.pool(node_section("siad", node, refresh_seconds=600), *DOOR)
+    server = farm.pool(node_section("siad", node, refresh_seconds=600), *LISTENER)
     query = f"address={server.worker_token}"
     server.reaches("ready")
     node.locked = True
