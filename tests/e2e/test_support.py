@@ -32,7 +32,8 @@ def test_a_program_on_the_fake_clock_is_ahead_by_its_jumps(tmp_path):
     assert before + 10**6 <= seen <= clock.now()
 
 
-def test_a_stage_that_fails_is_shown_and_named_last_and_the_others_are_stopped(tmp_path):
+@pytest.mark.parametrize("sigint", ["--default-signal=INT", "--ignore-signal=INT"])
+def test_a_stage_that_fails_is_shown_and_named_last_and_the_others_are_stopped(tmp_path, sigint):
     script = f"""
         set -euo pipefail
         source '{ROOT}/tests/support/stages.sh'
@@ -43,8 +44,8 @@ def test_a_stage_that_fails_is_shown_and_named_last_and_the_others_are_stopped(t
         echo carried on
     """
     result = subprocess.run(
-        ["bash", "-c", script], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        text=True, timeout=120,
+        ["env", sigint, "bash", "-c", script], cwd=tmp_path, stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT, text=True, timeout=120,
     )  # fmt: skip
     assert result.returncode == 1 and "3 passed" in result.stdout
     assert result.stdout.splitlines()[-2:] == ["the cause", "FAILED: bad (see build/logs/bad.log)"]

@@ -64,12 +64,17 @@ fail() {
     exit 1
 }
 
-# On SIGINT, unlike SIGTERM, pytest stops the servers that its tests have started.
+# On SIGINT, unlike SIGTERM, pytest stops the servers that its tests have started. But a run that
+# a script has put in the background ignores SIGINT, so SIGTERM follows.
 stop_stages() {
-    local pid
+    local pid deadline=$((SECONDS + 5))
     for pid in "${stage_pids[@]}"; do kill -INT -- "-$pid" 2>/dev/null || true; done
+    for pid in "${stage_pids[@]}"; do
+        while ((SECONDS < deadline)) && kill -0 "$pid" 2>/dev/null; do sleep 0.1; done
+        kill -TERM -- "-$pid" 2>/dev/null || true
+    done
     stage_pids=()
-    wait
+    wait 2>/dev/null
 }
 
 trap stop_stages EXIT
