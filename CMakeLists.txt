@@ -43,11 +43,12 @@ if(ADIT_SANITIZE)
   add_link_options(-fsanitize=${ADIT_SANITIZE})
 endif()
 
-# Adds to a target the files that match the patterns, as C strings declared in "NAME.h".
-function(adit_embed target name)
+# Adds to a target the "NAME.c" and "NAME.h" that a script of cmake/ makes from the files that match
+# the patterns.
+function(adit_generate target name generator)
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})
   set(output "${PROJECT_BINARY_DIR}/generated/${name}")
-  set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/${generator}.cmake")
   add_custom_command(
     OUTPUT "${output}.c" "${output}.h"
     COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${output}" "-DFILES=${files}" -P "${script}"

@@ -1,4 +1,4 @@
-# Turns text files into C strings. Run by adit_embed() as:
+# Turns text files into C strings. Run by adit_generate() as:
 #   cmake -DOUTPUT=dir/name -DFILES=a;b -P embed.cmake
 # For dir/name.c and dir/name.h. A file "first.sql" becomes name_first; name_all lists them in order,
 # and name_names their files' names.

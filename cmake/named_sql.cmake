@@ -1,4 +1,4 @@
-# Turns files of named SQL statements into C strings. Run by db/CMakeLists.txt as:
+# Turns files of named SQL statements into C strings. Run by adit_generate() as:
 #   cmake -DOUTPUT=dir/sql -DFILES=a.sql;b.sql -P named_sql.cmake
 # It writes dir/sql.c and dir/sql.h. The statement after the line "-- name: first" becomes
 # sql_first, without its comment lines. "-- script: first" names several statements that run
