@@ -19,6 +19,16 @@ static bool may_mine(const struct worker *worker, struct error *error) {
            fail(error, "the operator has paused this worker");
 }
 
+void miners_subscribe(struct coordinator *coordinator, void (*notify)(void *context),
+                      void *context) {
+    notifier_subscribe(coordinator->modules.services.notifier,
+                       CHANGED_MINING | CHANGED_ACCESS | CHANGED_TIMELINE, notify, context);
+}
+
+void miners_unsubscribe(struct coordinator *coordinator, const void *context) {
+    notifier_unsubscribe(coordinator->modules.services.notifier, context);
+}
+
 void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]) {
     prefixes_take(&coordinator->pool.prefixes, extranonce);
 }

@@ -16,8 +16,10 @@ struct miner {
 // Some builds of ccminer report no Sia hash unless its first four bytes are zero.
 #define CCMINER_SIA_DIFFICULTY (UINT64_C(1) << 32)
 
-// After any of these changes, a miner may need new work, or may no longer be allowed to mine.
-enum { CHANGES_FOR_MINERS = CHANGED_MINING | CHANGED_ACCESS | CHANGED_TIMELINE };
+// Has `notify` called whenever a miner may need new work, or may have lost its right to mine.
+void miners_subscribe(struct coordinator *coordinator, void (*notify)(void *context),
+                      void *context);
+void miners_unsubscribe(struct coordinator *coordinator, const void *context);
 
 // Gives an extranonce that no other miner and no lease has.
 void miners_take_extranonce(struct coordinator *coordinator, uint8_t extranonce[EXTRANONCE_SIZE]);

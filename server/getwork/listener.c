@@ -249,10 +249,6 @@ static bool admit(struct http_request *request, const char *method, const char *
     return request->run;
 }
 
-static struct notifier *notifier_of(const struct getwork_listener *listener) {
-    return coordinator_modules(listener->coordinator)->services.notifier;
-}
-
 unsigned getwork_connection_limit(const struct getwork_settings *settings) {
     return *settings->address.host ? MIN(connection_limit() / 4, 4 * GETWORK_SESSIONS_MAX) : 0;
 }
@@ -281,7 +277,7 @@ struct getwork_listener *getwork_listener_open(struct http_service service,
     }
     getwork_sessions_init(&listener->sessions);
     TAILQ_INIT(&listener->waiters);
-    notifier_subscribe(notifier_of(listener), CHANGES_FOR_MINERS, serve_waiters, listener);
+    miners_subscribe(listener->coordinator, serve_waiters, listener);
     uv_timer_init(service.loop, &listener->first_deadline);
     if (!listening.loopback)
         log_warning("the tokens of /miner/header will cross the network in clear text");
@@ -295,7 +291,7 @@ static void free_listener(uv_handle_t *timer) {
 
 static void on_closed(void *context) {
     struct getwork_listener *listener = context;
-    notifier_unsubscribe(notifier_of(listener), listener);
+    miners_unsubscribe(listener->coordinator, listener);
     getwork_sessions_destroy(&listener->sessions);
     uv_close((uv_handle_t *)&listener->first_deadline, free_listener);
     listener->closed(listener->closed_context);

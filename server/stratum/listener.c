@@ -53,10 +53,6 @@ static void on_ended(void *session, const char *cause) {
     session_end(session, cause);
 }
 
-static struct notifier *notifier_of(const struct stratum_listener *listener) {
-    return coordinator_modules(listener->coordinator)->services.notifier;
-}
-
 static void refresh_all(void *context) {
     struct stratum_listener *listener = context;
     struct stratum_session *session;
@@ -181,14 +177,14 @@ struct stratum_listener *stratum_listener_open(uv_loop_t *loop, struct coordinat
         finish_closing(listener);
         return NULL;
     }
-    notifier_subscribe(notifier_of(listener), CHANGES_FOR_MINERS, refresh_all, listener);
+    miners_subscribe(listener->coordinator, refresh_all, listener);
     uv_timer_start(&listener->tick, on_tick, 0, TICK_MILLISECONDS);
     return listener;
 }
 
 void stratum_listener_close(struct stratum_listener *listener, void (*closed)(void *context),
                             void *context) {
-    notifier_unsubscribe(notifier_of(listener), listener);
+    miners_unsubscribe(listener->coordinator, listener);
     listener->closing = true;
     listener->closed = closed;
     listener->closed_context = context;
