@@ -22,7 +22,7 @@ enum {
 #define B1_MIN UINT64_C(2)
 #define B1_MAX UINT64_C(4000000000)
 
-// The value of an expression, of any sign: see docs/jobs/factoring.md. Whatever the text, this
+// The value of an expression, of any sign: see docs/reference/numbers.md. Whatever the text, this
 // takes a few milliseconds at most.
 MUST_USE bool number_evaluate(const char *text, mpz_t value, struct error *error);
 
