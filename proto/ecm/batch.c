@@ -41,6 +41,8 @@ cJSON *batch_request_encode(const struct batch_request *request) {
     }
     if (request->rounds > 1)
         cJSON_AddNumberToObject(json, "rounds", request->rounds);
+    if (request->stage2)
+        cJSON_AddNumberToObject(json, "stage2", request->stage2);
     return json;
 }
 
@@ -50,6 +52,8 @@ bool batch_request_decode(const cJSON *json, struct batch_request *request, stru
     json_worker(&reader, request->worker);
     if (json_has(&reader, "rounds"))
         request->rounds = json_count(&reader, "rounds", 1, UINT32_MAX);
+    if (json_has(&reader, "stage2"))
+        request->stage2 = json_count(&reader, "stage2", 0, UINT32_MAX);
     const cJSON *widths = json_array(&reader, "widths", BATCH_WIDTHS_MAX);
     cJSON_ArrayForEach (reader.object, widths) {
         struct batch_capacity *capacity = &request->capacities[request->capacity_count++];
@@ -65,6 +69,8 @@ cJSON *curve_batch_encode(const struct curve_batch *batch) {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "batch", batch->id);
     cJSON_AddNumberToObject(json, "b1", (double)batch->b1);
+    if (batch->b2)
+        cJSON_AddNumberToObject(json, "b2", (double)batch->b2);
     cJSON_AddNumberToObject(json, "bits", batch->bits);
     cJSON *numbers = cJSON_AddArrayToObject(json, "numbers");
     for (size_t i = 0; i < batch->number_count; i++)
@@ -120,6 +126,10 @@ bool curve_batch_decode(const cJSON *json, struct curve_batch *batch, struct err
     *batch = (struct curve_batch){0};
     json_text(&reader, "batch", batch->id, sizeof batch->id);
     batch->b1 = json_whole(&reader, "b1", B1_MIN, B1_MAX);
+    if (json_has(&reader, "b2"))
+        batch->b2 = json_whole(&reader, "b2", 0, UINT64_C(10000000000000));
+    if (batch->b2 && batch->b2 <= batch->b1)
+        json_refuse(&reader, "b2", "must be 0, or above b1");
     batch->bits = json_count(&reader, "bits", 1, UINT16_MAX);
     batch->expires_in_seconds = json_real(&reader, "expires_in_seconds", 0, 1e9);
     read_numbers(&reader, batch);

@@ -25,6 +25,7 @@ struct batch_request {
     struct batch_capacity capacities[BATCH_WIDTHS_MAX];
     size_t capacity_count;
     uint32_t rounds; // A batch of quick curves may fill the device this many times. 0 is 1.
+    uint32_t stage2; // The version of stage 2 that the device runs, or 0 if it runs none.
 };
 
 // Consecutive sigmas on one of the batch's numbers.
@@ -35,8 +36,8 @@ struct batch_lease {
 // A batch's curves are numbered from 0, in the order of its leases.
 struct curve_batch {
     char id[BATCH_ID_MAX];
-    uint64_t b1;
-    uint32_t bits; // The narrowest of the request's widths that holds each of the numbers.
+    uint64_t b1, b2; // B2 is 0 for no stage 2, or else above B1.
+    uint32_t bits;   // The narrowest of the request's widths that holds each of the numbers.
     mpz_t *numbers;
     size_t number_count;
     struct batch_lease *leases;

@@ -3,17 +3,22 @@
 
 #include "proto/ecm/batch.h"
 
+enum { DECLINE_REASON_MAX = 200 };
+
 struct batch_progress {
     char worker[WORKER_NAME_MAX], batch[BATCH_ID_MAX];
     double done;  // The fraction of the batch's work, from 0 to 1.
     bool release; // The worker gives up the rest of the batch.
+    // With `release`: why the worker cannot run batches of these bounds and this width, or "".
+    char declined[DECLINE_REASON_MAX];
 };
 
-// What stage 1 leaves of a curve whose last point is (X : Z).
+// The result of a curve whose stage 1 ends at the point (X : Z).
 struct curve_result {
-    mpz_t factor; // gcd(Z, N): 1 if it found none, and perhaps N itself.
-    mpz_t x;      // X / Z modulo N / factor.
-    bool has_x;   // False if the factor is N, or Z has no inverse modulo the rest.
+    mpz_t factor;  // gcd(Z, N): 1 if it found none, and perhaps N itself.
+    mpz_t x;       // X / Z modulo N / factor.
+    bool has_x;    // False if the factor is N, or Z has no inverse modulo the rest.
+    mpz_t factor2; // What stage 2 found: a divisor of N / factor. 1 if none, and perhaps all of it.
 };
 
 // The results of the batch's curves from place `first` on.
@@ -39,7 +44,7 @@ cJSON *batch_progress_encode(const struct batch_progress *progress);
 MUST_USE bool batch_progress_decode(const cJSON *json, struct batch_progress *progress,
                                     struct error *error);
 
-// A new result has the factor 1 and no x.
+// A new result has no x, and both its factors are 1.
 void curve_result_init(struct curve_result *result);
 void curve_result_destroy(struct curve_result *result);
 

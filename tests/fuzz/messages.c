@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "proto/claims.h"
 #include "proto/control.h"
+#include "proto/ecm/results.h"
 #include "proto/ledger.h"
 #include "proto/report.h"
 #include "server/pool/signed_lease.h"
@@ -60,6 +61,34 @@ static cJSON *recode_results(const cJSON *json, struct error *error) {
 static cJSON *recode_report(const cJSON *json, struct error *error) {
     struct report report;
     return report_decode(json, &report, error) ? report_encode(&report) : NULL;
+}
+
+static cJSON *recode_batch_request(const cJSON *json, struct error *error) {
+    struct batch_request request;
+    return batch_request_decode(json, &request, error) ? batch_request_encode(&request) : NULL;
+}
+
+static cJSON *recode_curve_batch(const cJSON *json, struct error *error) {
+    struct curve_batch batch;
+    if (!curve_batch_decode(json, &batch, error))
+        return NULL;
+    cJSON *encoded = curve_batch_encode(&batch);
+    curve_batch_destroy(&batch);
+    return encoded;
+}
+
+static cJSON *recode_batch_progress(const cJSON *json, struct error *error) {
+    struct batch_progress progress;
+    return batch_progress_decode(json, &progress, error) ? batch_progress_encode(&progress) : NULL;
+}
+
+static cJSON *recode_batch_results(const cJSON *json, struct error *error) {
+    struct batch_results results;
+    if (!batch_results_decode(json, &results, error))
+        return NULL;
+    cJSON *encoded = batch_results_encode(&results);
+    batch_results_destroy(&results);
+    return encoded;
 }
 
 // What is taken can be written, and is then read as the same. What is refused has a cause.
@@ -185,8 +214,10 @@ static void check_values(const char *text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static recoder *const recoders[] = {recode_work_request, recode_lease, recode_claims,
-                                        recode_results, recode_report};
+    static recoder *const recoders[] = {
+        recode_work_request, recode_lease,          recode_claims,
+        recode_results,      recode_report,         recode_batch_request,
+        recode_curve_batch,  recode_batch_progress, recode_batch_results};
     char *text = fuzz_text(data, size);
     check_values(text);
     check_batch_file(text);

@@ -350,6 +350,7 @@ static void the_most_results_of_each_width_fit_a_body_and_come_back_alike(void *
             mpz_set_ui(sent.curves[i].factor, 17);
             mpz_set_ui(sent.curves[i].x, i);
             mpz_setbit(sent.curves[i].x, bits - 4);
+            mpz_set(sent.curves[i].factor2, sent.curves[i].x);
             sent.curves[i].has_x = true;
         }
         cJSON *json = batch_results_encode(&sent);

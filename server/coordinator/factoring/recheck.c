@@ -33,7 +33,8 @@ static void run(uv_work_t *work) {
         recheck->digest = curve_result_digest(
             &(struct curve_result){{*truth.factor},
                                    {*truth.x},
-                                   truth.outcome == ECM_RESIDUE || truth.outcome == ECM_FACTOR});
+                                   truth.outcome == ECM_RESIDUE || truth.outcome == ECM_FACTOR,
+                                   MPZ_ROINIT_N((mp_limb_t[]){1}, 1)});
     mpz_clears(truth.x, truth.factor, NULL);
 }
 
