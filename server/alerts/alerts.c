@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
@@ -30,12 +31,13 @@ struct alerts {
     struct debounce debounce;
     struct silence silence;
     struct webhooks webhooks;
+    struct task_health tasks[TASKS];
     int64_t last_id;
     // The blocks' alerts that may not be stored yet. Until they are, the checks find them again.
     struct block_event *unstored;
     size_t unstored_count, unstored_capacity;
-    double undisturbed_since; // These times are on the steady clock.
-    double stop_by;           // 0 until the shutdown.
+    double opened, undisturbed_since; // These times are on the steady clock.
+    double stop_by;                   // 0 until the shutdown.
 
     struct reading reading;
     struct check_run run;
@@ -163,16 +165,12 @@ static void begin_checks(struct alerts *alerts, double now) {
         .superseded = timeline_is_superseded(sources->timeline),
         .devnet_by_default = mines_devnet_by_default(sources),
         .has_posted_jobs = sources->pool->posted_count > 0,
+        .awaits_workers = now - alerts->opened < ONLINE_SECONDS,
         .speed_seconds = llround(speed_seconds),
         .undisturbed = now - alerts->undisturbed_since >= speed_seconds,
     };
     error_set(&alerts->run.disk_trouble, "%s", disk_trouble ? disk_trouble : "");
-    for (enum task task = 0; task < TASKS; task++) {
-        const char *trouble = writer_task_trouble(sources->services->writer, task);
-        if (!trouble && sources->settler)
-            trouble = settler_trouble(sources->settler, task);
-        error_set(&alerts->run.task_troubles[task], "%s", trouble ? trouble : "");
-    }
+    memcpy(alerts->run.tasks, alerts->tasks, sizeof alerts->tasks);
     if (writer_task_is_idle(sources->services->writer, TASK_ALERTS))
         alerts->unstored_count = 0;
     alerts->running = true;
@@ -191,7 +189,7 @@ static bool checks_are_due(const struct alerts *alerts, double now) {
     return now >= alerts->run_ended + pause;
 }
 
-void alerts_tick(struct alerts *alerts) {
+void alerts_tick(struct alerts *alerts, unsigned owed_tasks) {
     const struct alert_sources *sources = &alerts->sources;
     double now = clock_steady();
     if (is_stopping(alerts))
@@ -200,6 +198,7 @@ void alerts_tick(struct alerts *alerts) {
     // a worker's fault.
     if (writer_trouble(sources->services->writer) || sources->pool->posted_count > 0)
         alerts->undisturbed_since = now;
+    task_watch_update(alerts->tasks, sources->services->writer, sources->settler, owed_tasks);
     if (checks_are_due(alerts, now))
         begin_checks(alerts, now);
     webhooks_tick(&alerts->webhooks);
@@ -275,6 +274,7 @@ struct alerts *alerts_open(const struct alert_sources *sources, struct db *db) {
     *alerts = (struct alerts){
         .sources = *sources,
         .last_id = load_last_alert_id(db),
+        .opened = clock_steady(),
         .undisturbed_since = clock_steady(),
         .reading = {run_checks, finish_checks},
         .run_is_wanted = true,

@@ -37,7 +37,9 @@ struct alert_sources {
 struct alerts;
 
 struct alerts *alerts_open(const struct alert_sources *sources, struct db *db);
-void alerts_tick(struct alerts *alerts);
+
+// `owed_tasks` has a bit for each side task with work that the writer has not been given yet.
+void alerts_tick(struct alerts *alerts, unsigned owed_tasks);
 
 // Raises the alert of an event that has just happened, and gives it its id and times.
 void alerts_raise(struct alerts *alerts, struct alert *event);

@@ -11,6 +11,9 @@
 
 enum { HOUR = 3600, USUAL_HOURS = 24, QUERY_SECONDS = 10 };
 
+// An upstream that has a cause for a warning meets it within this time of being ready.
+enum { FIRST_WARNING_SECONDS = 60 };
+
 #define KIND(name) (1U << ALERT_##name)
 
 // A large farm's workers are checked a million times a day, and bad luck must not wake anybody.
@@ -93,8 +96,15 @@ static bool check_fault(struct check_run *run, const struct worker_row *worker) 
 
 static enum presence check_worker(struct check_run *run, const struct worker_row *worker,
                                   const struct stats *recent, const struct stats *before) {
-    if (stats_is_retired(recent, worker))
+    if (stats_is_retired(recent, worker)) {
+        // An ephemeral worker may seem to have left only because the server was down.
+        if (run->awaits_workers && worker->ephemeral) {
+            add_undecided(run, ALERT_WORKER_FAULTY, worker->name, worker->account);
+            add_undecided(run, ALERT_WORKER_HOT, worker->name, worker->account);
+            add_undecided(run, ALERT_WORKER_SLOW, worker->name, worker->account);
+        }
         return PRESENCE_EXCUSED;
+    }
     bool faulty = check_fault(run, worker), online = stats_is_online(recent, worker);
     if (online && !faulty) {
         check_heat(run, worker, &recent->tallies[worker->id]);
@@ -119,7 +129,7 @@ static bool is_mining_gpu(const struct worker_row *worker, const struct stats *r
 
 // Posted jobs get the workers first, so while one runs the hashes may not be the devnet's.
 static void check_devnet(struct check_run *run, size_t gpus) {
-    if (run->devnet_by_default && run->has_posted_jobs)
+    if (run->devnet_by_default && (run->has_posted_jobs || (gpus == 0 && run->awaits_workers)))
         add_undecided(run, ALERT_DEVNET_MINED, "devnet", "");
     else if (run->devnet_by_default && gpus > 0)
         add(run, alert_of(ALERT_DEVNET_MINED, "devnet",
@@ -240,6 +250,15 @@ static void add_failure(struct check_run *run, const char *task, const struct er
                       cause->message));
 }
 
+static void check_tasks(struct check_run *run) {
+    for (int task = 0; task < TASKS; task++) {
+        if (*run->tasks[task].trouble.message)
+            add_failure(run, task_names[task], &run->tasks[task].trouble);
+        else if (!run->tasks[task].works)
+            add_undecided(run, ALERT_TASK_FAILING, task_names[task], "");
+    }
+}
+
 // Runs a check, and ends its transaction. If the check fails, that replaces its findings.
 static bool attempt(struct check_run *run, struct db *db, const char *name,
                     void (*check)(struct check_run *run, struct db *db), unsigned kinds) {
@@ -257,6 +276,17 @@ static bool attempt(struct check_run *run, struct db *db, const char *name,
     return succeeded;
 }
 
+static void check_workers(struct check_run *run, struct db *db) {
+    static const char with_rates[] = "checking rates";
+    unsigned by_presence = KIND(WORKER_SILENT) | KIND(WORKER_FAULTY) | KIND(WORKER_HOT);
+    unsigned by_rate = KIND(WORKER_SLOW) | KIND(DEVNET_MINED);
+    if (*run->tasks[TASK_ROLL_UPS].trouble.message)
+        add_undecided(run, ALERT_TASK_FAILING, with_rates, "");
+    else if (attempt(run, db, with_rates, check_workers_with_rates, by_presence | by_rate))
+        return;
+    attempt(run, db, "checking workers", check_workers_without_rates, by_presence);
+}
+
 void checks_run(struct check_run *run, struct db *db) {
     check_disk(run);
     check_books(run);
@@ -267,18 +297,18 @@ void checks_run(struct check_run *run, struct db *db) {
     if (*run->disk_trouble.message || run->superseded)
         return;
     run->checked |= KIND(TASK_FAILING);
-    for (int task = 0; task < TASKS; task++)
-        if (*run->task_troubles[task].message)
-            add_failure(run, task_names[task], &run->task_troubles[task]);
-    unsigned by_presence = KIND(WORKER_SILENT) | KIND(WORKER_FAULTY) | KIND(WORKER_HOT);
-    unsigned by_rate = KIND(WORKER_SLOW) | KIND(DEVNET_MINED);
-    if (*run->task_troubles[TASK_ROLL_UPS].message ||
-        !attempt(run, db, "checking rates", check_workers_with_rates, by_presence | by_rate))
-        attempt(run, db, "checking workers", check_workers_without_rates, by_presence);
+    check_tasks(run);
+    check_workers(run, db);
     attempt(run, db, "announcing blocks", check_block_news, 0);
     attempt(run, db, "checking blocks", check_waiting_blocks,
             KIND(BLOCK_HELD) | KIND(REWARD_UNKNOWN));
     attempt(run, db, "checking backups", check_backup, KIND(BACKUP_OLD));
+}
+
+// An upstream begins with no warning, whatever it had before a restart or a reload.
+static bool may_yet_warn(const struct upstream *upstream, int64_t now) {
+    return !upstream->has_warned && (upstream->state != UPSTREAM_READY ||
+                                     now - upstream->since < FIRST_WARNING_SECONDS * MICROSECONDS);
 }
 
 void checks_run_upstreams(struct check_run *run, const struct failover *failover) {
@@ -293,7 +323,7 @@ void checks_run_upstreams(struct check_run *run, const struct failover *failover
         if (*warning && ready)
             add(run, alert_of(ALERT_UPSTREAM_WARNING, name, "upstream %s has a warning: %s", name,
                               warning));
-        else if (*warning)
+        else if (*warning || may_yet_warn(upstream, run->now))
             add_undecided(run, ALERT_UPSTREAM_WARNING, name, "");
     }
 }

@@ -2,9 +2,9 @@
 // and the upstreams, and lists what an operator would want to be told.
 #pragma once
 
-#include "db/task.h"
 #include "proto/alert.h"
 #include "server/alerts/live_workers.h"
+#include "server/alerts/task_watch.h"
 #include "server/data_folder/data_folder.h"
 #include "server/upstream/failover.h"
 
@@ -21,10 +21,11 @@ struct check_run {
     const struct algo *algo;
     const struct data_folder *folder;
     struct error disk_trouble, books_trouble;
-    struct error task_troubles[TASKS];
+    struct task_health tasks[TASKS];
     bool superseded;
     bool devnet_by_default; // The devnet is being mined, and nobody has asked for it.
     bool has_posted_jobs;
+    bool awaits_workers;   // The server has just started, and its workers may not be back yet.
     int64_t speed_seconds; // A worker's speed is judged over so long,
     bool undisturbed;      // and only if nothing has slowed the whole pool in that time.
     int64_t now;

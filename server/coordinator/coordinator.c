@@ -117,7 +117,7 @@ static void tick(uv_timer_t *timer) {
     workers_tick(coordinator);
     maintenance_tick(coordinator->maintenance);
     settler_tick(coordinator->modules.settler);
-    alerts_tick(coordinator->modules.alerts);
+    alerts_tick(coordinator->modules.alerts, maintenance_owed_tasks(coordinator->maintenance));
     reader_tick(coordinator->modules.services.reader);
     leases_review_polls(coordinator);
     jobs_review_waiters(coordinator);

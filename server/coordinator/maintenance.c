@@ -21,6 +21,12 @@ enum {
     WARNING_SECONDS = 3600,
 };
 
+// Sets of tasks, with a bit for each.
+enum {
+    BACKLOG_TASKS = 1 << TASK_ROLL_UPS | 1 << TASK_COUNTING | 1 << TASK_SEGMENTS,
+    PRUNING_TASKS = 1 << TASK_PRUNE_SHARES | 1 << TASK_PRUNE_RATES | 1 << TASK_PRUNE_RECORDS,
+};
+
 struct maintenance {
     const struct services *services;
     double keep_seconds;
@@ -28,6 +34,7 @@ struct maintenance {
     _Atomic uint64_t version; // Of those two settings. The writer's thread reads it.
     int64_t kept_since;
     struct share_scan scan;
+    unsigned owed_tasks;
     bool has_rolled_up, has_repaired;                              // Since the start.
     double roll_up_due, backlog_check_due, prune_due, warning_due; // On the steady clock.
 };
@@ -64,6 +71,8 @@ static void check_backlog(struct maintenance *maintenance, double steady) {
     if (writer_task_trouble(writer, TASK_ROLL_UPS))
         add_if_idle(writer, TASK_COUNTING, write_weighing);
     add_if_idle(writer, TASK_SEGMENTS, shares_add_segment);
+    if (maintenance->has_rolled_up)
+        maintenance->owed_tasks &= ~(unsigned)BACKLOG_TASKS;
     maintenance->backlog_check_due = steady + BACKLOG_CHECK_SECONDS;
 }
 
@@ -113,12 +122,19 @@ static void finish_share_pruning(void *payload, bool stored) {
     }
 }
 
+// Those among the tasks that are idle.
+static unsigned idle_tasks(const struct writer *writer, unsigned tasks) {
+    for (enum task task = 0; task < TASKS; task++)
+        if (!writer_task_is_idle(writer, task))
+            tasks &= ~(1U << task);
+    return tasks;
+}
+
 static void add_pruning(enum task task, task_step *step, write_done *done,
                         const struct pruning_write *write) {
     struct writer *writer = write->maintenance->services->writer;
-    if (writer_task_is_idle(writer, task))
-        *(struct pruning_write *)writer_add_task(writer, task, step, sizeof *write, done, NULL) =
-            *write;
+    *(struct pruning_write *)writer_add_task(writer, task, step, sizeof *write, done, NULL) =
+        *write;
 }
 
 // Returns the time before which shares have expired. This is no side task, as claims rely on it: in
@@ -132,14 +148,28 @@ static int64_t expire(struct maintenance *maintenance, int64_t now) {
     return before;
 }
 
-static void begin_pruning(struct maintenance *maintenance, double steady) {
+static void begin_pruning(struct maintenance *maintenance, unsigned tasks) {
     int64_t now = clock_now(), before = expire(maintenance, now);
     struct pruning_write write = {
         {before, now, maintenance->next, maintenance->scan}, maintenance, maintenance->version};
-    add_pruning(TASK_PRUNE_SHARES, write_share_pruning, finish_share_pruning, &write);
-    add_pruning(TASK_PRUNE_RATES, write_rate_pruning, NULL, &write);
-    add_pruning(TASK_PRUNE_RECORDS, write_record_pruning, NULL, &write);
-    maintenance->prune_due = steady + fmin(maintenance->keep_seconds / 10, PRUNE_SECONDS);
+    if (tasks >> TASK_PRUNE_SHARES & 1)
+        add_pruning(TASK_PRUNE_SHARES, write_share_pruning, finish_share_pruning, &write);
+    if (tasks >> TASK_PRUNE_RATES & 1)
+        add_pruning(TASK_PRUNE_RATES, write_rate_pruning, NULL, &write);
+    if (tasks >> TASK_PRUNE_RECORDS & 1)
+        add_pruning(TASK_PRUNE_RECORDS, write_record_pruning, NULL, &write);
+    maintenance->owed_tasks &= ~tasks;
+}
+
+// A task that is busy misses a round, but one that is owed begins as soon as it is idle.
+static void check_pruning(struct maintenance *maintenance, double steady) {
+    bool is_due = steady >= maintenance->prune_due;
+    unsigned wanted = is_due ? PRUNING_TASKS : maintenance->owed_tasks & PRUNING_TASKS;
+    unsigned tasks = idle_tasks(maintenance->services->writer, wanted);
+    if (is_due)
+        maintenance->prune_due = steady + fmin(maintenance->keep_seconds / 10, PRUNE_SECONDS);
+    if (is_due || tasks)
+        begin_pruning(maintenance, tasks);
 }
 
 void maintenance_tick(struct maintenance *maintenance) {
@@ -150,12 +180,11 @@ void maintenance_tick(struct maintenance *maintenance) {
     if (maintenance->has_rolled_up && !maintenance->has_repaired) {
         maintenance->has_repaired = true;
         writer_add_task(writer, TASK_PRUNE_RATES, write_repair, 0, NULL, NULL);
-        return; // Lets it finish, or the first pruning would pass over the rates.
     }
     if (now >= maintenance->backlog_check_due)
         check_backlog(maintenance, now);
-    if (now >= maintenance->prune_due && maintenance->has_repaired && maintenance->keep_seconds > 0)
-        begin_pruning(maintenance, now);
+    if (maintenance->has_repaired && maintenance->keep_seconds > 0)
+        check_pruning(maintenance, now);
 }
 
 void maintenance_keep(struct maintenance *maintenance, double seconds,
@@ -166,7 +195,12 @@ void maintenance_keep(struct maintenance *maintenance, double seconds,
     maintenance->next = *next;
     maintenance->version++;
     maintenance->prune_due = 0;
+    maintenance->owed_tasks |= PRUNING_TASKS;
     expire(maintenance, clock_now());
+}
+
+unsigned maintenance_owed_tasks(const struct maintenance *maintenance) {
+    return maintenance->owed_tasks & (maintenance->keep_seconds > 0 ? ~0U : BACKLOG_TASKS);
 }
 
 int64_t maintenance_kept_since(const struct maintenance *maintenance) {
@@ -177,7 +211,8 @@ struct maintenance *maintenance_open(const struct services *services,
                                      const struct pool_record *pool) {
     struct maintenance *maintenance = allocate(sizeof *maintenance);
     *maintenance = (struct maintenance){.services = services,
-                                        .kept_since = MIN(pool->kept_since, clock_now())};
+                                        .kept_since = MIN(pool->kept_since, clock_now()),
+                                        .owed_tasks = BACKLOG_TASKS};
     return maintenance;
 }
 

@@ -21,5 +21,8 @@ void maintenance_keep(struct maintenance *maintenance, double seconds,
 
 void maintenance_tick(struct maintenance *maintenance);
 
+// A bit for each side task that has not been begun since the start, or since its settings changed.
+unsigned maintenance_owed_tasks(const struct maintenance *maintenance);
+
 // Shares from before this time may have been pruned.
 int64_t maintenance_kept_since(const struct maintenance *maintenance);

@@ -137,6 +137,7 @@ void upstream_set_state(struct upstream *upstream, enum upstream_state state, co
 
 void upstream_set_warning(struct upstream *upstream, const char *warning) {
     bool began = !*upstream->warning.message;
+    upstream->has_warned |= *warning != '\0';
     // A warning's text can name a time or a port, so only its appearing and its clearing are
     // logged.
     if (set_text(&upstream->warning, warning) && (began || !*warning))

@@ -44,6 +44,7 @@ struct upstream {
 
     struct network network; // As far as the node has said.
     struct error warning;   // What is amiss and does not stop the mining.
+    bool has_warned;        // Since it was opened.
     uint64_t forwarded[FORWARD_STATUSES];
 };
 

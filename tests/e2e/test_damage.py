@@ -66,6 +66,8 @@ def test_with_a_damaged_page_among_expired_shares_mining_goes_on(clock, farm, st
     server = steady(*FLAGS)
     server.logged("Over after .*: pruning shares was failing")
     until(lambda: len(server.list_all("shares")) == 2)
+    until(lambda: not failing(server))
+    assert len(server.list_all("alerts", "kind=task_failing")) == 1
     until(lambda: server.sql("SELECT count(*) FROM samples") == [(2,)])
     server.audit()
 

@@ -15,7 +15,17 @@ struct alerts_case {
     struct alert_settings settings;
     struct timeline *timeline;
     struct alerts *alerts;
+    unsigned owed_tasks;
 };
+
+static void open_alerts(struct alerts_case *test, struct db *db) {
+    struct fixture *fixture = &test->fixture;
+    struct alert_sources sources = {
+        &fixture->services, &test->settings,  &qpow_algo,           &fixture->folder,
+        &test->fakes.pool,  &test->scheduler, test->fakes.failover, test->timeline,
+    };
+    test->alerts = alerts_open(&sources, db);
+}
 
 static int set_up(void **state) {
     struct alerts_case *test = *state = allocate(sizeof *test);
@@ -26,11 +36,7 @@ static int set_up(void **state) {
     test->settings.limits = (struct alert_limits){DELAY, .hot_celsius = 85, .slow_percent = 15};
     test->timeline =
         timeline_open(&fixture->services, &fixture->folder, fixture->record.secret, 1, fixture->db);
-    struct alert_sources sources = {
-        &fixture->services, &test->settings,  &qpow_algo,           &fixture->folder,
-        &test->fakes.pool,  &test->scheduler, test->fakes.failover, test->timeline,
-    };
-    test->alerts = alerts_open(&sources, fixture->db);
+    open_alerts(test, fixture->db);
     fixture_start(fixture, (struct commit_hook){timeline_note, test->timeline});
     for (int i = 0; i < FAKE_UPSTREAMS; i++)
         fake_set_state(&test->fakes, (char)('a' + i), UPSTREAM_READY);
@@ -51,7 +57,7 @@ static int tear_down(void **state) {
 
 // Returns how many alerts are open after a tick, and the checks that it may begin.
 static size_t tick(struct alerts_case *test) {
-    alerts_tick(test->alerts);
+    alerts_tick(test->alerts, test->owed_tasks);
     while (alerts_are_busy(test->alerts))
         uv_run(&test->fixture.loop, UV_RUN_ONCE);
     return alerts_open_count(test->alerts);
@@ -107,6 +113,71 @@ static void doubt_about_the_books_waits_for_neither_the_next_run_nor_the_delay(v
     timeline_see(test->timeline, later, "rig/gpu0");
     fixture_sync(&test->fixture);
     assert_int_equal(tick(test), 1);
+}
+
+// Opens the alerts again, as after a run that has left this alert open.
+static void restart_with(struct alerts_case *test, enum alert_kind kind, const char *subject) {
+    struct alert alert = alert_of(kind, subject, "it is unwell");
+    alert.id = alert.began = clock_now();
+    store_alert(test->fixture.services.writer, &alert);
+    fixture_sync(&test->fixture);
+    alerts_close(test->alerts);
+    struct error error;
+    struct db *db;
+    assert_succeeds(db = db_open_readonly(test->fixture.folder.database, &error));
+    db_begin(db, 0);
+    open_alerts(test, db);
+    assert_succeeds(db_commit(db, &error));
+    db_close(db);
+}
+
+static void after_a_restart_a_task_is_failing_until_it_has_run(void **state) {
+    struct alerts_case *test = *state;
+    test->owed_tasks = 1U << TASK_PRUNE_SHARES;
+    restart_with(test, ALERT_TASK_FAILING, "pruning shares");
+    assert_string_equal(run(test, "......").text, "111111");
+    test->owed_tasks = 0;
+    assert_string_equal(run(test, "....").text, "1110");
+}
+
+static _Atomic bool has_more_steps;
+
+static bool take_step(struct db *db, void *payload) {
+    return has_more_steps;
+}
+
+static void steps_that_succeed_end_no_alert_until_the_task_is_done(void **state) {
+    struct alerts_case *test = *state;
+    struct writer *writer = test->fixture.services.writer;
+    restart_with(test, ALERT_TASK_FAILING, "pruning shares");
+    has_more_steps = true;
+    writer_add_task(writer, TASK_PRUNE_SHARES, take_step, 0, NULL, NULL);
+    struct short_text meanwhile = run(test, "......");
+    has_more_steps = false;
+    while (!writer_task_is_idle(writer, TASK_PRUNE_SHARES))
+        uv_run(&test->fixture.loop, UV_RUN_ONCE);
+    assert_string_equal(meanwhile.text, "111111");
+    assert_string_equal(run(test, "....").text, "1110");
+}
+
+static void after_a_restart_an_upstream_has_a_minute_to_warn_again(void **state) {
+    struct alerts_case *test = *state;
+    fake_set_state(&test->fakes, 'b', UPSTREAM_STARTING);
+    restart_with(test, ALERT_UPSTREAM_WARNING, "b");
+    assert_string_equal(run(test, "........").text, "11122222");
+    fake_set_state(&test->fakes, 'b', UPSTREAM_READY);
+    assert_string_equal(run(test, ".........").text, "222111110");
+}
+
+static void after_a_restart_the_devnets_gpus_have_time_to_come_back(void **state) {
+    struct alerts_case *test = *state;
+    struct upstream *mined = &test->fakes.all[0]->upstream;
+    static struct upstream_kind devnet;
+    devnet = *mined->kind;
+    devnet.worthless = true;
+    mined->kind = &devnet;
+    restart_with(test, ALERT_DEVNET_MINED, "devnet");
+    assert_string_equal(run(test, "........").text, "11111110");
 }
 
 // Returns a socket that is bound and does not listen, so each post to the URL fails at once.
@@ -173,6 +244,14 @@ int main(void) {
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(
             doubt_about_the_books_waits_for_neither_the_next_run_nor_the_delay, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(after_a_restart_a_task_is_failing_until_it_has_run, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(steps_that_succeed_end_no_alert_until_the_task_is_done,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(after_a_restart_an_upstream_has_a_minute_to_warn_again,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(after_a_restart_the_devnets_gpus_have_time_to_come_back,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_failing_webhook_is_tried_ever_less_often_and_for_a_day,
                                         set_up, tear_down),
     };

@@ -110,6 +110,30 @@ static void a_pruning_stops_when_the_time_to_keep_is_corrected(void **state) {
     assert_int_equal(fixture_query(&test->fixture, "SELECT count(*) FROM samples"), 5001);
 }
 
+static void a_task_is_owed_until_it_has_begun_under_the_present_settings(void **state) {
+    struct maintenance_case *test = *state;
+    keep(test, HOUR);
+    assert_true(maintenance_owed_tasks(test->maintenance) >> TASK_COUNTING & 1);
+    maintenance_tick(test->maintenance);
+    assert_true(maintenance_owed_tasks(test->maintenance) >> TASK_PRUNE_SHARES & 1);
+    run_minutes(test, 1);
+    assert_int_equal(maintenance_owed_tasks(test->maintenance), 0);
+    keep(test, HOUR);
+    assert_true(maintenance_owed_tasks(test->maintenance) >> TASK_PRUNE_SHARES & 1);
+    keep(test, 0);
+    assert_int_equal(maintenance_owed_tasks(test->maintenance), 0);
+}
+
+static void a_pruning_that_new_settings_stop_begins_again_at_once(void **state) {
+    struct maintenance_case *test = *state;
+    rolled_after(test, 1, 1);
+    advance_clock(2 * HOUR);
+    keep(test, YEAR);
+    maintenance_tick(test->maintenance);
+    keep(test, HOUR);
+    assert_int_equal(run_minutes(test, 0), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_report_is_rolled_up_within_ten_seconds, set_up,
@@ -123,6 +147,10 @@ int main(void) {
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_pruning_stops_when_the_time_to_keep_is_corrected, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_task_is_owed_until_it_has_begun_under_the_present_settings, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_pruning_that_new_settings_stop_begins_again_at_once,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
