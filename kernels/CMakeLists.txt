@@ -15,7 +15,7 @@ set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS "-mavx512f;-mav
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-O3>)
 
 add_library(adit_hashes STATIC ${hashes})
-target_link_libraries(adit_hashes PUBLIC Threads::Threads PkgConfig::gmp)
+target_link_libraries(adit_hashes PUBLIC Threads::Threads PkgConfig::gmp m)
 
 add_library(adit_kernels STATIC ${kernels})
 target_link_libraries(adit_kernels PUBLIC adit_hashes)

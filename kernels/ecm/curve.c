@@ -90,3 +90,45 @@ void ecm_curve_climb(struct ecm_curve *curve, struct ecm_stretch stretch) {
         step(curve, &curve->points[bit], &curve->points[!bit]);
     }
 }
+
+static mp_limb_t *ladder_number(struct ecm_curve *curve, enum ecm_ladder_number which) {
+    struct ecm_point *point = &curve->points[which / 2];
+    return which % 2 ? point->z : point->x;
+}
+
+void ecm_curve_execute(struct ecm_curve *curve, mp_limb_t *table, struct ecm_slice slice) {
+    mp_size_t size = curve->size;
+    mp_limb_t *r = ladder_number(curve, ECM_REGISTER);
+    number difference;
+    for (uint32_t i = 0; i < slice.count; i++) {
+        struct ecm_instruction instruction = slice.instructions[i];
+        mp_limb_t *operand = table + instruction.a * size;
+        switch ((enum ecm_operation)instruction.operation) {
+        case ECM_MULTIPLY:
+            subtract(curve, difference, operand, table + instruction.b * size);
+            multiply(curve, r, r, difference);
+            break;
+        case ECM_LOAD:
+            mpn_copyi(r, operand, size);
+            break;
+        case ECM_STORE:
+            mpn_copyi(operand, r, size);
+            break;
+        case ECM_ADD:
+            add(curve, r, r, operand);
+            break;
+        case ECM_SUBTRACT:
+            subtract(curve, r, r, operand);
+            break;
+        case ECM_SCALE:
+            multiply_by_d(curve, r, r);
+            break;
+        case ECM_IMPORT:
+            mpn_copyi(r, ladder_number(curve, instruction.a), size);
+            break;
+        case ECM_EXPORT:
+            mpn_copyi(ladder_number(curve, instruction.a), r, size);
+            break;
+        }
+    }
+}

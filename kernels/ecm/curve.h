@@ -1,8 +1,9 @@
-// The ladder of one curve, on GMP's limbs.
+// One curve on GMP's limbs: stage 1's ladder, and stage 2's instructions.
 #pragma once
 
 #include <gmp.h>
 
+#include "kernels/ecm/program.h"
 #include "kernels/ecm/widths.h"
 
 enum { ECM_PIECE_BITS = 1 << 20, ECM_LIMBS_MAX = ECM_BITS_MAX / GMP_NUMB_BITS };
@@ -35,6 +36,9 @@ struct ecm_curve {
 void ecm_curve_init(struct ecm_curve *curve, mpz_srcptr n, uint32_t sigma);
 
 void ecm_curve_climb(struct ecm_curve *curve, struct ecm_stretch stretch);
+
+// Each of the table's slots has the curve's `size` limbs.
+void ecm_curve_execute(struct ecm_curve *curve, mp_limb_t *table, struct ecm_slice slice);
 
 // -1 / odd, modulo a limb.
 static inline mp_limb_t ecm_negated_inverse(mp_limb_t odd) {

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "kernels/ecm/primes.h"
+
 // GMP needs several times a product's size to work in, and cannot be interrupted. So the exponent
 // is built from parts, and no multiplication has an operand longer than a part.
 enum { PARTS = 8, SEGMENT = 1 << 17, LEAF_LIMBS = 16, LEVELS = 64 };
@@ -48,28 +50,13 @@ static void multiply_in(struct product *product, uint64_t factor) {
     mpz_init_set_ui(product->factors[++product->top], 1);
 }
 
-static uint64_t largest_power(uint64_t prime, uint64_t b1) {
-    uint64_t power = prime, next;
-    while (!__builtin_mul_overflow(power, prime, &next) && next <= b1)
-        power = next;
-    return power;
-}
-
-// Multiplies in the powers of the odd primes from `first`, which is odd, to below `end`. Sieving by
-// every odd number would do, and leaving out multiples of 3 and 5 halves the work.
+// Multiplies in the powers of the odd primes from `first`, which is odd, to below `end`.
 static void sieve_segment(struct product *product, uint64_t first, uint64_t end, uint64_t b1) {
-    bool composite[SEGMENT / 2] = {0};
-    size_t count = (end - first + 1) / 2;
-    for (uint64_t odd = 3; odd * odd < end; odd += 2) {
-        if (odd > 5 && (odd % 3 == 0 || odd % 5 == 0))
-            continue;
-        uint64_t multiple = odd * MAX(odd, ((first + odd - 1) / odd) | 1);
-        for (uint64_t i = (multiple - first) / 2; i < count; i += odd)
-            composite[i] = true;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!composite[i])
-            multiply_in(product, largest_power(first + 2 * i, b1));
+    bool composite[SEGMENT / 2];
+    ecm_sieve(composite, first, end);
+    for (uint64_t odd = first; odd < end; odd += 2)
+        if (!composite[(odd - first) / 2])
+            multiply_in(product, ecm_largest_power(odd, b1));
 }
 
 static void make_part(struct making *making, uint64_t first, uint64_t end, mpz_t part) {
@@ -107,7 +94,7 @@ bool ecm_exponent_make(mpz_t exponent, uint64_t b1, ecm_wanted *wanted, void *co
     uint64_t span = 2 * (b1 / PARTS / 2 + 1);
     mpz_t part;
     mpz_init(part);
-    mpz_set_ui(exponent, largest_power(2, b1));
+    mpz_set_ui(exponent, ecm_largest_power(2, b1));
     for (uint64_t first = 3; first <= b1 && goes_on(&making); first += span) {
         make_part(&making, first, MIN(first + span, b1 + 1), part);
         multiply_by_part(&making, exponent, part);

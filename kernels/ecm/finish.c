@@ -9,14 +9,22 @@ struct split {
     mpz_t rest_inverse; // Modulo `found`.
 };
 
+// Moves every power of each prime that divides `witness` out of `rest`, and into `found`.
+static void take_primes(mpz_t found, mpz_t rest, mpz_srcptr witness) {
+    mpz_t common;
+    mpz_init(common);
+    mpz_set_ui(found, 1);
+    for (mpz_gcd(common, witness, rest); mpz_cmp_ui(common, 1) > 0; mpz_gcd(common, common, rest)) {
+        mpz_divexact(rest, rest, common);
+        mpz_mul(found, found, common);
+    }
+    mpz_clear(common);
+}
+
 static void split_init(struct split *split, mpz_srcptr n, mpz_srcptr every_z) {
     mpz_inits(split->found, split->rest_inverse, NULL);
     mpz_init_set(split->rest, n);
-    mpz_ptr common = split->found;
-    for (mpz_gcd(common, every_z, n); mpz_cmp_ui(common, 1) > 0;
-         mpz_gcd(common, common, split->rest))
-        mpz_divexact(split->rest, split->rest, common);
-    mpz_divexact(split->found, n, split->rest);
+    take_primes(split->found, split->rest, every_z);
     mpz_invert(split->rest_inverse, split->rest, split->found);
 }
 
@@ -77,4 +85,24 @@ void ecm_finish(mpz_srcptr n, mp_limb_t *points, mp_size_t size, size_t count,
         store(points + 2 * size * (mp_size_t)i + size, size, factor);
     }
     mpz_clears(running, factor, split.found, split.rest, split.rest_inverse, NULL);
+}
+
+// How often a prime divides a product depends on where the curve was taken up again, so only
+// whether it does may count. One long gcd serves all the curves, as it is mostly 1.
+void ecm_finish_stage2(mpz_srcptr n, const mp_limb_t *points, mp_limb_t *products, mp_size_t size,
+                       size_t count) {
+    mp_size_t end = 2 * size * (mp_size_t)count;
+    mpz_t common, own, rest, factor2, view;
+    mpz_inits(own, rest, factor2, NULL);
+    mpz_init_set_ui(common, 1);
+    for (mp_size_t at = 0; at < end; at += 2 * size)
+        multiply(common, common, mpz_roinit_n(view, products + at, size), n);
+    mpz_gcd(common, common, n);
+    for (mp_size_t at = 0; at < end; at += 2 * size) {
+        mpz_gcd(own, common, mpz_roinit_n(view, products + at, size));
+        mpz_divexact(rest, n, mpz_roinit_n(view, points + at + size, size));
+        take_primes(factor2, rest, own);
+        store(products + at, size, factor2);
+    }
+    mpz_clears(common, own, rest, factor2, NULL);
 }

@@ -1,4 +1,5 @@
-// The end of stage 1: from each curve's (X : Z) to its residue or its factor.
+// The end of each stage: from a curve's (X : Z) to its residue or its factor, and from stage 2's
+// product to its factor.
 #pragma once
 
 #include <gmp.h>
@@ -18,3 +19,8 @@ enum { ECM_FINISH_MAX = 64 };
 // Leaves each curve's x in place of X, and its factor in place of Z.
 void ecm_finish(mpz_srcptr n, mp_limb_t *points, mp_size_t size, size_t count,
                 enum ecm_outcome *outcomes);
+
+// Takes the same curves' finished `points`, and their products, each the first of two numbers.
+// Replaces each product with `factor2`: the part of N / factor whose primes divide the product.
+void ecm_finish_stage2(mpz_srcptr n, const mp_limb_t *points, mp_limb_t *products, mp_size_t size,
+                       size_t count);

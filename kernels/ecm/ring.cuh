@@ -31,6 +31,11 @@ struct Ring {
         return a;
     }
 
+    // Reduces an a that is below 2 M.
+    DEVICE_FN Number settle(const Number &a) const {
+        return subtract(a, modulus.m);
+    }
+
     DEVICE_FN Words<2 * N> whole_product(const Number &a, const Number &b) const {
         return multiply<N, Row<N>::STASHES>(a, b, rows[lane].numbers);
     }

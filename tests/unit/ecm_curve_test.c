@@ -1,6 +1,6 @@
 // The factoring engine on the CPU or, given "gpu" and perhaps a pattern of tests, on gpu0.
 #include "common/memory.h"
-#include "kernels/ecm/stage1.h"
+#include "kernels/ecm/single.h"
 #include "tests/unit/ecm_numbers.h"
 #include "tests/unit/vectors.h"
 #include "worker/ecm/engine.h"
@@ -198,12 +198,12 @@ static void a_factor_comes_with_the_residue_for_its_cofactor(void **state) {
     assert_int_equal(mpz_fdiv_ui(x, 4294967291), 509573310);
 
     struct ecm_result alone;
-    mpz_inits(alone.x, alone.factor, NULL);
-    assert_true(ecm_stage1(n, 1000, 1000, NULL, NULL, &alone));
+    mpz_inits(alone.x, alone.factor, alone.factor2, NULL);
+    assert_true(ecm_run_single(n, 1000, (struct ecm_bounds){1000}, NULL, NULL, &alone));
     assert_int_equal(alone.outcome, ECM_FACTOR);
     assert_same_number(alone.x, x);
     assert_same_number(alone.factor, factor);
-    mpz_clears(alone.x, alone.factor, NULL);
+    mpz_clears(alone.x, alone.factor, alone.factor2, NULL);
 }
 
 static void the_exponent_is_the_least_common_multiple(void **state) {
@@ -230,7 +230,8 @@ static bool count_down(void *asks_left) {
 static void long_work_can_be_given_up(void **state) {
     mpz_set_ui(n, 1000003);
     assert_false(ecm_exponent_make(x, ECM_B1_MAX, count_down, &(int){3}));
-    assert_false(ecm_stage1(n, 2, 100000, count_down, &(int){100}, &(struct ecm_result){0}));
+    assert_false(ecm_run_single(n, 2, (struct ecm_bounds){100000}, count_down, &(int){100},
+                                &(struct ecm_result){0}));
 
     struct error error;
     double busy = 0;

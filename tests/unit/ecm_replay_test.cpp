@@ -180,7 +180,7 @@ void a_launch_of_mixed_numbers_climbs_as_the_cpu_does(void **state) {
             memcpy(piece.data(), stretch.piece, 4 * piece.size());
             launch.piece = piece.data(), launch.low = stretch.low, launch.high = stretch.high;
             launch.first = left > ECM_PIECE_BITS;
-            run_lane(launch, warp, device.rows.data(), int(lane));
+            run_stage1(launch, warp, device.rows.data(), int(lane));
         }
         assert_same_point(low[warp.first_curve + lane], expected.points[0], numbers[warp.modulus]);
         assert_same_point(high[warp.first_curve + lane], expected.points[1], numbers[warp.modulus]);

@@ -7,7 +7,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "db/ecm/store.h"
-#include "kernels/ecm/stage1.h"
+#include "kernels/ecm/single.h"
 #include "server/coordinator/factoring/private.h"
 
 struct recheck {
@@ -27,15 +27,15 @@ static bool is_wanted(void *recheck) {
 static void run(uv_work_t *work) {
     struct recheck *recheck = CONTAINER_OF(work, struct recheck, work);
     struct ecm_result truth;
-    mpz_inits(truth.x, truth.factor, NULL);
-    if (ecm_stage1(recheck->number, recheck->dispute.curve.sigma, recheck->b1, is_wanted, recheck,
-                   &truth))
+    mpz_inits(truth.x, truth.factor, truth.factor2, NULL);
+    if (ecm_run_single(recheck->number, recheck->dispute.curve.sigma,
+                       (struct ecm_bounds){recheck->b1}, is_wanted, recheck, &truth))
         recheck->digest = curve_result_digest(
             &(struct curve_result){{*truth.factor},
                                    {*truth.x},
                                    truth.outcome == ECM_RESIDUE || truth.outcome == ECM_FACTOR,
                                    MPZ_ROINIT_N((mp_limb_t[]){1}, 1)});
-    mpz_clears(truth.x, truth.factor, NULL);
+    mpz_clears(truth.x, truth.factor, truth.factor2, NULL);
 }
 
 // Returns how many curves are to be run again.

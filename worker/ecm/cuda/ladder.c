@@ -33,7 +33,7 @@ static struct gpu_ladder *as_gpu_ladder(struct ecm_ladder *ladder) {
 static unsigned largest_block(struct device *device, unsigned width) {
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(width);
     struct cudaFuncAttributes attributes;
-    if (cudaFuncGetAttributes(&attributes, kernel.entry) != cudaSuccess) {
+    if (cudaFuncGetAttributes(&attributes, kernel.stages[0]) != cudaSuccess) {
         cudaGetLastError(); // Clears the error, which the next launch would otherwise report.
         return 0;
     }
@@ -64,8 +64,8 @@ static bool gpu_ladder_prepare(struct device *device, unsigned width, struct lau
     if (config->grid > BLOCKS_MAX * device->multiprocessors)
         return fail(error, "ecm's grid must be at most %u blocks",
                     BLOCKS_MAX * device->multiprocessors);
-    if (!describe_code(kernel.entry, &config->code, error) ||
-        !CUDA(cudaFuncSetAttribute(kernel.entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    if (!describe_code(kernel.stages[0], &config->code, error) ||
+        !CUDA(cudaFuncSetAttribute(kernel.stages[0], cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    (int)(largest * kernel.shared_per_thread))))
         return false;
     COPY_TEXT(config->kernel, KERNEL_NAME);
@@ -169,7 +169,7 @@ static bool gpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stret
     dim3 block = {block_warps * ECM_WARP, 1, 1};
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(ladder->wave.width);
     return CUDA(cudaEventRecord(gpu->events[2 * slot], gpu->stream)) &&
-           CUDA(cudaLaunchKernel(kernel.entry, grid, block, (void *[]){&launch},
+           CUDA(cudaLaunchKernel(kernel.stages[0], grid, block, (void *[]){&launch},
                                  block.x * kernel.shared_per_thread, gpu->stream)) &&
            CUDA(cudaEventRecord(gpu->events[2 * slot + 1], gpu->stream));
 }
