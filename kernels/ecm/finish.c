@@ -56,7 +56,7 @@ static enum ecm_outcome finish_found(const struct split *split, mpz_srcptr point
     return outcome;
 }
 
-static void store(mp_limb_t *limbs, mp_size_t size, mpz_srcptr value) {
+void ecm_store_limbs(mp_limb_t *limbs, mp_size_t size, mpz_srcptr value) {
     for (mp_size_t i = 0; i < size; i++)
         limbs[i] = mpz_getlimbn(value, i);
 }
@@ -81,8 +81,8 @@ void ecm_finish(mpz_srcptr n, mp_limb_t *points, mp_size_t size, size_t count,
         outcomes[i] = mpz_cmp_ui(split.found, 1) == 0
                           ? ECM_RESIDUE
                           : finish_found(&split, views[i][0], views[i][1], x[i], factor);
-        store(points + 2 * size * (mp_size_t)i, size, x[i]);
-        store(points + 2 * size * (mp_size_t)i + size, size, factor);
+        ecm_store_limbs(points + 2 * size * (mp_size_t)i, size, x[i]);
+        ecm_store_limbs(points + 2 * size * (mp_size_t)i + size, size, factor);
     }
     mpz_clears(running, factor, split.found, split.rest, split.rest_inverse, NULL);
 }
@@ -102,7 +102,7 @@ void ecm_finish_stage2(mpz_srcptr n, const mp_limb_t *points, mp_limb_t *product
         mpz_gcd(own, common, mpz_roinit_n(view, products + at, size));
         mpz_divexact(rest, n, mpz_roinit_n(view, points + at + size, size));
         take_primes(factor2, rest, own);
-        store(products + at, size, factor2);
+        ecm_store_limbs(products + at, size, factor2);
     }
     mpz_clears(common, own, rest, factor2, NULL);
 }

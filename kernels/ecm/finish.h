@@ -24,3 +24,6 @@ void ecm_finish(mpz_srcptr n, mp_limb_t *points, mp_size_t size, size_t count,
 // Replaces each product with `factor2`: the part of N / factor whose primes divide the product.
 void ecm_finish_stage2(mpz_srcptr n, const mp_limb_t *points, mp_limb_t *products, mp_size_t size,
                        size_t count);
+
+// Writes a value that fits as exactly `size` limbs.
+void ecm_store_limbs(mp_limb_t *limbs, mp_size_t size, mpz_srcptr value);

@@ -11,7 +11,7 @@ static mpz_t n, x, factor, expected_x, expected_factor;
 
 static struct ecm_batch *complete(uint64_t b1, const struct ecm_run *runs, size_t count) {
     struct error error;
-    struct ecm_batch *batch = ecm_batch_begin(engine, b1, runs, count, &error);
+    struct ecm_batch *batch = ecm_batch_begin(engine, (struct ecm_bounds){b1}, runs, count, &error);
     assert_succeeds(batch);
     while (!ecm_batch_done(batch)) {
         double busy = 0, before = ecm_batch_progress(batch);
@@ -237,8 +237,8 @@ static void long_work_can_be_given_up(void **state) {
     double busy = 0;
     for (int large = 1; large >= 0; large--) {
         struct ecm_run run = {n, 2, 1};
-        struct ecm_batch *batch =
-            ecm_batch_begin(engine, large ? ECM_B1_MAX : 2000000, &run, 1, &error);
+        struct ecm_batch *batch = ecm_batch_begin(
+            engine, (struct ecm_bounds){large ? ECM_B1_MAX : 2000000}, &run, 1, &error);
         assert_succeeds(batch);
         do
             assert_succeeds(ecm_batch_advance(batch, &busy, &error));
@@ -252,7 +252,7 @@ static void long_work_can_be_given_up(void **state) {
 
 static void assert_refused(uint64_t b1, const struct ecm_run *runs, size_t count, const char *why) {
     struct error error;
-    assert_null(ecm_batch_begin(engine, b1, runs, count, &error));
+    assert_null(ecm_batch_begin(engine, (struct ecm_bounds){b1}, runs, count, &error));
     assert_contains(error.message, why);
 }
 

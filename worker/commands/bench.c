@@ -49,7 +49,8 @@ static bool bench_algo(struct device *device, const struct worker_options *optio
 // Stops at the deadline, but not before the benchmark's first launch has come back.
 static bool run_curves(struct ecm_engine *engine, const struct ecm_run *run, double deadline,
                        struct speed_result *result, struct error *error) {
-    struct ecm_batch *batch = ecm_batch_begin(engine, SPEED_RESULT_B1, run, 1, error);
+    struct ecm_batch *batch =
+        ecm_batch_begin(engine, (struct ecm_bounds){SPEED_RESULT_B1}, run, 1, error);
     if (!batch)
         return false;
     bool ok = true;

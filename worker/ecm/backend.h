@@ -1,4 +1,4 @@
-// What the engine needs of the CPU or a GPU: Montgomery's ladder, for a wave of curves at a time.
+// What the engine needs of the CPU or a GPU: both stages' launches, for a wave of curves at a time.
 #pragma once
 
 #include <string.h>
@@ -14,12 +14,18 @@ struct ecm_wave {
     const struct ecm_run *runs;
     size_t run_count;
     uint32_t curves; // In all the runs.
+    uint32_t slots;  // In each curve's table, or 0 with no stage 2.
 };
 
 // A wave's ladder in progress. Each backend embeds this in a struct of its own.
 struct ecm_ladder {
     struct ecm_wave wave;
 };
+
+// Copies X and then Z of each curve's L (0) or H (1), with no launch in flight. Each number has the
+// wave's width. It may exceed N when it is read, but not when it is written.
+typedef bool ecm_transfer(struct ecm_ladder *ladder, unsigned which, mp_limb_t *points,
+                          struct error *error);
 
 struct ecm_backend {
     uint32_t grain; // The curves of one run take up a multiple of this many places in a wave.
@@ -33,6 +39,9 @@ struct ecm_backend {
     bool (*prepare)(struct device *device, unsigned width, struct launch_config *config,
                     struct error *error);
 
+    // How many places the device has memory for, in a wave of this width and these slots.
+    uint32_t (*room)(const struct ecm_wave *wave);
+
     // Starts each curve's ladder at (low, high) = (0, P). What the wave points to is borrowed.
     struct ecm_ladder *(*open)(const struct ecm_wave *wave, struct error *error);
 
@@ -41,11 +50,15 @@ struct ecm_backend {
     bool (*climb)(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
                   struct error *error);
 
+    // The same for stage 2's instructions, which are borrowed until the launch is done or, if there
+    // are several slots, until this returns.
+    bool (*execute)(struct ecm_ladder *ladder, unsigned slot, struct ecm_slice slice,
+                    struct error *error);
+
     // Sleeps until the slot's launch is done, and gives the seconds that it took.
     bool (*wait)(struct ecm_ladder *ladder, unsigned slot, double *seconds, struct error *error);
 
-    // Writes X and then Z of each curve's low point. Each has the wave's width, and may exceed N.
-    bool (*read)(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error);
+    ecm_transfer *read, *write;
 
     void (*close)(struct ecm_ladder *ladder);
 };

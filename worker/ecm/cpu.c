@@ -11,6 +11,7 @@ struct curve_thread {
     struct cpu_ladder *ladder;
     pthread_t thread;
     struct ecm_curve curve;
+    mp_limb_t *table;
     double ended;
 };
 
@@ -18,7 +19,9 @@ struct curve_thread {
 struct cpu_ladder {
     struct ecm_ladder ladder;
     pthread_barrier_t barrier;
-    struct ecm_stretch stretch; // One with no piece tells the threads to exit.
+    // A launch has one of these. One with neither tells the threads to exit.
+    struct ecm_stretch stretch;
+    struct ecm_slice slice;
     double started;
     struct curve_thread curve_threads[];
 };
@@ -43,12 +46,20 @@ static bool cpu_ladder_prepare(struct device *device, unsigned width, struct lau
     return true;
 }
 
-static void *climb_stretches(void *argument) {
+// The host's memory is checked before a batch begins.
+static uint32_t cpu_room(const struct ecm_wave *wave) {
+    return UINT32_MAX;
+}
+
+static void *run_launches(void *argument) {
     struct curve_thread *curve_thread = argument;
     struct cpu_ladder *cpu = curve_thread->ladder;
-    for (pthread_barrier_wait(&cpu->barrier); cpu->stretch.piece;
+    for (pthread_barrier_wait(&cpu->barrier); cpu->stretch.piece || cpu->slice.instructions;
          pthread_barrier_wait(&cpu->barrier)) {
-        ecm_curve_climb(&curve_thread->curve, cpu->stretch);
+        if (cpu->stretch.piece)
+            ecm_curve_climb(&curve_thread->curve, cpu->stretch);
+        else
+            ecm_curve_execute(&curve_thread->curve, curve_thread->table, cpu->slice);
         curve_thread->ended = clock_steady();
         pthread_barrier_wait(&cpu->barrier);
     }
@@ -64,19 +75,32 @@ static struct ecm_ladder *cpu_ladder_open(const struct ecm_wave *wave, struct er
         for (uint32_t i = 0; i < run->count; i++, curve_thread++) {
             curve_thread->ladder = cpu;
             ecm_curve_init(&curve_thread->curve, run->n, run->first_sigma + i);
-            require(pthread_create(&curve_thread->thread, NULL, climb_stretches, curve_thread) == 0,
+            curve_thread->table =
+                allocate(wave->slots * mpz_size(run->n) * sizeof *curve_thread->table);
+            require(pthread_create(&curve_thread->thread, NULL, run_launches, curve_thread) == 0,
                     "cannot start a thread for a curve");
         }
     }
     return &cpu->ladder;
 }
 
-static bool cpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
-                      struct error *error) {
-    struct cpu_ladder *cpu = as_cpu_ladder(ladder);
+static void start_launch(struct cpu_ladder *cpu, struct ecm_stretch stretch,
+                         struct ecm_slice slice) {
     cpu->stretch = stretch;
+    cpu->slice = slice;
     cpu->started = clock_steady();
     pthread_barrier_wait(&cpu->barrier);
+}
+
+static bool cpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
+                      struct error *error) {
+    start_launch(as_cpu_ladder(ladder), stretch, (struct ecm_slice){0});
+    return true;
+}
+
+static bool cpu_execute(struct ecm_ladder *ladder, unsigned slot, struct ecm_slice slice,
+                        struct error *error) {
+    start_launch(as_cpu_ladder(ladder), (struct ecm_stretch){0}, slice);
     return true;
 }
 
@@ -90,22 +114,36 @@ static bool cpu_wait(struct ecm_ladder *ladder, unsigned slot, double *seconds,
     return true;
 }
 
-static bool cpu_read(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {
+static bool cpu_read(struct ecm_ladder *ladder, unsigned which, mp_limb_t *points,
+                     struct error *error) {
     mp_size_t size = ladder->wave.width / GMP_NUMB_BITS;
     for (uint32_t i = 0; i < ladder->wave.curves; i++, points += 2 * size) {
-        const struct ecm_point *low = &as_cpu_ladder(ladder)->curve_threads[i].curve.points[0];
-        mpn_copyi(points, low->x, size);
-        mpn_copyi(points + size, low->z, size);
+        const struct ecm_point *point =
+            &as_cpu_ladder(ladder)->curve_threads[i].curve.points[which];
+        mpn_copyi(points, point->x, size);
+        mpn_copyi(points + size, point->z, size);
+    }
+    return true;
+}
+
+static bool cpu_write(struct ecm_ladder *ladder, unsigned which, mp_limb_t *points,
+                      struct error *error) {
+    mp_size_t size = ladder->wave.width / GMP_NUMB_BITS;
+    for (uint32_t i = 0; i < ladder->wave.curves; i++, points += 2 * size) {
+        struct ecm_point *point = &as_cpu_ladder(ladder)->curve_threads[i].curve.points[which];
+        mpn_copyi(point->x, points, size);
+        mpn_copyi(point->z, points + size, size);
     }
     return true;
 }
 
 static void cpu_ladder_close(struct ecm_ladder *ladder) {
     struct cpu_ladder *cpu = as_cpu_ladder(ladder);
-    cpu->stretch.piece = NULL;
-    pthread_barrier_wait(&cpu->barrier);
-    for (uint32_t i = 0; i < ladder->wave.curves; i++)
+    start_launch(cpu, (struct ecm_stretch){0}, (struct ecm_slice){0});
+    for (uint32_t i = 0; i < ladder->wave.curves; i++) {
         pthread_join(cpu->curve_threads[i].thread, NULL);
+        free(cpu->curve_threads[i].table);
+    }
     pthread_barrier_destroy(&cpu->barrier);
     free(cpu);
 }
@@ -116,10 +154,13 @@ const struct ecm_backend *ecm_cpu_backend(void) {
         .slots = 1,
         .kernel = cpu_ladder_kernel,
         .prepare = cpu_ladder_prepare,
+        .room = cpu_room,
         .open = cpu_ladder_open,
         .climb = cpu_climb,
+        .execute = cpu_execute,
         .wait = cpu_wait,
         .read = cpu_read,
+        .write = cpu_write,
         .close = cpu_ladder_close,
     };
     return &backend;

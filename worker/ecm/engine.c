@@ -1,7 +1,9 @@
 #include "worker/ecm/engine.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/memory.h"
 #include "worker/device/tuner.h"
@@ -96,26 +98,40 @@ static bool check_run(const struct ecm_run *run, unsigned width, struct error *e
                 ECM_SIGMA_MAX);
 }
 
-static bool check_batch(uint64_t b1, const struct ecm_run *runs, size_t run_count,
+static bool check_batch(struct ecm_bounds bounds, const struct ecm_run *runs, size_t run_count,
                         struct error *error) {
-    if (b1 < ECM_B1_MIN || b1 > ECM_B1_MAX)
+    if (bounds.b1 < ECM_B1_MIN || bounds.b1 > ECM_B1_MAX)
         return fail(error, "B1 must be from %d to %" PRIu64, ECM_B1_MIN, ECM_B1_MAX);
+    if (bounds.b2 != 0 && (bounds.b2 <= bounds.b1 || bounds.b2 > ECM_B2_MAX))
+        return fail(error, "B2 must be 0, or above B1 and at most %" PRIu64, ECM_B2_MAX);
     for (size_t i = 0; i < run_count; i++)
         if (!check_run(&runs[i], width_of(runs), error))
             return false;
     return run_count > 0 || fail(error, "a batch must have curves");
 }
 
-struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b1,
+// An exponent takes 0.18 bytes for each unit of B1, and GMP's scratch for making it more than as
+// much again.
+static uint64_t exponent_bytes(const struct ecm_engine *engine, uint64_t b1) {
+    uint64_t held = engine->exponent ? engine->exponent->b1 : 0;
+    return held == b1 ? 0 : b1 / 2 - MIN(b1 / 2, held / 6);
+}
+
+uint64_t ecm_batch_host_bytes(const struct ecm_engine *engine, struct ecm_bounds bounds,
+                              unsigned width, uint32_t curves) {
+    enum { PROGRAM_BYTES = 4 << 20, NUMBERS_PER_CURVE = 2 * 4 };
+    const struct ecm_context *context = &engine->contexts[ecm_width_index(width)];
+    uint64_t tables = context->backend == ecm_cpu_backend() ? context->config.grain : 0;
+    uint64_t numbers = (uint64_t)curves * NUMBERS_PER_CURVE + tables * ecm_plan_for(bounds).slots;
+    return exponent_bytes(engine, bounds.b1) + PROGRAM_BYTES + numbers * width / CHAR_BIT;
+}
+
+struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, struct ecm_bounds bounds,
                                   const struct ecm_run *runs, size_t run_count,
                                   struct error *error) {
-    if (!check_batch(b1, runs, run_count, error) ||
+    if (!check_batch(bounds, runs, run_count, error) ||
         !ecm_engine_prepare(engine, width_of(runs), &(struct ecm_capacity){0}, error))
         return NULL;
-    if (!engine->exponent || engine->exponent->b1 != b1) {
-        ecm_exponent_release(engine->exponent);
-        engine->exponent = ecm_exponent_begin(b1);
-    }
-    return ecm_batch_new(&engine->contexts[ecm_width_index(width_of(runs))], engine->exponent, runs,
+    return ecm_batch_new(&engine->contexts[ecm_width_index(width_of(runs))], bounds, runs,
                          run_count);
 }

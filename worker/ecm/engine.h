@@ -1,4 +1,4 @@
-// Stage 1 of the elliptic curve method on one device, with the curves of GMP-ECM's `-param 3`. The
+// The elliptic curve method on one device, with the curves of GMP-ECM's `-param 3`. The
 // CPU and a GPU give the same results. An engine and its batches belong to the device's thread.
 #pragma once
 
@@ -56,10 +56,15 @@ struct ecm_run {
     uint32_t first_sigma, count;
 };
 
+// About the most of the host's memory that such a batch takes, with a copy of its saved state,
+// beyond what the engine holds already. The width must be prepared.
+uint64_t ecm_batch_host_bytes(const struct ecm_engine *engine, struct ecm_bounds bounds,
+                              unsigned width, uint32_t curves);
+
 // Copies the runs, whose numbers must all have one width, and prepares that width if need be. If
 // the curves overfill the device they run in several waves. Fails on anything beyond the limits in
 // kernels/ecm/widths.h.
-MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b1,
+MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, struct ecm_bounds bounds,
                                            const struct ecm_run *runs, size_t run_count,
                                            struct error *error);
 
@@ -68,14 +73,32 @@ MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, uint64_t b
 // that the device worked. After a failure the batch can only be freed.
 MUST_USE bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error);
 
+// Whether that failure was only for want of the GPU's memory.
+bool ecm_batch_lacks_memory(const struct ecm_batch *batch);
+
 bool ecm_batch_done(const struct ecm_batch *batch);
 
-// The share of its ladder steps that have been taken, from 0 to 1.
+// The share of its work that is done, from 0 to 1.
 double ecm_batch_progress(const struct ecm_batch *batch);
 
 // One curve's result, once the batch is done. `curve` counts from 0 within the run.
 enum ecm_outcome ecm_batch_result(const struct ecm_batch *batch, size_t run, uint32_t curve,
                                   mpz_t x, mpz_t factor);
+
+// The same curve's result of stage 2, which divides N / factor. It is 1 with no stage 2.
+void ecm_batch_factor2(const struct ecm_batch *batch, size_t run, uint32_t curve, mpz_t factor2);
+
+// Waits for the launches in flight, adding their seconds to `busy`, and gives the batch's state for
+// the caller to free. The batch can then go on, and may be done. After a failure it can only be
+// freed.
+MUST_USE bool ecm_batch_save(struct ecm_batch *batch, double *busy, void **bytes, size_t *size,
+                             struct error *error);
+
+// Brings a batch that has just begun, with the same bounds and runs, to a saved state. The device
+// may be another. The caller must check the bytes for damage. A failure changes nothing, and its
+// message is about "it", the saved state.
+MUST_USE bool ecm_batch_restore(struct ecm_batch *batch, const void *bytes, size_t size,
+                                struct error *error);
 
 // The batch may be unfinished, or NULL. The engine keeps a finished exponent for the next batch.
 void ecm_batch_free(struct ecm_batch *batch);

@@ -7,6 +7,10 @@
 
 enum { KNOWN_B1 = 30, KNOWN_CURVES = 2, SPEED_B1 = 300000 };
 
+// Modulo this prime, the first of these two curves leaves stage 1 with a point of order 1,069, and
+// the second with one of order 15,603.
+enum { PLANTED_PRIME = 1000003, PLANTED_SIGMA = 20, KNOWN_B2 = 1100 };
+
 #define KNOWN_MODULUS 4294967291U
 #define WARM_UP_SECONDS 0.015
 #define MEASURE_SECONDS 0.04
@@ -31,16 +35,10 @@ static void init_numbers(unsigned width, mpz_t full, mpz_t shorter) {
     mpz_add_ui(shorter, shorter, known->above);
 }
 
-static struct ecm_batch *begin(const struct ecm_context *context, uint64_t b1,
-                               const struct ecm_run *runs, size_t run_count) {
-    struct ecm_exponent *exponent = ecm_exponent_begin(b1);
-    struct ecm_batch *batch = ecm_batch_new(context, exponent, runs, run_count);
-    ecm_exponent_release(exponent);
-    return batch;
-}
+// Checks the pair of runs that begins at `first`.
+typedef bool pair_check(const struct ecm_batch *batch, size_t first);
 
-// Adds up the residues of the pair of runs that begins at `first`.
-static unsigned sum_results(const struct ecm_batch *batch, size_t first) {
+static bool has_known_residues(const struct ecm_batch *batch, size_t first) {
     uint64_t sum = 0;
     mpz_t x, factor;
     mpz_inits(x, factor, NULL);
@@ -49,33 +47,64 @@ static unsigned sum_results(const struct ecm_batch *batch, size_t first) {
             if (ecm_batch_result(batch, run, curve, x, factor) == ECM_RESIDUE)
                 sum += mpz_fdiv_ui(x, KNOWN_MODULUS);
     mpz_clears(x, factor, NULL);
-    return (unsigned)(sum % KNOWN_MODULUS);
+    return sum % KNOWN_MODULUS == known_answers[ecm_width_index(batch->context.width)].sum;
 }
 
-bool ecm_self_test_run(const struct ecm_context *context, struct error *error) {
-    mpz_t full, shorter;
-    init_numbers(context->width, full, shorter);
-    // On a GPU, the pair is repeated until every multiprocessor has a run.
+static bool finds_planted_prime(const struct ecm_batch *batch, size_t first) {
+    bool right = true;
+    mpz_t factor2;
+    mpz_init(factor2);
+    for (size_t run = first; run < first + 2; run++) {
+        for (uint32_t curve = 0; curve < KNOWN_CURVES; curve++) {
+            ecm_batch_factor2(batch, run, curve, factor2);
+            right &= (mpz_fdiv_ui(factor2, PLANTED_PRIME) == 0) == (curve == 0);
+        }
+    }
+    mpz_clear(factor2);
+    return right;
+}
+
+// On a GPU, the pair is repeated until every multiprocessor has a run.
+static bool run_pair(const struct ecm_context *context, struct ecm_bounds bounds,
+                     const struct ecm_run pair[2], pair_check *check, struct error *error) {
     size_t run_count =
         2 * MAX(howmany(MIN(context->config.grid, context->device->multiprocessors), 2), 1);
     struct ecm_run *runs = allocate(run_count * sizeof *runs);
-    for (size_t i = 0; i < run_count; i += 2) {
-        runs[i] = (struct ecm_run){full, ECM_SIGMA_MAX - KNOWN_CURVES + 1, KNOWN_CURVES};
-        runs[i + 1] = (struct ecm_run){shorter, ECM_SIGMA_MIN, KNOWN_CURVES};
-    }
-    struct ecm_batch *batch = begin(context, KNOWN_B1, runs, run_count);
+    for (size_t i = 0; i < run_count; i++)
+        runs[i] = pair[i % 2];
+    struct ecm_batch *batch = ecm_batch_new(context, bounds, runs, run_count);
     free(runs);
-    mpz_clears(full, shorter, NULL);
 
     bool ran = true, right = true;
     for (double busy = 0; ran && !ecm_batch_done(batch);)
         ran = ecm_batch_advance(batch, &busy, error);
     for (size_t i = 0; ran && i < run_count; i += 2)
-        right &= sum_results(batch, i) == known_answers[ecm_width_index(context->width)].sum;
+        right &= check(batch, i);
     ecm_batch_free(batch);
     context->device->faulty |= !right;
-    return ran &&
-           (right || fail(error, "the %u-bit ecm kernel failed its known answer", context->width));
+    return ran && (right || fail(error, "the %u-bit ecm kernel failed its known answer in stage %d",
+                                 context->width, bounds.b2 ? 2 : 1));
+}
+
+// Makes the number an odd multiple of the prime, a little smaller.
+static void plant_prime(mpz_t n) {
+    mpz_sub_ui(n, n, mpz_fdiv_ui(n, 2UL * PLANTED_PRIME) + PLANTED_PRIME);
+}
+
+bool ecm_self_test_run(const struct ecm_context *context, struct error *error) {
+    mpz_t full, shorter;
+    init_numbers(context->width, full, shorter);
+    struct ecm_run pair[] = {{full, ECM_SIGMA_MAX - KNOWN_CURVES + 1, KNOWN_CURVES},
+                             {shorter, ECM_SIGMA_MIN, KNOWN_CURVES}};
+    bool passed = run_pair(context, (struct ecm_bounds){KNOWN_B1}, pair, has_known_residues, error);
+
+    plant_prime(full);
+    plant_prime(shorter);
+    pair[0].first_sigma = pair[1].first_sigma = PLANTED_SIGMA;
+    passed = passed && run_pair(context, (struct ecm_bounds){KNOWN_B1, KNOWN_B2}, pair,
+                                finds_planted_prime, error);
+    mpz_clears(full, shorter, NULL);
+    return passed;
 }
 
 static bool work_for(struct ecm_batch *batch, double seconds, double *busy, struct error *error) {
@@ -89,7 +118,7 @@ bool ecm_self_test_speed(const struct ecm_context *context, double *speed, struc
     mpz_t full, shorter;
     init_numbers(context->width, full, shorter);
     struct ecm_run run = {full, ECM_SIGMA_MIN, context->config.grain};
-    struct ecm_batch *batch = begin(context, SPEED_B1, &run, 1);
+    struct ecm_batch *batch = ecm_batch_new(context, (struct ecm_bounds){SPEED_B1}, &run, 1);
     mpz_clears(full, shorter, NULL);
 
     double busy;

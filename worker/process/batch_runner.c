@@ -78,7 +78,8 @@ static struct ecm_batch *begin(struct ecm_engine *engine, const struct curve_bat
         runs[i] =
             (struct ecm_run){batch->numbers[lease->number], lease->first_sigma, lease->curves};
     }
-    struct ecm_batch *begun = ecm_batch_begin(engine, batch->b1, runs, batch->lease_count, error);
+    struct ecm_batch *begun =
+        ecm_batch_begin(engine, (struct ecm_bounds){batch->b1}, runs, batch->lease_count, error);
     free(runs);
     return begun;
 }

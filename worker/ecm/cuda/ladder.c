@@ -1,5 +1,5 @@
-// A GPU as a backend. It holds a wave's points, a modulus for each run and one piece of the
-// exponent, so a large B1 needs no more of its memory than a small one.
+// A GPU as a backend. It holds a wave's points, their tables, a modulus for each run, and one piece
+// of the exponent or of stage 2's program. So its memory does not grow with large bounds.
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -11,7 +11,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a limb must be a GPU's two words");
 
-enum { GROUP = 4 * ECM_WARP }; // A warp for each of a multiprocessor's schedulers.
+_Static_assert(ECM_SLICE_MAX * sizeof(struct ecm_instruction) <= ECM_PIECE_BITS / CHAR_BIT,
+               "a slice must fit in the place of a piece");
+
 enum { BLOCKS_MAX = 32 }; // For each multiprocessor, so that a launch of one bit is still short.
 
 #define KERNEL_NAME "mma"
@@ -29,22 +31,26 @@ static struct gpu_ladder *as_gpu_ladder(struct ecm_ladder *ladder) {
     return CONTAINER_OF(ladder, struct gpu_ladder, ladder);
 }
 
-// The most that the kernel's registers and shared memory allow, or 0 if the GPU cannot run it.
+// The most that both stages' registers and shared memory allow, or 0 if the GPU cannot run it.
 static unsigned largest_block(struct device *device, unsigned width) {
     struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(width);
-    struct cudaFuncAttributes attributes;
-    if (cudaFuncGetAttributes(&attributes, kernel.stages[0]) != cudaSuccess) {
-        cudaGetLastError(); // Clears the error, which the next launch would otherwise report.
-        return 0;
+    size_t threads = as_gpu(device)->properties.sharedMemPerBlockOptin / kernel.shared_per_thread;
+    for (size_t stage = 0; stage < COUNT_OF(kernel.stages); stage++) {
+        struct cudaFuncAttributes attributes;
+        if (cudaFuncGetAttributes(&attributes, kernel.stages[stage]) != cudaSuccess) {
+            cudaGetLastError(); // Clears the error, which the next launch would otherwise report.
+            return 0;
+        }
+        threads = MIN(threads, (size_t)attributes.maxThreadsPerBlock);
     }
-    size_t room = as_gpu(device)->properties.sharedMemPerBlockOptin / kernel.shared_per_thread;
-    return (unsigned)MIN(room, (size_t)attributes.maxThreadsPerBlock) / GROUP * GROUP;
+    return ecm_gpu_block_within(threads);
 }
 
 // The largest block is not always the fastest: a smaller one's numbers stay in the cache.
 static bool gpu_ladder_kernel(struct device *device, unsigned width, struct kernel_choice *choice) {
-    *choice = (struct kernel_choice){KERNEL_NAME, GROUP, largest_block(device, width)};
-    return choice->block_max > 0;
+    unsigned largest = largest_block(device, width);
+    *choice = (struct kernel_choice){KERNEL_NAME, MIN(largest, ECM_BLOCK_STEP), largest};
+    return largest > 0;
 }
 
 static bool gpu_ladder_prepare(struct device *device, unsigned width, struct launch_config *config,
@@ -64,10 +70,13 @@ static bool gpu_ladder_prepare(struct device *device, unsigned width, struct lau
     if (config->grid > BLOCKS_MAX * device->multiprocessors)
         return fail(error, "ecm's grid must be at most %u blocks",
                     BLOCKS_MAX * device->multiprocessors);
-    if (!describe_code(kernel.stages[0], &config->code, error) ||
-        !CUDA(cudaFuncSetAttribute(kernel.stages[0], cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                   (int)(largest * kernel.shared_per_thread))))
+    if (!describe_code(kernel.stages[0], &config->code, error))
         return false;
+    for (size_t stage = 0; stage < COUNT_OF(kernel.stages); stage++)
+        if (!CUDA(cudaFuncSetAttribute(kernel.stages[stage],
+                                       cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                       (int)(largest * kernel.shared_per_thread))))
+            return false;
     COPY_TEXT(config->kernel, KERNEL_NAME);
     config->block = config->block ? config->block : largest;
     config->grid = config->grid ? config->grid : device->multiprocessors;
@@ -78,6 +87,21 @@ static bool gpu_ladder_prepare(struct device *device, unsigned width, struct lau
 
 static size_t point_bytes(const struct ecm_wave *wave) {
     return (size_t)wave->curves * 2 * wave->width / CHAR_BIT;
+}
+
+static size_t table_bytes(const struct ecm_wave *wave) {
+    return (size_t)ECM_WARP * wave->slots * wave->width / CHAR_BIT;
+}
+
+// A quarter of the free memory is left, for the self-tests that run beside a wave. If the GPU
+// cannot say what is free, opening the wave reports why.
+static uint32_t gpu_room(const struct ecm_wave *wave) {
+    size_t free_bytes, total_bytes;
+    if (cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess)
+        return ECM_WARP;
+    size_t warp_bytes = table_bytes(wave) + (size_t)ECM_WARP * 4 * wave->width / CHAR_BIT +
+                        ecm_modulus_words(wave->width) * sizeof(uint32_t);
+    return (uint32_t)MIN(free_bytes / 4 * 3 / warp_bytes, UINT32_MAX / ECM_WARP) * ECM_WARP;
 }
 
 // The launches' stream does not wait for the default stream, so copies go on the same stream.
@@ -91,12 +115,17 @@ static bool lay_out(struct gpu_ladder *gpu, struct error *error) {
     struct ecm_launch *launch = &gpu->launch;
     for (size_t i = 0; i < wave->run_count; i++)
         launch->warp_count += howmany(wave->runs[i].count, ECM_WARP);
-    size_t points = ECM_PIECE_BITS / CHAR_BIT, moduli = points + 2 * point_bytes(wave);
+    size_t tables = ECM_PIECE_BITS / CHAR_BIT;
+    size_t points = tables + launch->warp_count * table_bytes(wave);
+    size_t moduli = points + 2 * point_bytes(wave);
     size_t warps = moduli + wave->run_count * ecm_modulus_words(wave->width) * sizeof(uint32_t);
     if (!CUDA(
             cudaMalloc((void **)&gpu->memory, warps + launch->warp_count * sizeof *launch->warps)))
         return false;
     launch->piece = (void *)gpu->memory;
+    launch->slice.instructions = (void *)gpu->memory;
+    launch->tables = (void *)(gpu->memory + tables);
+    launch->slots = wave->slots;
     launch->points[0] = (void *)(gpu->memory + points);
     launch->points[1] = (void *)(gpu->memory + points + point_bytes(wave));
     launch->moduli = (void *)(gpu->memory + moduli);
@@ -149,29 +178,43 @@ static struct ecm_ladder *gpu_ladder_open(const struct ecm_wave *wave, struct er
     return NULL;
 }
 
+// A wave that does not fill the device is spread over all of it. A restored one may overfill it.
+static bool start_launch(struct gpu_ladder *gpu, unsigned slot, unsigned stage,
+                         struct error *error) {
+    const struct launch_config *config = gpu->ladder.wave.config;
+    uint32_t warps = gpu->launch.warp_count;
+    unsigned block_warps = MIN(howmany(warps, config->grid), config->block / ECM_WARP);
+    dim3 grid = {howmany(warps, block_warps), 1, 1}, block = {block_warps * ECM_WARP, 1, 1};
+    struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(gpu->ladder.wave.width);
+    return CUDA(cudaEventRecord(gpu->events[2 * slot], gpu->stream)) &&
+           CUDA(cudaLaunchKernel(kernel.stages[stage], grid, block, (void *[]){&gpu->launch},
+                                 block.x * kernel.shared_per_thread, gpu->stream)) &&
+           CUDA(cudaEventRecord(gpu->events[2 * slot + 1], gpu->stream));
+}
+
 static bool gpu_climb(struct ecm_ladder *ladder, unsigned slot, struct ecm_stretch stretch,
                       struct error *error) {
     struct gpu_ladder *gpu = as_gpu_ladder(ladder);
-    const struct launch_config *config = ladder->wave.config;
     if (stretch.piece != gpu->piece &&
         !copy(gpu, gpu->launch.piece, stretch.piece,
               howmany(stretch.high, GMP_NUMB_BITS) * sizeof *stretch.piece, error))
         return false;
     gpu->piece = stretch.piece;
-    struct ecm_launch launch = gpu->launch;
-    launch.low = stretch.low;
-    launch.high = stretch.high;
+    gpu->launch.low = stretch.low;
+    gpu->launch.high = stretch.high;
+    bool started = start_launch(gpu, slot, 0, error);
     gpu->launch.first = false;
+    return started;
+}
 
-    // A wave that does not fill the device is spread over all of it.
-    unsigned block_warps = howmany(launch.warp_count, config->grid);
-    dim3 grid = {howmany(launch.warp_count, block_warps), 1, 1};
-    dim3 block = {block_warps * ECM_WARP, 1, 1};
-    struct ecm_gpu_kernel kernel = ecm_gpu_kernel_of(ladder->wave.width);
-    return CUDA(cudaEventRecord(gpu->events[2 * slot], gpu->stream)) &&
-           CUDA(cudaLaunchKernel(kernel.stages[0], grid, block, (void *[]){&launch},
-                                 block.x * kernel.shared_per_thread, gpu->stream)) &&
-           CUDA(cudaEventRecord(gpu->events[2 * slot + 1], gpu->stream));
+// A copy from pageable memory has read its source by the time that it returns.
+static bool gpu_execute(struct ecm_ladder *ladder, unsigned slot, struct ecm_slice slice,
+                        struct error *error) {
+    struct gpu_ladder *gpu = as_gpu_ladder(ladder);
+    gpu->launch.slice.count = slice.count;
+    return copy(gpu, gpu->launch.slice.instructions, slice.instructions,
+                slice.count * sizeof *slice.instructions, error) &&
+           start_launch(gpu, slot, 1, error);
 }
 
 static bool gpu_wait(struct ecm_ladder *ladder, unsigned slot, double *seconds,
@@ -186,10 +229,18 @@ static bool gpu_wait(struct ecm_ladder *ladder, unsigned slot, double *seconds,
     return true;
 }
 
-static bool gpu_read(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {
+static bool gpu_read(struct ecm_ladder *ladder, unsigned which, mp_limb_t *points,
+                     struct error *error) {
     struct gpu_ladder *gpu = as_gpu_ladder(ladder);
-    return copy(gpu, points, gpu->launch.points[0], point_bytes(&ladder->wave), error) &&
+    return copy(gpu, points, gpu->launch.points[which], point_bytes(&ladder->wave), error) &&
            CUDA(cudaStreamSynchronize(gpu->stream));
+}
+
+static bool gpu_write(struct ecm_ladder *ladder, unsigned which, mp_limb_t *points,
+                      struct error *error) {
+    struct gpu_ladder *gpu = as_gpu_ladder(ladder);
+    gpu->launch.first = false;
+    return copy(gpu, gpu->launch.points[which], points, point_bytes(&ladder->wave), error);
 }
 
 const struct ecm_backend *ecm_gpu_backend(void) {
@@ -198,10 +249,13 @@ const struct ecm_backend *ecm_gpu_backend(void) {
         .slots = DEVICE_SLOTS,
         .kernel = gpu_ladder_kernel,
         .prepare = gpu_ladder_prepare,
+        .room = gpu_room,
         .open = gpu_ladder_open,
         .climb = gpu_climb,
+        .execute = gpu_execute,
         .wait = gpu_wait,
         .read = gpu_read,
+        .write = gpu_write,
         .close = gpu_ladder_close,
     };
     return &backend;
