@@ -35,7 +35,7 @@ struct ecm_plan ecm_plan_for(struct ecm_bounds bounds) {
     struct ecm_plan best = {bounds};
     for (size_t i = 0; bounds.b2 > bounds.b1 && i < sizeof choices / sizeof *choices; i++) {
         struct ecm_plan plan = plan_with(bounds, choices[i].d, choices[i].babies);
-        if (i == 0 || plan.overhead < best.overhead)
+        if (i == 0 || plan.overhead < best.overhead / 10 * 9) // Memory has a price too.
             best = plan;
     }
     return best;

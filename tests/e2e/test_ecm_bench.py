@@ -25,12 +25,22 @@ def test_bench_gives_a_line_for_500_and_for_1000_bits_and_tunes_once(tmp_path):
     assert [(each["bits"], each["width"]) for each in results] == [(500, 512), (1000, 1024)]
     for each in results:
         assert (each["algo"], each["device"], each["kernel"]) == ("ecm", "cpu", "portable")
-        assert each["b1"] == 50_000 and each["curves"] > 0
+        assert (each["b1"], each["b2"]) == (50_000, 0) and each["curves"] > 0
         assert each["per_second"] == pytest.approx(each["curves"] / each["seconds"])
     assert log.count("is being tuned for ecm") == 2
 
     (line,), log = bench(tmp_path, "--bits", 512)
     assert line.startswith("ecm at 512 bits on cpu") and "curves/s" in line and log == ""
+
+
+def test_bench_with_a_b2_counts_only_curves_that_finished_both_stages(tmp_path):
+    (line,), _ = bench(tmp_path, "--bits", 200, "--b2", "5e6", "--json")
+    result = json.loads(line)
+    assert result["b2"] == 5_000_000
+    assert result["curves"] >= 1 and result["curves"] == int(result["curves"])
+
+    (line,), _ = bench(tmp_path, "--bits", 200, "--b2", 60000)
+    assert "curves/s at B1 = 50000 and B2 = 60000;" in line
 
 
 def test_tune_keeps_every_width_or_the_one_named(tmp_path):
@@ -48,6 +58,9 @@ def test_tune_keeps_every_width_or_the_one_named(tmp_path):
     ("arguments", "cause"),
     [
         (["bench", "--bits", 500], "--bits is only for --algo ecm"),
+        (["bench", "--b2", "5e6"], "--b2 is only for --algo ecm"),
+        (["bench", *ECM, "--b2", "5e4"], "must be 0, or above the benchmark's B1 of 50000"),
+        (["bench", *ECM, "--b2", "5e6", "--report"], "takes no --b2"),
         (["bench", *ECM, "--bits", 2049], "2048"),
         (["bench", "--algo", "ecn"], "or ecm for factoring"),
         (["hash", "--algo", "ecm", "--template", "00", "--nonce", "00"], "ecm has no nonces"),

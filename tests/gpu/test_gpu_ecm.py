@@ -3,10 +3,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from harness import run
 from programs import LISTING, PROGRAMS, needs_a_gpu, passes, sanitized
 
-ENGINE_TESTS = [PROGRAMS / "ecm_curve_test", "gpu"]
+STAGE_1, STAGE_2 = ([PROGRAMS / name, "gpu"] for name in ["ecm_curve_test", "ecm_stage2_test"])
 
 pytestmark = needs_a_gpu
 
@@ -16,13 +17,18 @@ def test_devices_lists_every_width():
 
 
 def test_every_width_gives_the_textbooks_results():
-    assert "OK ] more_curves_than_fill_the_device" in passes(*ENGINE_TESTS)
+    assert "OK ] more_curves_than_fill_the_device" in passes(*STAGE_1)
 
 
-def test_compute_sanitizer_finds_nothing():
+def test_every_width_finds_in_stage_2_what_the_cpu_finds():
+    assert "OK ] a_full_device_finds_what_single_curves_find" in passes(*STAGE_2)
+
+
+@pytest.mark.parametrize("tests", [STAGE_1, STAGE_2], ids=["stage 1", "stage 2"])
+def test_compute_sanitizer_finds_nothing(tests):
     tools = ["memcheck", "racecheck", "initcheck", "synccheck"]
     with ThreadPoolExecutor() as pool:  # Each run spends most of its time on the host.
-        for output in pool.map(lambda tool: sanitized(tool, *ENGINE_TESTS, "briefly*"), tools):
+        for output in pool.map(lambda tool: sanitized(tool, *tests, "briefly*"), tools):
             assert "OK ] briefly" in output
 
 

@@ -1,29 +1,13 @@
-// The factoring engine on the CPU or, given "gpu" and perhaps a pattern of tests, on gpu0.
+// Stage 1 in the factoring engine.
 #include "common/memory.h"
 #include "kernels/ecm/single.h"
-#include "tests/unit/ecm_numbers.h"
+#include "tests/unit/ecm_engine.h"
 #include "tests/unit/vectors.h"
-#include "worker/ecm/engine.h"
 
-static struct device *device;
-static struct ecm_engine *engine;
 static mpz_t n, x, factor, expected_x, expected_factor;
 
-static struct ecm_batch *complete(uint64_t b1, const struct ecm_run *runs, size_t count) {
-    struct error error;
-    struct ecm_batch *batch = ecm_batch_begin(engine, (struct ecm_bounds){b1}, runs, count, &error);
-    assert_succeeds(batch);
-    while (!ecm_batch_done(batch)) {
-        double busy = 0, before = ecm_batch_progress(batch);
-        assert_succeeds(ecm_batch_advance(batch, &busy, &error));
-        assert_between(ecm_batch_progress(batch), before, 1);
-    }
-    assert_true(ecm_batch_progress(batch) == 1);
-    return batch;
-}
-
 static enum ecm_outcome run_curve(uint32_t sigma, uint64_t b1) {
-    struct ecm_batch *batch = complete(b1, &(struct ecm_run){n, sigma, 1}, 1);
+    struct ecm_batch *batch = complete((struct ecm_bounds){b1}, &(struct ecm_run){n, sigma, 1}, 1);
     enum ecm_outcome outcome = ecm_batch_result(batch, 0, 0, x, factor);
     ecm_batch_free(batch);
     return outcome;
@@ -94,7 +78,7 @@ static enum ecm_outcome expect_plainly(mpz_srcptr modulus, uint32_t sigma, unsig
 // Checks every `stride`th curve of each run, and its last. Returns a bit for each outcome seen.
 static unsigned assert_plain_results(unsigned b1, const struct ecm_run *runs, size_t count,
                                      uint32_t stride) {
-    struct ecm_batch *batch = complete(b1, runs, count);
+    struct ecm_batch *batch = complete((struct ecm_bounds){b1}, runs, count);
     unsigned seen = 0;
     for (size_t i = 0; i < count; i++) {
         for (uint32_t curve = (runs[i].count - 1) % stride; curve < runs[i].count;
@@ -110,21 +94,12 @@ static unsigned assert_plain_results(unsigned b1, const struct ecm_run *runs, si
     return seen;
 }
 
+static void check_edge_runs(const struct ecm_run *runs) {
+    assert_plain_results(8, runs, EDGE_MODULI, 1);
+}
+
 static void briefly_numbers_at_the_edges_of_each_width_share_a_batch(void **state) {
-    uint64_t seed = 1;
-    for (size_t width = 0; width < ECM_WIDTHS; width++) {
-        mpz_t numbers[EDGE_MODULI];
-        struct ecm_run runs[EDGE_MODULI];
-        for (unsigned i = 0; i < EDGE_MODULI; i++) {
-            mpz_init(numbers[i]);
-            set_edge_modulus(numbers[i], ecm_width_at(width), i, &seed);
-            uint32_t count = i == 1 ? 33 : 1 + i % 3;
-            runs[i] = (struct ecm_run){numbers[i], i % 2 ? ECM_SIGMA_MAX - count + 1 : 2, count};
-        }
-        assert_plain_results(8, runs, EDGE_MODULI, 1);
-        for (unsigned i = 0; i < EDGE_MODULI; i++)
-            mpz_clear(numbers[i]);
-    }
+    at_the_edges_of_each_width(check_edge_runs);
 }
 
 // Among them are singular curves, and primes whose powers divide N.
@@ -260,6 +235,12 @@ static void what_is_beyond_the_limits_is_refused(void **state) {
     mpz_set_ui(n, 15);
     assert_refused(ECM_B1_MIN - 1, &(struct ecm_run){n, 2, 1}, 1, "B1");
     assert_refused(ECM_B1_MAX + 1, &(struct ecm_run){n, 2, 1}, 1, "B1");
+    for (size_t i = 0; i < 2; i++) {
+        struct error error;
+        struct ecm_bounds bounds = {10, i ? 10 : ECM_B2_MAX + 1};
+        assert_null(ecm_batch_begin(engine, bounds, &(struct ecm_run){n, 2, 1}, 1, &error));
+        assert_contains(error.message, "B2");
+    }
     assert_refused(10, NULL, 0, "must have curves");
     assert_refused(10, &(struct ecm_run){n, 2, 0}, 1, "must have curves");
     assert_refused(10, &(struct ecm_run){n, 1, 1}, 1, "sigmas");
@@ -272,10 +253,6 @@ static void what_is_beyond_the_limits_is_refused(void **state) {
     assert_refused(10, &(struct ecm_run){x, 2, 1}, 1, "at most 2048");
     mpz_set_ui(x, 14);
     assert_refused(10, &(struct ecm_run){x, 2, 1}, 1, "odd");
-}
-
-static uint32_t whole_of(const cJSON *vector, const char *field) {
-    return (uint32_t)cJSON_GetNumberValue(json_find(vector, field));
 }
 
 static void check_curve(const cJSON *vector) {
@@ -291,7 +268,7 @@ static void check_curve(const cJSON *vector) {
 static void check_range(const cJSON *vector) {
     mpz_set_str(n, text_of(vector, "n"), 10);
     struct ecm_run run = {n, whole_of(vector, "first_sigma"), whole_of(vector, "curves")};
-    struct ecm_batch *batch = complete(whole_of(vector, "b1"), &run, 1);
+    struct ecm_batch *batch = complete((struct ecm_bounds){whole_of(vector, "b1")}, &run, 1);
     const cJSON *factors = json_find(vector, "factors");
     mpz_t sum;
     mpz_init(sum);
@@ -334,21 +311,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(what_is_beyond_the_limits_is_refused),
         cmocka_unit_test(all_vectors_match),
     };
-    struct error error;
-    bool on_gpu = argc > 1 && strcmp(argv[1], "gpu") == 0;
-    if (!(device = on_gpu ? gpu_open(0, &error) : cpu_open(3))) {
-        puts(error.message);
+    if (!open_engine(argc, argv))
         return EXIT_FAILURE;
-    }
-    // Naming the kernel skips tuning. Small launches are for compute-sanitizer.
-    struct ecm_options options = {"", {.block = argc > 2 ? 64 : 0, .grid = argc > 2 ? 2 : 0}};
-    COPY_TEXT(options.config.kernel, on_gpu ? "mma" : "portable");
-    cmocka_set_test_filter(argc > 2 ? argv[2] : NULL);
-    engine = ecm_engine_open(device, options);
     mpz_inits(n, x, factor, expected_x, expected_factor, NULL);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     mpz_clears(n, x, factor, expected_x, expected_factor, NULL);
-    ecm_engine_close(engine);
-    device->functions->close(device);
+    close_engine();
     return failures;
 }

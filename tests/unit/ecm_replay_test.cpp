@@ -13,6 +13,7 @@
 #include "tests/unit/ecm_numbers.h"
 
 extern "C" {
+#include "kernels/ecm/assembler.h"
 #include "kernels/ecm/curve.h"
 }
 
@@ -187,6 +188,78 @@ void a_launch_of_mixed_numbers_climbs_as_the_cpu_does(void **state) {
     }
 }
 
+// Triples Q, with every kind of instruction.
+ecm_program short_program() {
+    constexpr unsigned FIRST = ECM_FIRST_FREE_SLOT;
+    const ecm_slots q = {FIRST, FIRST + 1};
+    const ecm_slots multiples[] = {{FIRST + 2, FIRST + 3}, {FIRST + 4, FIRST + 5}};
+    ecm_program program = {};
+    ecm_emit_import(&program, q);
+    ecm_emit_ladder(&program, multiples, q, 3);
+    for (unsigned number : {ECM_POINT_X, ECM_POINT_Z}) {
+        ecm_emit(&program, ECM_LOAD, multiples[0].x + number);
+        ecm_emit(&program, ECM_EXPORT, number);
+    }
+    return program;
+}
+
+// The program is cut into two launches while r is in use. Z may be as large as stage 1 can leave
+// it.
+template <int N>
+void a_program_gives_what_it_gives_on_the_cpu(void **state) {
+    enum { SLOTS = ECM_FIRST_FREE_SLOT + 6, CUT = 12 };
+    uint64_t seed = N;
+    ecm_program program = short_program();
+    const ecm_slice slices[] = {{program.instructions, CUT},
+                                {program.instructions + CUT, uint32_t(program.count - CUT)}};
+    for (uint32_t which = 0; which < EDGE_MODULI; which++) {
+        Big n = edge_modulus(32 * N, which, &seed);
+        Device<N> device({n}, &seed);
+        Big m = big(device.moduli[0].m), x = operand(m, which + 2, &seed);
+        Big z = operand(std::min<Big>(2 * m, power_of_two(32 * N)), which % 2 * 2, &seed);
+        ecm_warp warp = {0, ECM_SIGMA_MAX - 31, 1, 32 - 3 * which};
+        uint32_t lane = warp.curves - 1;
+        std::vector<Point<N>> low(1 + warp.curves), high(low);
+        low.back() = {words_of<N>(x), words_of<N>(z)};
+        std::vector<Slot<N>> table(SLOTS);
+        fill_random(&seed, reinterpret_cast<uint8_t *>(table.data()), SLOTS * sizeof(Slot<N>));
+
+        ecm_curve expected;
+        ecm_curve_init(&expected, n.get_mpz_t(), warp.first_sigma + lane);
+        memcpy(expected.points[0].x, words_of<N>(x % n).word, sizeof(Words<N>));
+        memcpy(expected.points[0].z, words_of<N>(z % n).word, sizeof(Words<N>));
+        std::vector<mp_limb_t> expected_table(SLOTS * N / 2);
+        ecm_launch launch = {&warp, device.moduli[0].m.word, {low[0].x.word, high[0].x.word}};
+        for (ecm_slice slice : slices) {
+            ecm_curve_execute(&expected, expected_table.data(), slice);
+            launch.slice = slice;
+            run_stage2(launch, warp, table.data(), device.rows.data(), int(lane));
+        }
+        assert_same_point(low.back(), expected.points[0], n);
+        for (const Slot<N> &slot : table)
+            assert_true(big(slot.load(int(lane))) < m);
+    }
+    ecm_program_destroy(&program);
+}
+
+void a_lane_with_no_curve_touches_no_point(void **state) {
+    uint64_t seed = 1;
+    Device<8> device({1000003}, &seed);
+    ecm_program program = short_program();
+    std::vector<Slot<8>> table(ECM_FIRST_FREE_SLOT + 6);
+    ecm_warp warp = {0, ECM_SIGMA_MIN, 0, 5};
+    ecm_launch launch = {&warp, device.moduli[0].m.word, {nullptr, nullptr}};
+    launch.slice = {program.instructions, uint32_t(program.count)};
+    run_stage2(launch, warp, table.data(), device.rows.data(), 5);
+    assert_true(big(table.back().load(5)) == 0);
+    ecm_program_destroy(&program);
+}
+
+void the_widest_kernel_fits_the_shared_memory_of_an_rtx_20_card(void **state) {
+    assert_int_equal(ecm_gpu_block_within(size_t{64} * 1024 / sizeof(Row<64>)), 96);
+    assert_int_equal(ecm_gpu_block_within(size_t{99} * 1024 / sizeof(Row<64>)), 128);
+}
+
 } // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a template's name.
@@ -202,6 +275,9 @@ int main() {
         AT_EACH_WIDTH(the_ring_keeps_every_carry_with_no_spare_bit),
         cmocka_unit_test(the_largest_column_sums_fit),
         AT_EACH_WIDTH(a_launch_of_mixed_numbers_climbs_as_the_cpu_does),
+        AT_EACH_WIDTH(a_program_gives_what_it_gives_on_the_cpu),
+        cmocka_unit_test(a_lane_with_no_curve_touches_no_point),
+        cmocka_unit_test(the_widest_kernel_fits_the_shared_memory_of_an_rtx_20_card),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -46,16 +46,18 @@ static bool bench_algo(struct device *device, const struct worker_options *optio
     return true;
 }
 
-// Stops at the deadline, but not before the benchmark's first launch has come back.
+// Stops at the deadline, but not before the benchmark's first launch has come back. With a stage 2,
+// it goes on to the end of a wave, so that both stages count in their true proportion.
 static bool run_curves(struct ecm_engine *engine, const struct ecm_run *run, double deadline,
                        struct speed_result *result, struct error *error) {
-    struct ecm_batch *batch =
-        ecm_batch_begin(engine, (struct ecm_bounds){SPEED_RESULT_B1}, run, 1, error);
+    struct ecm_bounds bounds = {SPEED_RESULT_B1, result->ecm.b2};
+    struct ecm_batch *batch = ecm_batch_begin(engine, bounds, run, 1, error);
     if (!batch)
         return false;
     bool ok = true;
     while (ok && !ecm_batch_done(batch) &&
-           (clock_steady() < deadline || result->busy_seconds == 0)) {
+           (clock_steady() < deadline || result->busy_seconds == 0 ||
+            (bounds.b2 && ecm_batch_in_wave(batch)))) {
         double busy = 0;
         ok = ecm_batch_advance(batch, &busy, error);
         result->busy_seconds += busy;
@@ -80,7 +82,7 @@ static bool bench_bits(struct ecm_engine *engine, const struct device *device,
     struct ecm_capacity capacity;
     if (!ecm_engine_prepare(engine, ecm_width(bits), &capacity, error))
         return false;
-    struct speed_result result = {device, capacity.config, .ecm.bits = bits};
+    struct speed_result result = {device, capacity.config, .ecm = {bits, options->b2}};
     mpz_t n;
     init_number(n, bits);
     struct ecm_run run = {n, ECM_SIGMA_MIN, WAVES_PER_BATCH * capacity.curves};

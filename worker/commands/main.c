@@ -6,6 +6,7 @@
 #include "worker/commands/commands.h"
 #include "worker/commands/commit.h"
 #include "worker/commands/power.h"
+#include "worker/commands/speed_result.h"
 #include "worker/options/devices.h"
 #include "worker/options/servers.h"
 #include "worker/process/device_process.h"
@@ -130,6 +131,8 @@ static const struct setting settings[] = {
      .required = HASH | SEARCH, .help = "use only this algorithm; ecm is factoring"},
     {"bits", "N", FIELD(bits), setting_whole, .min = 2, .max = ECM_BITS_MAX,
      .commands = BENCH | TUNE, .help = "with --algo ecm, only numbers of this size"},
+    {"b2", "B2", FIELD(b2), setting_whole, .max = ECM_B2_MAX, .commands = BENCH,
+     .help = "with --algo ecm, run stage 2 as well, up to this bound, such as 5e6"},
     {"template", "HEX", FIELD(template_hex), setting_text, .commands = HASH | SEARCH,
      .required = HASH | SEARCH, .help = "what is hashed with the nonce"},
     {"nonce", "HEX", FIELD(nonce), setting_text, .commands = HASH, .required = HASH,
@@ -184,8 +187,12 @@ static bool complete(void *filled, struct error *error) {
                            "--block, --grid or --launch-ms");
     if (options->report && power_options_any(&options->power))
         return fail(error, "--report makes no power settings: hold them with 'adit-worker power'");
-    if (options->bits && !options->only_ecm)
-        return fail(error, "--bits is only for --algo ecm");
+    if ((options->bits || options->b2) && !options->only_ecm)
+        return fail(error, "--%s is only for --algo ecm", options->bits ? "bits" : "b2");
+    if (options->b2 && options->b2 <= SPEED_RESULT_B1)
+        return fail(error, "--b2 must be 0, or above the benchmark's B1 of %d", SPEED_RESULT_B1);
+    if (options->b2 && options->report)
+        return fail(error, "--report measures only stage 1, so it takes no --b2");
     if (options->only_ecm && *options->nonce)
         return fail(error, "ecm has no nonces: 'adit factor' runs its curves");
     return servers_complete(options, error);

@@ -1,5 +1,6 @@
 #include "worker/commands/speed_result.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -22,6 +23,7 @@ static void add_what_ran(cJSON *json, const struct speed_result *result) {
         cJSON_AddNumberToObject(json, "bits", result->ecm.bits);
         cJSON_AddNumberToObject(json, "width", ecm_width(result->ecm.bits));
         cJSON_AddNumberToObject(json, "b1", SPEED_RESULT_B1);
+        cJSON_AddNumberToObject(json, "b2", (double)result->ecm.b2);
     }
     cJSON_AddNumberToObject(json, "block", result->config.block);
     cJSON_AddNumberToObject(json, "grid", result->config.grid);
@@ -77,12 +79,16 @@ static void print_mining(const struct speed_result *result) {
 void speed_result_print_line(const struct speed_result *result) {
     const struct device *device = result->device;
     struct launch_config_text config = launch_config_text(&result->config);
-    if (result->algo)
+    if (result->algo) {
         printf("%s on %s (%s): %s: %s\n", result->algo->name, device->name, device->model,
                config.text, hashrate_text(result->per_second).text);
-    else
-        printf("ecm at %u bits on %s (%s): %.1f curves/s at B1 = %d; %s\n", result->ecm.bits,
-               device->name, device->model, result->per_second, SPEED_RESULT_B1, config.text);
+        return;
+    }
+    printf("ecm at %u bits on %s (%s): %.1f curves/s at B1 = %d", result->ecm.bits, device->name,
+           device->model, result->per_second, SPEED_RESULT_B1);
+    if (result->ecm.b2)
+        printf(" and B2 = %" PRIu64, result->ecm.b2);
+    printf("; %s\n", config.text);
 }
 
 void speed_result_print(const struct speed_result *result, bool json) {

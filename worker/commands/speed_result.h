@@ -20,6 +20,7 @@ struct speed_result {
     } mining;
     struct {
         unsigned bits;
+        uint64_t b2;   // 0 for no stage 2.
         double curves; // An unfinished curve counts by how far its ladder got.
         double longest_launch_seconds;
     } ecm;

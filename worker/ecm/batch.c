@@ -170,6 +170,10 @@ bool ecm_batch_done(const struct ecm_batch *batch) {
     return batch->finished.index == batch->curves;
 }
 
+bool ecm_batch_in_wave(const struct ecm_batch *batch) {
+    return batch->wave_curves > 0;
+}
+
 bool ecm_batch_lacks_memory(const struct ecm_batch *batch) {
     return batch->lacks_memory;
 }

@@ -78,6 +78,9 @@ bool ecm_batch_lacks_memory(const struct ecm_batch *batch);
 
 bool ecm_batch_done(const struct ecm_batch *batch);
 
+// Whether a wave has begun and not ended.
+bool ecm_batch_in_wave(const struct ecm_batch *batch);
+
 // The share of its work that is done, from 0 to 1.
 double ecm_batch_progress(const struct ecm_batch *batch);
 

@@ -49,7 +49,7 @@ struct worker_options {
     const struct algo *algo; // NULL for all algorithms, and for --algo ecm.
     bool only_ecm;           // --algo ecm
     char template_hex[2 * TEMPLATE_MAX + 2], nonce[2 * NONCE_MAX + 2], target[2 * HASH_MAX + 2];
-    uint64_t count, stride, bits;
+    uint64_t count, stride, bits, b2;
     double seconds;
     bool fast, exact, json, report;
     struct commit_options commit;
