@@ -5,6 +5,8 @@
 
 #include "common/error.h"
 
-// The operand is a number, or else a file with one on each line, or "-" for standard input. Returns
-// an array of their texts, less blanks and comments. Fails unless curves can be run on every one.
+// The operand is a number, or else a file of numbers, or "-" for standard input: see
+// docs/reference/numbers.md. Returns an array of their texts, less blanks and comments. Fails
+// unless number_parse() accepts every one, after it has named a file's first bad lines on standard
+// error.
 MUST_USE cJSON *numbers_read(const char *operand, struct error *error);

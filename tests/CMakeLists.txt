@@ -42,5 +42,8 @@ add_library(fake_clock MODULE support/fakes/clock.c)
 target_compile_options(fake_clock PRIVATE -fno-sanitize=all)
 target_link_options(fake_clock PRIVATE -fno-sanitize=all)
 
+add_executable(number_values support/number_values.c)
+target_link_libraries(number_values adit_proto)
+
 add_subdirectory(load)
 add_subdirectory(fuzz)

@@ -16,13 +16,14 @@ struct steps {
 // between its factors, and that of # is where its primes begin.
 MUST_USE bool steps_apply(struct steps *steps, char operation, mpz_t value, const mpz_t operand);
 
-enum { STEPS_ARGUMENTS_MAX = 3 };
+MUST_USE bool steps_multiply(struct steps *steps, mpz_t product, const mpz_t a, const mpz_t b);
 
-struct steps_function {
-    const char *name;
-    unsigned argument_count;
-    bool (*call)(struct steps *steps, mpz_t value, mpz_t *arguments); // May change the arguments.
-};
+// The least prime of n, or n itself if it is below 2.
+MUST_USE bool steps_find_least_factor(struct steps *steps, unsigned long n, unsigned long *factor);
 
-// Ends with one that has no name.
-extern const struct steps_function steps_functions[];
+// Requires a value from `least` to 4e9. `name` is for messages: "the n of n!".
+MUST_USE bool steps_read_index(struct steps *steps, const mpz_t value, const char *name,
+                               unsigned long least, unsigned long *index);
+
+// Charges for work that is done without the functions above.
+MUST_USE bool steps_spend(struct steps *steps, uint64_t cost);

@@ -6,15 +6,14 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "proto/ecm/number_steps.h"
+#include "proto/ecm/number_functions.h"
+#include "proto/ecm/number_spelling.h"
 
-#define BLANKS " \t\r\n\f\v"
 #define DIGITS "0123456789"
 
 struct expression_parser {
-    const char *typed;
-    char text[NUMBER_TEXT_MAX + 1]; // What was typed, less its blanks and its comment.
-    char *next;
+    struct spelling spelling;
+    char *next; // In the spelling's text.
     unsigned depth;
     struct steps steps;
     struct error *error;
@@ -24,15 +23,20 @@ static const char *const levels[] = {"+-", "*./%", "^", NULL};
 
 static bool read_level(struct expression_parser *parser, const char *const *level, mpz_t value);
 
-// Appends to the error message the position of `place` in the text as it was typed.
 static bool fail_at(const struct expression_parser *parser, const char *place) {
-    if (!*place)
-        return fail(parser->error, "%s at its end", parser->error->message);
-    const char *typed = parser->typed + strspn(parser->typed, BLANKS);
-    for (const char *kept = parser->text; kept < place; kept++)
-        typed += 1 + strspn(typed + 1, BLANKS);
-    return fail(parser->error, "%s at character %td", parser->error->message,
-                typed - parser->typed + 1);
+    return spelling_fail_at(&parser->spelling, place, parser->error);
+}
+
+static bool fail_ambiguous(const struct expression_parser *parser, const char *place,
+                           const char *advice) {
+    error_set(parser->error, "is ambiguous");
+    fail_at(parser, place);
+    return fail(parser->error, "%s: %s", parser->error->message, advice);
+}
+
+static bool fail_columns(const struct expression_parser *parser, const char *second) {
+    return fail_ambiguous(parser, second,
+                          "it may be two columns. Give one number on a line, or remove the gap");
 }
 
 static bool expected(const struct expression_parser *parser, const char *what) {
@@ -41,7 +45,8 @@ static bool expected(const struct expression_parser *parser, const char *what) {
     fail_at(parser, parser->next);
     if (isprint(found))
         return fail(parser->error, "%s, not '%c'", parser->error->message, found);
-    return found && fail(parser->error, "%s, not the byte 0x%02x", parser->error->message, found);
+    return found && fail(parser->error, "%s, not the byte 0x%02x%s", parser->error->message, found,
+                         isascii(found) ? "" : ", which is not ASCII");
 }
 
 static bool is_next(const struct expression_parser *parser, const char *choices) {
@@ -58,6 +63,10 @@ static bool read_digits(struct expression_parser *parser, mpz_t value) {
     char *end = parser->next + strspn(parser->next, hex ? DIGITS "abcdefABCDEF" : DIGITS);
     if (end == parser->next)
         return expected(parser, hex ? "a hex digit" : "a number");
+    const char *column =
+        spelling_find_column(&parser->spelling, parser->next, (size_t)(end - parser->next));
+    if (column && parser->depth == 0) // No column ends inside brackets.
+        return fail_columns(parser, column);
     char after = *end;
     *end = '\0';
     mpz_set_str(value, parser->next, hex ? 16 : 10);
@@ -85,8 +94,8 @@ static bool read_bracketed(struct expression_parser *parser, mpz_t *values, unsi
     return true;
 }
 
-static const struct steps_function *take_function(struct expression_parser *parser) {
-    for (const struct steps_function *function = steps_functions; function->name; function++) {
+static const struct number_function *take_function(struct expression_parser *parser) {
+    for (const struct number_function *function = number_functions; function->name; function++) {
         size_t length = strlen(function->name);
         if (strncasecmp(parser->next, function->name, length) == 0 &&
             strspn(parser->next + length, "([{")) {
@@ -99,10 +108,10 @@ static const struct steps_function *take_function(struct expression_parser *pars
 
 static bool read_primary(struct expression_parser *parser, mpz_t value) {
     const char *place = parser->next;
-    const struct steps_function *function = take_function(parser);
+    const struct number_function *function = take_function(parser);
     if (!function && !take(parser, "([{"))
         return read_digits(parser, value);
-    mpz_t inside[STEPS_ARGUMENTS_MAX];
+    mpz_t inside[FUNCTION_ARGUMENTS_MAX];
     mpz_inits(inside[0], inside[1], inside[2], NULL);
     bool ok = read_bracketed(parser, inside, function ? function->argument_count : 1);
     if (function)
@@ -114,25 +123,29 @@ static bool read_primary(struct expression_parser *parser, mpz_t value) {
 }
 
 // Applies the ! or # that comes next, with the digits after it if there are any.
-static bool read_suffix(struct expression_parser *parser, mpz_t value) {
+static bool read_suffix(struct expression_parser *parser, mpz_t value, bool is_exponent) {
     const char *place = parser->next++;
+    bool has_operand = is_next(parser, DIGITS);
+    if (has_operand && parser->depth == 0 &&
+        spelling_gap_before(&parser->spelling, parser->next) == GAP_COLUMN)
+        return fail_columns(parser, parser->next);
+    if (has_operand && is_exponent) // GMP-ECM reads the first of these, and people the second.
+        return fail_ambiguous(parser, place, "use brackets, as in (2^9)!3 or 2^(9!3)");
     mpz_t operand;
     mpz_init_set_ui(operand, 1);
-    bool ok = (!is_next(parser, DIGITS) || read_digits(parser, operand)) &&
+    bool ok = (!has_operand || read_digits(parser, operand)) &&
               (steps_apply(&parser->steps, *place, value, operand) || fail_at(parser, place));
     mpz_clear(operand);
-    if (ok && is_next(parser, "!#")) {
-        error_set(parser->error, "is ambiguous");
-        fail_at(parser, parser->next);
-        return fail(parser->error, "%s: write (n!)!, or n!2 for a double factorial",
-                    parser->error->message);
-    }
+    if (ok && is_next(parser, "!#"))
+        return fail_ambiguous(parser, parser->next, "write (n!)!, or n!2 for a double factorial");
     return ok;
 }
 
 static bool read_signed(struct expression_parser *parser, mpz_t value) {
+    bool is_exponent = parser->next > parser->spelling.text && parser->next[-1] == '^';
     bool negative = take(parser, "-");
-    if (!read_primary(parser, value) || (is_next(parser, "!#") && !read_suffix(parser, value)))
+    if (!read_primary(parser, value) ||
+        (is_next(parser, "!#") && !read_suffix(parser, value, is_exponent)))
         return false;
     if (negative)
         mpz_neg(value, value);
@@ -156,19 +169,31 @@ static bool read_level(struct expression_parser *parser, const char *const *leve
 
 // NOLINTEND(misc-no-recursion)
 
+// Names the likely cause of text that follows a whole expression.
+static bool check_end(const struct expression_parser *parser) {
+    const char *rest = parser->next;
+    if (!rest[strspn(rest, ";")])
+        return true;
+    expected(parser, "an operator");
+    if (*rest == ',')
+        return fail(parser->error,
+                    "%s: commas may separate columns or thousands. Give one number, without them",
+                    parser->error->message);
+    return spelling_gap_before(&parser->spelling, rest) &&
+           fail(parser->error, "%s: if these are two columns, give only the number",
+                parser->error->message);
+}
+
 bool number_evaluate(const char *text, mpz_t value, struct error *error) {
-    struct expression_parser parser = {.typed = text, .steps.error = error, .error = error};
-    size_t length = 0;
-    for (; *text && strncmp(text, "//", 2) != 0; text++) {
-        if (strchr(BLANKS, *text))
-            continue;
-        if (length == NUMBER_TEXT_MAX)
-            return fail(error, "is too large: it has over %d characters", NUMBER_TEXT_MAX);
-        parser.text[length++] = *text;
-    }
-    if (length == 0)
+    struct expression_parser parser = {.steps.error = error, .error = error};
+    if (!spelling_read(&parser.spelling, text, error))
+        return false;
+    parser.next = parser.spelling.text + strspn(parser.spelling.text, ";");
+    if (!*parser.next)
         return fail(error, "is empty");
-    parser.next = parser.text;
-    return read_level(&parser, levels, value) &&
-           (!*parser.next || expected(&parser, "an operator"));
+    if (read_level(&parser, levels, value) && check_end(&parser))
+        return true;
+    const char *hash = strchr(parser.spelling.text, '#');
+    return hash && spelling_gap_before(&parser.spelling, hash) &&
+           fail(error, "%s (a comment after a number begins with //, not #)", error->message);
 }

@@ -1,5 +1,5 @@
 // Numbers to factor, as they are typed.
-#include "proto/ecm/number.h"
+#include "proto/ecm/number_spelling.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_same(const char *text, const mpz_t value) {
@@ -20,9 +20,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (strlen(decimal) <= NUMBER_TEXT_MAX)
             check_same(decimal, value);
         free(decimal);
+        struct spelling spelling; // What `adit factor` sends to the server.
+        assert(spelling_read(&spelling, text, &error));
+        check_same(spelling.text, value);
     }
     if (number_parse(text, value, &error))
-        assert(mpz_odd_p(value) && number_digits(value) <= NUMBER_DIGITS_MAX);
+        assert(mpz_cmp_ui(value, 2) >= 0 && number_digits(value) <= NUMBER_DIGITS_MAX);
     // A message goes into JSON and to terminals as it is.
     struct error plain = error;
     text_to_ascii(plain.message);

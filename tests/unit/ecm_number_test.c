@@ -61,6 +61,14 @@ static void expressions_mean_what_they_do_to_gmp_ecm(void **state) {
         {"U(1,-1,10)", "55"},
         {"primU(1,2,9)", "17"},
         {"primU(1,-1,25)", "15005"},
+        {"Phi(0,7)", "1"},
+        {"PhiL(44,968)", "690270772795579088007859032157"},
+        {"PhiM(630,3)", "30886894857343881607480335938076001"},
+        {"phil(28,2)", "113"},
+        {"PhiM(22,11)", "407353"},
+        {"1000040#1000000", "1000112004278059472142857"},
+        {"3000001!1000000", "6000011000006000001"},
+        {"\"2^7-1\";", "127"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_value(cases[i][0], cases[i][1]);
@@ -74,6 +82,57 @@ static void the_faults_of_gmp_ecm_are_not_copied(void **state) {
     assert_refused("7!0", "needs the m of n!m to be at least 1");
     assert_refused("(-3)!", "needs the n of n! to be at least 0");
     assert_refused("5!!", "is ambiguous at character 3");
+    assert_refused("2^9!3", "is ambiguous at character 4: use brackets");
+    assert_value("-Phi(3,2)", "-7");
+    assert_refused("7)+2", "needs an operator at character 2, not ')'");
+    assert_refused("PhiL(8,4)", "needs the x of PhiL or PhiM to be 2, 3, 5, 6, 7, 10 or 11 times");
+    assert_refused("PhiM(12,3)", "needs the n of PhiL or PhiM to be an odd multiple of 6");
+}
+
+static void digits_in_regular_groups_are_one_number(void **state) {
+    static const char *const spellings[] = {
+        "1 234 567 890 123", "1'234'567'890'123",      "1\u00a0234\u202f567\u2009890\u2007123",
+        "12345 67890 123",   "1234567890  123",        "1 2 3 4 5 6 7 8 9 0 1 2 3",
+        "1 2345 6789 0123",  "(12 34567890\t123)",     "0x 01 1f 71 fb 04 cb",
+        "1234567\\\n890123", "1234567 \\\r\n\t890123",
+    };
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        assert_value(spellings[i], "1234567890123");
+    assert_value("65 537 * 2 ^ 1 0 0 / 2^100", "65537");
+}
+
+static void two_columns_are_not_joined(void **state) {
+    static const char *const lines[] = {
+        "42\t147573952589676412927",
+        "42 147573952589676412927",
+        "147573952589676412927 42",
+        "147573952589676412927 147573952589676412929",
+        "123\t456\t789",
+        "\"42\" \"123\"",
+        "1 2^67-1",
+        "7 101^53-1",
+        "2^67-1 21",
+        "2^67-1\n2^101-1",
+        "42\t0xffffffffff",
+        "53!\t7",
+        "42\t(2^67-1)",
+        "2^67-1\tcomposite",
+    };
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        assert_refused(lines[i], "two columns");
+    assert_refused("42\u00a01234567", "is ambiguous at character 4");
+    assert_refused("42,1234567", "commas may separate columns or thousands");
+    assert_refused("2^67-1 # Cole's", "a comment after a number begins with //");
+}
+
+static void a_dot_multiplies_only_where_it_can_mean_nothing_else(void **state) {
+    assert_value("3.5.7.11.13", "15015");
+    assert_value("(2^21-1)/(7.127.337)", "7");
+    assert_value("3 . 101 . 0x11", "5151");
+    assert_refused("1.234.567", "at character 2: the dot may multiply, or separate thousands");
+    assert_refused("2. 1234567", "or number a list");
+    assert_refused("1234567.0", "or be a decimal point");
+    assert_refused("1.47574E+20", "or be a decimal point");
 }
 
 static void values_on_the_way_may_be_far_larger_than_a_number(void **state) {
@@ -132,10 +191,11 @@ static void an_expression_that_would_blow_up_is_stopped(void **state) {
     assert_refused("9^9^9^9^9^9", "is too large: it passes 65536 bits at character 10");
     assert_refused("9^(9^(9^9))", "is too large: it passes 65536 bits at character 5");
     assert_refused("2^(2^64+1)", "is too large");
-    assert_refused("99999999!", "is too large: the n of n! is over 1000000 at character 9");
+    assert_refused("9999999999!", "is too large: the n of n! is over 4000000000 at character 11");
     assert_refused("999999!", "is too large");
-    assert_refused("999999#", "takes too long");
+    assert_refused("4000000000#3999000000", "takes too long");
     assert_refused("Phi(510510,2)", "is too large");
+    assert_refused("PhiL(22,11^9999)", "is too large");
     assert_refused("U(9^999,1,999)", "is too large");
     assert_repeats_refused("(", 1000, "has brackets more than 64 deep at character 65");
     assert_repeats_refused("3^41000*0+", 400, "takes too long");
@@ -223,6 +283,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(expressions_mean_what_they_do_to_gmp_ecm),
         cmocka_unit_test(the_faults_of_gmp_ecm_are_not_copied),
+        cmocka_unit_test(digits_in_regular_groups_are_one_number),
+        cmocka_unit_test(two_columns_are_not_joined),
+        cmocka_unit_test(a_dot_multiplies_only_where_it_can_mean_nothing_else),
         cmocka_unit_test(values_on_the_way_may_be_far_larger_than_a_number),
         cmocka_unit_test(a_number_that_curves_cannot_split_is_refused_with_the_cause),
         cmocka_unit_test(an_expression_that_would_blow_up_is_stopped),
