@@ -14,8 +14,9 @@
 // p.
 static const double ORDER_SHRINKAGE = 7.72;
 
-// B1 takes the round numbers from 100 to 3e9, and B2 / B1 those from 10 to 1,000.
-enum { FIRST_RUNG = 6, RUNGS = 46, RATIOS = 13, USUAL_RATIO = 100 };
+// B1 takes the round numbers from 1,000 to 3e9, and B2 / B1 those from 10 to 1,000. A smaller B1
+// would save only milliseconds, and finds fewer factors than Dickman's function promises.
+enum { FIRST_RUNG = 12, RUNGS = 40, RATIOS = 13, USUAL_RATIO = 100 };
 
 // Made once, and then only read.
 static struct {
