@@ -51,7 +51,9 @@ def test_one_matrix_has_one_root_however_it_is_stored(tmp_path):
         (320, "--rows 8 --columns 5 --stride 9", "320 bytes, but this shape needs 360, or 352 "),
         (320, "--rows 8 --columns 5 --ext3", "has 320 bytes, but this shape needs 960\n"),
         (320, "--rows 10 --columns 4", "rows must be a power of two from 2 to 2^40, not 10"),
-        (320, "--rows 8 --columns 0", "columns must be from 1 to 2^28, not 0"),
+        (320, f"--rows 8 --columns {2**29}", "columns must be from 1 to 2^28, not 536870912"),
+        (320, "--rows 8", "--columns C is needed, as "),
+        (320, "--columns 5", "--rows N is needed, as "),
         (320, "--rows 8 --columns 5 --stride 1", "the stride is 1, but a column has 8 words"),
         (320, "--rows 8 --columns 5 --column-range 2:6", "from column 2, but the last is 4"),
         (320, f"--rows {2**40} --columns {2**21}", "more than 2^56 words"),
@@ -69,7 +71,7 @@ def test_a_wrong_flag_file_or_device_is_named(tmp_path):
     for text in ["3", "3:3", "4:2", ":2", "1:", "a:b", "1:2:3"]:
         result = commit(path, f"{shape} --column-range {text}", status=2)
         assert "--column-range must be A:B" in result.stderr
-    assert "--columns C is needed" in commit(path, "--rows 2", status=2).stderr
+    assert "--columns must be" in commit(path, "--rows 2 --columns 0", status=2).stderr
     assert "No such file" in commit(tmp_path / "none", shape, status=1).stderr
     assert "Is a directory" in commit(tmp_path, shape, status=1).stderr
     assert "there is no gpu60" in commit(path, shape, "60", status=1).stderr

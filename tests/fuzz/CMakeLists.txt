@@ -1,4 +1,4 @@
-set(targets events messages miner_quic miners nodes numbers queries settings upstreams v1)
+set(targets events messages miner_quic miners nodes npy numbers queries settings upstreams v1)
 
 # tests/fuzz/run makes the build that has libFuzzer. Any other only compiles them, so that they
 # keep up with the code and are linted.
@@ -19,5 +19,6 @@ foreach(name IN LISTS targets)
   target_link_libraries(fuzz-${name} fuzz_server)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+target_sources(fuzz-npy PRIVATE "${PROJECT_SOURCE_DIR}/worker/commands/npy.c")
 target_link_options(fuzz-upstreams PRIVATE
                     LINKER:--wrap=dialer_tick,--wrap=quic_open,--wrap=quic_send,--wrap=quic_close)

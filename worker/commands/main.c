@@ -4,9 +4,9 @@
 #include "common/memory.h"
 #include "kernels/ecm/widths.h"
 #include "worker/commands/commands.h"
-#include "worker/commands/commit.h"
 #include "worker/commands/power.h"
 #include "worker/commands/speed_result.h"
+#include "worker/options/commit_options.h"
 #include "worker/options/devices.h"
 #include "worker/options/servers.h"
 #include "worker/process/device_process.h"
@@ -20,7 +20,7 @@ static const struct command commands[] = {
     {"search", NULL, run_search, "print the offset of every nonce in a range that meets a target"},
     {"bench", NULL, run_bench, "measure each device's speed"},
     {"tune", NULL, run_tune, "find each device's fastest setup again, and keep it"},
-    {"commit", "FILE", run_commit, "print the RPX256 Merkle root of a matrix of 64-bit words"},
+    {"commit", "FILE", run_commit, "print the RPX256 Merkle root of raw 64-bit words or a .npy"},
     {"join", NULL, run_join, "make this host's service work for a pool; the token is the input"},
     {"health", NULL, run_health, "say how a running worker is, and fail if it is not running"},
     {"status", NULL, run_status, "show each device's rate, heat and shares, from a running worker"},
@@ -144,13 +144,14 @@ static const struct setting settings[] = {
     {"stride", "N", FIELD(stride), setting_whole, .min = 1, .max = UINT64_MAX,
      .commands = SEARCH | COMMIT,
      .help = "the step between nonces (default 1), or in words between columns or rows"},
-    {"rows", "N", FIELD(commit.rows), setting_whole, .max = UINT64_MAX, .commands = COMMIT,
-     .required = COMMIT, .help = "the matrix's rows: a power of two"},
-    {"columns", "C", FIELD(commit.columns), setting_whole, .max = UINT64_MAX, .commands = COMMIT,
-     .required = COMMIT, .help = "the matrix's columns"},
-    {"layout", "NAME", FIELD(commit.layout), setting_choice, "column-major",
-     .choices = commit_layout_names, .commands = COMMIT,
-     .help = "column-major, row-major, or fri for one column of ext3 values in order"},
+    {"rows", "N", FIELD(commit.rows), setting_whole, .min = 1, .max = UINT64_MAX,
+     .commands = COMMIT, .help = "the matrix's rows: a power of two; a .npy file needs none"},
+    {"columns", "C", FIELD(commit.columns), setting_whole, .min = 1, .max = UINT64_MAX,
+     .commands = COMMIT, .help = "the matrix's columns, likewise"},
+    {"layout", "NAME", FIELD(commit.layout), setting_choice, "auto", .choices = commit_layout_names,
+     .commands = COMMIT,
+     .help = "column-major; row-major; fri for one column of ext3 values in order; auto for a "
+             ".npy file's order, or else column-major"},
     {"leaf", "NAME", FIELD(commit.leaf), setting_choice, "pair", .choices = commit_leaf_names,
      .commands = COMMIT, .help = "pair for two rows in each leaf, or row for one"},
     {"ext3", NULL, FIELD(commit.ext3), setting_switch, .commands = COMMIT,

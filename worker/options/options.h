@@ -25,8 +25,8 @@ struct column_range {
 
 // Those of `adit-worker commit` alone.
 struct commit_options {
-    uint64_t rows, columns;
-    unsigned layout, leaf; // An enum adit_merkle_layout, and an enum adit_merkle_leaf.
+    uint64_t rows, columns; // 0 if not given.
+    unsigned layout, leaf;  // Indexes into the names of commit_options.h.
     bool ext3;
     struct column_range range;
 };
