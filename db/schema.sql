@@ -598,8 +598,8 @@ CREATE TABLE notices (
 -- Factoring jobs. Their ids come from the same sequence as those of `jobs`.
 CREATE TABLE ecm_jobs (
     id               INTEGER PRIMARY KEY,
-    b1               INTEGER NOT NULL,
-    curves           INTEGER NOT NULL, -- on each number
+    b1               INTEGER NOT NULL, -- 0 in a search
+    curves           INTEGER NOT NULL, -- on each number; 0 in a search
     first_sigma      INTEGER NOT NULL,
     priority         INTEGER NOT NULL,
     stop             TEXT NOT NULL,    -- all, first or factored
@@ -608,18 +608,33 @@ CREATE TABLE ecm_jobs (
     state            TEXT NOT NULL,
     created          INTEGER NOT NULL,
     ended            INTEGER,
-    curves_kept      BOOLEAN NOT NULL DEFAULT 1 -- false once pruning of its curves has begun
+    curves_kept      BOOLEAN NOT NULL DEFAULT 1, -- false once pruning of its curves has begun
+    b2               INTEGER NOT NULL DEFAULT 0, -- 0 for no stage 2, and in a search
+    search           BOOLEAN NOT NULL DEFAULT 0, -- it chooses its own bounds and curves
+    digits           INTEGER NOT NULL DEFAULT 0  -- the size after which a search ends, or 0
 );
 
--- A job's numbers. The three counts of curves remain after the curves are pruned.
+-- A job's numbers, each with its plan: the curves that it is to get. A search replaces a plan when
+-- it goes on, and deletes the plan's curves. The counts remain after the curves are gone.
 CREATE TABLE ecm_numbers (
-    job     INTEGER NOT NULL REFERENCES ecm_jobs,
-    number  INTEGER NOT NULL,
-    done    INTEGER NOT NULL DEFAULT 0,
-    checked INTEGER NOT NULL DEFAULT 0, -- confirmed by a second worker
-    whole   INTEGER NOT NULL DEFAULT 0, -- gave the number itself as their factor
-    value   TEXT NOT NULL,
-    typed   TEXT NOT NULL,              -- the expression that the user gave
+    job          INTEGER NOT NULL REFERENCES ecm_jobs,
+    number       INTEGER NOT NULL,
+    done         INTEGER NOT NULL DEFAULT 0, -- of the plan's curves
+    checked      INTEGER NOT NULL DEFAULT 0, -- confirmed by a second worker
+    whole        INTEGER NOT NULL DEFAULT 0, -- gave the modulus itself as their factor
+    value        TEXT NOT NULL,
+    typed        TEXT NOT NULL,              -- the expression that the user gave
+    modulus      TEXT,                       -- the divisor on which the curves run, if any do
+    b1           INTEGER NOT NULL DEFAULT 0,
+    b2           INTEGER NOT NULL DEFAULT 0,
+    first_sigma  INTEGER NOT NULL DEFAULT 0,
+    curves       INTEGER NOT NULL DEFAULT 0, -- 0 if the number needs none
+    digits       INTEGER NOT NULL DEFAULT 0, -- the size of factor that a search is looking for
+    wanted       INTEGER NOT NULL DEFAULT 0, -- all the curves for that size
+    done_before  INTEGER NOT NULL DEFAULT 0, -- those of them that earlier plans have run
+    past_done    INTEGER NOT NULL DEFAULT 0, -- the three counts, over all earlier plans
+    past_checked INTEGER NOT NULL DEFAULT 0,
+    past_whole   INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (job, number)
 );
 
@@ -631,6 +646,7 @@ CREATE TABLE ecm_parts (
     value  TEXT NOT NULL,
     power  INTEGER NOT NULL,
     prime  BOOLEAN,          -- NULL until it has been tested
+    done_digits INTEGER NOT NULL DEFAULT 0, -- the size of factor to which it has been searched
     PRIMARY KEY (job, number, rank)
 ) WITHOUT ROWID;
 
@@ -640,21 +656,23 @@ CREATE TABLE ecm_factors (
     number INTEGER NOT NULL,
     factor TEXT NOT NULL,
     sigma  INTEGER NOT NULL,
+    stage  INTEGER NOT NULL DEFAULT 1,
     UNIQUE (job, number, factor)
 );
 CREATE INDEX ecm_factors_by_sigma ON ecm_factors (job, number, sigma);
 
--- The result of stage 1 on each curve, whose last point is (X : Z) modulo the number N.
+-- The result of each curve of a number's plan, whose stage 1 ends at (X : Z) modulo the modulus N.
 CREATE TABLE ecm_curves (
     job     INTEGER NOT NULL,
     number  INTEGER NOT NULL,
     sigma   INTEGER NOT NULL,
     worker  INTEGER NOT NULL REFERENCES workers,
     checker INTEGER REFERENCES workers, -- a second worker that got the same result
-    digest  INTEGER NOT NULL,           -- of factor and x, for comparing results
-    whole   BOOLEAN NOT NULL,           -- the factor is N itself
+    digest  INTEGER NOT NULL,           -- of the factors and x, for comparing results
+    whole   BOOLEAN NOT NULL,           -- a factor is N itself
     factor  BLOB NOT NULL,              -- gcd(Z, N), which is usually 1
     x       BLOB,                       -- X / Z modulo N / factor, if that exists
+    factor2 BLOB,                       -- stage 2's divisor of N / factor, unless that is 1
     PRIMARY KEY (job, number, sigma)
 ) WITHOUT ROWID;
 
@@ -665,7 +683,8 @@ CREATE TABLE ecm_batches (
     b1     INTEGER NOT NULL,
     bits   INTEGER NOT NULL, -- the width of the arithmetic
     rounds INTEGER NOT NULL, -- how many times it fills the worker's device
-    began  INTEGER NOT NULL
+    began  INTEGER NOT NULL,
+    b2     INTEGER NOT NULL DEFAULT 0
 );
 
 -- The curves in a batch, as runs of consecutive sigmas on one number.
@@ -689,6 +708,14 @@ CREATE TABLE ecm_disputes (
     rival         INTEGER NOT NULL REFERENCES workers,
     rival_digest  INTEGER NOT NULL
 );
+
+-- The workers that cannot run some of a job's curves, each with the reason that it gave.
+CREATE TABLE ecm_declines (
+    job    INTEGER NOT NULL,
+    worker INTEGER NOT NULL REFERENCES workers,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (job, worker)
+) WITHOUT ROWID;
 
 -- The workers that gave a wrong result in a job, each with the first curve that was wrong.
 CREATE TABLE ecm_wrong_workers (

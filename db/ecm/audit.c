@@ -55,18 +55,25 @@ static void check_curves(const struct audited_number *audited, sqlite3_stmt *row
     struct curve_record curve;
     struct curve_result result;
     curve_result_init(&result);
+    mpz_t modulus;
+    mpz_init_set_ui(modulus, 1);
+    if (row_word(row, 8) > 0)
+        row_number(db, row, 9, modulus);
+    if (!mpz_divisible_p(audited->number, modulus))
+        disagree(audited, "has curves on a modulus that does not divide it");
     for (sqlite3_stmt *rows = rows_of_curves(db, audited->name);
          rows_next_curve(db, rows, &curve, &result); counts.done++) {
         counts.checked += curve.checked;
         counts.whole += curve.whole;
         struct error cause;
         if (curve.name.sigma - row_word(row, 7) < row_word(row, 8) &&
-            curve_result_check(&result, audited->number, &cause) &&
+            curve_result_check(&result, modulus, &cause) &&
             curve_result_digest(&result) == curve.author.digest)
             continue;
         error_set(&cause, "has a damaged curve, of sigma %u", curve.name.sigma);
         disagree(audited, cause.message);
     }
+    mpz_clear(modulus);
     curve_result_destroy(&result);
     if (counts.done != row_word(row, 3) || counts.checked != row_word(row, 4) ||
         counts.whole != row_word(row, 5))

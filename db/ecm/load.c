@@ -8,7 +8,7 @@ static void refuse(struct db *db, int64_t job) {
     db_fail(db, "job %s is damaged", job_id_text(job).text);
 }
 
-static void load_number(struct db *db, const struct ecm_job *job, struct curve_name name,
+static void load_number(struct db *db, const struct curve_plan *plan, struct curve_name name,
                         const struct ecm_loader *loader) {
     struct number_part part;
     mpz_init(part.value);
@@ -17,41 +17,58 @@ static void load_number(struct db *db, const struct ecm_job *job, struct curve_n
         loader->part(loader->context, &part);
     mpz_clear(part.value);
     if (parts == 0)
-        refuse(db, job->id);
+        refuse(db, name.job);
     struct curve_record curve = {name};
     for (sqlite3_stmt *rows = rows_of_curves(db, name); rows_next_curve(db, rows, &curve, NULL);) {
-        if (curve.name.sigma - job->terms.first_sigma < job->terms.curves)
+        if (curve.name.sigma - plan->first_sigma < plan->curves)
             loader->curve(loader->context, &curve);
         else
-            refuse(db, job->id);
+            refuse(db, name.job);
     }
+}
+
+// `row` is a row of sql_ecm_plans_select. A damaged plan fails the connection, and has no curves.
+static struct curve_plan read_plan(struct db *db, sqlite3_stmt *row, int64_t job,
+                                   uint32_t most_curves, mpz_t modulus) {
+    struct curve_plan plan = {row_bounds(row, 0, 1), row_word(row, 2), row_word(row, 3),
+                              row_word(row, 4),      row_word(row, 5), row_word(row, 6)};
+    if (plan.curves > most_curves) {
+        refuse(db, job);
+        plan.curves = 0;
+    }
+    if (plan.curves)
+        row_number(db, row, 7, modulus);
+    else
+        mpz_set_ui(modulus, 1);
+    return plan;
 }
 
 static void load_job(struct db *db, sqlite3_stmt *row, const struct ecm_loader *loader) {
     struct ecm_job job = {
         .id = sqlite3_column_int64(row, 0),
         .created = sqlite3_column_int64(row, 1),
-        .terms = {(uint64_t)sqlite3_column_int64(row, 2), row_word(row, 3), row_word(row, 4),
-                  sqlite3_column_int(row, 5), db_choice(db, row, 6, ecm_job_stop_names)},
+        .terms = {row_bounds(row, 2, 10), row_word(row, 3), row_word(row, 4),
+                  sqlite3_column_int(row, 5), db_choice(db, row, 6, ecm_job_stop_names),
+                  sqlite3_column_int(row, 11), row_word(row, 12)},
         .check_millionths = row_word(row, 7),
         .salt = (uint64_t)sqlite3_column_int64(row, 8),
     };
     uint32_t count = row_word(row, 9), place = 0;
-    if (count == 0 || job.terms.curves == 0 || job.terms.curves > ECM_JOB_TOTAL_MAX / count) {
+    if (count == 0) {
         refuse(db, job.id);
         return;
     }
     loader->job(loader->context, &job, count);
-    mpz_t value;
-    mpz_init(value);
+    mpz_t modulus;
+    mpz_init(modulus);
     for (sqlite3_stmt *number =
-             db_query(db, sql_ecm_numbers_select, DB_VALUES(DB_INT("job", job.id)));
+             db_query(db, sql_ecm_plans_select, DB_VALUES(DB_INT("job", job.id)));
          db_next(db, number); place++) {
-        row_number(db, number, 1, value);
-        loader->number(loader->context, place, value);
-        load_number(db, &job, (struct curve_name){job.id, place, 0}, loader);
+        struct curve_plan plan = read_plan(db, number, job.id, ECM_JOB_TOTAL_MAX / count, modulus);
+        loader->number(loader->context, place, &plan, modulus);
+        load_number(db, &plan, (struct curve_name){job.id, place, 0}, loader);
     }
-    mpz_clear(value);
+    mpz_clear(modulus);
 }
 
 static struct curve_name read_name(sqlite3_stmt *row) {
@@ -65,7 +82,7 @@ static void load_batch(struct db *db, sqlite3_stmt *row, const struct ecm_loader
         .worker = row_word(row, 2),
         .bits = row_word(row, 3),
         .rounds = row_word(row, 4),
-        .b1 = (uint64_t)sqlite3_column_int64(row, 5),
+        .bounds = row_bounds(row, 5, 6),
     };
     loader->batch(loader->context, &batch);
     for (sqlite3_stmt *lease =

@@ -6,12 +6,13 @@
 
 // The callbacks come in this order. First each running job, followed by its numbers, each number
 // followed by its parts and curves. Then the batches, newest first, each followed by its leases.
-// Last the disputes. Each curve has been checked to lie in its job's range, but a lease may belong
-// to a job that has ended.
+// Last the disputes. Each curve has been checked to lie in its number's plan, but a lease may
+// belong to a plan or a job that has ended.
 struct ecm_loader {
     void *context;
     void (*job)(void *context, const struct ecm_job *job, uint32_t number_count);
-    void (*number)(void *context, uint32_t place, const mpz_t value);
+    void (*number)(void *context, uint32_t place, const struct curve_plan *plan,
+                   const mpz_t modulus);
     void (*part)(void *context, const struct number_part *part);
     void (*curve)(void *context, const struct curve_record *curve);
     void (*batch)(void *context, const struct batch_record *batch);

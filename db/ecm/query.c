@@ -54,11 +54,53 @@ static void put_numbers(struct db *db, int64_t job, cJSON *numbers) {
         cJSON_AddStringToObject(number, "number", db_text(row, 2));
         cJSON_AddStringToObject(number, "value", db_text(row, 1));
         cJSON_AddNumberToObject(number, "bits", (double)mpz_sizeinbase(value, 2));
-        cJSON_AddNumberToObject(number, "curves_done", row_word(row, 3));
+        cJSON_AddNumberToObject(number, "curves_done", sqlite3_column_double(row, 3));
         cJSON_AddNumberToObject(number, "found_whole", row_word(row, 4));
         put_parts(db, (struct curve_name){job, row_word(row, 0), 0}, number);
     }
     mpz_clear(value);
+}
+
+static void put_size(cJSON *json, const char *key, uint32_t digits) {
+    cJSON_AddItemToObject(json, key, digits ? cJSON_CreateNumber(digits) : cJSON_CreateNull());
+}
+
+// Adds the job's bounds and curves. Returns the size of factor that they are for, or 0.
+static uint32_t put_plan(struct db *db, const struct db_value *job, cJSON *json) {
+    sqlite3_stmt *row = db_query(db, sql_ecm_job_plan, job);
+    bool any = db_next(db, row);
+    cJSON_AddNumberToObject(json, "b1", any ? sqlite3_column_double(row, 0) : 0);
+    cJSON_AddNumberToObject(json, "b2", any ? sqlite3_column_double(row, 1) : 0);
+    cJSON_AddNumberToObject(json, "curves", any ? row_word(row, 2) : 0);
+    uint32_t digits = any ? row_word(row, 3) : 0;
+    sqlite3_reset(row);
+    return digits;
+}
+
+// `row` is the job's row of sql_ecm_job_select.
+static void put_terms(struct db *db, const struct db_value *job, sqlite3_stmt *row, cJSON *json) {
+    uint32_t next_digits = put_plan(db, job, json);
+    bool searches = sqlite3_column_int(row, 2), running = sqlite3_column_int(row, 4);
+    cJSON_AddNumberToObject(json, "first_sigma", row_word(row, 0));
+    cJSON_AddBoolToObject(json, "residues_kept", sqlite3_column_int(row, 1) && !searches);
+    cJSON_AddNumberToObject(json, "curves_checked", sqlite3_column_double(row, 5));
+    if (!searches) {
+        cJSON_AddNullToObject(json, "search");
+        return;
+    }
+    cJSON *search = cJSON_AddObjectToObject(json, "search");
+    put_size(search, "digits", row_word(row, 3));
+    cJSON_AddNumberToObject(search, "done_digits",
+                            (double)db_integer(db, sql_ecm_job_done_digits, job));
+    put_size(search, "next_digits", running ? next_digits : 0);
+}
+
+static void put_declines(struct db *db, const struct db_value *job, cJSON *declines) {
+    for (sqlite3_stmt *row = db_query(db, sql_ecm_declines_select, job); db_next(db, row);) {
+        cJSON *decline = json_append_object(declines);
+        cJSON_AddStringToObject(decline, "worker", db_text(row, 0));
+        cJSON_AddStringToObject(decline, "reason", db_text(row, 1));
+    }
 }
 
 bool query_ecm_job(struct db *db, int64_t job, cJSON *json) {
@@ -66,12 +108,9 @@ bool query_ecm_job(struct db *db, int64_t job, cJSON *json) {
     sqlite3_stmt *row = db_query(db, sql_ecm_job_select, values);
     if (!db_next(db, row))
         return false;
-    cJSON_AddNumberToObject(json, "b1", sqlite3_column_double(row, 0));
-    cJSON_AddNumberToObject(json, "curves", row_word(row, 1));
-    cJSON_AddNumberToObject(json, "first_sigma", row_word(row, 2));
-    cJSON_AddBoolToObject(json, "residues_kept", sqlite3_column_int(row, 3));
-    cJSON_AddNumberToObject(json, "curves_checked", row_word(row, 4));
+    put_terms(db, values, row, json);
     sqlite3_reset(row);
+    put_declines(db, values, cJSON_AddArrayToObject(json, "declined"));
     cJSON *wrong_workers = cJSON_AddArrayToObject(json, "wrong_workers");
     for (row = db_query(db, sql_ecm_wrong_select, values); db_next(db, row);) {
         cJSON *wrong = json_append_object(wrong_workers);
@@ -120,9 +159,10 @@ enum residues_state query_residues(struct db *db, struct curve_name *last, FILE 
     if (!db_next(db, row))
         return db_integer(db, sql_job_select, DB_VALUES(NAMED(*last))) ? RESIDUES_OTHER_JOB
                                                                        : RESIDUES_UNKNOWN_JOB;
-    uint64_t b1 = (uint64_t)sqlite3_column_int64(row, 0);
-    bool kept = sqlite3_column_int(row, 3);
+    bool kept = sqlite3_column_int(row, 1), searches = sqlite3_column_int(row, 2);
     sqlite3_reset(row);
+    if (searches)
+        return RESIDUES_SEARCH;
     if (!kept)
         return RESIDUES_GONE;
 
@@ -134,6 +174,7 @@ enum residues_state query_residues(struct db *db, struct curve_name *last, FILE 
     mpz_t number;
     mpz_init(number);
     row_number(db, row, 1, number);
+    uint64_t b1 = (uint64_t)sqlite3_column_int64(row, 2);
     sqlite3_reset(row);
     if (!write_lines(db, number, b1, last, file))
         *last = (struct curve_name){last->job, last->number + 1, 0};

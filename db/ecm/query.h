@@ -4,13 +4,14 @@
 #include "db/db.h"
 #include "db/ecm/records.h"
 
-// Adds a factoring job's details to its row from PAGE_JOBS, except for its page of factors. Returns
-// false if the job is not a factoring job.
+// Adds a factoring job's details to its row from PAGE_JOBS, except for its progress and its page of
+// factors. Returns false if the job is not a factoring job.
 bool query_ecm_job(struct db *db, int64_t job, cJSON *json);
 
 enum residues_state {
     RESIDUES_UNKNOWN_JOB,
     RESIDUES_OTHER_JOB,
+    RESIDUES_SEARCH,
     RESIDUES_GONE,
     RESIDUES_MORE,
     RESIDUES_ENDED

@@ -12,8 +12,18 @@ struct ecm_job {
     uint64_t salt;             // Chooses those curves.
 };
 
-// How many of a number's curves are stored, how many a second worker has confirmed, and how many
-// gave the number itself as their factor.
+// The curves that a number is to get: consecutive sigmas with the same bounds, on one divisor of
+// the number, its modulus. A job with given bounds makes one plan for each number. A search makes
+// one after another, and may spread the curves for one size of factor over several.
+struct curve_plan {
+    struct ecm_bounds bounds;
+    uint32_t first_sigma, curves; // There are no curves if the number needs none.
+    uint32_t digits;              // The size of factor that a search is looking for, or 0.
+    uint32_t wanted, before;      // All the curves for that size, and those of earlier plans.
+};
+
+// How many of a plan's curves are stored, how many a second worker has confirmed, and how many gave
+// the modulus itself as their factor.
 struct curve_counts {
     uint32_t done, checked, whole;
 };
@@ -25,6 +35,7 @@ struct number_part {
     mpz_t value;
     uint32_t power;
     enum primality primality;
+    uint32_t done_digits; // The size of factor to which a search has searched it.
 };
 
 // Identifies a curve. Where it stands for a whole number, the sigma is ignored.
@@ -47,7 +58,7 @@ struct curve_record {
 struct batch_record {
     int64_t id, began;
     uint32_t worker, bits, rounds;
-    uint64_t b1;
+    struct ecm_bounds bounds;
 };
 
 struct lease_record {

@@ -31,6 +31,10 @@ bool rows_next_curve(struct db *db, sqlite3_stmt *rows, struct curve_record *cur
         result->has_x = sqlite3_column_type(rows, 6) != SQLITE_NULL;
         read_bytes(rows, 5, result->factor);
         read_bytes(rows, 6, result->x);
+        if (sqlite3_column_type(rows, 7) == SQLITE_NULL)
+            mpz_set_ui(result->factor2, 1);
+        else
+            read_bytes(rows, 7, result->factor2);
     }
     return true;
 }
@@ -44,6 +48,7 @@ bool rows_next_part(struct db *db, sqlite3_stmt *rows, struct number_part *part)
         return false;
     row_number(db, rows, 0, part->value);
     part->power = row_word(rows, 1);
+    part->done_digits = row_word(rows, 3);
     part->primality = sqlite3_column_type(rows, 2) == SQLITE_NULL ? PRIMALITY_UNTESTED
                       : row_word(rows, 2)                         ? PRIMALITY_PRIME
                                                                   : PRIMALITY_COMPOSITE;

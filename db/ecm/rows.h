@@ -11,6 +11,11 @@ static inline uint32_t row_word(sqlite3_stmt *row, int column) {
     return (uint32_t)sqlite3_column_int64(row, column);
 }
 
+static inline struct ecm_bounds row_bounds(sqlite3_stmt *row, int b1_column, int b2_column) {
+    return (struct ecm_bounds){(uint64_t)sqlite3_column_int64(row, b1_column),
+                               (uint64_t)sqlite3_column_int64(row, b2_column)};
+}
+
 // Reads a decimal number. If it is below 2 or too large for curves, fails the connection and gives
 // 3, with which the caller can safely go on.
 void row_number(struct db *db, sqlite3_stmt *row, int column, mpz_t number);

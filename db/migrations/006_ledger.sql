@@ -332,3 +332,36 @@ SELECT number,
        (SELECT min(time) FROM shares WHERE id BETWEEN number << 13 AND (number << 13) + 8191),
        (SELECT max(time) FROM shares WHERE id BETWEEN number << 13 AND (number << 13) + 8191)
 FROM numbers WHERE number < (SELECT max(id) >> 13 FROM shares);
+
+-- Factoring gains stage 2, the search by size of factor, and declines.
+ALTER TABLE ecm_jobs ADD COLUMN b2 INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_jobs ADD COLUMN search BOOLEAN NOT NULL DEFAULT 0;
+ALTER TABLE ecm_jobs ADD COLUMN digits INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_parts ADD COLUMN done_digits INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_factors ADD COLUMN stage INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE ecm_curves ADD COLUMN factor2 BLOB;
+ALTER TABLE ecm_batches ADD COLUMN b2 INTEGER NOT NULL DEFAULT 0;
+
+-- Each number has its own plan, which for a job of format 5 is the job's.
+ALTER TABLE ecm_numbers ADD COLUMN modulus TEXT;
+ALTER TABLE ecm_numbers ADD COLUMN b1 INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN b2 INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN first_sigma INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN curves INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN digits INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN wanted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN done_before INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN past_done INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN past_checked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ecm_numbers ADD COLUMN past_whole INTEGER NOT NULL DEFAULT 0;
+UPDATE ecm_numbers
+SET modulus = value, b1 = ecm_jobs.b1, first_sigma = ecm_jobs.first_sigma,
+    curves = ecm_jobs.curves, wanted = ecm_jobs.curves
+FROM ecm_jobs WHERE id = job;
+
+CREATE TABLE ecm_declines (
+    job    INTEGER NOT NULL,
+    worker INTEGER NOT NULL REFERENCES workers,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (job, worker)
+) WITHOUT ROWID;

@@ -48,8 +48,9 @@ WHERE posted_jobs.job BETWEEN coalesce(:job, 0) AND coalesce(:job, :cursor - 1, 
 -- A factoring job shows its curves as `count` and `searched`, and its factors as solutions.
 UNION ALL
 SELECT id, job_text(id), state, 'ecm', NULL, NULL, NULL,
-       (SELECT CAST(count(*) * curves AS TEXT) FROM ecm_numbers WHERE job = id), priority, stop,
-       (SELECT CAST(sum(done) AS TEXT) FROM ecm_numbers WHERE job = id),
+       (SELECT CAST(sum(past_done + iif(curves, wanted - done_before, 0)) AS TEXT)
+        FROM ecm_numbers WHERE job = id),
+       priority, stop, (SELECT CAST(sum(past_done + done) AS TEXT) FROM ecm_numbers WHERE job = id),
        (SELECT count(*) FROM ecm_factors WHERE job = id), clock_text(created), clock_text(ended)
 FROM ecm_jobs
 WHERE id BETWEEN coalesce(:job, 0) AND coalesce(:job, :cursor - 1, 9e18)

@@ -1,4 +1,5 @@
-// POST /v1/jobs with "algo": "ecm": a request to run curves on a list of numbers.
+// POST /v1/jobs with "algo": "ecm": a request to run curves on a list of numbers, or to search
+// for their factors.
 #pragma once
 
 #include "proto/ecm/batch.h"
@@ -17,12 +18,15 @@ enum ecm_job_stop { ECM_STOP_ALL, ECM_STOP_FIRST, ECM_STOP_FACTORED };
 
 extern const char *const ecm_job_stop_names[];
 
+// A search has no bounds and no curves: it chooses its own for each size of factor.
 struct ecm_job_terms {
-    uint64_t b1;
+    struct ecm_bounds bounds;
     uint32_t curves;      // On each number.
     uint32_t first_sigma; // 0 for a random one.
     int priority;
     enum ecm_job_stop stop;
+    bool search;
+    uint32_t digits; // The size of factor after which a search ends, or 0 for none.
 };
 
 struct ecm_job_number {
@@ -32,6 +36,7 @@ struct ecm_job_number {
 
 struct ecm_job_request {
     struct ecm_job_terms terms;
+    uint32_t done_digits; // The size of factor after which a search begins.
     struct ecm_job_number *numbers;
     size_t count;
 };
@@ -43,7 +48,7 @@ bool json_is_ecm_job(const cJSON *json);
 MUST_USE bool ecm_job_request_decode(const cJSON *json, struct ecm_job_request *request,
                                      struct error *error);
 
-// Evaluates the numbers, and fails at the first that curves cannot be run on. It can take several
+// Evaluates the numbers, and fails at the first that number_parse() refuses. It can take several
 // milliseconds for each number, and is safe on any thread.
 MUST_USE bool ecm_job_request_evaluate(struct ecm_job_request *request, struct error *error);
 

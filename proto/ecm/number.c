@@ -1,21 +1,11 @@
 #include "proto/ecm/number.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
 #include "common/text.h"
-
-// Trial division factors so small a number at once, so the error message gives its factors.
-static bool refuse_small(uint64_t rest, struct error *error) {
-    error_set(error, "is too small for curves, which need %d bits: it is", NUMBER_BITS_MIN);
-    for (uint64_t divisor = 2; divisor * divisor <= rest; divisor++)
-        for (; rest % divisor == 0 && rest > divisor; rest /= divisor)
-            error_set(error, "%s %" PRIu64 " *", error->message, divisor);
-    return fail(error, "%s %" PRIu64, error->message, rest);
-}
 
 bool number_parse(const char *text, mpz_t number, struct error *error) {
     if (!number_evaluate(text, number, error))
@@ -24,14 +14,8 @@ bool number_parse(const char *text, mpz_t number, struct error *error) {
     if (mpz_cmp_ui(number, 2) < 0)
         return fail(error, "is too small: it is %s",
                     mpz_sgn(number) < 0 ? "negative" : decimal_text(mpz_get_ui(number)).text);
-    if (bits > NUMBER_BITS_MAX)
-        return fail(error, "is too large: it has %zu bits, and the most is %d", bits,
-                    NUMBER_BITS_MAX);
-    if (mpz_even_p(number))
-        return fail(error, "is even: divide it by 2^%lu first", mpz_scan1(number, 0));
-    if (number_is_prime(number))
-        return fail(error, "is a probable prime: there is nothing to factor");
-    return bits >= NUMBER_BITS_MIN || refuse_small(mpz_get_ui(number), error);
+    return bits <= NUMBER_BITS_MAX ||
+           fail(error, "is too large: it has %zu bits, and the most is %d", bits, NUMBER_BITS_MAX);
 }
 
 bool number_is_prime(const mpz_t number) {

@@ -11,7 +11,7 @@
 #include "kernels/ecm/widths.h"
 
 enum {
-    NUMBER_BITS_MIN = 34, // From here on, no sigma gives a singular curve.
+    NUMBER_BITS_MIN = 34, // To run curves on. From here on, no sigma gives a singular curve.
     NUMBER_BITS_MAX = ECM_BITS_MAX,
     NUMBER_DIGITS_MAX = 617,
     NUMBER_TEXT_MAX = 4096,       // Characters of an expression, less its blanks and its comment.
@@ -26,8 +26,7 @@ enum {
 // takes a few milliseconds at most.
 MUST_USE bool number_evaluate(const char *text, mpz_t value, struct error *error);
 
-// Evaluates an expression, and requires a number that curves can be run on: odd, composite, and of
-// NUMBER_BITS_MIN to NUMBER_BITS_MAX bits. This adds the cost of one number_is_prime().
+// Evaluates an expression, and requires a number from 2 up, of at most NUMBER_BITS_MAX bits.
 MUST_USE bool number_parse(const char *text, mpz_t number, struct error *error);
 
 // Whether it is a probable prime. At 2,048 bits, "no" takes about 3 ms and "yes" about 15.
@@ -42,8 +41,8 @@ MUST_USE char *number_text(const mpz_t number);
 // Accepts 50000, 5e4, 11e6 or 1.1e7, from B1_MIN to B1_MAX.
 MUST_USE bool number_parse_b1(const char *text, uint64_t *b1, struct error *error);
 
-// After `curves` curves at `b1`, each with its stage 2, a factor of `digits` digits is still missed
-// with probability 1/e.
+// After `curves` curves at `b1`, each with GMP-ECM's stage 2, a factor of `digits` digits is still
+// missed with probability 1/e.
 struct number_effort {
     unsigned digits;
     uint64_t b1, curves;

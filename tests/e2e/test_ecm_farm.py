@@ -10,115 +10,34 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import STEADY, until
-
-M61, M89, M107, M127, M521 = (2**power - 1 for power in (61, 89, 107, 127, 521))
-HARD = M89 * M107  # No curve here splits it.
-P, Q = 1000003, 1000033
-SOFT = P * Q * M61  # Some curves find P, some Q, and some both.
-B1 = 200
-
-
-@functools.cache
-def stage1(n, sigma, b1):
-    """A curve's result as it is sent, from the definition."""
-    d = sigma * pow(2**32, -1, n) % n
-    points = [(1, 0), (2, 1)]
-    for bit in map(int, f"{math.lcm(*range(1, b1 + 1)):b}"):
-        (x1, z1), (x2, z2) = points[bit], points[1 - bit]
-        u, v, f, g = (x1 - z1) * (x2 + z2), (x1 + z1) * (x2 - z2), (x1 + z1) ** 2, (x1 - z1) ** 2
-        points[bit] = f * g % n, (f - g) * (g + d * (f - g)) % n
-        points[1 - bit] = (u + v) ** 2 % n, 2 * (u - v) ** 2 % n
-    x, z = points[0]
-    factor = math.gcd(z, n)
-    result = {"factor": f"{factor:x}"} if factor > 1 else {}
-    if factor < n and math.gcd(z, n // factor) == 1:
-        result["x"] = f"{x * pow(z, -1, n // factor) % (n // factor):x}"
-    return result
-
-
-def curves_of(batch):
-    """The number and the sigma at each place."""
-    return [
-        (int(batch["numbers"][lease["number"]], 16), lease["first_sigma"] + i)
-        for lease in batch["leases"]
-        for i in range(lease["curves"])
-    ]
-
-
-def sigmas_of(batch):
-    return [sigma for _, sigma in curves_of(batch)]
-
-
-def solve(batch):
-    return [stage1(n, sigma, batch["b1"]) for n, sigma in curves_of(batch)]
-
-
-class Worker:
-    def __init__(self, server, name="rig/gpu0", token=None):
-        self.server, self.name, self.token = server, name, token or server.worker_token
-
-    def call(self, route, **fields):
-        body = {"worker": self.name, **fields}
-        return self.server.request("POST", f"/v1/ecm/{route}", body, self.token)
-
-    def offer(self, algos=("ecm",), **fields):
-        return self.server.work(self.name, self.token, algos=algos, **fields)[1]
-
-    def take(self, curves=1000, widths=(256, 512, 2048), **fields):
-        capacities = [{"bits": bits, "curves": curves} for bits in widths]
-        status, batch = self.call("batches", widths=capacities, **fields)
-        assert status in (200, 204), batch
-        return batch
-
-    def progress(self, batch, **fields):
-        status, answer = self.call("progress", batch=batch["batch"], **fields)
-        assert status == 200, answer
-        return answer["status"]
-
-    def send(self, batch, results=None, first=0):
-        results = results or solve(batch)
-        status, answer = self.call("results", batch=batch["batch"], first=first, results=results)
-        assert status == 200, answer
-        return answer["status"], answer["stored"]
-
-    def run(self, **fields):
-        while batch := self.take(**fields):
-            self.send(batch)
-
-
-def post(server, *numbers, **fields):
-    body = {"algo": "ecm", "numbers": list(map(str, numbers)), "b1": B1, "curves": 10}
-    return server.expect(201, "POST", "/v1/jobs", body | {"first_sigma": 100} | fields)["job"]
-
-
-def ended(server, job):
-    job = server.job(job, wait=60)
-    assert job["state"] == "done", job
-    return job
-
-
-def residues(server, job):
-    """The number, the sigma and the residue of each save line."""
-    lines = server.text(f"/v1/jobs/{job}/residues").splitlines()
-    fields = [dict(re.findall(r"(\w+)=([^;]*);", line)) for line in lines]
-    return [(int(one["N"]), int(one["SIGMA"]), int(one["X"], 16)) for one in fields]
-
-
-def true_residues(n, sigmas):
-    return [(n, sigma, int(stage1(n, sigma, B1)["x"], 16)) for sigma in sigmas]
-
-
-def control(server, worker, word):
-    server.expect(200, "POST", "/v1/controls", {"worker": worker.name, "control": word})
+from harness import cpu_seconds, sanitizers, until
+from scripted_curves import (
+    B1,
+    HARD,
+    M61,
+    M89,
+    M127,
+    M521,
+    SOFT,
+    P,
+    Q,
+    Worker,
+    control,
+    curves_of,
+    ended,
+    post,
+    residues,
+    sigmas_of,
+    solve,
+    stage1,
+    start_server,
+    true_residues,
+)
 
 
 @pytest.fixture
 def start(farm):
-    """Unless a test says otherwise, no curve is checked and no batch lapses."""
-    return lambda percent=0, seconds=600, *flags: farm.server(
-        *STEADY, "--ecm-check-percent", percent, "--lease-seconds", seconds, *flags
-    )
+    return functools.partial(start_server, farm)
 
 
 @pytest.fixture
@@ -137,7 +56,10 @@ def test_a_job_gives_its_factors_its_parts_and_its_residues(server):
         lowest.setdefault(int(stage1(SOFT, sigma, B1).get("factor", "1"), 16), sigma)
     del lowest[1]
     assert set(lowest) == {P, Q, P * Q}
-    factors = [{"number": typed, "factor": str(f), "sigma": sigma} for f, sigma in lowest.items()]
+    factors = [
+        {"number": typed, "factor": str(f), "sigma": sigma, "stage": 1}
+        for f, sigma in lowest.items()
+    ]
     assert shown["factors"] == factors
     soft, hard = shown["numbers"]
     assert soft["factors"] == [
@@ -176,8 +98,8 @@ def test_a_number_stops_as_its_job_says(server):
         (number,) = ended(server, job)["numbers"]
         assert len(number["factors"]) == parts and number["curves_done"] < 1000
 
-    job = post(server, P * Q, b1=20000, curves=1, stop="first")
-    worker.send(worker.take(), [{"factor": f"{P * Q:x}"}])
+    job = post(server, SOFT, b1=20000, curves=1, stop="first")
+    worker.send(worker.take(), [{"factor": f"{SOFT:x}"}])
     shown = ended(server, job)
     assert (shown["factors"], shown["numbers"][0]["found_whole"]) == ([], 1)
     assert residues(server, job) == []
@@ -185,10 +107,10 @@ def test_a_number_stops_as_its_job_says(server):
 
 def test_bad_jobs_are_refused_with_their_cause(server):
     good = {"algo": "ecm", "numbers": [str(HARD)], "b1": "5e4", "curves": 5}
+    search = {"search": True, "b1": None, "curves": None}
     for change, words in [
         ({"numbers": []}, "numbers must hold a number"),
-        ({"numbers": [str(HARD), "2^100"]}, r"numbers\[1\] .*even"),
-        ({"numbers": ["2^127-1"]}, r"numbers\[0\] .*prime"),
+        ({"numbers": [str(HARD), "1"]}, r"numbers\[1\] is too small"),
         ({"numbers": ["2^2049+1"]}, r"numbers\[0\] .*bits"),
         ({"numbers": ["(3"]}, r"numbers\[0\] "),
         ({"numbers": [f"{HARD} //" + "x" * 9000]}, "longer than 8192"),
@@ -198,6 +120,13 @@ def test_bad_jobs_are_refused_with_their_cause(server):
         ({"numbers": [str(HARD)] * 11, "curves": 10**6}, "numbers times curves"),
         ({"b1": None}, "b1 is missing"),
         ({"b1": "1e10"}, "b1 must"),
+        ({"b2": "5e4"}, "b2 must be 0, or above b1, which is 50000"),
+        ({"b2": "1e14"}, "b2 must .*, or auto"),
+        ({"b2": "auto", "curves": None, "digits": 65}, "digits needs over 1000000 curves"),
+        ({"done_digits": 20}, "done_digits is only for a search"),
+        ({"search": True}, "b1 cannot be given for a search"),
+        (search | {"stop": "all"}, "stop must be factored or first"),
+        (search | {"digits": 20, "done_digits": 20}, "done_digits must be less than digits"),
         ({"curves": 0}, "curves must"),
         ({"digits": 66}, "digits must"),
         ({"first_sigma": 1}, "first_sigma must"),
@@ -209,7 +138,7 @@ def test_bad_jobs_are_refused_with_their_cause(server):
         assert re.search(words, message), message
     assert server.list_all("jobs") == []
 
-    body = {"algo": "ecm", "numbers": [P * Q], "digits": 25}
+    body = {"algo": "ecm", "numbers": [str(SOFT)], "digits": 25}
     shown = server.expect(201, "POST", "/v1/jobs?wait_seconds=0.01", body)
     assert (shown["state"], shown["b1"], shown["curves"]) == ("running", 50000, 274)
     assert sigmas_of(Worker(server).take())[0] == shown["first_sigma"]
@@ -229,6 +158,7 @@ def test_bad_results_are_refused_whole(server):
         (0, {"x": f"{P * P * HARD:x}"}, "not below"),
         (0, {"x": "0x1"}, "x must be a number in hex"),
         (0, {"x": "1" * 513}, "x must be a number in hex"),
+        (0, {"x": "1", "factor2": f"{P:x}"}, "has a factor2, but no stage 2"),
         (0, {}, "an x or a factor"),
         (1, {"x": "1"}, "past the batch's 2 curves"),
     ]:
@@ -486,7 +416,7 @@ def test_retention_takes_the_residues_and_leaves_the_factors(clock, start):
 
 
 def test_posts_that_come_together_are_each_answered(server):
-    numbers = [[HARD * M521] * 20, ["4"], [SOFT]] * 3
+    numbers = [[HARD * M521] * 20, ["1"], [SOFT]] * 3
     bodies = [{"algo": "ecm", "numbers": list(map(str, some)), "digits": 20} for some in numbers]
     with ThreadPoolExecutor(len(bodies)) as posts:
         answers = posts.map(lambda body: server.request("POST", "/v1/jobs", body)[0], bodies)
@@ -494,11 +424,198 @@ def test_posts_that_come_together_are_each_answered(server):
 
 
 def test_a_number_of_very_many_parts_is_stored_with_each_ones_primality(server):
-    primes = [n for n in range(3, 1400) if all(n % d for d in range(2, n))]
-    job = post(server, math.prod(primes), b1=10, curves=40)
+    primes = [n for n in range(2**16, 2**16 + 1200) if all(n % d for d in range(2, 260))]
+    job = post(server, math.prod(primes), b1=100, curves=20)
     Worker(server).run(curves=7)
     [number] = ended(server, job)["numbers"]
-    assert len(number["factors"]) > 100
+    assert len(number["factors"]) > 64
     for part in number["factors"]:
         assert part["probable_prime"] == (int(part["factor"]) in primes)
     server.audit()
+
+
+def parts_of(number):
+    return {int(part["factor"]): part["power"] for part in number["factors"]}, int(
+        number["cofactor"]
+    )
+
+
+def test_small_even_and_prime_numbers_need_no_curves(server):
+    numbers = "53^2*4973*(2^89-1)", 2, "2^100", 8051, "2^127-1", "4294967291*4294967279"
+    job = server.job(post(server, *numbers, stop="factored"))
+    assert job["state"] == "done" and job["searched"] == "0"
+    assert [parts_of(number) for number in job["numbers"]] == [
+        ({53: 2, 4973: 1}, M89),
+        ({}, 2),
+        ({2: 99}, 2),
+        ({83: 1}, 97),
+        ({}, M127),
+        ({4294967279: 1}, 4294967291),
+    ]
+    assert all(one["factored"] and one["cofactor_probable_prime"] for one in job["numbers"])
+    server.audit()
+
+
+def test_all_the_curves_run_on_the_odd_part_and_a_prime_stops_no_other(server):
+    job = post(server, M127, 8051, 2 * M89, 4 * 53 * HARD, curves=2)
+    worker = Worker(server)
+    batch = worker.take()
+    assert curves_of(batch) == [(53 * HARD, 100), (53 * HARD, 101)]
+    worker.send(batch)
+    shown = ended(server, job)
+    assert parts_of(shown["numbers"][3]) == ({2: 2, 53: 1}, HARD) and shown["count"] == "2"
+    assert residues(server, job) == true_residues(HARD, (100, 101))
+    server.audit()
+
+
+def test_a_small_composite_that_a_curve_finds_is_split_with_no_other(server):
+    job = post(server, SOFT, curves=1)
+    worker = Worker(server)
+    worker.send(worker.take(), [{"factor": f"{P * Q:x}", "x": "1"}])
+    assert parts_of(ended(server, job)["numbers"][0]) == ({P: 1, Q: 1}, M61)
+
+
+def test_stage_2_goes_only_to_workers_that_have_it_and_shares_no_batch(server):
+    job = post(server, HARD, b2="2e4", curves=3)
+    post(server, HARD, b2=30000, curves=2)
+    post(server, HARD, curves=1)
+    mining = server.lease("other/gpu0")["job"]
+    for name, version in ("old/gpu0", None), ("newer/gpu0", 2):
+        worker = Worker(server, name)
+        while batch := worker.take(stage2=version):
+            assert "b2" not in batch
+            worker.send(batch)
+        assert worker.offer(["qpow", "ecm"])["job"] == mining
+    assert server.list_all("jobs")[0]["state"] == "done"
+
+    batches = [Worker(server).take(stage2=1) for _ in range(2)]
+    assert [(batch["b2"], len(sigmas_of(batch))) for batch in batches] == [(20000, 3), (30000, 2)]
+    assert server.job(job)["b2"] == 20000
+
+
+def test_digits_with_a_stage_2_choose_curves_for_those_bounds(server):
+    auto, low, high = (
+        server.job(post(server, HARD, digits=25, curves=None, **bounds))
+        for bounds in (
+            {"b1": None, "b2": "auto"},
+            {"b1": 50000, "b2": "1e6"},
+            {"b1": 50000, "b2": "1e8"},
+        )
+    )
+    assert 10 * auto["b1"] < auto["b2"] and 100 < auto["curves"] < 3000
+    assert high["curves"] < 274 < low["curves"]  # GMP-ECM's count is for B2 = 1.3e7.
+
+
+def test_the_factors_of_stage_2_are_checked_stored_and_audited(start):
+    server = start()
+    job = post(server, SOFT * M89, b2=20000, curves=3)
+    batch = Worker(server).take(stage2=1)
+    server.kill()
+
+    server = start()
+    worker = Worker(server)
+    bad = [{"factor": f"{P:x}", "x": "1", "factor2": f"{P:x}"}]
+    status, reply = worker.call("results", batch=batch["batch"], first=0, results=bad)
+    assert status == 400 and "factor2 that does not divide" in reply["error"]["message"]
+    both = {"factor": f"{P:x}", "x": "1", "factor2": f"{Q:x}"}
+    worker.send(batch, [both, {"x": "2", "factor2": f"{SOFT * M89:x}"}, {"x": "3"}])
+    shown = ended(server, job)
+    assert parts_of(shown["numbers"][0]) == ({P: 1, Q: 1}, M61 * M89)
+    assert shown["numbers"][0]["found_whole"] == 1
+    first = server.get(f"/v1/jobs/{job}?limit=1")
+    paged = first["factors"] + server.get(f"/v1/jobs/{job}?cursor={first['next']}")["factors"]
+    assert [(int(f["factor"]), f["sigma"], f["stage"]) for f in paged] == [(P, 100, 1), (Q, 100, 2)]
+    assert [x for _, _, x in residues(server, job)] == [1, 2, 3]
+    server.audit()
+    server.stop()
+    server.sql("UPDATE ecm_curves SET factor2 = NULL WHERE sigma = 100")
+    assert "damaged curve, of sigma 100" in server.audit(status=1).stdout
+
+
+def test_a_worker_that_misses_a_factor_of_stage_2_is_found_out(start):
+    server = start(100)
+    number, factor = 1127466919330775078950372218664453440521896977457, 60718675240107991
+    job = post(server, number, b1=2000, b2=200000, curves=1, first_sigma=1078)
+    right, wrong = Worker(server, "right/gpu0"), Worker(server, "wrong/gpu0")
+    good, bad = right.take(stage2=1), wrong.take(stage2=1)
+    right.send(good, [solve(good)[0] | {"factor2": f"{factor:x}"}])
+    wrong.send(bad)
+    assert [one["worker"] for one in ended(server, job)["wrong_workers"]] == [wrong.name]
+
+
+@pytest.mark.skipif(bool(sanitizers()), reason="sanitizers map far more memory than the limit")
+def test_a_dispute_at_a_huge_b1_leaves_a_small_server_serving(start):
+    def start_small():
+        return start(100, wrapper=["prlimit", f"--data={130 * 2**20}", f"--stack={2**20}"])
+
+    def recheck_runs_a_while():
+        began = cpu_seconds([server.process.pid])
+        until(lambda: cpu_seconds([server.process.pid]) > began + 1)
+        assert server.job(job)["state"] == "running" and server.megabytes("VmHWM") < 65
+
+    server = start_small()
+    job = post(server, HARD, curves=1, b1="85e7", b2="auto")
+    workers = [Worker(server, name) for name in ("one/gpu0", "other/gpu0")]
+    batches = [worker.take(stage2=1) for worker in workers]
+    for worker, batch, x in zip(workers, batches, "12", strict=True):
+        worker.send(batch, [{"x": x}])
+    server.logged("differ on sigma 100")
+    recheck_runs_a_while()
+    server.stop()
+    server = start_small()
+    recheck_runs_a_while()
+
+
+def test_a_decline_is_shown_and_keeps_only_such_curves_from_only_that_worker(server):
+    wide = M127 * M521
+    job = post(server, wide, HARD, curves=2, priority=1)
+    lower = post(server, wide, curves=2, b1=300)
+    small, large = Worker(server, "small/gpu0"), Worker(server, "large/gpu0")
+    batch = small.take()
+    for reason in "x" * 200, "two\nlines", "\x1b[2J":
+        assert small.call("progress", batch=batch["batch"], release=True, declined=reason)[0] == 400
+    assert small.progress(batch, release=True, declined="it needs 9 GB") == "unwanted"
+    server.logged("small/gpu0 declines curves of 2048 bits at B1 = 200 and B2 = 0: it needs 9 GB")
+    later = post(server, wide, curves=2)
+
+    small.run()
+    assert ended(server, lower)["declined"] == []
+    assert "job" in small.offer(["qpow", "ecm"])
+    declined = [{"worker": small.name, "reason": "it needs 9 GB"}]
+    for one, searched in (job, "2"), (later, "0"):
+        shown = server.job(one)
+        assert (shown["state"], shown["searched"], shown["declined"]) == (
+            "running",
+            searched,
+            declined,
+        )
+    large.run()
+    assert ended(server, job)["declined"] == declined
+
+
+def test_a_worker_that_is_paused_and_resumed_is_offered_what_it_declined(server):
+    job = post(server, HARD)
+    worker = Worker(server)
+    worker.progress(worker.take(), release=True, declined="no memory")
+    assert worker.take() is None
+    control(server, worker, "paused")
+    control(server, worker, "running")
+    worker.run()
+    assert ended(server, job)["declined"] == []
+
+
+def test_a_batch_that_lapsed_hours_ago_is_taken_up_again_after_a_restart(clock, start):
+    server = start(0, 200)
+    job = post(server, HARD, b2=20000)
+    batch = Worker(server).take(stage2=1)
+    assert Worker(server).progress(batch, done=0.5) == "carry_on"
+    for restarts in False, True:
+        clock.advance(5 * 3600)
+        assert Worker(server, "other/gpu0").offer(wait_seconds=60) == {"idle": "factoring"}
+        if restarts:
+            server.stop()
+            server = start(0, 200)
+        assert Worker(server).progress(batch, done=0.4) == "carry_on"
+        assert Worker(server, "other/gpu0").take(stage2=1, curves=1) is None
+    assert Worker(server).send(batch) == ("unwanted", 10)
+    ended(server, job)

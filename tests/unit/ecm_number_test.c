@@ -143,15 +143,11 @@ static void values_on_the_way_may_be_far_larger_than_a_number(void **state) {
     assert_value("U(1,-1,20002)-U(1,-1,20001)-U(1,-1,20000)", "0");
 }
 
-static void a_number_that_curves_cannot_split_is_refused_with_the_cause(void **state) {
+static void a_bad_number_is_refused_with_the_cause(void **state) {
     static const char *const cases[][2] = {
-        {"3*2^100", "is even: divide it by 2^100 first"},
-        {"2^127-1", "is a probable prime"},
         {"2^2048+1", "is too large: it has 2049 bits"},
         {"1", "is too small: it is 1"},
         {"1-2^100", "is too small: it is negative"},
-        {"2^33-1", "it is 7 * 23 * 89 * 599479"},
-        {"225", "it is 3 * 3 * 5 * 5"},
         {" // Nothing.", "is empty"},
         {"3 (5)", "needs an operator at character 3, not '('"},
         {"11e6", "needs an operator at character 3, not 'e'"},
@@ -171,7 +167,7 @@ static void a_number_that_curves_cannot_split_is_refused_with_the_cause(void **s
     struct error error;
     mpz_t number;
     mpz_init(number);
-    assert_succeeds(number_parse("2^33+1", number, &error));
+    assert_succeeds(number_parse("2", number, &error));
     assert_succeeds(number_parse("2^2048-1", number, &error));
     assert_int_equal(number_digits(number), NUMBER_DIGITS_MAX);
     mpz_clear(number);
@@ -287,7 +283,7 @@ int main(void) {
         cmocka_unit_test(two_columns_are_not_joined),
         cmocka_unit_test(a_dot_multiplies_only_where_it_can_mean_nothing_else),
         cmocka_unit_test(values_on_the_way_may_be_far_larger_than_a_number),
-        cmocka_unit_test(a_number_that_curves_cannot_split_is_refused_with_the_cause),
+        cmocka_unit_test(a_bad_number_is_refused_with_the_cause),
         cmocka_unit_test(an_expression_that_would_blow_up_is_stopped),
         cmocka_unit_test(functions_keep_their_identities),
         cmocka_unit_test(effort_is_typed_as_b1_or_as_digits),

@@ -1,17 +1,7 @@
 // The rules of factoring: parts, assignment, stragglers, checks, and the messages that carry them.
-#include "tests/unit/testing.h"
+#include "tests/unit/ecm_farm.h"
 
-#include <limits.h>
-#include <math.h>
-
-#include "common/clock.h"
-#include "common/memory.h"
-#include "server/pool/ecm/scheduler.h"
-
-#define SECOND MICROSECONDS
-#define START (1000 * SECOND)
-
-enum { GPU = 1, OTHER_GPU, CPU, WORKERS = CPU, B1 = 50000, LEASE_SECONDS = 20 };
+enum { B1 = 50000 };
 
 static const unsigned long primes[] = {3, 5, 7, 65537, 1000003, 4294967291};
 
@@ -66,77 +56,25 @@ static void parts_stay_coprime_and_use_all_that_divisors_tell(void **state) {
     mpz_clears(number, divisor, NULL);
 }
 
-struct fixture {
-    struct pool_rules rules;
-    struct ecm_scheduler scheduler;
-    int64_t now;
-};
-
-static void ignore_batch(void *context, int64_t batch) {}
-
-static int open_fixture(void **state) {
-    struct fixture *fixture = *state = allocate(sizeof *fixture);
-    *fixture = (struct fixture){.rules.lease_seconds = LEASE_SECONDS, .now = START};
-    scheduler_init(&fixture->scheduler, &fixture->rules, ignore_batch, NULL);
-    return 0;
-}
-
-static int close_fixture(void **state) {
-    scheduler_destroy(&((struct fixture *)*state)->scheduler);
-    free(*state);
-    return 0;
-}
-
 static struct scheduled_job *add_job(struct fixture *fixture, uint32_t numbers, uint32_t curves,
                                      uint32_t check_percent) {
     struct ecm_job record = {
         .id = ++fixture->now,
-        .terms = {.b1 = B1, .curves = curves, .first_sigma = 2},
+        .terms = {.bounds.b1 = B1, .curves = curves, .first_sigma = 2},
         .check_millionths = check_percent * 10000,
         .salt = (uint64_t)fixture->now,
     };
     struct scheduled_job *job = scheduler_add_job(&fixture->scheduler, &record, numbers);
+    mpz_t value;
+    mpz_init(value);
+    mpz_ui_pow_ui(value, 3, 300);
     for (struct scheduled_number *number = job->numbers; number < job->numbers + numbers;
          number++) {
-        mpz_ui_pow_ui(number->value, 3, 300);
-        parts_add(&number->parts, number->value, 1, PRIMALITY_COMPOSITE);
+        parts_add(&number->parts, value, 1, PRIMALITY_COMPOSITE);
+        scheduler_plan_first(&fixture->scheduler, number, value);
     }
+    mpz_clear(value);
     return job;
-}
-
-static struct scheduled_batch *assign(struct fixture *fixture, uint32_t worker, uint32_t capacity,
-                                      uint32_t rounds) {
-    struct batch_request request = {
-        .capacities = {{512, capacity}}, .capacity_count = 1, .rounds = rounds};
-    return scheduler_assign(&fixture->scheduler, worker, &request, INT_MIN, fixture->now);
-}
-
-// Sends the batch's first `most` results, each off by `error`. Returns how many were first.
-static uint32_t deliver(struct fixture *fixture, struct scheduled_batch *batch, uint32_t most,
-                        unsigned error) {
-    struct batch_results results;
-    batch_results_init(&results, most < batch->curves ? most : batch->curves);
-    struct curve_place *places = allocate(results.count * sizeof *places);
-    for (uint32_t i = 0; i < results.count; i++)
-        results.curves[i].has_x = true;
-    assert_true(scheduler_place_results(batch, &results, places, &(struct error){""}));
-    uint32_t firsts = 0;
-    for (uint32_t i = 0; i < results.count; i++) {
-        mpz_set_ui(results.curves[i].x, places[i].index + error);
-        firsts += places[i].number &&
-                  scheduler_add_result(&fixture->scheduler, batch, places[i], &results.curves[i],
-                                       fixture->now) == RESULT_FIRST;
-    }
-    free(places);
-    batch_results_destroy(&results);
-    if (!scheduler_wants_batch(batch))
-        scheduler_finish(&fixture->scheduler, batch, fixture->now);
-    return firsts;
-}
-
-static void run(struct fixture *fixture, struct scheduled_batch *batch, double seconds) {
-    fixture->now += llround(seconds * SECOND);
-    deliver(fixture, batch, UINT32_MAX, 0);
 }
 
 static void a_straggler_is_overtaken_only_by_one_who_would_end_well_before_it(void **state) {
@@ -243,6 +181,51 @@ static void time_left_follows_the_pace_since_work_last_began(void **state) {
     struct ecm_progress progress = scheduler_progress(&fixture->scheduler, job, fixture->now);
     assert_between(progress.progress, 0.299, 0.301);
     assert_between(progress.seconds_left, 34.9, 35.1);
+}
+
+static void a_batch_that_comes_back_from_a_checkpoint_is_timed_from_then(void **state) {
+    struct fixture *fixture = *state;
+    struct scheduled_job *job = add_job(fixture, 1, 1000, 0);
+    struct scheduled_batch *batch = assign(fixture, GPU, 1000, 1);
+    scheduler_advance(&fixture->scheduler, batch, 0.6, fixture->now += 6 * SECOND);
+    scheduler_expire(&fixture->scheduler, fixture->now += SECOND * 5 * 3600);
+    assert_int_equal(job->demand.held, 0);
+
+    assert_true(scheduler_wants_batch(batch));
+    scheduler_advance(&fixture->scheduler, batch, 0.25, fixture->now);
+    assert_int_equal(job->demand.held, 1000);
+    scheduler_advance(&fixture->scheduler, batch, 0.875, fixture->now += 10 * SECOND);
+    assert_between(batch->seconds_left, 2, 2);
+    assert_null(assign(fixture, OTHER_GPU, 1000, 1));
+    run(fixture, batch, 2);
+    assert_between(scheduler_worker(&fixture->scheduler, GPU)->pace, 0, 0);
+}
+
+static void decline(struct fixture *fixture, struct scheduled_batch *batch) {
+    scheduler_decline(&fixture->scheduler, &batch->record, "too large", fixture->now);
+    scheduler_drop(&fixture->scheduler, batch);
+}
+
+static void a_decline_holds_for_an_hour_or_until_the_worker_is_restarted(void **state) {
+    struct fixture *fixture = *state;
+    struct ecm_scheduler *scheduler = &fixture->scheduler;
+    struct scheduled_job *job = add_job(fixture, 1, 1000, 0);
+    struct ecm_worker *worker = scheduler_worker(scheduler, GPU);
+    decline(fixture, assign(fixture, GPU, 100, 1));
+    assert_string_equal(scheduler_declined(worker, job), "too large");
+
+    // Nor does it take such curves over from a straggler.
+    struct scheduled_batch *slow = assign(fixture, CPU, 1000, 1);
+    scheduler_advance(scheduler, slow, 0.01, fixture->now += (DECLINE_SECONDS - 1) * SECOND);
+    scheduler_expire(scheduler, fixture->now);
+    assert_false(scheduler_has_work_for(scheduler, GPU, INT_MIN, fixture->now));
+    scheduler_expire(scheduler, fixture->now += SECOND);
+    assert_null(scheduler_declined(worker, job));
+
+    decline(fixture, assign(fixture, GPU, 100, 1));
+    assert_null(assign(fixture, GPU, 100, 1));
+    scheduler_note_process(worker, 7);
+    assert_non_null(assign(fixture, GPU, 100, 1));
 }
 
 // The counts follow from the curves, and whoever holds a curve has a batch that is holding.
@@ -395,8 +378,6 @@ static void a_batch_that_a_device_could_not_run_is_refused(void **state) {
     }
 }
 
-#define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, open_fixture, close_fixture)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_stay_coprime_and_use_all_that_divisors_tell),
@@ -406,6 +387,8 @@ int main(void) {
         WITH_FIXTURE(checks_ride_along_and_a_slow_checker_is_not_waited_for_long),
         WITH_FIXTURE(a_dispute_holds_up_its_workers_and_the_jobs_that_rest_on_them),
         WITH_FIXTURE(time_left_follows_the_pace_since_work_last_began),
+        WITH_FIXTURE(a_batch_that_comes_back_from_a_checkpoint_is_timed_from_then),
+        WITH_FIXTURE(a_decline_holds_for_an_hour_or_until_the_worker_is_restarted),
         WITH_FIXTURE(whatever_workers_do_each_curve_is_stored_once_and_the_job_ends),
         cmocka_unit_test(the_most_results_of_each_width_fit_a_body_and_come_back_alike),
         cmocka_unit_test(a_batch_that_a_device_could_not_run_is_refused),

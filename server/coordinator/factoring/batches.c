@@ -1,6 +1,6 @@
 // Factoring as workers see it: when to start, their batches, and their results.
+#include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "db/ecm/store.h"
 #include "server/coordinator/factoring/private.h"
+#include "server/pool/ecm/search.h"
 
 // The priority that a factoring job needs to come before the posted searches that this worker could
 // do.
@@ -29,6 +30,7 @@ bool factoring_has_work_for(struct coordinator *coordinator, const struct worker
     // kept, as it still decides the priority to beat.
     if (memchr(request->algos, true, sizeof request->algos) || !scheduler_is_owed_by(scheduler, id))
         memcpy(ecm_worker->algos, request->algos, sizeof ecm_worker->algos);
+    scheduler_note_process(ecm_worker, worker->record.process);
     ecm_worker->last_seen = now;
     if (scheduler->job_count == 0)
         return false;
@@ -43,15 +45,19 @@ bool factoring_has_work_for(struct coordinator *coordinator, const struct worker
 static struct worker *admit_worker(struct coordinator *coordinator, const char *name,
                                    const struct principal *principal, struct reply_to to) {
     struct worker *worker = workers_admit(coordinator, name, principal, to);
-    if (worker)
-        worker->interrupted = worker->record.last_seen;
+    if (!worker)
+        return NULL;
+    worker->interrupted = worker->record.last_seen;
+    scheduler_note_process(scheduler_worker(&coordinator->scheduler, scheduler_id(worker)),
+                           worker->record.process);
     return worker;
 }
 
 // The batch as it is sent. The leases of one number are adjacent.
 static struct curve_batch describe(const struct scheduled_batch *batch, double seconds) {
     struct curve_batch wire = {
-        .b1 = batch->record.b1,
+        .b1 = batch->record.bounds.b1,
+        .b2 = batch->record.bounds.b2,
         .bits = batch->record.bits,
         .numbers = allocate(batch->lease_count * sizeof *wire.numbers),
         .leases = allocate(batch->lease_count * sizeof *wire.leases),
@@ -63,12 +69,25 @@ static struct curve_batch describe(const struct scheduled_batch *batch, double s
     for (size_t i = 0; i < batch->lease_count; i++) {
         const struct curve_lease *lease = &batch->leases[i];
         if (i == 0 || lease->number != lease[-1].number)
-            mpz_init_set(wire.numbers[wire.number_count++], lease->number->value);
+            mpz_init_set(wire.numbers[wire.number_count++], lease->number->modulus);
         wire.leases[i] =
             (struct batch_lease){(uint32_t)wire.number_count - 1,
                                  curve_name_of(lease->number, lease->first).sigma, lease->count};
     }
     return wire;
+}
+
+// A worker that is given a job's curves is no longer shown as declining it, unless it declines
+// others of them.
+static void clear_declines(struct coordinator *coordinator, const struct scheduled_batch *batch) {
+    uint32_t worker = batch->record.worker;
+    const struct ecm_worker *ecm_worker = scheduler_worker(&coordinator->scheduler, worker);
+    for (size_t i = 0; i < batch->lease_count; i++) {
+        const struct scheduled_job *job = batch->leases[i].number->job;
+        if ((i == 0 || job != batch->leases[i - 1].number->job) &&
+            !scheduler_declined(ecm_worker, job))
+            store_ecm_decline(writer_of(coordinator), job->record.id, worker, NULL);
+    }
 }
 
 // The batch is stored before it is sent, or after a crash its results could not be matched to
@@ -81,9 +100,22 @@ static void grant(struct coordinator *coordinator, const struct scheduled_batch 
         struct curve_lease lease = batch->leases[i];
         records[i] = (struct lease_record){curve_name_of(lease.number, lease.first), lease.count};
     }
+    clear_declines(coordinator, batch);
     struct reply reply = {REPLY_BATCH,
                           .batch = describe(batch, coordinator->pool.rules.lease_seconds)};
     reply_after_commit(to, &reply, writer_of(coordinator));
+}
+
+// A search chooses its bounds for the farm, and may have done so before it knew this worker.
+static void learn(struct coordinator *coordinator, uint32_t worker,
+                  const struct batch_request *request, int64_t now) {
+    if (!scheduler_learn(scheduler_worker(&coordinator->scheduler, worker), request, now))
+        return;
+    struct scheduled_job *job;
+    TAILQ_FOREACH (job, &coordinator->scheduler.jobs, link) {
+        ecm_search_reconsider(job);
+        factoring_advance(coordinator, job, now);
+    }
 }
 
 void coordinator_assign_batch(struct coordinator *coordinator, const struct batch_request *request,
@@ -98,8 +130,10 @@ void coordinator_assign_batch(struct coordinator *coordinator, const struct batc
     int least = priority_to_beat(&chooser, scheduler_worker(scheduler, id));
     // A worker that has gone would hold the curves until the batch ran out.
     bool able = worker->record.control == CONTROL_RUNNING && to.is_connected(to.context);
+    if (able)
+        learn(coordinator, id, request, now);
     const struct scheduled_batch *batch =
-        able ? scheduler_assign(scheduler, id, request, least, now) : NULL;
+        able ? scheduler_assign(scheduler, id, request->rounds, least, now) : NULL;
     if (!batch) {
         reply_send(to, &(struct reply){REPLY_DONE});
         return;
@@ -123,6 +157,21 @@ static enum batch_status status_of(const struct worker *worker,
     return batch && scheduler_wants_batch(batch) ? BATCH_CARRY_ON : BATCH_UNWANTED;
 }
 
+static void take_decline(struct coordinator *coordinator, const struct worker *worker,
+                         const struct batch_record *batch, const char *reason) {
+    struct ecm_scheduler *scheduler = &coordinator->scheduler;
+    log_warning("%s declines curves of %u bits at B1 = %" PRIu64 " and B2 = %" PRIu64 ": %s",
+                worker->record.name, batch->bits, batch->bounds.b1, batch->bounds.b2, reason);
+    scheduler_decline(scheduler, batch, reason, clock_now());
+    struct scheduled_job *job;
+    TAILQ_FOREACH (job, &scheduler->jobs, link) {
+        const char *why = scheduler_declined(scheduler_worker(scheduler, batch->worker), job);
+        if (why)
+            store_ecm_decline(writer_of(coordinator), job->record.id, batch->worker, why);
+    }
+    mark_changed(coordinator, CHANGED_POSTED_JOBS);
+}
+
 void coordinator_take_progress(struct coordinator *coordinator,
                                const struct batch_progress *progress,
                                const struct principal *principal, struct reply_to to) {
@@ -132,71 +181,13 @@ void coordinator_take_progress(struct coordinator *coordinator,
     struct ecm_scheduler *scheduler = &coordinator->scheduler;
     struct scheduled_batch *batch = find_batch(scheduler, worker, progress->batch);
     struct batch_answer answer = {status_of(worker, progress->release ? NULL : batch)};
+    if (batch && *progress->declined)
+        take_decline(coordinator, worker, &batch->record, progress->declined);
     if (answer.status == BATCH_CARRY_ON)
         scheduler_advance(scheduler, batch, progress->done, clock_now());
     else if (batch && (progress->release || answer.status == BATCH_UNWANTED))
         scheduler_drop(scheduler, batch);
     reply_send(to, &(struct reply){REPLY_BATCH_STATUS, .batch_status = answer});
-}
-
-// A factor that divides the number is kept, whatever else its worker gets wrong.
-static void take_factor(struct coordinator *coordinator, const struct worker *worker,
-                        struct curve_place place, const mpz_t factor) {
-    struct curve_name name = curve_name_of(place.number, place.index);
-    store_ecm_factor(writer_of(coordinator), name, factor);
-    if (!scheduler_split(place.number, factor))
-        return;
-    place.number->parts_changed = true;
-    log_info("%s has split numbers[%u] of job %s: sigma %u gives a factor of %u digits",
-             worker->record.name, name.number, job_id_text(name.job).text, name.sigma,
-             number_digits(factor));
-}
-
-// Returns whether this is the curve's first result.
-static bool take_result(struct coordinator *coordinator, const struct worker *worker,
-                        const struct scheduled_batch *batch, struct curve_place place,
-                        const struct curve_result *result, int64_t now) {
-    struct ecm_scheduler *scheduler = &coordinator->scheduler;
-    struct curve_name name = curve_name_of(place.number, place.index);
-    const struct curve *curve = &place.number->curves.all[place.index];
-    enum result_status status = scheduler_add_result(scheduler, batch, place, result, now);
-    if (status == RESULT_FIRST) {
-        store_ecm_curve(writer_of(coordinator),
-                        &(struct curve_record){name, curve->author, .whole = curve->whole}, result);
-    } else if (status == RESULT_AGREES) {
-        store_ecm_check(writer_of(coordinator), name, batch->record.worker);
-    } else if (status == RESULT_DIFFERS) {
-        store_ecm_dispute(writer_of(coordinator),
-                          &scheduler->disputes[scheduler->dispute_count - 1]);
-        log_warning(
-            "%s and %s differ on sigma %u of job %s, which the server will run itself",
-            worker_table_by_id(&coordinator->pool.workers, curve->author.worker)->record.name,
-            worker->record.name, name.sigma, job_id_text(name.job).text);
-    }
-    if (mpz_cmp_ui(result->factor, 1) > 0 && mpz_cmp(result->factor, place.number->value) < 0)
-        take_factor(coordinator, worker, place, result->factor);
-    return status == RESULT_FIRST;
-}
-
-static bool take_results(struct coordinator *coordinator, const struct worker *worker,
-                         const struct scheduled_batch *batch, const struct batch_results *results,
-                         uint32_t *stored, struct error *error) {
-    int64_t now = clock_now();
-    struct curve_place *places = allocate(results->count * sizeof *places);
-    bool valid = scheduler_place_results(batch, results, places, error);
-    for (uint32_t i = 0; valid && i < results->count; i++) {
-        struct scheduled_number *number = places[i].number;
-        if (!number)
-            continue;
-        *stored += take_result(coordinator, worker, batch, places[i], &results->curves[i], now);
-        if (i + 1 < results->count && places[i + 1].number == number)
-            continue;
-        store_ecm_counts(writer_of(coordinator), curve_name_of(number, 0), number->curves.counts);
-        if (number->parts_changed)
-            factoring_store_parts(coordinator, number);
-    }
-    free(places);
-    return valid;
 }
 
 void coordinator_take_results(struct coordinator *coordinator, const struct batch_results *results,
@@ -210,7 +201,8 @@ void coordinator_take_results(struct coordinator *coordinator, const struct batc
                                         : find_batch(scheduler, worker, results->batch);
     struct batch_answer answer = {0};
     struct error error;
-    if (batch && !take_results(coordinator, worker, batch, results, &answer.stored, &error)) {
+    if (batch &&
+        !factoring_take_results(coordinator, worker, batch, results, &answer.stored, &error)) {
         reply_refuse(to, REFUSAL_INVALID, error.message);
         return;
     }

@@ -15,7 +15,7 @@ struct ecm_progress coordinator_ecm_progress(const struct coordinator *coordinat
 void coordinator_assign_batch(struct coordinator *coordinator, const struct batch_request *request,
                               const struct principal *principal, struct reply_to to);
 
-// Renews or releases a batch. REPLY_BATCH_STATUS.
+// Renews, releases or declines a batch. REPLY_BATCH_STATUS.
 void coordinator_take_progress(struct coordinator *coordinator,
                                const struct batch_progress *progress,
                                const struct principal *principal, struct reply_to to);

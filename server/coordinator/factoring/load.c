@@ -6,6 +6,7 @@
 #include "db/ecm/load.h"
 #include "db/ecm/store.h"
 #include "server/coordinator/factoring/private.h"
+#include "server/pool/ecm/search.h"
 
 struct loading {
     struct ecm_scheduler *scheduler;
@@ -21,28 +22,31 @@ static void restore_job(void *context, const struct ecm_job *job, uint32_t numbe
     loading->job->last_result = loading->now;
 }
 
-static void restore_number(void *context, uint32_t place, const mpz_t value) {
+static void restore_number(void *context, uint32_t place, const struct curve_plan *plan,
+                           const mpz_t modulus) {
     struct loading *loading = context;
     loading->number = &loading->job->numbers[place];
-    mpz_set(loading->number->value, value);
+    scheduler_set_plan(loading->scheduler, loading->number, plan, modulus);
 }
 
 static void restore_part(void *context, const struct number_part *part) {
     const struct loading *loading = context;
-    parts_add(&loading->number->parts, part->value, part->power, part->primality);
+    parts_add(&loading->number->parts, part->value, part->power, part->primality)->done_digits =
+        part->done_digits;
 }
 
 // The curve's worker is given one lease time to come back and check the other workers' curves.
 static void restore_curve(void *context, const struct curve_record *curve) {
     const struct loading *loading = context;
-    curves_restore(&loading->number->curves,
-                   curve->name.sigma - loading->job->record.terms.first_sigma, curve);
+    curves_restore(&loading->number->curves, curve->name.sigma - loading->number->plan.first_sigma,
+                   curve);
     scheduler_worker(loading->scheduler, curve->author.worker)->last_seen = loading->now;
 }
 
 static void restore_batch(void *context, const struct batch_record *batch) {
     struct loading *loading = context;
     loading->batch = scheduler_add_batch(loading->scheduler, batch);
+    scheduler_interrupt(loading->batch);
 }
 
 static void restore_lease(void *context, struct lease_record record) {
@@ -79,9 +83,11 @@ void factoring_open(struct coordinator *coordinator, struct db *db) {
     pool->last_job = MAX(pool->last_job, last_job);
 
     struct scheduled_job *job;
-    TAILQ_FOREACH (job, &scheduler->jobs, link)
+    TAILQ_FOREACH (job, &scheduler->jobs, link) {
         for (uint32_t i = 0; i < job->number_count; i++)
             scheduler_take_parts(&job->numbers[i]);
+        ecm_search_restore(job);
+    }
     // Where two batches have one curve, the newer holds it.
     struct scheduled_batch *batch;
     TAILQ_FOREACH (batch, &scheduler->batches, link)

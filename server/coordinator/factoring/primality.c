@@ -1,8 +1,10 @@
-// Testing new factors and cofactors for primality, a few at a time and off the loop.
+// Testing new factors and cofactors for primality, and splitting the small composites among them,
+// a few at a time and off the loop.
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "db/ecm/store.h"
+#include "proto/ecm/small_factors.h"
 #include "server/coordinator/factoring/private.h"
 
 enum { TESTS_AT_ONCE = 32 }; // Half a second at most, which a shutdown must wait for.
@@ -15,25 +17,41 @@ struct primality_tests {
         struct curve_name name;
         mpz_t value;
         bool prime;
+        struct parts divisors; // That small_factors_find() gave.
     } parts[TESTS_AT_ONCE];
 };
 
+static void keep_divisor(void *divisors, const mpz_t divisor) {
+    parts_add(divisors, divisor, 1, PRIMALITY_UNTESTED);
+}
+
 static void test(uv_work_t *work) {
     struct primality_tests *tests = CONTAINER_OF(work, struct primality_tests, work);
-    for (size_t i = 0; i < tests->count; i++)
-        tests->parts[i].prime = number_is_prime(tests->parts[i].value);
+    for (struct tested_part *part = tests->parts; part < tests->parts + tests->count; part++) {
+        part->prime = number_is_prime(part->value);
+        if (!part->prime)
+            small_factors_find(part->value, keep_divisor, &part->divisors);
+    }
+}
+
+static void take_test(struct coordinator *coordinator, const struct tested_part *part) {
+    struct scheduled_job *job = scheduler_find_job(&coordinator->scheduler, part->name.job);
+    if (!job)
+        return;
+    struct scheduled_number *number = &job->numbers[part->name.number];
+    scheduler_set_primality(number, part->value, part->prime);
+    store_ecm_primality(writer_of(coordinator), part->name, part->value, part->prime);
+    for (size_t i = 0; i < part->divisors.count; i++)
+        scheduler_split(number, part->divisors.all[i].value);
+    factoring_store_number(coordinator, number);
 }
 
 static void finish(uv_work_t *work, int status) {
     struct primality_tests *tests = CONTAINER_OF(work, struct primality_tests, work);
     struct coordinator *coordinator = tests->coordinator;
     for (struct tested_part *part = tests->parts; part < tests->parts + tests->count; part++) {
-        struct scheduled_number *number =
-            scheduler_find_number(&coordinator->scheduler, part->name, &(uint32_t){0});
-        if (number) {
-            scheduler_set_primality(number, part->value, part->prime);
-            store_ecm_primality(writer_of(coordinator), part->name, part->value, part->prime);
-        }
+        take_test(coordinator, part);
+        parts_destroy(&part->divisors);
         mpz_clear(part->value);
     }
     free(tests);

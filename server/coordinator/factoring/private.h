@@ -20,12 +20,21 @@ void recheck_resume(struct coordinator *coordinator);
 
 void factoring_tick(struct coordinator *coordinator);
 
-// Ends the jobs that are done, and starts what is due off the loop.
+// Moves searches on, ends the jobs that are done, and starts what is due off the loop.
 void factoring_review(void *coordinator);
 
 void factoring_end(struct coordinator *coordinator, struct scheduled_job *job,
                    enum job_state state);
-void factoring_store_parts(struct coordinator *coordinator, struct scheduled_number *number);
+
+// If the job is a search, makes and stores the plans that are due.
+void factoring_advance(struct coordinator *coordinator, struct scheduled_job *job, int64_t now);
+
+// changes.c
+
+// Stores the number's parts and its plan, where they have changed.
+void factoring_store_number(struct coordinator *coordinator, struct scheduled_number *number);
+// Does so for each of the job's numbers, and stores who declines the job's curves.
+void factoring_store_job(struct coordinator *coordinator, struct scheduled_job *job);
 
 // batches.c
 
@@ -33,6 +42,14 @@ void factoring_store_parts(struct coordinator *coordinator, struct scheduled_num
 bool factoring_has_work_for(struct coordinator *coordinator, const struct worker *worker,
                             const struct work_request *request, int64_t after_job,
                             struct job_chooser *chooser);
+
+// results.c
+
+// Checks the results, and then stores them. `stored` counts those that are their curves' first.
+MUST_USE bool factoring_take_results(struct coordinator *coordinator, const struct worker *worker,
+                                     const struct scheduled_batch *batch,
+                                     const struct batch_results *results, uint32_t *stored,
+                                     struct error *error);
 
 // load.c
 

@@ -15,7 +15,7 @@ struct recheck {
     struct coordinator *coordinator;
     struct dispute dispute;
     mpz_t number;
-    uint64_t b1;
+    struct ecm_bounds bounds;
     atomic_bool abandoned;
     uint32_t digest; // Of the true result.
 };
@@ -28,13 +28,13 @@ static void run(uv_work_t *work) {
     struct recheck *recheck = CONTAINER_OF(work, struct recheck, work);
     struct ecm_result truth;
     mpz_inits(truth.x, truth.factor, truth.factor2, NULL);
-    if (ecm_run_single(recheck->number, recheck->dispute.curve.sigma,
-                       (struct ecm_bounds){recheck->b1}, is_wanted, recheck, &truth))
+    if (ecm_run_single(recheck->number, recheck->dispute.curve.sigma, recheck->bounds, is_wanted,
+                       recheck, &truth))
         recheck->digest = curve_result_digest(
             &(struct curve_result){{*truth.factor},
                                    {*truth.x},
                                    truth.outcome == ECM_RESIDUE || truth.outcome == ECM_FACTOR,
-                                   MPZ_ROINIT_N((mp_limb_t[]){1}, 1)});
+                                   {*truth.factor2}});
     mpz_clears(truth.x, truth.factor, truth.factor2, NULL);
 }
 
@@ -100,7 +100,7 @@ void recheck_resume(struct coordinator *coordinator) {
     recheck->dispute = coordinator->scheduler.disputes[0];
     const struct scheduled_number *number =
         scheduler_find_number(&coordinator->scheduler, recheck->dispute.curve, &(uint32_t){0});
-    mpz_init_set(recheck->number, number->value);
-    recheck->b1 = number->job->record.terms.b1;
+    mpz_init_set(recheck->number, number->modulus);
+    recheck->bounds = number->plan.bounds;
     uv_queue_work(coordinator->tick.loop, &recheck->work, run, finish);
 }

@@ -6,16 +6,24 @@
 #include "server/http/lists.h"
 #include "server/http/replies.h"
 
+static double stored_fraction(const cJSON *job) {
+    double count = strtod(json_find(job, "count")->valuestring, NULL);
+    return count > 0 ? strtod(json_find(job, "searched")->valuestring, NULL) / count : 0;
+}
+
+// NAN is written as null. Nobody can tell how long a search has left, only its present size.
 static void put_progress(cJSON *job, struct ecm_progress progress) {
     const char *state = json_find(job, "state")->valuestring;
-    if (strcmp(state, job_state_names[JOB_DONE]) == 0)
-        progress = (struct ecm_progress){1, 0};
-    else if (strcmp(state, job_state_names[JOB_RUNNING]) != 0 || isnan(progress.progress))
-        progress = (struct ecm_progress){strtod(json_find(job, "searched")->valuestring, NULL) /
-                                             strtod(json_find(job, "count")->valuestring, NULL),
-                                         NAN};
+    bool done = strcmp(state, job_state_names[JOB_DONE]) == 0;
+    if (strcmp(state, job_state_names[JOB_RUNNING]) != 0 || isnan(progress.progress))
+        progress = (struct ecm_progress){done ? 1 : stored_fraction(job), NAN};
+    cJSON *search = cJSON_GetObjectItemCaseSensitive(job, "search");
+    if (cJSON_IsObject(search)) {
+        cJSON_AddNumberToObject(search, "seconds_to_next", progress.seconds_left);
+        progress.seconds_left = NAN;
+    }
     cJSON_AddNumberToObject(job, "progress", progress.progress);
-    cJSON_AddNumberToObject(job, "seconds_left", progress.seconds_left); // NAN is written as null.
+    cJSON_AddNumberToObject(job, "seconds_left", done ? 0 : progress.seconds_left);
 }
 
 static cJSON *build_job(struct db *db, const struct query *query) {

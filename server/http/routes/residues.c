@@ -61,6 +61,9 @@ static bool begin(struct download *download, const struct error *error) {
         http_refuse(request, MHD_HTTP_NOT_FOUND, "unknown_job", "no job was posted with that id");
     else if (download->state == RESIDUES_OTHER_JOB)
         http_refuse(request, MHD_HTTP_CONFLICT, "conflict", "only a factoring job has residues");
+    else if (download->state == RESIDUES_SEARCH)
+        http_refuse(request, MHD_HTTP_CONFLICT, "conflict",
+                    "a search keeps no residues: post a job with given bounds for those");
     else if (download->state == RESIDUES_GONE)
         http_refuse(request, MHD_HTTP_GONE, "gone",
                     "the job ended longer ago than --keep-days, and its residues are removed");

@@ -2,10 +2,9 @@
 //
 // A device runs a round of curves side by side, so half a round takes nearly as long as a whole.
 // Sharing a small job out would end it no sooner. So the first worker to ask gets a full batch,
-// from every job that has the same B1 and width. Curves to check come before fresh ones, so they
-// share those batches.
+// from every job that has the same bounds and width. Curves to check come before fresh ones, so
+// they share those batches.
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
@@ -13,34 +12,19 @@
 
 enum { QUICK_BATCH_SECONDS = 2 };
 
-// Until a worker's own pace is known: 1.5 s for a round at B1 = 50,000 and 512 bits.
-#define USUAL_PACE (1.5 / round_cost(50000, 512))
+// Until a worker's own pace is known: 1.5 s for a round of stage 1 at B1 = 50,000 and 512 bits.
+#define USUAL_PACE (1.5 / round_cost((struct ecm_bounds){.b1 = 50000}, 512))
 
-static const struct batch_capacity *capacity_for_bits(const struct ecm_worker *ecm_worker,
-                                                      size_t bits) {
-    static const struct batch_capacity any = {NUMBER_BITS_MAX, BATCH_CURVES_MAX};
-    const struct batch_capacity *best = ecm_worker->capacity_count ? NULL : &any;
-    for (const struct batch_capacity *capacity = ecm_worker->capacities;
-         capacity < ecm_worker->capacities + ecm_worker->capacity_count; capacity++)
-        if (capacity->bits >= bits && (!best || capacity->bits < best->bits))
-            best = capacity;
-    return best;
-}
-
-static const struct batch_capacity *capacity_for_number(const struct ecm_worker *ecm_worker,
-                                                        const struct scheduled_number *number) {
-    return capacity_for_bits(ecm_worker, mpz_sizeinbase(number->value, 2));
-}
-
-static double round_seconds(const struct ecm_worker *ecm_worker, uint64_t b1, uint32_t bits) {
-    return (ecm_worker->pace > 0 ? ecm_worker->pace : USUAL_PACE) * round_cost(b1, bits);
+static double round_seconds(const struct ecm_worker *ecm_worker, const struct batch_record *batch) {
+    return (ecm_worker->pace > 0 ? ecm_worker->pace : USUAL_PACE) *
+           round_cost(batch->bounds, batch->bits);
 }
 
 struct scheduled_number *scheduler_first_number(const struct ecm_worker *ecm_worker,
                                                 uint32_t worker, const struct scheduled_job *job) {
     for (uint32_t i = 0; job->demand.unheld > 0 && i < job->number_count; i++) {
         struct scheduled_number *number = &job->numbers[i];
-        if (capacity_for_number(ecm_worker, number) &&
+        if (scheduler_capacity_for(ecm_worker, number) &&
             curves_next(&number->curves, 0, worker) < number->curves.count)
             return number;
     }
@@ -67,7 +51,7 @@ static bool could_take_over(const struct scheduled_batch *batch,
     for (size_t i = 0; i < batch->lease_count; i++) {
         struct curve_lease lease = batch->leases[i];
         if (!lease.number || lease.number->job->record.terms.priority < least_priority ||
-            !capacity_for_number(ecm_worker, lease.number))
+            !scheduler_capacity_for(ecm_worker, lease.number))
             continue;
         for (uint32_t at = lease.first; at < lease.first + lease.count; at++)
             if (curves_may_take_over(&lease.number->curves, at, worker, batch->record.worker))
@@ -85,14 +69,13 @@ static struct scheduled_batch *find_straggler(const struct ecm_scheduler *schedu
     struct scheduled_batch *batch;
     TAILQ_FOREACH (batch, &scheduler->batches, link) {
         // A batch's first moments of progress say little of its pace.
-        double watched = (double)(batch->last_seen - batch->idle_until) / MICROSECONDS;
+        double watched = (double)(batch->last_seen - batch->mark.time) / MICROSECONDS;
         if (!batch->holding || batch->seconds_left <= slack || watched < slack)
             continue;
-        const struct batch_capacity *capacity = capacity_for_bits(ecm_worker, batch->record.bits);
-        double seconds = capacity
-                             ? ceil((double)batch->curves / capacity->curves) *
-                                   round_seconds(ecm_worker, batch->record.b1, batch->record.bits)
-                             : INFINITY;
+        const struct batch_capacity *capacity = scheduler_capacity(ecm_worker, batch->record.bits);
+        double seconds = capacity ? ceil((double)batch->curves / capacity->curves) *
+                                        round_seconds(ecm_worker, &batch->record)
+                                  : INFINITY;
         if (batch->seconds_left > 2 * seconds + slack &&
             could_take_over(batch, ecm_worker, worker, least_priority))
             return batch;
@@ -135,25 +118,22 @@ static void fill(const struct ecm_scheduler *scheduler, const struct ecm_worker 
     size_t numbers = 0;
     struct scheduled_job *job;
     TAILQ_FOREACH (job, &scheduler->jobs, link) {
-        if (job->record.terms.b1 != batch->record.b1 || job->demand.unheld == 0)
-            continue;
-        for (uint32_t i = 0; i < job->number_count; i++) {
+        for (uint32_t i = 0; job->demand.unheld > 0 && i < job->number_count; i++) {
             if (batch->curves == most || numbers == BATCH_NUMBERS_MAX)
                 return;
-            const struct batch_capacity *capacity =
-                capacity_for_number(ecm_worker, &job->numbers[i]);
+            struct scheduled_number *number = &job->numbers[i];
+            if (!bounds_are_same(number->plan.bounds, batch->record.bounds))
+                continue;
+            const struct batch_capacity *capacity = scheduler_capacity_for(ecm_worker, number);
             if (capacity && capacity->bits == batch->record.bits)
-                numbers += take_from(batch, &job->numbers[i], most);
+                numbers += take_from(batch, number, most);
         }
     }
 }
 
 struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32_t worker,
-                                         const struct batch_request *request, int least_priority,
-                                         int64_t now) {
-    struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
-    memcpy(ecm_worker->capacities, request->capacities, sizeof ecm_worker->capacities);
-    ecm_worker->capacity_count = request->capacity_count;
+                                         uint32_t most_rounds, int least_priority, int64_t now) {
+    const struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
     if (!scheduler_has_work_for(scheduler, worker, least_priority, now))
         return NULL;
     if (!first_number(scheduler, ecm_worker, worker, least_priority))
@@ -161,18 +141,19 @@ struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32
 
     const struct scheduled_number *first =
         first_number(scheduler, ecm_worker, worker, least_priority);
-    struct batch_capacity capacity = *capacity_for_number(ecm_worker, first);
+    struct batch_capacity capacity = *scheduler_capacity_for(ecm_worker, first);
     struct batch_record record = {
         .id = MAX(scheduler->last_batch + 1, now),
         .began = now,
         .worker = worker,
         .bits = capacity.bits,
-        .b1 = first->job->record.terms.b1,
+        .bounds = first->plan.bounds,
     };
-    double quick = floor(QUICK_BATCH_SECONDS / round_seconds(ecm_worker, record.b1, capacity.bits));
-    double rounds = fmax(fmin(quick, request->rounds), 1);
+    double quick = floor(QUICK_BATCH_SECONDS / round_seconds(ecm_worker, &record));
+    double rounds = fmax(fmin(quick, most_rounds), 1);
     struct scheduled_batch *batch = scheduler_add_batch(scheduler, &record);
     fill(scheduler, ecm_worker, batch, (uint32_t)fmin(rounds * capacity.curves, BATCH_CURVES_MAX));
+    batch->mark.time = now;
     batch->record.rounds = (batch->curves - 1) / capacity.curves + 1;
     scheduler_renew(scheduler, batch, now);
     return batch;

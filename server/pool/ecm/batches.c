@@ -1,7 +1,6 @@
 // A batch from its assignment to its end: what it holds, and for how long.
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/clock.h"
@@ -10,21 +9,6 @@
 
 // Less progress than this says too little of a pace.
 #define LEAST_DONE 0.01
-
-int64_t scheduler_lease_time(const struct ecm_scheduler *scheduler) {
-    return llround(scheduler->rules->lease_seconds * MICROSECONDS);
-}
-
-struct ecm_worker *scheduler_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
-    size_t known = scheduler->worker_count;
-    scheduler->workers = reserve(scheduler->workers, &scheduler->worker_count, worker + 1,
-                                 sizeof(struct ecm_worker *));
-    memset(&scheduler->workers[known], 0,
-           (scheduler->worker_count - known) * sizeof(struct ecm_worker *));
-    if (!scheduler->workers[worker])
-        scheduler->workers[worker] = allocate(sizeof(struct ecm_worker));
-    return scheduler->workers[worker];
-}
 
 static void set_holding(struct scheduled_batch *batch, bool holding) {
     for (size_t i = 0; batch->holding != holding && i < batch->lease_count; i++) {
@@ -38,6 +22,12 @@ static void set_holding(struct scheduled_batch *batch, bool holding) {
 
 void scheduler_release(struct scheduled_batch *batch) {
     set_holding(batch, false);
+}
+
+void scheduler_interrupt(struct scheduled_batch *batch) {
+    batch->interrupted = true;
+    batch->mark.time = 0;
+    batch->seconds_left = 0;
 }
 
 void scheduler_drop(struct ecm_scheduler *scheduler, struct scheduled_batch *batch) {
@@ -54,9 +44,10 @@ void scheduler_drop(struct ecm_scheduler *scheduler, struct scheduled_batch *bat
 
 void scheduler_finish(struct ecm_scheduler *scheduler, struct scheduled_batch *batch, int64_t now) {
     const struct batch_record *record = &batch->record;
-    scheduler_worker(scheduler, record->worker)->pace =
-        (double)MAX(now - record->began, 1) / MICROSECONDS /
-        (record->rounds * round_cost(record->b1, record->bits));
+    if (!batch->interrupted)
+        scheduler_worker(scheduler, record->worker)->pace =
+            (double)MAX(now - record->began, 1) / MICROSECONDS /
+            (record->rounds * round_cost(record->bounds, record->bits));
     scheduler_drop(scheduler, batch);
 }
 
@@ -78,7 +69,6 @@ struct scheduled_batch *scheduler_add_batch(struct ecm_scheduler *scheduler,
         scheduler_drop(scheduler, ecm_worker->batches[slot]);
     struct scheduled_batch *batch = ecm_worker->batches[slot] = allocate(sizeof *batch);
     batch->record = *record;
-    batch->idle_until = record->began;
     scheduler->last_batch = MAX(scheduler->last_batch, record->id);
     TAILQ_INSERT_TAIL(&scheduler->batches, batch, link);
     return batch;
@@ -89,6 +79,8 @@ void scheduler_add_lease(struct scheduled_batch *batch, struct curve_lease lease
         reserve(batch->leases, &batch->lease_capacity, batch->lease_count + 1, sizeof lease);
     batch->leases[batch->lease_count++] = lease;
     batch->curves += lease.count;
+    if (lease.number)
+        lease.number->leased = true;
 }
 
 struct scheduled_batch *scheduler_find_batch(struct ecm_scheduler *scheduler, uint32_t worker,
@@ -120,11 +112,14 @@ void scheduler_renew(struct ecm_scheduler *scheduler, struct scheduled_batch *ba
 
 void scheduler_advance(struct ecm_scheduler *scheduler, struct scheduled_batch *batch, double done,
                        int64_t now) {
-    if (done == 0)
-        batch->idle_until = now;
-    double seconds = (double)MAX(now - batch->idle_until, 0) / MICROSECONDS;
+    // Progress falls when a worker goes on from a checkpoint.
+    if (done == 0 || done < batch->done || !batch->mark.time) {
+        batch->mark.time = now;
+        batch->mark.done = done;
+    }
+    double seconds = (double)MAX(now - batch->mark.time, 0) / MICROSECONDS;
     batch->done = done;
-    batch->seconds_left = done > 0 ? seconds * (1 - done) / fmax(done, LEAST_DONE) : 0;
+    batch->seconds_left = seconds * (1 - done) / fmax(done - batch->mark.done, LEAST_DONE);
     scheduler_renew(scheduler, batch, now);
 }
 
@@ -150,6 +145,7 @@ bool scheduler_is_owed_by(struct ecm_scheduler *scheduler, uint32_t worker) {
 void scheduler_release_worker(struct ecm_scheduler *scheduler, uint32_t worker) {
     struct ecm_worker *ecm_worker = scheduler_worker(scheduler, worker);
     ecm_worker->last_seen = 0;
+    ecm_worker->decline_count = 0;
     for (size_t i = 0; i < WORKER_BATCHES_MAX; i++)
         if (ecm_worker->batches[i])
             scheduler_release(ecm_worker->batches[i]);
@@ -158,11 +154,15 @@ void scheduler_release_worker(struct ecm_scheduler *scheduler, uint32_t worker) 
 void scheduler_expire(struct ecm_scheduler *scheduler, int64_t now) {
     int64_t since = now - scheduler_lease_time(scheduler);
     struct scheduled_batch *batch;
-    TAILQ_FOREACH (batch, &scheduler->batches, link)
-        if (batch->last_seen < since)
-            scheduler_release(batch);
+    TAILQ_FOREACH (batch, &scheduler->batches, link) {
+        if (batch->last_seen >= since)
+            continue;
+        scheduler_release(batch);
+        scheduler_interrupt(batch);
+    }
     struct scheduled_job *job;
     TAILQ_FOREACH (job, &scheduler->jobs, link)
         if (job->busy.last < since)
             job->busy.began = 0;
+    scheduler_expire_declines(scheduler, now);
 }

@@ -1,6 +1,9 @@
 #include "server/pool/ecm/curves.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
+
+#include "common/memory.h"
 
 // SplitMix64's last step.
 static uint64_t scramble(uint64_t word) {
@@ -59,12 +62,12 @@ static void change(struct curves *curves, uint32_t index, struct curve curve) {
 }
 
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
-                 struct curve *all, struct curve_demand *sum) {
+                 const struct curve_plan *plan, struct curve_demand *sum) {
     *curves = (struct curves){
-        .all = all,
-        .count = job->terms.curves,
+        .all = allocate(plan->curves * sizeof *curves->all),
+        .count = plan->curves,
         .check_millionths = job->check_millionths,
-        .seed = scramble(job->salt + place),
+        .seed = scramble(job->salt + place) + (plan->first_sigma - job->terms.first_sigma),
         .sum = sum,
     };
     curves->demand = (struct curve_demand){.open = curves->count, .unheld = curves->count};
@@ -75,6 +78,11 @@ void curves_stop(struct curves *curves) {
     if (curves->sum)
         add_demand(curves->sum, curves->demand, -1);
     curves->sum = NULL;
+}
+
+void curves_destroy(struct curves *curves) {
+    curves_stop(curves);
+    free(curves->all);
 }
 
 bool curves_want(const struct curves *curves, uint32_t index, uint32_t worker) {

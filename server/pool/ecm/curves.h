@@ -1,5 +1,5 @@
-// The curves of one number: which are wanted, who holds them, and what came of them. Workers are
-// known by their ids, which are never 0.
+// The curves of one number's plan: which are wanted, who holds them, and what came of them. Workers
+// are known by their ids, which are never 0.
 #pragma once
 
 #include "db/ecm/records.h"
@@ -20,7 +20,7 @@ struct curve_demand {
 };
 
 struct curves {
-    struct curve *all; // By sigma, from the job's first on.
+    struct curve *all; // By sigma. The system zeroes their pages only on use.
     uint32_t count;
     uint32_t check_millionths; // How many of them are sampled,
     uint64_t seed;             // and which.
@@ -35,10 +35,11 @@ struct curves {
     } exhausted;
 };
 
-// Which curves are sampled follows from the job and the number's `place` in it. `all` is a zeroed
-// array for the curves, which the caller owns.
+// Which curves are sampled follows from the job, the number's `place` in it, and the sigma.
 void curves_init(struct curves *curves, const struct ecm_job *job, uint32_t place,
-                 struct curve *all, struct curve_demand *sum);
+                 const struct curve_plan *plan, struct curve_demand *sum);
+// They may also be zeroed.
+void curves_destroy(struct curves *curves);
 
 // No curve is wanted from now on. Results are still taken.
 void curves_stop(struct curves *curves);

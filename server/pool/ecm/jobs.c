@@ -1,9 +1,7 @@
 // The life of a job.
-#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
 #include "common/memory.h"
 #include "server/pool/ecm/scheduler.h"
 
@@ -17,11 +15,11 @@ void scheduler_init(struct ecm_scheduler *scheduler, const struct pool_rules *ru
 static void free_job(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
     tdelete(job, &scheduler->jobs_by_id, compare_by_id);
     for (uint32_t i = 0; i < job->number_count; i++) {
-        curves_stop(&job->numbers[i].curves);
-        mpz_clear(job->numbers[i].value);
+        scheduler->curve_count -= job->numbers[i].plan.curves;
+        curves_destroy(&job->numbers[i].curves);
+        mpz_clear(job->numbers[i].modulus);
         parts_destroy(&job->numbers[i].parts);
     }
-    free(job->curves);
     free(job->numbers);
     free(job);
 }
@@ -37,8 +35,11 @@ void scheduler_destroy(struct ecm_scheduler *scheduler) {
         next = TAILQ_NEXT(job, link);
         free_job(scheduler, job);
     }
-    for (size_t i = 0; i < scheduler->worker_count; i++)
+    for (size_t i = 0; i < scheduler->worker_count; i++) {
+        if (scheduler->workers[i])
+            free(scheduler->workers[i]->declines);
         free(scheduler->workers[i]);
+    }
     free(scheduler->workers);
     free(scheduler->disputes);
 }
@@ -51,12 +52,9 @@ struct scheduled_job *scheduler_add_job(struct ecm_scheduler *scheduler,
     require(tsearch(job, &scheduler->jobs_by_id, compare_by_id), "out of memory");
     job->number_count = number_count;
     job->numbers = allocate(number_count * sizeof *job->numbers);
-    size_t each = record->terms.curves;
-    job->curves = allocate(number_count * each * sizeof *job->curves);
     for (uint32_t i = 0; i < number_count; i++) {
         job->numbers[i].job = job;
-        mpz_init(job->numbers[i].value);
-        curves_init(&job->numbers[i].curves, record, i, &job->curves[i * each], &job->demand);
+        mpz_init(job->numbers[i].modulus);
     }
     struct scheduled_job *before = TAILQ_LAST(&scheduler->jobs, scheduled_jobs);
     while (before && before->record.terms.priority < record->terms.priority)
@@ -66,16 +64,17 @@ struct scheduled_job *scheduler_add_job(struct ecm_scheduler *scheduler,
     else
         TAILQ_INSERT_HEAD(&scheduler->jobs, job, link);
     scheduler->job_count++;
-    scheduler->curve_count += number_count * record->terms.curves;
     return job;
 }
 
-// Returns whether the batch had leases of the job, and of no other.
-static bool detach_job(struct scheduled_batch *batch, const struct scheduled_job *job) {
+// Returns whether the batch had leases of the numbers from `first` up to `past`, and of no other.
+static bool detach(struct scheduled_batch *batch, const struct scheduled_number *first,
+                   const struct scheduled_number *past) {
     bool any = false, others = false;
     for (struct curve_lease *lease = batch->leases; lease < batch->leases + batch->lease_count;
          lease++) {
-        if (lease->number && lease->number->job == job) {
+        if (lease->number && lease->number->job == first->job && lease->number >= first &&
+            lease->number < past) {
             lease->number = NULL;
             any = true;
         }
@@ -84,17 +83,60 @@ static bool detach_job(struct scheduled_batch *batch, const struct scheduled_job
     return any && !others;
 }
 
-void scheduler_remove_job(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
+static void end_leases(struct ecm_scheduler *scheduler, const struct scheduled_number *first,
+                       uint32_t count) {
     for (struct scheduled_batch *batch = TAILQ_FIRST(&scheduler->batches), *next; batch;
          batch = next) {
         next = TAILQ_NEXT(batch, link);
-        if (detach_job(batch, job))
+        if (detach(batch, first, first + count))
             scheduler_drop(scheduler, batch);
     }
+}
+
+void scheduler_set_plan(struct ecm_scheduler *scheduler, struct scheduled_number *number,
+                        const struct curve_plan *plan, const mpz_t modulus) {
+    struct scheduled_job *job = number->job;
+    if (number->leased)
+        end_leases(scheduler, number, 1);
+    curves_destroy(&number->curves);
+    curves_init(&number->curves, &job->record, (uint32_t)(number - job->numbers), plan,
+                &job->demand);
+    scheduler->curve_count += plan->curves;
+    scheduler->curve_count -= number->plan.curves;
+    number->plan = *plan;
+    mpz_set(number->modulus, modulus);
+    number->leased = number->outdated = false;
+    job->busy.began = 0;
+}
+
+static bool odd_part_is_composite(const struct parts *parts) {
+    uint32_t primes = 0; // At least.
+    for (const struct number_part *part = parts->all; part < parts->all + parts->count; part++)
+        if (mpz_odd_p(part->value))
+            primes += part->power + (part->primality != PRIMALITY_PRIME);
+    return primes > 1;
+}
+
+void scheduler_plan_first(struct ecm_scheduler *scheduler, struct scheduled_number *number,
+                          const mpz_t value) {
+    const struct ecm_job_terms *terms = &number->job->record.terms;
+    mpz_t odd;
+    mpz_init(odd);
+    mpz_tdiv_q_2exp(odd, value, mpz_scan1(value, 0));
+    bool needs_curves =
+        mpz_sizeinbase(odd, 2) >= NUMBER_BITS_MIN && odd_part_is_composite(&number->parts);
+    struct curve_plan plan = {terms->bounds, terms->first_sigma, needs_curves ? terms->curves : 0,
+                              .wanted = terms->curves};
+    scheduler_set_plan(scheduler, number, &plan, odd);
+    number->outdated = terms->search;
+    mpz_clear(odd);
+}
+
+void scheduler_remove_job(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
+    end_leases(scheduler, job->numbers, job->number_count);
     scheduler_end_disputes(scheduler, job->record.id);
     TAILQ_REMOVE(&scheduler->jobs, job, link);
     scheduler->job_count--;
-    scheduler->curve_count -= job->number_count * job->record.terms.curves;
     free_job(scheduler, job);
 }
 
@@ -108,15 +150,20 @@ struct scheduled_number *scheduler_find_number(const struct ecm_scheduler *sched
     struct scheduled_job *job = scheduler_find_job(scheduler, name.job);
     if (!job || name.number >= job->number_count)
         return NULL;
-    *index = name.sigma - job->record.terms.first_sigma;
-    return *index < job->record.terms.curves ? &job->numbers[name.number] : NULL;
+    struct scheduled_number *number = &job->numbers[name.number];
+    *index = name.sigma - number->plan.first_sigma;
+    return *index < number->plan.curves ? number : NULL;
+}
+
+bool scheduler_has_enough(const struct scheduled_number *number) {
+    const struct parts *parts = &number->parts;
+    enum ecm_job_stop stop = number->job->record.terms.stop;
+    return (stop == ECM_STOP_FIRST && parts_are_split(parts)) ||
+           (stop == ECM_STOP_FACTORED && parts_count(parts, PRIMALITY_PRIME) == parts->count);
 }
 
 static void stop_if_enough(struct scheduled_number *number) {
-    const struct parts *parts = &number->parts;
-    enum ecm_job_stop stop = number->job->record.terms.stop;
-    if ((stop == ECM_STOP_FIRST && parts_are_split(parts)) ||
-        (stop == ECM_STOP_FACTORED && parts_count(parts, PRIMALITY_PRIME) == parts->count))
+    if (scheduler_has_enough(number))
         curves_stop(&number->curves);
 }
 
@@ -130,6 +177,8 @@ bool scheduler_split(struct scheduled_number *number, const mpz_t divisor) {
     if (!parts_refine(&number->parts, divisor))
         return false;
     number->job->untested += parts_count(&number->parts, PRIMALITY_UNTESTED) - before;
+    number->parts_changed = true;
+    number->outdated = number->job->record.terms.search;
     stop_if_enough(number);
     return true;
 }
@@ -143,58 +192,36 @@ void scheduler_set_primality(struct scheduled_number *number, const mpz_t value,
     stop_if_enough(number);
 }
 
-static bool has_a_checker(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
-                          int64_t now) {
-    for (uint32_t worker = 1; worker < scheduler->worker_count; worker++) {
-        const struct ecm_worker *ecm_worker = scheduler->workers[worker];
-        if (ecm_worker && ecm_worker->last_seen &&
-            now - ecm_worker->last_seen <= scheduler_lease_time(scheduler) &&
-            scheduler_first_number(ecm_worker, worker, job))
+bool scheduler_may_wait(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
+                        int64_t now) {
+    return now - job->last_result <= scheduler_lease_time(scheduler) + job->longest_batch;
+}
+
+bool scheduler_has_taker(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
+                         int64_t now) {
+    for (uint32_t worker = 1; worker < scheduler->worker_count; worker++)
+        if (scheduler_is_present(scheduler, scheduler->workers[worker], now) &&
+            scheduler_first_number(scheduler->workers[worker], worker, job))
             return true;
-    }
+    return false;
+}
+
+// A search ends a number by giving it a plan with no curves.
+static bool is_searching(const struct scheduled_job *job) {
+    for (uint32_t i = 0; job->record.terms.search && i < job->number_count; i++)
+        if (job->numbers[i].plan.curves > 0 || job->numbers[i].outdated)
+            return true;
     return false;
 }
 
 // Checks are waited for while somebody is there to make them. But a slow checker must not hold up a
-// quick farm, so the wait is at most one lease time and one batch.
+// quick farm.
 bool scheduler_is_done(const struct ecm_scheduler *scheduler, const struct scheduled_job *job,
                        int64_t now) {
-    if (job->demand.open > 0 || job->untested > 0)
+    if (job->demand.open > 0 || job->untested > 0 || is_searching(job))
         return false;
-    bool may_wait = now - job->last_result <= scheduler_lease_time(scheduler) + job->longest_batch;
-    if (may_wait && (job->demand.held > 0 || has_a_checker(scheduler, job, now)))
+    if (scheduler_may_wait(scheduler, job, now) &&
+        (job->demand.held > 0 || scheduler_has_taker(scheduler, job, now)))
         return false;
     return !scheduler_is_disputed(scheduler, job);
-}
-
-// A curve that two workers hold counts for the first.
-static uint32_t open_in(const struct scheduled_batch *batch, const struct scheduled_job *job) {
-    uint32_t open = 0;
-    for (size_t i = 0; batch->holding && i < batch->lease_count; i++) {
-        struct curve_lease lease = batch->leases[i];
-        if (!lease.number || lease.number->curves.sum != &job->demand)
-            continue;
-        const struct curve *curve = &lease.number->curves.all[lease.first];
-        for (const struct curve *past = curve + lease.count; curve < past; curve++)
-            open +=
-                !curve->author.worker && curve->holders[!curve->holders[0]] == batch->record.worker;
-    }
-    return open;
-}
-
-struct ecm_progress scheduler_progress(const struct ecm_scheduler *scheduler,
-                                       const struct scheduled_job *job, int64_t now) {
-    double left = job->demand.open, longest = 0;
-    const struct scheduled_batch *batch;
-    TAILQ_FOREACH (batch, &scheduler->batches, link) {
-        uint32_t open = batch->done > 0 ? open_in(batch, job) : 0;
-        left -= open * batch->done;
-        longest = open ? fmax(longest, batch->seconds_left) : longest;
-    }
-    double made = job->busy.began ? job->busy.open - left : 0;
-    double seconds = (double)(now - job->busy.began) / MICROSECONDS;
-    return (struct ecm_progress){
-        1 - fmax(left, 0) / (job->number_count * job->record.terms.curves),
-        made > 0 ? fmax(seconds * left / made, longest) : NAN,
-    };
 }

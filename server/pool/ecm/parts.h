@@ -11,14 +11,17 @@ struct parts {
 
 void parts_destroy(struct parts *parts);
 
-// Begins with a composite number: as itself, or as a power of its root.
-void parts_begin(struct parts *parts, const mpz_t number);
+// Begins with a number above 1, splits it as far as small_factors_find() can, and tests each part.
+// This takes some milliseconds, so it is not for the event loop.
+void parts_begin(struct parts *parts, const mpz_t number, uint32_t done_digits);
 
-// Appends a copy.
-void parts_add(struct parts *parts, const mpz_t value, uint32_t power, enum primality primality);
+// Appends a part with a copy of the value, and returns it.
+struct number_part *parts_add(struct parts *parts, const mpz_t value, uint32_t power,
+                              enum primality primality);
 
-// Splits the parts as far as this divisor of the number allows, and returns whether any did split.
-// New parts are untested, and none is a perfect power.
+// Splits the parts as far as this divisor of the number allows, and returns whether any changed.
+// New parts are untested, and none is a perfect power. A part that divides the divisor evidently
+// has primes within reach, so its `done_digits` go back to 0. The others inherit theirs.
 bool parts_refine(struct parts *parts, const mpz_t divisor);
 
 // NULL if no part has this value.

@@ -4,6 +4,13 @@
 #include "common/memory.h"
 #include "server/pool/ecm/scheduler.h"
 
+static bool check_result(const struct scheduled_number *number, const struct curve_result *result,
+                         struct error *error) {
+    if (!number->plan.bounds.b2 && mpz_cmp_ui(result->factor2, 1) != 0)
+        return fail(error, "has a factor2, but no stage 2");
+    return curve_result_check(result, number->modulus, error);
+}
+
 bool scheduler_place_results(const struct scheduled_batch *batch,
                              const struct batch_results *results, struct curve_place *places,
                              struct error *error) {
@@ -14,7 +21,7 @@ bool scheduler_place_results(const struct scheduled_batch *batch,
         for (; offset >= lease->count; lease++)
             offset -= lease->count;
         places[i] = (struct curve_place){lease->number, lease->first + offset};
-        if (lease->number && !curve_result_check(&results->curves[i], lease->number->value, error))
+        if (lease->number && !check_result(lease->number, &results->curves[i], error))
             return fail(error, "curve %u, of sigma %u, %s", results->first + i,
                         curve_name_of(lease->number, places[i].index).sigma, error->message);
     }
@@ -45,8 +52,9 @@ enum result_status scheduler_add_result(struct ecm_scheduler *scheduler,
                                         int64_t now) {
     struct scheduled_number *number = place.number;
     struct result_digest digest = {batch->record.worker, curve_result_digest(result)};
-    enum result_status status = curves_add_result(&number->curves, place.index, digest,
-                                                  mpz_cmp(result->factor, number->value) == 0);
+    bool whole = mpz_cmp(result->factor, number->modulus) == 0 ||
+                 mpz_cmp(result->factor2, number->modulus) == 0;
+    enum result_status status = curves_add_result(&number->curves, place.index, digest, whole);
     if (status == RESULT_FIRST) {
         number->job->last_result = now;
         number->job->longest_batch = MAX(number->job->longest_batch, now - batch->record.began);
