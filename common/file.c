@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,11 +62,22 @@ bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *erro
     return file_read_token_text(path, text, error) && file_parse_token(text, path, token, error);
 }
 
-bool file_write_text(const char *path, const char *text, struct error *error) {
+static bool write_parts(int file, const struct iovec *parts, size_t count) {
+    for (const struct iovec *part = parts; part < parts + count; part++)
+        for (size_t done = 0; done < part->iov_len;) {
+            ssize_t size = write(file, (const char *)part->iov_base + done, part->iov_len - done);
+            if (size < 0)
+                return false;
+            done += (size_t)size;
+        }
+    return true;
+}
+
+bool file_write(const char *path, const struct iovec *parts, size_t count, struct error *error) {
     char temporary[PATH_MAX + 8];
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
     int file = mkstemp(temporary);
-    bool written = file >= 0 && dprintf(file, "%s", text) >= 0 && fsync(file) == 0 &&
+    bool written = file >= 0 && write_parts(file, parts, count) && fsync(file) == 0 &&
                    rename(temporary, path) == 0;
     if (!written)
         error_set(error, "cannot write %s: %s", path, strerror(errno));
@@ -75,6 +87,19 @@ bool file_write_text(const char *path, const char *text, struct error *error) {
             unlink(temporary);
     }
     return written;
+}
+
+bool file_write_text(const char *path, const char *text, struct error *error) {
+    return file_write(path, &(struct iovec){(void *)text, strlen(text)}, 1, error);
+}
+
+bool file_sync_folder(const char *path, struct error *error) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool synced = (folder >= 0 && fsync(folder) == 0) ||
+                  fail(error, "cannot sync %s: %s", path, strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return synced;
 }
 
 bool file_can_create(const char *path, struct error *error) {

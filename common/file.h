@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/uio.h>
 
 #include "common/error.h"
 
@@ -26,8 +27,14 @@ MUST_USE bool file_read_token_text(const char *path, char text[TOKEN_FILE_MAX],
 
 MUST_USE bool file_read_token(const char *path, char token[TOKEN_MAX], struct error *error);
 
-// Replaces the file, with mode 0600. After a crash it holds the old text or the new.
+// Replaces the file with these parts, and gives it mode 0600. After a crash it holds the old bytes
+// or the new.
+MUST_USE bool file_write(const char *path, const struct iovec *parts, size_t count,
+                         struct error *error);
 MUST_USE bool file_write_text(const char *path, const char *text, struct error *error);
+
+// Makes sure that the files which have been replaced in this folder stay so after a power cut.
+MUST_USE bool file_sync_folder(const char *path, struct error *error);
 
 // Checks that the file does not exist and could be created. Leaves nothing behind.
 MUST_USE bool file_can_create(const char *path, struct error *error);

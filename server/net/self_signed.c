@@ -45,22 +45,14 @@ static gnutls_x509_crt_t make_certificate(gnutls_x509_privkey_t key) {
     return made;
 }
 
-static bool sync_folder(const char *path, struct error *error) {
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool synced = (folder >= 0 && fsync(folder) == 0) ||
-                  fail(error, "cannot sync %s: %s", path, strerror(errno));
-    if (folder >= 0)
-        close(folder);
-    return synced;
-}
-
 // The key is written last, so that a folder which has the key has its certificate too.
 bool self_signed_write(const char *folder, const char *key, const char *certificate,
                        struct error *error) {
     struct tls_files files;
     self_signed_paths(folder, &files);
-    return file_write_text(files.certificate, certificate, error) && sync_folder(folder, error) &&
-           file_write_text(files.key, key, error) && sync_folder(folder, error);
+    return file_write_text(files.certificate, certificate, error) &&
+           file_sync_folder(folder, error) && file_write_text(files.key, key, error) &&
+           file_sync_folder(folder, error);
 }
 
 static bool make_files(const char *folder, const struct tls_files *files, struct error *error) {
