@@ -127,7 +127,7 @@ bool curve_batch_decode(const cJSON *json, struct curve_batch *batch, struct err
     json_text(&reader, "batch", batch->id, sizeof batch->id);
     batch->b1 = json_whole(&reader, "b1", B1_MIN, B1_MAX);
     if (json_has(&reader, "b2"))
-        batch->b2 = json_whole(&reader, "b2", 0, UINT64_C(10000000000000));
+        batch->b2 = json_whole(&reader, "b2", 0, ECM_B2_MAX);
     if (batch->b2 && batch->b2 <= batch->b1)
         json_refuse(&reader, "b2", "must be 0, or above b1");
     batch->bits = json_count(&reader, "bits", 1, UINT16_MAX);

@@ -1,38 +1,18 @@
 """The real worker's batches of curves, while its device and its servers come and go."""
 
+import re
+import resource
+from pathlib import Path
+
 import pytest
 from fakes import gpus
 from fakes.coordinator import refusal
-from fakes.relay import Relay
-from harness import Farm, until
+from fakes.gate import Gate
+from harness import Farm, sanitizers, until
 
 # With the pauses that its workers are given, this curve takes several minutes.
 LONG = {"numbers": ["2^2047-1"], "b1": "2e6"}
 SLOW = ["--algo", "ecm", "--pause-ms", 100]
-
-
-class Gate(Relay):
-    """Gives its own answer to each route that is in `shut`."""
-
-    def __init__(self, server):
-        super().__init__(server)
-        self.shut = {}
-
-    def answer(self, route, headers, body):
-        if fault := self.shut.get(route):
-            self.asked[route].append((None, body))
-            return fault
-        return super().answer(route, headers, body)
-
-    def progress(self):
-        return [body for _, body in self.asked["ecm/progress"]]
-
-    def sees_progress(self):
-        before = len(self.progress())
-        return until(lambda: [body for body in self.progress()[before:] if body["done"]])[0]
-
-    def sees_release(self, batch):
-        until(lambda: any(one.get("release") and one["batch"] == batch for one in self.progress()))
 
 
 @pytest.fixture
@@ -191,3 +171,80 @@ def test_a_device_that_goes_wrong_sends_no_results_and_is_set_aside(server, gate
 def test_a_worker_that_is_narrowed_to_mining_offers_no_factoring(farm, gate, flags):
     farm.worker(gate.url, *flags)
     assert "ecm" not in until(lambda: gate.asked["work"])[0][1]["algos"]
+
+
+def mines(gate):
+    """Waits for hashes that are made from now on."""
+
+    def next_hashes():
+        before = len(gate.asked["reports"])
+        return int(until(lambda: gate.asked["reports"][before:])[-1][1]["hashes"])
+
+    next_hashes()  # This report may be on its way already.
+    before = next_hashes()
+    until(lambda: next_hashes() > before)
+
+
+@pytest.fixture
+def miner(farm, stack):
+    """A server with a chain to mine, a gate in front of it, and a worker that is mining there."""
+
+    def start(gate_class=Gate):
+        server = farm.server("--algo", "sia")
+        gate = stack.enter_context(gate_class(server))
+        worker = farm.worker(gate.url, "--pause-ms", 50, "--report-seconds", 1)
+        worker.logged("begins on its first lease")
+        return server, gate, worker
+
+    return start
+
+
+def leave_130_megabytes(worker, limit=resource.RLIMIT_DATA):
+    [device] = worker.children()
+    key = "VmData:" if limit == resource.RLIMIT_DATA else "VmSize:"
+    used = 1024 * int(Path(f"/proc/{device}/status").read_text().split(key)[1].split()[0])
+    resource.prlimit(device, limit, (used + 130 * 10**6,) * 2)
+
+
+can_limit_memory = pytest.mark.skipif(bool(sanitizers()), reason="sanitizers map too much memory")
+
+
+@can_limit_memory
+@pytest.mark.parametrize("limit", [resource.RLIMIT_DATA, resource.RLIMIT_AS], ids=["data", "as"])
+def test_a_job_that_does_not_fit_is_declined_and_the_worker_mines(miner, limit):
+    server, gate, worker = miner()
+    leave_130_megabytes(worker, limit)
+    job = post(server, b1="4e9")
+    [declined] = until(lambda: server.job(job)["declined"])
+    pattern = r"B1 = 4000000000 needs (\d+) MB of the host's memory, and the worker has (\d+) MB"
+    needed, room = map(int, re.match(pattern, declined["reason"]).groups())
+    assert declined["worker"] == "rig/cpu" and needed > 721 and room < 200
+    mines(gate)
+    finishes(server, post(server))
+    assert worker.log().count(declined["reason"]) == 1 and "starting it again" not in worker.log()
+
+
+class DeafGate(Gate):
+    """Like a server of version 0.1.0, it takes a decline for a plain release."""
+
+    def answer(self, route, headers, body):
+        return super().answer(route, headers, body | {"declined": None} if "done" in body else body)
+
+
+@can_limit_memory
+def test_a_worker_mines_though_its_server_takes_no_note_of_a_decline(miner):
+    server, gate, worker = miner(DeafGate)
+    leave_130_megabytes(worker)
+    post(server, b1="4e9")
+    until(lambda: "ecm" not in gate.asked["work"][-1][1]["algos"])
+    mines(gate)
+    assert worker.log().count("declines a job") == 1
+
+
+@pytest.mark.parametrize("answer", [refusal(400), refusal(404), (200, {"batch": "1", "b1": 1})])
+def test_a_worker_that_can_get_no_batch_goes_back_to_mining(miner, answer):
+    server, gate, _ = miner()
+    gate.shut["ecm/batches"] = answer
+    post(server)
+    until(lambda: gate.asked["ecm/batches"])
+    mines(gate)

@@ -5,6 +5,8 @@
 #include "common/memory.h"
 #include "worker/pool_client/same_pool.h"
 
+enum { NO_CURVES_SECONDS = 60 };
+
 static bool has_call_out(const struct pool_client *client, const struct held_batch *held) {
     for (size_t i = 0; i < client->server_count; i++)
         if (client->servers[i].progress_batch == held || client->servers[i].results_batch == held)
@@ -17,17 +19,21 @@ void pool_client_tidy_batches(struct pool_client *client) {
     struct batch_queue *batches = &client->shared->batches;
     batches->too_hot = heat_is_too_hot(&client->heat);
     if (!pool_client_takes_work(client))
-        batch_queue_give_up(batches, client->shared->stopping ? HELD_RUNNING : HELD_WAITING);
+        batch_queue_put_aside(batches, client->shared->stopping ? HELD_RUNNING : HELD_WAITING);
     for (struct held_batch *held = TAILQ_FIRST(&batches->all), *next; held; held = next) {
         next = TAILQ_NEXT(held, link);
-        if (held->state == HELD_CLOSED && held != batches->on_device && !has_call_out(client, held))
+        if (held->state == HELD_CLOSED && held != batches->on_device &&
+            !has_call_out(client, held)) {
+            checkpoint_folder_remove(&client->shared->checkpoints, held);
             batch_queue_remove(batches, held);
+        }
     }
 }
 
 static void send_request(struct pool_client *client, struct pool_server *server, double now) {
     const struct shared_state *shared = client->shared;
     if (pool_client_is_active(client, server) && shared_state_can_factor(shared) &&
+        now >= server->no_curves_until &&
         batch_queue_wants_batch(&shared->batches, server->number, now))
         pool_connection_post(&server->connection, CHANNEL_BATCH,
                              batch_request_encode(&shared->batch_request), 0, now);
@@ -37,8 +43,12 @@ static void send_request(struct pool_client *client, struct pool_server *server,
 
 static bool is_probe_for(const struct pool_client *client, const struct pool_server *server,
                          const struct held_batch *held) {
-    return held->state <= HELD_FINISHED && !(held->declined_by >> server->number & 1) &&
+    return held->state <= HELD_FINISHED && !(held->unwanted_by >> server->number & 1) &&
            same_pool_should_probe(client, server, held->server, CHANNEL_PROGRESS);
+}
+
+static bool can_resume(const struct pool_client *client) {
+    return pool_client_takes_work(client) && !client->paused;
 }
 
 static void send_progress(struct pool_client *client, struct pool_server *server, double now) {
@@ -47,6 +57,7 @@ static void send_progress(struct pool_client *client, struct pool_server *server
     TAILQ_FOREACH (held, &batches->all, link)
         if ((held->server == server->number || is_probe_for(client, server, held)) &&
             batch_queue_has_update(batches, held, now) &&
+            (held->state != HELD_SHELVED || can_resume(client)) &&
             (!due || held->renewed_at < due->renewed_at))
             due = held;
     if (!(server->progress_batch = due)) {
@@ -57,6 +68,7 @@ static void send_progress(struct pool_client *client, struct pool_server *server
     struct batch_progress progress = {.done = due->done, .release = server->progress_releases};
     COPY_TEXT(progress.worker, client->shared->request.worker);
     COPY_TEXT(progress.batch, due->batch.id);
+    COPY_TEXT(progress.declined, due->declined);
     pool_connection_post(&server->connection, CHANNEL_PROGRESS, batch_progress_encode(&progress), 0,
                          now);
 }
@@ -93,19 +105,39 @@ void pool_client_send_batches(struct pool_client *client, struct pool_server *se
         send_results(client->shared, server, now);
 }
 
+// Goes back to mining for a while.
+static void stop_asking(struct pool_client *client, struct pool_server *server, double now) {
+    server->no_curves_until = now + NO_CURVES_SECONDS;
+    client->shared->batches.invited &= !pool_client_is_active(client, server);
+}
+
+// Whether a request that brought no batch would only fail again. Any other failure would stop
+// mining as well.
+static bool is_hopeless(const struct call *call) {
+    return call->status && call->status < 500 && call->status != 408 && call->status != 429 &&
+           !call_is_denied(call);
+}
+
+static bool read_batch(struct call *call, struct curve_batch *batch) {
+    return call_succeeded(call) &&
+           (curve_batch_decode(call->reply, batch, &call->error) ||
+            fail(&call->error, "the server's batch is malformed: %s", call->error.message));
+}
+
 bool pool_client_on_batch(struct pool_client *client, struct pool_server *server, double now) {
     struct batch_queue *batches = &client->shared->batches;
     struct call *call = &server->connection.channels[CHANNEL_BATCH].call;
     bool active = pool_client_is_active(client, server);
     struct curve_batch batch;
-    if (!call_succeeded(call))
-        return false;
-    if (!call->reply) { // The server has no curves left.
+    if (call_succeeded(call) && !call->reply) { // The server has no curves left.
         batches->invited &= !active;
         return true;
     }
-    if (!curve_batch_decode(call->reply, &batch, &call->error))
-        return fail(&call->error, "the server's batch is malformed: %s", call->error.message);
+    if (!read_batch(call, &batch)) {
+        if (is_hopeless(call))
+            stop_asking(client, server, now);
+        return false;
+    }
     struct held_batch *held = batch_queue_add(batches, &batch, server->number, now);
     if (!active || !batches->invited)
         held->state = HELD_GIVEN_UP;
@@ -127,11 +159,32 @@ static bool gives_up(const struct pool_client *client, const struct pool_channel
     return true;
 }
 
-static void apply_status(struct held_batch *held, enum batch_status status) {
-    if (status == BATCH_UNWANTED || status == BATCH_STOPPED)
+static void apply_status(struct pool_client *client, struct held_batch *held,
+                         enum batch_status status) {
+    struct batch_queue *batches = &client->shared->batches;
+    if (status == BATCH_UNWANTED || status == BATCH_STOPPED) {
+        if (held->state == HELD_SHELVED)
+            log_info("%s drops its checkpoint of batch %s, which the server no longer wants",
+                     pool_client_name(client), held->batch.id);
         held->state = HELD_CLOSED;
-    else if (status == BATCH_PAUSED && held->state < HELD_FINISHED)
-        held->state = HELD_GIVEN_UP;
+    } else if (status == BATCH_PAUSED && held->state < HELD_FINISHED) {
+        held_batch_put_aside(held);
+        batches->invited &= held->server != client->shared->active_server;
+    } else if (held->state == HELD_SHELVED && held != batches->on_device && can_resume(client)) {
+        held->state = HELD_WAITING;
+        pool_client_drop_work(client);
+    }
+}
+
+// A server that takes no note of a decline would keep the device from mining, with batch after
+// batch that it cannot run.
+static void on_declined(struct pool_client *client, struct pool_server *server,
+                        const struct curve_batch *batch, double now) {
+    const struct declined_batch *last = &server->declined;
+    if (last->b1 == batch->b1 && last->b2 == batch->b2 && last->bits == batch->bits &&
+        now < last->at + 2 * NO_CURVES_SECONDS)
+        stop_asking(client, server, now);
+    server->declined = (struct declined_batch){batch->b1, batch->b2, batch->bits, now};
 }
 
 // Another pool calls the batch unwanted, but so does the same pool once the job is over. So that
@@ -143,7 +196,7 @@ static void on_probe(struct pool_server *server, struct held_batch *held,
                          wanted ? PROBE_KNOWN : PROBE_UNCLEAR))
         held->server = server->number;
     else if (answer)
-        held->declined_by |= 1U << server->number;
+        held->unwanted_by |= 1U << server->number;
 }
 
 bool pool_client_on_progress(struct pool_client *client, struct pool_server *server, double now) {
@@ -156,9 +209,11 @@ bool pool_client_on_progress(struct pool_client *client, struct pool_server *ser
         on_probe(server, held, understood ? &answer : NULL);
     } else if (understood ? server->progress_releases : gives_up(client, channel)) {
         held->state = HELD_CLOSED;
+        if (*held->declined)
+            on_declined(client, server, &held->batch, now);
     } else if (understood) {
         held->renewed_at = now;
-        apply_status(held, answer.status);
+        apply_status(client, held, answer.status);
     }
     return understood;
 }
@@ -174,6 +229,7 @@ bool pool_client_on_results(struct pool_client *client, struct pool_server *serv
         return false;
     }
     held->delivered = MAX(held->delivered, server->results_end);
-    apply_status(held, held->delivered < held->results.count ? answer.status : BATCH_UNWANTED);
+    apply_status(client, held,
+                 held->delivered < held->results.count ? answer.status : BATCH_UNWANTED);
     return true;
 }

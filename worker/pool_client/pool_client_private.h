@@ -20,6 +20,13 @@ struct pool_server {
     double no_work_since; // 0 unless it has left the device with nothing to search.
     bool has_no_work;     // It is passed over until it gives a lease.
 
+    double no_curves_until; // It is not asked for curves before then, as that has led nowhere.
+    struct declined_batch {
+        uint64_t b1, b2;
+        uint32_t bits;
+        double at;
+    } declined; // The last that it was told of.
+
     // The rest say what the calls in flight are about.
     char poll_job[JOB_ID_MAX], fetch_job[JOB_ID_MAX]; // The current job when each call began.
 
@@ -110,7 +117,7 @@ bool pool_client_on_batch(struct pool_client *client, struct pool_server *server
 bool pool_client_on_progress(struct pool_client *client, struct pool_server *server, double now);
 bool pool_client_on_results(struct pool_client *client, struct pool_server *server);
 
-// Gives up the batches that the device can no longer run, and frees those that are closed.
+// Puts aside the batches that the device can no longer run, and frees those that are closed.
 void pool_client_tidy_batches(struct pool_client *client);
 
 // reports.c

@@ -45,7 +45,7 @@ static void move_to(struct pool_client *client, struct pool_server *server, doub
         log_warning("%s: moving to %s, as %s %s", pool_client_name(client), server->connection.url,
                     left->connection.url, is_down(client, left, now) ? "is down" : "has no work");
     pool_client_drop_work(client);
-    batch_queue_give_up(&client->shared->batches, HELD_WAITING);
+    batch_queue_put_aside(&client->shared->batches, HELD_WAITING);
     client->shared->active_server = server->number;
     client->fetch_found_nothing = false;
     *server->poll_job = *server->fetch_job = '\0';

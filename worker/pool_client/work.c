@@ -23,8 +23,16 @@ static double poll_seconds(const struct pool_client *client, const struct pool_s
     return server->no_work_since > 0 || client->paused ? server_choice_ask_seconds(client) : 0;
 }
 
-static void send_poll(struct pool_client *client, struct pool_server *server, double now) {
+// A server that has curves gives no lease to a worker that offers to factor.
+static struct work_request request_for(const struct pool_client *client,
+                                       const struct pool_server *server, double now) {
     struct work_request request = client->shared->request;
+    request.ecm &= now >= server->no_curves_until || !options_mine(client->shared->options);
+    return request;
+}
+
+static void send_poll(struct pool_client *client, struct pool_server *server, double now) {
+    struct work_request request = request_for(client, server, now);
     COPY_TEXT(server->poll_job, lease_queue_job(&client->shared->leases));
     COPY_TEXT(request.after_job, server->poll_job);
     request.wait_seconds = poll_seconds(client, server);
@@ -52,8 +60,8 @@ void pool_client_send_work(struct pool_client *client, struct pool_server *serve
         return;
     if (should_fetch(client, server, now)) {
         COPY_TEXT(server->fetch_job, lease_queue_job(&client->shared->leases));
-        pool_connection_post(connection, CHANNEL_FETCH,
-                             work_request_encode(&client->shared->request), 0, now);
+        struct work_request request = request_for(client, server, now);
+        pool_connection_post(connection, CHANNEL_FETCH, work_request_encode(&request), 0, now);
     } else {
         pool_connection_reset(connection, CHANNEL_FETCH);
     }

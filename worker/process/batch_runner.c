@@ -6,7 +6,10 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "worker/options/launch_configs.h"
+#include "worker/process/batch_memory.h"
+#include "worker/process/batch_saving.h"
 #include "worker/process/idle.h"
+#include "worker/state/reservation.h"
 
 enum { ROUNDS = 256 }; // If its curves are quick, a batch may fill the device this many times.
 
@@ -34,9 +37,11 @@ bool batch_runner_open(struct batch_runner *runner, struct shared_state *shared,
     *runner = (struct batch_runner){
         .shared = shared,
         .engine = ecm_engine_open(shared->device, launch_configs_for_ecm(shared->options)),
+        .reservations = shared->heartbeat->supervised ? RESERVATION_DESCRIPTOR : -1,
     };
     shared->request.ecm = options_factor(shared->options);
     shared->batch_request.rounds = ROUNDS;
+    shared->batch_request.stage2 = ECM_STAGE2_VERSION;
     COPY_TEXT(shared->batch_request.worker, shared->request.worker);
     while (!options_mine(shared->options) && !shared_state_can_factor(shared)) {
         struct batch_capacity offer;
@@ -64,24 +69,75 @@ static bool prepare_late(struct batch_runner *runner, struct error *error) {
     } else if (!shared->device->faulty) {
         log_error("%s cannot factor, and will only mine: %s", shared->request.worker,
                   error->message);
-        shared->request.ecm = shared->batches.invited = false;
+        shared->request.ecm = false;
+        batch_saving_discard(shared);
     }
     shared_state_wake_client(shared);
     return !shared->device->faulty;
 }
 
-static struct ecm_batch *begin(struct ecm_engine *engine, const struct curve_batch *batch,
-                               struct error *error) {
+static struct ecm_batch *begin_curves(struct ecm_engine *engine, const struct curve_batch *batch,
+                                      struct error *error) {
     struct ecm_run *runs = allocate(batch->lease_count * sizeof *runs);
     for (size_t i = 0; i < batch->lease_count; i++) {
         const struct batch_lease *lease = &batch->leases[i];
         runs[i] =
             (struct ecm_run){batch->numbers[lease->number], lease->first_sigma, lease->curves};
     }
-    struct ecm_batch *begun =
-        ecm_batch_begin(engine, (struct ecm_bounds){batch->b1}, runs, batch->lease_count, error);
+    struct ecm_bounds bounds = {batch->b1, batch->b2};
+    struct ecm_batch *begun = ecm_batch_begin(engine, bounds, runs, batch->lease_count, error);
     free(runs);
     return begun;
+}
+
+static void decline(struct batch_runner *runner, struct held_batch *held,
+                    const struct error *reason) {
+    struct ecm_bounds bounds = {held->batch.b1, held->batch.b2};
+    if (bounds.b1 != runner->declined.b1 || bounds.b2 != runner->declined.b2)
+        log_warning("%s declines a job: %s", runner->shared->request.worker, reason->message);
+    runner->declined = bounds;
+    if (held->state > HELD_RUNNING)
+        return;
+    snprintf(held->declined, sizeof held->declined, "%.*s", DECLINE_REASON_MAX - 1,
+             reason->message);
+    text_to_ascii(held->declined);
+    held->state = HELD_GIVEN_UP;
+}
+
+// A checkpoint may hold hours of work, so its batch waits for memory that may soon be free.
+static bool reserve_memory(struct batch_runner *runner, struct held_batch *held) {
+    struct shared_state *shared = runner->shared;
+    struct error reason;
+    enum batch_fit fit = batch_memory_reserve(shared->device, runner->engine, &held->batch,
+                                              runner->reservations, &reason);
+    if (fit == BATCH_CROWDED_OUT && held_batch_is_saved(held)) {
+        idle_until_woken(shared);
+        shared->batches.stepped_at = shared->counters.until;
+    } else if (fit != BATCH_FITS) {
+        decline(runner, held, &reason);
+    }
+    return runner->reserved = fit == BATCH_FITS;
+}
+
+static void release_memory(struct batch_runner *runner) {
+    if (runner->reserved)
+        reservation_release(runner->reservations);
+    runner->reserved = false;
+}
+
+static bool begin(struct batch_runner *runner, struct held_batch *held, struct error *error) {
+    struct shared_state *shared = runner->shared;
+    if (!reserve_memory(runner, held))
+        return true;
+    pthread_mutex_unlock(&shared->mutex);
+    runner->batch = begin_curves(runner->engine, &held->batch, error);
+    pthread_mutex_lock(&shared->mutex);
+    if (!runner->batch)
+        return false;
+    batch_saving_restore(shared, held, runner->batch);
+    runner->saved_done = held->done_before = held->done = ecm_batch_progress(runner->batch);
+    runner->save_at = clock_steady() + batch_saving_interval(held->batch.b1);
+    return true;
 }
 
 static void gather(const struct ecm_batch *run, const struct curve_batch *batch,
@@ -93,23 +149,24 @@ static void gather(const struct ecm_batch *run, const struct curve_batch *batch,
             enum ecm_outcome outcome =
                 ecm_batch_result(run, lease, curve, result->x, result->factor);
             result->has_x = outcome == ECM_RESIDUE || outcome == ECM_FACTOR;
+            ecm_batch_factor2(run, lease, curve, result->factor2);
         }
+}
+
+static bool check(struct batch_runner *runner, const struct held_batch *held, struct error *error) {
+    runner->check_at = clock_steady() + runner->shared->options->check_seconds;
+    return ecm_engine_check(runner->engine, held->batch.bits, error);
 }
 
 // Runs with the mutex released. Results are gathered only once the device has passed a later
 // self-test, so a faulty device sends none.
 static bool advance(struct batch_runner *runner, struct held_batch *held, double *busy,
                     struct error *error) {
-    if (!runner->batch && !(runner->batch = begin(runner->engine, &held->batch, error)))
-        return false;
     if (!ecm_batch_advance(runner->batch, busy, error))
         return false;
     bool done = ecm_batch_done(runner->batch);
-    if (done || clock_steady() >= runner->check_at) {
-        if (!ecm_engine_check(runner->engine, held->batch.bits, error))
-            return false;
-        runner->check_at = clock_steady() + runner->shared->options->check_seconds;
-    }
+    if ((done || clock_steady() >= runner->check_at) && !check(runner, held, error))
+        return false;
     if (done)
         gather(runner->batch, &held->batch, &held->results);
     return true;
@@ -125,16 +182,50 @@ static void count_progress(struct batch_runner *runner, struct held_batch *held,
     counts->seconds.busy += busy;
     shared->heartbeat->stats.batch_done = held->done = done;
     shared->batches.stepped_at = counters->until;
+    held->worth_saving |= done > 0 && counters->until - held->began >= WORTH_SAVING_SECONDS;
+    if (done > held->done_before) // Its exponent is made.
+        release_memory(runner);
 }
 
-static void take_off_device(struct batch_runner *runner) {
+// Like results, a state is kept only once the device has passed a later self-test.
+static bool save(struct batch_runner *runner, struct held_batch *held, struct error *error) {
     struct shared_state *shared = runner->shared;
+    if (!runner->batch || held->done == runner->saved_done)
+        return true;
+    double busy = 0;
+    void *state = NULL;
+    size_t size;
+    pthread_mutex_unlock(&shared->mutex);
+    bool sound =
+        ecm_batch_save(runner->batch, &busy, &state, &size, error) && check(runner, held, error);
+    pthread_mutex_lock(&shared->mutex);
+    if (sound) {
+        count_progress(runner, held, busy);
+        batch_saving_write(shared, held, state, size);
+        runner->saved_done = held->done;
+        runner->save_at = clock_steady() + batch_saving_interval(held->batch.b1);
+    }
+    free(state);
+    return sound;
+}
+
+static bool take_off_device(struct batch_runner *runner, struct error *error) {
+    struct shared_state *shared = runner->shared;
+    struct held_batch *held = shared->batches.on_device;
+    if (held->state == HELD_SHELVED && !save(runner, held, error))
+        return false;
+    if (held->state == HELD_SHELVED && !held_batch_is_saved(held))
+        held->state = HELD_GIVEN_UP;
     pthread_mutex_unlock(&shared->mutex); // A GPU may have a launch of the batch to finish.
     ecm_batch_free(runner->batch);
     pthread_mutex_lock(&shared->mutex);
+    if (held->state == HELD_FINISHED && held_batch_is_saved(held))
+        batch_saving_write(shared, held, NULL, 0);
+    release_memory(runner);
     runner->batch = NULL;
     shared->batches.on_device = NULL;
     shared_state_wake_client(shared);
+    return true;
 }
 
 static bool run(struct batch_runner *runner, struct held_batch *held, struct error *error) {
@@ -143,15 +234,22 @@ static bool run(struct batch_runner *runner, struct held_batch *held, struct err
     pthread_mutex_unlock(&shared->mutex);
     bool advanced = advance(runner, held, &busy, error);
     pthread_mutex_lock(&shared->mutex);
-    if (!advanced)
-        return false;
+    if (!advanced) {
+        if (!ecm_batch_lacks_memory(runner->batch))
+            return false;
+        decline(runner, held, error);
+        return true;
+    }
     count_progress(runner, held, busy);
-    if (held->state == HELD_RUNNING && ecm_batch_done(runner->batch)) {
+    bool sound = true;
+    if (held->state <= HELD_RUNNING && ecm_batch_done(runner->batch)) {
         held->state = HELD_FINISHED;
-        take_off_device(runner);
+        sound = take_off_device(runner, error);
+    } else if (held->state == HELD_RUNNING && clock_steady() >= runner->save_at) {
+        sound = save(runner, held, error);
     }
     idle_after_launch(shared);
-    return true;
+    return sound;
 }
 
 bool batch_runner_has_work(const struct batch_runner *runner) {
@@ -171,8 +269,8 @@ bool batch_runner_step(struct batch_runner *runner, struct error *error) {
         batches->on_device->state = HELD_RUNNING;
         batches->on_device->began = clock_steady();
     }
-    if (batches->on_device->state == HELD_RUNNING)
-        return run(runner, batches->on_device, error);
-    take_off_device(runner);
-    return true;
+    struct held_batch *held = batches->on_device;
+    if (held->state != HELD_RUNNING)
+        return take_off_device(runner, error);
+    return runner->batch ? run(runner, held, error) : begin(runner, held, error);
 }

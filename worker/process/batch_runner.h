@@ -7,8 +7,13 @@
 struct batch_runner {
     struct shared_state *shared;
     struct ecm_engine *engine;
-    struct ecm_batch *batch; // The curves of the queue's `on_device`, once they have begun.
-    double check_at;         // When the next self-test is due.
+    struct ecm_batch *batch;    // The curves of the queue's `on_device`, once they have begun.
+    double check_at;            // When the next self-test is due.
+    double save_at;             // When the next checkpoint is due.
+    double saved_done;          // The batch's progress at its last checkpoint.
+    int reservations;           // The file of reservation.h, or -1.
+    bool reserved;              // The batch has yet to take the memory that is reserved for it.
+    struct ecm_bounds declined; // Of the last batch that was declined. That is logged only once.
 };
 
 // Before the threads start: offers the pool ECM, if the options allow it. A device that does

@@ -11,6 +11,8 @@
 #include "common/memory.h"
 #include "worker/options/devices.h"
 #include "worker/pool_client/pool_client.h"
+#include "worker/process/batch_memory.h"
+#include "worker/process/batch_saving.h"
 #include "worker/process/search_thread.h"
 
 enum { LAST_RESORT_SECONDS = 20 }; // Longer than the supervisor waits for a stop.
@@ -50,6 +52,7 @@ static void end_search(struct shared_state *shared, const struct error *error) {
         log_error("%s is faulty and is set aside: %s", shared->request.worker, error->message);
         set_fault(shared, error);
         shared->heartbeat->out_of_service = true;
+        batch_saving_discard(shared);
     }
     // A server ignores a report whose elapsed time has not grown since the one before.
     struct worker_counters *counters = &shared->counters;
@@ -91,6 +94,7 @@ static bool run_threads(struct device_process *process, struct error *error) {
             "cannot start a thread");
     bool client_succeeded = run_pool_client(process->client, error);
     pthread_join(thread, NULL);
+    batch_saving_keep_undelivered(&process->shared);
     if (!process->search_succeeded)
         *error = process->search_error;
     return client_succeeded && process->search_succeeded;
@@ -106,6 +110,9 @@ static void report_fault(struct device_process *process, const struct error *fau
 static bool work(struct device_process *process, struct error *error) {
     struct shared_state *shared = &process->shared;
     double opened = clock_steady();
+    if (options_factor(shared->options))
+        checkpoint_folder_open(&shared->checkpoints, shared->options, shared->request.worker,
+                               &shared->batches);
     bool ready = search_thread_open(&process->search, shared, error);
     if (!ready && !shared->device->faulty)
         return false;
@@ -177,6 +184,8 @@ static bool take_card(const struct worker_options *options, struct heartbeat *he
 bool run_device(const struct invocation *invocation, struct error *error) {
     prctl(PR_SET_NAME, "adit-device"); // Or `top` would show it as "exe".
     prctl(PR_SET_PDEATHSIG, SIGTERM);  // Never mine on without the supervisor.
+    signal(SIGXFSZ, SIG_IGN);          // A limit on file size is a full disk like any other.
+    batch_memory_init();
     error_stream_detach();
     struct device_process process = {0};
     shared_state_init(&process.shared, invocation->options, heartbeat_inherit());

@@ -52,25 +52,34 @@ bool batch_queue_is_active(const struct batch_queue *batches) {
 
 // A batch that is fetched too early would keep its curves from devices that are free.
 static bool is_nearly_done(const struct held_batch *held, double now) {
-    return (now - held->began) * (1 - held->done) < FETCH_AHEAD_SECONDS * held->done;
+    return (now - held->began) * (1 - held->done) <
+           FETCH_AHEAD_SECONDS * (held->done - held->done_before);
+}
+
+// A server would give out a shelved batch's curves again, and more curves like a declined one's.
+static bool must_be_heard_first(const struct held_batch *held) {
+    return held->state == HELD_SHELVED || (held->state == HELD_GIVEN_UP && *held->declined);
 }
 
 bool batch_queue_wants_batch(const struct batch_queue *batches, size_t server, double now) {
     size_t count = 0;
     const struct held_batch *held;
-    TAILQ_FOREACH (held, &batches->all, link)
+    TAILQ_FOREACH (held, &batches->all, link) {
+        if (held->server == server && must_be_heard_first(held))
+            return false;
         count += held->server == server;
+    }
     return batches->invited && count < BATCHES_PER_SERVER &&
            !batch_queue_find(batches, HELD_WAITING) &&
            (!batches->on_device || is_nearly_done(batches->on_device, now));
 }
 
-void batch_queue_give_up(struct batch_queue *batches, enum held_batch_state state) {
+void batch_queue_put_aside(struct batch_queue *batches, enum held_batch_state state) {
     batches->invited = false;
     struct held_batch *held;
     TAILQ_FOREACH (held, &batches->all, link)
         if (held->state <= state)
-            held->state = HELD_GIVEN_UP;
+            held_batch_put_aside(held);
 }
 
 // Only progress renews a batch, so that the curves of a hung or hot device go to another.
@@ -79,8 +88,11 @@ bool batch_queue_has_update(const struct batch_queue *batches, const struct held
     if (held->state > HELD_FINISHED)
         return held->state == HELD_GIVEN_UP;
     double interval = fmin(PROGRESS_SECONDS, held->batch.expires_in_seconds / 4);
-    return now >= held->renewed_at + interval &&
-           (held->state == HELD_FINISHED || batches->stepped_at > held->renewed_at);
+    if (now < held->renewed_at + interval)
+        return false;
+    if (held->state == HELD_SHELVED)
+        return held != batches->on_device;
+    return held->state == HELD_FINISHED || batches->stepped_at > held->renewed_at;
 }
 
 uint32_t batch_queue_undelivered(const struct batch_queue *batches, size_t server) {

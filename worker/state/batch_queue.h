@@ -7,6 +7,7 @@
 #include "proto/ecm/results.h"
 
 enum held_batch_state {
+    HELD_SHELVED, // It waits in its checkpoint until its server says to carry on.
     HELD_WAITING,
     HELD_RUNNING,
     HELD_FINISHED, // Its results are being sent.
@@ -18,13 +19,26 @@ struct held_batch {
     struct curve_batch batch;
     enum held_batch_state state;
     size_t server;        // Where its progress and results go, by its place in --server.
-    unsigned declined_by; // A bit for each other server that was offered it, and declined.
+    unsigned unwanted_by; // A bit for each other server that was offered it, and did not want it.
     double began, done;   // When it reached the device, and how much is done, from 0 to 1.
+    double done_before;   // How much was done when it reached the device.
     double renewed_at;
+    bool worth_saving;                 // It is shelved where a shorter batch would be given up.
+    struct short_text checkpoint;      // The name of its file, or "".
+    char declined[DECLINE_REASON_MAX]; // Why it was given up, if the device cannot run it.
     struct batch_results results;
     uint32_t delivered; // How many of the results the server has answered.
     TAILQ_ENTRY(held_batch) link;
 };
+
+static inline bool held_batch_is_saved(const struct held_batch *held) {
+    return *held->checkpoint.text;
+}
+
+// Takes an unfinished batch off work: it is shelved if it is worth saving, and else given up.
+static inline void held_batch_put_aside(struct held_batch *held) {
+    held->state = held->worth_saving ? HELD_SHELVED : HELD_GIVEN_UP;
+}
 
 struct batch_queue {
     TAILQ_HEAD(, held_batch) all; // Oldest first.
@@ -51,8 +65,8 @@ bool batch_queue_is_active(const struct batch_queue *batches);
 // Whether it is time to ask this server for a batch.
 bool batch_queue_wants_batch(const struct batch_queue *batches, size_t server, double now);
 
-// Stops asking for batches, and gives up each one that has not got beyond `state`.
-void batch_queue_give_up(struct batch_queue *batches, enum held_batch_state state);
+// Stops asking for batches, and puts aside each one that has not got beyond `state`.
+void batch_queue_put_aside(struct batch_queue *batches, enum held_batch_state state);
 
 // Whether it is time to tell the batch's server of its progress, or that it is given up.
 bool batch_queue_has_update(const struct batch_queue *batches, const struct held_batch *held,

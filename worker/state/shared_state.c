@@ -15,6 +15,7 @@ void shared_state_init(struct shared_state *shared, const struct worker_options 
 void shared_state_destroy(struct shared_state *shared) {
     lease_queue_destroy(&shared->leases);
     batch_queue_destroy(&shared->batches);
+    checkpoint_folder_close(&shared->checkpoints);
 }
 
 void shared_state_count_idle(struct shared_state *shared, enum idle_cause cause, double now) {

@@ -6,6 +6,7 @@
 
 #include "proto/ecm/batch.h"
 #include "worker/state/batch_queue.h"
+#include "worker/state/checkpoint_folder.h"
 #include "worker/state/heartbeat.h"
 
 struct shared_state {
@@ -13,7 +14,8 @@ struct shared_state {
     const struct worker_options *options;
     struct device *device; // The pool client uses only its model and its sensors.
     struct heartbeat *heartbeat;
-    struct client *waker; // The HTTP client that the pool client sleeps on.
+    struct client *waker;                 // The HTTP client that the pool client sleeps on.
+    struct checkpoint_folder checkpoints; // The pool client only removes its files.
 
     pthread_mutex_t mutex;  // Guards all that follows.
     pthread_cond_t changed; // For the search thread. The pool client signals it at each step.

@@ -10,6 +10,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "worker/device/device.h"
+#include "worker/state/reservation.h"
 
 static void restart(uv_timer_t *timer);
 
@@ -78,6 +79,7 @@ static void spawn(struct device_child *child) {
         [STDOUT_FILENO] = {UV_INHERIT_FD, .data.fd = STDOUT_FILENO},
         [STDERR_FILENO] = {UV_INHERIT_FD, .data.fd = STDERR_FILENO},
         [HEARTBEAT_DESCRIPTOR] = {UV_INHERIT_FD, .data.fd = child->heartbeat_descriptor},
+        [RESERVATION_DESCRIPTOR] = {UV_INHERIT_FD, .data.fd = child->settings->reservations},
     };
     uv_process_options_t options = {.exit_cb = on_exit_of,
                                     .file = "/proc/self/exe",

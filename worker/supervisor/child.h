@@ -12,6 +12,7 @@ struct child_settings {
     char *host;
     double hang_seconds;
     struct identity identity;
+    int reservations; // The file of reservation.h.
 };
 
 struct device_child {

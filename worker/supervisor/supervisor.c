@@ -8,6 +8,7 @@
 #include "common/memory.h"
 #include "worker/options/devices.h"
 #include "worker/options/servers.h"
+#include "worker/state/reservation.h"
 #include "worker/supervisor/health.h"
 #include "worker/supervisor/status_line.h"
 #include "worker/supervisor/status_socket.h"
@@ -103,7 +104,9 @@ bool run_supervisor(const struct invocation *invocation, struct error *error) {
         .settings = {uv_default_loop(), invocation->argv, host, options->hang_seconds, identity}};
     if (!health_open(&supervisor.health, options->health_file, error))
         return false;
+    supervisor.settings.reservations = reservation_create_file();
     size_t failed = supervise(&supervisor, &list);
+    close(supervisor.settings.reservations);
     health_close(&supervisor.health);
     // A container ends with this process, and takes the guards of any killed devices with it.
     power_hold_recover(options->power.folder);

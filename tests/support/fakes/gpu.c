@@ -140,8 +140,9 @@ static bool wait_for_ladder(struct ecm_ladder *ladder, unsigned slot, double *se
     return ecm_cpu_backend()->wait(ladder, slot, seconds, error);
 }
 
-static bool read_points(struct ecm_ladder *ladder, mp_limb_t *points, struct error *error) {
-    bool copied = ecm_cpu_backend()->read(ladder, points, error);
+static bool read_points(struct ecm_ladder *ladder, unsigned which, mp_limb_t *points,
+                        struct error *error) {
+    bool copied = ecm_cpu_backend()->read(ladder, which, points, error);
     if (cue(ladder->wave.device->name, "errs"))
         points[0] ^= 1;
     return copied;

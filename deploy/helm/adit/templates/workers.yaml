@@ -123,6 +123,7 @@ spec:
             {{- end }}
       volumes:
         # A new adit-worker is tuned afresh in any case, so a hostPath would save little.
+        # Factoring's checkpoints outlast a restart of the container, but not the pod.
         - name: cache
           emptyDir: {}
         - name: health
