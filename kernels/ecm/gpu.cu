@@ -2,32 +2,35 @@
 
 namespace ecm {
 
-// Calls `run` with the thread's warp, that warp's shared memory, and its lane.
-template <int N, class Run>
-DEVICE_FN void in_warp(const ecm_launch &launch, Run run) {
-    extern __shared__ Words<4> shared[];
-    // The shuffles keep the compiler from working out every address again for each product.
-    uint32_t lane = __shfl_sync(~0U, threadIdx.x % LANES, threadIdx.x % LANES);
-    uint32_t first_row = __shfl_sync(~0U, threadIdx.x, 0);
-    uint32_t warp = (blockIdx.x * blockDim.x + first_row) / LANES;
-    if (warp < launch.warp_count)
-        run(warp, reinterpret_cast<Row<N> *>(shared) + first_row, int(lane % LANES));
-}
+extern __shared__ Words<4> shared[];
+
+// A thread's place in its warp, and its warp's in the block and in the launch. The shuffles keep
+// the compiler from working out every address again for each product.
+struct Place {
+    uint32_t lane, first_row, warp;
+
+    DEVICE_FN Place()
+        : lane(__shfl_sync(~0U, threadIdx.x % LANES, threadIdx.x % LANES)),
+          first_row(__shfl_sync(~0U, threadIdx.x, 0)),
+          warp((blockIdx.x * blockDim.x + first_row) / LANES) {}
+};
 
 // For numbers of N words. A multiprocessor's registers are shared among Threads threads.
 template <int N, int Threads>
 __global__ void __launch_bounds__(Threads, 1) ladder(const __grid_constant__ ecm_launch launch) {
-    in_warp<N>(launch, [&](uint32_t warp, Row<N> *rows, int lane) {
-        run_stage1(launch, launch.warps[warp], rows, lane);
-    });
+    Place at;
+    if (at.warp < launch.warp_count)
+        run_stage1(launch, launch.warps[at.warp], reinterpret_cast<Row<N> *>(shared) + at.first_row,
+                   int(at.lane % LANES));
 }
 
 template <int N, int Threads>
 __global__ void __launch_bounds__(Threads, 1) stage2(const __grid_constant__ ecm_launch launch) {
-    in_warp<N>(launch, [&](uint32_t warp, Row<N> *rows, int lane) {
-        Slot<N> *table = reinterpret_cast<Slot<N> *>(launch.tables) + size_t{warp} * launch.slots;
-        run_stage2(launch, launch.warps[warp], table, rows, lane);
-    });
+    Place at;
+    if (at.warp < launch.warp_count)
+        run_stage2(launch, launch.warps[at.warp],
+                   reinterpret_cast<Slot<N> *>(launch.tables) + size_t{at.warp} * launch.slots,
+                   reinterpret_cast<Row<N> *>(shared) + at.first_row, int(at.lane % LANES));
 }
 
 template <int N, int Threads>

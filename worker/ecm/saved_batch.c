@@ -8,8 +8,8 @@
 // Bytes are only read by a program with the same layout and the same stage 2.
 enum { LAYOUT = 1 };
 
-struct header {
-    struct shape {
+struct saved_header {
+    struct batch_shape {
         uint64_t layout, stage2_version, b1, b2, width, curves;
     } shape;
     uint64_t finished, wave_curves;
@@ -17,22 +17,22 @@ struct header {
     double done;
 };
 
-static struct shape shape_of(const struct ecm_batch *batch) {
+static struct batch_shape shape_of(const struct ecm_batch *batch) {
     struct ecm_bounds bounds = batch->stage2.plan.bounds;
-    return (struct shape){LAYOUT,    ECM_STAGE2_VERSION,   bounds.b1,
-                          bounds.b2, batch->context.width, batch->curves};
+    return (struct batch_shape){LAYOUT,    ECM_STAGE2_VERSION,   bounds.b1,
+                                bounds.b2, batch->context.width, batch->curves};
 }
 
-static size_t point_bytes(const struct ecm_batch *batch, const struct header *header) {
+static size_t point_bytes(const struct ecm_batch *batch, const struct saved_header *header) {
     return (header->finished + header->wave_curves) * 2 * (size_t)ecm_batch_limbs(batch) *
            sizeof(mp_limb_t);
 }
 
-static size_t outcome_bytes(const struct header *header) {
+static size_t outcome_bytes(const struct saved_header *header) {
     return header->finished * sizeof(enum ecm_outcome);
 }
 
-static size_t size_of(const struct ecm_batch *batch, const struct header *header) {
+static size_t size_of(const struct ecm_batch *batch, const struct saved_header *header) {
     return sizeof *header + 2 * point_bytes(batch, header) + outcome_bytes(header);
 }
 
@@ -41,7 +41,7 @@ bool ecm_batch_save(struct ecm_batch *batch, double *busy, void **bytes, size_t 
     if (!ecm_batch_flush(batch, busy, error))
         return false;
     struct ecm_position position = batch->position;
-    struct header header = {
+    struct saved_header header = {
         .shape = shape_of(batch),
         .finished = batch->finished.index,
         .wave_curves = position.bits > 0 ? batch->wave_curves : 0,
@@ -59,7 +59,7 @@ bool ecm_batch_save(struct ecm_batch *batch, double *busy, void **bytes, size_t 
     return true;
 }
 
-static bool is_possible(const struct ecm_batch *batch, const struct header *header) {
+static bool is_possible(const struct ecm_batch *batch, const struct saved_header *header) {
     const struct ecm_plan *plan = &batch->stage2.plan;
     return header->finished <= batch->curves &&
            header->wave_curves <= batch->curves - header->finished &&
@@ -88,8 +88,8 @@ static void reduce_wave(struct ecm_batch *batch) {
 
 bool ecm_batch_restore(struct ecm_batch *batch, const void *bytes, size_t size,
                        struct error *error) {
-    struct header header;
-    struct shape shape = shape_of(batch);
+    struct saved_header header;
+    struct batch_shape shape = shape_of(batch);
     if (size < sizeof header || memcmp(bytes, &shape, sizeof shape) != 0)
         return fail(error, "it is of another batch, or from another version");
     memcpy(&header, bytes, sizeof header);
