@@ -263,6 +263,7 @@ def test_each_card_pauses_below_its_own_slowdown_and_reports_its_sensors(rig, po
     ]
     worker = rig.start(pool, devices="auto")
     until(lambda: all("celsius" in pool.report(f"gpu{slot}") for slot in range(len(cards))))
+    until(lambda: worker.log().count("is too hot") >= 4)
     assert sorted(re.findall(r"rig/(.*) is too hot at (\d+) C.* (\d+) C", worker.log())) == [
         ("gpu1", "90", "80"),
         ("gpu2", "88", "78"),

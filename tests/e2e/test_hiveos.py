@@ -96,7 +96,7 @@ def test_tuning_outlasts_a_restart_and_names_an_upgrade(farm, built, rig, pack, 
     screen = rig.start(**sheet)
     until(lambda: list(rig.miners.glob("adit-worker-cache/sia-*.json")))
     (h_run,) = screen.children()
-    worker = min(children_of(h_run))
+    worker = children_of(h_run)[0]  # The first of its pipeline.
     os.kill(worker, signal.SIGTERM)
     screen.logged("custom exited: 0(?s:.*)begins on its first lease")
     assert screen.log().count("is being tuned") == 1
@@ -127,14 +127,13 @@ def test_a_missing_card_does_not_hide_the_card_that_has_its_bus_now(farm, built,
 
 def test_a_flight_sheets_text_stays_text(farm, rig):
     text = f"$(touch {farm.folder}/ran)`touch {farm.folder}/ran`;*"
-    screen = rig.start(
+    shown = rig.run_once(
         CUSTOM_URL=f'"{text}"\n127.0.0.1:1, 127.0.0.1:2',
         CUSTOM_PASS=f'"{text}"',
         CUSTOM_USER_CONFIG=f'--kernel "{text}" * sha256//a+b= $HOME',
         WORKER_NAME="$(id)\n--devices=cpu",
     )
-    screen.logged("custom exited: 2")
-    rig.stop()
+    assert "custom exited: 2" in shown
     arguments = Path(rig.manifest["CUSTOM_CONFIG_FILENAME"]).read_text().splitlines()
     assert arguments[0] == f"--server={text},127.0.0.1:1,127.0.0.1:2"
     assert arguments[2:4] == ["--name=id", "--devices=gpus"]
@@ -153,8 +152,8 @@ def test_a_flight_sheets_text_stays_text(farm, rig):
 )
 def test_a_bad_flight_sheet_is_named_and_the_one_before_is_not_used(rig, change, message):
     (rig.package / "arguments").write_text("--version\n")
-    screen = rig.start(**{"CUSTOM_URL": "127.0.0.1:1", "CUSTOM_PASS": "token"} | change)
-    screen.logged(f"(?s){message}.*configured: 1.*custom exited: 2")
+    shown = rig.run_once(**{"CUSTOM_URL": "127.0.0.1:1", "CUSTOM_PASS": "token"} | change)
+    assert re.search(f"(?s){message}.*configured: 1.*custom exited: 2", shown)
     assert rig.stats() == (0, None)
 
 

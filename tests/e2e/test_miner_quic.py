@@ -288,12 +288,16 @@ def test_a_restart_keeps_the_certificate_and_tells_the_miners(farm, steady, join
     join(server)
 
 
+def is_retry(packet):
+    return packet[0] & 0xF0 == 0xF0
+
+
 def test_an_address_must_be_proved_before_anything_is_kept(steady, dial, join):
     server = steady(*QUIC)
     miner = dial(server)
     miner.transmit()
     retry = miner.socket.recv(2000)
-    assert retry[0] & 0xF0 == 0xF0 and len(retry) < 1200
+    assert is_retry(retry) and len(retry) < 1200
     miner.move("127.0.0.2")
     miner._receive(retry)
     miner.closed()
@@ -342,7 +346,10 @@ def test_those_who_have_not_logged_in_are_limited_in_number_and_time(clock, stea
             client.connect(miner.address)
             client.settimeout(60)
             client.send(initial_packet(random.randbytes(8)))
-            retry = pull_quic_header(Buffer(data=client.recv(2000)))
+            # This port may have been an earlier arrival's, to which the server is still answering.
+            while not is_retry(answer := client.recv(2000)):
+                continue
+            retry = pull_quic_header(Buffer(data=answer))
             client.send(initial_packet(retry.source_cid, retry.token))
 
     def is_refused(source):

@@ -52,10 +52,10 @@ def test_it_leaves_a_server_that_has_no_work_and_returns_for_a_job(farm, backup)
     first, second = farm.server(*NO_WORK), backup.server(*EASY)
     worker = start(farm, first, second, failover=3)
     gains_shares(second)
-    assert f"as {first.url} has no work" in worker.log()
+    worker.logged(f"as {first.url} has no work")
     job = first.post_job(100, count=1000, stop="all")
     assert first.job(job, wait=60)["state"] == "done"
-    assert f"returning to {first.url}" in worker.log()
+    worker.logged(f"returning to {first.url}")
 
 
 def test_the_operator_pauses_and_resumes_it(farm):

@@ -107,7 +107,7 @@ def test_a_silent_server_holds_up_no_other(coordinator, start):
     first.fail(MUTE)
     worker = start([first, second], *FAILOVER)
     gains_shares(second)
-    assert f"as {first.url} is down" in worker.log()
+    worker.logged(f"as {first.url} is down")
     worker.kill()  # A stop would wait for the first to take its report.
 
 
@@ -116,6 +116,7 @@ def test_a_lasting_refusal_is_logged_once_in_the_servers_words(coordinator, star
     server.fail(refusal(400, "algos must be one of: newer"), ["work"])
     worker = start([server])
     until(lambda: len(server.asked["work"]) >= 3)
+    worker.logged("answered 400")
     assert worker.log().count("answered 400: algos must be one of: newer") == 1
 
 
@@ -138,8 +139,9 @@ def test_it_rests_while_the_server_says_so(coordinator, start, cause):
     assert int(server.claims[-1]["searched"]) == server.hashes()
     server.idle = None
     gains_shares(server)
+    worker.logged("resumed")
     assert worker.log().count(f"the server has {cause} this worker") == 1
-    assert "resumed" in worker.log() and "another worker" not in worker.log()
+    assert "another worker" not in worker.log()
 
 
 def test_time_on_a_replaced_job_is_stale_and_not_busy(coordinator, start):

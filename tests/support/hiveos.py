@@ -31,6 +31,7 @@ cd "$MINER_DIR/$CUSTOM_MINER"
 while true; do
     "$MINER_DIR/$CUSTOM_MINER/h-run.sh"
     echo "custom exited: $?"
+    [[ $COOL_DOWN ]] || break
     sleep "$COOL_DOWN"
 done
 """
@@ -90,13 +91,25 @@ class HiveRig:
         assert self.manifest["CUSTOM_NAME"] == self.package.name
 
     def start(self, **flight_sheet: str) -> Process:
+        self.screen = self._launch(flight_sheet, self.environment)
+        return self.screen
+
+    def run_once(self, **flight_sheet: str) -> str:
+        """For a miner that ends by itself. Returns the screen's text.
+
+        Ctrl-C could not stop its loop for sure, as bash ignores one that comes as a child ends.
+        """
+        screen = self._launch(flight_sheet, self.environment | {"COOL_DOWN": ""})
+        until(lambda: screen.process.poll() is not None)
+        return screen.log()
+
+    def _launch(self, flight_sheet: dict[str, str], environment: dict[str, str]) -> Process:
         sheet = {"CUSTOM_MINER": self.package.name, "CUSTOM_TEMPLATE": "wallet.rig"} | flight_sheet
         lines = [f"{name}={shlex.quote(value)}\n" for name, value in sheet.items()]
         (self.root / "wallet.conf").write_text("".join(lines))
         # A script cannot trap a signal that was ignored when it started.
         command = ["env", "--default-signal=INT", "bash", "-c", MINER_RUN]
-        self.screen = self.farm.start(command, env=self.environment, cwd=self.miners)
-        return self.screen
+        return self.farm.start(command, env=environment, cwd=self.miners)
 
     def stats(self) -> tuple[float, dict | None]:
         """`khs` and `stats`. Fails if h-stats.sh exits, or changes the agent's shell."""
