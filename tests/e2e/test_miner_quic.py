@@ -369,10 +369,14 @@ def test_those_who_have_not_logged_in_are_limited_in_number_and_time(clock, stea
 
     clock.advance(11)
     assert "no login" in silent.closed() and not silent.would_exit
+    assert miner.submit(job, solve(job)) == job
+
+    # A packet that spans a jump looks like a slow round trip, and QUIC then waits longer. So this
+    # miner is new, and the handshake shows that the server has read all that it sent.
     join(server, f"default.other:{server.worker_token}")
-    miner.ping()
+    dial(server).handshake()
     clock.advance(61)
-    server.logged("default.rig has left the QUIC listener: it does not answer")
+    server.logged("default.other has left the QUIC listener: it does not answer")
 
 
 def test_a_miner_that_misbehaves_is_dropped_alone(steady, dial, join):
