@@ -5,7 +5,7 @@ import shutil
 
 from fakes import power
 from harness import until
-from test_install import System
+from system import System
 
 SETTINGS = """server = 127.0.0.1:9
 token-file = /etc/adit/worker.token
