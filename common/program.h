@@ -5,7 +5,7 @@
 #include "common/log.h"
 #include "common/settings.h"
 
-#define ADIT_VERSION "0.1.0"
+#define ADIT_VERSION "0.2.0"
 
 // Besides EXIT_SUCCESS and EXIT_FAILURE: the command line or the settings are wrong.
 enum { EXIT_USAGE = 2 };

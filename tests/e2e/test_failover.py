@@ -65,7 +65,7 @@ def test_shares_that_meet_a_pools_target_are_forwarded_and_counted(farm, make_po
     flags = ["--share-difficulty", 1, "--grace-seconds", 600]
     server = farm.pool(pool_section(pool, password="hunter2"), *flags)
     leases = [server.lease_of(pool, worker) for worker in ("a", "b")]
-    assert pool.logins == [{"login": "qz.farm", "pass": "hunter2", "agent": "adit/0.1.0"}]
+    assert pool.logins == [{"login": "qz.farm", "pass": "hunter2", "agent": "adit/0.2.0"}]
     assert all(lease["start"].startswith(pool.extranonce) for lease in leases)
 
     expected = []
