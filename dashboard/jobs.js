@@ -19,12 +19,22 @@ function progress(job) {
         Number(job.count) <= Number(job.difficulty);
     const seconds = ((job.ended ? Date.parse(job.ended) : now()) - Date.parse(job.created)) / 1000;
     if (job.state === 'done') {
+        // Small factors are found with no curve, and so are not among the solutions.
+        const found = job.solution_count || isFactoring(job);
         return [
             meter(1, 'Done'),
-            `${job.solution_count ? 'Took' : 'Found nothing in'} ${format.duration(seconds)}`,
+            `${found ? 'Took' : 'Found nothing in'} ${format.duration(seconds)}`,
         ];
     }
-    const part = Number(job.searched) / Number(ranged ? job.count : job.difficulty);
+    const part = Number(job.searched) / Number(ranged ? job.count : job.difficulty) || 0;
+    if (job.state === 'running' && job.decline_count) {
+        return [
+            meter(part, 'Progress'),
+            `Declined by ${format.count(job.decline_count, 'worker')}`,
+        ];
+    }
+    if (job.next_digits)
+        return [meter(part, 'Progress'), `Looking for factors of ${job.next_digits} digits`];
     const whole = isFactoring(job) ? 'its curves' : ranged ? 'its range' : 'the expected work';
     const done = `${format.percent(part, 0)} of ${whole}`;
     if (job.state !== 'running' || part === 0)

@@ -208,6 +208,8 @@ interface Job {
     count: string;
     searched: string;
     solution_count: number;
+    next_digits: number | null;
+    decline_count: number;
     created: string;
     ended: string | null;
 }

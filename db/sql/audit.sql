@@ -157,9 +157,9 @@ SELECT count(*) FROM branches
 WHERE block = :block AND level = 0 AND place = :place AND newest = :newest AND counted = :counted;
 
 -- name: ecm_audit_numbers
-SELECT job, number, value, done, checked, whole, (SELECT curves_kept FROM ecm_jobs WHERE id = job),
-       first_sigma, curves, modulus
-FROM ecm_numbers;
+SELECT job, number, value, done, checked, whole, curves_kept, ecm_numbers.first_sigma,
+       ecm_numbers.curves, modulus
+FROM ecm_numbers CROSS JOIN ecm_jobs ON id = job;
 
 -- name: ecm_audit_factors
 SELECT factor FROM ecm_factors WHERE job = :job AND number = :number;

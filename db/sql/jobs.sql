@@ -39,7 +39,8 @@ ORDER BY id;
 SELECT job, job_text(job) AS job, state, algo, template, difficulty, start,
        CAST(count AS TEXT) AS count, priority, stop, CAST(searched AS TEXT) AS searched,
        (SELECT count(*) FROM solutions WHERE solutions.job = jobs.id) AS solution_count,
-       clock_text(created) AS created, clock_text(ended) AS ended
+       clock_text(created) AS created, clock_text(ended) AS ended, NULL AS next_digits,
+       0 AS decline_count
 FROM posted_jobs
 CROSS JOIN jobs ON jobs.id = job
 CROSS JOIN works ON works.id = work
@@ -48,10 +49,13 @@ WHERE posted_jobs.job BETWEEN coalesce(:job, 0) AND coalesce(:job, :cursor - 1, 
 -- A factoring job shows its curves as `count` and `searched`, and its factors as solutions.
 UNION ALL
 SELECT id, job_text(id), state, 'ecm', NULL, NULL, NULL,
-       (SELECT CAST(sum(past_done + iif(curves, wanted - done_before, 0)) AS TEXT)
+       (SELECT CAST(coalesce(sum(past_done + iif(curves, wanted - done_before, 0)), 0) AS TEXT)
         FROM ecm_numbers WHERE job = id),
-       priority, stop, (SELECT CAST(sum(past_done + done) AS TEXT) FROM ecm_numbers WHERE job = id),
-       (SELECT count(*) FROM ecm_factors WHERE job = id), clock_text(created), clock_text(ended)
+       priority, stop,
+       (SELECT CAST(coalesce(sum(past_done + done), 0) AS TEXT) FROM ecm_numbers WHERE job = id),
+       (SELECT count(*) FROM ecm_factors WHERE job = id), clock_text(created), clock_text(ended),
+       (SELECT nullif(min(digits), 0) FROM ecm_numbers WHERE job = id AND curves AND ended IS NULL),
+       (SELECT count(*) FROM ecm_declines WHERE job = id)
 FROM ecm_jobs
 WHERE id BETWEEN coalesce(:job, 0) AND coalesce(:job, :cursor - 1, 9e18)
   AND (:state IS NULL OR state = :state)

@@ -83,7 +83,7 @@ def test_a_job_gives_its_factors_its_parts_and_its_residues(server):
         == factors
     )
     rows = csv.DictReader(io.StringIO(server.text(f"/v1/jobs/{job}?format=csv")))
-    assert [row["factor"] for row in rows] == [one["factor"] for one in factors]
+    assert list(rows) == [{key: str(value) for key, value in one.items()} for one in factors]
     assert server.get("/v1/pool")["shares"]["accepted"] == 0
     server.audit()
 
@@ -486,7 +486,8 @@ def test_stage_2_goes_only_to_workers_that_have_it_and_shares_no_batch(server):
             assert "b2" not in batch
             worker.send(batch)
         assert worker.offer(["qpow", "ecm"])["job"] == mining
-    assert server.list_all("jobs")[0]["state"] == "done"
+    until(lambda: [row["decline_count"] for row in server.list_all("jobs")] == [0, 2, 2])
+    assert all("stage 2" in one["reason"] for one in server.job(job)["declined"])
 
     batches = [Worker(server).take(stage2=1) for _ in range(2)]
     assert [(batch["b2"], len(sigmas_of(batch))) for batch in batches] == [(20000, 3), (30000, 2)]

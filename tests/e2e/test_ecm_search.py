@@ -89,6 +89,8 @@ def test_a_declined_number_holds_up_no_other(farm):
     shown = server.job(job)
     assert shown["declined"] == [{"worker": worker.name, "reason": "no memory"}]
     assert (shown["search"]["done_digits"], shown["search"]["next_digits"]) == (0, 10)
+    (row,) = server.list_all("jobs")
+    assert (row["next_digits"], row["decline_count"]) == (10, 1)
     cancelled = server.expect(200, "DELETE", f"/v1/jobs/{job}")
     assert cancelled["search"]["next_digits"] is None
 

@@ -186,6 +186,7 @@ def test_a_database_of_format_5_opens_whole_and_its_factoring_goes_on(farm):
             assert old.items() <= new.items()
     assert server.get("/v1/proofs/2")["proofs"] == before["proofs"]["proofs"] != []
     factored = before["factored"]
+    factored["factors"] = [factor | {"stage": 1} for factor in factored["factors"]]
     assert factored["factors"] and factored.items() <= server.job(factored["job"]).items()
     assert server.text(f"/v1/jobs/{factored['job']}/residues") == before["residues"] != ""
 

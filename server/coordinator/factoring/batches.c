@@ -115,6 +115,7 @@ static void learn(struct coordinator *coordinator, uint32_t worker,
     TAILQ_FOREACH (job, &coordinator->scheduler.jobs, link) {
         ecm_search_reconsider(job);
         factoring_advance(coordinator, job, now);
+        factoring_store_decline(coordinator, job, worker);
     }
 }
 
@@ -164,11 +165,8 @@ static void take_decline(struct coordinator *coordinator, const struct worker *w
                 worker->record.name, batch->bits, batch->bounds.b1, batch->bounds.b2, reason);
     scheduler_decline(scheduler, batch, reason, clock_now());
     struct scheduled_job *job;
-    TAILQ_FOREACH (job, &scheduler->jobs, link) {
-        const char *why = scheduler_declined(scheduler_worker(scheduler, batch->worker), job);
-        if (why)
-            store_ecm_decline(writer_of(coordinator), job->record.id, batch->worker, why);
-    }
+    TAILQ_FOREACH (job, &scheduler->jobs, link)
+        factoring_store_decline(coordinator, job, batch->worker);
     mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 

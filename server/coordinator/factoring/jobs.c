@@ -10,7 +10,7 @@
 void factoring_advance(struct coordinator *coordinator, struct scheduled_job *job, int64_t now) {
     if (!ecm_search_advance(&coordinator->scheduler, job, now))
         return;
-    factoring_store_job(coordinator, job);
+    factoring_store_job(coordinator, job, now);
     mark_changed(coordinator, CHANGED_POSTED_JOBS);
 }
 

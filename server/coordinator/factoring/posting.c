@@ -67,7 +67,7 @@ static void post(struct coordinator *coordinator, struct posting *posting) {
         store_ecm_number(writer_of(coordinator), curve_name_of(number, 0), &request->numbers[i]);
     }
     ecm_search_advance(scheduler, job, record.created);
-    factoring_store_job(coordinator, job);
+    factoring_store_job(coordinator, job, record.created);
     log_posting(job);
     if (scheduler_is_done(scheduler, job, record.created))
         factoring_end(coordinator, job, JOB_DONE);

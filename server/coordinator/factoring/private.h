@@ -33,8 +33,11 @@ void factoring_advance(struct coordinator *coordinator, struct scheduled_job *jo
 
 // Stores the number's parts and its plan, where they have changed.
 void factoring_store_number(struct coordinator *coordinator, struct scheduled_number *number);
-// Does so for each of the job's numbers, and stores who declines the job's curves.
-void factoring_store_job(struct coordinator *coordinator, struct scheduled_job *job);
+// Stores why the worker declines some of the job's curves, if it does.
+void factoring_store_decline(struct coordinator *coordinator, const struct scheduled_job *job,
+                             uint32_t worker);
+// Does both, for each of the job's numbers and each worker that is present.
+void factoring_store_job(struct coordinator *coordinator, struct scheduled_job *job, int64_t now);
 
 // batches.c
 

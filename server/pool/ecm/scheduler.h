@@ -213,7 +213,7 @@ struct ecm_worker *scheduler_worker(struct ecm_scheduler *scheduler, uint32_t wo
 // taken to have stage 2 until it says otherwise.
 void scheduler_note_process(struct ecm_worker *ecm_worker, uint64_t process);
 
-// Notes what the worker can run, and that it is present. Returns whether its capacities are news.
+// Notes what the worker can run, and that it is present. Returns whether the first is news.
 bool scheduler_learn(struct ecm_worker *ecm_worker, const struct batch_request *request,
                      int64_t now);
 
@@ -238,7 +238,7 @@ void scheduler_decline(struct ecm_scheduler *scheduler, const struct batch_recor
                        const char *reason, int64_t now);
 void scheduler_expire_declines(struct ecm_scheduler *scheduler, int64_t now);
 
-// The worker's reason for declining some of the job's curves, or NULL.
+// Why the worker cannot run some of the job's curves: its decline, or its lack of stage 2. Or NULL.
 const char *scheduler_declined(const struct ecm_worker *ecm_worker,
                                const struct scheduled_job *job);
 

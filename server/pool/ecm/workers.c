@@ -33,11 +33,13 @@ void scheduler_note_process(struct ecm_worker *ecm_worker, uint64_t process) {
 bool scheduler_learn(struct ecm_worker *ecm_worker, const struct batch_request *request,
                      int64_t now) {
     size_t size = request->capacity_count * sizeof *request->capacities;
-    bool news = request->capacity_count != ecm_worker->capacity_count ||
+    bool lacks_stage2 = request->stage2 != ECM_STAGE2_VERSION;
+    bool news = lacks_stage2 != ecm_worker->lacks_stage2 ||
+                request->capacity_count != ecm_worker->capacity_count ||
                 memcmp(ecm_worker->capacities, request->capacities, size) != 0;
     memcpy(ecm_worker->capacities, request->capacities, size);
     ecm_worker->capacity_count = request->capacity_count;
-    ecm_worker->lacks_stage2 = request->stage2 != ECM_STAGE2_VERSION;
+    ecm_worker->lacks_stage2 = lacks_stage2;
     ecm_worker->last_seen = now;
     return news;
 }
@@ -115,18 +117,25 @@ void scheduler_expire_declines(struct ecm_scheduler *scheduler, int64_t now) {
     }
 }
 
+static const char *reason_against(const struct ecm_worker *ecm_worker,
+                                  const struct scheduled_number *number) {
+    if (!number->curves.sum || number->curves.demand.open == 0)
+        return NULL;
+    if (number->plan.bounds.b2 && ecm_worker->lacks_stage2)
+        return "it does not have this server's stage 2: give both the same release";
+    const struct batch_capacity *capacity =
+        scheduler_capacity(ecm_worker, mpz_sizeinbase(number->modulus, 2));
+    const struct decline *decline =
+        capacity ? find_decline(ecm_worker, number->plan.bounds, capacity->bits) : NULL;
+    return decline ? decline->reason : NULL;
+}
+
 const char *scheduler_declined(const struct ecm_worker *ecm_worker,
                                const struct scheduled_job *job) {
-    for (uint32_t i = 0; ecm_worker->decline_count > 0 && i < job->number_count; i++) {
-        const struct scheduled_number *number = &job->numbers[i];
-        const struct batch_capacity *capacity =
-            scheduler_capacity(ecm_worker, mpz_sizeinbase(number->modulus, 2));
-        const struct decline *decline =
-            capacity && number->curves.sum && number->curves.demand.open > 0
-                ? find_decline(ecm_worker, number->plan.bounds, capacity->bits)
-                : NULL;
-        if (decline)
-            return decline->reason;
-    }
-    return NULL;
+    if (ecm_worker->decline_count == 0 && !ecm_worker->lacks_stage2)
+        return NULL;
+    const char *reason = NULL;
+    for (uint32_t i = 0; !reason && i < job->number_count; i++)
+        reason = reason_against(ecm_worker, &job->numbers[i]);
+    return reason;
 }
