@@ -117,6 +117,19 @@ def test_a_stop_saves_a_batch_that_has_run_for_a_minute(bench):
     assert bench.finishes(job)[0] == batch and f"resumes batch {batch}" in worker.log()
 
 
+def test_a_worker_mines_until_its_server_says_to_resume(bench):
+    worker = bench.start(*SLOW)
+    job = bench.post(IN_STAGE_1)
+    batch, _ = bench.saves(worker)
+    worker.kill()
+    bench.gate.shut["ecm/progress"] = refusal(429)
+    bench.server.post_job(10**15, start="00" * 64, count=str(10**12), priority=1)
+    bench.flags = ["--cache-dir", bench.cache, "--pause-ms", 1]
+    bench.start().logged("begins on its first lease")
+    del bench.gate.shut["ecm/progress"]
+    assert bench.finishes(job)[0] == batch
+
+
 def test_a_pause_keeps_a_long_batch_and_a_cancel_drops_it(bench):
     worker = bench.start(*SLOW)
     job = bench.post(IN_STAGE_1)
