@@ -1,4 +1,6 @@
 // adit: the operator's client of the REST routes.
+#include <strings.h>
+
 #include "cli/commands/commands.h"
 #include "cli/local_server.h"
 #include "proto/alert.h"
@@ -132,8 +134,7 @@ static const struct command commands[] = {
     [RESIDUES] = {"jobs residues", "JOB", fetch_residues,
                   "print a factoring job's curves, for `ecm -resume`"},
     [GRIND] = {"grind", NULL, grind, "print the nonce that a STARK prover needs"},
-    [FACTOR] = {"factor", "NUMBER|FILE", factor,
-                "run ECM curves on a number, a file of them, or - for input"},
+    [FACTOR] = {"factor", "NUMBER|FILE", factor, "factor a number, a file of them, or - for input"},
     {0},
 };
 
@@ -155,6 +156,16 @@ static const struct command commands[] = {
 static bool setting_b1(const struct setting *setting, const char *text, void *field,
                        struct error *error) {
     return number_parse_b1(text, field, error);
+}
+
+static bool setting_b2(const struct setting *setting, const char *text, void *field,
+                       struct error *error) {
+    uint64_t b2;
+    if (strcasecmp(text, "auto") == 0)
+        return setting_text(setting, "auto", field, error);
+    if (!whole_parse(text, 0, ECM_B2_MAX, &b2, error))
+        return fail(error, "%s, or auto", error->message);
+    return setting_text(setting, decimal_text(b2).text, field, error);
 }
 
 static bool setting_priority(const struct setting *setting, const char *text, void *field,
@@ -283,10 +294,15 @@ static const struct setting settings[] = {
      .help = "wait for the job, and print its solutions"},
     {"b1", "B1", FIELD(b1), setting_b1, .commands = IN(FACTOR),
      .help = "the bound of stage 1, such as 11e6"},
+    {"b2", "B2", FIELD(b2), setting_b2, .commands = IN(FACTOR),
+     .help = "the bound of stage 2: auto (default), or 0 for none (default with --save)"},
     {"curves", "N", FIELD(curves), setting_whole, .min = 1, .max = ECM_JOB_CURVES_MAX,
      .commands = IN(FACTOR), .help = "how many curves to run on each number"},
     {"digits", "D", FIELD(digits), setting_whole, .min = 1, .max = EFFORT_DIGITS_MAX,
-     .commands = IN(FACTOR), .help = "choose --b1 and --curves for factors of so many digits"},
+     .commands = IN(FACTOR),
+     .help = "stop after factors of so many digits; or choose --b1 and --curves for them"},
+    {"done-digits", "D", FIELD(done_digits), setting_whole, .max = EFFORT_DIGITS_MAX - 1,
+     .commands = IN(FACTOR), .help = "skip factors of up to so many digits, as searched already"},
     {"first-sigma", "N", FIELD(first_sigma), setting_whole, .min = SIGMA_MIN, .max = SIGMA_MAX,
      .commands = IN(FACTOR), .help = "run the curves 3:N and on (default random)"},
     {"save", "FILE", FIELD(save), setting_text, .commands = IN(FACTOR) | IN(RESIDUES),
@@ -307,6 +323,7 @@ int main(int argc, char **argv) {
         .summary = "the operator's client of an Adit pool",
         .example = "adit --data pool status --watch\n"
                    "adit --data pool shares --from 15m --csv\n"
+                   "adit --data pool factor '2^211-1'\n"
                    "adit --server https://pool:8390 --token-file admin.token workers pause rig1",
     };
     return program_run(&program, &(struct cli_options){0}, argv);

@@ -24,8 +24,8 @@ struct cli_options {
     char rule[32], seed[2 * SEED_MAX + 1], root[128];
     uint64_t count, bits;
     double priority;
-    uint64_t b1, curves, digits, first_sigma; // Each is 0 if it was not given.
-    char save[PATH_MAX];
+    uint64_t b1, curves, digits, done_digits, first_sigma; // Each is 0 if it was not given.
+    char b2[32], save[PATH_MAX];
     bool no_wait;
     unsigned webhook_format;
 };

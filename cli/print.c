@@ -56,7 +56,7 @@ static bool prepare_coins(const struct cli_options *options, const struct column
 }
 
 bool print_noted_list(const struct cli_options *options, const char *name, uint64_t limit,
-                      const struct column *columns, void (*print_notes)(const cJSON *row),
+                      const struct column *columns, note_printer *print_notes,
                       struct error *error) {
     if (options->csv && options->json)
         return fail(error, "give --csv or --json, and not both");
@@ -80,7 +80,7 @@ bool print_noted_list(const struct cli_options *options, const char *name, uint6
         table_print(rows, columns, none);
         cJSON_ArrayForEach (row, rows)
             if (print_notes)
-                print_notes(row);
+                print_notes(options, row);
     }
     cJSON_Delete(list);
     return true;

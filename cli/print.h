@@ -18,9 +18,11 @@ struct path filtered_path(const struct cli_options *options, const char *name);
 MUST_USE bool print_list(const struct cli_options *options, const char *name, uint64_t limit,
                          const struct column *columns, struct error *error);
 
+typedef void note_printer(const struct cli_options *options, const cJSON *row);
+
 // The same, but after a table it calls `print_notes` for each row.
 MUST_USE bool print_noted_list(const struct cli_options *options, const char *name, uint64_t limit,
-                               const struct column *columns, void (*print_notes)(const cJSON *row),
+                               const struct column *columns, note_printer *print_notes,
                                struct error *error);
 
 // Sends a request, whose body it takes. Prints the answer as JSON or as a list of fields.

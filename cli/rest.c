@@ -157,3 +157,7 @@ const char *text_of(const cJSON *object, const char *key) {
     text_replace_controls(text);
     return text;
 }
+
+double number_of(const cJSON *object, const char *field) {
+    return cJSON_GetNumberValue(json_find(object, field));
+}

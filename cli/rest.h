@@ -49,3 +49,6 @@ void put_if_set(cJSON *object, const char *key, const char *text);
 
 // A field of a reply, made safe for a terminal, or "".
 const char *text_of(const cJSON *object, const char *key);
+
+// A field of a reply, as json_find() names it, or NAN.
+double number_of(const cJSON *object, const char *field);

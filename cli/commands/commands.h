@@ -1,7 +1,10 @@
 // The commands of `adit`, by the file that holds them. The table in cli/main.c gives their names.
 #pragma once
 
+#include <string.h>
+
 #include "cli/print.h"
+#include "proto/job.h"
 
 // status.c
 command_runner show_status;
@@ -11,6 +14,10 @@ command_runner list_alerts, list_upstreams, list_shares, list_blocks;
 
 // jobs.c
 command_runner list_jobs, post_job, show_job, follow_job, wait_for_job, cancel_job;
+
+static inline bool job_is_in(const cJSON *job, enum job_state state) {
+    return strcmp(text_of(job, "state"), job_state_names[state]) == 0;
+}
 
 // The body for POST /v1/jobs. The algorithm is `usual` unless the options name one.
 cJSON *describe_job(const struct cli_options *options, const struct algo *usual);
@@ -33,12 +40,26 @@ command_runner grind;
 // factor.c
 command_runner factor;
 
-// factor_output.c
+// factor_progress.c
 
-// Prints a job's progress on standard error, with the factors found since `before`, which may be
-// NULL. Call it once a second and at the job's end. `polls` counts the earlier calls.
+struct progress_text {
+    char text[160];
+};
+
+// How far a running job has got, and the time to its end or to a search's next size of factor.
+struct progress_text factoring_progress_text(const cJSON *job);
+
+// Ends a line with "WORKER: REASON", for an item of a job's `declined`.
+void factoring_print_decline(FILE *out, const cJSON *decline);
+
+// Prints a job's progress on standard error, with the factors and declines since `before`, which
+// may be NULL. Call it once a second and at the job's end. `polls` counts the earlier calls.
 void factoring_print_progress(const cJSON *job, const cJSON *before, unsigned polls);
 
+// For a row of the list of jobs: prints a running factoring job's progress and declines.
+note_printer factoring_print_notes;
+
+// factor_output.c
 MUST_USE bool factoring_print(const struct cli_options *options, const char *id,
                               struct error *error);
 

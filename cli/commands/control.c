@@ -18,7 +18,7 @@ static bool post(const struct cli_options *options, const char *path, cJSON *bod
     cJSON *reply = rest_call(options, "POST", path, body, error);
     if (!reply)
         return false;
-    double count = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(reply, "workers"));
+    double count = number_of(reply, "workers");
     if (options->json)
         json_print_line(reply);
     else

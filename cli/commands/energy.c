@@ -116,7 +116,7 @@ static void print_table(cJSON *reply, bool per_day) {
 }
 
 static void print_inefficient(const cJSON *row, const char *level) {
-    double count = cJSON_GetNumberValue(json_find(row, "inefficient"));
+    double count = number_of(row, "inefficient");
     if (count > 0 && strcmp(level, "worker") == 0)
         printf("%s " INEFFICIENT_WORDS ".\n", text_of(row, level));
     else if (count > 0)
@@ -138,7 +138,7 @@ void energy_print(cJSON *reply) {
             print_inefficient(row, text_of(last, "by"));
     printf("Energy is the GPUs' alone, without the rest of each host or any rent. Coins are an "
            "average, after a fee of %g%%.\n",
-           100 * cJSON_GetNumberValue(json_find(basis, "fee")));
+           100 * number_of(basis, "fee"));
     if (strcmp(text_of(basis, "chain"), "devnet") == 0)
         puts("The devnet's coins are worthless.");
     else if (cJSON_IsNumber(json_find(basis, "coin_price")))

@@ -1,155 +1,142 @@
-// A factoring job as people read it: its progress, and what it has found.
+// A factoring job's result as people read it: its terms, and each number's factors.
 #include <math.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/commands/commands.h"
-#include "common/terminal.h"
 #include "proto/ecm/job_request.h"
 
-enum { POLLS_PER_LINE = 10, NAME_SHOWN = 36 };
-
-static double number_of(const cJSON *object, const char *key) {
-    return cJSON_GetNumberValue(json_find(object, key));
-}
-
-// "45 s", "12 min", "3.5 h" or "2.1 days"
-static struct short_text duration_text(double seconds) {
-    struct short_text result;
-    if (seconds < 100)
-        snprintf(result.text, sizeof result.text, "%.0f s", ceil(seconds));
-    else if (seconds < 100 * 60)
-        snprintf(result.text, sizeof result.text, "%.0f min", seconds / 60);
-    else if (seconds < 48 * 3600)
-        snprintf(result.text, sizeof result.text, "%.1f h", seconds / 3600);
-    else
-        snprintf(result.text, sizeof result.text, "%.1f days", seconds / 86400);
-    return result;
-}
-
-static bool has_factor(const cJSON *number, const char *factor) {
-    const cJSON *part;
-    cJSON_ArrayForEach (part, json_find(number, "factors"))
-        if (strcmp(text_of(part, "factor"), factor) == 0)
-            return true;
-    return false;
-}
-
-static void print_new_factors(const cJSON *job, const cJSON *before) {
-    const cJSON *number, *part, *known = cJSON_GetArrayItem(json_find(before, "numbers"), 0);
-    cJSON_ArrayForEach (number, json_find(job, "numbers")) {
-        const char *name = text_of(number, "number");
-        cJSON_ArrayForEach (part, json_find(number, "factors")) {
-            const char *factor = text_of(part, "factor");
-            if (!has_factor(known, factor))
-                fprintf(stderr, "Found a factor of %.*s%s: %s\n", NAME_SHOWN, name,
-                        strlen(name) > NAME_SHOWN ? "..." : "", factor);
-        }
-        known = known ? known->next : NULL;
-    }
-}
-
-// On Ctrl-C, erases the progress line, so that the shell's prompt is not printed over it.
-static void erase_on_interrupt(int number) {
-    static const char erase[] = "\r" TERMINAL_ERASE_BELOW;
-    signal(number, SIG_DFL);
-    if (write(STDERR_FILENO, erase, sizeof erase - 1) < 0 || raise(number) != 0)
-        _exit(1);
-}
-
-void factoring_print_progress(const cJSON *job, const cJSON *before, unsigned polls) {
-    bool live = terminal_is(stderr);
-    if (live) {
-        signal(SIGINT, erase_on_interrupt);
-        terminal_overlay(stderr, "");
-    }
-    if (strcmp(text_of(job, "state"), "running") != 0)
-        return;
-    print_new_factors(job, before);
-    double left = number_of(job, "seconds_left");
-    char line[160];
-    snprintf(line, sizeof line, "%.1f%% done, %.20s of %.20s curves stored, %s%s\n",
-             floor(1000 * number_of(job, "progress")) / 10, text_of(job, "searched"),
-             text_of(job, "count"), isnan(left) ? "no progress yet" : duration_text(left).text,
-             isnan(left) ? "" : " left");
-    if (live)
-        terminal_overlay(stderr, line);
-    else if (polls % POLLS_PER_LINE == 0)
-        fputs(line, stderr);
-}
-
 static bool is_of(const cJSON *found, const cJSON *number) {
-    return found && strcmp(text_of(found, "number"), text_of(number, "number")) == 0;
+    return strcmp(text_of(found, "number"), text_of(number, "number")) == 0;
 }
 
-// The sigma of the first curve whose gcd is a multiple of the factor, or NAN. `found` is the first
-// of the number's gcds, which are listed together in order of sigma.
-static double sigma_of(const cJSON *found, const cJSON *number, const char *factor) {
-    double sigma = NAN;
-    mpz_t part, gcd;
-    mpz_init_set_str(part, factor, 10);
+// The first of a number's gcds that is a multiple of the part, or NULL. They are listed together
+// from `found` on, in order of sigma.
+static const cJSON *finder_of(const cJSON *found, const cJSON *number, const char *part) {
+    const cJSON *finder = NULL;
+    mpz_t divisor, gcd;
+    mpz_init_set_str(divisor, part, 10);
     mpz_init(gcd);
-    for (; isnan(sigma) && is_of(found, number); found = found->next)
-        if (mpz_set_str(gcd, text_of(found, "factor"), 10) == 0 && mpz_divisible_p(gcd, part))
-            sigma = number_of(found, "sigma");
-    mpz_clears(part, gcd, NULL);
-    return sigma;
+    for (; found && !finder && is_of(found, number); found = found->next)
+        if (mpz_set_str(gcd, text_of(found, "factor"), 10) == 0 && mpz_divisible_p(gcd, divisor))
+            finder = found;
+    mpz_clears(divisor, gcd, NULL);
+    return finder;
+}
+
+static const char *plural(double count) {
+    return count == 1 ? "" : "s";
 }
 
 static void print_part(const char *role, const char *value, double power, const cJSON *prime,
-                       double sigma) {
+                       const cJSON *finder) {
     printf("  %-9s%s", role, value);
     if (power > 1)
         printf("^%.0f", power);
-    printf(" (%zu digit%s, %s", strlen(value), strlen(value) > 1 ? "s" : "",
+    printf(" (%zu digit%s, %s", strlen(value), plural((double)strlen(value)),
            !cJSON_IsBool(prime)  ? "not tested yet"
            : cJSON_IsTrue(prime) ? "probable prime"
                                  : "composite");
-    if (!isnan(sigma))
-        printf(", sigma 3:%.0f", sigma);
+    if (finder)
+        printf(", stage %.0f, sigma 3:%.0f", number_of(finder, "stage"),
+               number_of(finder, "sigma"));
     puts(")");
 }
 
-static void print_lack_of_factors(const cJSON *number) {
-    double whole = number_of(number, "found_whole");
-    if (whole > 0)
+static void print_parts(const cJSON *number, const cJSON *found) {
+    const cJSON *part;
+    cJSON_ArrayForEach (part, json_find(number, "factors")) {
+        const char *factor = text_of(part, "factor");
+        print_part("factor", factor, number_of(part, "power"), json_find(part, "probable_prime"),
+                   finder_of(found, number, factor));
+    }
+    const char *cofactor = text_of(number, "cofactor");
+    print_part("cofactor", cofactor, 1, json_find(number, "cofactor_probable_prime"),
+               finder_of(found, number, cofactor));
+}
+
+// The size of factor to which a number's composite parts were searched, or 0 if that is not known.
+// With --stop first a number leaves the search at its factor, and the job's own figure may be that
+// number's.
+static double searched_digits(const cJSON *job, bool split) {
+    if (split && strcmp(text_of(job, "stop"), ecm_job_stop_names[ECM_STOP_FIRST]) == 0)
+        return 0;
+    bool done = job_is_in(job, JOB_DONE);
+    return fmax(number_of(job, done ? "search.digits" : "search.done_digits"), 0);
+}
+
+static void print_lack_of_factors(const cJSON *job, const cJSON *number) {
+    double whole = number_of(number, "found_whole"), digits = searched_digits(job, false);
+    bool searches = cJSON_IsObject(json_find(job, "search"));
+    if (digits > 0)
+        printf("  no factor in a search to %.0f digits\n", digits);
+    else if (searches || number_of(number, "curves_done") == 0)
+        puts("  no factor");
+    else if (whole > 0)
         printf("  no factor, as %.0f of them found all its primes at once: try a smaller --b1\n",
                whole);
     else
-        puts("  no factor in stage 1");
+        puts(number_of(job, "b2") > 0 ? "  no factor in either stage" : "  no factor in stage 1");
 }
 
-static void print_number(const cJSON *number, const cJSON *found) {
-    const cJSON *part, *parts = json_find(number, "factors");
+static void print_number(const cJSON *job, const cJSON *number, const cJSON *found) {
+    bool split = cJSON_GetArraySize(json_find(number, "factors")) > 0;
+    bool factored = cJSON_IsTrue(json_find(number, "factored"));
+    size_t digits = strlen(text_of(number, "value"));
     double curves = number_of(number, "curves_done");
-    printf("\n%s (%zu digits), after %.0f curve%s:\n", text_of(number, "number"),
-           strlen(text_of(number, "value")), curves, curves == 1 ? "" : "s");
-    cJSON_ArrayForEach (part, parts)
-        print_part("factor", text_of(part, "factor"), number_of(part, "power"),
-                   json_find(part, "probable_prime"),
-                   sigma_of(found, number, text_of(part, "factor")));
-    if (cJSON_GetArraySize(parts) > 0)
-        print_part("cofactor", text_of(number, "cofactor"), 1,
-                   json_find(number, "cofactor_probable_prime"), NAN);
+    printf("\n%s (%zu digit%s)", text_of(number, "number"), digits, plural((double)digits));
+    if (curves > 0 || !factored)
+        printf(", after %.0f curve%s", curves, plural(curves));
+    puts(":");
+    if (split)
+        print_parts(number, found);
+    else if (factored)
+        puts("  probable prime");
     else
-        print_lack_of_factors(number);
+        print_lack_of_factors(job, number);
+    if (split && !factored && searched_digits(job, true) > 0)
+        printf("  no other factor in a search to %.0f digits\n", searched_digits(job, true));
 }
 
-static void print_job(const cJSON *job) {
-    static const struct column fields[] = {
+// A search's bounds and curves are only those of its latest size of factor, so they are left out.
+static void print_terms(const cJSON *job) {
+    static const struct column head[] = {
         {"Job", "job", CELL_TEXT},
         {"State", "state", CELL_STATE},
         {"Algorithm", "algo", CELL_TEXT},
+        {0},
+    };
+    static const struct column limit[] = {{"Digits at most", "search.digits", CELL_NUMBER}, {0}};
+    static const struct column bounds[] = {
         {"B1", "b1", CELL_NUMBER},
+        {"B2", "b2", CELL_NUMBER},
         {"Curves a number", "curves", CELL_NUMBER},
+        {0},
+    };
+    static const struct column tail[] = {
         {"First sigma", "first_sigma", CELL_NUMBER},
         {"Stop", "stop", CELL_TEXT},
         {"Posted", "created", CELL_TIME},
         {"Ended", "ended", CELL_TIME},
         {0},
     };
-    table_print_fields(stdout, job, fields);
+    table_print_fields(stdout, job, head);
+    table_print_fields(stdout, job, cJSON_IsObject(json_find(job, "search")) ? limit : bounds);
+    table_print_fields(stdout, job, tail);
+}
+
+static void print_progress(const cJSON *job) {
+    printf("%-20s%s\n", "Progress", factoring_progress_text(job).text);
+    const cJSON *decline;
+    cJSON_ArrayForEach (decline, json_find(job, "declined")) {
+        printf("%-20s", "Declined by");
+        factoring_print_decline(stdout, decline);
+    }
+}
+
+static void print_job(const cJSON *job) {
+    print_terms(job);
+    if (job_is_in(job, JOB_RUNNING))
+        print_progress(job);
     const cJSON *item;
     cJSON_ArrayForEach (item, json_find(job, "wrong_workers"))
         printf("%-20s%s\n", "Wrong results from", text_of(item, "worker"));
@@ -160,7 +147,7 @@ static void print_job(const cJSON *job) {
         while (found && !is_of(found, item))
             found = found->next;
         from = found ? found : from;
-        print_number(item, found);
+        print_number(job, item, found);
     }
 }
 

@@ -20,7 +20,8 @@ bool list_jobs(const struct invocation *invocation, struct error *error) {
         {0},
     };
     const struct cli_options *options = invocation->options;
-    return print_list(options, "jobs", latest_rows(options), columns, error);
+    return print_noted_list(options, "jobs", latest_rows(options), columns, factoring_print_notes,
+                            error);
 }
 
 static bool print_job(const struct cli_options *options, const char *id, struct error *error) {
@@ -65,12 +66,12 @@ cJSON *await_job(const struct cli_options *options, const char *id, bool show_pr
     cJSON *before = NULL;
     for (unsigned polls = 0;; polls++) {
         cJSON *job = rest_get_retrying(options, path.text, error);
-        bool running = strcmp(text_of(job, "state"), "running") == 0;
+        bool running = job_is_in(job, JOB_RUNNING);
         if (show_progress && json_is_ecm_job(job))
             factoring_print_progress(job, before, polls);
         else if (show_progress && running)
             fprintf(stderr, "%s nonces searched, %.0f solutions\n", text_of(job, "searched"),
-                    cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(job, "solution_count")));
+                    number_of(job, "solution_count"));
         cJSON_Delete(before);
         if (!running)
             return job;
@@ -84,7 +85,7 @@ bool wait_and_print_job(const struct cli_options *options, const char *id, bool 
     cJSON *job = await_job(options, id, show_progress, error);
     if (!job)
         return false;
-    bool done = strcmp(text_of(job, "state"), "done") == 0;
+    bool done = job_is_in(job, JOB_DONE);
     cJSON_Delete(job);
     if (!print_job(options, id, error))
         return false;

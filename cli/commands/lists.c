@@ -4,7 +4,7 @@
 
 #include "cli/commands/commands.h"
 
-static void print_causes(const cJSON *upstream) {
+static void print_causes(const struct cli_options *options, const cJSON *upstream) {
     for (const char *const *key = (const char *[]){"cause", "warning", NULL}; *key; key++)
         if (*text_of(upstream, *key))
             printf("%s: %s\n", text_of(upstream, "name"), text_of(upstream, *key));
@@ -41,7 +41,7 @@ bool list_shares(const struct invocation *invocation, struct error *error) {
     return print_list(options, "shares", latest_rows(options), columns, error);
 }
 
-static void print_reason(const cJSON *block) {
+static void print_reason(const struct cli_options *options, const cJSON *block) {
     if (*text_of(block, "reason"))
         printf("Block %s: %s\n", text_of(block, "block"), text_of(block, "reason"));
 }

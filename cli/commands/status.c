@@ -82,7 +82,7 @@ static bool print_status(FILE *out, const struct cli_options *options, bool *awa
     if (options->json) {
         json_print_line(pool);
     } else {
-        print_alerts(out, options, cJSON_GetNumberValue(json_find(pool, "alerts_open")));
+        print_alerts(out, options, number_of(pool, "alerts_open"));
         if (options->watch)
             drop_zeros(cJSON_GetObjectItemCaseSensitive(pool, "shares"));
         table_print_fields(out, pool, fields);

@@ -74,8 +74,8 @@ bool test_alert(const struct invocation *invocation, struct error *error) {
         json_print_line(alert);
     else
         printf("The test is delivered, in the format %s. The webhook answered %.0f%s%s\n",
-               text_of(webhook, "format"), cJSON_GetNumberValue(json_find(webhook, "status")),
-               *answer ? ": " : ".", answer);
+               text_of(webhook, "format"), number_of(webhook, "status"), *answer ? ": " : ".",
+               answer);
     cJSON_Delete(alert);
     return true;
 }

@@ -1,4 +1,4 @@
-"""Factoring as its user meets it: `adit factor`, a real pool, and GMP-ECM beside them."""
+"""Curves with given bounds: `adit factor`, a real pool, and GMP-ECM beside them."""
 
 import json
 import math
@@ -66,13 +66,16 @@ def test_residues_equal_those_of_gmp_ecm_at_every_width(farm, server, worker):
     theirs = saved_by_ecm(farm.folder, text, 2000, range(2**32 - 5, 2**32 - 1))
     assert curves_in(ours.read_text()) == curves_in(theirs) and theirs.count("\n") == 32
     assert shown.count("after 4 curves:\n  no factor in stage 1") == 7
-    assert re.search(r"\n  factor   20959 \(5 digits, probable prime, sigma 3:\d+\)\n", shown)
+    assert re.search(
+        r"\n  factor   20959 \(5 digits, probable prime, stage 1, sigma 3:\d+\)", shown
+    )
     assert re.search(r"\n  cofactor \d+ \(\d+ digits, composite\)\n$", shown)
 
 
 def test_a_batch_too_large_for_one_request_arrives_whole(server, worker):
     number = M1279 * M607 * M127
-    job = server.adit("factor", number, "--b1", 2, "--curves", 2000, "--no-wait").stdout.strip()
+    flags = ["--b1", 2, "--b2", 0, "--curves", 2000, "--no-wait"]
+    job = server.adit("factor", number, *flags).stdout.strip()
     first = server.job(job, wait=60)["first_sigma"]
     curves = re.findall(r"SIGMA=(\d+);.* X=(\w+);", server.adit("jobs", "residues", job).stdout)
     assert [int(sigma) for sigma, _ in curves] == list(range(first, first + 2000))
@@ -82,7 +85,7 @@ def test_a_batch_too_large_for_one_request_arrives_whole(server, worker):
 
 def test_gmp_ecm_resumes_a_download_and_finds_a_factor_in_stage_2(server, worker):
     number = 1127466919330775078950372218664453440521896977457
-    flags = ["--b1", 2000, "--curves", 5, "--first-sigma", 1076, "--no-wait"]
+    flags = ["--b1", 2000, "--b2", 0, "--curves", 5, "--first-sigma", 1076, "--no-wait"]
     job = server.adit("factor", number, *flags).stdout.strip()
     assert "no factor in stage 1" in server.adit("jobs", "wait", job).stdout
     assert re.search(rf"{job} +done +ecm ", server.adit("jobs").stdout)
@@ -125,7 +128,7 @@ def test_expressions_have_the_values_that_gmp_ecm_gives_them(farm, server, worke
 
 
 def test_digits_choose_the_effort_and_a_number_that_is_factored_needs_no_more(server, worker):
-    flags = ["--digits", 18, "--first-sigma", 2]
+    flags = ["--digits", 18, "--b2", 0, "--first-sigma", 2]
     job = json.loads(server.adit("factor", "1000003^2*(2^127-1)", *flags, "--json").stdout)
     assert (job["b1"], job["curves"], job["state"]) == (11000, 113, "done")
     [number] = job["numbers"]
@@ -134,7 +137,8 @@ def test_digits_choose_the_effort_and_a_number_that_is_factored_needs_no_more(se
 
     shown = server.adit("factor", "1000003*(2^127-1)", *ENDLESS, "--b1", 1000).stdout
     assert f"  cofactor {M127} (39 digits, probable prime)\n" in shown
-    shown = server.adit("factor", "1000003*1000033", "--b1", "1e5", "--curves", 2, *flags).stdout
+    smooth = "1000003*1000033*1000037*1000039"
+    shown = server.adit("factor", smooth, "--b1", "1e5", "--curves", 2, *flags).stdout
     assert "as 2 of them found all its primes at once: try a smaller --b1" in shown
     shown = server.adit("factor", "1000003^6", *ENDLESS, "--b1", 2).stdout
     assert "factor   1000003^5 (7 digits, probable prime)" in shown
@@ -168,10 +172,10 @@ def test_a_worker_mines_before_and_after_and_its_curves_are_no_hashes(farm):
 
 def test_factors_show_as_they_come_and_a_cancelled_job_keeps_them(farm, server, worker):
     saved = farm.folder / "saved"
-    flags = ["--b1", 1000, "--curves", "1e6", "--save", saved]
-    waiting = farm.start(command(server, "factor", "20959*(2^107-1)*(2^127-1)", *flags))
+    flags = ["--b1", 1000, "--curves", "1e6", "--first-sigma", 1000, "--save", saved]
+    waiting = farm.start(command(server, "factor", "1000003*(2^107-1)*(2^127-1)", *flags))
     job = waiting.logged(r"Posted (\w+)\. Ctrl-C leaves it running")[1]
-    waiting.logged(r"Found a factor of 20959\*.*: 20959\n")
+    waiting.logged(r"Found a factor of 1000003\*.*: 1000003\n")
     server.adit("jobs", "cancel", job)
     assert waiting.process.wait(60) == 1
     assert f"cofactor {HARD} " in waiting.log() and "the job was cancelled" in waiting.log()
@@ -180,7 +184,9 @@ def test_factors_show_as_they_come_and_a_cancelled_job_keeps_them(farm, server, 
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_job_running(farm, server, stack):
-    waiting = stack.enter_context(Terminal(command(server, "factor", HARD, *ENDLESS)))
+    # On a busy host, a worker with short batches spends most of its time waiting for the next.
+    long = [*ENDLESS, "--b1", "3e6"]
+    waiting = stack.enter_context(Terminal(command(server, "factor", HARD, *long)))
     waiting.shows(r"^0.0% done, 0 of 1000000 curves stored, no progress yet\Z")
     flags = ["--token-file", server.data / "worker.token", "--name", "rig", "--devices", "cpu"]
     flags += ["--server", server.url, "--threads", 1, "--algo", "ecm"]
@@ -215,7 +221,7 @@ def test_mistakes_are_named_and_nothing_is_posted(farm, server):
 
     path = farm.folder / "numbers"
     for text, cause in [
-        ("2^499-1\r\n\r\n2^127-1\r\n", "numbers, line 3: the number is a probable prime"),
+        ("2^499-1\r\n\r\n7/2\r\n", "numbers, line 3: the number has a division that leaves"),
         ("2^99\n9^(9^9)\n", "line 2: the number is too large: it passes 65536 bits at character 2"),
         ("// None.\n", "numbers holds no number"),
         ("2^67-1\n" * 1001, "more than 1000 numbers"),
@@ -224,10 +230,7 @@ def test_mistakes_are_named_and_nothing_is_posted(farm, server):
     ]:
         path.write_text(text)
         assert cause in refusal(path, "--digits", 20)
-    assert '"2^100" is even' in refusal("2^100", "--digits", 20)
-    assert "it is 83 * 97" in refusal(8051, "--digits", 20)
     assert '"none.txt" is no file, and as a number' in refusal("none.txt", "--digits", 20)
-    assert "give --b1 and --curves, or --digits" in refusal(HARD, "--b1", 1000)
     assert "--b1 must be a whole number" in refusal(HARD, "--b1", "11M", status=2)
     assert "--stop must be all, first or factored" in refusal(HARD, *ENDLESS, "--stop", "lowest")
     assert "it exists" in refusal(HARD, *ENDLESS, "--save", path)
