@@ -288,16 +288,12 @@ def test_a_restart_keeps_the_certificate_and_tells_the_miners(farm, steady, join
     join(server)
 
 
-def is_retry(packet):
-    return packet[0] & 0xF0 == 0xF0
-
-
 def test_an_address_must_be_proved_before_anything_is_kept(steady, dial, join):
     server = steady(*QUIC)
     miner = dial(server)
     miner.transmit()
     retry = miner.socket.recv(2000)
-    assert is_retry(retry) and len(retry) < 1200
+    assert retry[0] & 0xF0 == 0xF0 and len(retry) < 1200
     miner.move("127.0.0.2")
     miner._receive(retry)
     miner.closed()
@@ -340,17 +336,17 @@ def initial_packet(to, token=b""):
 
 
 def test_those_who_have_not_logged_in_are_limited_in_number_and_time(clock, steady, dial, join):
-    def arrive(source):
+    def arrive(source, count):
+        """In one round trip, as all must come within the time that the first has to log in."""
+        first = initial_packet(random.randbytes(8))
         with socket.socket(type=socket.SOCK_DGRAM) as client:
             client.bind((source, 0))
             client.connect(miner.address)
             client.settimeout(60)
-            client.send(initial_packet(random.randbytes(8)))
-            # This port may have been an earlier arrival's, to which the server is still answering.
-            while not is_retry(answer := client.recv(2000)):
-                continue
-            retry = pull_quic_header(Buffer(data=answer))
-            client.send(initial_packet(retry.source_cid, retry.token))
+            for _ in range(count):
+                client.send(first)
+            for retry in [pull_quic_header(Buffer(data=client.recv(2000))) for _ in range(count)]:
+                client.send(initial_packet(retry.source_cid, retry.token))
 
     def is_refused(source):
         miner = dial(server, source=source).handshake()
@@ -359,11 +355,10 @@ def test_those_who_have_not_logged_in_are_limited_in_number_and_time(clock, stea
     server = steady(*QUIC)
     miner, job = join(server)
     silent = dial(server).handshake()
-    for _ in range(31):
-        arrive("127.0.0.1")
+    arrive("127.0.0.1", 31)
     assert is_refused("127.0.0.1")
-    for count in range(32, 255):
-        arrive(f"127.0.0.{1 + count // 32}")
+    for count in range(32, 255, 32):
+        arrive(f"127.0.0.{1 + count // 32}", min(32, 255 - count))
     assert not is_refused("127.0.0.20") and is_refused("127.0.0.21")
     miner.submit(job, solve(job))
 
