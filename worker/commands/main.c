@@ -113,7 +113,7 @@ static const struct setting settings[] = {
      .help = "rest after each launch, to keep a desktop responsive"},
     {"cache-dir", "DIR", FIELD(cache_dir), setting_text,
      .commands = LAUNCHING | DEVICES | TUNE | COMMIT | POWER,
-     .help = "where tuning and the cards' names are kept (default ~/.cache/adit)"},
+     .help = "where tuning, checkpoints and the cards' names are kept (default ~/.cache/adit)"},
     {"power-limit", "W", FIELD(power.by_kind[POWER_LIMIT]), setting_watts,
      .commands = SETTING_CARDS,
      .help = "limit the cards' watts until the end: all, or single ones, as in 220,gpu1=180"},
