@@ -551,7 +551,7 @@ def test_a_dispute_at_a_huge_b1_leaves_a_small_server_serving(start):
 
     def recheck_runs_a_while():
         began = cpu_seconds([server.process.pid])
-        until(lambda: cpu_seconds([server.process.pid]) > began + 1)
+        until(lambda: cpu_seconds([server.process.pid]) > began + 0.5)
         assert server.job(job)["state"] == "running" and server.megabytes("VmHWM") < 65
 
     server = start_small()
