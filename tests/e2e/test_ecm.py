@@ -184,9 +184,7 @@ def test_factors_show_as_they_come_and_a_cancelled_job_keeps_them(farm, server, 
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_job_running(farm, server, stack):
-    # On a busy host, a worker with short batches spends most of its time waiting for the next.
-    long = [*ENDLESS, "--b1", "3e6"]
-    waiting = stack.enter_context(Terminal(command(server, "factor", HARD, *long)))
+    waiting = stack.enter_context(Terminal(command(server, "factor", HARD, *ENDLESS)))
     waiting.shows(r"^0.0% done, 0 of 1000000 curves stored, no progress yet\Z")
     flags = ["--token-file", server.data / "worker.token", "--name", "rig", "--devices", "cpu"]
     flags += ["--server", server.url, "--threads", 1, "--algo", "ecm"]

@@ -25,7 +25,8 @@ void batch_queue_destroy(struct batch_queue *batches) {
 struct held_batch *batch_queue_add(struct batch_queue *batches, const struct curve_batch *batch,
                                    size_t server, double now) {
     struct held_batch *held = allocate(sizeof *held);
-    *held = (struct held_batch){.batch = *batch, .server = server, .renewed_at = now};
+    *held = (struct held_batch){
+        .batch = *batch, .state = HELD_WAITING, .server = server, .renewed_at = now};
     TAILQ_INSERT_TAIL(&batches->all, held, link);
     return held;
 }
