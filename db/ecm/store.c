@@ -240,6 +240,7 @@ void store_ecm_check(struct writer *writer, struct curve_name name, uint32_t che
 
 void store_ecm_void(struct writer *writer, struct curve_name name, uint32_t worker) {
     store_curve_statement(writer, sql_ecm_curves_void, name, worker);
+    store_curve_statement(writer, sql_ecm_earlier_plans_void, name, worker);
 }
 
 void store_ecm_wrong_worker(struct writer *writer, struct curve_name name, uint32_t worker) {

@@ -27,7 +27,8 @@ void store_ecm_curve(struct writer *writer, const struct curve_record *curve,
                      const struct curve_result *result);
 void store_ecm_check(struct writer *writer, struct curve_name name, uint32_t checker);
 
-// Removes the worker's curves on this number that no second worker has confirmed.
+// Removes the worker's curves on this number that no second worker has confirmed. Earlier plans
+// then count for nothing towards the size that is being searched.
 void store_ecm_void(struct writer *writer, struct curve_name name, uint32_t worker);
 
 // Returns the batch's array of leases, which the caller fills before it returns to the event loop.

@@ -103,6 +103,9 @@ UPDATE ecm_curves SET checker = :worker WHERE job = :job AND number = :number AN
 DELETE FROM ecm_curves
 WHERE job = :job AND number = :number AND worker = :worker AND checker IS NULL;
 
+-- name: ecm_earlier_plans_void
+UPDATE ecm_numbers SET done_before = 0 WHERE job = :job AND number = :number;
+
 -- name: ecm_curves_select
 SELECT sigma, worker, digest, checker IS NOT NULL, whole, factor, x, factor2 FROM ecm_curves
 WHERE job = :job AND number = :number AND sigma > :sigma ORDER BY sigma;

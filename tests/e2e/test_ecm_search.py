@@ -64,7 +64,8 @@ def test_curves_that_find_a_whole_composite_send_the_search_back_to_a_smaller_b1
     server = start_server(farm)
     job = search(server, P13 * Q13 * M89, done_digits=15)
     worker = Worker(server)
-    find(worker, first := take(worker), P13 * Q13 * M89)
+    first = take(worker)
+    worker.send(first, [{"factor": f"{P13 * Q13 * M89:x}"}] * len(curves_of(first)))
     second = take(worker)
     assert second["b1"] < first["b1"]
     find(worker, second, P13 * Q13)
@@ -73,7 +74,29 @@ def test_curves_that_find_a_whole_composite_send_the_search_back_to_a_smaller_b1
     server.audit()
     find(worker, third, Q13)
     (number,) = ended(server, job)["numbers"]
-    assert number["factored"] and number["found_whole"] == 1
+    assert number["factored"] and number["found_whole"] == len(curves_of(first))
+
+
+def test_one_curve_that_finds_the_whole_number_undoes_no_size(farm):
+    server = start_server(farm)
+    job = search(server, HARD, done_digits=15)
+    worker = Worker(server)
+    find(worker, first := take(worker), HARD)
+    assert take(worker)["b1"] > first["b1"]
+    assert server.job(job)["search"]["done_digits"] == 20
+
+
+def test_a_wrong_workers_curves_from_before_a_factor_count_for_nothing(farm):
+    server = start_server(farm, 100)
+    search(server, P13 * HARD, done_digits=15)
+    wrong, other = Worker(server, "wrong/gpu0"), Worker(server, "other/gpu0")
+    find(wrong, until(lambda: wrong.take(3, stage2=1)), P13)
+    until(lambda: server.sql("SELECT done_before FROM ecm_numbers") == [(3,)])
+    for worker, x in (wrong, "1"), (other, "2"):
+        worker.send(worker.take(1, stage2=1), [{"x": x}])
+    server.logged("wrong/gpu0 gave a wrong result")
+    until(lambda: server.sql("SELECT done_before FROM ecm_numbers") == [(0,)])
+    server.audit()
 
 
 def test_a_declined_number_holds_up_no_other(farm):

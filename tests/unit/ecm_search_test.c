@@ -237,6 +237,44 @@ static void a_restart_finds_the_plans_that_a_factor_has_outdated(void **state) {
     assert_true(!job->numbers[0].outdated && job->numbers[1].outdated);
 }
 
+static void a_search_ends_if_it_was_stopped_before_its_last_primality_test(void **state) {
+    struct scheduled_job *job = post_one(*state, P13 "*" Q13, 0, 0);
+    mpz_t divisor;
+    evaluate(P13, divisor);
+    scheduler_split(job->numbers, divisor);
+    mpz_clear(divisor);
+    job->numbers->outdated = false;
+    ecm_search_restore(job);
+    find(job->numbers, P13);
+    advance(*state, job);
+    assert_true(is_done(*state, job));
+}
+
+static void a_composite_that_the_least_size_finds_is_not_ruled_out_by_it(void **state) {
+    struct fixture *fixture = *state;
+    struct scheduled_job *job = post_one(fixture, P13 "*" Q13 "*" HARD, 10, 0);
+    run(fixture, assign(fixture, GPU, 100000, 1), 1);
+    find(job->numbers, P13 "*" Q13);
+    advance(fixture, job);
+    assert_plan(job->numbers, 10, P13 "*" Q13 "*" HARD);
+    assert_int_equal(job->numbers->plan.before, 0);
+    run_plans(fixture, job);
+    assert_true(is_done(fixture, job));
+}
+
+static void searches_take_turns_and_hold_up_no_later_job(void **state) {
+    struct fixture *fixture = *state;
+    struct scheduled_job *lower =
+        post(fixture, HARD, 1, (struct ecm_job_terms){.priority = -1}, 20);
+    struct scheduled_job *jobs[] = {post_one(fixture, HARD, 0, 40), post_one(fixture, HARD, 0, 25)};
+    for (int i = 0; i < 6; i++) {
+        struct scheduled_batch *batch = assign(fixture, GPU, 2, 1);
+        assert_ptr_equal(batch->leases->number->job, jobs[i % 2]);
+        run(fixture, batch, 1);
+    }
+    assert_false(lower->numbers->leased);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_FIXTURE(it_climbs_by_five_digits_to_its_limit_with_fresh_sigmas),
@@ -250,6 +288,9 @@ int main(void) {
         WITH_FIXTURE(a_size_takes_several_plans_where_curves_are_many_or_sigmas_end),
         WITH_FIXTURE(a_dispute_keeps_its_plan),
         WITH_FIXTURE(a_restart_finds_the_plans_that_a_factor_has_outdated),
+        WITH_FIXTURE(a_search_ends_if_it_was_stopped_before_its_last_primality_test),
+        WITH_FIXTURE(a_composite_that_the_least_size_finds_is_not_ruled_out_by_it),
+        WITH_FIXTURE(searches_take_turns_and_hold_up_no_later_job),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

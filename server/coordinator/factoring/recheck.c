@@ -45,9 +45,11 @@ static uint32_t void_results(struct coordinator *coordinator, uint32_t worker) {
     TAILQ_FOREACH (job, &coordinator->scheduler.jobs, link) {
         for (uint32_t i = 0; i < job->number_count; i++) {
             struct scheduled_number *number = &job->numbers[i];
+            bool has_earlier = number->plan.curves > 0 && number->plan.before > 0;
             uint32_t count = curves_void(&number->curves, worker);
-            if (count == 0)
+            if (count == 0 && !has_earlier)
                 continue;
+            number->plan.before = 0; // Nothing says who ran the size's earlier plans.
             store_ecm_void(writer_of(coordinator), curve_name_of(number, 0), worker);
             store_ecm_counts(writer_of(coordinator), curve_name_of(number, 0),
                              number->curves.counts);

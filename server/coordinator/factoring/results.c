@@ -6,17 +6,20 @@
 #include "common/memory.h"
 #include "db/ecm/store.h"
 #include "server/coordinator/factoring/private.h"
+#include "server/pool/ecm/search.h"
 
 // A factor that divides the number is kept, whatever else its worker gets wrong. The whole modulus
-// is no factor, but it tells a search that its bounds are too large.
+// is no factor, but it may tell a search that its bounds are too large.
 static void take_factor(struct coordinator *coordinator, const struct worker *worker,
                         struct curve_place place, const mpz_t factor, unsigned stage) {
     if (mpz_cmp_ui(factor, 1) == 0)
         return;
+    if (mpz_cmp(factor, place.number->modulus) == 0) {
+        ecm_search_take_whole(place.number);
+        return;
+    }
     struct curve_name name = curve_name_of(place.number, place.index);
     bool changed = scheduler_split(place.number, factor);
-    if (mpz_cmp(factor, place.number->modulus) == 0)
-        return;
     store_ecm_factor(writer_of(coordinator), name, factor, stage);
     if (changed)
         log_info("%s has split numbers[%u] of job %s: sigma %u gives a factor of %u digits",

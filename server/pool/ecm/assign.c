@@ -156,5 +156,7 @@ struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32
     batch->mark.time = now;
     batch->record.rounds = (batch->curves - 1) / capacity.curves + 1;
     scheduler_renew(scheduler, batch, now);
+    if (first->job->record.terms.search) // It may never end, so it takes turns.
+        scheduler_requeue(scheduler, first->job);
     return batch;
 }

@@ -52,11 +52,18 @@ static uint32_t curves_done(const struct scheduled_number *number) {
     return number->plan.before + number->curves.counts.done;
 }
 
+// A composite that a curve has found goes back to the least size. If that is the size which found
+// it, the size is run again, until its curves find nothing more.
+static bool repeats_its_size(const struct scheduled_number *number) {
+    return number->plan.digits == EFFORT_DIGITS_MIN &&
+           (number->outdated || number->curves.counts.whole > 0);
+}
+
 // If the plan's size is finished, credits it to the parts on which it was run, except those that
 // have been sent back to a smaller size.
 static void credit_size(struct scheduled_number *number) {
     const struct curve_plan *plan = &number->plan;
-    if (!plan->curves || curves_done(number) < plan->wanted)
+    if (!plan->curves || curves_done(number) < plan->wanted || repeats_its_size(number))
         return;
     const struct parts *parts = &number->parts;
     for (struct number_part *part = parts->all; part < parts->all + parts->count; part++) {
@@ -79,7 +86,7 @@ static bool needs_a_plan(const struct scheduled_number *number, bool may_wait) {
 static bool continues_its_size(const struct search_aim *aim) {
     const struct scheduled_number *number = aim->number;
     return aim->digits == number->plan.digits && curves_done(number) > 0 &&
-           curves_done(number) < number->plan.wanted;
+           curves_done(number) < number->plan.wanted && !repeats_its_size(number);
 }
 
 // The first sigma that no worker has had for this number. After the last comes the first.
@@ -204,6 +211,14 @@ bool ecm_search_advance(struct ecm_scheduler *scheduler, struct scheduled_job *j
     return changed;
 }
 
+// While under half of the curves find all the primes, many others tell them apart. One such result
+// may also be a fault, or the curve 3:2^26, whose point has order 8 for every number.
+void ecm_search_take_whole(struct scheduled_number *number) {
+    struct curve_counts counts = number->curves.counts;
+    if (number->job->record.terms.search && counts.whole >= 2 && 2 * counts.whole > counts.done)
+        scheduler_split(number, number->modulus);
+}
+
 void ecm_search_reconsider(struct scheduled_job *job) {
     for (uint32_t i = 0; job->record.terms.search && i < job->number_count; i++) {
         struct scheduled_number *number = &job->numbers[i];
@@ -217,7 +232,8 @@ void ecm_search_restore(struct scheduled_job *job) {
         struct search_aim aim;
         take_aim(&aim, number);
         number->outdated = mpz_cmp(aim.modulus, number->modulus) != 0 ||
-                           aim.digits != (number->plan.curves ? number->plan.digits : 0);
+                           aim.digits != (number->plan.curves ? number->plan.digits : 0) ||
+                           parts_count(&number->parts, PRIMALITY_UNTESTED) > 0;
         mpz_clear(aim.modulus);
     }
 }

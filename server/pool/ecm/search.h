@@ -11,6 +11,9 @@ enum { SEARCH_STEP_DIGITS = 5 };
 // search is left alone, here and below.
 bool ecm_search_advance(struct ecm_scheduler *scheduler, struct scheduled_job *job, int64_t now);
 
+// A curve has found the whole modulus. If most curves do, its parts go back to the least size.
+void ecm_search_take_whole(struct scheduled_number *number);
+
 // More is known of the farm, so the sizes that no worker has begun are to be planned again.
 void ecm_search_reconsider(struct scheduled_job *job);
 
