@@ -1,13 +1,18 @@
 """A real worker that is stopped or killed in a long batch, and comes back."""
 
+import fcntl
 import math
+import os
+import re
+import resource
+from pathlib import Path
 
 import pytest
 from fakes import gpus
 from fakes.clock import Clock
 from fakes.coordinator import refusal
 from fakes.gate import Gate
-from harness import until
+from harness import sanitizers, until
 
 PRIMES = [10000000019, 20000000089, 30000000001, 40000000003, 50000000021, 2**89 - 1]
 NUMBER = str(math.prod(PRIMES))
@@ -144,6 +149,41 @@ def test_a_pause_keeps_a_long_batch_and_a_cancel_drops_it(bench):
     bench.server.adit("jobs", "cancel", job)
     bench.start().logged(f"drops its checkpoint of batch {before['batch']}, which the server no")
     until(lambda: not bench.files())
+
+
+@pytest.mark.skipif(bool(sanitizers()), reason="sanitizers map too much memory")
+def test_a_passing_lack_of_memory_loses_no_checkpoint(bench):
+    bench.flags = ["--cache-dir", bench.cache]
+    worker = bench.start(*SLOW)
+    bench.post(IN_STAGE_1)
+    batch = bench.runs_on_after(60)["batch"]
+    bench.server.adit("workers", "pause", "rig")
+    worker.logged("has saved batch")
+    [device] = worker.children()
+    used = int(re.search(r"VmData:\s*(\d+)", Path(f"/proc/{device}/status").read_text())[1])
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.prlimit(device, resource.RLIMIT_DATA, (1024 * used + 2**24, limits[1]))
+    bench.server.adit("workers", "resume", "rig")
+    worker.logged(f"keeps its checkpoint of batch {batch} for later: B1 = 300000 needs")
+    bench.server.post_job(10**15, start="00" * 64, count=str(10**12))
+    worker.logged("begins on its first lease")
+
+    resource.prlimit(device, resource.RLIMIT_DATA, limits)
+    bench.clock.advance(60)
+    worker.logged(f"resumes batch {batch}")
+    assert not bench.released()
+
+
+def test_a_worker_waits_for_the_one_before_to_leave_its_checkpoints(bench):
+    worker = bench.start(*SLOW)
+    job = bench.post(IN_STAGE_1)
+    batch, _ = bench.saves(worker)
+    worker.stop()
+    folder = os.open(bench.files()[0].parent, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    bench.start().logged("waits for its checkpoints")
+    os.close(folder)
+    assert bench.finishes(job)[0] == batch
 
 
 def test_results_that_the_server_has_not_taken_are_kept(bench):

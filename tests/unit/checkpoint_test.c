@@ -17,7 +17,7 @@ static char path[2 * PATH_MAX]; // Of the checkpoint that was saved last.
 static struct held_batch *reopen(const char *worker) {
     checkpoint_folder_close(&folder);
     batch_queue_destroy(&batches);
-    checkpoint_folder_open(&folder, &options, worker, &batches);
+    checkpoint_folder_open(&folder, &options, worker, 0, &batches);
     return TAILQ_FIRST(&batches.all);
 }
 
@@ -112,7 +112,7 @@ static void results_come_back_ready_to_send(void **state) {
 static void a_stop_keeps_the_undelivered_results_of_a_long_batch_only(void **state) {
     struct shared_state shared;
     shared_state_init(&shared, &options, NULL);
-    checkpoint_folder_open(&shared.checkpoints, &options, "rig/gpu0", &shared.batches);
+    checkpoint_folder_open(&shared.checkpoints, &options, "rig/gpu0", 0, &shared.batches);
     for (int i = 0; i < 2; i++) {
         struct held_batch *held = add_batch_to(&shared.batches);
         give_results(held);
@@ -173,7 +173,7 @@ static void two_workers_never_share_a_checkpoint(void **state) {
     struct checkpoint_folder namesake;
     struct batch_queue none;
     batch_queue_init(&none);
-    checkpoint_folder_open(&namesake, &options, "rig/gpu0", &none);
+    checkpoint_folder_open(&namesake, &options, "rig/gpu0", 0, &none);
     assert_true(TAILQ_EMPTY(&none.all));
     assert_string_equal(checkpoint_folder_save(&namesake, add_batch_to(&batches), NULL, 0).text,
                         "");

@@ -63,15 +63,15 @@ static bool wait_for_exponent(struct ecm_batch *batch, double seconds) {
     return batch->exponent_used = ecm_exponent_wait(batch->exponent, seconds);
 }
 
-// A restored wave has the curves that were saved, even if they overfill the device. If memory is
-// too short for them all, the rest begin again in the next wave.
+// A restored wave has the curves that were saved, even if they overfill the device. It may take a
+// little more memory than a new one, as what is free varies.
 static struct ecm_wave cut_wave(struct ecm_batch *batch) {
     const struct ecm_context *context = &batch->context;
     struct ecm_wave wave = {context->device, context->width, &context->config, batch->wave_runs,
                             .slots = batch->stage2.plan.slots};
     size_t wanted = batch->wave_curves ? batch->wave_curves : batch->curves - batch->ended.index;
-    uint32_t room =
-        MIN(context->backend->room(&wave), batch->wave_curves ? UINT32_MAX : context->config.grain);
+    uint64_t room = context->backend->room(&wave);
+    room = batch->wave_curves ? room + room / 8 : MIN(room, context->config.grain);
     for (struct ecm_cursor cursor = batch->ended;
          room >= context->backend->grain && wave.curves < wanted;) {
         struct ecm_run run = ecm_batch_take(batch, &cursor, MIN(room, wanted - wave.curves));
@@ -95,9 +95,10 @@ static bool begin_wave(struct ecm_batch *batch, struct error *error) {
     const struct ecm_context *context = &batch->context;
     bool restored = batch->wave_curves > 0;
     struct ecm_wave wave = cut_wave(batch);
-    if ((batch->lacks_memory = wave.curves == 0))
-        return fail(error, "%s has too little free memory for even a few curves of %u bits",
-                    context->device->name, context->width);
+    if ((batch->lacks_memory = wave.curves < MAX(batch->wave_curves, 1)))
+        return fail(error, "%s has too little free memory for %u curves of %u bits",
+                    context->device->name, restored ? batch->wave_curves : context->backend->grain,
+                    context->width);
     if (!(batch->ladder = context->backend->open(&wave, error)))
         return false;
     batch->wave_curves = wave.curves;

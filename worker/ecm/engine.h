@@ -73,7 +73,7 @@ MUST_USE struct ecm_batch *ecm_batch_begin(struct ecm_engine *engine, struct ecm
 // that the device worked. After a failure the batch can only be freed.
 MUST_USE bool ecm_batch_advance(struct ecm_batch *batch, double *busy, struct error *error);
 
-// Whether that failure was only for want of the GPU's memory.
+// Whether that failure was only for want of the GPU's memory. The batch can then be saved too.
 bool ecm_batch_lacks_memory(const struct ecm_batch *batch);
 
 bool ecm_batch_done(const struct ecm_batch *batch);

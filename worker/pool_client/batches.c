@@ -14,14 +14,23 @@ static bool has_call_out(const struct pool_client *client, const struct held_bat
     return false;
 }
 
+// Goes back to mining for a while.
+static void stop_asking(struct pool_client *client, struct pool_server *server, double now) {
+    server->no_curves_until = now + NO_CURVES_SECONDS;
+    client->shared->batches.invited &= !pool_client_is_active(client, server);
+}
+
 // A hot device keeps the batch that it is running, which may have cost hours.
-void pool_client_tidy_batches(struct pool_client *client) {
+void pool_client_tidy_batches(struct pool_client *client, double now) {
     struct batch_queue *batches = &client->shared->batches;
     batches->too_hot = heat_is_too_hot(&client->heat);
     if (!pool_client_takes_work(client))
         batch_queue_put_aside(batches, client->shared->stopping ? HELD_RUNNING : HELD_WAITING);
     for (struct held_batch *held = TAILQ_FIRST(&batches->all), *next; held; held = next) {
         next = TAILQ_NEXT(held, link);
+        if (held->postponed)
+            stop_asking(client, &client->servers[held->server], now);
+        held->postponed = false;
         if (held->state == HELD_CLOSED && held != batches->on_device &&
             !has_call_out(client, held)) {
             checkpoint_folder_remove(&client->shared->checkpoints, held);
@@ -47,8 +56,10 @@ static bool is_probe_for(const struct pool_client *client, const struct pool_ser
            same_pool_should_probe(client, server, held->server, CHANNEL_PROGRESS);
 }
 
-static bool can_resume(const struct pool_client *client) {
-    return pool_client_takes_work(client) && !client->paused;
+static bool can_resume(const struct pool_client *client, const struct held_batch *held,
+                       double now) {
+    return pool_client_takes_work(client) && !client->paused && !held->postponed &&
+           now >= client->servers[held->server].no_curves_until;
 }
 
 static void send_progress(struct pool_client *client, struct pool_server *server, double now) {
@@ -57,7 +68,7 @@ static void send_progress(struct pool_client *client, struct pool_server *server
     TAILQ_FOREACH (held, &batches->all, link)
         if ((held->server == server->number || is_probe_for(client, server, held)) &&
             batch_queue_has_update(batches, held, now) &&
-            (held->state != HELD_SHELVED || can_resume(client)) &&
+            (held->state != HELD_SHELVED || can_resume(client, held, now)) &&
             (!due || held->renewed_at < due->renewed_at))
             due = held;
     if (!(server->progress_batch = due)) {
@@ -103,12 +114,6 @@ void pool_client_send_batches(struct pool_client *client, struct pool_server *se
         send_progress(client, server, now);
     if (pool_connection_is_free(&server->connection, CHANNEL_RESULTS, now))
         send_results(client->shared, server, now);
-}
-
-// Goes back to mining for a while.
-static void stop_asking(struct pool_client *client, struct pool_server *server, double now) {
-    server->no_curves_until = now + NO_CURVES_SECONDS;
-    client->shared->batches.invited &= !pool_client_is_active(client, server);
 }
 
 // Whether a request that brought no batch would only fail again. Any other failure would stop
@@ -160,7 +165,7 @@ static bool gives_up(const struct pool_client *client, const struct pool_channel
 }
 
 static void apply_status(struct pool_client *client, struct held_batch *held,
-                         enum batch_status status) {
+                         enum batch_status status, double now) {
     struct batch_queue *batches = &client->shared->batches;
     if (status == BATCH_UNWANTED || status == BATCH_STOPPED) {
         if (held->state == HELD_SHELVED)
@@ -170,7 +175,8 @@ static void apply_status(struct pool_client *client, struct held_batch *held,
     } else if (status == BATCH_PAUSED && held->state < HELD_FINISHED) {
         held_batch_put_aside(held);
         batches->invited &= held->server != client->shared->active_server;
-    } else if (held->state == HELD_SHELVED && held != batches->on_device && can_resume(client)) {
+    } else if (held->state == HELD_SHELVED && held != batches->on_device &&
+               can_resume(client, held, now)) {
         held->state = HELD_WAITING;
         pool_client_drop_work(client);
     }
@@ -213,12 +219,12 @@ bool pool_client_on_progress(struct pool_client *client, struct pool_server *ser
             on_declined(client, server, &held->batch, now);
     } else if (understood) {
         held->renewed_at = now;
-        apply_status(client, held, answer.status);
+        apply_status(client, held, answer.status, now);
     }
     return understood;
 }
 
-bool pool_client_on_results(struct pool_client *client, struct pool_server *server) {
+bool pool_client_on_results(struct pool_client *client, struct pool_server *server, double now) {
     struct pool_channel *channel = &server->connection.channels[CHANNEL_RESULTS];
     struct held_batch *held = server->results_batch;
     server->results_batch = NULL;
@@ -230,6 +236,6 @@ bool pool_client_on_results(struct pool_client *client, struct pool_server *serv
     }
     held->delivered = MAX(held->delivered, server->results_end);
     apply_status(client, held,
-                 held->delivered < held->results.count ? answer.status : BATCH_UNWANTED);
+                 held->delivered < held->results.count ? answer.status : BATCH_UNWANTED, now);
     return true;
 }

@@ -84,7 +84,7 @@ static bool dispatch(struct pool_client *client, struct pool_server *server, enu
     case CHANNEL_PROGRESS:
         return pool_client_on_progress(client, server, now);
     case CHANNEL_RESULTS:
-        return pool_client_on_results(client, server);
+        return pool_client_on_results(client, server, now);
     default:
         return pool_client_on_work(client, server, kind, now);
     }
@@ -152,7 +152,7 @@ void pool_client_step(struct pool_client *client, double now) {
 
     run_timers(client, now);
     pool_client_check_stop(client, now);
-    pool_client_tidy_batches(client);
+    pool_client_tidy_batches(client, now);
     shared->idle_cause = idle_cause(client);
     shared->heartbeat->stats.server_away = shared->idle_cause == IDLE_SERVER_AWAY;
     shared->heartbeat->stats.rejection =

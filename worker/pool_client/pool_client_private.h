@@ -115,10 +115,10 @@ bool pool_client_on_claims(struct pool_client *client, struct pool_server *serve
 void pool_client_send_batches(struct pool_client *client, struct pool_server *server, double now);
 bool pool_client_on_batch(struct pool_client *client, struct pool_server *server, double now);
 bool pool_client_on_progress(struct pool_client *client, struct pool_server *server, double now);
-bool pool_client_on_results(struct pool_client *client, struct pool_server *server);
+bool pool_client_on_results(struct pool_client *client, struct pool_server *server, double now);
 
 // Puts aside the batches that the device can no longer run, and frees those that are closed.
-void pool_client_tidy_batches(struct pool_client *client);
+void pool_client_tidy_batches(struct pool_client *client, double now);
 
 // reports.c
 void pool_client_send_report(struct pool_client *client, struct pool_server *server, double now);

@@ -93,10 +93,15 @@ static struct ecm_batch *begin_curves(struct ecm_engine *engine, const struct cu
 static void decline(struct batch_runner *runner, struct held_batch *held,
                     const struct error *reason) {
     struct ecm_bounds bounds = {held->batch.b1, held->batch.b2};
+    if (held->state == HELD_RUNNING && held_batch_postpone(held, clock_steady())) {
+        log_warning("%s keeps its checkpoint of batch %s for later: %s",
+                    runner->shared->request.worker, held->batch.id, reason->message);
+        return;
+    }
     if (bounds.b1 != runner->declined.b1 || bounds.b2 != runner->declined.b2)
         log_warning("%s declines a job: %s", runner->shared->request.worker, reason->message);
     runner->declined = bounds;
-    if (held->state > HELD_RUNNING)
+    if (held->state != HELD_RUNNING)
         return;
     snprintf(held->declined, sizeof held->declined, "%.*s", DECLINE_REASON_MAX - 1,
              reason->message);
@@ -104,7 +109,8 @@ static void decline(struct batch_runner *runner, struct held_batch *held,
     held->state = HELD_GIVEN_UP;
 }
 
-// A checkpoint may hold hours of work, so its batch waits for memory that may soon be free.
+// A checkpoint may hold hours of work, so its batch stays on the device while other devices make
+// their exponents.
 static bool reserve_memory(struct batch_runner *runner, struct held_batch *held) {
     struct shared_state *shared = runner->shared;
     struct error reason;
@@ -183,8 +189,10 @@ static void count_progress(struct batch_runner *runner, struct held_batch *held,
     shared->heartbeat->stats.batch_done = held->done = done;
     shared->batches.stepped_at = counters->until;
     held->worth_saving |= done > 0 && counters->until - held->began >= WORTH_SAVING_SECONDS;
-    if (done > held->done_before) // Its exponent is made.
+    if (done > held->done_before) { // Its exponent is made.
         release_memory(runner);
+        held->short_since = 0;
+    }
 }
 
 // Like results, a state is kept only once the device has passed a later self-test.

@@ -112,7 +112,7 @@ static bool work(struct device_process *process, struct error *error) {
     double opened = clock_steady();
     if (options_factor(shared->options))
         checkpoint_folder_open(&shared->checkpoints, shared->options, shared->request.worker,
-                               &shared->batches);
+                               LAST_RESORT_SECONDS, &shared->batches);
     bool ready = search_thread_open(&process->search, shared, error);
     if (!ready && !shared->device->faulty)
         return false;

@@ -9,6 +9,16 @@ enum { BATCHES_PER_SERVER = 4 }; // The most that the protocol lets a worker hol
 
 #define FETCH_AHEAD_SECONDS 1.0
 #define PROGRESS_SECONDS 1.0
+#define POSTPONE_SECONDS 3600.0
+
+bool held_batch_postpone(struct held_batch *held, double now) {
+    if (held->short_since == 0)
+        held->short_since = now;
+    if (!held_batch_is_saved(held) || now >= held->short_since + POSTPONE_SECONDS)
+        return false;
+    held->state = HELD_SHELVED;
+    return held->postponed = true;
+}
 
 void batch_queue_init(struct batch_queue *batches) {
     *batches = (struct batch_queue){0};

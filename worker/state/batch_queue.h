@@ -23,6 +23,8 @@ struct held_batch {
     double began, done;   // When it reached the device, and how much is done, from 0 to 1.
     double done_before;   // How much was done when it reached the device.
     double renewed_at;
+    double short_since;                // When it first lacked the memory to resume, or 0.
+    bool postponed;                    // For that cause. The pool client has yet to take note.
     bool worth_saving;                 // It is shelved where a shorter batch would be given up.
     struct short_text checkpoint;      // The name of its file, or "".
     char declined[DECLINE_REASON_MAX]; // Why it was given up, if the device cannot run it.
@@ -39,6 +41,10 @@ static inline bool held_batch_is_saved(const struct held_batch *held) {
 static inline void held_batch_put_aside(struct held_batch *held) {
     held->state = held->worth_saving ? HELD_SHELVED : HELD_GIVEN_UP;
 }
+
+// For a batch that lacks memory. If it has a checkpoint, and has not lacked memory for an hour yet,
+// shelves it and returns true.
+bool held_batch_postpone(struct held_batch *held, double now);
 
 struct batch_queue {
     TAILQ_HEAD(, held_batch) all; // Oldest first.

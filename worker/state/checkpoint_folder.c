@@ -107,18 +107,34 @@ static void warn(struct checkpoint_folder *folder, const struct error *error) {
     folder->warned = true;
 }
 
+// The process before this one may still be saving as it stops.
+static bool wait_for_lock(struct checkpoint_folder *folder, unsigned seconds, struct error *error) {
+    for (unsigned waited = 0; !lock(folder, error); waited++) {
+        if (waited == seconds)
+            return false;
+        if (waited == 0)
+            log_info("%s waits for its checkpoints: %s", folder->worker, error->message);
+        sleep(1);
+    }
+    return true;
+}
+
 void checkpoint_folder_open(struct checkpoint_folder *folder, const struct worker_options *options,
-                            const char *worker, struct batch_queue *batches) {
+                            const char *worker, unsigned wait_seconds,
+                            struct batch_queue *batches) {
     *folder = (struct checkpoint_folder){options, worker};
+    if (!locate(folder, &folder->nowhere) || access(folder->path, F_OK) != 0)
+        return;
     struct error error;
-    struct dirent **entries = NULL;
-    int count =
-        locate(folder, &folder->nowhere) ? scandir(folder->path, &entries, is_checkpoint, NULL) : 0;
-    if (count > 0 && !lock(folder, &error))
+    if (!wait_for_lock(folder, wait_seconds, &error)) {
         warn(folder, &error);
+        return;
+    }
+    struct dirent **entries = NULL;
+    int count = scandir(folder->path, &entries, is_checkpoint, NULL);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (folder->locked && !load(folder, name, batches, &error)) {
+        if (!load(folder, name, batches, &error)) {
             log_warning("%s drops the checkpoint %s: %s", worker, path_of(folder, name).text,
                         error.message);
             unlink(path_of(folder, name).text);

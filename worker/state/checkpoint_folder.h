@@ -21,9 +21,10 @@ struct checkpoint_folder {
 };
 
 // Adds the batches that earlier processes saved to the queue, each shelved or finished. Removes the
-// files that are of no use. The options and the name must outlast the folder.
+// files that are of no use. The options and the name must outlast the folder. If another process
+// has the folder, this waits for it for up to `wait_seconds`.
 void checkpoint_folder_open(struct checkpoint_folder *folder, const struct worker_options *options,
-                            const char *worker, struct batch_queue *batches);
+                            const char *worker, unsigned wait_seconds, struct batch_queue *batches);
 
 // Takes a zeroed folder too.
 void checkpoint_folder_close(struct checkpoint_folder *folder);
