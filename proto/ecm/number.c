@@ -12,7 +12,7 @@ bool number_parse(const char *text, mpz_t number, struct error *error) {
         return false;
     size_t bits = mpz_sizeinbase(number, 2);
     if (mpz_cmp_ui(number, 2) < 0)
-        return fail(error, "is too small: it is %s",
+        return fail(error, "is too small: it is %s, and the least is 2",
                     mpz_sgn(number) < 0 ? "negative" : decimal_text(mpz_get_ui(number)).text);
     return bits <= NUMBER_BITS_MAX ||
            fail(error, "is too large: it has %zu bits, and the most is %d", bits, NUMBER_BITS_MAX);

@@ -188,18 +188,14 @@ def mines(gate):
 @pytest.fixture
 def miner(farm, stack):
     """A server with a chain to mine, a gate in front of it, and a worker that is mining there."""
-
-    def start(gate_class=Gate):
-        server = farm.server("--algo", "sia")
-        gate = stack.enter_context(gate_class(server))
-        worker = farm.worker(gate.url, "--pause-ms", 50, "--report-seconds", 1)
-        worker.logged("begins on its first lease")
-        return server, gate, worker
-
-    return start
+    server = farm.server("--algo", "sia")
+    gate = stack.enter_context(Gate(server))
+    worker = farm.worker(gate.url, "--pause-ms", 50, "--report-seconds", 1)
+    worker.logged("begins on its first lease")
+    return server, gate, worker
 
 
-def leave_130_megabytes(worker, limit=resource.RLIMIT_DATA):
+def leave_130_megabytes(worker, limit):
     [device] = worker.children()
     key = "VmData:" if limit == resource.RLIMIT_DATA else "VmSize:"
     used = 1024 * int(Path(f"/proc/{device}/status").read_text().split(key)[1].split()[0])
@@ -212,7 +208,7 @@ can_limit_memory = pytest.mark.skipif(bool(sanitizers()), reason="sanitizers map
 @can_limit_memory
 @pytest.mark.parametrize("limit", [resource.RLIMIT_DATA, resource.RLIMIT_AS], ids=["data", "as"])
 def test_a_job_that_does_not_fit_is_declined_and_the_worker_mines(miner, limit):
-    server, gate, worker = miner()
+    server, gate, worker = miner
     leave_130_megabytes(worker, limit)
     job = post(server, b1="4e9")
     [declined] = until(lambda: server.job(job)["declined"])
@@ -224,26 +220,9 @@ def test_a_job_that_does_not_fit_is_declined_and_the_worker_mines(miner, limit):
     assert worker.log().count(declined["reason"]) == 1 and "starting it again" not in worker.log()
 
 
-class DeafGate(Gate):
-    """Like a server of version 0.1.0, it takes a decline for a plain release."""
-
-    def answer(self, route, headers, body):
-        return super().answer(route, headers, body | {"declined": None} if "done" in body else body)
-
-
-@can_limit_memory
-def test_a_worker_mines_though_its_server_takes_no_note_of_a_decline(miner):
-    server, gate, worker = miner(DeafGate)
-    leave_130_megabytes(worker)
-    post(server, b1="4e9")
-    until(lambda: "ecm" not in gate.asked["work"][-1][1]["algos"])
-    mines(gate)
-    assert worker.log().count("declines a job") == 1
-
-
 @pytest.mark.parametrize("answer", [refusal(400), refusal(404), (200, {"batch": "1", "b1": 1})])
 def test_a_worker_that_can_get_no_batch_goes_back_to_mining(miner, answer):
-    server, gate, _ = miner()
+    server, gate, _ = miner
     gate.shut["ecm/batches"] = answer
     post(server)
     until(lambda: gate.asked["ecm/batches"])

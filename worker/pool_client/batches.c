@@ -182,17 +182,6 @@ static void apply_status(struct pool_client *client, struct held_batch *held,
     }
 }
 
-// A server that takes no note of a decline would keep the device from mining, with batch after
-// batch that it cannot run.
-static void on_declined(struct pool_client *client, struct pool_server *server,
-                        const struct curve_batch *batch, double now) {
-    const struct declined_batch *last = &server->declined;
-    if (last->b1 == batch->b1 && last->b2 == batch->b2 && last->bits == batch->bits &&
-        now < last->at + 2 * NO_CURVES_SECONDS)
-        stop_asking(client, server, now);
-    server->declined = (struct declined_batch){batch->b1, batch->b2, batch->bits, now};
-}
-
 // Another pool calls the batch unwanted, but so does the same pool once the job is over. So that
 // answer settles only where this one batch does not go. `answer` is NULL if there was none.
 static void on_probe(struct pool_server *server, struct held_batch *held,
@@ -215,8 +204,6 @@ bool pool_client_on_progress(struct pool_client *client, struct pool_server *ser
         on_probe(server, held, understood ? &answer : NULL);
     } else if (understood ? server->progress_releases : gives_up(client, channel)) {
         held->state = HELD_CLOSED;
-        if (*held->declined)
-            on_declined(client, server, &held->batch, now);
     } else if (understood) {
         held->renewed_at = now;
         apply_status(client, held, answer.status, now);

@@ -21,11 +21,6 @@ struct pool_server {
     bool has_no_work;     // It is passed over until it gives a lease.
 
     double no_curves_until; // It is not asked for curves before then, as that has led nowhere.
-    struct declined_batch {
-        uint64_t b1, b2;
-        uint32_t bits;
-        double at;
-    } declined; // The last that it was told of.
 
     // The rest say what the calls in flight are about.
     char poll_job[JOB_ID_MAX], fetch_job[JOB_ID_MAX]; // The current job when each call began.
