@@ -20,6 +20,16 @@ static double round_seconds(const struct ecm_worker *ecm_worker, const struct ba
            round_cost(batch->bounds, batch->bits);
 }
 
+void scheduler_enqueue(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
+    struct scheduled_job *before = TAILQ_LAST(&scheduler->jobs, scheduled_jobs);
+    while (before && before->record.terms.priority < job->record.terms.priority)
+        before = TAILQ_PREV(before, scheduled_jobs, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&scheduler->jobs, before, job, link);
+    else
+        TAILQ_INSERT_HEAD(&scheduler->jobs, job, link);
+}
+
 struct scheduled_number *scheduler_first_number(const struct ecm_worker *ecm_worker,
                                                 uint32_t worker, const struct scheduled_job *job) {
     for (uint32_t i = 0; job->demand.unheld > 0 && i < job->number_count; i++) {
@@ -156,7 +166,9 @@ struct scheduled_batch *scheduler_assign(struct ecm_scheduler *scheduler, uint32
     batch->mark.time = now;
     batch->record.rounds = (batch->curves - 1) / capacity.curves + 1;
     scheduler_renew(scheduler, batch, now);
-    if (first->job->record.terms.search) // It may never end, so it takes turns.
-        scheduler_requeue(scheduler, first->job);
+    if (first->job->record.terms.search) { // It may never end, so it takes turns.
+        TAILQ_REMOVE(&scheduler->jobs, first->job, link);
+        scheduler_enqueue(scheduler, first->job);
+    }
     return batch;
 }

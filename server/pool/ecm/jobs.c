@@ -44,16 +44,6 @@ void scheduler_destroy(struct ecm_scheduler *scheduler) {
     free(scheduler->disputes);
 }
 
-static void enqueue(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
-    struct scheduled_job *before = TAILQ_LAST(&scheduler->jobs, scheduled_jobs);
-    while (before && before->record.terms.priority < job->record.terms.priority)
-        before = TAILQ_PREV(before, scheduled_jobs, link);
-    if (before)
-        TAILQ_INSERT_AFTER(&scheduler->jobs, before, job, link);
-    else
-        TAILQ_INSERT_HEAD(&scheduler->jobs, job, link);
-}
-
 struct scheduled_job *scheduler_add_job(struct ecm_scheduler *scheduler,
                                         const struct ecm_job *record, uint32_t number_count) {
     struct scheduled_job *job = allocate(sizeof *job);
@@ -66,14 +56,9 @@ struct scheduled_job *scheduler_add_job(struct ecm_scheduler *scheduler,
         job->numbers[i].job = job;
         mpz_init(job->numbers[i].modulus);
     }
-    enqueue(scheduler, job);
+    scheduler_enqueue(scheduler, job);
     scheduler->job_count++;
     return job;
-}
-
-void scheduler_requeue(struct ecm_scheduler *scheduler, struct scheduled_job *job) {
-    TAILQ_REMOVE(&scheduler->jobs, job, link);
-    enqueue(scheduler, job);
 }
 
 // Returns whether the batch had leases of the numbers from `first` up to `past`, and of no other.

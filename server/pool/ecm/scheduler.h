@@ -122,8 +122,6 @@ void scheduler_destroy(struct ecm_scheduler *scheduler);
 // scheduler_take_parts().
 struct scheduled_job *scheduler_add_job(struct ecm_scheduler *scheduler,
                                         const struct ecm_job *record, uint32_t number_count);
-// Moves the job behind the others of its priority.
-void scheduler_requeue(struct ecm_scheduler *scheduler, struct scheduled_job *job);
 // Replaces the number's plan. Results of the old plan's curves are no longer taken.
 void scheduler_set_plan(struct ecm_scheduler *scheduler, struct scheduled_number *number,
                         const struct curve_plan *plan, const mpz_t modulus);
@@ -182,6 +180,9 @@ struct ecm_progress scheduler_progress(const struct ecm_scheduler *scheduler,
                                        const struct scheduled_job *job, int64_t now);
 
 // assign.c
+
+// Lists the job behind the others of its priority.
+void scheduler_enqueue(struct ecm_scheduler *scheduler, struct scheduled_job *job);
 
 // Notes that the worker is present. Returns whether a job of at least this priority has curves that
 // scheduler_assign() would give it.
