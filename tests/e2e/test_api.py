@@ -88,21 +88,35 @@ def assert_same(text, rows):
                 assert float(line[name]) >= 0 or name == "per_day.profit"
 
 
+def csv_forms(server, name):
+    """A list's rows and its forms as CSV, or None if its words changed while they were fetched.
+
+    They can change with time alone: an estimate is unknown while posted jobs are over 1% of it.
+    """
+
+    def words(rows):
+        return [cell for row in rows for cell in flat(row) if isinstance(cell[1], str)]
+
+    rows = server.get(f"/v1/{name}")[name]
+    first, text = server.exchange("GET", f"/v1/{name}?format=CSV&limit=1")
+    forms = {"whole": server.text(f"/v1/{name}?format=csv"), "first": text.decode()}
+    if cursor := first.getheader("Next-Cursor"):
+        forms["rest"] = server.text(f"/v1/{name}?format=csv&cursor={cursor}")
+    if name != "report":  # The command gives that in coins.
+        forms["command"] = server.adit(*COMMANDS.get(name, name).split(), "--csv").stdout
+    return (rows, forms) if words(rows) == words(server.get(f"/v1/{name}")[name]) else None
+
+
 def test_every_list_is_paged_and_has_all_its_fields_as_csv(server):
     paths = [path for path, verbs in OPENAPI["paths"].items() if "text/csv" in str(verbs)]
     others = ["hashrate", "jobs/{job}", "energy", "report/energy"]
     assert sorted(paths) == sorted(f"/v1/{name}" for name in LISTS + others)
     for name in LISTS:
-        rows = server.get(f"/v1/{name}")[name]
+        rows, forms = until(lambda name=name: csv_forms(server, name))
         assert rows and len(server.list_all(name, "limit=1")) == len(rows)
-        assert_same(server.text(f"/v1/{name}?format=csv"), rows)
-        first, text = server.exchange("GET", f"/v1/{name}?format=CSV&limit=1")
-        assert_same(text.decode(), rows[:1])
-        if cursor := first.getheader("Next-Cursor"):
-            assert_same(server.text(f"/v1/{name}?format=csv&cursor={cursor}"), rows[1:])
-        assert bool(cursor) == (len(rows) > 1)
-        if name != "report":  # The command gives that in coins.
-            assert_same(server.adit(*COMMANDS.get(name, name).split(), "--csv").stdout, rows)
+        assert ("rest" in forms) == (len(rows) > 1)
+        for form, text in forms.items():
+            assert_same(text, {"first": rows[:1], "rest": rows[1:]}.get(form, rows))
 
     series = f"/v1/hashrate?from={int(time.time()) - 600}&step=5m&to={int(time.time())}"
     assert_same(server.text(f"{series}&format=csv"), server.get(series)["points"])
